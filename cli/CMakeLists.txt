@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(cucov ${sources})
+foreach(part report analysis store instrument common)
+  target_link_libraries(cucov PRIVATE $<TARGET_NAME_IF_EXISTS:cucov_${part}>)
+endforeach()
+set_target_properties(cucov PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+install(TARGETS cucov RUNTIME DESTINATION bin)

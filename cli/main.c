@@ -1,0 +1,39 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "common/error.h"
+
+extern const struct command *const __start_cucov_commands[] __attribute__((weak));
+extern const struct command *const __stop_cucov_commands[] __attribute__((weak));
+
+static void print_help(FILE *out) {
+  fputs("Code coverage for CUDA.\n\nusage: cucov COMMAND [ARG...]\n\n", out);
+  fprintf(out, "  %-10s%s\n", "nvcc", "compile with probes");
+  for (const struct command *const *each = __start_cucov_commands; each != __stop_cucov_commands; each++)
+    fprintf(out, "  %-10s%s\n", (*each)->name, (*each)->summary);
+  fputs(
+      "\n\"cucov COMMAND --help\" describes one, and \"cucov help nvcc\" the build flags.\n\n"
+      "example:\n  cucov nvcc -O3 app.cu -o app\n  cucov run -- ./app\n  cucov report\n",
+      out);
+}
+
+int main(int argc, char **argv) {
+  if (argc < 2) {
+    print_help(stderr);
+    return STATUS_ERROR;
+  }
+  if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
+    print_help(stdout);
+    return STATUS_OK;
+  }
+  if (!strcmp(argv[1], "--version")) {
+    puts("cucov " CUCOV_VERSION);
+    return STATUS_OK;
+  }
+  for (const struct command *const *each = __start_cucov_commands; each != __stop_cucov_commands; each++)
+    if (!strcmp(argv[1], (*each)->name)) return (*each)->run(argc - 1, argv + 1);
+  complain("there is no command \"%s\"; \"cucov --help\" lists them", argv[1]);
+  return STATUS_ERROR;
+}

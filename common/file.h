@@ -1,0 +1,12 @@
+/* Whole files, in and out. */
+#pragma once
+
+#include "common/buffer.h"
+#include "common/error.h"
+
+/* Appends the file's bytes to `contents`, which the caller frees, also after a failure. */
+bool file_read(const char *path, struct buffer *contents, struct error *error);
+bool file_read_descriptor(int descriptor, struct buffer *contents); /* sets errno */
+
+bool file_write(const char *path, const void *bytes, size_t size, struct error *error);
+bool file_write_descriptor(int descriptor, const void *bytes, size_t size); /* sets errno */

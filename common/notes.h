@@ -1,0 +1,82 @@
+/* Notes say what the probes of one unit mean. A unit is one source file compiled for one side and, on the
+ * device, one target. Notes travel inside the binary as a blob that starts with NOTES_MAGIC and carries its
+ * own size and checksum, so that it can be found in any file without knowing the container. */
+#pragma once
+
+#include "common/buffer.h"
+#include "common/error.h"
+
+#define NOTES_MAGIC "\177CUCOVN\n"
+#define NOTES_NO_PROBE UINT32_MAX
+enum { NOTES_VERSION = 1 };
+
+enum side { SIDE_DEVICE, SIDE_HOST };
+enum level { LEVEL_LINE, LEVEL_BRANCH, LEVEL_CONDITION };
+enum site_kind { SITE_LINE, SITE_FUNCTION, SITE_BRANCH, SITE_CONDITION };
+
+struct notes_file {
+  const char *path; /* relative to the unit's root if it lies below it, else absolute; no symlinks */
+  uint64_t hash;    /* hash_bytes of the contents at build time */
+};
+
+/* One reason to count something as covered: "if `probe` is set, this ran". The same line, function or outcome
+ * may have several sites, and any one of them covers it.
+ *
+ *   a line       is known by  file, line
+ *   a function                file, line, text
+ *   an outcome                file, line, kind, decision, outcome */
+struct site {
+  enum site_kind kind;
+  uint32_t file; /* index into `files` */
+  uint32_t line;
+  uint32_t last_line; /* where the function, or the statement (its head, if it has a body), ends */
+  uint32_t probe;     /* NOTES_NO_PROBE if unmeasured, or if no code was generated (which is missed) */
+  uint32_t position;  /* of the decision among this unit's decisions of its kind on the line, from 0 */
+  uint32_t outcome;   /* from 0: true then false, or a switch's labels in order, then its missing default */
+  uint64_t decision;  /* hash of its tokens; decisions of different units merge only if it matches */
+  const char *text;   /* a function's qualified name; an outcome's label, like "true" or "case 3"; or "" */
+  const char *cause;  /* why it is unmeasured, or NULL */
+};
+
+struct notes {
+  uint64_t id; /* hash of the blob; names the unit's array on the device. Set by encoding and decoding. */
+  enum side side;
+  enum level level;
+  bool eager;
+  const char *arch;   /* "sm_90" or "sm_90a", also for a PTX-only target; "" for the host */
+  const char *source; /* the file that was compiled, spelled like the paths in `files` */
+  const char *root;   /* absolute, at build time; "" if there was none */
+  uint32_t probe_count;
+  struct notes_file *files;
+  size_t file_count;
+  struct site *sites;
+  size_t site_count;
+  const char **problems; /* what the build knew to be less than exact, as sentences */
+  size_t problem_count;
+  const char **weak_symbols; /* probed device functions of which a linker keeps only one unit's copy */
+  size_t weak_symbol_count;
+};
+
+/* Appends the blob to `out`, and sets `notes->id`. */
+void notes_encode(struct notes *notes, struct buffer *out);
+
+/* A whole blob with a right checksum, of any version. */
+struct notes_blob {
+  const void *bytes;
+  size_t size;
+  uint64_t id;
+};
+
+/* Finds the next blob at or after `*offset`, and moves `*offset` past it. */
+bool notes_find(const void *bytes, size_t size, size_t *offset, struct notes_blob *blob);
+
+/* Strings in `notes` point into the blob, which must outlive it. Free it with notes_free after success. */
+bool notes_decode(const struct notes_blob *blob, struct notes *notes, struct error *error);
+
+/* Like notes_decode, but fills in only what comes before `files`, and allocates nothing. */
+bool notes_decode_head(const struct notes_blob *blob, struct notes *notes, struct error *error);
+
+void notes_free(struct notes *notes);
+
+const char *side_name(enum side side);
+const char *level_name(enum level level);

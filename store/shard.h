@@ -1,0 +1,96 @@
+/* A shard is one process's results: an append-only file beside the database, in checksummed batches, which
+ * a kill can only cut short. The process merges it at exit; if it cannot, the next cucov command does.
+ *
+ * The collector runs this code, so it never exits or prints. One thread uses a shard at a time. Writes copy
+ * their arguments, and go to memory until shard_flush, which is where a failure shows. */
+#pragma once
+
+#include "common/error.h"
+#include "common/notes.h"
+
+struct shard;
+
+struct shard_process {
+  const char *run; /* the run's name */
+  const char *host;
+  const char *command;
+  const char *directory; /* where the process started */
+  int64_t pid;
+  int64_t rank;       /* -1 outside an MPI or Slurm job */
+  int64_t started_ns; /* since 1970 */
+};
+
+struct shard_gpu {
+  const char *name;
+  const char *arch; /* "sm_90" */
+  const char *driver;
+  const char *toolkit;
+};
+
+/* A non-zero word of a coverage array. Lists of them are sorted by array, then word, with no repeats. */
+struct shard_word {
+  uint32_t array, word, bits;
+};
+
+struct shard_launch {
+  uint64_t order;        /* unique in the process, and rising in each thread's launch order; gaps are fine.
+                            Launches may be written in any order. */
+  uint32_t test, kernel; /* from shard_add_name */
+  bool finished;
+  uint32_t grid[3], block[3];
+  uint32_t device, stream;
+  uint64_t start_ns, duration_ns; /* 0 if unknown */
+  const struct shard_word *words;
+  size_t word_count;
+};
+
+/* `database` is an absolute path. A file there that is not ours, or is newer, is an error and stays as it is.
+ */
+struct shard *shard_open(const char *database, const struct shard_process *process, struct error *error);
+
+void shard_add_gpu(struct shard *shard, const struct shard_gpu *gpu);
+
+/* The three below return a number that later calls use; the same thing added twice has the same number. */
+
+/* A test's name, or a kernel's as the driver spells it; the store demangles kernels. */
+uint32_t shard_add_name(struct shard *shard, const char *name);
+
+/* A wrapper's unit, as an array. With a `cause` its sites are unmeasured, but for those that it set; without,
+ * they are missed. The last call for a unit decides. */
+uint32_t shard_add_unit(struct shard *shard, const struct notes_blob *notes, const char *cause);
+
+/* The array "cucov" of CUCOV_HIT with `listed_probes` 0, or a program's own, all of whose probes are listed.
+ */
+uint32_t shard_add_array(struct shard *shard, const char *name, enum side side, uint32_t listed_probes);
+
+void shard_name_probe(struct shard *shard, uint32_t array, uint32_t probe, const char *name);
+
+/* Like shard_add_unit's `cause`, for an array from shard_add_array; NULL makes it measured again. */
+void shard_set_array_cause(struct shard *shard, uint32_t array, const char *cause);
+
+void shard_add_launch(struct shard *shard, const struct shard_launch *launch);
+
+/* Bits that belong to no launch: host probes, and what the device could not attribute. They count for the
+ * run and, unless `test` is SHARD_NO_TEST, for the test. With no words this only records that the test ran.
+ */
+#define SHARD_NO_TEST UINT32_MAX
+void shard_add_bits(struct shard *shard, uint32_t test, const struct shard_word *words, size_t word_count);
+
+/* The test may have run more than it is credited with, so `select` and `minimize` always keep it. */
+void shard_mark_inexact(struct shard *shard, uint32_t test);
+
+/* `kind` is a word like "ring-full". With `incomplete` the process could not collect, which fails gates.
+ * Equal problems are stored once for a run. */
+void shard_add_problem(struct shard *shard, const char *kind, const char *message, bool incomplete);
+
+size_t shard_unflushed_bytes(const struct shard *shard);
+
+/* After a failure what was flushed before is still whole, and a later flush may succeed. */
+bool shard_flush(struct shard *shard, struct error *error);
+
+/* Records that the process ended, merges the shard into the database with a bounded wait for its lock,
+ * and frees it. After a failure the shard's file stays for the next cucov command. */
+bool shard_finish(struct shard *shard, struct error *error);
+
+/* For the child of a fork: lets go of the parent's shard, writing nothing and disturbing no lock. */
+void shard_abandon(struct shard *shard);
