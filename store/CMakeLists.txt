@@ -1,0 +1,9 @@
+cucov_library(cucov_store cucov_common cucov_sqlite)
+
+# The statements of all of sql/ are embedded as one text, in which sql.c finds them by name.
+file(GLOB statement_files CONFIGURE_DEPENDS sql/*.sql)
+set(statements ${CMAKE_CURRENT_BINARY_DIR}/statements.sql)
+add_custom_command(OUTPUT ${statements} DEPENDS ${statement_files}
+  COMMAND ${CMAKE_COMMAND} -E cat ${statement_files} > ${statements})
+file(GLOB schema_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schema/*.sql)
+cucov_embed(cucov_store ${statements} ${schema_files})

@@ -25,6 +25,7 @@ struct shard_gpu {
   const char *arch; /* "sm_90" */
   const char *driver;
   const char *toolkit;
+  uint32_t device; /* what its launches have in `device` */
 };
 
 /* A non-zero word of a coverage array. Lists of them are sorted by array, then word, with no repeats. */

@@ -1,0 +1,26 @@
+/* Colour, progress and safe text on a terminal. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+enum colour { COLOUR_RESET, COLOUR_BOLD, COLOUR_DIM, COLOUR_RED, COLOUR_GREEN, COLOUR_YELLOW };
+
+/* The escape code, or "" unless `out` is a terminal, TERM is not "dumb" and NO_COLOR is unset or empty. */
+const char *terminal_colour(FILE *out, enum colour colour);
+
+/* Prints users' text with control characters spelled out, like \n and \x1b. terminal_width counts its columns. */
+void terminal_print(FILE *out, const char *text);
+size_t terminal_width(const char *text);
+
+/* One line on standard error, if that is a terminal, once the work has taken half a second.
+ * It starts as {.what = "writing pages"}. */
+struct progress {
+  const char *what;
+  int64_t next_ms;
+  bool shown;
+};
+
+void progress_update(struct progress *progress, uint64_t done, uint64_t total);
+void progress_end(struct progress *progress);

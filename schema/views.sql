@@ -1,0 +1,164 @@
+-- The views. They hold no data, so a change of format drops them all and makes them again from this file.
+--
+-- They use nothing that the stock sqlite3 shell lacks. Those over launches avoid DISTINCT and GROUP BY, which
+-- would keep a filter from reaching the tables, and fix the order of joins with CROSS JOIN where only one is good.
+
+---- Private helpers ----
+
+CREATE VIEW set_item AS
+SELECT item_word.item_set AS item_set, item_word.word * 32 + bit.n AS item
+FROM item_word CROSS JOIN bit ON item_word.bits >> bit.n & 1;
+
+CREATE VIEW item_coverage AS
+SELECT item_state.run AS run_id, file.path AS path, item.line AS line, item.kind AS kind,
+       item.number AS number, item.text AS text, item.last_line AS last_line,
+       CASE item_state.side WHEN 0 THEN 'device' ELSE 'host' END AS side,
+       CASE item_state.state WHEN 0 THEN 'covered' WHEN 3 THEN 'unmeasured' ELSE 'missed' END AS state,
+       CASE item_state.state
+         WHEN 2 THEN 'no code was generated'
+         WHEN 3 THEN (SELECT text FROM cause WHERE id = item_state.cause)
+       END AS cause
+FROM run_file
+JOIN file ON file.id = run_file.file
+CROSS JOIN item ON item.file = run_file.file
+CROSS JOIN item_state ON item_state.run = run_file.run AND item_state.item = item.id
+WHERE run_file.newest;
+
+CREATE VIEW launch_item AS
+SELECT launch.id AS launch_id, file.path AS path, item.line AS line, item.kind AS kind,
+       item.number AS number, item.text AS text
+FROM launch
+CROSS JOIN shape ON shape.id = launch.shape
+CROSS JOIN vector ON vector.id = launch.vector
+CROSS JOIN item_word ON item_word.item_set = vector.item_set
+CROSS JOIN bit ON item_word.bits >> bit.n & 1
+CROSS JOIN item NOT INDEXED ON item.id = item_word.word * 32 + bit.n
+CROSS JOIN run_file ON run_file.run = shape.run AND run_file.file = item.file AND run_file.newest
+CROSS JOIN file NOT INDEXED ON file.id = item.file;
+
+---- Public ----
+
+CREATE VIEW runs AS
+SELECT id AS run_id, name, strftime('%Y-%m-%dT%H:%M:%fZ', started_ns / 1e9, 'unixepoch') AS started_at,
+       git_commit, git_branch, git_dirty, detail_pruned
+FROM run;
+
+CREATE VIEW run_labels AS SELECT run AS run_id, key, value FROM run_label;
+
+CREATE VIEW process_gpus AS
+SELECT process_gpu.process AS process_id, process_gpu.device AS device,
+       gpu.name AS gpu, gpu.arch AS arch, gpu.driver AS driver, gpu.toolkit AS toolkit
+FROM process_gpu JOIN gpu ON gpu.id = process_gpu.gpu;
+
+CREATE VIEW processes AS
+SELECT id AS process_id, run AS run_id, host, rank, command,
+       (SELECT group_concat(DISTINCT gpu) FROM process_gpus WHERE process_id = process.id) AS gpu,
+       (SELECT group_concat(DISTINCT arch) FROM process_gpus WHERE process_id = process.id) AS arch,
+       fate = 'ended' AS ended,
+       (SELECT max(driver) FROM process_gpus WHERE process_id = process.id) AS driver,
+       (SELECT max(toolkit) FROM process_gpus WHERE process_id = process.id) AS toolkit,
+       pid, directory, strftime('%Y-%m-%dT%H:%M:%fZ', started_ns / 1e9, 'unixepoch') AS started_at
+FROM process;
+
+CREATE VIEW tests AS
+SELECT run_test.run AS run_id, test.name AS test, run_test.inexact AS inexact
+FROM run_test JOIN test ON test.id = run_test.test;
+
+-- BETWEEN adds nothing to the meaning. It lets a filter on the run or the process find its launches.
+CREATE VIEW launches AS
+SELECT launch.id AS launch_id, process.id AS process_id, process.run AS run_id,
+       test.name AS test, kernel.name AS kernel,
+       CASE WHEN shape.finished THEN 'finished' ELSE 'unfinished' END AS status,
+       grid_x, grid_y, grid_z, block_x, block_y, block_z, device, stream,
+       launch.start_ns AS start_ns, launch.duration_ns AS duration_ns, launch.vector AS vector_id,
+       (SELECT arch FROM gpu WHERE id = shape.gpu) AS arch
+FROM launch
+JOIN shape ON shape.id = +launch.shape
+JOIN process ON process.id = +shape.process AND launch.id BETWEEN process.first_launch AND process.last_launch
+CROSS JOIN test ON test.id = shape.test
+CROSS JOIN kernel ON kernel.id = shape.kernel;
+
+CREATE VIEW launch_groups AS
+SELECT launch_group.run AS run_id, test.name AS test, kernel.name AS kernel,
+       (SELECT arch FROM gpu WHERE id = launch_group.gpu) AS arch,
+       launch_group.vector AS vector_id, launch_group.launches AS launches, launch_group.example AS launch_id
+FROM launch_group
+CROSS JOIN test ON test.id = launch_group.test
+CROSS JOIN kernel ON kernel.id = launch_group.kernel;
+
+CREATE VIEW vectors AS
+SELECT vector_word.vector AS vector_id, probe_array.name AS array, word, bits
+FROM vector_word CROSS JOIN probe_array ON probe_array.id = vector_word.array;
+
+CREATE VIEW launch_probes AS
+SELECT launch.id AS launch_id, probe_array.name AS array, vector_word.word * 32 + bit.n AS probe
+FROM launch
+CROSS JOIN vector_word ON vector_word.vector = launch.vector
+CROSS JOIN probe_array ON probe_array.id = vector_word.array
+CROSS JOIN bit ON vector_word.bits >> bit.n & 1;
+
+CREATE VIEW launch_lines AS SELECT launch_id, path, line FROM launch_item WHERE kind = 0;
+
+CREATE VIEW launch_branches AS
+SELECT launch_id, path, line, number AS branch, text AS label FROM launch_item WHERE kind = 2;
+
+CREATE VIEW test_lines AS
+SELECT run_file.run AS run_id, test.name AS test, file.path AS path, item.line AS line
+FROM run_file
+JOIN file ON file.id = run_file.file
+CROSS JOIN test_file ON test_file.run = run_file.run AND test_file.file = run_file.file
+CROSS JOIN test ON test.id = test_file.test
+CROSS JOIN item_word ON item_word.item_set = test_file.either_set
+CROSS JOIN bit ON item_word.bits >> bit.n & 1
+CROSS JOIN item NOT INDEXED ON item.id = item_word.word * 32 + bit.n
+WHERE run_file.newest AND item.kind = 0;
+
+CREATE VIEW probe_coverage AS
+SELECT run_id, array, probe, side,
+       CASE WHEN hit THEN 'covered' WHEN cause IS NULL THEN 'missed' ELSE 'unmeasured' END AS state,
+       name, CASE WHEN hit THEN NULL ELSE cause END AS cause
+FROM (
+  SELECT run_probe.run AS run_id, probe_array.name AS array, run_probe.probe AS probe, run_probe.name AS name,
+         CASE probe_array.side WHEN 0 THEN 'device' ELSE 'host' END AS side,
+         (SELECT bits >> (run_probe.probe % 32) & 1 FROM run_word
+          WHERE run = run_probe.run AND array = run_probe.array AND word = run_probe.probe / 32) AS hit,
+         (SELECT text FROM cause WHERE id = run_array.cause) AS cause
+  FROM run_probe
+  JOIN run_array ON run_array.run = run_probe.run AND run_array.array = run_probe.array
+  JOIN probe_array ON probe_array.id = run_probe.array
+);
+
+CREATE VIEW line_coverage AS SELECT run_id, path, line, side, state, cause FROM item_coverage WHERE kind = 0;
+
+CREATE VIEW function_coverage AS
+SELECT run_id, path, line, text AS function, side, state, cause, last_line FROM item_coverage WHERE kind = 1;
+
+CREATE VIEW branch_coverage AS
+SELECT run_id, path, line, number AS branch, side, state, cause, text AS label FROM item_coverage WHERE kind = 2;
+
+CREATE VIEW condition_coverage AS
+SELECT run_id, path, line, number AS condition, side, state, cause, text AS label
+FROM item_coverage WHERE kind = 3;
+
+CREATE VIEW problems AS
+SELECT run AS run_id, kind, message, incomplete FROM problem
+UNION ALL
+SELECT run, CASE fate WHEN 'running' THEN 'process-running' ELSE 'process-died' END,
+       'process ' || pid || ' on ' || host || ' (' || command || ') ' ||
+       CASE fate
+         WHEN 'died' THEN 'died; what it ran in its last second may be missing'
+         WHEN 'running' THEN 'was still running when its results were last read; the rest comes when it ends'
+         ELSE 'died or is still running; what it ran last may be missing'
+       END, 0
+FROM process WHERE fate <> 'ended'
+UNION ALL
+SELECT run_file.run, 'file-versions',
+       file.path || ' changed between builds, so this run saw ' || (count(*) + 1) ||
+       ' versions of it; only the newest is shown. Rebuild everything and start a new run', 0
+FROM run_file JOIN file ON file.id = run_file.file WHERE NOT run_file.newest GROUP BY run_file.run, file.path
+UNION ALL
+SELECT run_array.run, 'mixed-levels',
+       'units were built at different levels (' || group_concat(DISTINCT probe_array.level) ||
+       '), so a branch or condition that ran in one may show as missed; rebuild with one CUCOV_LEVEL', 0
+FROM run_array JOIN probe_array ON probe_array.id = run_array.array
+GROUP BY run_array.run HAVING count(DISTINCT probe_array.level) > 1;

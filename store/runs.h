@@ -1,0 +1,17 @@
+/* Finding and starting runs. */
+#pragma once
+
+#include "store/sql.h"
+
+/* `wanted` is a name, else an id; NULL means the run started last. The error lists the runs that exist. */
+bool run_find(struct database *database, const char *wanted, int64_t *run, struct error *error);
+
+struct run_start {
+  const char *name;
+  int64_t started_ns;
+  const char *git_commit, *git_branch; /* NULL or "" if unknown */
+  int git_dirty;                       /* -1 if unknown */
+};
+
+/* The id of the run of that name, which is made if need be. For use inside a transaction. */
+int64_t run_join(struct database *database, const struct run_start *start);

@@ -1,0 +1,22 @@
+-- name: run_by_name
+SELECT id FROM run WHERE name = ?1;
+
+-- name: run_by_id_as_text
+SELECT id FROM run WHERE CAST(id AS TEXT) = ?1;
+
+-- name: runs_newest_first
+SELECT id, name FROM run ORDER BY started_ns DESC, id DESC;
+
+-- name: run_insert
+INSERT INTO run (name, started_ns, git_commit, git_branch, git_dirty)
+VALUES (?1, ?2, nullif(?3, ''), nullif(?4, ''), nullif(?5, -1)) RETURNING id;
+
+-- name: run_update
+UPDATE run SET started_ns = min(started_ns, ?2),
+               git_commit = coalesce(git_commit, nullif(?3, '')),
+               git_branch = coalesce(git_branch, nullif(?4, '')),
+               git_dirty = coalesce(max(git_dirty, ?5), nullif(?5, -1))
+WHERE id = ?1;
+
+-- name: run_set_label
+INSERT OR REPLACE INTO run_label VALUES (?1, ?2, ?3);
