@@ -431,7 +431,7 @@ template <unsigned words>
 __attribute__((visibility("hidden"))) __device__ cucov_v1_array<words> cucov_hand_v1;
 #define CUCOV_ARRAY_ cucov_hand_v1<CUCOV_WORDS_(CUCOV_PROBES)>
 #else
-static __device__ cucov_v1_array<CUCOV_WORDS_(CUCOV_PROBES)> cucov_hand_v1;
+__attribute__((unused)) static __device__ cucov_v1_array<CUCOV_WORDS_(CUCOV_PROBES)> cucov_hand_v1;
 #define CUCOV_ARRAY_ cucov_hand_v1
 #endif
 
@@ -568,14 +568,16 @@ extern "C" {
 #define CUCOV_IN_IMAGE_ __attribute__((weak, visibility("hidden")))
 extern const struct cucov_v1_probe_name __start_cucov_names_v1[] CUCOV_IN_IMAGE_;
 extern const struct cucov_v1_probe_name __stop_cucov_names_v1[] CUCOV_IN_IMAGE_;
-extern struct cucov_v1_unit *cucov_units_v1 CUCOV_IN_IMAGE_;
-__attribute__((used)) struct cucov_v1_unit *cucov_units_v1;
+extern struct cucov_v1_unit *cucov_units_v1 __attribute__((visibility("hidden")));
 #ifdef __cplusplus
 }
 #endif
 
+/* The image's list, and the note that leads to it. */
 #ifndef __CUDA_ARCH__
 __asm__(
+    ".comm cucov_units_v1, 8, 8\n"
+    ".hidden cucov_units_v1\n"
     ".pushsection .note.cucov, \"a\", %note\n"
     ".balign 4\n"
     ".long 8, 4, 1\n"
