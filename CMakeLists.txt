@@ -8,6 +8,8 @@ set(CUCOV_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=
 
 if(cucov_is_top_level AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+elseif(NOT cucov_is_top_level)
+  add_compile_options(-O2) # a tool of the enclosing build, whatever that build's type
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
@@ -30,6 +32,10 @@ include(cmake/Helpers.cmake)
 foreach(part common device instrument store collector analysis report cli integrations)
   add_subdirectory(${part})
 endforeach()
+
+if(cucov_is_top_level)
+  include(cmake/Package.cmake)
+endif()
 
 if(CUCOV_TESTS)
   enable_testing()

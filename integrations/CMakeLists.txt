@@ -1,0 +1,29 @@
+include(CMakePackageConfigHelpers)
+
+# Puts a file at the same place in the build folder and in an installed tree.
+function(cucov_ship source destination)
+  configure_file(${source} ${PROJECT_BINARY_DIR}/${destination} COPYONLY)
+  get_filename_component(folder ${destination} DIRECTORY)
+  set(kind FILES)
+  if(folder STREQUAL "bin")
+    set(kind PROGRAMS)
+  endif()
+  install(${kind} ${PROJECT_BINARY_DIR}/${destination} DESTINATION ${folder})
+endfunction()
+
+write_basic_package_version_file(cucovConfigVersion.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+cucov_ship(${CMAKE_CURRENT_BINARY_DIR}/cucovConfigVersion.cmake lib/cmake/cucov/cucovConfigVersion.cmake)
+cucov_ship(cmake/cucovConfig.cmake lib/cmake/cucov/cucovConfig.cmake)
+cucov_ship(cmake/NameTests.cmake.in lib/cmake/cucov/NameTests.cmake.in)
+cucov_ship(cucov-ctest bin/cucov-ctest)
+cucov_ship(gtest/cucov_gtest.cpp share/cucov/cucov_gtest.cpp)
+
+# Under FetchContent or add_subdirectory, the build folder stands in for an installed tree.
+if(NOT cucov_is_top_level)
+  # The generator expression keeps multi-config generators from adding a folder.
+  set_target_properties(cucov PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
+  set_target_properties(cucov_collector PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>)
+  # Ninja starts a target's compiles before the programs that it depends on are linked, but not before this.
+  add_custom_target(cucov_tools DEPENDS cucov cucov_collector)
+  include(${PROJECT_BINARY_DIR}/lib/cmake/cucov/cucovConfig.cmake)
+endif()
