@@ -1,0 +1,3 @@
+add_executable(class_template main.cu)
+cucov_instrument(class_template)
+add_example_test(class_template class_template)

@@ -1,0 +1,5 @@
+add_executable(debug_flag main.cu scale.cu)
+set_target_properties(debug_flag PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+cucov_instrument(debug_flag)
+add_example_test(debug_flag_off debug_flag)
+add_example_test(debug_flag_on debug_flag --debug)

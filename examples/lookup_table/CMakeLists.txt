@@ -1,0 +1,6 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+add_executable(lookup_table main.cu)
+target_compile_options(lookup_table PRIVATE -Xcompiler=${OpenMP_CXX_FLAGS})
+target_link_libraries(lookup_table PRIVATE ${OpenMP_CXX_LIBRARIES})
+cucov_instrument(lookup_table)
+add_example_test(lookup_table lookup_table)
