@@ -1,0 +1,3 @@
+#pragma once
+
+int sign_on_both_sides(int value);

@@ -1,0 +1,5 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+add_executable(unit unit.cpp)
+target_link_libraries(unit PRIVATE sign GTest::gtest_main cucov::gtest)
+gtest_discover_tests(unit TEST_PREFIX unit/)
