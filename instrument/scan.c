@@ -1,0 +1,59 @@
+#include <stdlib.h>
+
+#include "instrument/scanner.h"
+
+bool descend(struct scanner *s) {
+  if (s->depth >= SCAN_MAX_NESTING) s->too_deep = true;
+  s->depth += !s->too_deep;
+  return !s->too_deep;
+}
+
+void ascend(struct scanner *s) {
+  s->depth--;
+}
+
+static int compare_edits(const void *left, const void *right) {
+  const struct edit *a = left;
+  const struct edit *b = right;
+  if (a->offset != b->offset) return a->offset < b->offset ? -1 : 1;
+  if (a->kind != b->kind) return a->kind < b->kind ? -1 : 1;
+  /* An expression is wrapped after those inside it, so its opening goes before theirs. */
+  return (a->sequence < b->sequence) == (a->kind == EDIT_OPEN) ? 1 : -1;
+}
+
+static bool overloads_logic(const struct scanner *s, const struct tokens *tokens) {
+  for (uint32_t at = 1; at < tokens->end; at++) {
+    if (symbol_at(s, at) != K_OPERATOR || !s->options->wanted_files[s->tokens[at].file]) continue;
+    if (symbol_at(s, at + 1) == S_AND || symbol_at(s, at + 1) == S_OR) return true;
+  }
+  return false;
+}
+
+bool scan_tokens(const struct tokens *tokens, const struct scan_options *options, struct scan *scan,
+                 struct error *error) {
+  *scan = (struct scan){0};
+  struct scanner s = {.tokens = tokens->list.items, .text = tokens->text, .options = options, .scan = scan};
+  s.is_template = must_calloc(tokens->symbol_count, sizeof *s.is_template);
+  s.variables = must_calloc(tokens->symbol_count, sizeof *s.variables);
+  s.logic_is_overloaded = options->level == LEVEL_CONDITION && overloads_logic(&s, tokens);
+  learn_templates(&s, tokens->end);
+  scan_declarations(&s, 1, tokens->end);
+  number_decisions(&s);
+  if (scan->edits.count) qsort(scan->edits.items, scan->edits.count, sizeof *scan->edits.items, compare_edits);
+  free(s.is_template);
+  free(s.variables);
+  free(s.scope.items);
+  buffer_free(&s.prefix);
+  return !s.too_deep || failure(error, "it nests more than %d levels deep", SCAN_MAX_NESTING);
+}
+
+void scan_free(struct scan *scan) {
+  for (size_t i = 0; i < scan->edits.count; i++) free(scan->edits.items[i].text);
+  for (size_t i = 0; i < scan->functions.count; i++) free(scan->functions.items[i].name);
+  for (size_t i = 0; i < scan->labels.count; i++) free(scan->labels.items[i]);
+  free(scan->edits.items);
+  free(scan->sites.items);
+  free(scan->functions.items);
+  free(scan->labels.items);
+  *scan = (struct scan){0};
+}

@@ -1,0 +1,160 @@
+/* Expressions: the conditions of `?:`, the operands of `&&` and `||`, lambdas and statement expressions. */
+#include "instrument/scanner.h"
+
+static const char MAY_BE_CONSTANT[] = "the compiler may decide this at compile time";
+
+static bool is_separator(uint32_t symbol) {
+  return symbol == ',' || symbol == '=' || symbol == S_ASSIGN || symbol == '?' || symbol == ':' ||
+         symbol == ';' || symbol == K_RETURN || symbol == K_THROW || symbol == S_LAUNCH;
+}
+
+/* lambda = "[" ... "]" ["<" ... ">"] attributes ["(" ... ")"] specifiers ["->" type] block
+ * Fills in its head, if the "[" starts one. */
+static bool read_lambda_head(const struct scanner *s, uint32_t open, uint32_t end, struct function_head *head) {
+  uint32_t before = symbol_at(s, open - 1);
+  bool after_cast = before == ')';
+  if (symbol_at(s, open + 1) == '[' || (ends_operand(s, open - 1) && !after_cast) || before == '>' ||
+      before == K_NEW || before == K_OPERATOR || before == K_BUILTIN_TYPE || before == K_AUTO)
+    return false;
+  *head = (struct function_head){.begin = open};
+  uint32_t at = skip_group(s, open);
+  if (symbol_at(s, at) == '<' && !(at = skip_angles(s, at))) return false;
+  while ((at = skip_attributes(s, at)) < end && symbol_at(s, at) != '{') {
+    uint32_t symbol = symbol_at(s, at);
+    if (is_separator(symbol) || symbol == '[' || symbol == '.') return false;
+    if (symbol == '(' && !head->parameters) head->parameters = at;
+    at = symbol == K_REQUIRES ? skip_requires(s, at, end) : skip_term(s, at);
+  }
+  head->initializers = head->body = at;
+  if (at >= end) return false;
+  uint32_t last = symbol_at(s, partner_of(s, at) - 1);
+  return last == ';' || last == '}' || last == '{';
+}
+
+static void scan_statement_expression(struct scanner *s, uint32_t open) {
+  struct body *body = s->body;
+  uint32_t region = body->region;
+  body->region = REGION_WANTED;
+  scan_block(s, open);
+  body->region = region;
+}
+
+/* Whether a "&&" or "||" joins two operands, and is not a reference, a label's address or a fold. */
+static bool is_logical(const struct scanner *s, uint32_t previous, uint32_t at, uint32_t end) {
+  uint32_t symbol = symbol_at(s, at);
+  uint32_t next = symbol_at(s, at + 1);
+  if ((symbol != S_AND && symbol != S_OR) || previous == at || at + 1 >= end) return false;
+  if (!ends_operand(s, at - 1) && !is_name(s, previous)) return false;
+  return next != S_ELLIPSIS && next != '>' && !is_separator(next);
+}
+
+static uint32_t find_logical(const struct scanner *s, uint32_t begin, uint32_t end) {
+  for (uint32_t at = begin, previous = begin; at < end; previous = at, at = skip_term(s, at))
+    if (is_logical(s, previous, at, end)) return at;
+  return end;
+}
+
+/* `(a && b)` and `!(a || b)` have their own operands, and are none themselves. */
+static bool is_nested_logic(const struct scanner *s, uint32_t begin, uint32_t end) {
+  for (;; begin++, end--) {
+    while (symbol_at(s, begin) == '!') begin++;
+    if (symbol_at(s, begin) != '(' || partner_of(s, begin) != end - 1) return false;
+    for (uint32_t at = begin + 1; at < end - 1; at = skip_term(s, at))
+      if (is_separator(symbol_at(s, at))) return false;
+    if (find_logical(s, begin + 1, end - 1) < end - 1) return true;
+  }
+}
+
+static bool is_comparison(const struct scanner *s, uint32_t begin, uint32_t end) {
+  for (uint32_t at = begin; at < end; at = skip_term(s, at))
+    if (symbol_at(s, at) == S_COMPARE || symbol_at(s, at) == '<' || symbol_at(s, at) == '>') return true;
+  return is_plain_code(s, begin, end);
+}
+
+static const char *reason_to_skip(const struct scanner *s, uint32_t begin, uint32_t end,
+                                  struct expression_context context) {
+  if (context.cause) return context.cause;
+  return context.maybe_constant && looks_constant(s, begin, end) ? MAY_BE_CONSTANT : NULL;
+}
+
+static const char *reason_to_skip_operands(const struct scanner *s, uint32_t begin, uint32_t end,
+                                           struct expression_context context) {
+  for (uint32_t at = begin, next = 0; s->logic_is_overloaded && at < end; at = next + 1) {
+    next = find_logical(s, at, end);
+    if (!is_comparison(s, at, next) && !is_nested_logic(s, at, next)) return "this operator may be overloaded";
+  }
+  return reason_to_skip(s, begin, end, context);
+}
+
+static void probe_operands(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context) {
+  if (find_logical(s, begin, end) == end) return;
+  if (symbol_at(s, end - 1) == S_ELLIPSIS) end--;
+  const char *cause = reason_to_skip_operands(s, begin, end, context);
+  for (uint32_t at = begin, next = 0; at < end; at = next + 1) {
+    next = find_logical(s, at, end);
+    if (is_nested_logic(s, at, next)) continue;
+    uint32_t probe = add_two_way(s, (struct two_way){SITE_CONDITION, at, at, next, cause, context.maybe_constant});
+    if (!cause)
+      wrap_range(s, at, next, must_printf("::__cucov_operand<%u,%d>(", probe, !s->logic_is_overloaded),
+                 must_strdup(")"));
+  }
+}
+
+static void probe_choice(struct scanner *s, uint32_t begin, uint32_t question, struct expression_context context) {
+  const char *cause = symbol_at(s, question + 1) == ':' ? "the condition of this ?: is also its value"
+                                                        : reason_to_skip(s, begin, question, context);
+  uint32_t probe =
+      add_two_way(s, (struct two_way){SITE_BRANCH, question, begin, question, cause, context.maybe_constant});
+  if (!cause) wrap_decision(s, begin, question, probe);
+}
+
+/* A segment lies between operators that bind more loosely than "||". */
+static void probe_segment(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context) {
+  if (context.uncounted || begin >= end) return;
+  if (s->options->level >= LEVEL_CONDITION) probe_operands(s, begin, end, context);
+  if (s->options->level >= LEVEL_BRANCH && symbol_at(s, end) == '?') probe_choice(s, begin, end, context);
+}
+
+static uint32_t scan_term(struct scanner *s, uint32_t at, uint32_t end, struct expression_context context) {
+  uint32_t symbol = symbol_at(s, at);
+  struct function_head lambda;
+  if (symbol == K_REQUIRES) return skip_requires(s, at - 1, end);
+  if (symbol == K_OPERATOR) return at + 1 < end ? skip_group(s, at + 1) : end;
+  if ((symbol == K_UNEVALUATED || symbol == K_DECLTYPE || symbol == K_NOEXCEPT || symbol == K_ATTRIBUTE) &&
+      symbol_at(s, at + 1) == '(')
+    return skip_group(s, at + 1);
+  if (symbol == '[' && read_lambda_head(s, at, end, &lambda)) {
+    scan_expression(s, at + 1, partner_of(s, at), context);
+    return scan_function(s, &lambda);
+  }
+  if (symbol == '(' && symbol_at(s, at + 1) == '{' && !context.uncounted) {
+    uint32_t last = partner_of(s, at + 1);
+    if (last + 1 == partner_of(s, at) && (symbol_at(s, last - 1) == ';' || symbol_at(s, last - 1) == '}') &&
+        (symbol_at(s, last - 1) == ';' || !ends_operand(s, at - 1))) {
+      scan_statement_expression(s, at + 1);
+      return last + 2;
+    }
+  }
+  if (symbol == '(' || symbol == '[' || symbol == '{') {
+    /* A probe would make a constant a value, and narrowing a value in braces is an error. */
+    context.maybe_constant |= symbol == '{' || (symbol == '[' && context.declares);
+    scan_expression(s, at + 1, partner_of(s, at), context);
+  }
+  return skip_term(s, at);
+}
+
+void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context) {
+  if (!descend(s)) return;
+  uint32_t segment = begin;
+  for (uint32_t at = begin; at < end;) {
+    if (!is_separator(symbol_at(s, at))) {
+      at = scan_term(s, at, end, context);
+      continue;
+    }
+    probe_segment(s, segment, at, context);
+    if (symbol_at(s, at) == '=') context.declares = false;
+    segment = ++at;
+  }
+  probe_segment(s, segment, end, context);
+  ascend(s);
+}

@@ -1,0 +1,159 @@
+/* One function or lambda: its name, where it runs, and whether it may have probes. */
+#include <stdlib.h>
+
+#include "instrument/scanner.h"
+
+struct traits {
+  unsigned spaces;
+  bool is_constexpr, never_runs;
+};
+
+static void read_attributes(const struct scanner *s, uint32_t open, struct traits *traits) {
+  for (uint32_t at = open; at < partner_of(s, open); at++) {
+    if (is_spelled(s, at, "device") || is_spelled(s, at, "global")) traits->spaces |= RUNS_ON_DEVICE;
+    if (is_spelled(s, at, "host")) traits->spaces |= RUNS_ON_HOST;
+    if (is_spelled(s, at, "naked") || is_spelled(s, at, "__naked__")) traits->never_runs = true;
+  }
+}
+
+static struct traits read_traits(const struct scanner *s, const struct function_head *head) {
+  struct traits traits = {0};
+  for (uint32_t at = head->begin; at < head->initializers; at = skip_group(s, at)) {
+    uint32_t symbol = symbol_at(s, at);
+    if (symbol == K_ATTRIBUTE && symbol_at(s, at + 1) == '(') read_attributes(s, at + 1, &traits);
+    traits.is_constexpr |= symbol == K_CONSTEXPR;
+    traits.never_runs |= symbol == K_CONSTEVAL;
+  }
+  /* Lambdas and local classes run where the function around them does. */
+  if (!traits.spaces) traits.spaces = s->body ? s->body->spaces : RUNS_ON_HOST;
+  return traits;
+}
+
+static void add_name(struct scanner *s, const struct function_head *head) {
+  if (head->name_begin == head->name_end) {
+    buffer_printf(&s->prefix, "{lambda()#%u}", s->body ? ++s->body->lambda_count : 1);
+    return;
+  }
+  for (uint32_t at = head->name_begin; at < head->name_end; at = skip_term(s, at)) {
+    bool is_operator = symbol_at(s, at) == K_OPERATOR;
+    spell_tokens(s, at, is_operator ? head->name_end : at + 1, &s->prefix);
+    if (is_operator) break;
+  }
+}
+
+static bool is_rejected(const struct scanner *s, uint32_t first, uint32_t last) {
+  for (size_t i = 0; i < s->options->bad_line_count; i++) {
+    struct source_line bad = s->options->bad_lines[i];
+    if (bad.file == s->tokens[last].file && bad.line >= s->tokens[first].line && bad.line <= s->tokens[last].line)
+      return true;
+  }
+  return false;
+}
+
+static bool holds_symbol(const struct scanner *s, uint32_t open, uint32_t symbol) {
+  for (uint32_t at = open; at < partner_of(s, open); at++)
+    if (symbol_at(s, at) == symbol) return true;
+  return false;
+}
+
+/* A probe would make the constructor or destructor of a __device__ variable non-empty, which is an error. */
+static bool is_empty(const struct scanner *s, uint32_t open) {
+  uint32_t at = open + 1;
+  while (symbol_at(s, at) == ';') at++;
+  return at == partner_of(s, open);
+}
+
+static const char *reason_to_leave_plain(const struct scanner *s, const struct function_head *head,
+                                         bool single_return) {
+  if (s->options->refusal) return s->options->refusal;
+  if (!single_return) return NULL;
+  uint32_t close = partner_of(s, head->body);
+  uint32_t keyword = find_symbol(s, head->body + 1, close, K_RETURN);
+  bool has_room = keyword < close && symbol_at(s, keyword + 1) != '{';
+  return has_room ? NULL : "this C++11 constexpr function has no room for a probe";
+}
+
+static void declare_parameters(struct scanner *s, uint32_t open) {
+  uint32_t close = partner_of(s, open);
+  for (uint32_t at = open + 1, comma = 0; at < close; at = comma + 1) {
+    comma = find_symbol(s, at, close, ',');
+    declare_variables(s, at, comma, IN_PARAMETER);
+  }
+}
+
+/* Flags are declared at the top, where no jump can cross their initialisation. */
+static void declare_flags(struct scanner *s, size_t edit) {
+  if (s->body->cause || !s->body->flags_at_top) return;
+  struct buffer text = {0};
+  buffer_add_text(&text, s->scan->edits.items[edit].text);
+  for (uint32_t flag = 1; flag <= s->body->flag_count; flag++)
+    buffer_printf(&text, "__attribute__((unused)) bool __cucov_f%u_%u=false;", s->body->function, flag);
+  free(s->scan->edits.items[edit].text);
+  s->scan->edits.items[edit].text = must(text.data);
+}
+
+static void scan_body(struct scanner *s, const struct function_head *head) {
+  struct body *body = s->body;
+  uint32_t start = head->body;
+  while (symbol_at(s, start + 1) == K_LOCAL_LABEL) start = find_symbol(s, start + 1, partner_of(s, head->body), ';');
+  body->region = new_probes(s, 1);
+  struct scanned_function *function = &s->scan->functions.items[body->function];
+  function->entry_probe = body->cause ? NOTES_NO_PROBE : body->region;
+  uint32_t name = head->name_begin == head->name_end ? head->begin : head->name_begin;
+  add_site(s, name, partner_of(s, head->body),
+           (struct site){.kind = SITE_FUNCTION, .probe = body->region, .text = function->name});
+  add_site(s, name, head->body, (struct site){.kind = SITE_LINE, .probe = body->region});
+  size_t top = s->scan->edits.count;
+  if (!body->single_return) insert_probe_after(s, start, body->region);
+  scan_block(s, head->body);
+  if (!body->single_return) declare_flags(s, top);
+}
+
+static void start_new_word(struct scan *scan) {
+  scan->probe_count = (scan->probe_count + 31) / 32 * 32;
+}
+
+static void scan_counted_function(struct scanner *s, const struct function_head *head, struct traits traits) {
+  struct body body = {.function = (uint32_t)s->scan->functions.count, .spaces = traits.spaces};
+  struct scanned_function function = {.entry_probe = NOTES_NO_PROBE};
+  function.only_if_generated = s->options->side == SIDE_DEVICE && !(traits.spaces & RUNS_ON_DEVICE);
+  function.rejected = is_rejected(s, head->begin, partner_of(s, head->body));
+  body.region = REGION_DEAD;
+  body.single_return = s->options->cpp11 && traits.is_constexpr && !is_empty(s, head->body);
+  body.flags_at_top = !head->has_try && !holds_symbol(s, head->body, S_DIRECTIVE);
+  body.cause = function.rejected ? "the compiler rejected probes in this function"
+                                 : reason_to_leave_plain(s, head, body.single_return);
+  size_t prefix_size = s->prefix.size;
+  size_t scope_size = s->scope.count;
+  add_name(s, head);
+  function.name = must_strdup(buffer_text(&s->prefix));
+  buffer_add_text(&s->prefix, "::");
+  LIST_ADD(&s->scan->functions, function);
+
+  /* With words of its own, it cannot be mistaken for generated code because a neighbour is. */
+  if (function.only_if_generated) start_new_word(s->scan);
+  struct body *outer = s->body;
+  s->body = &body;
+  if (head->parameters) declare_parameters(s, head->parameters);
+  scan_expression(s, head->initializers + (head->initializers < head->body), head->body,
+                  (struct expression_context){.maybe_constant = true});
+  if (!is_empty(s, head->body)) scan_body(s, head);
+  if (head->has_try) scan_handlers(s, skip_group(s, head->body));
+  s->body = outer;
+  if (function.only_if_generated) start_new_word(s->scan);
+  leave_scope(s, scope_size);
+  buffer_truncate(&s->prefix, prefix_size);
+}
+
+uint32_t scan_function(struct scanner *s, const struct function_head *head) {
+  if (s->options->wanted_files[s->tokens[head->body].file]) {
+    struct traits traits = read_traits(s, head);
+    if (!traits.never_runs && (s->options->side == SIDE_DEVICE || (traits.spaces & RUNS_ON_HOST)))
+      scan_counted_function(s, head, traits);
+  }
+  uint32_t at = skip_group(s, head->body);
+  while (head->has_try && symbol_at(s, at) == K_CATCH && symbol_at(s, at + 1) == '(' &&
+         symbol_at(s, skip_group(s, at + 1)) == '{')
+    at = skip_group(s, skip_group(s, at + 1));
+  return at;
+}

@@ -1,0 +1,196 @@
+/* Loops and switches. Their conditions are left as they are, so that unrolling, jump tables and OpenMP still
+ * recognise them. A local flag tells a loop that ended from one that was left by `break`, and a label that was
+ * jumped to from one that was fallen into; the optimiser turns the flag back into plain edges. */
+#include "common/hash.h"
+#include "instrument/scanner.h"
+
+/* The name of a flag, for the two numbers that FLAG_OF gives. */
+#define FLAG "__cucov_f%u_%u"
+#define FLAG_OF(s, breakable) (s)->body->function, (breakable)->flag
+
+static void take_flag(struct scanner *s, struct breakable *breakable, uint32_t statement) {
+  breakable->flag = ++s->body->flag_count;
+  /* With no initialiser, so that a jump to a later label may cross it. */
+  if (!s->body->flags_at_top) insert_after(s, statement - 1, "__attribute__((unused)) bool " FLAG ";", FLAG_OF(s, breakable));
+}
+
+void note_break(struct scanner *s, uint32_t at) {
+  struct breakable *left = s->body->breakable;
+  if (!left) return;
+  left->broken = true;
+  if (!left->wants_flag) return;
+  if (!left->flag) {
+    take_flag(s, left, left->statement);
+    insert_after(s, left->statement - 1, FLAG "=false;", FLAG_OF(s, left));
+  }
+  insert_after(s, at - 1, FLAG "=true;", FLAG_OF(s, left));
+}
+
+/* head = [init] ";" [condition] ";" [step] | [init ";"] declaration ":" range | condition
+ * Gives the range of what decides whether the loop goes on. */
+static void scan_loop_head(struct scanner *s, uint32_t keyword, uint32_t *begin, uint32_t *end) {
+  uint32_t close = partner_of(s, keyword + 1);
+  *begin = scan_init_statement(s, keyword + 1);
+  *end = find_symbol(s, *begin, close, ';');
+  uint32_t colon = find_colon(s, *begin, *end);
+  if (colon < *end) {
+    declare_variables(s, *begin, colon, IN_PARAMETER);
+    scan_clause(s, colon + 1, *end, IN_CONDITION);
+    return;
+  }
+  scan_clause(s, *begin, *end, IN_CONDITION);
+  if (*end < close) scan_clause(s, *end + 1, close, IN_CONDITION);
+}
+
+static uint32_t scan_loop_body(struct scanner *s, struct breakable *loop, uint32_t at, uint32_t end,
+                               uint32_t region) {
+  loop->outer = s->body->breakable;
+  s->body->breakable = loop;
+  uint32_t after = scan_arm(s, at, end, region, region != REGION_WANTED);
+  s->body->breakable = loop->outer;
+  return after;
+}
+
+/* OpenMP wants nothing between the loops that it collapses, so only the innermost body has a probe. */
+static uint32_t scan_collapsed_loops(struct scanner *s, uint32_t at, uint32_t end, uint32_t count) {
+  static const char cause[] = "OpenMP collapses this loop";
+  uint32_t body = at;
+  uint32_t after = 0;
+  for (; count && symbol_at(s, body) == K_FOR && symbol_at(s, body + 1) == '('; count--) {
+    uint32_t close = partner_of(s, body + 1);
+    if (body != at) add_site(s, body, close, (struct site){.kind = SITE_LINE, .cause = cause});
+    if (s->options->level >= LEVEL_BRANCH)
+      add_two_way(s, (struct two_way){SITE_BRANCH, body, body + 2, close, cause, false});
+    for (body = close + 1; count > 1 && symbol_at(s, body) == '{'; body++) {
+      if (!after) after = skip_group(s, body);
+      end = partner_of(s, body);
+    }
+  }
+  struct breakable loop = {.keyword = at};
+  uint32_t after_body = scan_loop_body(s, &loop, body, end, REGION_WANTED);
+  s->body->region = REGION_WANTED;
+  return after ? after : after_body;
+}
+
+static bool is_always_true(const struct scanner *s, uint32_t begin, uint32_t end) {
+  return begin == end || (begin + 1 == end && (is_spelled(s, begin, "true") || is_spelled(s, begin, "1")));
+}
+
+/* loop = ("for" | "while") "(" head ")" statement */
+uint32_t scan_loop(struct scanner *s, uint32_t at, uint32_t end, uint32_t collapsed) {
+  uint32_t keyword = skip_attributes(s, symbol_at(s, at) == S_DIRECTIVE ? at + 1 : at);
+  uint32_t close = partner_of(s, keyword + 1);
+  begin_statement(s, at, close);
+  s->body->escapes++; /* it may never end */
+  if (collapsed > 1) return scan_collapsed_loops(s, keyword, end, collapsed);
+  uint32_t begin = 0;
+  uint32_t condition_end = 0;
+  scan_loop_head(s, keyword, &begin, &condition_end);
+  bool decides = s->options->level >= LEVEL_BRANCH && begin < condition_end;
+  bool can_end = !is_always_true(s, begin, condition_end);
+  uint32_t probe = REGION_WANTED;
+  if (decides) probe = add_two_way(s, (struct two_way){SITE_BRANCH, keyword, begin, condition_end, NULL, false});
+  struct breakable loop = {.keyword = keyword, .statement = at, .wants_flag = decides && can_end};
+  uint32_t after = scan_loop_body(s, &loop, close + 1, end, probe);
+  s->body->region = can_end || loop.broken ? REGION_WANTED : REGION_DEAD;
+  if (loop.flag) {
+    insert_after(s, after - 1, "if(!" FLAG "){::__cucov_probe<%u>();}" FLAG "=false;", FLAG_OF(s, &loop),
+                 probe + 1, FLAG_OF(s, &loop));
+  } else if (loop.wants_flag) {
+    insert_probe_after(s, after - 1, probe + 1);
+    s->body->region = probe + 1;
+  }
+  return after;
+}
+
+/* do = "do" statement "while" "(" condition ")" ";" */
+uint32_t scan_do(struct scanner *s, uint32_t at, uint32_t end) {
+  uint32_t keyword = skip_attributes(s, at);
+  begin_statement(s, at, keyword);
+  s->body->escapes++;
+  struct breakable loop = {.keyword = keyword};
+  uint32_t tail = scan_loop_body(s, &loop, keyword + 1, end, REGION_WANTED);
+  s->body->region = REGION_WANTED;
+  if (tail >= end || symbol_at(s, tail) != K_WHILE || symbol_at(s, tail + 1) != '(') return tail;
+  uint32_t begin = tail + 2;
+  uint32_t close = partner_of(s, tail + 1);
+  scan_clause(s, begin, close, IN_CONDITION);
+  if (s->options->level >= LEVEL_BRANCH && begin < close) {
+    uint32_t probe = add_two_way(s, (struct two_way){SITE_BRANCH, tail, begin, close, NULL, false});
+    /* A literal stays in sight, or the compiler would think that `do { return; } while (0)` can end. */
+    if (begin + 1 == close && symbol_at(s, begin) == S_LITERAL)
+      wrap_range(s, begin, close,
+                 must_printf("::__cucov_probe<%u>(),", probe + (is_spelled(s, begin, "0") || is_spelled(s, begin, "false"))),
+                 must_strdup(""));
+    else
+      wrap_decision(s, begin, close, probe);
+  }
+  s->body->region = REGION_WANTED;
+  return symbol_at(s, close + 1) == ';' ? close + 2 : close + 1;
+}
+
+static uint32_t add_switch_outcome(struct scanner *s, struct breakable *choice, const char *label) {
+  uint32_t probe = new_probes(s, 1);
+  add_site(s, choice->keyword, choice->keyword,
+           (struct site){.kind = SITE_BRANCH, .probe = probe, .outcome = choice->outcomes, .text = label});
+  return probe;
+}
+
+static const char *keep_label(struct scanner *s, uint32_t begin, uint32_t end) {
+  struct buffer label = {0};
+  spell_tokens(s, begin, end, &label);
+  LIST_ADD(&s->scan->labels, must(label.data));
+  return label.data;
+}
+
+/* label = ("case" constant | "default") ":" */
+uint32_t scan_case(struct scanner *s, uint32_t at, uint32_t end) {
+  struct body *body = s->body;
+  uint32_t colon = find_colon(s, at, end);
+  struct breakable *choice = body->breakable;
+  while (choice && symbol_at(s, choice->keyword) != K_SWITCH) choice = choice->outer;
+  if (!choice || colon == end) return end;
+  bool may_be_fallen_into = body->region != REGION_DEAD;
+  body->escapes++;
+  body->region = REGION_WANTED;
+  if (choice->flag) {
+    uint32_t probe = add_switch_outcome(s, choice, keep_label(s, at, colon));
+    if (may_be_fallen_into) insert_after(s, colon, "if(" FLAG ")", FLAG_OF(s, choice));
+    insert_after(s, colon, "{::__cucov_probe<%u>();}" FLAG "=false;", probe, FLAG_OF(s, choice));
+    if (!may_be_fallen_into) body->region = probe;
+  }
+  choice->outcomes++;
+  choice->has_default |= symbol_at(s, at) == K_DEFAULT;
+  choice->labels_hash = hash_more(hash_tokens(s, at, colon), &choice->labels_hash, sizeof choice->labels_hash);
+  if (body->region == REGION_WANTED) insert_probe_after(s, colon, body->region = new_probes(s, 1));
+  add_site(s, at, colon, (struct site){.kind = SITE_LINE, .probe = body->region});
+  uint32_t next = symbol_at(s, skip_attributes(s, colon + 1));
+  if (next == K_CASE || next == K_DEFAULT) insert_after(s, colon, "__attribute__((fallthrough));");
+  return colon + 1;
+}
+
+/* switch = "switch" "(" [init ";"] condition ")" statement */
+uint32_t scan_switch(struct scanner *s, uint32_t at, uint32_t end) {
+  uint32_t keyword = skip_attributes(s, at);
+  uint32_t close = partner_of(s, keyword + 1);
+  begin_statement(s, at, close);
+  uint32_t condition = scan_init_statement(s, keyword + 1);
+  scan_clause(s, condition, close, IN_CONDITION);
+  struct breakable choice = {.outer = s->body->breakable, .keyword = keyword};
+  choice.labels_hash = hash_tokens(s, condition, close);
+  if (s->options->level >= LEVEL_BRANCH) {
+    take_flag(s, &choice, at);
+    insert_after(s, at - 1, FLAG "=true;", FLAG_OF(s, &choice));
+  }
+  size_t first_site = s->scan->sites.count;
+  s->body->breakable = &choice;
+  uint32_t after = scan_arm(s, close + 1, end, REGION_DEAD, false);
+  s->body->breakable = choice.outer;
+  if (choice.flag && !choice.has_default)
+    insert_after(s, after - 1, "if(" FLAG "){::__cucov_probe<%u>();}" FLAG "=false;", FLAG_OF(s, &choice),
+                 add_switch_outcome(s, &choice, "no default"), FLAG_OF(s, &choice));
+  for (size_t i = first_site; i < s->scan->sites.count; i++)
+    if (s->scan->sites.items[i].token == keyword) s->scan->sites.items[i].site.decision = choice.labels_hash;
+  if (s->body->region != REGION_DEAD || choice.broken || !choice.has_default) s->body->region = REGION_WANTED;
+  return after;
+}

@@ -1,0 +1,78 @@
+/* OpenMP and OpenACC directives, which restrict what may be added to the statement that they govern. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "instrument/scanner.h"
+
+/* What follows the word in the directive, outside parentheses; or NULL. */
+static const char *find_word(const struct scanner *s, uint32_t directive, const char *word) {
+  const char *at = s->text + s->tokens[directive].offset;
+  const char *end = at + s->tokens[directive].length;
+  size_t length = strlen(word);
+  for (int depth = 0; at + length < end; at++) {
+    depth += (*at == '(') - (*at == ')');
+    if (depth || (*at != ' ' && *at != ')') || strncmp(at + 1, word, length)) continue;
+    const char *after = at + 1 + length;
+    if (!isalnum((unsigned char)*after) && *after != '_') return after;
+  }
+  return NULL;
+}
+
+#define HAS_ANY(s, directive, ...) has_any(s, directive, (const char *const[]){__VA_ARGS__, NULL})
+
+static bool has_any(const struct scanner *s, uint32_t directive, const char *const *words) {
+  for (; *words; words++)
+    if (find_word(s, directive, *words)) return true;
+  return false;
+}
+
+static bool stands_alone(const struct scanner *s, uint32_t at) {
+  if (find_word(s, at, "atomic")) return false;
+  return HAS_ANY(s, at, "barrier", "flush", "taskwait", "taskyield", "cancel", "cancellation", "threadprivate",
+                 "declare", "scan", "depobj", "update", "enter", "exit", "wait") ||
+         (find_word(s, at, "ordered") && find_word(s, at, "depend"));
+}
+
+static uint32_t collapsed_loops(const struct scanner *s, uint32_t at) {
+  const char *count = find_word(s, at, "collapse");
+  if (!count) count = find_word(s, at, "ordered");
+  return count ? (uint32_t)strtoul(count + strspn(count, " ("), NULL, 10) : 0;
+}
+
+/* The statement under `atomic` must keep its exact form. */
+static uint32_t scan_atomic(struct scanner *s, uint32_t at, uint32_t end) {
+  uint32_t first = at + 1;
+  uint32_t last = symbol_at(s, first) == '{' ? partner_of(s, first) : find_symbol(s, first, end - 1, ';');
+  scan_expression(s, first, last, (struct expression_context){.cause = "OpenMP's atomic has no room for a probe"});
+  return last + 1;
+}
+
+/* Only directives may stand between sections, so each has its probe inside. */
+static uint32_t scan_sections(struct scanner *s, uint32_t open) {
+  uint32_t close = partner_of(s, open);
+  for (uint32_t at = open + 1; at < close;) {
+    if (symbol_at(s, at) == S_DIRECTIVE && find_word(s, at, "section")) at++;
+    if (at < close) at = scan_arm(s, at, close, REGION_WANTED, false);
+  }
+  return close + 1;
+}
+
+uint32_t scan_directive(struct scanner *s, uint32_t at, uint32_t end) {
+  if (at + 1 >= end || stands_alone(s, at)) return at + 1;
+  if (symbol_at(s, at + 1) == K_FOR && symbol_at(s, at + 2) == '(' &&
+      HAS_ANY(s, at, "for", "simd", "loop", "taskloop", "distribute", "unroll", "tile"))
+    return scan_loop(s, at, end, collapsed_loops(s, at));
+  uint32_t after = 0;
+  if (find_word(s, at, "atomic")) {
+    begin_statement(s, at, at + 1);
+    after = scan_atomic(s, at, end);
+  } else if (symbol_at(s, at + 1) == '{' && find_word(s, at, "sections")) {
+    after = scan_sections(s, at + 1);
+  } else {
+    after = scan_arm(s, at + 1, end, REGION_WANTED, false);
+  }
+  s->body->escapes++;
+  s->body->region = REGION_WANTED;
+  return after;
+}

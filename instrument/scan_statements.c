@@ -1,0 +1,200 @@
+/* Statements. A new region, with a probe of its own, starts wherever having reached the statement before
+ * does not prove having reached this one. Each arm gets braces, so that statements can be added to it. */
+#include "instrument/scanner.h"
+
+void begin_statement(struct scanner *s, uint32_t at, uint32_t last) {
+  struct body *body = s->body;
+  const struct breakable *around = body->breakable;
+  bool before_first_label = around && symbol_at(s, around->keyword) == K_SWITCH && !around->outcomes;
+  if (before_first_label && body->region == REGION_DEAD) return;
+  if (body->region == REGION_WANTED) {
+    body->region = new_probes(s, 1);
+    insert_probe_after(s, at - 1, body->region);
+  }
+  uint32_t first = symbol_at(s, at) == S_DIRECTIVE ? at + 1 : at;
+  add_site(s, first, last, (struct site){.kind = SITE_LINE, .probe = body->region});
+}
+
+/* On the host a call may throw or exit. A device thread that stops short reports nothing, so there it does
+ * not matter, unless it publishes eagerly or uses `exit`. */
+static bool may_not_complete(const struct scanner *s, uint32_t begin, uint32_t end) {
+  if (s->body->single_return) return false;
+  return s->options->every_statement || (s->options->side == SIDE_HOST && !is_plain_code(s, begin, end));
+}
+
+/* An expression or a declaration, in a statement or its head. Returns whether it is a declaration. */
+bool scan_clause(struct scanner *s, uint32_t begin, uint32_t end, enum declaration_place place) {
+  struct declaration declaration = declare_variables(s, begin, end, place);
+  struct expression_context context = {.uncounted = declaration.constant,
+                                       .maybe_constant = declaration.maybe_constant,
+                                       .declares = declaration.declarators};
+  scan_expression(s, declaration.declarators ? declaration.declarators : begin, end, context);
+  s->body->escapes += may_not_complete(s, begin, end);
+  return declaration.declarators;
+}
+
+uint32_t scan_init_statement(struct scanner *s, uint32_t open) {
+  uint32_t semicolon = find_symbol(s, open + 1, partner_of(s, open), ';');
+  if (semicolon == partner_of(s, open)) return open + 1;
+  scan_clause(s, open + 1, semicolon, IN_STATEMENT);
+  return semicolon + 1;
+}
+
+uint32_t scan_arm(struct scanner *s, uint32_t at, uint32_t end, uint32_t region, bool insert_probe) {
+  size_t scope_size = s->scope.count;
+  insert_after(s, at - 1, "{");
+  if (insert_probe) insert_probe_after(s, at - 1, region);
+  s->body->region = region;
+  uint32_t after = scan_statement(s, at, end);
+  insert_after(s, after - 1, "}");
+  leave_scope(s, scope_size);
+  return after;
+}
+
+/* if = "if" ["constexpr"] "(" [init ";"] condition ")" statement ["else" statement] */
+static uint32_t scan_if(struct scanner *s, uint32_t at, uint32_t open, uint32_t end) {
+  struct body *body = s->body;
+  uint32_t close = partner_of(s, open);
+  begin_statement(s, at, close);
+  uint32_t region = body->region;
+  uint32_t escapes = body->escapes;
+  uint32_t condition = scan_init_statement(s, open);
+  uint32_t then_region = REGION_WANTED;
+  uint32_t else_region = REGION_WANTED;
+  bool probes_in_arms = false;
+  if (symbol_at(s, open - 1) != K_CONSTEXPR && condition < close) {
+    bool declares = scan_clause(s, condition, close, IN_CONDITION);
+    if (s->options->level >= LEVEL_BRANCH) {
+      then_region = add_two_way(s, (struct two_way){SITE_BRANCH, at, condition, close, NULL, false});
+      else_region = then_region + 1;
+      probes_in_arms = declares || s->options->unoptimised || find_symbol(s, condition, close, '=') < close;
+      if (!probes_in_arms) wrap_decision(s, condition, close, then_region);
+    }
+  }
+  uint32_t after = scan_arm(s, close + 1, end, then_region, probes_in_arms);
+  bool then_is_dead = body->region == REGION_DEAD;
+  if (after < end && symbol_at(s, after) == K_ELSE) {
+    after = scan_arm(s, after + 1, end, else_region, probes_in_arms);
+  } else {
+    if (probes_in_arms) insert_after(s, after - 1, "else{::__cucov_probe<%u>();}", else_region);
+    body->region = else_region;
+  }
+  /* After an arm that always leaves, the other's region goes on. */
+  if (!then_is_dead) body->region = body->escapes == escapes ? region : REGION_WANTED;
+  return after;
+}
+
+/* handlers = {"catch" "(" ... ")" block} */
+uint32_t scan_handlers(struct scanner *s, uint32_t at) {
+  while (symbol_at(s, at) == K_CATCH && symbol_at(s, at + 1) == '(') {
+    uint32_t open = skip_group(s, at + 1);
+    if (symbol_at(s, open) != '{') break;
+    s->body->region = REGION_WANTED;
+    scan_block(s, open);
+    at = skip_group(s, open);
+  }
+  s->body->escapes++;
+  s->body->region = REGION_WANTED;
+  return at;
+}
+
+static uint32_t scan_label(struct scanner *s, uint32_t at) {
+  s->body->escapes++;
+  s->body->region = new_probes(s, 1);
+  insert_probe_after(s, at + 1, s->body->region);
+  add_site(s, at, at, (struct site){.kind = SITE_LINE, .probe = s->body->region});
+  return at + 2;
+}
+
+static bool defines_class(const struct scanner *s, uint32_t at, uint32_t semicolon) {
+  while (symbol_at(s, at) == K_ALIAS || symbol_at(s, at) == K_STATIC || symbol_at(s, at) == K_CONST) at++;
+  uint32_t open = find_symbol(s, at, semicolon, '{');
+  return symbol_at(s, at) == K_CLASS && open < semicolon && find_symbol(s, at, open, '=') == open;
+}
+
+static uint32_t scan_simple_statement(struct scanner *s, uint32_t at, uint32_t first, uint32_t end) {
+  struct body *body = s->body;
+  uint32_t semicolon = find_symbol(s, first, end, ';');
+  uint32_t symbol = symbol_at(s, first);
+  begin_statement(s, at, semicolon);
+  uint32_t escapes = body->escapes;
+  if (symbol == K_BREAK) note_break(s, at);
+  if (symbol == K_RETURN && body->single_return) insert_after(s, first, "::__cucov_probe<%u>(),", body->region);
+  if (defines_class(s, first, semicolon))
+    scan_declaration(s, first, semicolon);
+  else if (symbol == K_ASM)
+    body->escapes += may_not_complete(s, first, semicolon);
+  else if (symbol != K_ALIAS && symbol != K_STATIC_ASSERT && symbol != K_ENUM)
+    scan_clause(s, first, semicolon, IN_STATEMENT);
+  if (body->escapes != escapes && body->region != REGION_DEAD) body->region = REGION_WANTED;
+  if (symbol == K_RETURN || symbol == K_BREAK || symbol == K_CONTINUE || symbol == K_GOTO || symbol == K_THROW) {
+    body->escapes++;
+    body->region = REGION_DEAD;
+  }
+  return semicolon < end ? semicolon + 1 : end;
+}
+
+void scan_block(struct scanner *s, uint32_t open) {
+  size_t scope_size = s->scope.count;
+  uint32_t escapes = s->body->escapes;
+  uint32_t close = partner_of(s, open);
+  for (uint32_t at = open + 1; at < close;) at = scan_statement(s, at, close);
+  /* Destructors run here, and they too may not return. */
+  if (s->body->escapes != escapes && s->body->region != REGION_DEAD) s->body->region = REGION_WANTED;
+  leave_scope(s, scope_size);
+}
+
+static uint32_t skip_labels(struct scanner *s, uint32_t at, uint32_t end) {
+  for (;;) {
+    uint32_t first = skip_attributes(s, at);
+    uint32_t symbol = symbol_at(s, first);
+    if (first >= end) return at;
+    if (symbol == K_CASE || symbol == K_DEFAULT)
+      at = scan_case(s, first, end);
+    else if (is_name(s, first) && symbol_at(s, first + 1) == ':')
+      at = scan_label(s, first);
+    else
+      return at;
+  }
+}
+
+static uint32_t scan_unlabelled_statement(struct scanner *s, uint32_t at, uint32_t end) {
+  uint32_t first = skip_attributes(s, at);
+  if (first >= end) return end;
+  uint32_t symbol = symbol_at(s, first);
+  uint32_t next = symbol_at(s, first + 1);
+  if (symbol == ';') return first + 1;
+  if (symbol == K_LOCAL_LABEL) return find_symbol(s, first, end - 1, ';') + 1;
+  if (symbol == S_DIRECTIVE) return scan_directive(s, first, end);
+  if (symbol == K_DO) return scan_do(s, at, end);
+  if (symbol == '{') {
+    scan_block(s, first);
+    return skip_group(s, first);
+  }
+  if (symbol == K_TRY && next == '{') {
+    begin_statement(s, at, first);
+    scan_block(s, first + 1);
+    return scan_handlers(s, skip_group(s, first + 1));
+  }
+  size_t scope_size = s->scope.count;
+  uint32_t after = 0;
+  if (symbol == K_IF && next == K_CONSTEXPR && symbol_at(s, first + 2) == '(')
+    after = scan_if(s, at, first + 2, end);
+  else if (symbol == K_IF && next == '(')
+    after = scan_if(s, at, first + 1, end);
+  else if ((symbol == K_FOR || symbol == K_WHILE) && next == '(')
+    after = scan_loop(s, at, end, 0);
+  else if (symbol == K_SWITCH && next == '(')
+    after = scan_switch(s, at, end);
+  else
+    return scan_simple_statement(s, at, first, end);
+  leave_scope(s, scope_size);
+  return after;
+}
+
+uint32_t scan_statement(struct scanner *s, uint32_t at, uint32_t end) {
+  if (at >= end || !descend(s)) return end;
+  uint32_t after = scan_unlabelled_statement(s, skip_labels(s, at, end), end);
+  ascend(s);
+  return after;
+}

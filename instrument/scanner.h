@@ -1,0 +1,169 @@
+/* What the scanner's files share. Positions are indexes of tokens; a range is [begin, end); a function that
+ * reads something returns the position after it. */
+#pragma once
+
+#include "common/buffer.h"
+#include "instrument/scan.h"
+
+/* A region is the probe that is set whenever the current statement starts, or one of these. */
+#define REGION_DEAD NOTES_NO_PROBE
+#define REGION_WANTED (NOTES_NO_PROBE - 1)
+
+enum { RUNS_ON_HOST = 1, RUNS_ON_DEVICE = 2 };
+
+enum variable_kind {
+  NOT_A_VARIABLE,
+  VARIABLE_PLAIN, /* of a built-in type, so that no operator on it is a call */
+  VARIABLE_OTHER,
+  VARIABLE_CONSTANT,
+};
+
+struct variable {
+  uint32_t symbol;
+  enum variable_kind hidden; /* what the name meant before */
+};
+
+/* A loop or switch, which `break` leaves. */
+struct breakable {
+  struct breakable *outer;
+  uint32_t keyword, statement; /* the latter includes attributes and an OpenMP directive */
+  uint32_t flag; /* a local bool: the loop was left by `break`, or the switch has yet to meet a label; or 0 */
+  bool wants_flag;
+  bool broken;
+  uint32_t outcomes;
+  uint64_t labels_hash;
+  bool has_default;
+};
+
+/* The function being scanned. */
+struct body {
+  uint32_t function;
+  unsigned spaces;
+  const char *cause; /* why it gets no probes, or NULL */
+  uint32_t region;
+  uint32_t escapes; /* counts what may leave or enter a statement by any way but its ends */
+  uint32_t flag_count;
+  uint32_t lambda_count;
+  bool flags_at_top;  /* else each is declared where it is used, which OpenMP's threads need */
+  bool single_return; /* a C++11 constexpr function, in which no statement may be added */
+  struct breakable *breakable;
+};
+
+struct scanner {
+  const struct token *tokens;
+  const char *text;
+  const struct scan_options *options;
+  struct scan *scan;
+  bool *is_template;             /* for each symbol */
+  enum variable_kind *variables; /* for each symbol */
+  LIST(struct variable) scope;
+  bool logic_is_overloaded; /* the user's own code has an operator&& or operator|| */
+  struct buffer prefix;     /* "outer::inner::" */
+  struct body *body;        /* NULL outside functions */
+  uint32_t depth;
+  bool too_deep;
+};
+
+static inline uint32_t symbol_at(const struct scanner *s, uint32_t at) {
+  return s->tokens[at].symbol;
+}
+
+static inline bool is_name(const struct scanner *s, uint32_t at) {
+  return s->tokens[at].symbol >= FIRST_NAME;
+}
+
+static inline uint32_t partner_of(const struct scanner *s, uint32_t at) {
+  return s->tokens[at].partner;
+}
+
+/* scan.c */
+bool descend(struct scanner *s); /* false past the limit on nesting; else call ascend when done */
+void ascend(struct scanner *s);
+
+/* scan_syntax.c */
+bool is_spelled(const struct scanner *s, uint32_t at, const char *word);
+bool ends_operand(const struct scanner *s, uint32_t at);
+uint32_t skip_group(const struct scanner *s, uint32_t at); /* a token, or a bracket and its contents */
+uint32_t skip_term(const struct scanner *s, uint32_t at);  /* that, or a template's name and arguments */
+uint32_t skip_attributes(const struct scanner *s, uint32_t at);
+uint32_t skip_angles(const struct scanner *s, uint32_t open); /* 0 if nothing closes them */
+uint32_t skip_requires(const struct scanner *s, uint32_t at, uint32_t end);
+uint32_t find_symbol(const struct scanner *s, uint32_t begin, uint32_t end, uint32_t symbol); /* or `end` */
+uint32_t find_colon(const struct scanner *s, uint32_t begin, uint32_t end); /* one that no `?` claims */
+void spell_tokens(const struct scanner *s, uint32_t begin, uint32_t end, struct buffer *out);
+void learn_templates(struct scanner *s, uint32_t end);
+
+/* scan_variables.c */
+struct declaration {
+  uint32_t declarators; /* where they start; 0 if this is no declaration */
+  bool constant;        /* constexpr */
+  bool maybe_constant;  /* const or static */
+  bool plain;
+};
+enum declaration_place { IN_STATEMENT, IN_CONDITION, IN_PARAMETER };
+struct declaration declare_variables(struct scanner *s, uint32_t begin, uint32_t end,
+                                     enum declaration_place place);
+void leave_scope(struct scanner *s, size_t scope_size);
+bool is_plain_code(const struct scanner *s, uint32_t begin, uint32_t end);
+bool looks_constant(const struct scanner *s, uint32_t begin, uint32_t end);
+
+/* scan_probes.c */
+uint32_t new_probes(struct scanner *s, uint32_t count);
+void insert_after(struct scanner *s, uint32_t at, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+void insert_probe_after(struct scanner *s, uint32_t at, uint32_t probe);
+void wrap_range(struct scanner *s, uint32_t begin, uint32_t end, char *opening, char *closing); /* owns both */
+void wrap_decision(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe);
+uint64_t hash_tokens(const struct scanner *s, uint32_t begin, uint32_t end);
+void add_site(struct scanner *s, uint32_t at, uint32_t last, struct site site);
+struct two_way {
+  enum site_kind kind;
+  uint32_t at, begin, end; /* the token that gives its line, and its condition */
+  const char *cause;
+  bool may_fold;
+};
+uint32_t add_two_way(struct scanner *s, struct two_way decision); /* the probe for true; false is the next */
+void number_decisions(struct scanner *s);
+
+/* scan_declarations.c */
+void scan_declarations(struct scanner *s, uint32_t begin, uint32_t end);
+uint32_t scan_declaration(struct scanner *s, uint32_t begin, uint32_t end);
+
+/* scan_functions.c */
+struct function_head {
+  uint32_t begin;                /* its specifiers are in [begin, initializers) */
+  uint32_t name_begin, name_end; /* empty for a lambda */
+  uint32_t parameters;           /* the "(", or 0 */
+  uint32_t initializers;         /* the ":", or else the body */
+  uint32_t body;
+  bool has_try;
+};
+uint32_t scan_function(struct scanner *s, const struct function_head *head);
+
+/* scan_statements.c */
+void scan_block(struct scanner *s, uint32_t open);
+uint32_t scan_statement(struct scanner *s, uint32_t at, uint32_t end);
+uint32_t scan_handlers(struct scanner *s, uint32_t at);
+void begin_statement(struct scanner *s, uint32_t at, uint32_t last);
+uint32_t scan_arm(struct scanner *s, uint32_t at, uint32_t end, uint32_t region, bool insert_probe);
+bool scan_clause(struct scanner *s, uint32_t begin, uint32_t end, enum declaration_place place);
+uint32_t scan_init_statement(struct scanner *s, uint32_t open); /* returns where the condition starts */
+
+/* scan_loops.c */
+uint32_t scan_loop(struct scanner *s, uint32_t at, uint32_t end, uint32_t collapsed);
+uint32_t scan_do(struct scanner *s, uint32_t at, uint32_t end);
+uint32_t scan_switch(struct scanner *s, uint32_t at, uint32_t end);
+uint32_t scan_case(struct scanner *s, uint32_t at, uint32_t end);
+void note_break(struct scanner *s, uint32_t at);
+
+/* scan_openmp.c */
+uint32_t scan_directive(struct scanner *s, uint32_t at, uint32_t end);
+
+/* scan_expressions.c */
+struct expression_context {
+  bool uncounted;      /* only lambdas are of interest */
+  bool maybe_constant; /* the compiler may evaluate it, and then no probe runs */
+  bool declares;       /* a "[" may hold an array's bound */
+  const char *cause;   /* why its decisions cannot be probed, or NULL */
+};
+void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context);

@@ -1,0 +1,97 @@
+/* Splits a preprocessed C++ file into tokens that know their source line and their matching bracket. */
+#pragma once
+
+#include <stdint.h>
+
+#include "common/error.h"
+#include "common/must.h"
+
+#define TOKENS_MAX_BYTES ((size_t)512 << 20)
+
+/* A token's symbol is its character if it is a one-character punctuator, one of these, or the number of an
+ * identifier. Words that the scanner treats alike share a symbol. `>>` is two tokens, as it may end templates. */
+enum symbol {
+  S_END = 0,
+  S_LITERAL = 128,
+  S_DIRECTIVE, /* a whole OpenMP or OpenACC pragma; other pragmas are no tokens */
+  S_SCOPE,
+  S_ARROW,
+  S_ELLIPSIS,
+  S_AND,
+  S_OR,
+  S_ASSIGN, /* a compound assignment */
+  S_COMPARE,
+  S_LAUNCH,
+  S_STEP,
+  S_OTHER_OPERATOR,
+
+  K_ACCESS,
+  K_ALIAS, /* typedef, using */
+  K_ASM,
+  K_ATTRIBUTE, /* __attribute__, alignas, __declspec */
+  K_AUTO,
+  K_BREAK,
+  K_BUILTIN_TYPE,
+  K_CASE,
+  K_CAST,
+  K_CATCH,
+  K_CLASS, /* also struct and union */
+  K_CONST,
+  K_CONSTEVAL,
+  K_CONSTEXPR,
+  K_CONTINUE,
+  K_DECLTYPE,
+  K_DEFAULT,
+  K_DO,
+  K_ELSE,
+  K_ENUM,
+  K_EXTERN,
+  K_FOR,
+  K_GOTO,
+  K_IF,
+  K_LOCAL_LABEL,
+  K_NAMESPACE,
+  K_NEW, /* also delete */
+  K_NOEXCEPT,
+  K_OPERATOR,
+  K_QUALIFIER, /* a specifier of no further interest */
+  K_REQUIRES,
+  K_RETURN,
+  K_STATIC,
+  K_STATIC_ASSERT,
+  K_SUSPEND,
+  K_SWITCH,
+  K_TEMPLATE,
+  K_THROW,
+  K_TRY,
+  K_UNEVALUATED, /* sizeof and its kin */
+  K_WHILE,
+
+  FIRST_NAME
+};
+
+struct token {
+  uint32_t offset, length;
+  uint32_t symbol;
+  uint32_t partner; /* for a bracket, the index of its match */
+  uint32_t file, line;
+};
+
+struct token_file {
+  char *name; /* as the line marker spells it, unescaped */
+  bool system;
+};
+
+/* The first token and the last few are S_END, so that looking one behind or three ahead is always safe. */
+struct tokens {
+  const char *text; /* not owned */
+  size_t size;
+  LIST(struct token) list;
+  LIST(struct token_file) files;
+  uint32_t symbol_count;
+  uint32_t end; /* the index after the last real token */
+};
+
+/* `text` ends in a NUL at `size`. Free the tokens also after a failure. */
+bool tokens_read(const char *text, size_t size, struct tokens *tokens, struct error *error);
+void tokens_free(struct tokens *tokens);
