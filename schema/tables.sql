@@ -72,6 +72,12 @@ CREATE TABLE unit_file (
   PRIMARY KEY (array, file)
 ) WITHOUT ROWID;
 
+-- What the build knew to be less than exact. Each run that holds the unit repeats it in `problem`.
+CREATE TABLE unit_problem (
+  array INTEGER NOT NULL REFERENCES probe_array, message TEXT NOT NULL,
+  PRIMARY KEY (array, message)
+) WITHOUT ROWID;
+
 -- "If this probe of this unit is set, this item ran."
 CREATE TABLE site (
   array INTEGER NOT NULL REFERENCES probe_array,
@@ -222,7 +228,7 @@ CREATE TABLE item_state (
 
 CREATE TABLE run_test (
   run INTEGER NOT NULL REFERENCES run, test INTEGER NOT NULL REFERENCES test,
-  inexact INTEGER NOT NULL,  -- it may have run more than it is credited with
+  inexact INTEGER NOT NULL,  -- 1 if it may have run more than it is credited with; 2 if so until all processes end
   PRIMARY KEY (run, test)
 ) WITHOUT ROWID;
 

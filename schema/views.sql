@@ -61,7 +61,7 @@ SELECT id AS process_id, run AS run_id, host, rank, command,
 FROM process;
 
 CREATE VIEW tests AS
-SELECT run_test.run AS run_id, test.name AS test, run_test.inexact AS inexact
+SELECT run_test.run AS run_id, test.name AS test, run_test.inexact <> 0 AS inexact
 FROM run_test JOIN test ON test.id = run_test.test;
 
 -- BETWEEN adds nothing to the meaning. It lets a filter on the run or the process find its launches.

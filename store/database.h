@@ -9,5 +9,6 @@ enum database_mode { DATABASE_EXISTING, DATABASE_CREATE };
 struct database *database_open(const char *path, enum database_mode mode, struct error *error);
 void database_close(struct database *database); /* takes NULL */
 
-/* True if nothing is at `path`, or a database that this cucov can write. It takes no lock, so it never waits. */
+/* True if nothing is at `path`, or a database that this cucov can write. It takes no lock, so it never waits.
+ */
 bool database_is_usable(const char *path, struct error *error);

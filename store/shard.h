@@ -38,6 +38,7 @@ struct shard_launch {
                             Launches may be written in any order. */
   uint32_t test, kernel; /* from shard_add_name */
   bool finished;
+  bool provisional; /* it stands only if no later launch has the same `order` */
   uint32_t grid[3], block[3];
   uint32_t device, stream;
   uint64_t start_ns, duration_ns; /* 0 if unknown */

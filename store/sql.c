@@ -49,7 +49,8 @@ void sql_fail_as_sqlite_did(struct database *database) {
                       "%s is locked by another program; end that program, or raise CUCOV_LOCK_WAIT (seconds)",
                       path);
     case SQLITE_FULL:
-      return sql_fail(database, "cannot write %s: its disk, or that of TMPDIR, is full; free some space", path);
+      return sql_fail(database, "cannot write %s: its disk, or that of TMPDIR, is full; free some space",
+                      path);
     case SQLITE_READONLY:
       return sql_fail(database, "cannot write %s: it or its folder is read-only", path);
     case SQLITE_NOTADB:

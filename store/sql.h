@@ -19,6 +19,7 @@ struct database {
   char *path;
   bool failed;
   struct error error;
+  bool impatient; /* set while a lock is not worth waiting for */
   struct prepared *prepared;
   struct lock_wait {
     int64_t began_ms, changed_ms, last_change;
@@ -36,8 +37,8 @@ struct sql_value sql_text_value(const char *text); /* NULL gives SQL's NULL */
 struct sql_value sql_blob(const void *bytes, size_t size);
 struct sql_value sql_same_value(struct sql_value value);
 
-/* These take a database, a statement's name as a literal, and up to 16 values for ?1, ?2...: integers, strings
- * and sql_blob(). Strings and blobs are not copied, so they must last until the final row.
+/* These take a database, a statement's name as a literal, and up to 16 values for ?1, ?2...: integers,
+ * strings and sql_blob(). Strings and blobs are not copied, so they must last until the final row.
  *
  *   sql_do       runs it, and gives the number of rows that it changed
  *   sql_number   gives the first column of the first row, or 0 if there is none

@@ -20,3 +20,14 @@ WHERE id = ?1;
 
 -- name: run_set_label
 INSERT OR REPLACE INTO run_label VALUES (?1, ?2, ?3);
+
+-- name: run_note_other_commit
+INSERT OR IGNORE INTO problem (run, kind, message, incomplete)
+SELECT id, 'mixed-commits', 'this run began at commit ' || git_commit || ', and also has results from ' || ?2, 0
+FROM run WHERE id = ?1 AND git_commit <> nullif(?2, '');
+
+-- name: run_forget_labels
+DELETE FROM run_label WHERE run = ?1;
+
+-- name: run_forget
+DELETE FROM run WHERE id = ?1;

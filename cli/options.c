@@ -1,0 +1,131 @@
+#include "cli/options.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "common/buffer.h"
+#include "store/pending.h"
+#include "store/runs.h"
+
+enum { MOST_OPTIONS = 40, FIRST_LONG_CODE = 256, HELP_COLUMN = 26 };
+
+static void print_option(const struct option_spec *spec) {
+  int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("  ");
+  width += printf("--%s%s%s", spec->name, spec->value ? " " : "", spec->value ? spec->value : "");
+  printf("%*s%s\n", width + 2 < HELP_COLUMN ? HELP_COLUMN - width : 2, "", spec->help);
+}
+
+static _Noreturn void print_help(const char *command, const struct usage *usage) {
+  printf("usage: cucov %s [OPTION...]%s%s\n\n%s\n\noptions:\n", command, *usage->operands ? " " : "",
+         usage->operands, usage->description);
+  for (const struct option_spec *spec = usage->options; spec->name; spec++) print_option(spec);
+  print_option(&(struct option_spec){.name = "help", .help = "show this help", .letter = 'h'});
+  printf("\nexample:\n%s\n", usage->example);
+  exit(command_finished(STATUS_OK));
+}
+
+static _Noreturn void refuse(const char *command, const char *fault, const char *word) {
+  complain("%s %s %s; see \"cucov %s --help\"", command, fault, word, command);
+  exit(STATUS_ERROR);
+}
+
+static void describe_to_getopt(const struct usage *usage, struct option *longs, char *letters) {
+  letters = stpcpy(letters, usage->options_first ? "+:h" : ":h");
+  *longs++ = (struct option){"help", no_argument, NULL, 'h'};
+  for (int i = 0; i < MOST_OPTIONS && usage->options[i].name; i++) {
+    const struct option_spec *spec = &usage->options[i];
+    *longs++ = (struct option){spec->name, spec->flag ? no_argument : required_argument, NULL,
+                               spec->letter ? spec->letter : FIRST_LONG_CODE + i};
+    if (spec->letter) *letters++ = spec->letter;
+    if (spec->letter && !spec->flag) *letters++ = ':';
+  }
+}
+
+static void take_option(const struct option_spec *options, int code) {
+  for (const struct option_spec *spec = options; spec->name; spec++) {
+    if (code != spec->letter && code != FIRST_LONG_CODE + (spec - options)) continue;
+    if (spec->flag) *spec->flag = true;
+    if (spec->text) *spec->text = optarg;
+    if (spec->list) LIST_ADD(spec->list, optarg);
+  }
+}
+
+int options_parse(int argc, char **argv, const struct usage *usage) {
+  struct option longs[MOST_OPTIONS + 2] = {0};
+  char letters[2 * MOST_OPTIONS + 4] = "";
+  describe_to_getopt(usage, longs, letters);
+  optind = 0;
+  for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
+    if (code == 'h') print_help(argv[0], usage);
+    if (code == ':') refuse(argv[0], "needs a value after", argv[optind - 1]);
+    if (code == '?') {
+      const char letter[] = {'-', (char)optopt, 0};
+      bool is_long = !optopt || optopt >= FIRST_LONG_CODE || !strncmp(argv[optind - 1], "--", 2);
+      refuse(argv[0], "has no option", is_long ? argv[optind - 1] : letter);
+    }
+    take_option(usage->options, code);
+  }
+  if (argc - optind < usage->fewest_operands) refuse(argv[0], "needs", usage->operands);
+  if (usage->most_operands != ANY_NUMBER && argc - optind > usage->most_operands)
+    refuse(argv[0], "has no use for", argv[optind + usage->most_operands]);
+  return optind;
+}
+
+int64_t options_number(const char *option, const char *text) {
+  errno = 0;
+  int64_t number = strtoll(text, NULL, 10);
+  if (*text && !text[strspn(text, "0123456789")] && !errno) return number;
+  complain("%s needs a whole number, not \"%s\"", option, text);
+  exit(STATUS_ERROR);
+}
+
+int options_choice(const char *option, const char *text, const char *const *choices) {
+  for (int i = 0; choices[i]; i++)
+    if (!strcmp(text, choices[i])) return i;
+  struct buffer list = {0};
+  for (int i = 0; choices[i]; i++)
+    buffer_printf(&list, "%s%s", !i ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+  complain("%s is %s, not \"%s\"", option, buffer_text(&list), text);
+  buffer_free(&list);
+  exit(STATUS_ERROR);
+}
+
+const char *options_database_path(const char *option) {
+  const char *variable = getenv("CUCOV_DB");
+  return option ? option : variable && *variable ? variable : "cucov.db";
+}
+
+struct database *options_open_database(const char *option, enum database_mode mode) {
+  signal(SIGXFSZ, SIG_IGN); /* a limit on file size then reads as a failed write */
+  const char *path = options_database_path(option);
+  struct error error;
+  struct database *database = database_open(path, pending_exist(path) ? DATABASE_CREATE : mode, &error);
+  if (database)
+    pending_take_in(database, PENDING_ALL);
+  else
+    complain("%s", error.message);
+  return database;
+}
+
+bool options_find_run(struct database *database, const char *option, int64_t *run) {
+  struct error error;
+  if (run_find(database, option, run, &error)) return true;
+  complain("%s", error.message);
+  return false;
+}
+
+int command_failed(const struct error *error) {
+  complain("%s", error->message);
+  return STATUS_ERROR;
+}
+
+int command_finished(int status) {
+  if (!fflush(stdout) && !ferror(stdout)) return status;
+  complain("cannot write the output: %s", strerror(errno));
+  return STATUS_ERROR;
+}

@@ -1,0 +1,218 @@
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/child.h"
+#include "cli/command.h"
+#include "cli/options.h"
+#include "common/buffer.h"
+#include "store/git_head.h"
+#include "store/pending.h"
+#include "store/runs.h"
+#include "store/sources.h"
+
+struct request {
+  const char *database, *run, *test;
+  word_list labels, arrays;
+};
+
+static char *find_collector(void) {
+  char *program = realpath("/proc/self/exe", NULL);
+  for (int level = 0; program && level < 2 && strrchr(program, '/'); level++) *strrchr(program, '/') = 0;
+  char *collector = must_printf("%s/lib/libcucov.so", program ? program : "..");
+  free(program);
+  if (!access(collector, R_OK)) return collector;
+  complain("cannot use %s: %s; install cucov again, and keep its bin and lib together", collector,
+           strerror(errno));
+  exit(STATUS_ERROR);
+}
+
+static void check_request(const struct request *request) {
+  for (size_t i = 0; i < request->labels.count; i++) {
+    const char *label = request->labels.items[i];
+    if (*label != '=' && strchr(label, '=')) continue;
+    complain("--label needs KEY=VALUE, not \"%s\"", label);
+    exit(STATUS_ERROR);
+  }
+  const char *empty = request->run && !*request->run ? "--run" : NULL;
+  if (request->database && !*request->database) empty = "--db";
+  if (!empty) return;
+  complain("%s needs a name, and was given an empty one", empty);
+  exit(STATUS_ERROR);
+}
+
+/* -1 if git cannot tell. Files that git does not track, like the database itself, do not count. */
+static int ask_git_if_dirty(void) {
+  static const char *const status[] = {"git",         "--no-optional-locks",  "status",
+                                       "--porcelain", "--untracked-files=no", NULL};
+  struct buffer change = {0};
+  int dirty = child_first_line(status, &change) ? change.size > 0 : -1;
+  buffer_free(&change);
+  return dirty;
+}
+
+/* CI services check out a commit, not a branch, and name the branch in a variable. */
+static const char *branch_named_by_ci(void) {
+  static const char *const names[] = {"GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME",
+                                      "BUILDKITE_BRANCH", "BRANCH_NAME"};
+  for (size_t i = 0; i < LENGTH(names); i++) {
+    const char *branch = getenv(names[i]);
+    if (branch && *branch) return branch;
+  }
+  return NULL;
+}
+
+static struct run_start describe_run(const char *name, struct git_head *head) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  struct run_start start = {name, now.tv_sec * 1000000000 + now.tv_nsec, head->commit, head->branch, -1};
+  if (!*head->commit) return start;
+  start.git_dirty = ask_git_if_dirty();
+  if (!*head->branch) start.git_branch = branch_named_by_ci();
+  return start;
+}
+
+/* Random at the end, so that runs started at once on different machines stay apart when they are merged. */
+static char *invent_name(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  char date[32];
+  strftime(date, sizeof date, "%Y%m%d-%H%M%S", gmtime(&now.tv_sec));
+  return must_printf("%s-%06lx", date,
+                     ((unsigned long)now.tv_nsec ^ (unsigned long)getpid() << 8) & 0xFFFFFF);
+}
+
+static bool record_run(struct database *database, const struct run_start *start, const word_list *labels,
+                       struct error *error) {
+  sql_begin_writing(database);
+  int64_t run = run_join(database, start);
+  sql_do(database, "run_note_other_commit", run, start->git_commit);
+  for (size_t i = 0; i < labels->count; i++) {
+    const char *equals = strchr(labels->items[i], '=');
+    char *key = must_strndup(labels->items[i], (size_t)(equals - labels->items[i]));
+    sql_do(database, "run_set_label", run, key, equals + 1);
+    free(key);
+  }
+  return sql_end(database, error);
+}
+
+static bool start_run(const char *path, const struct run_start *start, const word_list *labels,
+                      struct error *error) {
+  sighandler_t inherited = signal(SIGXFSZ, SIG_IGN);
+  struct database *database = database_open(path, DATABASE_CREATE, error);
+  bool recorded = database && record_run(database, start, labels, error);
+  database_close(database);
+  signal(SIGXFSZ, inherited);
+  return recorded;
+}
+
+/* It never changes how the command ended, and what it cannot do the next cucov command will. */
+static void complete_run(const char *path, const struct run_start *start,
+                         const word_list *unrecorded_labels) {
+  signal(SIGXFSZ, SIG_IGN);
+  struct error error;
+  struct database *database = database_open(path, DATABASE_CREATE, &error);
+  if (!database) {
+    if (!unrecorded_labels || pending_exist(path)) complain("%s", error.message);
+    return;
+  }
+  if (unrecorded_labels && !record_run(database, start, unrecorded_labels, &error))
+    complain("%s. The run's labels and git state are not recorded", error.message);
+  pending_take_in(database, PENDING_BUT_RUNNING);
+  int64_t run = 0;
+  if (run_find(database, start->name, &run, &error) && !sources_store(database, run, NULL, &error))
+    complain("%s", error.message);
+  database_close(database);
+}
+
+/* A mistyped command must not leave an empty run as the one that reports default to. */
+static void forget_run(const char *path, const char *name) {
+  struct error ignored;
+  struct database *database = database_open(path, DATABASE_EXISTING, &ignored);
+  if (!database) return;
+  sql_begin_writing(database);
+  int64_t run = sql_number(database, "run_by_name", name);
+  sql_do(database, "run_forget_labels", run);
+  sql_do(database, "run_forget", run);
+  sql_end(database, &ignored);
+  database_close(database);
+}
+
+static void set_environment(const struct request *request, const char *database, const char *run) {
+  char *collector = find_collector();
+  const char *other = getenv("CUDA_INJECTION64_PATH");
+  if (other && *other && !strstr(other, "cucov"))
+    complain("CUDA loads one injected library, so %s in CUDA_INJECTION64_PATH is left out", other);
+  setenv("CUDA_INJECTION64_PATH", collector, true);
+  free(collector);
+  setenv("CUCOV_DB", database, true);
+  setenv("CUCOV_RUN", run, true);
+  if (request->test) setenv("CUCOV_TEST", request->test, true);
+  struct buffer arrays = {0};
+  for (size_t i = 0; i < request->arrays.count; i++)
+    buffer_printf(&arrays, "%s%s", i ? "," : "", request->arrays.items[i]);
+  if (arrays.size) setenv("CUCOV_ARRAY", arrays.data, true);
+  buffer_free(&arrays);
+}
+
+static int run_command(const struct request *request, char **command) {
+  char folder[PATH_MAX] = "";
+  const char *given = options_database_path(request->database);
+  if (!getcwd(folder, sizeof folder) && *given != '/') {
+    complain("cannot tell the current folder: %s; give --db an absolute path", strerror(errno));
+    exit(STATUS_ERROR);
+  }
+  char *path = *given == '/' ? must_strdup(given) : must_printf("%s/%s", folder, given);
+  struct error error;
+  if (!database_is_usable(path, &error) && !access(path, R_OK)) exit(command_failed(&error));
+  char *name = request->run ? must_strdup(request->run) : invent_name();
+  set_environment(request, path, name);
+
+  struct git_head head = git_head_read(folder);
+  struct run_start start = describe_run(name, &head);
+  bool recorded = start_run(path, &start, &request->labels, &error);
+  if (!recorded) complain("%s. The command runs all the same", error.message);
+  int status = 0;
+  if (!child_run(command, &status, &error)) {
+    complain("%s", error.message);
+    if (recorded && !request->run) forget_run(path, name);
+  } else {
+    complete_run(path, &start, recorded ? NULL : &request->labels);
+  }
+  free(name);
+  free(path);
+  return status;
+}
+
+static int run(int argc, char **argv) {
+  struct request request = {0};
+  const struct option_spec options[] = {
+      OPTION_DB(&request.database),
+      {"run", "NAME", "the run to join or start (default: a new one)", .text = &request.run},
+      {"test", "NAME", "the test that launches belong to (default: each program's command line)",
+       .text = &request.test},
+      {"label", "KEY=VALUE", "label the run; can be repeated", .list = &request.labels},
+      {"array", "SYMBOL", "also collect the program's own array, SYMBOL[:bits|:bytes]; can be repeated",
+       .list = &request.arrays},
+      {0}};
+  const struct usage usage = {
+      "-- COMMAND...",
+      "Runs a command and all its children under the collector, and ends as the command did.",
+      "  cucov run --run nightly-0412 --label gpu=h100 -- ctest -j8",
+      options,
+      1,
+      ANY_NUMBER,
+      .options_first = true};
+  int first = options_parse(argc, argv, &usage);
+  check_request(&request);
+  int status = run_command(&request, argv + first);
+  free(request.labels.items);
+  free(request.arrays.items);
+  child_end_alike(status);
+}
+
+COMMAND("run", "run a command under the collector", run);

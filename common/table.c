@@ -1,0 +1,79 @@
+#include "common/table.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct column {
+  size_t width;
+  bool has_words;
+};
+
+void table_add(struct table *table, const char *format, ...) {
+  char *text = NULL;
+  va_list arguments;
+  va_start(arguments, format);
+  int length = vasprintf(&text, format, arguments);
+  va_end(arguments);
+  LIST_ADD(&table->cells, (struct table_cell){.text = must(length < 0 ? NULL : text)});
+}
+
+void table_colour_last(struct table *table, enum colour colour) {
+  if (table->cells.count) table->cells.items[table->cells.count - 1].colour = colour;
+}
+
+void table_end_row(struct table *table) {
+  if (table->cells.count) table->cells.items[table->cells.count - 1].ends_row = true;
+}
+
+static struct column *measure_columns(const struct table *table) {
+  size_t most = 1;
+  for (size_t i = 0, column = 0; i < table->cells.count; i++) {
+    column = table->cells.items[i].ends_row ? 0 : column + 1;
+    if (column >= most) most = column + 1;
+  }
+  struct column *columns = must_calloc(most, sizeof *columns);
+  bool heading = true;
+  for (size_t i = 0, column = 0; i < table->cells.count; i++) {
+    const struct table_cell *cell = &table->cells.items[i];
+    size_t width = terminal_width(cell->text);
+    if (width > columns[column].width) columns[column].width = width;
+    if (!heading && cell->text[strspn(cell->text, "0123456789+-.%/")]) columns[column].has_words = true;
+    heading &= !cell->ends_row;
+    column = cell->ends_row ? 0 : column + 1;
+  }
+  return columns;
+}
+
+static void print_coloured(FILE *out, const char *text, enum colour colour) {
+  if (colour) fputs(terminal_colour(out, colour), out);
+  terminal_print(out, text);
+  if (colour) fputs(terminal_colour(out, COLOUR_RESET), out);
+}
+
+void table_print(struct table *table, FILE *out) {
+  table_end_row(table);
+  struct column *columns = measure_columns(table);
+  bool heading = true;
+  size_t owed_spaces = 0; /* printed only before text, so that no line ends in blanks */
+  for (size_t i = 0, column = 0; i < table->cells.count; i++) {
+    const struct table_cell *cell = &table->cells.items[i];
+    size_t padding = columns[column].width - terminal_width(cell->text);
+    if (!columns[column].has_words) owed_spaces += padding;
+    if (*cell->text) {
+      fprintf(out, "%*s", (int)owed_spaces, "");
+      print_coloured(out, cell->text, heading ? COLOUR_BOLD : cell->colour);
+      owed_spaces = 0;
+    }
+    owed_spaces += 2 + (columns[column++].has_words ? padding : 0);
+    if (cell->ends_row) {
+      putc('\n', out);
+      heading = false;
+      owed_spaces = column = 0;
+    }
+    free(cell->text);
+  }
+  free(columns);
+  free(table->cells.items);
+  *table = (struct table){0};
+}

@@ -1,0 +1,64 @@
+#include "store/pending.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/must.h"
+#include "common/terminal.h"
+#include "store/shard_import.h"
+#include "store/shard_name.h"
+
+typedef LIST(char *) path_list;
+
+static path_list list_shards(const char *database) {
+  path_list paths = {0};
+  char *prefix = must(shard_name_prefix(database));
+  const char *slash = strrchr(prefix, '/');
+  const char *start = slash ? slash + 1 : prefix;
+  char *folder = slash ? must_strndup(prefix, (size_t)(start - prefix)) : must_strdup("./");
+  DIR *listing = opendir(folder);
+  for (struct dirent *entry; listing && (entry = readdir(listing));)
+    if (!strncmp(entry->d_name, start, strlen(start)) && shard_name_is_uid(entry->d_name + strlen(start)))
+      LIST_ADD(&paths, must_printf("%s%s", folder, entry->d_name));
+  if (listing) closedir(listing);
+  free(folder);
+  free(prefix);
+  return paths;
+}
+
+static void free_paths(path_list *paths) {
+  for (size_t i = 0; i < paths->count; i++) free(paths->items[i]);
+  free(paths->items);
+}
+
+bool pending_exist(const char *database) {
+  path_list paths = list_shards(database);
+  free_paths(&paths);
+  return paths.count;
+}
+
+bool pending_take_in(struct database *database, enum pending_choice choice) {
+  path_list paths = list_shards(database->path);
+  struct progress progress = {.what = "taking in shards"};
+  bool all_taken = true;
+  enum import_result result = IMPORT_DONE;
+  for (size_t i = 0; i < paths.count && result != IMPORT_DATABASE_FAILED; i++) {
+    if (choice == PENDING_BUT_RUNNING && shard_name_fate(shard_name_uid(paths.items[i])) == FATE_RUNNING)
+      continue;
+    progress_update(&progress, i, paths.count);
+    struct error error;
+    result = shard_import(database, paths.items[i], &error);
+    if (result == IMPORT_DONE) continue;
+    all_taken = false;
+    progress_end(&progress);
+    if (result == IMPORT_BAD_SHARD)
+      complain("%s", error.message);
+    else
+      complain("%s. It lacks the results in %s" SHARD_INFIX "*, which are kept for the next cucov command",
+               error.message, database->path);
+  }
+  progress_end(&progress);
+  free_paths(&paths);
+  return all_taken;
+}

@@ -1,0 +1,37 @@
+#include "store/runs.h"
+
+#include "common/buffer.h"
+
+enum { MOST_RUNS_LISTED = 12 };
+
+static void fail_listing_runs(struct database *database, const char *wanted) {
+  struct buffer list = {0};
+  size_t count = 0;
+  for (sqlite3_stmt *row = sql_rows(database, "runs_newest_first"); sql_next(database, row); count++)
+    if (count < MOST_RUNS_LISTED)
+      buffer_printf(&list, "%s%.60s (%s)", count ? ", " : "", sql_text(row, 1), sql_text(row, 0));
+  if (count > MOST_RUNS_LISTED)
+    buffer_printf(&list, " and %zu more; see \"cucov runs\"", count - MOST_RUNS_LISTED);
+  if (count)
+    sql_fail(database, "%s has no run \"%s\"; it has %s", database->path, wanted, buffer_text(&list));
+  else
+    sql_fail(database, "%s has no runs; make one with \"cucov run -- PROGRAM\"", database->path);
+  buffer_free(&list);
+}
+
+bool run_find(struct database *database, const char *wanted, int64_t *run, struct error *error) {
+  *run = wanted ? sql_number(database, "run_by_name", wanted) : sql_number(database, "runs_newest_first");
+  if (!*run && wanted) *run = sql_number(database, "run_by_id_as_text", wanted);
+  if (!*run) fail_listing_runs(database, wanted ? wanted : "");
+  return sql_ok(database, error);
+}
+
+int64_t run_join(struct database *database, const struct run_start *start) {
+  int64_t run = sql_number(database, "run_by_name", start->name);
+  if (!run)
+    return sql_number(database, "run_insert", start->name, start->started_ns, start->git_commit,
+                      start->git_branch, start->git_dirty);
+  sql_do(database, "run_update", run, start->started_ns, start->git_commit, start->git_branch,
+         start->git_dirty);
+  return run;
+}

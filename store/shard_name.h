@@ -1,0 +1,24 @@
+/* A shard is named DATABASE.shard-MACHINE-PID-START-RANDOM. The name alone tells whether its process lives,
+ * with no lock, which a network file system might refuse and a forked child would inherit. */
+#pragma once
+
+#include <stdbool.h>
+
+#define SHARD_INFIX ".shard-"
+
+/* Beside the file that `database` leads to. The caller frees these; NULL if memory ran out. */
+char *shard_name_prefix(const char *database);
+char *shard_name_new(const char *database);
+
+/* The part of a shard's path that follows SHARD_INFIX. */
+const char *shard_name_uid(const char *path);
+bool shard_name_is_uid(const char *text);
+
+/* FATE_UNKNOWN is for a process on another machine, in another container, or from before a restart. */
+enum fate { FATE_RUNNING, FATE_UNKNOWN, FATE_DIED, FATE_ENDED };
+
+/* Never FATE_ENDED, which only the shard's contents can show. */
+enum fate shard_name_fate(const char *uid);
+
+const char *fate_name(enum fate fate);
+enum fate fate_named(const char *name);

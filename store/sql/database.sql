@@ -1,0 +1,17 @@
+-- name: connection_settings
+PRAGMA synchronous = NORMAL;
+PRAGMA secure_delete = OFF;
+PRAGMA cache_size = -16000;
+
+-- name: format_version
+PRAGMA user_version;
+
+-- name: format_application_id
+PRAGMA application_id;
+
+-- name: format_object_count
+SELECT count(*) FROM sqlite_schema;
+
+-- name: format_view_drops
+SELECT printf('DROP VIEW "%w";', name) FROM sqlite_schema
+WHERE type = 'view' AND instr(?1, 'CREATE VIEW ' || name || ' AS');

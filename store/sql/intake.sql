@@ -1,0 +1,106 @@
+-- name: run_array_find
+SELECT cause, vouched_by, listed_probes FROM run_array WHERE run = ?1 AND array = ?2;
+
+-- name: run_array_set
+INSERT INTO run_array VALUES (?1, ?2, nullif(?3, 0), nullif(?4, 0), ?5, ?6, ?7)
+ON CONFLICT DO UPDATE SET cause = excluded.cause, vouched_by = excluded.vouched_by,
+                          listed_probes = max(listed_probes, ?5), seen_ns = max(seen_ns, ?7);
+
+-- name: run_array_causes
+SELECT array, cause FROM run_array WHERE run = ?1;
+
+-- name: run_files_add
+-- A second version of a path starts as not the newest; versions.c decides afterwards.
+INSERT OR IGNORE INTO run_file
+SELECT ?1, file.id,
+       NOT EXISTS (SELECT 1 FROM file AS other CROSS JOIN run_file ON run = ?1 AND run_file.file = other.id
+                   WHERE other.path = file.path),
+       ?3
+FROM unit_file CROSS JOIN file ON file.id = unit_file.file WHERE unit_file.array = ?2;
+
+-- name: unit_problems_repeat
+INSERT OR IGNORE INTO problem (run, kind, message, incomplete)
+SELECT ?1, 'build', message, 0 FROM unit_problem WHERE array = ?2;
+
+-- name: states_add
+-- ?3 is why the whole unit is unmeasured, or 0.
+INSERT INTO item_state
+SELECT ?1, item, (SELECT side FROM probe_array WHERE id = ?2),
+       CASE WHEN ?3 OR cause IS NOT NULL THEN 3 WHEN probe < 0 THEN 2 ELSE 1 END, coalesce(cause, nullif(?3, 0))
+FROM site WHERE array = ?2
+ON CONFLICT DO UPDATE SET state = excluded.state, cause = excluded.cause WHERE excluded.state < state;
+
+-- name: state_cover
+UPDATE item_state SET state = 0, cause = NULL WHERE run = ?1 AND item = ?2 AND side = ?3 AND state;
+
+-- name: states_clear
+DELETE FROM item_state WHERE run = ?1;
+
+-- name: states_cover_all
+INSERT OR REPLACE INTO item_state
+SELECT ?1, site.item, probe_array.side, 0, NULL
+FROM run_word
+CROSS JOIN probe_array ON probe_array.id = run_word.array
+CROSS JOIN site ON site.array = run_word.array AND site.probe BETWEEN word * 32 AND word * 32 + 31
+WHERE run_word.run = ?1 AND bits >> (site.probe % 32) & 1;
+
+-- name: run_probes_list
+WITH RECURSIVE up(n) AS (SELECT ?3 UNION ALL SELECT n + 1 FROM up WHERE n + 1 < ?4)
+INSERT OR IGNORE INTO run_probe SELECT ?1, ?2, n, NULL FROM up;
+
+-- name: run_probes_add_word
+INSERT OR IGNORE INTO run_probe SELECT ?1, ?2, ?3 * 32 + n, NULL FROM bit WHERE ?4 >> n & 1;
+
+-- name: run_probe_name
+INSERT INTO run_probe VALUES (?1, ?2, ?3, nullif(?4, '')) ON CONFLICT DO UPDATE SET name = coalesce(name, excluded.name);
+
+-- name: array_describe
+SELECT side, level IS NOT NULL FROM probe_array WHERE id = ?1;
+
+-- name: word_sites
+SELECT site.probe % 32, site.item, item.file
+FROM site CROSS JOIN item ON item.id = site.item
+WHERE site.array = ?1 AND site.probe BETWEEN ?2 * 32 AND ?2 * 32 + 31;
+
+-- name: run_word_find
+SELECT bits FROM run_word WHERE run = ?1 AND array = ?2 AND word = ?3;
+
+-- name: run_word_add
+INSERT INTO run_word VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET bits = bits | excluded.bits;
+
+-- name: test_word_add
+INSERT INTO test_word VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET bits = bits | excluded.bits;
+
+-- name: run_test_add
+INSERT INTO run_test VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET inexact = ?3 WHERE ?3 AND inexact <> 1;
+
+-- name: problem_add
+INSERT INTO problem (run, kind, message, incomplete) VALUES (?1, ?2, ?3, ?4)
+ON CONFLICT DO UPDATE SET incomplete = 1 WHERE excluded.incomplete > incomplete;
+
+-- name: vector_find
+SELECT id FROM vector WHERE hash = ?1;
+
+-- name: vector_add
+INSERT INTO vector (hash, item_set) VALUES (?1, ?2);
+
+-- name: vector_word_add
+INSERT INTO vector_word VALUES (?1, ?2, ?3, ?4);
+
+-- name: item_set_find
+SELECT id FROM item_set WHERE hash = ?1;
+
+-- name: item_set_add
+INSERT INTO item_set (hash) VALUES (?1);
+
+-- name: item_set_words
+SELECT word, bits FROM item_word WHERE item_set = ?1;
+
+-- name: item_word_add
+INSERT INTO item_word VALUES (?1, ?2, ?3);
+
+-- name: test_file_find
+SELECT device_set, host_set FROM test_file WHERE run = ?1 AND file = ?2 AND test = ?3;
+
+-- name: test_file_set
+INSERT OR REPLACE INTO test_file VALUES (?1, ?2, ?3, nullif(?4, 0), nullif(?5, 0), ?6);

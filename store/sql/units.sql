@@ -1,0 +1,33 @@
+-- name: unit_build_find
+SELECT array FROM unit_build WHERE notes_id = ?1;
+
+-- name: unit_build_add
+INSERT INTO unit_build VALUES (?1, ?2);
+
+-- name: unit_add
+INSERT INTO probe_array (name, side, arch, level, source) VALUES (?1, ?2, ?3, ?4, ?5) RETURNING id;
+
+-- name: unit_notes_add
+INSERT INTO unit_notes VALUES (?1, ?2);
+
+-- name: unit_file_add
+INSERT OR IGNORE INTO unit_file VALUES (?1, ?2);
+
+-- name: unit_problem_add
+INSERT OR IGNORE INTO unit_problem VALUES (?1, ?2);
+
+-- name: item_find
+SELECT id, last_line FROM item WHERE file = ?1 AND line = ?2 AND kind = ?3 AND decision = ?4 AND outcome = ?5;
+
+-- name: item_extend
+UPDATE item SET last_line = ?2 WHERE id = ?1;
+
+-- name: item_count
+SELECT count(*) FROM item WHERE file = ?1 AND line = ?2 AND kind = ?3;
+
+-- name: item_add
+INSERT INTO item (file, line, kind, decision, outcome, position, number, last_line, text)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9);
+
+-- name: site_add
+INSERT OR IGNORE INTO site VALUES (?1, ?2, ?3, nullif(?4, 0));
