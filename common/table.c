@@ -33,7 +33,7 @@ static struct column *measure_columns(const struct table *table) {
     if (column >= most) most = column + 1;
   }
   struct column *columns = must_calloc(most, sizeof *columns);
-  bool heading = true;
+  bool heading = !table->has_no_heading;
   for (size_t i = 0, column = 0; i < table->cells.count; i++) {
     const struct table_cell *cell = &table->cells.items[i];
     size_t width = terminal_width(cell->text);
@@ -54,7 +54,7 @@ static void print_coloured(FILE *out, const char *text, enum colour colour) {
 void table_print(struct table *table, FILE *out) {
   table_end_row(table);
   struct column *columns = measure_columns(table);
-  bool heading = true;
+  bool heading = !table->has_no_heading;
   size_t owed_spaces = 0; /* printed only before text, so that no line ends in blanks */
   for (size_t i = 0, column = 0; i < table->cells.count; i++) {
     const struct table_cell *cell = &table->cells.items[i];

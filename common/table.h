@@ -12,6 +12,7 @@ struct table_cell {
 
 struct table {
   LIST(struct table_cell) cells;
+  bool has_no_heading; /* for the later parts of a long table */
 };
 
 void table_add(struct table *table, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -36,11 +36,20 @@ CROSS JOIN item NOT INDEXED ON item.id = item_word.word * 32 + bit.n
 CROSS JOIN run_file ON run_file.run = shape.run AND run_file.file = item.file AND run_file.newest
 CROSS JOIN file NOT INDEXED ON file.id = item.file;
 
+CREATE VIEW run_gpu AS
+SELECT process.run AS run_id, gpu.name AS name, gpu.arch AS arch, gpu.driver AS driver, gpu.toolkit AS toolkit
+FROM process CROSS JOIN process_gpu ON process_gpu.process = process.id CROSS JOIN gpu ON gpu.id = process_gpu.gpu;
+
 ---- Public ----
 
 CREATE VIEW runs AS
 SELECT id AS run_id, name, strftime('%Y-%m-%dT%H:%M:%fZ', started_ns / 1e9, 'unixepoch') AS started_at,
-       git_commit, git_branch, git_dirty, detail_pruned
+       git_commit, git_branch, git_dirty, detail_pruned,
+       (SELECT group_concat(DISTINCT host) FROM process WHERE process.run = run.id) AS host,
+       (SELECT group_concat(DISTINCT name) FROM run_gpu WHERE run_id = run.id) AS gpu,
+       (SELECT group_concat(DISTINCT arch) FROM run_gpu WHERE run_id = run.id) AS arch,
+       (SELECT group_concat(DISTINCT driver) FROM run_gpu WHERE run_id = run.id) AS driver,
+       (SELECT group_concat(DISTINCT toolkit) FROM run_gpu WHERE run_id = run.id) AS toolkit
 FROM run;
 
 CREATE VIEW run_labels AS SELECT run AS run_id, key, value FROM run_label;

@@ -57,6 +57,8 @@ void sql_fail_as_sqlite_did(struct database *database) {
       return sql_fail(database, "%s is not a cucov database; name another with --db or CUCOV_DB", path);
     case SQLITE_CORRUPT:
       return sql_fail(database, "%s is damaged; restore it from a copy, or move it away to start anew", path);
+    case SQLITE_ERROR:
+      return sql_fail(database, "a query of %s failed: %s", path, sqlite3_errmsg(database->connection));
     case SQLITE_CANTOPEN:
     case SQLITE_IOERR:
       if (system_error) return sql_fail(database, "cannot use %s: %s", path, strerror(system_error));

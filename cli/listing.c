@@ -1,0 +1,110 @@
+#include "cli/listing.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "cli/options.h"
+#include "common/table.h"
+#include "common/utf8.h"
+
+enum { TABLE_ROWS_IN_MEMORY = 20000 };
+
+enum listing_format listing_format_named(const char *name) {
+  static const char *const names[] = {"table", "csv", "json", NULL};
+  return name && strcmp(name, "text") ? (enum listing_format)options_choice("--format", name, names)
+                                      : LISTING_TABLE;
+}
+
+/* A BLOB is spelled in hexadecimal. The result lasts until the next call. */
+static const char *cell_text(sqlite3_stmt *row, int column, struct buffer *scratch) {
+  if (sqlite3_column_type(row, column) != SQLITE_BLOB) return sql_text(row, column);
+  const unsigned char *bytes = sqlite3_column_blob(row, column);
+  buffer_truncate(scratch, 0);
+  for (int i = 0; i < sqlite3_column_bytes(row, column); i++) buffer_printf(scratch, "%02x", bytes[i]);
+  return buffer_text(scratch);
+}
+
+static void print_table(struct database *database, sqlite3_stmt *row, struct buffer *scratch) {
+  struct table table = {0};
+  for (int i = 0; i < sqlite3_column_count(row); i++) table_add(&table, "%s", sqlite3_column_name(row, i));
+  table_end_row(&table);
+  for (size_t count = 1; !ferror(stdout) && sql_next(database, row); count++) {
+    for (int i = 0; i < sqlite3_column_count(row); i++) table_add(&table, "%s", cell_text(row, i, scratch));
+    table_end_row(&table);
+    if (count % TABLE_ROWS_IN_MEMORY) continue;
+    table_print(&table, stdout);
+    table.has_no_heading = true;
+  }
+  table_print(&table, stdout);
+}
+
+/* A spreadsheet would run text that starts like a formula, unless an apostrophe comes first. */
+static void print_csv_field(int column, const char *text, bool is_text) {
+  bool looks_like_formula = is_text && *text && strchr("=+-@\t\r", *text);
+  bool needs_quotes = strpbrk(text, ",\"\r\n") || (is_text && !*text);
+  printf("%s%s%s", column ? "," : "", needs_quotes ? "\"" : "", looks_like_formula ? "'" : "");
+  for (; *text; text++) {
+    if (*text == '"') putchar('"');
+    putchar(*text);
+  }
+  if (needs_quotes) putchar('"');
+}
+
+static void print_csv(struct database *database, sqlite3_stmt *row, struct buffer *scratch) {
+  for (int i = 0; i < sqlite3_column_count(row); i++) print_csv_field(i, sqlite3_column_name(row, i), true);
+  putchar('\n');
+  while (!ferror(stdout) && sql_next(database, row)) {
+    for (int i = 0; i < sqlite3_column_count(row); i++) {
+      bool is_text = sqlite3_column_type(row, i) == SQLITE_TEXT;
+      print_csv_field(i, cell_text(row, i, scratch), is_text);
+    }
+    putchar('\n');
+  }
+}
+
+static void print_json_text(const char *text) {
+  struct buffer repaired = {0};
+  utf8_add_repaired(&repaired, text, strlen(text));
+  json_t *string = must(json_string(buffer_text(&repaired)));
+  json_dumpf(string, stdout, JSON_ENCODE_ANY);
+  json_decref(string);
+  buffer_free(&repaired);
+}
+
+static void print_json_value(sqlite3_stmt *row, int column, struct buffer *scratch) {
+  int type = sqlite3_column_type(row, column);
+  if (type == SQLITE_TEXT || type == SQLITE_BLOB)
+    print_json_text(cell_text(row, column, scratch));
+  else if (type == SQLITE_NULL || !isfinite(sqlite3_column_double(row, column)))
+    fputs("null", stdout);
+  else
+    fputs(sql_text(row, column), stdout);
+}
+
+static void print_json(struct database *database, sqlite3_stmt *row, struct buffer *scratch) {
+  putchar('[');
+  for (bool first = true; !ferror(stdout) && sql_next(database, row); first = false) {
+    fputs(first ? "{" : ",\n {", stdout);
+    for (int i = 0; i < sqlite3_column_count(row); i++) {
+      if (i) fputs(", ", stdout);
+      print_json_text(sqlite3_column_name(row, i));
+      fputs(": ", stdout);
+      print_json_value(row, i, scratch);
+    }
+    putchar('}');
+  }
+  if (!database->failed) puts("]"); /* left open otherwise, so that a part is never taken for the whole */
+}
+
+int listing_print(struct database *database, sqlite3_stmt *rows, enum listing_format format) {
+  static void (*const printers[])(struct database *, sqlite3_stmt *, struct buffer *) = {
+      print_table, print_csv, print_json};
+  struct buffer scratch = {0};
+  if (rows) printers[format](database, rows, &scratch);
+  buffer_free(&scratch);
+  struct error error;
+  return sql_ok(database, &error) ? command_finished(STATUS_OK) : command_failed(&error);
+}
