@@ -1,0 +1,66 @@
+/* Splits PTX into functions and their statements. Everything points into the text, which is not owned. */
+#pragma once
+
+#include <stdint.h>
+
+#include "common/error.h"
+#include "common/must.h"
+
+#define PTX_MAX_BYTES ((size_t)2047 << 20)
+
+struct span {
+  const char *at;
+  size_t length;
+};
+
+/* For "%.*s". */
+#define SPAN(span) (int)(span).length, (span).at
+
+enum ptx_kind { PTX_INSTRUCTION, PTX_LABEL, PTX_DIRECTIVE };
+
+struct ptx_statement {
+  enum ptx_kind kind;
+  uint32_t inline_asm; /* which of the user's asm statements it is part of, from 1; or 0 */
+  struct span whole;
+  struct span guard;    /* like "@!%p1", or empty */
+  struct span opcode;   /* like "ld.shared.u32"; a label's name */
+  struct span operands; /* without the ";" */
+  const char *scope;    /* the outermost "{" around it inside the body, or else its own start */
+};
+
+struct ptx_function {
+  struct span name;
+  struct span head; /* from its linkage up to the "{" */
+  const char *end;  /* the "}" */
+  bool is_kernel, is_weak, is_visible;
+  const struct ptx_statement *statements;
+  size_t count;
+};
+
+struct ptx {
+  const char *text;
+  size_t size;
+  unsigned target;          /* 90 for sm_90a */
+  const char *declarations; /* where they may start */
+  LIST(struct ptx_function) functions;
+  LIST(struct ptx_statement) statements;
+};
+
+/* `text` ends in a NUL at `size`. Free the result also after a failure. */
+bool ptx_read(const char *text, size_t size, struct ptx *ptx, struct error *error);
+void ptx_free(struct ptx *ptx);
+
+bool span_is(struct span span, const char *text);
+bool span_holds(struct span span, const char *text);
+
+/* Whether the opcode is `name`, with or without suffixes. */
+bool ptx_is(const struct ptx_statement *statement, const char *name);
+
+/* Takes the next operand, or the next name or number, off the front of `rest`. They are empty at the end. */
+struct span ptx_next_operand(struct span *rest);
+struct span ptx_next_word(struct span *rest);
+
+struct span ptx_operand(const struct ptx_statement *statement, unsigned index);
+
+/* The low 32 bits of an integer literal. */
+bool ptx_number(struct span span, uint32_t *number);

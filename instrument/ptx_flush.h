@@ -1,0 +1,24 @@
+/* Writes the PTX of device/flush.ptx for one function, whose bits are in the registers FLUSH_BITS 0, 1, ... */
+#pragma once
+
+#include "common/buffer.h"
+
+#define FLUSH_BITS "%cucov_bits"
+#define FLUSH_VALUE "%cucov_value"
+#define FLUSH_CHOSEN "%cucov_chosen"
+
+struct flush {
+  const char *unit; /* the coverage array's symbol */
+  unsigned target;
+  uint32_t first_word, word_count;
+  bool loads_link_early;
+};
+
+void flush_add_registers(struct buffer *out, const struct flush *flush);
+void flush_add_start(struct buffer *out, const struct flush *flush);
+
+/* Publishes all the words. With `goes_on`, the thread has more to do afterwards. */
+void flush_add(struct buffer *out, const struct flush *flush, bool goes_on);
+
+/* Publishes FLUSH_VALUE as bits of one of the function's words, and waits until the host can see them. */
+void flush_add_eager(struct buffer *out, const struct flush *flush, uint32_t word);
