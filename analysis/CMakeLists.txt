@@ -1,0 +1,1 @@
+cucov_library(cucov_analysis cucov_store cucov_common)

@@ -1,0 +1,1 @@
+cucov_library(cucov_report cucov_analysis cucov_common cucov_jansson)

@@ -1,0 +1,168 @@
+#include "analysis/locate.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/totals.h"
+#include "common/file.h"
+#include "common/hash.h"
+
+enum { MOST_LISTED = 10 };
+
+static bool has_type(const char *path, mode_t type) {
+  struct stat status;
+  return !stat(path, &status) && (status.st_mode & S_IFMT) == type;
+}
+
+static char *joined(const char *folder, const char *path) {
+  return path[0] == '/' ? must_strdup(path) : must_printf("%s/%s", strcmp(folder, "/") ? folder : "", path);
+}
+
+/* Keeps the best place so far, and of equally good ones the first. */
+static void try_place(struct coverage *coverage, struct covered_file *file, const char *folder,
+                      const char *path, enum presence least) {
+  if (file->presence == SOURCE_CURRENT) return;
+  char *place = joined(folder, path);
+  struct buffer text = {0};
+  struct error ignored;
+  enum presence presence = SOURCE_MISSING;
+  if (has_type(place, S_IFREG) && file_read(place, &text, &ignored))
+    presence = hash_bytes(buffer_text(&text), text.size) == file->hash ? SOURCE_CURRENT : SOURCE_CHANGED;
+  if (presence >= least && (presence > file->presence || !file->location)) {
+    file->presence = presence;
+    file->location = allocations_keep_text(&coverage->owned, place);
+  }
+  if (presence == SOURCE_CURRENT && !file->text) {
+    file->text = allocations_keep(&coverage->owned, text.data);
+    file->text_size = text.size;
+    text.data = NULL;
+  }
+  buffer_free(&text);
+  free(place);
+}
+
+static void try_here_and_above(struct coverage *coverage, struct covered_file *file, const char *here,
+                               enum presence least) {
+  char *folder = must_strdup(here);
+  for (char *slash; (slash = strrchr(folder, '/')); *slash = 0)
+    try_place(coverage, file, folder, file->path, least);
+  free(folder);
+}
+
+static void locate(struct coverage *coverage, struct covered_file *file, const char *root, const char *here) {
+  if (file->path[0] == '/') {
+    for (const char *slash = file->path; root && slash; slash = strchr(slash + 1, '/'))
+      try_place(coverage, file, root, slash + 1, SOURCE_CURRENT);
+    try_place(coverage, file, "/", file->path, SOURCE_MISSING);
+  } else if (root) {
+    try_place(coverage, file, root, file->path, SOURCE_MISSING);
+  } else {
+    try_here_and_above(coverage, file, here, SOURCE_CURRENT);
+    try_place(coverage, file, *file->root ? file->root : here, file->path, SOURCE_MISSING);
+    if (file->presence == SOURCE_MISSING) try_here_and_above(coverage, file, here, SOURCE_CHANGED);
+  }
+}
+
+void locate_source(struct coverage *coverage, const struct covered_file *file) {
+  char *here = realpath(".", NULL);
+  locate(coverage, &coverage->files.items[file - coverage->files.items], NULL, here ? here : "/");
+  free(here);
+}
+
+void locate_sources(struct coverage *coverage, const char *root) {
+  char *real_root = root ? realpath(root, NULL) : NULL, *here = realpath(".", NULL);
+  for (size_t i = 0; i < coverage->files.count; i++)
+    locate(coverage, &coverage->files.items[i], real_root, here ? here : "/");
+  free(real_root);
+  free(here);
+}
+
+const char *locate_trouble(const struct covered_file *file) {
+  if (file->presence == SOURCE_CURRENT) return NULL;
+  return file->presence == SOURCE_CHANGED ? "has changed since it was built" : "is missing";
+}
+
+static bool exists_below(const char *folder, const char *path) {
+  char *place = joined(folder, path);
+  bool exists = has_type(place, S_IFREG);
+  free(place);
+  return exists;
+}
+
+bool locate_in_tree(const struct coverage *coverage, const char *root, const char *path) {
+  if (root || path[0] == '/') return exists_below(root ? root : "/", path);
+  const char *tried = NULL;
+  for (size_t i = 0; i < coverage->files.count; i++) {
+    const char *built_in = coverage->files.items[i].root;
+    if (!*built_in || (tried && !strcmp(built_in, tried)) || !has_type(built_in, S_IFDIR)) continue;
+    if (exists_below(built_in, path)) return true;
+    tried = built_in;
+  }
+  return !tried && exists_below(".", path);
+}
+
+static bool ends_with_path(const char *path, const char *end) {
+  size_t size = strlen(path), end_size = strlen(end);
+  return size > end_size && path[size - end_size - 1] == '/' && !strcmp(path + size - end_size, end);
+}
+
+static const struct covered_file *same_file(const struct coverage *coverage, const char *name) {
+  char *real = realpath(name, NULL);
+  const struct covered_file *found = NULL;
+  for (size_t i = 0; i < coverage->files.count && !found; i++) {
+    const struct covered_file *file = &coverage->files.items[i];
+    char *built_at = joined(file->root, file->path);
+    if (!strcmp(built_at, real ? real : name) || (real && file->location && !strcmp(file->location, real)))
+      found = file;
+    free(built_at);
+  }
+  free(real);
+  return found;
+}
+
+const struct covered_file *locate_patched(const struct coverage *coverage, const char *name) {
+  const struct covered_file *found = coverage_file(coverage, name);
+  if (!found) found = same_file(coverage, name);
+  if (found) return found;
+  for (size_t i = 0; i < coverage->files.count; i++) {
+    const struct covered_file *file = &coverage->files.items[i];
+    if (file->path[0] != '/' || !ends_with_path(file->path, name)) continue;
+    if (found) return NULL;
+    found = file;
+  }
+  return found;
+}
+
+static void list_files(const struct coverage *coverage, const char *ending, struct buffer *names) {
+  size_t count = 0;
+  for (size_t i = 0; i < coverage->files.count; i++) {
+    const char *path = coverage->files.items[i].path;
+    if ((!ending || ends_with_path(path, ending)) && count++ < MOST_LISTED)
+      buffer_printf(names, "%s%s", names->size ? ", " : "", path);
+  }
+  if (count > MOST_LISTED) buffer_printf(names, " and %zu more", count - MOST_LISTED);
+}
+
+const struct covered_file *locate_named(const struct coverage *coverage, const char *name,
+                                        struct error *error) {
+  while (!strncmp(name, "./", 2)) name += 2;
+  const struct covered_file *found = same_file(coverage, name);
+  if (!found) found = coverage_file(coverage, name);
+  if (found) return found;
+  size_t count = 0;
+  for (size_t i = 0; i < coverage->files.count; i++)
+    if (ends_with_path(coverage->files.items[i].path, name) && !count++) found = &coverage->files.items[i];
+  if (count == 1) return found;
+
+  struct buffer names = {0};
+  list_files(coverage, count ? name : NULL, &names);
+  if (count)
+    error_set(error, "\"%s\" could be any of %s; give more of the path", name, buffer_text(&names));
+  else
+    error_set(error, "run \"%s\" has no file \"%s\"; it has %s", coverage->run.name, name,
+              names.size ? buffer_text(&names) : "none");
+  buffer_free(&names);
+  return NULL;
+}

@@ -1,0 +1,21 @@
+/* Ties a run's files to the file system as it is now, and to the names that users give them. */
+#pragma once
+
+#include "store/read_coverage.h"
+
+/* Sets each file's `presence` and `location`. `root` may be NULL. */
+void locate_sources(struct coverage *coverage, const char *root);
+void locate_source(struct coverage *coverage, const struct covered_file *file); /* one of its files */
+
+/* A phrase like "has changed since it was built", or NULL if the file is current. */
+const char *locate_trouble(const struct covered_file *file);
+
+/* Whether the tree that the run was built from has a file of this stored path. */
+bool locate_in_tree(const struct coverage *coverage, const char *root, const char *path);
+
+/* The file that a patch means by this name, or NULL. */
+const struct covered_file *locate_patched(const struct coverage *coverage, const char *name);
+
+/* Like locate_patched, but the end of a path will do if only one ends so. */
+const struct covered_file *locate_named(const struct coverage *coverage, const char *name,
+                                        struct error *error);

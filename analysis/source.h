@@ -1,0 +1,28 @@
+/* Source text, split into lines. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct span {
+  const char *bytes;
+  size_t size;
+};
+
+struct source {
+  struct span *lines; /* without line ends or a byte-order mark; they point into the text that was split */
+  uint32_t count;
+};
+
+/* Free the result with source_free. */
+struct source source_split(const char *text, size_t size);
+void source_free(struct source *source);
+
+/* Lines count from 1. One outside the text is empty. */
+struct span source_line(const struct source *source, uint32_t line);
+
+struct span span_trim(struct span span);
+bool span_equal(struct span a, struct span b);
+bool span_starts_with(struct span span, const char *prefix);
+struct span span_after(struct span span, size_t skipped);

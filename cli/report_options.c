@@ -1,0 +1,91 @@
+#include "cli/report_options.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "analysis/locate.h"
+#include "analysis/totals.h"
+
+struct scope scope_of_options(const struct scope_options *options) {
+  static const char *const sides[] = {"device", "host", NULL};
+  return (struct scope){options->side ? options_choice("--side", options->side, sides) : SIDE_EITHER,
+                        options->includes.items, options->excludes.items, options->includes.count,
+                        options->excludes.count};
+}
+
+void scope_options_free(struct scope_options *options) {
+  free(options->includes.items);
+  free(options->excludes.items);
+}
+
+bool read_located(struct database *database, int64_t run, const char *root, struct coverage *coverage) {
+  struct stat status;
+  struct error error;
+  if (root && (stat(root, &status) || !S_ISDIR(status.st_mode))) {
+    complain("--root needs the folder that holds the sources, and %s is no folder", root);
+    return false;
+  }
+  if (!coverage_read(database, run, root, coverage, &error)) {
+    complain("%s", error.message);
+    return false;
+  }
+  locate_sources(coverage, root);
+  return true;
+}
+
+void explain_if_empty(const struct coverage *coverage) {
+  if (coverage->items.count) return;
+  complain(
+      "run \"%s\" has no probes; build the program with \"cucov nvcc\" in place of nvcc, or use CUCOV_HIT or "
+      "--array. \"cucov doctor PROGRAM\" checks a build",
+      coverage->run.name);
+}
+
+static bool has_items(const struct coverage *coverage) {
+  return items_are_present(
+      (struct items){coverage->items.items, coverage->items.items + coverage->items.count});
+}
+
+bool apply_scope(struct coverage *coverage, const struct scope *scope) {
+  struct scope files = *scope;
+  files.side = SIDE_EITHER;
+  narrow_to_scope(coverage, &files);
+  if (coverage->items.count && !has_items(coverage)) {
+    complain("--include and --exclude leave nothing of run \"%s\", whose paths are like %s",
+             coverage->run.name,
+             coverage->files.count ? coverage->files.items[0].path : coverage->arrays.items[0].name);
+    return false;
+  }
+  narrow_to_scope(coverage, &(struct scope){.side = scope->side});
+  return true;
+}
+
+bool gate_finds_incomplete(const struct coverage *coverage) {
+  const struct problem *problem = coverage_incomplete(coverage);
+  if (problem)
+    complain("the gate fails, since run \"%s\" is incomplete: %s (--allow-incomplete accepts that)",
+             coverage->run.name, problem->message);
+  return problem;
+}
+
+FILE *output_open(const char *path, const struct database *database) {
+  if (!path || !strcmp(path, "-")) return stdout;
+  struct stat output, input;
+  if (!stat(path, &output) && !stat(database->path, &input) && output.st_dev == input.st_dev &&
+      output.st_ino == input.st_ino) {
+    complain("%s is the database; name another file with -o", path);
+    return NULL;
+  }
+  FILE *out = fopen(path, "we");
+  if (!out) complain("cannot write %s: %s", path, strerror(errno));
+  return out;
+}
+
+bool output_close(const char *path, FILE *out) {
+  bool failed = fflush(out) || ferror(out);
+  if (out != stdout) failed |= fclose(out) != 0;
+  if (failed) complain("cannot write %s: %s", out == stdout ? "the output" : path, strerror(errno));
+  return !failed;
+}
