@@ -95,7 +95,14 @@ int options_choice(const char *option, const char *text, const char *const *choi
   exit(STATUS_ERROR);
 }
 
+void options_need_name(const char *option, const char *text) {
+  if (!text || *text) return;
+  complain("%s needs a name, and was given an empty one", option);
+  exit(STATUS_ERROR);
+}
+
 const char *options_database_path(const char *option) {
+  options_need_name("--db", option);
   const char *variable = getenv("CUCOV_DB");
   return option ? option : variable && *variable ? variable : "cucov.db";
 }

@@ -46,6 +46,10 @@ int options_parse(int argc, char **argv, const struct usage *usage);
 int64_t options_number(const char *option, const char *text);
 int options_choice(const char *option, const char *text, const char *const *choices);
 
+/* Ends the program with STATUS_ERROR if `text` is empty, as from a shell variable that is unset. Takes NULL.
+ */
+void options_need_name(const char *option, const char *text);
+
 /* --db's value if it is not NULL, else CUCOV_DB, else cucov.db. */
 const char *options_database_path(const char *option);
 

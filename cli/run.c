@@ -9,10 +9,9 @@
 #include "cli/child.h"
 #include "cli/command.h"
 #include "cli/options.h"
+#include "cli/run_start.h"
 #include "common/buffer.h"
-#include "store/git_head.h"
 #include "store/pending.h"
-#include "store/runs.h"
 #include "store/sources.h"
 
 struct request {
@@ -38,42 +37,7 @@ static void check_request(const struct request *request) {
     complain("--label needs KEY=VALUE, not \"%s\"", label);
     exit(STATUS_ERROR);
   }
-  const char *empty = request->run && !*request->run ? "--run" : NULL;
-  if (request->database && !*request->database) empty = "--db";
-  if (!empty) return;
-  complain("%s needs a name, and was given an empty one", empty);
-  exit(STATUS_ERROR);
-}
-
-/* -1 if git cannot tell. Files that git does not track, like the database itself, do not count. */
-static int ask_git_if_dirty(void) {
-  static const char *const status[] = {"git",         "--no-optional-locks",  "status",
-                                       "--porcelain", "--untracked-files=no", NULL};
-  struct buffer change = {0};
-  int dirty = child_first_line(status, &change) ? change.size > 0 : -1;
-  buffer_free(&change);
-  return dirty;
-}
-
-/* CI services check out a commit, not a branch, and name the branch in a variable. */
-static const char *branch_named_by_ci(void) {
-  static const char *const names[] = {"GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME",
-                                      "BUILDKITE_BRANCH", "BRANCH_NAME"};
-  for (size_t i = 0; i < LENGTH(names); i++) {
-    const char *branch = getenv(names[i]);
-    if (branch && *branch) return branch;
-  }
-  return NULL;
-}
-
-static struct run_start describe_run(const char *name, struct git_head *head) {
-  struct timespec now;
-  clock_gettime(CLOCK_REALTIME, &now);
-  struct run_start start = {name, now.tv_sec * 1000000000 + now.tv_nsec, head->commit, head->branch, -1};
-  if (!*head->commit) return start;
-  start.git_dirty = ask_git_if_dirty();
-  if (!*head->branch) start.git_branch = branch_named_by_ci();
-  return start;
+  options_need_name("--run", request->run);
 }
 
 /* Random at the end, so that runs started at once on different machines stay apart when they are merged. */
@@ -86,25 +50,11 @@ static char *invent_name(void) {
                      ((unsigned long)now.tv_nsec ^ (unsigned long)getpid() << 8) & 0xFFFFFF);
 }
 
-static bool record_run(struct database *database, const struct run_start *start, const word_list *labels,
-                       struct error *error) {
-  sql_begin_writing(database);
-  int64_t run = run_join(database, start);
-  sql_do(database, "run_note_other_commit", run, start->git_commit);
-  for (size_t i = 0; i < labels->count; i++) {
-    const char *equals = strchr(labels->items[i], '=');
-    char *key = must_strndup(labels->items[i], (size_t)(equals - labels->items[i]));
-    sql_do(database, "run_set_label", run, key, equals + 1);
-    free(key);
-  }
-  return sql_end(database, error);
-}
-
 static bool start_run(const char *path, const struct run_start *start, const word_list *labels,
                       struct error *error) {
   sighandler_t inherited = signal(SIGXFSZ, SIG_IGN);
   struct database *database = database_open(path, DATABASE_CREATE, error);
-  bool recorded = database && record_run(database, start, labels, error);
+  bool recorded = database && run_record(database, start, labels->items, labels->count, error);
   database_close(database);
   signal(SIGXFSZ, inherited);
   return recorded;
@@ -120,7 +70,8 @@ static void complete_run(const char *path, const struct run_start *start,
     if (!unrecorded_labels || pending_exist(path)) complain("%s", error.message);
     return;
   }
-  if (unrecorded_labels && !record_run(database, start, unrecorded_labels, &error))
+  if (unrecorded_labels &&
+      !run_record(database, start, unrecorded_labels->items, unrecorded_labels->count, &error))
     complain("%s. The run's labels and git state are not recorded", error.message);
   pending_take_in(database, PENDING_BUT_RUNNING);
   int64_t run = 0;
@@ -134,11 +85,7 @@ static void forget_run(const char *path, const char *name) {
   struct error ignored;
   struct database *database = database_open(path, DATABASE_EXISTING, &ignored);
   if (!database) return;
-  sql_begin_writing(database);
-  int64_t run = sql_number(database, "run_by_name", name);
-  sql_do(database, "run_forget_labels", run);
-  sql_do(database, "run_forget", run);
-  sql_end(database, &ignored);
+  run_forget_empty(database, name);
   database_close(database);
 }
 
@@ -172,8 +119,8 @@ static int run_command(const struct request *request, char **command) {
   char *name = request->run ? must_strdup(request->run) : invent_name();
   set_environment(request, path, name);
 
-  struct git_head head = git_head_read(folder);
-  struct run_start start = describe_run(name, &head);
+  struct git_head head;
+  struct run_start start = run_start_here(name, &head);
   bool recorded = start_run(path, &start, &request->labels, &error);
   if (!recorded) complain("%s. The command runs all the same", error.message);
   int status = 0;

@@ -183,7 +183,8 @@ CREATE TABLE process_group (
 CREATE TABLE run_array (
   run INTEGER NOT NULL REFERENCES run, array INTEGER NOT NULL REFERENCES probe_array,
   cause INTEGER REFERENCES cause,  -- NULL if some process measured it
-  vouched_by INTEGER,              -- the process, if only one that has not ended says that it is measured
+  vouched_by INTEGER,              -- the process, if only one that has not ended says that it is measured;
+                                   -- -1 if only `cucov add` does
   listed_probes INTEGER NOT NULL,  -- probes below this number are in run_probe, set or not
   root TEXT NOT NULL,              -- of a unit, at build time; '' if there was none
   seen_ns INTEGER NOT NULL,        -- when the last process that held it started

@@ -42,7 +42,8 @@ void intake_add_array(struct intake *intake, const struct intake_array *added) {
   struct database *database = intake->database;
   struct stored_array stored = find_array(intake, added->array);
   bool was_measured = stored.exists && !stored.cause;
-  bool is_only_witness = was_measured && added->process && stored.vouched_by == added->process;
+  bool is_only_witness = was_measured && added->process &&
+                         (stored.vouched_by == added->process || stored.vouched_by == INTAKE_NO_PROCESS);
   bool others_measured = was_measured && !is_only_witness;
 
   int64_t cause = others_measured || !added->cause ? 0 : stored.cause ? stored.cause : added->cause;

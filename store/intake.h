@@ -18,6 +18,9 @@ struct intake {
   bool states_are_stale;
 };
 
+/* In place of a process: nothing ran the array, so any process that did hold it knows better. */
+enum { INTAKE_NO_PROCESS = -1 };
+
 struct intake_array {
   int64_t array;
   int64_t cause;      /* 0 if it was measured */

@@ -38,7 +38,7 @@ bool pending_exist(const char *database) {
   return paths.count;
 }
 
-bool pending_take_in(struct database *database, enum pending_choice choice) {
+enum pending_result pending_take_in(struct database *database, enum pending_choice choice) {
   path_list paths = list_shards(database->path);
   struct progress progress = {.what = "taking in shards"};
   bool all_taken = true;
@@ -60,5 +60,6 @@ bool pending_take_in(struct database *database, enum pending_choice choice) {
   }
   progress_end(&progress);
   free_paths(&paths);
-  return all_taken;
+  if (result == IMPORT_DATABASE_FAILED) return PENDING_DATABASE_FAILED;
+  return all_taken ? PENDING_TAKEN : PENDING_BAD_SHARD;
 }

@@ -10,5 +10,7 @@ enum pending_choice {
   PENDING_BUT_RUNNING, /* leaves those of processes that are seen to live, and so will merge their own */
 };
 
-/* Complains of each one that it cannot take in, and then is false. Those stay for the next try. */
-bool pending_take_in(struct database *database, enum pending_choice choice);
+enum pending_result { PENDING_TAKEN, PENDING_BAD_SHARD, PENDING_DATABASE_FAILED };
+
+/* Complains of each one that it cannot take in. Those stay for the next try. */
+enum pending_result pending_take_in(struct database *database, enum pending_choice choice);

@@ -1,5 +1,8 @@
 #include "store/runs.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "common/buffer.h"
 
 enum { MOST_RUNS_LISTED = 12 };
@@ -34,4 +37,31 @@ int64_t run_join(struct database *database, const struct run_start *start) {
   sql_do(database, "run_update", run, start->started_ns, start->git_commit, start->git_branch,
          start->git_dirty);
   return run;
+}
+
+bool runs_exist(struct database *database) {
+  return sql_number(database, "runs_newest_first");
+}
+
+bool run_record(struct database *database, const struct run_start *start, const char *const *labels,
+                size_t label_count, struct error *error) {
+  sql_begin_writing(database);
+  int64_t run = run_join(database, start);
+  sql_do(database, "run_note_other_commit", run, start->git_commit);
+  for (size_t i = 0; i < label_count; i++) {
+    size_t key_length = strcspn(labels[i], "=");
+    char *key = sql_need(database, strndup(labels[i], key_length));
+    sql_do(database, "run_set_label", run, key, labels[i] + key_length + 1);
+    free(key);
+  }
+  return sql_end(database, error);
+}
+
+void run_forget_empty(struct database *database, const char *name) {
+  struct error ignored;
+  sql_begin_writing(database);
+  int64_t run = sql_number(database, "run_by_name", name);
+  sql_do(database, "run_forget_labels", run);
+  sql_do(database, "run_forget", run);
+  sql_end(database, &ignored);
 }

@@ -15,3 +15,12 @@ struct run_start {
 
 /* The id of the run of that name, which is made if need be. For use inside a transaction. */
 int64_t run_join(struct database *database, const struct run_start *start);
+
+bool runs_exist(struct database *database);
+
+/* Joins the run and sets its labels, each KEY=VALUE, in a transaction of its own. */
+bool run_record(struct database *database, const struct run_start *start, const char *const *labels,
+                size_t label_count, struct error *error);
+
+/* Undoes run_record, if it can, for a run that nothing else was added to. */
+void run_forget_empty(struct database *database, const char *name);

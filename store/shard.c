@@ -22,7 +22,7 @@ struct shard {
   struct buffer facts, events;
   struct map names, arrays; /* hash -> number + 1 */
   struct map last_facts;    /* hash of a subject -> hash of what was last said of it */
-  bool out_of_memory;
+  bool out_of_memory, is_behind;
 };
 
 static uint64_t hash_text(uint64_t earlier, const char *text) {
@@ -222,7 +222,8 @@ static int append_batch(struct shard *shard) {
   int descriptor =
       open(shard->path, O_WRONLY | O_CLOEXEC | (shard->flushed_bytes ? 0 : O_CREAT | O_EXCL), 0666);
   if (descriptor < 0) return errno;
-  size_t size = shard_batch_write(descriptor, shard->flushed_bytes, &shard->facts, &shard->events);
+  size_t size =
+      shard_batch_write(descriptor, SHARD_FIRST_BATCH + shard->flushed_bytes, &shard->facts, &shard->events);
   int cause = size ? 0 : errno;
   if (close(descriptor) && !cause && errno != EINTR) cause = errno;
   if (cause) return cause;
@@ -232,7 +233,15 @@ static int append_batch(struct shard *shard) {
   return 0;
 }
 
-bool shard_flush(struct shard *shard, struct error *error) {
+static void record_state(struct shard *shard, enum shard_state state) {
+  shard->is_behind = state != SHARD_KEEPING_UP;
+  int descriptor = shard->flushed_bytes ? open(shard->path, O_WRONLY | O_CLOEXEC) : -1;
+  if (descriptor < 0) return;
+  shard_state_write(descriptor, state);
+  close(descriptor);
+}
+
+static bool write_out(struct shard *shard, struct error *error) {
   if (shard->out_of_memory || shard->facts.failed || shard->events.failed)
     return failure(error, "out of memory, so further coverage cannot be recorded");
   if (!shard_unflushed_bytes(shard)) return true;
@@ -243,6 +252,12 @@ bool shard_flush(struct shard *shard, struct error *error) {
   bool is_full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
   return failure(error, "cannot write coverage beside %s: %s; %s", shard->database, strerror(cause),
                  is_full ? "free some space" : "set CUCOV_DB to a file in a folder that can be written");
+}
+
+bool shard_flush(struct shard *shard, struct error *error) {
+  bool written = write_out(shard, error);
+  if (written == shard->is_behind) record_state(shard, written ? SHARD_KEEPING_UP : SHARD_BEHIND);
+  return written;
 }
 
 static void add_process(struct shard *shard, const struct shard_process *process) {
@@ -267,7 +282,10 @@ struct shard *shard_open(const char *database, const struct shard_process *proce
   shard->path = shard_name_new(database);
   shard->out_of_memory = !shard->database || !shard->path;
   add_process(shard, process);
-  if (shard_flush(shard, error)) return shard;
+  if (shard_flush(shard, error)) {
+    add_process(shard, process); /* again, so that damage to one batch cannot orphan the rest */
+    return shard;
+  }
   if (shard->path) unlink(shard->path);
   shard_abandon(shard);
   return NULL;
@@ -290,6 +308,8 @@ bool shard_finish(struct shard *shard, struct error *error) {
     sigset_t before = hold_size_signal();
     ok = merge(shard, error);
     discard_size_signal(&before);
+  } else {
+    record_state(shard, SHARD_ENDED_BEHIND);
   }
   shard_abandon(shard);
   return ok;

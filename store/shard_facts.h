@@ -33,6 +33,7 @@ struct shard_facts {
   struct shard_process process; /* `run` is NULL if the shard's start is lost */
   const char *git_commit, *git_branch;
   bool ended;
+  const char *loss;   /* why some results are missing, as a cause of unmeasured code; NULL if none are */
   struct buffer list; /* struct fact */
   struct buffer bytes;
 };

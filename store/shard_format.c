@@ -12,6 +12,16 @@ static uint64_t hash_parts(const void *facts, size_t facts_size, const void *eve
   return hash_more(hash_bytes(facts, facts_size), events, events_size);
 }
 
+void shard_state_write(int descriptor, enum shard_state state) {
+  ssize_t written = pwrite(descriptor, &(unsigned char){state}, 1, 0);
+  (void)written; /* the writer has said on standard error that it is behind, and can do no more */
+}
+
+enum shard_state shard_state_read(int descriptor) {
+  unsigned char state = 0;
+  return pread(descriptor, &state, 1, 0) == 1 && state <= SHARD_ENDED_BEHIND ? state : SHARD_KEEPING_UP;
+}
+
 size_t shard_batch_write(int descriptor, uint64_t offset, const struct buffer *facts,
                          const struct buffer *events) {
   struct buffer frame = {0};
@@ -78,7 +88,7 @@ static enum outcome read_parts(struct batch_reader *reader, size_t facts, size_t
 
 static enum outcome read_batch(struct batch_reader *reader) {
   unsigned char frame[SHARD_FRAME_SIZE];
-  if (reader->size - reader->offset < sizeof frame || !read_at(reader, reader->offset, frame, sizeof frame))
+  if (reader->offset + sizeof frame > reader->size || !read_at(reader, reader->offset, frame, sizeof frame))
     return BATCH_NONE;
   struct reader fields = {.at = frame + SHARD_MAGIC_SIZE, .left = sizeof frame - SHARD_MAGIC_SIZE};
   uint64_t version = read_u64(&fields);

@@ -1,6 +1,6 @@
 /* What a shard's file holds.
  *
- *   shard   = batch...
+ *   shard   = state (1 byte), batch...
  *   batch   = SHARD_MAGIC, version, size of facts, size of events, hash of those two parts,
  *             hash of the frame so far (8 bytes each), facts, events
  *
@@ -15,6 +15,14 @@
 
 #define SHARD_MAGIC "\177CUCOVS\n"
 enum { SHARD_VERSION = 1, SHARD_MAGIC_SIZE = 8, SHARD_FRAME_SIZE = 48 };
+
+/* The state is overwritten in place, which works on a full disk. It tells a reader that more was recorded
+ * than the file holds. */
+enum shard_state { SHARD_KEEPING_UP, SHARD_BEHIND, SHARD_ENDED_BEHIND };
+enum { SHARD_FIRST_BATCH = 1 };
+
+void shard_state_write(int descriptor, enum shard_state state);
+enum shard_state shard_state_read(int descriptor);
 
 enum shard_tag {
   FACT_PROCESS = 1, /* run, host, command, directory, commit, branch, pid, rank + 1, start */
@@ -37,7 +45,7 @@ enum shard_tag {
 size_t shard_batch_write(int descriptor, uint64_t offset, const struct buffer *facts,
                          const struct buffer *events);
 
-/* Set `descriptor` and `size`, and free `bytes` at the end. */
+/* Set `descriptor`, `size` and `offset`, and free `bytes` at the end. */
 struct batch_reader {
   int descriptor;
   uint64_t size, offset;

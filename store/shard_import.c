@@ -22,6 +22,7 @@ struct import {
   struct process_account account;
   struct shard_facts facts;
   struct batch_reader reader;
+  bool is_cut_short; /* its process could not write all that it had */
 };
 
 /* Whether the process lives is asked first: a dead one's shard can no longer grow while it is read. */
@@ -32,27 +33,33 @@ static void read_shard(struct import *import) {
   struct batch_reader *reader = &import->reader;
   struct stat status;
   reader->descriptor = open(import->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  enum shard_state state = reader->descriptor < 0 ? SHARD_KEEPING_UP : shard_state_read(reader->descriptor);
   if (reader->descriptor < 0 || fstat(reader->descriptor, &status)) {
     reader->error = errno;
     return;
   }
   reader->size = (uint64_t)status.st_size;
+  reader->offset = SHARD_FIRST_BATCH;
   shard_facts_read(&import->facts, reader);
   if (account->fate == FATE_UNKNOWN && time(NULL) - status.st_mtime > SILENCE_MEANING_DEATH_S)
     account->fate = FATE_DIED;
-  if (import->facts.ended) account->fate = FATE_ENDED;
+  import->is_cut_short = !import->facts.ended && state != SHARD_KEEPING_UP &&
+                         (state == SHARD_ENDED_BEHIND || account->fate == FATE_DIED);
+  if (import->facts.ended || state == SHARD_ENDED_BEHIND) account->fate = FATE_ENDED;
   account->process = import->facts.process;
   account->shard_bytes = (int64_t)reader->whole_bytes;
   /* What follows the last good batch of a live process may be a write under way. */
   if (account->fate < FATE_DIED) reader->damaged = reader->skipped_batches;
+  if (import->is_cut_short) import->facts.loss = "part of the results could not be written";
+  if (reader->damaged) import->facts.loss = "part of the results was damaged";
 }
 
-static void add_damage_problem(struct import *import, int64_t run) {
+static void add_loss(struct import *import, int64_t run, const char *kind, const char *how) {
   const struct shard_process *process = &import->account.process;
   struct error problem;
-  error_set(&problem, "part of the results of process %lld on %s (%.300s) was damaged, and is lost",
-            (long long)process->pid, process->host, process->command);
-  sql_do(import->database, "problem_add", run, "damaged-shard", problem.message, true);
+  error_set(&problem, "part of the results of process %lld on %s (%.300s) %s, and is lost",
+            (long long)process->pid, process->host, process->command, how);
+  sql_do(import->database, "problem_add", run, kind, problem.message, true);
 }
 
 static void write_rows(struct import *import) {
@@ -65,12 +72,13 @@ static void write_rows(struct import *import) {
     start.git_branch = facts->git_branch;
   }
   int64_t run = run_join(database, &start);
-  import->reader.offset = 0;
+  import->reader.offset = SHARD_FIRST_BATCH;
   import->reader.size = import->reader.whole_bytes;
   shard_replay(database, run, &import->account, facts, &import->reader);
   if (import->reader.error)
     sql_fail(database, "cannot read %s: %s", import->path, strerror(import->reader.error));
-  if (import->reader.damaged) add_damage_problem(import, run);
+  if (import->reader.damaged) add_loss(import, run, "damaged-shard", "was damaged");
+  if (import->is_cut_short) add_loss(import, run, "write-failed", "could not be written, as on a full disk");
 }
 
 static bool is_news(struct import *import) {

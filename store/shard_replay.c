@@ -22,6 +22,7 @@ struct replay {
   struct database *database;
   const struct process_account *account;
   const struct fact *facts;
+  const char *loss;
   struct batch_reader *reader;
   struct intake intake;
   struct launch_writer launches;
@@ -70,7 +71,7 @@ static int64_t kernel_of(struct replay *replay, uint32_t number) {
 
 static void add_array(struct replay *replay, uint32_t number, struct intake_array array) {
   const char *cause = text_of(replay, &replay->cause_facts, number, NULL);
-  if (replay->reader->damaged && !(cause && *cause)) cause = "part of the results was damaged";
+  if (!cause || !*cause) cause = replay->loss;
   array.cause = cause_id(replay->database, cause);
   array.process = replay->launches.process;
   array.may_take_back = replay->account->fate < FATE_DIED;
@@ -138,6 +139,9 @@ static void read_words(struct replay *replay, struct reader *in) {
 static void write_launch(struct replay *replay, const struct launch_row *launch, struct buffer *words) {
   if (!launch->shape.finished && replay->exactness == EXACT)
     sql_do(replay->database, "run_test_add", replay->intake.run, launch->shape.test, INEXACT);
+  if (!launch->shape.finished && replay->account->fate >= FATE_DIED)
+    sql_do(replay->database, "problem_add_unfinished", replay->intake.run, launch->shape.test,
+           launch->shape.kernel);
   launch_writer_add(&replay->launches, launch, words);
 }
 
@@ -224,11 +228,12 @@ static void replay_events(struct replay *replay, struct reader *in) {
 void shard_replay(struct database *database, int64_t run, const struct process_account *account,
                   const struct shard_facts *facts, struct batch_reader *reader) {
   enum exactness exactness = account->fate == FATE_ENDED ? EXACT : INEXACT_FOR_NOW;
-  if (account->fate == FATE_DIED || reader->damaged) exactness = INEXACT;
+  if (account->fate == FATE_DIED || facts->loss) exactness = INEXACT;
   struct replay replay = {
       .database = database,
       .account = account,
       .facts = ROWS(const struct fact, &facts->list),
+      .loss = facts->loss,
       .reader = reader,
       .intake = {.database = database, .run = run},
       .launches = {.intake = &replay.intake, .process = process_replace(database, run, account)},

@@ -78,6 +78,13 @@ INSERT INTO run_test VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET inexact = ?3 
 INSERT INTO problem (run, kind, message, incomplete) VALUES (?1, ?2, ?3, ?4)
 ON CONFLICT DO UPDATE SET incomplete = 1 WHERE excluded.incomplete > incomplete;
 
+-- name: problem_add_unfinished
+INSERT OR IGNORE INTO problem (run, kind, message, incomplete)
+SELECT ?1, 'unfinished-launch',
+       'a launch of ' || kernel.name || ' in test "' || test.name || '" was never seen to end. Threads that ' ||
+       'fault or hang do not report, so their lines stay missed unless they are built with CUCOV_EAGER=1', 0
+FROM test, kernel WHERE test.id = ?2 AND kernel.id = ?3;
+
 -- name: vector_find
 SELECT id FROM vector WHERE hash = ?1;
 

@@ -1,0 +1,99 @@
+-- Reading one run of another database, for store/merge_*.c. ?1 is that run, unless a comment says otherwise.
+
+-- name: merge_run_ids
+SELECT id FROM run ORDER BY started_ns, id;
+
+-- name: merge_run
+SELECT name, started_ns, git_commit, git_branch, coalesce(git_dirty, -1), detail_pruned FROM run WHERE id = ?1;
+
+-- name: merge_labels
+SELECT key, value FROM run_label WHERE run = ?1;
+
+-- name: merge_problems
+SELECT kind, message, incomplete FROM problem WHERE run = ?1 ORDER BY id;
+
+-- name: merge_sources
+SELECT source.hash, source.text
+FROM run_file CROSS JOIN file ON file.id = run_file.file CROSS JOIN source ON source.hash = file.hash
+WHERE run_file.run = ?1;
+
+-- name: merge_arrays
+SELECT probe_array.id, name, side, (SELECT notes FROM unit_notes WHERE array = probe_array.id),
+       (SELECT text FROM cause WHERE id = run_array.cause), vouched_by, listed_probes, root, seen_ns
+FROM run_array CROSS JOIN probe_array ON probe_array.id = run_array.array WHERE run_array.run = ?1;
+
+-- name: merge_probe_names
+SELECT array, probe, name FROM run_probe WHERE run = ?1;
+
+-- name: merge_tests
+SELECT test, inexact FROM run_test WHERE run = ?1;
+
+-- name: merge_words
+SELECT array, word, bits, 0 FROM run_word WHERE run = ?1
+UNION ALL SELECT array, word, bits, test FROM test_word WHERE run = ?1;
+
+-- name: merge_files
+SELECT id, path, hash FROM run_file CROSS JOIN file ON id = file WHERE run = ?1;
+
+-- name: merge_test_files
+-- ?2 is a file.
+SELECT device_set, host_set, test FROM test_file WHERE run = ?1 AND file = ?2;
+
+-- name: merge_processes
+SELECT id, uid, shard_bytes, fate, host, pid, coalesce(rank, -1), command, directory, started_ns,
+       first_launch, last_launch
+FROM process WHERE run = ?1 ORDER BY id;
+
+-- Below, ?1 is the id of what is asked for, or of its process.
+
+-- name: merge_test
+SELECT name FROM test WHERE id = ?1;
+
+-- name: merge_kernel
+SELECT name FROM kernel WHERE id = ?1;
+
+-- name: merge_gpu
+SELECT name, arch, driver, toolkit FROM gpu WHERE id = ?1;
+
+-- name: merge_item
+SELECT line, kind, decision, outcome FROM item WHERE id = ?1;
+
+-- name: merge_set_items
+SELECT item FROM set_item WHERE item_set = ?1;
+
+-- name: merge_vector_words
+SELECT array, word, bits FROM vector_word WHERE vector = ?1;
+
+-- name: merge_shape
+SELECT test, kernel, gpu, finished, grid_x, grid_y, grid_z, block_x, block_y, block_z, device, stream
+FROM shape WHERE id = ?1;
+
+-- name: merge_process_gpus
+SELECT device, gpu FROM process_gpu WHERE process = ?1;
+
+-- name: merge_process_groups
+SELECT test, kernel, gpu, vector, part.launches, example
+FROM process_group AS part CROSS JOIN launch_group ON launch_group.id = part.launch_group WHERE part.process = ?1;
+
+-- name: merge_launches
+SELECT id, shape, vector, start_ns, duration_ns FROM launch WHERE id BETWEEN ?1 AND ?2;
+
+---- On the database that takes them in ----
+
+-- name: merge_commits_differ
+SELECT git_commit <> ?2 FROM run WHERE name = ?1;
+
+-- name: merge_label_find
+SELECT value FROM run_label WHERE run = ?1 AND key = ?2;
+
+-- name: merge_source_add
+INSERT OR IGNORE INTO source VALUES (?1, ?2);
+
+-- name: merge_array_witness
+SELECT vouched_by FROM run_array WHERE run = ?1 AND array = ?2;
+
+-- name: merge_launch_add
+INSERT INTO launch VALUES (?1, ?2, ?3, nullif(?4, 0), nullif(?5, 0));
+
+-- name: merge_note_pruned
+UPDATE run SET detail_pruned = 1 WHERE id = ?1 AND NOT detail_pruned;
