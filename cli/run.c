@@ -71,8 +71,9 @@ static void complete_run(const char *path, const struct run_start *start,
     return;
   }
   if (unrecorded_labels &&
-      !run_record(database, start, unrecorded_labels->items, unrecorded_labels->count, &error))
-    complain("%s. The run's labels and git state are not recorded", error.message);
+      !run_record(database, start, unrecorded_labels->items, unrecorded_labels->count, &error) &&
+      unrecorded_labels->count)
+    complain("%s. The run's labels are not recorded", error.message);
   pending_take_in(database, PENDING_BUT_RUNNING);
   int64_t run = 0;
   if (run_find(database, start->name, &run, &error) && !sources_store(database, run, NULL, &error))

@@ -2,6 +2,7 @@
 --
 -- They use nothing that the stock sqlite3 shell lacks. Those over launches avoid DISTINCT and GROUP BY, which
 -- would keep a filter from reaching the tables, and fix the order of joins with CROSS JOIN where only one is good.
+-- A column that is added must not share its name with one of another view, or users' joins become ambiguous.
 
 ---- Private helpers ----
 
@@ -45,11 +46,11 @@ FROM process CROSS JOIN process_gpu ON process_gpu.process = process.id CROSS JO
 CREATE VIEW runs AS
 SELECT id AS run_id, name, strftime('%Y-%m-%dT%H:%M:%fZ', started_ns / 1e9, 'unixepoch') AS started_at,
        git_commit, git_branch, git_dirty, detail_pruned,
-       (SELECT group_concat(DISTINCT host) FROM process WHERE process.run = run.id) AS host,
-       (SELECT group_concat(DISTINCT name) FROM run_gpu WHERE run_id = run.id) AS gpu,
-       (SELECT group_concat(DISTINCT arch) FROM run_gpu WHERE run_id = run.id) AS arch,
-       (SELECT group_concat(DISTINCT driver) FROM run_gpu WHERE run_id = run.id) AS driver,
-       (SELECT group_concat(DISTINCT toolkit) FROM run_gpu WHERE run_id = run.id) AS toolkit
+       (SELECT group_concat(DISTINCT host) FROM process WHERE process.run = run.id) AS hosts,
+       (SELECT group_concat(DISTINCT name) FROM run_gpu WHERE run_id = run.id) AS gpus,
+       (SELECT group_concat(DISTINCT arch) FROM run_gpu WHERE run_id = run.id) AS archs,
+       (SELECT group_concat(DISTINCT driver) FROM run_gpu WHERE run_id = run.id) AS drivers,
+       (SELECT group_concat(DISTINCT toolkit) FROM run_gpu WHERE run_id = run.id) AS toolkits
 FROM run;
 
 CREATE VIEW run_labels AS SELECT run AS run_id, key, value FROM run_label;
@@ -66,7 +67,7 @@ SELECT id AS process_id, run AS run_id, host, rank, command,
        fate = 'ended' AS ended,
        (SELECT max(driver) FROM process_gpus WHERE process_id = process.id) AS driver,
        (SELECT max(toolkit) FROM process_gpus WHERE process_id = process.id) AS toolkit,
-       pid, directory, strftime('%Y-%m-%dT%H:%M:%fZ', started_ns / 1e9, 'unixepoch') AS started_at
+       pid, directory, strftime('%Y-%m-%dT%H:%M:%fZ', started_ns / 1e9, 'unixepoch') AS process_started_at
 FROM process;
 
 CREATE VIEW tests AS
@@ -80,6 +81,7 @@ SELECT launch.id AS launch_id, process.id AS process_id, process.run AS run_id,
        CASE WHEN shape.finished THEN 'finished' ELSE 'unfinished' END AS status,
        grid_x, grid_y, grid_z, block_x, block_y, block_z, device, stream,
        launch.start_ns AS start_ns, launch.duration_ns AS duration_ns, launch.vector AS vector_id,
+       (SELECT arch FROM gpu WHERE id = shape.gpu) AS gpu_arch,
        (SELECT arch FROM gpu WHERE id = shape.gpu) AS arch
 FROM launch
 JOIN shape ON shape.id = +launch.shape
@@ -89,7 +91,7 @@ CROSS JOIN kernel ON kernel.id = shape.kernel;
 
 CREATE VIEW launch_groups AS
 SELECT launch_group.run AS run_id, test.name AS test, kernel.name AS kernel,
-       (SELECT arch FROM gpu WHERE id = launch_group.gpu) AS arch,
+       (SELECT arch FROM gpu WHERE id = launch_group.gpu) AS gpu_arch,
        launch_group.vector AS vector_id, launch_group.launches AS launches, launch_group.example AS launch_id
 FROM launch_group
 CROSS JOIN test ON test.id = launch_group.test
@@ -125,7 +127,7 @@ WHERE run_file.newest AND item.kind = 0;
 CREATE VIEW probe_coverage AS
 SELECT run_id, array, probe, side,
        CASE WHEN hit THEN 'covered' WHEN cause IS NULL THEN 'missed' ELSE 'unmeasured' END AS state,
-       name, CASE WHEN hit THEN NULL ELSE cause END AS cause
+       name AS probe_name, CASE WHEN hit THEN NULL ELSE cause END AS cause
 FROM (
   SELECT run_probe.run AS run_id, probe_array.name AS array, run_probe.probe AS probe, run_probe.name AS name,
          CASE probe_array.side WHEN 0 THEN 'device' ELSE 'host' END AS side,

@@ -62,6 +62,10 @@ void sql_fail_as_sqlite_did(struct database *database) {
     case SQLITE_CANTOPEN:
     case SQLITE_IOERR:
       if (system_error) return sql_fail(database, "cannot use %s: %s", path, strerror(system_error));
+      if (sqlite3_extended_errcode(database->connection) == SQLITE_IOERR_WRITE)
+        return sql_fail(database,
+                        "cannot write %s: its disk may be full, or a quota or limit reached; free some space",
+                        path);
   }
   sql_fail(database, "cannot use %s: %s", path, sqlite3_errmsg(database->connection));
 }

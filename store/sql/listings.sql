@@ -13,7 +13,7 @@ INSERT INTO listed_run VALUES (?1, ?2, ?3, ?4);
 -- name: listing_runs
 SELECT run_id, runs.name, started_at, runs.git_commit, runs.git_branch, runs.git_dirty,
        (SELECT group_concat(key || '=' || value, ' ') FROM run_label WHERE run = run_id) AS labels,
-       host, gpu, arch, driver, toolkit,
+       hosts, gpus, archs, drivers, toolkits,
        (SELECT count(*) FROM process WHERE run = run_id) AS processes,
        (SELECT count(*) FROM run_test WHERE run = run_id) AS tests,
        (SELECT coalesce(sum(launches), 0) FROM launch_group WHERE run = run_id) AS launches,
@@ -25,7 +25,7 @@ ORDER BY run.started_ns, run_id;
 -- name: listing_runs_briefly
 SELECT run_id AS id, runs.name, strftime('%Y-%m-%d %H:%M', started_at) AS "started (UTC)",
        substr(runs.git_commit, 1, 10) || CASE WHEN runs.git_dirty THEN '+dirty' ELSE '' END AS "commit",
-       runs.git_branch AS branch, arch,
+       runs.git_branch AS branch, archs AS arch,
        (SELECT count(*) FROM run_test WHERE run = run_id) AS tests,
        (SELECT coalesce(sum(launches), 0) FROM launch_group WHERE run = run_id) AS launches,
        CASE WHEN missed AND covered * 10000 >= (covered + missed) * 9999 THEN '99.99%'
@@ -79,7 +79,7 @@ SELECT max(last_launch) FROM process WHERE run = ?1;
 
 -- name: listing_launches
 SELECT * FROM chosen_launch
-WHERE +run_id = ?1 AND (?2 IS NULL OR arch = ?2) AND launch_id BETWEEN ?3 AND ?4 ORDER BY launch_id;
+WHERE +run_id = ?1 AND (?2 IS NULL OR gpu_arch = ?2) AND launch_id BETWEEN ?3 AND ?4 ORDER BY launch_id;
 
 -- name: listing_launches_briefly
 SELECT launch_id AS id, process_id AS process, status,
@@ -87,4 +87,4 @@ SELECT launch_id AS id, process_id AS process, status,
        device, stream, CASE WHEN duration_ns THEN printf('%.1f', duration_ns / 1e3) END AS microseconds,
        vector_id AS vector, test, kernel
 FROM chosen_launch
-WHERE +run_id = ?1 AND (?2 IS NULL OR arch = ?2) AND launch_id BETWEEN ?3 AND ?4 ORDER BY launch_id;
+WHERE +run_id = ?1 AND (?2 IS NULL OR gpu_arch = ?2) AND launch_id BETWEEN ?3 AND ?4 ORDER BY launch_id;
