@@ -16,6 +16,10 @@ enum state item_state(const struct item *item, int side) {
   return item_result(item, side).state;
 }
 
+const char *result_cause(struct result result) {
+  return result.no_code ? "no code was generated" : result.cause;
+}
+
 bool item_is_outcome(const struct item *item) {
   return item->kind == ITEM_BRANCH || item->kind == ITEM_CONDITION;
 }

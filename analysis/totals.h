@@ -27,6 +27,7 @@ struct percent_text {
 
 struct result item_result(const struct item *item, int side);
 enum state item_state(const struct item *item, int side);
+const char *result_cause(struct result result); /* why it is unmeasured or had to be missed; else NULL */
 bool item_is_outcome(const struct item *item);
 bool items_share_decision(const struct item *a, const struct item *b);
 

@@ -6,6 +6,7 @@
 
 #include "analysis/threshold.h"
 #include "cli/command.h"
+#include "cli/report_html.h"
 #include "cli/report_options.h"
 
 enum format { FORMAT_TEXT, FORMAT_LCOV, FORMAT_COBERTURA, FORMAT_JSON, FORMAT_HTML };
@@ -27,6 +28,8 @@ static bool check_request(struct request *request) {
     return false;
   }
   if (request->annotate && request->format != FORMAT_TEXT) fault = "--annotate is only for the text format";
+  if (request->format == FORMAT_HTML && request->output && !strcmp(request->output, "-"))
+    fault = "HTML is a folder, which cannot go to standard output";
   if (filter_picks_launches(&request->filter)) {
     if (request->scope.side == SIDE_HOST)
       fault = "--kernel, --launch and --arch pick launches, which have no host side";
@@ -161,7 +164,11 @@ static int report_run(struct database *database, const struct request *request, 
   struct buffer narrowing = {0};
   describe_narrowing(&narrowing, request);
   const struct report report = {coverage, request->scope.side, buffer_text(&narrowing), request->annotate};
-  bool written = request->format != FORMAT_HTML && write_stream(database, request, &report);
+  const struct html_request html = {request->output ? request->output : "cucov-html",
+                                    request->scope_options.root, &request->scope,
+                                    !picks_tests(request) && !request->patch};
+  bool written = request->format == FORMAT_HTML ? write_html(database, &html, &report, activity)
+                                                : write_stream(database, request, &report);
   buffer_free(&narrowing);
   if (!written) return STATUS_ERROR;
   return !request->fail_under || passes_gate(request, coverage, run_measured) ? STATUS_OK

@@ -45,7 +45,7 @@ static void print_remarks(FILE *out, const struct covered_file *file, uint32_t n
     for (enum side side = SIDE_DEVICE; side <= SIDE_HOST; side++) {
       if (!needs_remark(item, line, side)) continue;
       struct result result = item->on[side];
-      const char *cause = result.no_code ? "no code was generated" : result.cause;
+      const char *cause = result_cause(result);
       if (item == line && last_cause[side] && !strcmp(cause, last_cause[side])) continue;
       struct buffer name = {0};
       describe_item(&name, item, on_line);
@@ -54,8 +54,7 @@ static void print_remarks(FILE *out, const struct covered_file *file, uint32_t n
       buffer_free(&name);
     }
   }
-  for (int side = 0; line && side < SIDES; side++)
-    last_cause[side] = line->on[side].no_code ? "no code was generated" : line->on[side].cause;
+  for (int side = 0; line && side < SIDES; side++) last_cause[side] = result_cause(line->on[side]);
 }
 
 void annotate_file(const struct covered_file *file, FILE *out) {

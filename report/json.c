@@ -15,7 +15,7 @@ static json_t *json_of_item(const struct item *item) {
   json_object_set_new(object, "state", json_string(state_name(item_state(item, SIDE_EITHER))));
   for (enum side side = SIDE_DEVICE; side <= SIDE_HOST; side++) {
     struct result result = item->on[side];
-    const char *cause = result.no_code ? "no code was generated" : result.cause;
+    const char *cause = result_cause(result);
     if (result.state != STATE_ABSENT)
       json_object_set_new(object, side_name(side), json_string(state_name(result.state)));
     if (cause)

@@ -1,0 +1,16 @@
+/* Gathers what the HTML report shows beside the run itself: its history, and the changes since the run
+ * before. */
+#pragma once
+
+#include "analysis/narrow.h"
+#include "report/html.h"
+
+struct html_request {
+  const char *folder, *root;
+  const struct scope *scope;
+  bool is_whole; /* not narrowed to tests, launches or a patch, so it can be compared with another run */
+};
+
+/* It complains itself. */
+bool write_html(struct database *database, const struct html_request *request, const struct report *report,
+                const struct activity *activity);

@@ -1,0 +1,14 @@
+/* The formats of `cucov diff`. */
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "analysis/diff.h"
+
+void changes_text(const struct diff *diff, FILE *out);
+void changes_markdown(const struct diff *diff, FILE *out);
+void changes_json(const struct diff *diff, FILE *out);
+
+/* A new reference, with at most `most` changes of each kind; its counts hold them all. */
+json_t *json_of_diff(const struct diff *diff, size_t most);

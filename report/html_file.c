@@ -1,0 +1,110 @@
+#include "report/html_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/json_parts.h"
+
+enum { DIGIT_BITS = 6 };
+
+/* One set's hits in one file, six to a digit. */
+struct bitmap {
+  unsigned char *digits;
+  size_t first_hit;
+  size_t from, to; /* the digits outside these are 0; `to` is 0 if all are */
+};
+
+struct splitter {
+  const struct coverage *coverage;
+  uint32_t *file_of_item; /* plus 1; 0 for a probe */
+  struct bitmap *bitmaps;
+  struct file_sets *files;
+  LIST(uint32_t) touched;
+  struct buffer key;
+};
+
+static void set_hit(struct splitter *splitter, uint32_t hit) {
+  uint32_t file = splitter->file_of_item[hit / SIDES];
+  if (!file--) return;
+  struct bitmap *bitmap = &splitter->bitmaps[file];
+  size_t bit = hit - bitmap->first_hit, digit = bit / DIGIT_BITS;
+  if (!bitmap->to) LIST_ADD(&splitter->touched, file);
+  if (!bitmap->to || digit < bitmap->from) bitmap->from = digit;
+  if (digit >= bitmap->to) bitmap->to = digit + 1;
+  bitmap->digits[digit] |= 1U << bit % DIGIT_BITS;
+}
+
+/* A bitmap is written "FROM:DIGITS", lowest bit first. This also clears it. */
+static void add_holder(struct splitter *splitter, uint32_t file, size_t set) {
+  static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  struct bitmap *bitmap = &splitter->bitmaps[file];
+  struct file_sets *sets = &splitter->files[file];
+  for (size_t i = bitmap->from; i < bitmap->to; i++) bitmap->digits[i] = alphabet[bitmap->digits[i]];
+  buffer_truncate(&splitter->key, 0);
+  buffer_printf(&splitter->key, "%zu:", bitmap->from);
+  buffer_add(&splitter->key, bitmap->digits + bitmap->from, bitmap->to - bitmap->from);
+  memset(bitmap->digits + bitmap->from, 0, bitmap->to - bitmap->from);
+  bitmap->to = 0;
+
+  const char *key = must(splitter->key.failed ? NULL : splitter->key.data);
+  json_t *number = json_object_get(sets->bitmaps, key);
+  if (!number)
+    json_object_set_new_nocheck(sets->bitmaps, key,
+                                number = json_integer((json_int_t)json_object_size(sets->bitmaps)));
+  buffer_printf(&sets->holders, "%s%zu %lld", sets->holders.size ? "," : "", set,
+                (long long)json_integer_value(number));
+}
+
+struct file_sets *html_split_sets(const struct coverage *coverage, const struct html_sets *sets) {
+  size_t count = coverage->files.count;
+  struct splitter splitter = {coverage, must_calloc(coverage->items.count, sizeof(uint32_t)),
+                              must_calloc(count, sizeof(struct bitmap)),
+                              .files = must_calloc(count, sizeof(struct file_sets))};
+  for (size_t i = 0; i < count; i++) {
+    struct items items = coverage->files.items[i].items;
+    FOR_ITEMS(item, items) splitter.file_of_item[item - coverage->items.items] = (uint32_t)i + 1;
+    splitter.bitmaps[i].digits = must_calloc((size_t)(items.end - items.begin) * SIDES / DIGIT_BITS + 1, 1);
+    splitter.bitmaps[i].first_hit = (size_t)(items.begin - coverage->items.items) * SIDES;
+    splitter.files[i].bitmaps = json_object();
+  }
+  for (size_t set = 0; set < sets->sets.count; set++) {
+    for (size_t i = 0; i < sets->sets.items[set].count; i++)
+      set_hit(&splitter, sets->sets.items[set].hits[i]);
+    for (size_t i = 0; i < splitter.touched.count; i++) add_holder(&splitter, splitter.touched.items[i], set);
+    splitter.touched.count = 0;
+  }
+  for (size_t i = 0; i < count; i++) free(splitter.bitmaps[i].digits);
+  free(splitter.bitmaps);
+  free(splitter.file_of_item);
+  free(splitter.touched.items);
+  buffer_free(&splitter.key);
+  return splitter.files;
+}
+
+static json_t *take_text(struct buffer *buffer) {
+  json_t *text = json_of_bytes(must(buffer->failed ? NULL : (char *)buffer_text(buffer)), buffer->size);
+  buffer_free(buffer);
+  return text;
+}
+
+/* `items` has "KIND DEVICE HOST LINE" for each, the first three as one letter. The lists follow its order:
+ * `details` has [name or label, position] for all but lines, and `causes` one for each unmeasured side. */
+json_t *html_file_data(const struct covered_file *file, struct file_sets *sets) {
+  struct buffer items = {0};
+  json_t *details = json_array(), *causes = json_array(), *bitmaps = sets->bitmaps;
+  FOR_ITEMS(item, file->items) {
+    char states[SIDES];
+    for (int side = 0; side < SIDES; side++) {
+      states[side] = item->on[side].no_code ? 'n' : "cmu-"[item->on[side].state];
+      if (states[side] == 'u') json_array_append_new(causes, json_of_text(item->on[side].cause));
+    }
+    buffer_printf(&items, "%s%c%c%c%u", items.size ? "," : "", "lfbc"[item->kind], states[0], states[1],
+                  item -> line);
+    if (item->kind != ITEM_LINE)
+      json_array_append_new(details, json_pack("[oI]", json_of_text(item->text), (json_int_t)item->position));
+  }
+  return json_pack("{so so so so so so}", "text",
+                   file->text ? json_of_bytes(file->text, file->text_size) : json_null(), "items",
+                   take_text(&items), "details", details, "causes", causes, "holders",
+                   take_text(&sets->holders), "bitmaps", bitmaps);
+}
