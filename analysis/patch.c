@@ -160,13 +160,29 @@ static bool decode_utf16(struct span text, struct buffer *out) {
   return ok;
 }
 
+/* As from git with color.ui=always. An escape in the code itself comes after its line's mark. */
+static void strip_colours(struct buffer *text) {
+  if (!text->size || (text->data[0] != '\033' && !memmem(text->data, text->size, "\n\033[", 3))) return;
+  size_t kept = 0;
+  for (size_t at = 0; at < text->size; at++) {
+    bool opens = text->data[at] == '\033' && text->data[at + 1] == '[';
+    size_t end = opens ? at + 2 + strspn(text->data + at + 2, "0123456789;") : at;
+    if (opens && text->data[end] == 'm')
+      at = end;
+    else
+      text->data[kept++] = text->data[at];
+  }
+  buffer_truncate(text, kept);
+}
+
 bool patch_parse(const char *name, struct span text, struct patch *patch, struct error *error) {
   *patch = (struct patch){0};
   if (!span_starts_with(text, "\xFF\xFE") && !span_starts_with(text, "\xFE\xFF"))
     buffer_add(&patch->text, text.bytes, text.size);
   else if (!decode_utf16(text, &patch->text))
     return failure(error, "%s is not valid UTF-16; save it as UTF-8", name);
-  text = (struct span){must(patch->text.failed ? NULL : patch->text.data), patch->text.size};
+  strip_colours(&patch->text);
+  text = (struct span){must(patch->text.failed ? NULL : (char *)buffer_text(&patch->text)), patch->text.size};
 
   struct parser parser = {name, source_split(text.bytes, text.size), 1, patch, .error = error};
   bool ok = true;
@@ -180,8 +196,7 @@ bool patch_parse(const char *name, struct span text, struct patch *patch, struct
   }
   source_free(&parser.input);
   if (ok && !patch->files.count && span_trim(text).size)
-    return failure(error, "%s is not a unified diff; make one with \"git diff --no-color\" or \"diff -u\"",
-                   name);
+    return failure(error, "%s is not a unified diff; make one with \"git diff\" or \"diff -u\"", name);
   return ok;
 }
 

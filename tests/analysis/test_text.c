@@ -1,0 +1,44 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/code_shape.h"
+#include "common/must.h"
+#include "common/utf8.h"
+#include "tests/unit.h"
+
+#define BAD UTF8_REPLACEMENT
+
+TEST(only_bytes_that_are_not_utf8_are_replaced) {
+  const char *cases[][2] = {{"\xC3\xA9\xE2\x82\xAC\xF0\x9F\x98\x80", "\xC3\xA9\xE2\x82\xAC\xF0\x9F\x98\x80"},
+                            {"x\xE9y", "x" BAD "y"},
+                            {"\xC0\xAF", BAD BAD},
+                            {"\xED\xA0\x80", BAD BAD BAD},
+                            {"\xF4\x90\x80\x80", BAD BAD BAD BAD},
+                            {"\xE2\x82", BAD BAD}};
+  for (size_t i = 0; i < LENGTH(cases); i++) {
+    struct buffer out = {0};
+    utf8_add_repaired(&out, cases[i][0], strlen(cases[i][0]));
+    assert_string_equal(buffer_text(&out), cases[i][1]);
+    buffer_free(&out);
+  }
+}
+
+static void expect_blanked(const char *code, const char *expected, bool is_closed) {
+  char *text = must_strdup(code);
+  assert_int_equal(code_blank(text, strlen(text)), is_closed);
+  assert_string_equal(text, expected);
+  free(text);
+}
+
+TEST(comments_and_literals_hide_their_braces) {
+  expect_blanked("a // {\nb /* }\n*/ c", "a     \nb     \n   c", true);
+  expect_blanked("f(\"\\\"{\", '}', 1'000);", "f(\"   \", ' ', 1'000);", true);
+  expect_blanked("R\"x()\"})x\";", "R         ;", true);
+  expect_blanked("a /* b", "a     ", false);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(only_bytes_that_are_not_utf8_are_replaced),
+                                     cmocka_unit_test(comments_and_literals_hide_their_braces)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

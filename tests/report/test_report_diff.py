@@ -1,0 +1,142 @@
+import shutil
+
+import pytest
+from report_tools import as_json, commit, git, make, make_sample, record
+
+MATH = """\
+int add(int a, int b) {
+  int sum = a + b;
+  return sum;
+}
+
+int negate(int a) {
+  int opposite = -a;
+  return opposite;
+}
+"""
+TEXT = "void greet() {\n  say_hello();\n  say_goodbye();\n}\n"
+TESTS = {"adds": ["sum"], "negates": ["opposite"], "greets": ["say_"]}
+
+
+def changes(work, *arguments, status):
+    found = as_json(work, "diff", *arguments, status=status)["changes"]
+    return [(each["change"], each["kind"], each["path"], each["line"]) for each in found]
+
+
+def test_of_three_nights_only_the_one_that_lost_a_test_fails(work):
+    record(work, "monday", {"math.cu": MATH, "text.cu": TEXT}, TESTS)
+    (work.path / "math.cu").unlink()
+    files = {"lib/sums.cu": "// Sums.\n\n" + MATH.replace("  return sum", "  check(sum);\n  return sum"), "text.cu": TEXT}
+    record(work, "tuesday", files, TESTS)
+    assert "math.cu is now lib/sums.cu" in work.cucov("diff").stdout
+    assert changes(work, status=0) == []
+
+    record(work, "wednesday", files, {"adds": ["sum"], "greets": ["say_"]})
+    text = work.cucov("diff", status=1).stdout
+    assert "lib/sums.cu:9-11: 3 lines on the device, was covered by negates (no longer runs)" in text
+    assert "lib/sums.cu:9: function negate on the device" in text
+    assert text.endswith("Lost 3 lines and 1 function; gained nothing.\n")
+    markdown = work.cucov("diff", "--format", "markdown", status=1).stdout
+    assert "| lib/sums.cu:9-11 | 3 lines | device | negates (no longer runs) |" in markdown
+    assert as_json(work, "diff", "monday", status=1)["changes"][0] == {
+        "change": "missed", "kind": "line", "side": "device", "path": "lib/sums.cu", "line": 9,
+        "base_path": "math.cu", "base_line": 6, "tests": [{"name": "negates", "still_runs": False}],
+    }
+    work.cucov("diff", "monday", "tuesday")
+    work.cucov("diff", "--run", "tuesday")
+    work.cucov("diff", "--exclude", "lib", "--include", "*.cu")
+    assert work.cucov("diff", "wednesday", "tuesday").stdout.endswith("gained 3 lines and 1 function.\n")
+
+
+def test_deleted_code_is_no_loss_and_new_code_that_nothing_covers_is_listed(work):
+    record(work, "one", {"math.cu": MATH, "text.cu": TEXT}, TESTS)
+    (work.path / "text.cu").unlink()
+    record(work, "two", {"math.cu": MATH.split("\n\n")[0] + "\nvoid fresh() {\n  untested();\n}\n"}, TESTS)
+    assert changes(work, status=0) == [
+        ("new_missed", "line", "math.cu", 5), ("new_missed", "line", "math.cu", 6), ("new_missed", "function", "math.cu", 5)]
+    assert "text.cu was deleted" in work.cucov("diff").stdout
+
+
+def test_a_file_that_no_test_loads_any_more_is_a_loss(work):
+    record(work, "one", {"math.cu": MATH, "text.cu": TEXT}, TESTS)
+    record(work, "two", {"math.cu": MATH}, TESTS)
+    text = work.cucov("diff", status=1).stdout
+    assert "Lost: now unmeasured\n  text.cu:1-3: 3 lines on the device (no program of the new run holds it" in text
+
+
+def test_code_that_became_unmeasured_is_reported_as_that(work):
+    record(work, "one", {"text.cu": TEXT}, TESTS)
+    record(work, "two", {"text.cu": TEXT}, {}, load='cause="there is no GPU"')
+    found = as_json(work, "diff", "--allow-incomplete", status=1)["changes"]
+    assert {(each["change"], each["cause"]) for each in found} == {("unmeasured", "there is no GPU")}
+
+
+def test_moved_and_reindented_code_is_followed(work):
+    record(work, "one", {"math.cu": MATH}, TESTS)
+    add, negate = MATH.split("\n\n")
+    record(work, "two", {"math.cu": f"{negate}\n{add}\n".replace("  ", "    ")}, {"adds": ["sum"], "negates": ["= -a"]})
+    assert changes(work, status=1) == [("missed", "line", "math.cu", 3)]
+
+
+def test_a_loss_on_one_side_counts_although_the_other_still_covers_the_line(work):
+    units = "".join(f"unit {side} {side}\nfile a.cu\nline 1 0\nbranch 1 1 0\nbranch 1 2 1\n" for side in ["device", "host"])
+    make(work, f"{units}process run=one\nlaunch k device:0-2\nbits host:0-2\nprocess run=two\nlaunch k device:0,1\nbits host:0-2\n")
+    assert 'a.cu:1: branch "false" on the device, was covered by test\n' in work.cucov("diff", status=1).stdout
+    work.cucov("diff", "--side", "host")
+
+
+def test_a_label_added_to_a_switch_is_no_loss(work):
+    for run, labels in [("one", ["1", "2"]), ("two", ["0", "1", "2"])]:
+        work.write("a.cu", "switch (x) {\n" + "".join(f"case {label}:\n" for label in labels))
+        outcomes = "".join(f'branch 1 {label} {i} label="case {label}"\n' for i, label in enumerate(labels))
+        make(work, f"unit k device\nfile a.cu\nline 1 1\n{outcomes}process run={run}\nlaunch k k:1,2\n")
+        work.cucov("report")
+    assert [(each["change"], each["name"]) for each in as_json(work, "diff")["changes"]] == [("new_missed", "case 0")]
+
+
+def test_a_probe_that_is_no_longer_set_is_a_loss(work):
+    make(work, "process run=one\narray cucov device\nlaunch k cucov:0,5\nprocess run=two\narray cucov device\nlaunch k cucov:5\n")
+    assert changes(work, status=1) == [("missed", "probe", "cucov", 0)]
+
+
+def test_builds_in_different_folders_line_up_even_with_absolute_paths(work):
+    for run, bits in [("one", "2,3"), ("two", "2")]:
+        path = work.write(f"{run}/text.cu", TEXT)
+        make(work, f'unit k device root=""\nfile {path}\nlines 2 3 2\nprocess run={run}\nlaunch k k:{bits}\n')
+    assert changes(work, status=1) == [("missed", "line", str(path), 3)]
+
+
+def test_the_base_is_the_run_before_with_the_same_branch_and_labels(work):
+    commit(work)
+    for run, branch, gpu in [("a", "main", "h"), ("b", "main", "h"), ("c", "main", "g"), ("d", "other", "h"), ("e", "main", "h")]:
+        git(work, "checkout", "-q", "-B", branch)
+        work.cucov("run", "--run", run, "--label", f"gpu={gpu}", "--", "true")
+    assert as_json(work, "diff", "--allow-incomplete")["base"]["name"] == "b"
+    assert "name BASE" in work.cucov("diff", "--run", "d", status=2).stderr
+    assert "e (5)" in work.cucov("diff", "nope", status=2).stderr
+    assert "measured nothing" in work.cucov("diff", status=1).stderr
+
+
+def test_a_changed_file_whose_old_text_is_unknown_is_not_guessed_at(work):
+    make_sample(work)
+    shutil.rmtree(work.path / "src")
+    record(work, "two", {"src/sort.cu": TEXT}, TESTS)
+    done = work.cucov("diff", "--include", "src", status=1)
+    assert "src/sort.cu has changed, and was not compared" in done.stdout
+    assert changes(work, "--include", "src", "--allow-incomplete", status=0) == []
+
+
+@pytest.mark.parametrize(("flags", "status"), [([], 1), (["--allow-incomplete"], 0)])
+def test_the_gate_fails_if_a_process_could_not_collect(work, flags, status):
+    record(work, "one", {"text.cu": TEXT}, TESTS)
+    record(work, "two", {"text.cu": TEXT}, TESTS, more="problem no-cupti taken incomplete=1")
+    work.cucov("diff", *flags, status=status)
+
+
+def test_markdown_fits_a_comment_and_says_what_it_cut(work):
+    text = "".join(f"void function_{i}() {{\n  work();\n}}\n" for i in range(2000))
+    record(work, "one", {"a.cu": text}, {"all": ["work"]})
+    record(work, "two", {"a.cu": text}, {})
+    markdown = work.cucov("diff", "--format", "markdown", status=1).stdout
+    assert len(markdown) < 65536
+    assert f"And {2001 - markdown.count('| a.cu:')} more" in markdown

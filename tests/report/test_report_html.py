@@ -1,0 +1,169 @@
+"""The HTML report, used from file:// in headless Chromium."""
+
+import pytest
+from browser import CHROMIUM, Browser
+from report_tools import SORT, TESTS, UNITS, make, make_sample, quoted, record
+
+SORT_PAGE = "#file=src/sort.cu"
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    if not CHROMIUM:
+        pytest.skip("needs Chromium")
+    browser = Browser(tmp_path_factory.mktemp("profile"))
+    yield browser
+    browser.close()
+
+
+def html(work, *flags):
+    work.cucov("report", "--format", "html", "-o", "out/html", *flags)
+    return work.path / "out/html"
+
+
+@pytest.fixture(scope="module")
+def folder(module_work):
+    make_sample(module_work, "test gone\nlaunch k k:0,1\n")
+    probes = "array cucov device\nname cucov 3 tail\nbits cucov:1\nproblem ring-full overflow\n"
+    make(module_work, f"{UNITS}process run=tonight{TESTS}{probes}")
+    return html(module_work)
+
+
+def marks(browser, *lines):
+    return ["".join(mark or " " for mark in browser.texts(f"#L{line} .mark")) for line in lines]
+
+
+def test_the_overview_has_totals_history_changes_and_probes(browser, folder):
+    browser.open(folder)
+    assert browser.texts(".card strong")[:3] == ["80.00%", "72.73%", "75.00%"]
+    assert browser.rows("#tests") == [["again", "2", "6", "0"], ["negative", "0", "0", "6"], ["small", "4", "8", "3"]]
+    assert browser.rows("#kernels") == [["scan(int*)", "1", "2"], ["sort(int*)", "5", "6"]]
+    assert [each.split(", ")[1] for each in browser.texts("#history .device title")] == ["device: 81.82%", "device: 72.73%"]
+    assert ["src/sort.cu:5", "line ", "device", "gone (no longer runs)"] in browser.rows("#changes")
+    assert browser.rows("#unmeasured") == [["it is too strange", "2 lines, 1 function"]]
+    assert browser.rows("#probes") == [["1", "", "✓ set"], ["3", "tail", "✗ not set"]]
+    assert "ring-full: overflow" in browser.texts("#problems")[0]
+
+
+def test_tables_sort_both_ways(browser, folder):
+    browser.open(folder)
+    for expected in [["negative", "again", "small"], ["small", "again", "negative"]]:
+        browser.click("#tests th button", "launches")
+        assert [row[0] for row in browser.rows("#tests")] == expected
+    browser.click("#files th button", "file")
+    browser.click("#files th button", "file")
+    assert [row[0] for row in browser.rows("#files")] == ["src/sort.cu", "main.cu"]
+
+
+def test_source_shows_both_sides_without_relying_on_colour(browser, folder):
+    browser.open(folder)
+    browser.click("#files a", "sort.cu")
+    assert browser.texts(".row code") == SORT.splitlines()
+    assert marks(browser, 1, 2, 3, 5, 6, 12, 20) == ["  ", "✓✓", "◐◐", "✗✓", "✓✗", "◐ ", "✗ "]
+    assert browser.texts("#L12 .remark") == ['device: branch "true" not taken']
+    assert browser.texts("#L19 .remark") == ["device: no code was generated"]
+    assert (browser.texts("#L1 .comment"), browser.texts("#L5 .keyword")) == ([SORT.splitlines()[0]], ["return"])
+    assert all(each["request"]["url"].startswith(("file:", "data:")) for each in browser.seen("Network.requestWillBeSent"))
+    browser.open(folder, "#file=main.cu")
+    assert (marks(browser, 6), browser.texts("#L6 .remark")) == ([" ?"], ["host: it is too strange"])
+
+
+def test_a_click_on_a_line_tells_who_ran_it(browser, folder):
+    browser.open(folder, SORT_PAGE)
+    browser.click("#L2 code")
+    assert browser.evaluate("location.hash") == f"{SORT_PAGE}&line=2"
+    assert browser.rows("#line-tests") == [["again", "device", "2"], ["negative", "host", "0"], ["small", "device", "3"]]
+    assert browser.rows("#line-kernels") == [["sort(int*)", "5"]]
+    assert [row[1:] for row in browser.rows("#line-launches")] == [["3", "small", "sort(int*)"], ["2", "again", "sort(int*)"]]
+
+
+@pytest.mark.parametrize(
+    ("line", "table", "text", "expected"),
+    [(2, "tests", "negative", ["✗✓", "✗ ", "✗ "]), (16, "kernels", "scan", ["✗ ", "✗ ", "✓ "]), (2, "launches", "launch", ["✓ ", "✓ ", "✗ "])],
+)
+def test_choosing_a_test_kernel_or_launch_repaints_the_source(browser, folder, line, table, text, expected):
+    browser.open(folder, f"{SORT_PAGE}&line={line}")
+    browser.click(f"#line-{table} a", text)
+    assert marks(browser, 2, 10, 16) == expected
+    browser.click("#bar a", "Show all")
+    assert marks(browser, 2, 10, 16) == ["✓✓", "✓ ", "✓ "]
+
+
+def test_choosing_a_test_narrows_the_overview(browser, folder):
+    browser.open(folder)
+    browser.click("#tests a", "again")
+    assert browser.texts(".card strong")[0] == "40.00%"
+    assert [row[0] for row in browser.rows("#files")] == ["src/sort.cu"]
+
+
+def test_keys_jump_from_miss_to_miss(browser, folder):
+    browser.open(folder, SORT_PAGE)
+    visited = []
+    for key in "nnnnnnp":
+        browser.press(key)
+        visited += browser.texts(".chosen .line-number")
+    assert visited == ["3", "5", "6", "12", "19", "3", "19"]
+
+
+def test_the_theme_follows_the_system_until_it_is_switched(browser, folder):
+    browser.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": "dark"}])
+    browser.open(folder)
+    red = "Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])"
+    assert browser.evaluate(red) < 50
+    browser.click("#theme")
+    assert browser.evaluate(red) > 200
+
+
+def test_a_link_to_what_the_report_lacks_says_so(browser, folder):
+    browser.open(folder, "#test=nope")
+    assert 'no test "nope"' in browser.texts(".warning")[0]
+
+
+def test_a_link_scrolls_to_a_line_far_down(browser, work):
+    record(work, "r", {"a.cu": "void f() {\n" + "".join(f"  g({i});\n" for i in range(5000)) + "}\n"}, {"t": ["g(4000)"]})
+    browser.open(html(work), "#file=a.cu&line=4002&test=t")
+    assert 0 < browser.evaluate("document.getElementById('L4002').getBoundingClientRect().top") < 900
+    assert marks(browser, 4001, 4002, 4003) == ["✗ ", "✓ ", "✗ "]
+
+
+def test_caps_are_shown(browser, work):
+    launches = "".join(f"test t{i}\n" + "".join(f"launch k{j} k:0\n" for j in range(200)) for i in range(251))
+    make(work, f"{UNITS}process\n{launches}")
+    browser.open(html(work))
+    assert "Showing 50 of 251" in browser.texts("#tests")[0]
+    assert "50,000 commonest of the run's 50,200" in browser.texts("#launches")[0]
+    browser.click("#tests button", "Show more")
+    assert len(browser.rows("#tests")) == 251
+
+
+def test_a_missing_file_is_said_to_be_so(browser, work):
+    make(work, f"{UNITS}process{TESTS}")
+    browser.open(html(work), SORT_PAGE)
+    assert "is missing" in browser.texts(".warning")[0]
+    assert marks(browser, 5) == ["✗✓"]
+
+
+def test_writing_again_leaves_no_source_of_the_earlier_report(work):
+    make_sample(work)
+    work.write("out/html/files/mine.js", "mine")
+    html(work)
+    texts = [path.read_text() for path in (html(work, "--include", "main.cu") / "files").iterdir()]
+    assert "mine" in texts
+    assert not any("Sorting" in text for text in texts)
+
+
+def test_hostile_text_stays_text(browser, work):
+    name = "=</script><script>broken=1</script><!--\"'& #%41 \udcff"
+    line = f"  g(); // {name}\u2028;"
+    work.write(f"{name}.cu", f"void f() {{\n{line}\n}}\n".encode(errors="surrogateescape"))
+    text = quoted(name)
+    make(work, f"unit k device\nfile {quoted(name + '.cu')}\nline 2 0\nprocess run={text}\ntest {text}\nlaunch {text} k:0\n")
+    shown = name.replace("\udcff", "\ufffd")
+    browser.open(html(work))
+    assert browser.rows("#tests")[0][0] == browser.rows("#kernels")[0][0] == shown
+    browser.click("#tests a")
+    browser.click("#files a")
+    assert browser.texts("h1") == [f"{shown}.cu"]
+    assert browser.texts("#L2 code") == [line.replace("\udcff", "\ufffd")]
+    assert browser.texts(".focus") == [f"Only test {shown}"]
+    assert browser.evaluate("typeof broken") == "undefined"
