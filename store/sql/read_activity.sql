@@ -42,7 +42,7 @@ ORDER BY launch_group.vector, launch_group.test, launch_group.kernel;
 -- Like read_groups, for the launch ?3 alone.
 -- name: read_launch
 SELECT test, kernel, vector_id, (SELECT item_set FROM vector WHERE id = vector_id), 1, launch_id
-FROM launches WHERE launch_id = ?3 AND +run_id = ?1 AND (?2 IS NULL OR arch = ?2);
+FROM launches WHERE launch_id = ?3 AND +run_id = ?1 AND (?2 IS NULL OR gpu_arch = ?2);
 
 -- name: read_run_of_launch
 SELECT run_id FROM launches WHERE launch_id = ?1;

@@ -15,11 +15,26 @@ class Browser:
         self.pipe, theirs = socket.socketpair()
         self.pipe.settimeout(120)
         # Chromium reads descriptor 3 and writes 4. Its sandbox cannot start in most containers.
-        flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --disable-component-update"
+        flags = (
+            "--headless --no-sandbox --disable-gpu --disable-background-networking --disable-component-update"
+        )
         self.process = subprocess.Popen(
-            ["sh", "-c", 'exec "$@" 3<&0 4<&0 </dev/null', "sh", CHROMIUM, *flags.split(), "--no-first-run",
-             "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe", f"--user-data-dir={profile}"],
-            stdin=theirs, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | {"HOME": str(profile)},
+            [
+                "sh",
+                "-c",
+                'exec "$@" 3<&0 4<&0 </dev/null',
+                "sh",
+                CHROMIUM,
+                *flags.split(),
+                "--no-first-run",
+                "--host-resolver-rules=MAP * ~NOTFOUND",
+                "--remote-debugging-pipe",
+                f"--user-data-dir={profile}",
+            ],
+            stdin=theirs,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"HOME": str(profile)},
         )
         theirs.close()
         self.received, self.calls, self.session, self.events = b"", 0, {}, []
@@ -45,7 +60,9 @@ class Browser:
 
     def call(self, method, **params):
         self.calls += 1
-        self.pipe.sendall(json.dumps({"id": self.calls, "method": method, "params": params} | self.session).encode() + b"\0")
+        self.pipe.sendall(
+            json.dumps({"id": self.calls, "method": method, "params": params} | self.session).encode() + b"\0"
+        )
         while (answer := self.receive()).get("id") != self.calls:
             pass
         assert "result" in answer, answer
@@ -74,11 +91,15 @@ class Browser:
         self.settle()
 
     def texts(self, selector):
-        return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map(e => e.textContent)")
+        return self.evaluate(
+            f"[...document.querySelectorAll({json.dumps(selector)})].map(e => e.textContent)"
+        )
 
     def rows(self, selector):
         selector = json.dumps(f"{selector} tbody tr")
-        return self.evaluate(f"[...document.querySelectorAll({selector})].map(r => [...r.cells].map(c => c.textContent))")
+        return self.evaluate(
+            f"[...document.querySelectorAll({selector})].map(r => [...r.cells].map(c => c.textContent))"
+        )
 
     def click(self, selector, text=""):
         self.evaluate(f"""[...document.querySelectorAll({json.dumps(selector)})]
@@ -90,7 +111,13 @@ class Browser:
         self.settle()
 
     def resize(self, width, height):
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+        self.call(
+            "Emulation.setDeviceMetricsOverride",
+            width=width,
+            height=height,
+            deviceScaleFactor=1,
+            mobile=False,
+        )
 
     def screenshot(self, path):
         path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

@@ -26,7 +26,10 @@ def changes(work, *arguments, status):
 def test_of_three_nights_only_the_one_that_lost_a_test_fails(work):
     record(work, "monday", {"math.cu": MATH, "text.cu": TEXT}, TESTS)
     (work.path / "math.cu").unlink()
-    files = {"lib/sums.cu": "// Sums.\n\n" + MATH.replace("  return sum", "  check(sum);\n  return sum"), "text.cu": TEXT}
+    files = {
+        "lib/sums.cu": "// Sums.\n\n" + MATH.replace("  return sum", "  check(sum);\n  return sum"),
+        "text.cu": TEXT,
+    }
     record(work, "tuesday", files, TESTS)
     assert "math.cu is now lib/sums.cu" in work.cucov("diff").stdout
     assert changes(work, status=0) == []
@@ -39,8 +42,14 @@ def test_of_three_nights_only_the_one_that_lost_a_test_fails(work):
     markdown = work.cucov("diff", "--format", "markdown", status=1).stdout
     assert "| lib/sums.cu:9-11 | 3 lines | device | negates (no longer runs) |" in markdown
     assert as_json(work, "diff", "monday", status=1)["changes"][0] == {
-        "change": "missed", "kind": "line", "side": "device", "path": "lib/sums.cu", "line": 9,
-        "base_path": "math.cu", "base_line": 6, "tests": [{"name": "negates", "still_runs": False}],
+        "change": "missed",
+        "kind": "line",
+        "side": "device",
+        "path": "lib/sums.cu",
+        "line": 9,
+        "base_path": "math.cu",
+        "base_line": 6,
+        "tests": [{"name": "negates", "still_runs": False}],
     }
     work.cucov("diff", "monday", "tuesday")
     work.cucov("diff", "--run", "tuesday")
@@ -53,7 +62,10 @@ def test_deleted_code_is_no_loss_and_new_code_that_nothing_covers_is_listed(work
     (work.path / "text.cu").unlink()
     record(work, "two", {"math.cu": MATH.split("\n\n")[0] + "\nvoid fresh() {\n  untested();\n}\n"}, TESTS)
     assert changes(work, status=0) == [
-        ("new_missed", "line", "math.cu", 5), ("new_missed", "line", "math.cu", 6), ("new_missed", "function", "math.cu", 5)]
+        ("new_missed", "line", "math.cu", 5),
+        ("new_missed", "line", "math.cu", 6),
+        ("new_missed", "function", "math.cu", 5),
+    ]
     assert "text.cu was deleted" in work.cucov("diff").stdout
 
 
@@ -61,7 +73,10 @@ def test_a_file_that_no_test_loads_any_more_is_a_loss(work):
     record(work, "one", {"math.cu": MATH, "text.cu": TEXT}, TESTS)
     record(work, "two", {"math.cu": MATH}, TESTS)
     text = work.cucov("diff", status=1).stdout
-    assert "Lost: now unmeasured\n  text.cu:1-3: 3 lines on the device (no program of the new run holds it" in text
+    assert (
+        "Lost: now unmeasured\n  text.cu:1-3: 3 lines on the device (no program of the new run holds it"
+        in text
+    )
 
 
 def test_code_that_became_unmeasured_is_reported_as_that(work):
@@ -74,14 +89,27 @@ def test_code_that_became_unmeasured_is_reported_as_that(work):
 def test_moved_and_reindented_code_is_followed(work):
     record(work, "one", {"math.cu": MATH}, TESTS)
     add, negate = MATH.split("\n\n")
-    record(work, "two", {"math.cu": f"{negate}\n{add}\n".replace("  ", "    ")}, {"adds": ["sum"], "negates": ["= -a"]})
+    record(
+        work,
+        "two",
+        {"math.cu": f"{negate}\n{add}\n".replace("  ", "    ")},
+        {"adds": ["sum"], "negates": ["= -a"]},
+    )
     assert changes(work, status=1) == [("missed", "line", "math.cu", 3)]
 
 
 def test_a_loss_on_one_side_counts_although_the_other_still_covers_the_line(work):
-    units = "".join(f"unit {side} {side}\nfile a.cu\nline 1 0\nbranch 1 1 0\nbranch 1 2 1\n" for side in ["device", "host"])
-    make(work, f"{units}process run=one\nlaunch k device:0-2\nbits host:0-2\nprocess run=two\nlaunch k device:0,1\nbits host:0-2\n")
-    assert 'a.cu:1: branch "false" on the device, was covered by test\n' in work.cucov("diff", status=1).stdout
+    units = "".join(
+        f"unit {side} {side}\nfile a.cu\nline 1 0\nbranch 1 1 0\nbranch 1 2 1\n"
+        for side in ["device", "host"]
+    )
+    make(
+        work,
+        f"{units}process run=one\nlaunch k device:0-2\nbits host:0-2\nprocess run=two\nlaunch k device:0,1\nbits host:0-2\n",
+    )
+    assert (
+        'a.cu:1: branch "false" on the device, was covered by test\n' in work.cucov("diff", status=1).stdout
+    )
     work.cucov("diff", "--side", "host")
 
 
@@ -91,11 +119,16 @@ def test_a_label_added_to_a_switch_is_no_loss(work):
         outcomes = "".join(f'branch 1 {label} {i} label="case {label}"\n' for i, label in enumerate(labels))
         make(work, f"unit k device\nfile a.cu\nline 1 1\n{outcomes}process run={run}\nlaunch k k:1,2\n")
         work.cucov("report")
-    assert [(each["change"], each["name"]) for each in as_json(work, "diff")["changes"]] == [("new_missed", "case 0")]
+    assert [(each["change"], each["name"]) for each in as_json(work, "diff")["changes"]] == [
+        ("new_missed", "case 0")
+    ]
 
 
 def test_a_probe_that_is_no_longer_set_is_a_loss(work):
-    make(work, "process run=one\narray cucov device\nlaunch k cucov:0,5\nprocess run=two\narray cucov device\nlaunch k cucov:5\n")
+    make(
+        work,
+        "process run=one\narray cucov device\nlaunch k cucov:0,5\nprocess run=two\narray cucov device\nlaunch k cucov:5\n",
+    )
     assert changes(work, status=1) == [("missed", "probe", "cucov", 0)]
 
 
@@ -108,7 +141,13 @@ def test_builds_in_different_folders_line_up_even_with_absolute_paths(work):
 
 def test_the_base_is_the_run_before_with_the_same_branch_and_labels(work):
     commit(work)
-    for run, branch, gpu in [("a", "main", "h"), ("b", "main", "h"), ("c", "main", "g"), ("d", "other", "h"), ("e", "main", "h")]:
+    for run, branch, gpu in [
+        ("a", "main", "h"),
+        ("b", "main", "h"),
+        ("c", "main", "g"),
+        ("d", "other", "h"),
+        ("e", "main", "h"),
+    ]:
         git(work, "checkout", "-q", "-B", branch)
         work.cucov("run", "--run", run, "--label", f"gpu={gpu}", "--", "true")
     assert as_json(work, "diff", "--allow-incomplete")["base"]["name"] == "b"

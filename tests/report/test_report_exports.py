@@ -36,7 +36,11 @@ def test_lcov_leaves_out_what_is_unmeasured_and_says_so(sample):
 
 def test_lcov_moves_a_decision_to_the_line_where_its_statement_starts(sample):
     records = (sample.path / "out.info").read_text().splitlines()
-    assert [each for each in records if re.match(r"(BR)?DA:1[12],", each)] == ["BRDA:11,0,0,0", "BRDA:11,0,1,1", "DA:11,1"]
+    assert [each for each in records if re.match(r"(BR)?DA:1[12],", each)] == [
+        "BRDA:11,0,0,0",
+        "BRDA:11,0,1,1",
+        "DA:11,1",
+    ]
 
 
 def test_lcov_names_have_no_comma_and_are_unique(work):
@@ -49,8 +53,14 @@ def test_lcov_names_have_no_comma_and_are_unique(work):
 
 @needs("genhtml")
 def test_genhtml_agrees(sample):
-    done = sample.run("genhtml", "--branch-coverage", "-o", sample.path / "genhtml", sample.path / "out.info", cwd="/")
-    assert re.findall(r"\((\d+ of \d+ \w+)\)", done.stdout) == ["12 of 15 lines", "4 of 5 functions", "5 of 8 branches"]
+    done = sample.run(
+        "genhtml", "--branch-coverage", "-o", sample.path / "genhtml", sample.path / "out.info", cwd="/"
+    )
+    assert re.findall(r"\((\d+ of \d+ \w+)\)", done.stdout) == [
+        "12 of 15 lines",
+        "4 of 5 functions",
+        "5 of 8 branches",
+    ]
     assert "ERROR" not in done.stderr
 
 
@@ -61,10 +71,20 @@ def test_genhtml_takes_results_that_contradict_each_other(work):
     work.write("a.h", "code();\n" * 400)
     script = ["unit k device", "file a.h"]
     for line in range(1, 410):
-        forms = [(0.8, "line {} {}"), (0.2, "function {} {} f"), (0.1, "function {} {} f::{{lambda()#1}}"),
-                 (0.3, "branch {} {} 0"), (0.3, "branch {} {} 1"), (0.1, "condition {} {} 0")]
-        script += [form.format(line, generator.choice(["0", "0", "1", "1", "-"])) + generator.choice(["", "", " last=300", " cause=why"])
-                   for chance, form in forms if generator.random() < chance]
+        forms = [
+            (0.8, "line {} {}"),
+            (0.2, "function {} {} f"),
+            (0.1, "function {} {} f::{{lambda()#1}}"),
+            (0.3, "branch {} {} 0"),
+            (0.3, "branch {} {} 1"),
+            (0.1, "condition {} {} 0"),
+        ]
+        script += [
+            form.format(line, generator.choice(["0", "0", "1", "1", "-"]))
+            + generator.choice(["", "", " last=300", " cause=why"])
+            for chance, form in forms
+            if generator.random() < chance
+        ]
     make(work, "\n".join([*script, "process", "launch k k:0", ""]))
     done = work.cucov("report", "--format", "lcov")
     assert "contradict" in done.stderr
@@ -84,7 +104,10 @@ def test_genhtml_takes_results_that_contradict_each_other(work):
 def test_diff_cover_agrees(sample, name):
     sample.run("diff-cover", name, "--compare-branch=main", "--json-report", "cover.json")
     files = json.loads((sample.path / "cover.json").read_text())["src_stats"]
-    assert {path: file["violation_lines"] for path, file in files.items()} == {"main.cu": [3], "src/sort.cu": [19, 20]}
+    assert {path: file["violation_lines"] for path, file in files.items()} == {
+        "main.cu": [3],
+        "src/sort.cu": [19, 20],
+    }
     assert sum(len(file["covered_lines"]) for file in files.values()) == 12
 
 
@@ -101,11 +124,17 @@ def test_cobertura_keeps_to_what_its_readers_demand(sample):
     assert line.attrib == {"number": "2", "hits": "1", "branch": "true", "condition-coverage": "50% (1/2)"}
 
 
-@pytest.mark.parametrize(("first", "source", "names"), [("a.cu", "app", ["../lib/b.h", "a.cu"]), ("{}/app/a.cu", "", ["app/a.cu", "lib/b.h"])])
+@pytest.mark.parametrize(
+    ("first", "source", "names"),
+    [("a.cu", "app", ["../lib/b.h", "a.cu"]), ("{}/app/a.cu", "", ["app/a.cu", "lib/b.h"])],
+)
 def test_cobertura_has_one_source_also_for_files_outside_the_root(work, first, source, names):
     work.write("app/a.cu", "a\n")
     outside = work.write("lib/b.h", "b\n")
-    make(work, f"unit k device root={work.path}/app\nfile {first.format(work.path)}\nline 1 0\nfile {outside}\nline 1 0\nprocess\nload k\n")
+    make(
+        work,
+        f"unit k device root={work.path}/app\nfile {first.format(work.path)}\nline 1 0\nfile {outside}\nline 1 0\nprocess\nload k\n",
+    )
     root = ElementTree.fromstring(work.cucov("report", "--format", "cobertura").stdout)
     assert root.find("sources/source").text == str(work.path / source)
     assert [each.get("filename") for each in root.iter("class")] == names
@@ -113,8 +142,12 @@ def test_cobertura_has_one_source_also_for_files_outside_the_root(work, first, s
 
 @pytest.mark.parametrize(
     ("kind", "view", "key", "column"),
-    [("lines", "line", "line", "line"), ("functions", "function", "name", "function"),
-     ("branches", "branch", "branch", "branch"), ("conditions", "condition", "condition", "condition")],
+    [
+        ("lines", "line", "line", "line"),
+        ("functions", "function", "name", "function"),
+        ("branches", "branch", "branch", "branch"),
+        ("conditions", "condition", "condition", "condition"),
+    ],
 )
 def test_json_agrees_with_the_views(sample, kind, view, key, column):
     rows = [
@@ -125,7 +158,9 @@ def test_json_agrees_with_the_views(sample, kind, view, key, column):
         if side in item
     ]
     assert rows
-    assert sorted(rows) == sorted(sample.sql(f"SELECT path, line, {column}, side, state, cause FROM {view}_coverage"))
+    assert sorted(rows) == sorted(
+        sample.sql(f"SELECT path, line, {column}, side, state, cause FROM {view}_coverage")
+    )
 
 
 def test_json_has_totals_and_causes(sample):

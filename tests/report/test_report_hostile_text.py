@@ -20,7 +20,9 @@ def hostile(module_work):
     return module_work
 
 
-@pytest.mark.parametrize("command", [["report", "--annotate"], ["diff"], ["who", "--run", "first", f"{NAME}:1"]])
+@pytest.mark.parametrize(
+    "command", [["report", "--annotate"], ["diff"], ["who", "--run", "first", f"{NAME}:1"]]
+)
 def test_text_is_valid_and_cannot_steer_a_terminal(hostile, command):
     text = hostile.cucov(*command, status=None).stdout
     assert "=cmd</script>\"'&|`*[x](y)@me %s\\x1b[31m" in text
@@ -29,7 +31,12 @@ def test_text_is_valid_and_cannot_steer_a_terminal(hostile, command):
 
 def test_json(hostile):
     report = json.loads(hostile.cucov("report", "--format", "json").stdout.encode())
-    assert report["run"]["name"] == report["files"][0]["path"] == report["files"][0]["functions"][0]["name"] == REPAIRED
+    assert (
+        report["run"]["name"]
+        == report["files"][0]["path"]
+        == report["files"][0]["functions"][0]["name"]
+        == REPAIRED
+    )
     diff = json.loads(hostile.cucov("diff", "--format", "json", status=1).stdout.encode())
     assert [test["name"] for test in diff["changes"][0]["tests"]] == [REPAIRED, "two\nlines"]
 

@@ -36,9 +36,16 @@ def marks(browser, *lines):
 def test_the_overview_has_totals_history_changes_and_probes(browser, folder):
     browser.open(folder)
     assert browser.texts(".card strong")[:3] == ["80.00%", "72.73%", "75.00%"]
-    assert browser.rows("#tests") == [["again", "2", "6", "0"], ["negative", "0", "0", "6"], ["small", "4", "8", "3"]]
+    assert browser.rows("#tests") == [
+        ["again", "2", "6", "0"],
+        ["negative", "0", "0", "6"],
+        ["small", "4", "8", "3"],
+    ]
     assert browser.rows("#kernels") == [["scan(int*)", "1", "2"], ["sort(int*)", "5", "6"]]
-    assert [each.split(", ")[1] for each in browser.texts("#history .device title")] == ["device: 81.82%", "device: 72.73%"]
+    assert [each.split(", ")[1] for each in browser.texts("#history .device title")] == [
+        "device: 81.82%",
+        "device: 72.73%",
+    ]
     assert ["src/sort.cu:5", "line ", "device", "gone (no longer runs)"] in browser.rows("#changes")
     assert browser.rows("#unmeasured") == [["it is too strange", "2 lines, 1 function"]]
     assert browser.rows("#probes") == [["1", "", "✓ set"], ["3", "tail", "✗ not set"]]
@@ -62,8 +69,14 @@ def test_source_shows_both_sides_without_relying_on_colour(browser, folder):
     assert marks(browser, 1, 2, 3, 5, 6, 12, 20) == ["  ", "✓✓", "◐◐", "✗✓", "✓✗", "◐ ", "✗ "]
     assert browser.texts("#L12 .remark") == ['device: branch "true" not taken']
     assert browser.texts("#L19 .remark") == ["device: no code was generated"]
-    assert (browser.texts("#L1 .comment"), browser.texts("#L5 .keyword")) == ([SORT.splitlines()[0]], ["return"])
-    assert all(each["request"]["url"].startswith(("file:", "data:")) for each in browser.seen("Network.requestWillBeSent"))
+    assert (browser.texts("#L1 .comment"), browser.texts("#L5 .keyword")) == (
+        [SORT.splitlines()[0]],
+        ["return"],
+    )
+    assert all(
+        each["request"]["url"].startswith(("file:", "data:"))
+        for each in browser.seen("Network.requestWillBeSent")
+    )
     browser.open(folder, "#file=main.cu")
     assert (marks(browser, 6), browser.texts("#L6 .remark")) == ([" ?"], ["host: it is too strange"])
 
@@ -72,14 +85,25 @@ def test_a_click_on_a_line_tells_who_ran_it(browser, folder):
     browser.open(folder, SORT_PAGE)
     browser.click("#L2 code")
     assert browser.evaluate("location.hash") == f"{SORT_PAGE}&line=2"
-    assert browser.rows("#line-tests") == [["again", "device", "2"], ["negative", "host", "0"], ["small", "device", "3"]]
+    assert browser.rows("#line-tests") == [
+        ["again", "device", "2"],
+        ["negative", "host", "0"],
+        ["small", "device", "3"],
+    ]
     assert browser.rows("#line-kernels") == [["sort(int*)", "5"]]
-    assert [row[1:] for row in browser.rows("#line-launches")] == [["3", "small", "sort(int*)"], ["2", "again", "sort(int*)"]]
+    assert [row[1:] for row in browser.rows("#line-launches")] == [
+        ["3", "small", "sort(int*)"],
+        ["2", "again", "sort(int*)"],
+    ]
 
 
 @pytest.mark.parametrize(
     ("line", "table", "text", "expected"),
-    [(2, "tests", "negative", ["✗✓", "✗ ", "✗ "]), (16, "kernels", "scan", ["✗ ", "✗ ", "✓ "]), (2, "launches", "launch", ["✓ ", "✓ ", "✗ "])],
+    [
+        (2, "tests", "negative", ["✗✓", "✗ ", "✗ "]),
+        (16, "kernels", "scan", ["✗ ", "✗ ", "✓ "]),
+        (2, "launches", "launch", ["✓ ", "✓ ", "✗ "]),
+    ],
 )
 def test_choosing_a_test_kernel_or_launch_repaints_the_source(browser, folder, line, table, text, expected):
     browser.open(folder, f"{SORT_PAGE}&line={line}")
@@ -120,7 +144,12 @@ def test_a_link_to_what_the_report_lacks_says_so(browser, folder):
 
 
 def test_a_link_scrolls_to_a_line_far_down(browser, work):
-    record(work, "r", {"a.cu": "void f() {\n" + "".join(f"  g({i});\n" for i in range(5000)) + "}\n"}, {"t": ["g(4000)"]})
+    record(
+        work,
+        "r",
+        {"a.cu": "void f() {\n" + "".join(f"  g({i});\n" for i in range(5000)) + "}\n"},
+        {"t": ["g(4000)"]},
+    )
     browser.open(html(work), "#file=a.cu&line=4002&test=t")
     assert 0 < browser.evaluate("document.getElementById('L4002').getBoundingClientRect().top") < 900
     assert marks(browser, 4001, 4002, 4003) == ["✗ ", "✓ ", "✗ "]
@@ -157,7 +186,10 @@ def test_hostile_text_stays_text(browser, work):
     line = f"  g(); // {name}\u2028;"
     work.write(f"{name}.cu", f"void f() {{\n{line}\n}}\n".encode(errors="surrogateescape"))
     text = quoted(name)
-    make(work, f"unit k device\nfile {quoted(name + '.cu')}\nline 2 0\nprocess run={text}\ntest {text}\nlaunch {text} k:0\n")
+    make(
+        work,
+        f"unit k device\nfile {quoted(name + '.cu')}\nline 2 0\nprocess run={text}\ntest {text}\nlaunch {text} k:0\n",
+    )
     shown = name.replace("\udcff", "\ufffd")
     browser.open(html(work))
     assert browser.rows("#tests")[0][0] == browser.rows("#kernels")[0][0] == shown

@@ -75,7 +75,9 @@ def test_select_widens_where_no_probe_describes_the_change(signs, context, old, 
 def test_select_chooses_all_for_an_unknown_file_or_another_version(signs):
     done = signs.cucov("select", "-", input=patch_to(signs, "notes.txt", "two\n"))
     assert (done.stdout.split(), "notes.txt: no probe describes" in done.stderr) == (ALL.split(), True)
-    done = signs.cucov("select", "-", input="--- a/src/sign.cu\n+++ b/src/sign.cu\n@@ -6 +6 @@\n-a();\n+b();\n")
+    done = signs.cucov(
+        "select", "-", input="--- a/src/sign.cu\n+++ b/src/sign.cu\n@@ -6 +6 @@\n-a();\n+b();\n"
+    )
     assert (done.stdout.split(), "not against" in done.stderr) == (ALL.split(), True)
 
 
@@ -86,7 +88,9 @@ def test_select_chooses_none_for_an_empty_patch_and_refuses_what_is_no_patch(sig
 
 def test_select_chooses_all_for_an_unmeasured_line(work):
     make_sample(work)
-    done = work.cucov("select", "-", input="--- main.cu\n+++ main.cu\n@@ -7 +7 @@\n-  strange();\n+  plain();\n")
+    done = work.cucov(
+        "select", "-", input="--- main.cu\n+++ main.cu\n@@ -7 +7 @@\n-  strange();\n+  plain();\n"
+    )
     assert done.stdout.split() == ["again", "negative", "small"]
     assert "unmeasured" in done.stderr
 
@@ -132,7 +136,9 @@ def test_every_form_of_a_patch_reads_alike(work, path):
     for name, (flags, encode) in FORMS.items():
         work.write("change.patch", encode(git(work, "diff", *flags)))
         (file,) = as_json(work, "report", "--patch", "change.patch")["files"]
-        assert [(line["line"], line["state"]) for line in file["lines"]] == [(6, "covered"), (9, "missed")], name
+        assert [(line["line"], line["state"]) for line in file["lines"]] == [(6, "covered"), (9, "missed")], (
+            name
+        )
         assert work.cucov("select", "change.patch").stdout == "negative\n", name
     work.cucov("report", "--patch", "change.patch", "--fail-under", "50")
     work.cucov("report", "--patch", "change.patch", "--fail-under", "51", status=1)
@@ -150,7 +156,9 @@ def test_only_the_changed_lines_of_a_renamed_file_count(work):
 def test_a_change_to_a_later_line_of_a_statement_counts_the_statement(work):
     make_sample(work)
     patch = "--- a/src/sort.cu\n+++ b/src/sort.cu\n@@ -4 +4 @@\n-      x > 8)\n+      x > 9)\n"
-    assert [line["line"] for line in as_json(work, "report", "--patch", "-", input=patch)["files"][0]["lines"]] == [3]
+    assert [
+        line["line"] for line in as_json(work, "report", "--patch", "-", input=patch)["files"][0]["lines"]
+    ] == [3]
 
 
 @pytest.mark.parametrize(
@@ -166,17 +174,29 @@ def test_a_change_to_a_later_line_of_a_statement_counts_the_statement(work):
 def test_the_gate_on_a_patch_passes_only_what_it_can_vouch_for(work, path, number, line, status, message):
     make_sample(work)
     patch = f"--- a/{path}\n+++ b/{path}\n@@ -{number} +{number} @@\n-old\n+{line}\n"
-    assert message in work.cucov("report", "--patch", "-", "--fail-under", "100", input=patch, status=status).stderr
+    assert (
+        message
+        in work.cucov("report", "--patch", "-", "--fail-under", "100", input=patch, status=status).stderr
+    )
 
 
 def test_who_lists_tests_and_kernels_with_their_launches(work):
     make_sample(work)
     for place in ["src/sort.cu:3", "sort.cu:4", f"{work.path}/src/sort.cu:3:7:", "./src/../src/sort.cu:3"]:
         rows = [line.split() for line in work.cucov("who", place).stdout.splitlines()[2:]]
-        assert rows == [["again", "device", "2", "sort(int*)"], ["negative", "host", "-"], ["small", "device", "3", "sort(int*)"]]
+        assert rows == [
+            ["again", "device", "2", "sort(int*)"],
+            ["negative", "host", "-"],
+            ["small", "device", "3", "sort(int*)"],
+        ]
     assert work.cucov("who", "main.cu:3").stdout == "main.cu:3: missed on the host\nNo known test ran it.\n"
     assert "unmeasured on the host (it is too strange)" in work.cucov("who", "main.cu:7").stdout
-    for place, message in [("main.cu", "FILE:LINE"), ("main.cu:0", "FILE:LINE"), ("main.cu:99", "no statement"), ("x.cu:1", "src/sort.cu")]:
+    for place, message in [
+        ("main.cu", "FILE:LINE"),
+        ("main.cu:0", "FILE:LINE"),
+        ("main.cu:99", "no statement"),
+        ("x.cu:1", "src/sort.cu"),
+    ]:
         assert message in work.cucov("who", place, status=2).stderr
     work.write("main.cu", "edited\n")
     assert "has changed" in work.cucov("who", "main.cu:1").stderr

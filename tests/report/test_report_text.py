@@ -127,7 +127,9 @@ def test_a_run_with_no_probes_says_how_to_build(work, form):
 
 
 def test_probes_are_listed_with_their_names(work):
-    make(work, """process
+    make(
+        work,
+        """process
 array cucov device
 name cucov 3 tail
 name cucov 2 head
@@ -138,18 +140,23 @@ launch k cucov:1,2 own:4,5,9
 test two
 launch k own:6
 bits own.host:7
-""")
+""",
+    )
     text = work.cucov("report").stdout
     assert "probes of cucov on the device: 2 of 3 set\n  set: 1, 2 (head)\n  not set: 3 (tail)\n" in text
     assert "probes of own on the device: 4 of 16 set\n  set: 4-6, 9\n  not set: 0-3, 7-8, 10-15\n" in text
     assert "probes of own on the host: 1 of 8 set\n  set: 7\n" in text
-    assert "probes of own on the device: 1 of 16 set\n  set: 6\n" in work.cucov("report", "--test", "two").stdout
+    assert (
+        "probes of own on the device: 1 of 16 set\n  set: 6\n" in work.cucov("report", "--test", "two").stdout
+    )
     assert "  set: 4-5, 9\n" in work.cucov("report", "--launch", "1").stdout
 
 
 def test_code_for_another_architecture_is_unmeasured_under_arch(work):
     work.write("a.cu", "a\nb\nc\n")
-    make(work, """unit old device arch=sm_80 source=a.cu
+    make(
+        work,
+        """unit old device arch=sm_80 source=a.cu
 file a.cu
 line 1 0
 line 2 1
@@ -163,7 +170,8 @@ launch k old:0,1
 process
 gpu sm_90
 launch k new:0
-""")
+""",
+    )
     (file,) = as_json(work, "report", "--arch", "sm_90")["files"]
     assert [line["state"] for line in file["lines"]] == ["covered", "unmeasured", "missed"]
 
@@ -199,7 +207,9 @@ def test_root_finds_sources_that_have_moved(work):
     assert "main.cu is missing" in text
     assert "The text that was built is unknown" in text
     assert "SF:" not in work.cucov("report", "--format", "lcov").stdout
-    assert f"SF:{work.path}/moved/main.cu" in work.cucov("report", "--format", "lcov", "--root", "moved").stdout
+    assert (
+        f"SF:{work.path}/moved/main.cu" in work.cucov("report", "--format", "lcov", "--root", "moved").stdout
+    )
 
 
 def test_a_report_on_an_inexact_test_says_so(work):
@@ -207,12 +217,21 @@ def test_a_report_on_an_inexact_test_says_so(work):
     assert "may have run more" in work.cucov("report", "--test", "racy").stdout
 
 
-@pytest.mark.parametrize(("variables", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)])
+@pytest.mark.parametrize(
+    ("variables", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)]
+)
 def test_colour_is_only_for_a_terminal_that_wants_it(sample, variables, coloured):
     assert "\033" not in sample.cucov("report", "--annotate").stdout
     ours, theirs = pty.openpty()
     env = sample.env | {"TERM": "xterm", "NO_COLOR": ""} | variables
-    subprocess.run(["cucov", "report", "--include", "main.cu"], stdout=theirs, cwd=sample.path, env=env, check=True, timeout=60)
+    subprocess.run(
+        ["cucov", "report", "--include", "main.cu"],
+        stdout=theirs,
+        cwd=sample.path,
+        env=env,
+        check=True,
+        timeout=60,
+    )
     assert (b"\033[" in os.read(ours, 1 << 16)) == coloured
     os.close(ours)
     os.close(theirs)
