@@ -4,6 +4,8 @@
 
 #include "cli/command.h"
 #include "common/error.h"
+#include "instrument/settings.h"
+#include "instrument/wrapper.h"
 
 extern const struct command *const __start_cucov_commands[] __attribute__((weak));
 extern const struct command *const __stop_cucov_commands[] __attribute__((weak));
@@ -19,21 +21,29 @@ static void print_help(FILE *out) {
       out);
 }
 
+static int run_command(int argc, char **argv) {
+  for (const struct command *const *each = __start_cucov_commands; each != __stop_cucov_commands; each++)
+    if (!strcmp(argv[0], (*each)->name)) return (*each)->run(argc, argv);
+  complain("there is no command \"%s\"; \"cucov --help\" lists them", argv[0]);
+  return STATUS_ERROR;
+}
+
+static int help(char *topic) {
+  if (topic && strcmp(topic, "nvcc") != 0) return run_command(2, (char *[]){topic, "--help", NULL});
+  (topic ? settings_print_help : print_help)(stdout);
+  return STATUS_OK;
+}
+
 int main(int argc, char **argv) {
+  if (argc && stage_is_wanted(argv[0])) return stage_main(argv);
   if (argc < 2) {
     print_help(stderr);
     return STATUS_ERROR;
   }
-  if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
-    print_help(stdout);
-    return STATUS_OK;
-  }
+  if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) return help(argv[2]);
   if (!strcmp(argv[1], "--version")) {
     puts("cucov " CUCOV_VERSION);
     return STATUS_OK;
   }
-  for (const struct command *const *each = __start_cucov_commands; each != __stop_cucov_commands; each++)
-    if (!strcmp(argv[1], (*each)->name)) return (*each)->run(argc - 1, argv + 1);
-  complain("there is no command \"%s\"; \"cucov --help\" lists them", argv[1]);
-  return STATUS_ERROR;
+  return wrapper_is_wanted(argv[1]) ? wrapper_main(argc, argv) : run_command(argc - 1, argv + 1);
 }

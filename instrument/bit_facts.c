@@ -54,16 +54,26 @@ static void add_number(struct bit_facts *facts, uint32_t number) {
 
 static uint32_t calculate(enum bit_operation operation, uint32_t a, uint32_t b) {
   switch (operation) {
-    case BITS_OR: return a | b;
-    case BITS_AND: return a & b;
-    case BITS_XOR: return a ^ b;
-    case BITS_ADD: return a + b;
-    case BITS_SUBTRACT: return a - b;
-    case BITS_MULTIPLY: return a * b;
-    case BITS_SHIFT_LEFT: return b < 32 ? a << b : 0;
-    case BITS_SHIFT_RIGHT: return b < 32 ? a >> b : 0;
-    case BITS_SHIFT_RIGHT_SIGNED: return (uint32_t)((int32_t)a >> (b < 32 ? b : 31));
-    default: return a;
+    case BITS_OR:
+      return a | b;
+    case BITS_AND:
+      return a & b;
+    case BITS_XOR:
+      return a ^ b;
+    case BITS_ADD:
+      return a + b;
+    case BITS_SUBTRACT:
+      return a - b;
+    case BITS_MULTIPLY:
+      return a * b;
+    case BITS_SHIFT_LEFT:
+      return b < 32 ? a << b : 0;
+    case BITS_SHIFT_RIGHT:
+      return b < 32 ? a >> b : 0;
+    case BITS_SHIFT_RIGHT_SIGNED:
+      return (uint32_t)((int32_t)a >> (b < 32 ? b : 31));
+    default:
+      return a;
   }
 }
 

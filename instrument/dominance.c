@@ -10,8 +10,10 @@ struct adjacency {
   uint32_t *first, *next;
 };
 
-static struct adjacency link_edges(uint32_t node_count, const struct graph_edge *edges, size_t count, bool incoming) {
-  struct adjacency lists = {must_calloc(node_count, sizeof(uint32_t)), must_calloc(count + 1, sizeof(uint32_t))};
+static struct adjacency link_edges(uint32_t node_count, const struct graph_edge *edges, size_t count,
+                                   bool incoming) {
+  struct adjacency lists = {must_calloc(node_count, sizeof(uint32_t)),
+                            must_calloc(count + 1, sizeof(uint32_t))};
   for (uint32_t i = 0; i < count; i++) {
     uint32_t node = incoming ? edges[i].to : edges[i].from;
     lists.next[i + 1] = lists.first[node];

@@ -12,8 +12,8 @@ struct graph_edge {
 };
 
 struct dominance {
-  uint32_t *parent;  /* each node's immediate dominator; the root is its own; or DOMINANCE_UNREACHED */
-  uint32_t *order;   /* the nodes reached, each after its dominators */
+  uint32_t *parent; /* each node's immediate dominator; the root is its own; or DOMINANCE_UNREACHED */
+  uint32_t *order;  /* the nodes reached, each after its dominators */
   uint32_t reached;
   uint32_t *first, *size; /* each node's subtree, as a range */
 };

@@ -106,7 +106,8 @@ static struct span next_token(struct cursor *cursor) {
   const char *at = start;
   if (at == cursor->end) return between(at, at);
   if (*at == '"') {
-    for (at++; at < cursor->end && *at != '"' && *at != '\n';) at += *at == '\\' && at + 1 < cursor->end ? 2 : 1;
+    for (at++; at < cursor->end && *at != '"' && *at != '\n';)
+      at += *at == '\\' && at + 1 < cursor->end ? 2 : 1;
     at += at < cursor->end;
   } else {
     while (is_word_byte(*at) || (at > start && at[0] == ':' && at[1] == ':')) at += *at == ':' ? 2 : 1;
@@ -191,7 +192,8 @@ bool ptx_read(const char *text, size_t size, struct ptx *ptx, struct error *erro
       ptx->target = (unsigned)strtoul(token.at + 3, NULL, 10);
     if (span_is(previous, ".address_size") && !ptx->declarations && !ptx->functions.count)
       ptx->declarations = cursor.at;
-    if ((span_is(token, ".entry") || span_is(token, ".func")) && !read_function(&cursor, ptx, previous, token))
+    if ((span_is(token, ".entry") || span_is(token, ".func")) &&
+        !read_function(&cursor, ptx, previous, token))
       return failure(error, "a function in its PTX does not end");
   }
   for (size_t i = 0, first = 0; i < ptx->functions.count && ptx->statements.count; i++) {

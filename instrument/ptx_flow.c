@@ -41,8 +41,8 @@ bool flow_is_hidden(const struct ptx_function *function) {
 
 /* The compiler's own `exit` stands only where control cannot arrive. */
 static bool ends_block(const struct ptx_statement *statement) {
-  return !statement->inline_asm && (is_jump(statement) || ptx_is(statement, "ret") || ptx_is(statement, "trap") ||
-                                    ptx_is(statement, "exit"));
+  return !statement->inline_asm && (is_jump(statement) || ptx_is(statement, "ret") ||
+                                    ptx_is(statement, "trap") || ptx_is(statement, "exit"));
 }
 
 /* A label belongs to the block of the next instruction. */

@@ -15,7 +15,8 @@ struct flow {
   bool has_loop;
 };
 
-/* Whether inline PTX leaves the function, or jumps out of its own statement, which the compiler cannot see. */
+/* Whether inline PTX leaves the function, or jumps out of its own statement, which the compiler cannot see.
+ */
 bool flow_is_hidden(const struct ptx_function *function);
 
 /* Fails on a jump that it cannot follow. Free it also after a failure. */

@@ -56,7 +56,8 @@ void flush_add_registers(struct buffer *out, const struct flush *flush) {
 }
 
 void flush_add_start(struct buffer *out, const struct flush *flush) {
-  for (uint32_t word = 0; word < flush->word_count; word++) buffer_printf(out, "mov.b32 %s%u, 0;\n", FLUSH_BITS, word);
+  for (uint32_t word = 0; word < flush->word_count; word++)
+    buffer_printf(out, "mov.b32 %s%u, 0;\n", FLUSH_BITS, word);
   if (flush->loads_link_early) add_once(out, flush, "load_link");
 }
 

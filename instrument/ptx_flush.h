@@ -1,4 +1,5 @@
-/* Writes the PTX of device/flush.ptx for one function, whose bits are in the registers FLUSH_BITS 0, 1, ... */
+/* Writes the PTX of device/flush.ptx for one function, whose bits are in the registers FLUSH_BITS 0, 1, ...
+ */
 #pragma once
 
 #include "common/buffer.h"

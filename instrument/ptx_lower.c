@@ -30,7 +30,8 @@ bool lowering_plan(const struct ptx *ptx, uint32_t probe_count, bool eager, stru
   for (size_t i = 0; i < ptx->functions.count; i++) {
     struct plan *plan = &lowering->plans[i];
     if (!plan_function(&ptx->functions.items[i], probe_count, eager || lowering->has_hidden_flow, plan))
-      return failure(error, "the probes in the PTX of %.*s are not understood", SPAN(ptx->functions.items[i].name));
+      return failure(error, "the probes in the PTX of %.*s are not understood",
+                     SPAN(ptx->functions.items[i].name));
     for (size_t j = 0; j < plan->meanings.count; j++) {
       struct meaning meaning = plan->meanings.items[j];
       LIST_ADD(&lowering->meanings, (struct meaning){lowering->word_count * 32 + meaning.bit, meaning.probe});
@@ -45,7 +46,8 @@ bool lowering_plan(const struct ptx *ptx, uint32_t probe_count, bool eager, stru
 }
 
 void lowering_free(struct lowering *lowering) {
-  for (size_t i = 0; lowering->plans && i < lowering->ptx->functions.count; i++) plan_free(&lowering->plans[i]);
+  for (size_t i = 0; lowering->plans && i < lowering->ptx->functions.count; i++)
+    plan_free(&lowering->plans[i]);
   free(lowering->plans);
   free(lowering->meanings.items);
   *lowering = (struct lowering){0};
@@ -61,7 +63,8 @@ static void add_without_variable(struct buffer *out, struct span text) {
 }
 
 /* The probe variable moves to address 0 and reads as 0. ptxas removes what that leaves unused. */
-static void remove_traces(struct splices *splices, const struct ptx_function *function, const struct plan *plan) {
+static void remove_traces(struct splices *splices, const struct ptx_function *function,
+                          const struct plan *plan) {
   for (size_t i = 0; i < plan->marks.traces.count; i++) {
     const struct ptx_statement *statement = &function->statements[plan->marks.traces.items[i]];
     struct buffer *out = splice_at(splices, statement->whole.at, statement->whole.length);
@@ -87,7 +90,8 @@ static void add_value(struct buffer *out, const struct step *step) {
   const struct mark *mark = step->mark;
   buffer_printf(out, "and.b32 %s, %.*s, %u;\n", FLUSH_VALUE, SPAN(mark->value), step->mask);
   if (step->rotation)
-    buffer_printf(out, "shf.l.wrap.b32 %s, %s, %s, %u;\n", FLUSH_VALUE, FLUSH_VALUE, FLUSH_VALUE, step->rotation);
+    buffer_printf(out, "shf.l.wrap.b32 %s, %s, %s, %u;\n", FLUSH_VALUE, FLUSH_VALUE, FLUSH_VALUE,
+                  step->rotation);
   if (!mark->pointer.length) return;
   bool is_wide = span_holds(mark->pointer, "%rd");
   buffer_printf(out, "setp.eq.s%d %s, %.*s, %d;\n", is_wide ? 64 : 32, FLUSH_CHOSEN, SPAN(mark->pointer),
@@ -103,7 +107,8 @@ static void add_step(struct buffer *out, const struct step *step, const struct f
   if (eager)
     flush_add_eager(out, flush, step->word);
   else
-    buffer_printf(out, "or.b32 %s%u, %s%u, %s;\n", FLUSH_BITS, step->word, FLUSH_BITS, step->word, FLUSH_VALUE);
+    buffer_printf(out, "or.b32 %s%u, %s%u, %s;\n", FLUSH_BITS, step->word, FLUSH_BITS, step->word,
+                  FLUSH_VALUE);
 }
 
 /* Every return goes through one flush. Where inline PTX may end the thread, so may any call. */
@@ -112,8 +117,8 @@ static void add_flushes(struct splices *splices, const struct lowering *lowering
   for (size_t i = 0; i < function->count; i++) {
     const struct ptx_statement *statement = &function->statements[i];
     if (ptx_is(statement, "ret"))
-      buffer_printf(splice_at(splices, statement->whole.at, statement->whole.length), "%.*s bra $cucov_return;",
-                    (int)statement->guard.length, statement->whole.at);
+      buffer_printf(splice_at(splices, statement->whole.at, statement->whole.length),
+                    "%.*s bra $cucov_return;", (int)statement->guard.length, statement->whole.at);
     else if (ptx_is(statement, "exit") && statement->inline_asm)
       flush_add(splice_at(splices, statement->whole.at, 0), flush, true);
     else if (ptx_is(statement, "call") && lowering->has_hidden_flow)
@@ -126,32 +131,37 @@ static void add_flushes(struct splices *splices, const struct lowering *lowering
 }
 
 static void add_probes(struct splices *splices, const struct lowering *lowering,
-                       const struct ptx_function *function, const struct plan *plan, const struct flush *flush) {
+                       const struct ptx_function *function, const struct plan *plan,
+                       const struct flush *flush) {
   flush_add_registers(splice_at(splices, function->head.at + function->head.length + 1, 0), flush);
   const struct ptx_statement *first = function->statements;
   while (first->kind == PTX_DIRECTIVE) first++;
   flush_add_start(splice_at(splices, first->scope, 0), flush);
   for (size_t i = 0; i < plan->steps.count; i++) {
     const struct step *step = &plan->steps.items[i];
-    add_step(splice_at(splices, function->statements[step->statement].whole.at, 0), step, flush, lowering->eager);
+    add_step(splice_at(splices, function->statements[step->statement].whole.at, 0), step, flush,
+             lowering->eager);
   }
   if (!lowering->eager && plan->steps.count) add_flushes(splices, lowering, function, flush);
 }
 
 static void declare_notes(struct buffer *out, uint64_t id, const struct buffer *notes) {
-  buffer_printf(out, ".weak .global .align 8 .b8 " CUCOV_NOTES_PREFIX "%016" PRIx64 "[%zu] = {", id, notes->size);
+  buffer_printf(out, ".weak .global .align 8 .b8 " CUCOV_NOTES_PREFIX "%016" PRIx64 "[%zu] = {", id,
+                notes->size);
   for (size_t i = 0; i < notes->size; i++)
     buffer_printf(out, "%s%d", !i ? "" : i % 32 ? "," : ",\n", (unsigned char)notes->data[i]);
   buffer_add_text(out, "};\n");
 }
 
-void lowering_write(const struct lowering *lowering, uint64_t id, const struct buffer *notes, struct buffer *out) {
+void lowering_write(const struct lowering *lowering, uint64_t id, const struct buffer *notes,
+                    struct buffer *out) {
   const struct ptx *ptx = lowering->ptx;
   struct splices splices = {0};
   char *unit = must_printf(CUCOV_UNIT_PREFIX "%016" PRIx64, id);
   struct buffer *declarations = splice_at(&splices, ptx->declarations, 0);
-  buffer_printf(declarations, "\n.weak .global .align 16 .b8 %s[%zu];\n", unit,
-                sizeof(struct cucov_link) + sizeof(uint32_t) * (lowering->word_count ? lowering->word_count : 1));
+  buffer_printf(
+      declarations, "\n.weak .global .align 16 .b8 %s[%zu];\n", unit,
+      sizeof(struct cucov_link) + sizeof(uint32_t) * (lowering->word_count ? lowering->word_count : 1));
   if (notes) declare_notes(declarations, id, notes);
   remove_variable(&splices, ptx);
   struct flush flush = {.unit = unit, .target = ptx->target};

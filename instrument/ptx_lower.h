@@ -1,5 +1,5 @@
-/* Turns the probes in a unit's PTX into bits in registers, which each function publishes as it returns. It takes
- * two steps, since the coverage array is named after the notes, and the notes need the plan. */
+/* Turns the probes in a unit's PTX into bits in registers, which each function publishes as it returns. It
+ * takes two steps, since the coverage array is named after the notes, and the notes need the plan. */
 #pragma once
 
 #include "common/notes.h"
@@ -22,7 +22,8 @@ bool lowering_plan(const struct ptx *ptx, uint32_t probe_count, bool eager, stru
 void lowering_free(struct lowering *lowering);
 
 /* The module carries `notes` too, unless that is NULL. */
-void lowering_write(const struct lowering *lowering, uint64_t id, const struct buffer *notes, struct buffer *out);
+void lowering_write(const struct lowering *lowering, uint64_t id, const struct buffer *notes,
+                    struct buffer *out);
 
 /* The same PTX with no probes at all, which needs nearly the registers of a plain build. */
 void lowering_write_bare(const struct lowering *lowering, struct buffer *out);

@@ -35,8 +35,8 @@ static bool add_mark(struct finder *finder, struct mark mark, uint32_t possible)
 static bool read_marker(struct finder *finder, size_t index, const struct ptx_statement *statement) {
   struct mark mark = {.statement = index, .value = ptx_operand(statement, 2)};
   uint32_t possible = 0;
-  return ptx_number(ptx_operand(statement, 0), &mark.word) && ptx_number(ptx_operand(statement, 1), &possible) &&
-         add_mark(finder, mark, possible);
+  return ptx_number(ptx_operand(statement, 0), &mark.word) &&
+         ptx_number(ptx_operand(statement, 1), &possible) && add_mark(finder, mark, possible);
 }
 
 /* The optimiser may have made one store of those in several arms, with an address that depends on the arm. */
@@ -45,7 +45,8 @@ static bool read_store(struct finder *finder, size_t index, const struct ptx_sta
   if (addresses.is_open || !addresses.count) return false;
   for (unsigned i = 0; i < addresses.count; i++) {
     uint32_t address = addresses.numbers[i];
-    struct mark mark = {.statement = index, .word = address / PROBE_VARIABLE_STRIDE, .value = ptx_operand(statement, 1)};
+    struct mark mark = {
+        .statement = index, .word = address / PROBE_VARIABLE_STRIDE, .value = ptx_operand(statement, 1)};
     uint32_t offset = 0;
     if (addresses.count > 1) mark.pointer = split_address(ptx_operand(statement, 0), &offset);
     mark.address = address - offset;
@@ -65,7 +66,8 @@ static bool find(struct finder *finder, const struct ptx_function *function) {
     const struct ptx_statement *statement = &function->statements[i];
     if (!is_trace(finder, statement)) continue;
     LIST_ADD(&finder->marks->traces, i);
-    for (unsigned operand = 0; operand < 3; operand++) values_want(&finder->values, ptx_operand(statement, operand));
+    for (unsigned operand = 0; operand < 3; operand++)
+      values_want(&finder->values, ptx_operand(statement, operand));
   }
   values_solve(&finder->values);
   for (size_t i = 0; i < finder->marks->traces.count; i++) {
@@ -79,7 +81,8 @@ static bool find(struct finder *finder, const struct ptx_function *function) {
 
 bool marks_find(const struct ptx_function *function, uint32_t probe_count, struct marks *marks) {
   *marks = (struct marks){0};
-  if (!span_holds((struct span){function->head.at, (size_t)(function->end - function->head.at)}, "cucov")) return true;
+  if (!span_holds((struct span){function->head.at, (size_t)(function->end - function->head.at)}, "cucov"))
+    return true;
   struct finder finder = {.marks = marks, .probe_count = probe_count};
   bool understood = values_read(function, &finder.values) && find(&finder, function);
   values_free(&finder.values);

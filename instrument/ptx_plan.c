@@ -40,7 +40,8 @@ static int by_place(const void *left, const void *right) {
 }
 
 static uint32_t place_of(const struct planner *planner, const struct mark *mark) {
-  return planner->flow ? planner->flow->leader[planner->flow->block_of[mark->statement]] : (uint32_t)mark->statement;
+  return planner->flow ? planner->flow->leader[planner->flow->block_of[mark->statement]]
+                       : (uint32_t)mark->statement;
 }
 
 static uint32_t lowest_bit(uint32_t bits) {
@@ -63,7 +64,8 @@ static void list_certainties(struct planner *planner) {
 }
 
 /* Whether reaching the place means that some other certainty than `except` sets the probe. */
-static bool is_implied(const struct planner *planner, uint32_t probe, uint32_t place, const struct certainty *except) {
+static bool is_implied(const struct planner *planner, uint32_t probe, uint32_t place,
+                       const struct certainty *except) {
   const struct certainty *all = planner->certainties.items;
   size_t low = 0;
   for (size_t high = planner->certainties.count; low < high;) {
@@ -73,10 +75,12 @@ static bool is_implied(const struct planner *planner, uint32_t probe, uint32_t p
     else
       high = middle;
   }
-  for (size_t i = low; i < planner->certainties.count && all[i].probe == probe && i - low < MAX_PLACES_COMPARED; i++) {
+  for (size_t i = low;
+       i < planner->certainties.count && all[i].probe == probe && i - low < MAX_PLACES_COMPARED; i++) {
     if (&all[i] == except || all[i].is_implied) continue;
     if (all[i].place == place || place == FLOW_NEVER_RETURNS) return true;
-    if (planner->flow && all[i].place != FLOW_NEVER_RETURNS && flow_implies(planner->flow, place, all[i].place))
+    if (planner->flow && all[i].place != FLOW_NEVER_RETURNS &&
+        flow_implies(planner->flow, place, all[i].place))
       return true;
   }
   return false;
@@ -94,7 +98,8 @@ static void drop_implied_probes(struct planner *planner) {
     for (unsigned group = 0; group < mark->group_count && place != FLOW_NEVER_RETURNS; group++) {
       uint32_t needed = mark->groups[group];
       for (uint32_t bits = needed; bits; bits &= bits - 1)
-        if (is_implied(planner, mark->word * 32 + lowest_bit(bits), place, NULL)) needed ^= 1U << lowest_bit(bits);
+        if (is_implied(planner, mark->word * 32 + lowest_bit(bits), place, NULL))
+          needed ^= 1U << lowest_bit(bits);
       if (needed) mark->groups[kept++] = needed;
     }
     mark->group_count = kept;
@@ -134,7 +139,8 @@ static unsigned cost_of(const struct planner *planner, const struct step *step, 
 /* The groups of one value keep their distances, so that one rotation moves them all. */
 static void place_value(struct planner *planner, const struct mark *mark) {
   uint64_t hashes[32];
-  for (unsigned group = 0; group < mark->group_count; group++) hashes[group] = hash_group(mark->word, mark->groups[group]);
+  for (unsigned group = 0; group < mark->group_count; group++)
+    hashes[group] = hash_group(mark->word, mark->groups[group]);
   struct step best = {mark->statement, mark, planner->plan->word_count, 0, 0};
   unsigned best_cost = 33;
   for (struct step step = best; step.rotation < 32 && best_cost; step.rotation++) {
@@ -163,7 +169,8 @@ static uint32_t find_bit(const struct planner *planner, uint64_t hash) {
   return bit;
 }
 
-static void place_certainties(struct planner *planner, const struct certainty *begin, const struct certainty *end) {
+static void place_certainties(struct planner *planner, const struct certainty *begin,
+                              const struct certainty *end) {
   uint64_t hash = 0;
   for (const struct certainty *each = begin; each < end; each++)
     if (!each->is_implied) hash = hash_probe(hash, each->probe);
@@ -184,7 +191,8 @@ static void place_certainties(struct planner *planner, const struct certainty *b
 /* Values go first, as single bits fit any gap that they leave. */
 static void place_bits(struct planner *planner) {
   for (size_t i = 0; i < planner->plan->marks.list.count; i++)
-    if (planner->plan->marks.list.items[i].group_count) place_value(planner, &planner->plan->marks.list.items[i]);
+    if (planner->plan->marks.list.items[i].group_count)
+      place_value(planner, &planner->plan->marks.list.items[i]);
   struct certainty *all = planner->certainties.items;
   size_t count = planner->certainties.count;
   if (count) qsort(all, count, sizeof *all, by_place);
@@ -194,7 +202,8 @@ static void place_bits(struct planner *planner) {
   }
 }
 
-bool plan_function(const struct ptx_function *function, uint32_t probe_count, bool in_place, struct plan *plan) {
+bool plan_function(const struct ptx_function *function, uint32_t probe_count, bool in_place,
+                   struct plan *plan) {
   *plan = (struct plan){0};
   if (!marks_find(function, probe_count, &plan->marks)) return false;
   if (!plan->marks.list.count) return true;
@@ -203,7 +212,8 @@ bool plan_function(const struct ptx_function *function, uint32_t probe_count, bo
   list_certainties(&planner);
   drop_implied_probes(&planner);
   place_bits(&planner);
-  plan->is_brief = planner.flow && function->is_kernel && !flow.has_loop && function->count < BRIEF_STATEMENTS;
+  plan->is_brief =
+      planner.flow && function->is_kernel && !flow.has_loop && function->count < BRIEF_STATEMENTS;
   flow_free(&flow);
   free(planner.certainties.items);
   free(planner.bits.items);

@@ -1,5 +1,6 @@
-/* Decides which bits a function keeps in registers, and where it sets them. Inlining leaves thousands of probes
- * in a kernel, but most run together or imply each other, so one bit stands for a whole set of them. */
+/* Decides which bits a function keeps in registers, and where it sets them. Inlining leaves thousands of
+ * probes in a kernel, but most run together or imply each other, so one bit stands for a whole set of them.
+ */
 #pragma once
 
 #include "instrument/ptx_marks.h"
@@ -27,5 +28,6 @@ struct plan {
 
 /* With `in_place`, each probe is set just where it stands, as a thread that may stop anywhere needs. Fails if
  * the function is not understood. Free the plan also after a failure. */
-bool plan_function(const struct ptx_function *function, uint32_t probe_count, bool in_place, struct plan *plan);
+bool plan_function(const struct ptx_function *function, uint32_t probe_count, bool in_place,
+                   struct plan *plan);
 void plan_free(struct plan *plan);

@@ -18,9 +18,17 @@ static const struct {
   const char *name;
   enum bit_operation operation;
 } operations[] = {
-    {"selp", BITS_EITHER},   {"or", BITS_OR},           {"and", BITS_AND},           {"xor", BITS_XOR},
-    {"add", BITS_ADD},       {"sub", BITS_SUBTRACT},    {"shl", BITS_SHIFT_LEFT},    {"mul.lo", BITS_MULTIPLY},
-    {"shr.u32", BITS_SHIFT_RIGHT}, {"mul.wide", BITS_MULTIPLY}, {"shr.s32", BITS_SHIFT_RIGHT_SIGNED},
+    {"selp", BITS_EITHER},
+    {"or", BITS_OR},
+    {"and", BITS_AND},
+    {"xor", BITS_XOR},
+    {"add", BITS_ADD},
+    {"sub", BITS_SUBTRACT},
+    {"shl", BITS_SHIFT_LEFT},
+    {"mul.lo", BITS_MULTIPLY},
+    {"shr.u32", BITS_SHIFT_RIGHT},
+    {"mul.wide", BITS_MULTIPLY},
+    {"shr.s32", BITS_SHIFT_RIGHT_SIGNED},
 };
 
 struct span split_address(struct span operand, uint32_t *offset) {
@@ -29,8 +37,9 @@ struct span split_address(struct span operand, uint32_t *offset) {
   const char *plus = operand.length ? memchr(operand.at, '+', operand.length) : NULL;
   if (!plus) return operand;
   size_t length = (size_t)(plus - operand.at);
-  return ptx_number((struct span){plus + 1, operand.length - length - 1}, offset) ? (struct span){operand.at, length}
-                                                                                 : operand;
+  return ptx_number((struct span){plus + 1, operand.length - length - 1}, offset)
+             ? (struct span){operand.at, length}
+             : operand;
 }
 
 static struct ptx_register *find_register(const struct ptx_values *values, struct span operand) {
@@ -152,7 +161,8 @@ struct bit_facts values_of(const struct ptx_values *values, struct span operand)
   return offset ? facts_combine(BITS_ADD, found->facts, &added) : *found->facts;
 }
 
-static struct bit_facts source(struct ptx_values *values, const struct ptx_statement *statement, unsigned index) {
+static struct bit_facts source(struct ptx_values *values, const struct ptx_statement *statement,
+                               unsigned index) {
   values_want(values, ptx_operand(statement, index));
   return values_of(values, ptx_operand(statement, index));
 }
@@ -187,7 +197,8 @@ static bool update(struct ptx_values *values, const struct ptx_register *updated
 
 void values_solve(struct ptx_values *values) {
   /* Evaluating a register makes its sources wanted, so the list grows as it is read. */
-  for (size_t i = 0; i < values->wanted.count; i++) update(values, &values->registers.items[values->wanted.items[i]]);
+  for (size_t i = 0; i < values->wanted.count; i++)
+    update(values, &values->registers.items[values->wanted.items[i]]);
   for (bool changed = true; changed;) {
     changed = false;
     for (size_t i = 0; i < values->registers.count; i++)

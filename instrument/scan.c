@@ -39,7 +39,8 @@ bool scan_tokens(const struct tokens *tokens, const struct scan_options *options
   learn_templates(&s, tokens->end);
   scan_declarations(&s, 1, tokens->end);
   number_decisions(&s);
-  if (scan->edits.count) qsort(scan->edits.items, scan->edits.count, sizeof *scan->edits.items, compare_edits);
+  if (scan->edits.count)
+    qsort(scan->edits.items, scan->edits.count, sizeof *scan->edits.items, compare_edits);
   free(s.is_template);
   free(s.variables);
   free(s.scope.items);

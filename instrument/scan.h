@@ -18,7 +18,7 @@ struct scan_options {
   bool every_statement; /* trust no statement to complete, not even a plain assignment */
   bool unoptimised;     /* constant conditions must stay visible to the front end, which removes dead arms */
   bool cpp11;
-  const bool *wanted_files;              /* for each of the tokens' files */
+  const bool *wanted_files;            /* for each of the tokens' files */
   const struct source_line *bad_lines; /* the functions around these get no probes */
   size_t bad_line_count;
   const char *refusal; /* if set, no function gets probes, and this is the cause */

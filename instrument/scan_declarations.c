@@ -54,11 +54,13 @@ static uint32_t start_of_qualified_name(const struct scanner *s, uint32_t begin,
 static uint32_t skip_operator_name(const struct scanner *s, uint32_t at, uint32_t end) {
   at = symbol_at(s, at + 1) == '(' ? skip_group(s, at + 1) : at + 1;
   while (at < end && symbol_at(s, at) != '(' && symbol_at(s, at) != ';')
-    at = symbol_at(s, at) == K_DECLTYPE && symbol_at(s, at + 1) == '(' ? skip_group(s, at + 1) : skip_term(s, at);
+    at = symbol_at(s, at) == K_DECLTYPE && symbol_at(s, at + 1) == '(' ? skip_group(s, at + 1)
+                                                                       : skip_term(s, at);
   return at;
 }
 
-/* initializers = ":" name ("(" ... ")" | "{" ... "}") ["..."] {"," ...}; a "{" after a name is not the body */
+/* initializers = ":" name ("(" ... ")" | "{" ... "}") ["..."] {"," ...}; a "{" after a name is not the body
+ */
 static uint32_t skip_initializers(const struct scanner *s, uint32_t at, uint32_t end) {
   for (; at < end && symbol_at(s, at) != ';'; at = skip_term(s, at)) {
     uint32_t before = symbol_at(s, at - 1);
@@ -73,7 +75,8 @@ static bool takes_parentheses(uint32_t symbol) {
 }
 
 /* Notes the name and parameters, if this "(" follows a name. In `int (*f(int))(char)` they are inside. */
-static void note_parameters(const struct scanner *s, uint32_t name, uint32_t open, struct function_head *head) {
+static void note_parameters(const struct scanner *s, uint32_t name, uint32_t open,
+                            struct function_head *head) {
   uint32_t inner = open + 1;
   while (symbol_at(s, inner) == '*' || symbol_at(s, inner) == '&') inner++;
   bool wraps_name = is_name(s, inner) && inner + 1 == partner_of(s, open) && symbol_at(s, inner + 2) == '(';

@@ -10,7 +10,8 @@ static bool is_separator(uint32_t symbol) {
 
 /* lambda = "[" ... "]" ["<" ... ">"] attributes ["(" ... ")"] specifiers ["->" type] block
  * Fills in its head, if the "[" starts one. */
-static bool read_lambda_head(const struct scanner *s, uint32_t open, uint32_t end, struct function_head *head) {
+static bool read_lambda_head(const struct scanner *s, uint32_t open, uint32_t end,
+                             struct function_head *head) {
   uint32_t before = symbol_at(s, open - 1);
   bool after_cast = before == ')';
   if (symbol_at(s, open + 1) == '[' || (ends_operand(s, open - 1) && !after_cast) || before == '>' ||
@@ -81,26 +82,30 @@ static const char *reason_to_skip_operands(const struct scanner *s, uint32_t beg
                                            struct expression_context context) {
   for (uint32_t at = begin, next = 0; s->logic_is_overloaded && at < end; at = next + 1) {
     next = find_logical(s, at, end);
-    if (!is_comparison(s, at, next) && !is_nested_logic(s, at, next)) return "this operator may be overloaded";
+    if (!is_comparison(s, at, next) && !is_nested_logic(s, at, next))
+      return "this operator may be overloaded";
   }
   return reason_to_skip(s, begin, end, context);
 }
 
-static void probe_operands(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context) {
+static void probe_operands(struct scanner *s, uint32_t begin, uint32_t end,
+                           struct expression_context context) {
   if (find_logical(s, begin, end) == end) return;
   if (symbol_at(s, end - 1) == S_ELLIPSIS) end--;
   const char *cause = reason_to_skip_operands(s, begin, end, context);
   for (uint32_t at = begin, next = 0; at < end; at = next + 1) {
     next = find_logical(s, at, end);
     if (is_nested_logic(s, at, next)) continue;
-    uint32_t probe = add_two_way(s, (struct two_way){SITE_CONDITION, at, at, next, cause, context.maybe_constant});
+    uint32_t probe =
+        add_two_way(s, (struct two_way){SITE_CONDITION, at, at, next, cause, context.maybe_constant});
     if (!cause)
       wrap_range(s, at, next, must_printf("::__cucov_operand<%u,%d>(", probe, !s->logic_is_overloaded),
                  must_strdup(")"));
   }
 }
 
-static void probe_choice(struct scanner *s, uint32_t begin, uint32_t question, struct expression_context context) {
+static void probe_choice(struct scanner *s, uint32_t begin, uint32_t question,
+                         struct expression_context context) {
   const char *cause = symbol_at(s, question + 1) == ':' ? "the condition of this ?: is also its value"
                                                         : reason_to_skip(s, begin, question, context);
   uint32_t probe =
@@ -109,7 +114,8 @@ static void probe_choice(struct scanner *s, uint32_t begin, uint32_t question, s
 }
 
 /* A segment lies between operators that bind more loosely than "||". */
-static void probe_segment(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context) {
+static void probe_segment(struct scanner *s, uint32_t begin, uint32_t end,
+                          struct expression_context context) {
   if (context.uncounted || begin >= end) return;
   if (s->options->level >= LEVEL_CONDITION) probe_operands(s, begin, end, context);
   if (s->options->level >= LEVEL_BRANCH && symbol_at(s, end) == '?') probe_choice(s, begin, end, context);

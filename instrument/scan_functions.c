@@ -44,7 +44,8 @@ static void add_name(struct scanner *s, const struct function_head *head) {
 static bool is_rejected(const struct scanner *s, uint32_t first, uint32_t last) {
   for (size_t i = 0; i < s->options->bad_line_count; i++) {
     struct source_line bad = s->options->bad_lines[i];
-    if (bad.file == s->tokens[last].file && bad.line >= s->tokens[first].line && bad.line <= s->tokens[last].line)
+    if (bad.file == s->tokens[last].file && bad.line >= s->tokens[first].line &&
+        bad.line <= s->tokens[last].line)
       return true;
   }
   return false;
@@ -95,7 +96,8 @@ static void declare_flags(struct scanner *s, size_t edit) {
 static void scan_body(struct scanner *s, const struct function_head *head) {
   struct body *body = s->body;
   uint32_t start = head->body;
-  while (symbol_at(s, start + 1) == K_LOCAL_LABEL) start = find_symbol(s, start + 1, partner_of(s, head->body), ';');
+  while (symbol_at(s, start + 1) == K_LOCAL_LABEL)
+    start = find_symbol(s, start + 1, partner_of(s, head->body), ';');
   body->region = new_probes(s, 1);
   struct scanned_function *function = &s->scan->functions.items[body->function];
   function->entry_probe = body->cause ? NOTES_NO_PROBE : body->region;

@@ -1,6 +1,6 @@
 /* Loops and switches. Their conditions are left as they are, so that unrolling, jump tables and OpenMP still
- * recognise them. A local flag tells a loop that ended from one that was left by `break`, and a label that was
- * jumped to from one that was fallen into; the optimiser turns the flag back into plain edges. */
+ * recognise them. A local flag tells a loop that ended from one that was left by `break`, and a label that
+ * was jumped to from one that was fallen into; the optimiser turns the flag back into plain edges. */
 #include "common/hash.h"
 #include "instrument/scanner.h"
 
@@ -11,7 +11,8 @@
 static void take_flag(struct scanner *s, struct breakable *breakable, uint32_t statement) {
   breakable->flag = ++s->body->flag_count;
   /* With no initialiser, so that a jump to a later label may cross it. */
-  if (!s->body->flags_at_top) insert_after(s, statement - 1, "__attribute__((unused)) bool " FLAG ";", FLAG_OF(s, breakable));
+  if (!s->body->flags_at_top)
+    insert_after(s, statement - 1, "__attribute__((unused)) bool " FLAG ";", FLAG_OF(s, breakable));
 }
 
 void note_break(struct scanner *s, uint32_t at) {
@@ -89,7 +90,8 @@ uint32_t scan_loop(struct scanner *s, uint32_t at, uint32_t end, uint32_t collap
   bool decides = s->options->level >= LEVEL_BRANCH && begin < condition_end;
   bool can_end = !is_always_true(s, begin, condition_end);
   uint32_t probe = REGION_WANTED;
-  if (decides) probe = add_two_way(s, (struct two_way){SITE_BRANCH, keyword, begin, condition_end, NULL, false});
+  if (decides)
+    probe = add_two_way(s, (struct two_way){SITE_BRANCH, keyword, begin, condition_end, NULL, false});
   struct breakable loop = {.keyword = keyword, .statement = at, .wants_flag = decides && can_end};
   uint32_t after = scan_loop_body(s, &loop, close + 1, end, probe);
   s->body->region = can_end || loop.broken ? REGION_WANTED : REGION_DEAD;
@@ -120,7 +122,8 @@ uint32_t scan_do(struct scanner *s, uint32_t at, uint32_t end) {
     /* A literal stays in sight, or the compiler would think that `do { return; } while (0)` can end. */
     if (begin + 1 == close && symbol_at(s, begin) == S_LITERAL)
       wrap_range(s, begin, close,
-                 must_printf("::__cucov_probe<%u>(),", probe + (is_spelled(s, begin, "0") || is_spelled(s, begin, "false"))),
+                 must_printf("::__cucov_probe<%u>(),",
+                             probe + (is_spelled(s, begin, "0") || is_spelled(s, begin, "false"))),
                  must_strdup(""));
     else
       wrap_decision(s, begin, close, probe);
@@ -161,7 +164,8 @@ uint32_t scan_case(struct scanner *s, uint32_t at, uint32_t end) {
   }
   choice->outcomes++;
   choice->has_default |= symbol_at(s, at) == K_DEFAULT;
-  choice->labels_hash = hash_more(hash_tokens(s, at, colon), &choice->labels_hash, sizeof choice->labels_hash);
+  choice->labels_hash =
+      hash_more(hash_tokens(s, at, colon), &choice->labels_hash, sizeof choice->labels_hash);
   if (body->region == REGION_WANTED) insert_probe_after(s, colon, body->region = new_probes(s, 1));
   add_site(s, at, colon, (struct site){.kind = SITE_LINE, .probe = body->region});
   uint32_t next = symbol_at(s, skip_attributes(s, colon + 1));

@@ -29,8 +29,8 @@ static bool has_any(const struct scanner *s, uint32_t directive, const char *con
 
 static bool stands_alone(const struct scanner *s, uint32_t at) {
   if (find_word(s, at, "atomic")) return false;
-  return HAS_ANY(s, at, "barrier", "flush", "taskwait", "taskyield", "cancel", "cancellation", "threadprivate",
-                 "declare", "scan", "depobj", "update", "enter", "exit", "wait") ||
+  return HAS_ANY(s, at, "barrier", "flush", "taskwait", "taskyield", "cancel", "cancellation",
+                 "threadprivate", "declare", "scan", "depobj", "update", "enter", "exit", "wait") ||
          (find_word(s, at, "ordered") && find_word(s, at, "depend"));
 }
 
@@ -44,7 +44,8 @@ static uint32_t collapsed_loops(const struct scanner *s, uint32_t at) {
 static uint32_t scan_atomic(struct scanner *s, uint32_t at, uint32_t end) {
   uint32_t first = at + 1;
   uint32_t last = symbol_at(s, first) == '{' ? partner_of(s, first) : find_symbol(s, first, end - 1, ';');
-  scan_expression(s, first, last, (struct expression_context){.cause = "OpenMP's atomic has no room for a probe"});
+  scan_expression(s, first, last,
+                  (struct expression_context){.cause = "OpenMP's atomic has no room for a probe"});
   return last + 1;
 }
 

@@ -47,8 +47,9 @@ void wrap_range(struct scanner *s, uint32_t begin, uint32_t end, char *opening, 
 
 void wrap_decision(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe) {
   if (s->options->unoptimised)
-    wrap_range(s, begin, end, must_strdup("(("),
-               must_printf(")?(::__cucov_probe<%u>(),true):(::__cucov_probe<%u>(),false))", probe, probe + 1));
+    wrap_range(
+        s, begin, end, must_strdup("(("),
+        must_printf(")?(::__cucov_probe<%u>(),true):(::__cucov_probe<%u>(),false))", probe, probe + 1));
   else
     wrap_range(s, begin, end, must_printf("::__cucov_decide<%u>((", probe), must_strdup(")?true:false)"));
 }

@@ -119,7 +119,8 @@ static uint32_t scan_simple_statement(struct scanner *s, uint32_t at, uint32_t f
   begin_statement(s, at, semicolon);
   uint32_t escapes = body->escapes;
   if (symbol == K_BREAK) note_break(s, at);
-  if (symbol == K_RETURN && body->single_return) insert_after(s, first, "::__cucov_probe<%u>(),", body->region);
+  if (symbol == K_RETURN && body->single_return)
+    insert_after(s, first, "::__cucov_probe<%u>(),", body->region);
   if (defines_class(s, first, semicolon))
     scan_declaration(s, first, semicolon);
   else if (symbol == K_ASM)
@@ -127,7 +128,8 @@ static uint32_t scan_simple_statement(struct scanner *s, uint32_t at, uint32_t f
   else if (symbol != K_ALIAS && symbol != K_STATIC_ASSERT && symbol != K_ENUM)
     scan_clause(s, first, semicolon, IN_STATEMENT);
   if (body->escapes != escapes && body->region != REGION_DEAD) body->region = REGION_WANTED;
-  if (symbol == K_RETURN || symbol == K_BREAK || symbol == K_CONTINUE || symbol == K_GOTO || symbol == K_THROW) {
+  if (symbol == K_RETURN || symbol == K_BREAK || symbol == K_CONTINUE || symbol == K_GOTO ||
+      symbol == K_THROW) {
     body->escapes++;
     body->region = REGION_DEAD;
   }

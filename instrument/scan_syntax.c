@@ -4,7 +4,8 @@
 
 #include "instrument/scanner.h"
 
-/* Longer lists of template arguments are taken for comparisons, which keeps the search from going quadratic. */
+/* Longer lists of template arguments are taken for comparisons, which keeps the search from going quadratic.
+ */
 enum { MAX_ANGLE_STEPS = 4096 };
 
 bool is_spelled(const struct scanner *s, uint32_t at, const char *word) {

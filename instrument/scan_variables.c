@@ -5,8 +5,8 @@
 #include "instrument/scanner.h"
 
 static bool is_integer_alias(const struct scanner *s, uint32_t at) {
-  static const char *const aliases[] = {"size_t",  "ssize_t", "ptrdiff_t", "intptr_t", "uintptr_t",
-                                        "int8_t",  "int16_t", "int32_t",   "int64_t",  "uint8_t",
+  static const char *const aliases[] = {"size_t",   "ssize_t",  "ptrdiff_t", "intptr_t", "uintptr_t",
+                                        "int8_t",   "int16_t",  "int32_t",   "int64_t",  "uint8_t",
                                         "uint16_t", "uint32_t", "uint64_t"};
   for (size_t i = 0; i < LENGTH(aliases); i++)
     if (is_spelled(s, at, aliases[i])) return true;
@@ -62,7 +62,8 @@ static uint32_t skip_pointers(const struct scanner *s, uint32_t at) {
   }
 }
 
-static bool is_declarator(const struct scanner *s, uint32_t name, uint32_t end, enum declaration_place place) {
+static bool is_declarator(const struct scanner *s, uint32_t name, uint32_t end,
+                          enum declaration_place place) {
   if (name >= end || !is_name(s, name)) return false;
   uint32_t after = skip_attributes(s, name + 1);
   uint32_t next = after < end ? symbol_at(s, after) : ',';

@@ -112,7 +112,8 @@ uint32_t new_probes(struct scanner *s, uint32_t count);
 void insert_after(struct scanner *s, uint32_t at, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 void insert_probe_after(struct scanner *s, uint32_t at, uint32_t probe);
-void wrap_range(struct scanner *s, uint32_t begin, uint32_t end, char *opening, char *closing); /* owns both */
+void wrap_range(struct scanner *s, uint32_t begin, uint32_t end, char *opening,
+                char *closing); /* owns both */
 void wrap_decision(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe);
 uint64_t hash_tokens(const struct scanner *s, uint32_t begin, uint32_t end);
 void add_site(struct scanner *s, uint32_t at, uint32_t last, struct site site);

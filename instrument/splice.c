@@ -27,7 +27,8 @@ static int compare_splices(const void *left, const void *right) {
 
 void splices_apply(struct splices *splices, const char *text, size_t size, struct buffer *out) {
   end_last(splices);
-  if (splices->list.count) qsort(splices->list.items, splices->list.count, sizeof(struct splice), compare_splices);
+  if (splices->list.count)
+    qsort(splices->list.items, splices->list.count, sizeof(struct splice), compare_splices);
   const char *copied = text;
   for (size_t i = 0; i < splices->list.count; i++) {
     const struct splice *splice = &splices->list.items[i];

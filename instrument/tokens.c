@@ -71,12 +71,35 @@ static const struct {
   const char *text;
   uint32_t symbol;
 } punctuators[] = {
-    {"<<<", S_LAUNCH}, {"<<=", S_ASSIGN}, {">>=", S_ASSIGN}, {"<=>", S_COMPARE}, {"...", S_ELLIPSIS},
-    {"->*", S_OTHER_OPERATOR}, {"::", S_SCOPE}, {"->", S_ARROW}, {"&&", S_AND}, {"||", S_OR},
-    {"==", S_COMPARE}, {"!=", S_COMPARE}, {"<=", S_COMPARE}, {">=", S_COMPARE}, {"++", S_STEP},
-    {"--", S_STEP}, {"<<", S_OTHER_OPERATOR}, {"+=", S_ASSIGN}, {"-=", S_ASSIGN}, {"*=", S_ASSIGN},
-    {"/=", S_ASSIGN}, {"%=", S_ASSIGN}, {"&=", S_ASSIGN}, {"|=", S_ASSIGN}, {"^=", S_ASSIGN},
-    {"<%", '{'}, {"%>", '}'}, {"<:", '['}, {":>", ']'},
+    {"<<<", S_LAUNCH},
+    {"<<=", S_ASSIGN},
+    {">>=", S_ASSIGN},
+    {"<=>", S_COMPARE},
+    {"...", S_ELLIPSIS},
+    {"->*", S_OTHER_OPERATOR},
+    {"::", S_SCOPE},
+    {"->", S_ARROW},
+    {"&&", S_AND},
+    {"||", S_OR},
+    {"==", S_COMPARE},
+    {"!=", S_COMPARE},
+    {"<=", S_COMPARE},
+    {">=", S_COMPARE},
+    {"++", S_STEP},
+    {"--", S_STEP},
+    {"<<", S_OTHER_OPERATOR},
+    {"+=", S_ASSIGN},
+    {"-=", S_ASSIGN},
+    {"*=", S_ASSIGN},
+    {"/=", S_ASSIGN},
+    {"%=", S_ASSIGN},
+    {"&=", S_ASSIGN},
+    {"|=", S_ASSIGN},
+    {"^=", S_ASSIGN},
+    {"<%", '{'},
+    {"%>", '}'},
+    {"<:", '['},
+    {":>", ']'},
 };
 
 struct lexer {
@@ -105,8 +128,12 @@ static void pass_lines_until(struct lexer *lexer, const char *end) {
 }
 
 static void add_token(struct lexer *lexer, const char *end, uint32_t symbol) {
-  struct token token = {(uint32_t)(lexer->at - lexer->tokens->text), (uint32_t)(end - lexer->at),
-                        symbol, 0, lexer->file, lexer->line};
+  struct token token = {(uint32_t)(lexer->at - lexer->tokens->text),
+                        (uint32_t)(end - lexer->at),
+                        symbol,
+                        0,
+                        lexer->file,
+                        lexer->line};
   LIST_ADD(&lexer->tokens->list, token);
   if (symbol == S_LITERAL || symbol == S_DIRECTIVE) pass_lines_until(lexer, end);
   lexer->at = end;

@@ -9,7 +9,8 @@
 #define TOKENS_MAX_BYTES ((size_t)512 << 20)
 
 /* A token's symbol is its character if it is a one-character punctuator, one of these, or the number of an
- * identifier. Words that the scanner treats alike share a symbol. `>>` is two tokens, as it may end templates. */
+ * identifier. Words that the scanner treats alike share a symbol. `>>` is two tokens, as it may end
+ * templates. */
 enum symbol {
   S_END = 0,
   S_LITERAL = 128,

@@ -1,0 +1,53 @@
+// The end of each instrumented host object: it hands its notes and probes to the collector, if there is one. See
+// struct cucov_object in layout.h. dlopen is referred to weakly, so that linking needs no flag.
+
+//: begin
+#pragma GCC system_header
+#line 1 "<cucov>"
+extern "C" {
+__attribute__((visibility("default"))) char *__cucov_getenv(const char *) __asm__("secure_getenv");
+__attribute__((visibility("default"))) int *__cucov_errno() __asm__("__errno_location");
+static void *__cucov_dlopen(const char *, int) __attribute__((weakref("dlopen")));
+static void *__cucov_dlsym(void *, const char *) __attribute__((weakref("dlsym")));
+static char *__cucov_dlerror() __attribute__((weakref("dlerror")));
+}
+static const char __cucov_notes[] = ""
+//: end
+;
+namespace {
+struct __cucov_object {
+  unsigned layout, kind;
+  void *hits;
+  unsigned long long probe_count;
+  const void *notes;
+  unsigned long long notes_size;
+  const void *names;
+  unsigned long long name_count;
+  const char *problem;
+};
+}
+static __cucov_object __cucov_this = {
+    ${layout}, ${kind}, ${hits}, ${probe_count}, __cucov_notes, sizeof __cucov_notes - 1, 0, 0, 0};
+static void (*__cucov_detach)(const __cucov_object *);
+
+// The priority puts this before the program's constructors, and __cucov_leave after its destructors.
+__attribute__((constructor(101))) static void __cucov_join() {
+  const char *path = __cucov_getenv("CUDA_INJECTION64_PATH");
+  if (!path || !&__cucov_dlopen) return;
+  const char *slash = __builtin_strrchr(path, '/');
+  if (!__builtin_strstr(slash ? slash : path, "cucov")) return;
+  int saved_errno = *__cucov_errno();
+  void *collector = __cucov_dlopen(path, 1);
+  void *attach = collector ? __cucov_dlsym(collector, "cucov_attach") : 0;
+  if (attach) {
+    __cucov_detach = (void (*)(const __cucov_object *))__cucov_dlsym(collector, "cucov_detach");
+    ((void (*)(const __cucov_object *))attach)(&__cucov_this);
+  } else {
+    __cucov_dlerror();
+  }
+  *__cucov_errno() = saved_errno;
+}
+
+__attribute__((destructor(101))) static void __cucov_leave() {
+  if (__cucov_detach) __cucov_detach(&__cucov_this);
+}

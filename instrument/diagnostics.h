@@ -1,0 +1,11 @@
+/* Reading the messages of cicc, cudafe++ and the host compiler. */
+#pragma once
+
+#include "common/buffer.h"
+
+/* Cuts our insertions out of the source lines that messages quote, and moves the carets to match. */
+void diagnostics_clean(struct buffer *messages);
+
+/* Adds the lines that errors point at to a list in the form of BAD_LINES_FILE, and returns how many were new.
+ * With `with_context`, the lines of notes and instantiations count too. */
+size_t diagnostics_find_lines(const char *messages, bool with_context, struct buffer *list);

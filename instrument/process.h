@@ -1,0 +1,30 @@
+/* Running the compiler and its stages. */
+#pragma once
+
+#include "common/buffer.h"
+
+struct outcome {
+  int status; /* as from waitpid */
+  struct buffer output, errors;
+};
+
+struct process {
+  char *const *command;
+  char *const *environment; /* NULL for ours */
+  const char *input;        /* a file, or NULL for our standard input */
+  bool captures;            /* else it writes where we do */
+};
+
+/* Signals that would end us go to the child, and the outcome is then that signal. */
+struct outcome process_run(struct process process);
+
+bool outcome_is_good(const struct outcome *outcome);
+bool outcome_is_interrupted(const struct outcome *outcome);
+void outcome_show(const struct outcome *outcome);
+void outcome_free(struct outcome *outcome);
+
+/* The exit status to end with. If the child died of a signal, so do we. */
+int status_to_end_with(int status);
+
+/* Becomes the command. Returns the status of a shell if it cannot. */
+int process_become(char *const *command);

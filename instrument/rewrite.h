@@ -1,0 +1,12 @@
+/* Writes a preprocessed file with the scanner's insertions and the definitions that they need. */
+#pragma once
+
+#include "instrument/scan.h"
+
+/* Each insertion stands between these, so that it can be cut from the compiler's messages. */
+#define INSERTION_OPENS "/*<cucov*/"
+#define INSERTION_CLOSES "/*cucov>*/"
+
+/* `spelling` names a piece of device/probes.inc. */
+void rewrite_source(const struct tokens *tokens, const struct scan *scan, enum level level,
+                    const char *spelling, struct buffer *out);

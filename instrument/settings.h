@@ -1,0 +1,24 @@
+/* How to instrument. The stages get it from the environment, so build flags only set variables. */
+#pragma once
+
+#include <stdio.h>
+
+#include "common/notes.h"
+
+#define EXPLAIN_VARIABLE "CUCOV_EXPLAIN"
+
+struct settings {
+  enum level level;
+  bool eager;
+  const char *include, *exclude; /* globs, separated by colons */
+  const char *root;              /* or NULL */
+};
+
+bool settings_is_flag(const char *word);
+
+/* Takes the flags from `argv[*at]` on, and leaves `*at` after them. */
+bool settings_take_flags(int argc, char **argv, int *at, struct error *error);
+
+bool settings_read(struct settings *settings, struct error *error);
+
+void settings_print_help(FILE *out);

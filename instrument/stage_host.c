@@ -1,0 +1,30 @@
+#include <stdlib.h>
+
+#include "instrument/host_object.h"
+#include "instrument/stage.h"
+#include "instrument/unit_notes.h"
+#include "instrument/workspace.h"
+
+int stage_host(const struct command_line *cudafe) {
+  struct unit unit;
+  struct buffer notes = {0};
+  uint64_t id = 0;
+  if (unit_read(cudafe, SIDE_HOST, &unit)) {
+    unit.options.unoptimised = !getenv(HOST_OPTIMISED_VARIABLE);
+    unit_scan(&unit);
+    if (!unit_write_notes(&unit, "", NULL, &notes, &id)) {
+      buffer_truncate(&notes, 0);
+      scan_free(&unit.scan);
+    }
+  }
+  struct outcome outcome =
+      unit_compile(&unit, cudafe, getenv(HOST_SANITISED_VARIABLE) ? "atomic_bytes" : "bytes");
+  outcome_show(&outcome);
+  int status = status_to_end_with(outcome.status);
+  if (!status && !(host_object_add_notes(cudafe, "", &notes) && host_object_plant(cudafe)))
+    status = EXIT_FAILURE;
+  outcome_free(&outcome);
+  buffer_free(&notes);
+  unit_free(&unit);
+  return status;
+}

@@ -1,0 +1,110 @@
+#include "instrument/unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "instrument/rewrite.h"
+#include "instrument/workspace.h"
+
+static void read_bad_lines(struct unit *unit) {
+  struct buffer list = {0};
+  workspace_read(BAD_LINES_FILE, &list);
+  for (size_t at = 0; at < list.size; at += strlen(list.data + at) + 1) {
+    char *name = NULL;
+    uint32_t line = (uint32_t)strtoul(list.data + at, &name, 10);
+    for (uint32_t file = 0; *name && file < unit->tokens.files.count; file++)
+      if (!strcmp(unit->tokens.files.items[file].name, name + 1))
+        LIST_ADD(&unit->bad_lines, (struct source_line){file, line});
+  }
+  buffer_free(&list);
+}
+
+/* Where the scanner gives up there are no sites to call unmeasured, so the run's problems must say it. */
+static void give_up(struct unit *unit, const char *reason) {
+  char *problem = must_printf("%s was compiled without probes and is not in the report, because %s",
+                              unit->sources.main_path, reason);
+  workspace_warn("%s", problem);
+  LIST_ADD(&unit->problems, problem);
+  scan_free(&unit->scan);
+}
+
+bool unit_read(const struct command_line *command, enum side side, struct unit *unit) {
+  *unit = (struct unit){.input = command_find_ending(command, ".ii")};
+  struct error error;
+  if (!unit->input || !settings_read(&unit->settings, &error)) return false;
+  if (!file_read(command->words.items[unit->input], &unit->text, &error)) {
+    workspace_warn("%s", error.message);
+    return false;
+  }
+  bool readable = tokens_read(buffer_text(&unit->text), unit->text.size, &unit->tokens, &error);
+  const char *toolkit = getenv(TOOLKIT_HEADERS_VARIABLE);
+  sources_choose(&unit->tokens, &unit->settings, command_value(command, "--orig_src_path_name"),
+                 toolkit ? toolkit : "", &unit->sources);
+  read_bad_lines(unit);
+  unit->options = (struct scan_options){
+      .side = side,
+      .level = unit->settings.level,
+      .cpp11 = command_find(command, "--c++11"),
+      .wanted_files = unit->sources.is_wanted,
+      .bad_lines = unit->bad_lines.items,
+      .bad_line_count = unit->bad_lines.count,
+      .refusal = workspace_read(REFUSAL_FILE, &unit->refusal) ? buffer_text(&unit->refusal) : NULL};
+  if (!readable) give_up(unit, error.message);
+  return !readable || unit->sources.files.count;
+}
+
+void unit_scan(struct unit *unit) {
+  if (unit->problems.count) return;
+  struct error error;
+  scan_free(&unit->scan);
+  if (!scan_tokens(&unit->tokens, &unit->options, &unit->scan, &error)) give_up(unit, error.message);
+  if (unit->options.refusal) {
+    workspace_warn("%s is unmeasured: %s", unit->sources.main_path, unit->options.refusal);
+    return;
+  }
+  for (size_t i = 0; i < unit->scan.functions.count; i++)
+    if (unit->scan.functions.items[i].rejected)
+      workspace_warn("%s in %s is unmeasured: the compiler rejected its probes",
+                     unit->scan.functions.items[i].name, unit->sources.main_path);
+}
+
+void unit_refuse(struct unit *unit, const char *cause) {
+  buffer_truncate(&unit->refusal, 0);
+  buffer_add_text(&unit->refusal, cause);
+  unit->options.refusal = buffer_text(&unit->refusal);
+  unit_scan(unit);
+}
+
+struct outcome unit_compile(const struct unit *unit, const struct command_line *command,
+                            const char *spelling) {
+  if (!unit->scan.edits.count)
+    return process_run((struct process){.command = command->words.items, .captures = true});
+  struct buffer text = {0};
+  rewrite_source(&unit->tokens, &unit->scan, unit->settings.level, spelling, &text);
+  char *path = workspace_path("%d.ii", getpid());
+  struct command_line changed = command_copy(command->words.items);
+  changed.words.items[unit->input] = path;
+  struct outcome outcome = {.status = W_EXITCODE(1, 0)};
+  struct error error;
+  bool written = !text.failed && file_write(path, text.data, text.size, &error);
+  buffer_free(&text);
+  if (written) outcome = process_run((struct process){.command = changed.words.items, .captures = true});
+  unlink(path);
+  command_free(&changed);
+  free(path);
+  return outcome;
+}
+
+void unit_free(struct unit *unit) {
+  for (size_t i = 0; i < unit->problems.count; i++) free(unit->problems.items[i]);
+  free(unit->problems.items);
+  free(unit->bad_lines.items);
+  buffer_free(&unit->refusal);
+  scan_free(&unit->scan);
+  sources_free(&unit->sources);
+  tokens_free(&unit->tokens);
+  buffer_free(&unit->text);
+}

@@ -1,0 +1,34 @@
+/* The preprocessed file that cudafe++ or cicc is about to read. */
+#pragma once
+
+#include "instrument/command_line.h"
+#include "instrument/process.h"
+#include "instrument/scan.h"
+#include "instrument/sources.h"
+
+struct unit {
+  struct settings settings;
+  size_t input; /* its place in the stage's command */
+  struct buffer text;
+  struct tokens tokens;
+  struct sources sources;
+  struct scan_options options;
+  struct scan scan;
+  struct buffer refusal;
+  LIST(struct source_line) bad_lines;
+  LIST(char *) problems;
+};
+
+/* False if nothing in it is to be covered. Free it either way. */
+bool unit_read(const struct command_line *command, enum side side, struct unit *unit);
+void unit_free(struct unit *unit);
+
+/* Scans it by `options`, afresh. */
+void unit_scan(struct unit *unit);
+
+/* Scans it again with every site unmeasured for this cause, and warns of that. */
+void unit_refuse(struct unit *unit, const char *cause);
+
+/* Runs the stage on the text with its probes. */
+struct outcome unit_compile(const struct unit *unit, const struct command_line *command,
+                            const char *spelling);

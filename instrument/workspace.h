@@ -1,0 +1,30 @@
+/* The temporary folder and the variables through which the wrapper and its stages talk. */
+#pragma once
+
+#include "common/buffer.h"
+#include "common/error.h"
+
+/* What the wrapper learnt from the dry run. */
+#define HAS_HOST_OBJECT_VARIABLE "CUCOV_STAGE_HAS_HOST_OBJECT"
+#define HOST_OPTIMISED_VARIABLE "CUCOV_STAGE_HOST_OPTIMISED"
+#define HOST_SANITISED_VARIABLE "CUCOV_STAGE_HOST_SANITISED"
+#define TOOLKIT_HEADERS_VARIABLE "CUCOV_STAGE_TOOLKIT_HEADERS"
+
+/* The safety net. The first holds a line number, a space, a file's name and a NUL for each rejected line. */
+#define BAD_LINES_FILE "bad_lines"
+#define REFUSAL_FILE "refusal"
+#define WARNINGS_FILE "warnings"
+
+bool workspace_create(struct error *error);
+void workspace_remove(void);
+bool workspace_exists(void);
+
+/* The caller frees it. */
+char *workspace_path(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* False if there is no such file. */
+bool workspace_read(const char *name, struct buffer *contents);
+bool workspace_append(const char *name, const void *bytes, size_t size);
+
+/* Leaves a line for the wrapper to print. It prints equal ones once. */
+void workspace_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));

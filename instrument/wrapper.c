@@ -1,0 +1,193 @@
+#include "instrument/wrapper.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "instrument/diagnostics.h"
+#include "instrument/dry_run.h"
+#include "instrument/lto.h"
+#include "instrument/safety_net.h"
+#include "instrument/settings.h"
+#include "instrument/stage.h"
+#include "instrument/workspace.h"
+
+enum { STATUS_BAD_USAGE = 2 };
+
+struct wrapper {
+  struct command_line nvcc;        /* as given */
+  struct command_line environment; /* as given */
+  struct command_line owned;       /* words to free */
+  char *input;                     /* a copy of standard input, if that is the source */
+};
+
+static const char *base_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+static bool is_cache(const char *program) {
+  return !strcmp(base_name(program), "ccache") || !strcmp(base_name(program), "sccache");
+}
+
+bool wrapper_is_wanted(const char *word) {
+  return settings_is_flag(word) || strchr(word, '/') || strstr(word, "nvcc") || is_cache(word);
+}
+
+static struct process plain_process(const struct wrapper *wrapper, const struct command_line *command,
+                                    bool captures) {
+  return (struct process){command->words.items, wrapper->environment.words.items, wrapper->input, captures};
+}
+
+static int run_plain(const struct wrapper *wrapper) {
+  return process_run(plain_process(wrapper, &wrapper->nvcc, false)).status;
+}
+
+static void set_if(const char *variable, bool condition) {
+  if (condition)
+    setenv(variable, "1", 1);
+  else
+    unsetenv(variable);
+}
+
+static void tell_stages(const struct dry_run *run) {
+  set_if(HAS_HOST_OBJECT_VARIABLE, run->makes_host_object);
+  set_if(HOST_OPTIMISED_VARIABLE, run->optimises_host);
+  set_if(HOST_SANITISED_VARIABLE, run->sanitises_threads);
+  const char *includes = getenv("INCLUDES");
+  const char *first = includes ? strstr(includes, "-I") : NULL;
+  char *folder = first ? must_strndup(first + 2, strcspn(first + 2, "\"")) : must_strdup("");
+  setenv(TOOLKIT_HEADERS_VARIABLE, folder, 1);
+  free(folder);
+}
+
+static void show_warnings(void) {
+  struct buffer lines = {0};
+  workspace_read(WARNINGS_FILE, &lines);
+  for (size_t at = 0; at < lines.size; at += strlen(lines.data + at) + 1) {
+    size_t first = 0;
+    while (strcmp(lines.data + first, lines.data + at) != 0) first += strlen(lines.data + first) + 1;
+    if (first == at) complain("warning: %s", lines.data + at);
+  }
+  buffer_free(&lines);
+}
+
+/* With -run the program's own failure would look like the compiler's, so it is first built without. */
+static int build(struct wrapper *wrapper, struct command_line *probed) {
+  struct command_line plain = command_copy(wrapper->nvcc.words.items);
+  bool runs = command_remove(&plain, "-run") || command_remove(&plain, "--run");
+  if (runs && !command_remove(probed, "-run")) command_remove(probed, "--run");
+  bool has_stages = false;
+  struct process process = {probed->words.items, NULL, wrapper->input, true};
+  struct outcome outcome = build_safely(process, plain_process(wrapper, &plain, true), &has_stages);
+  diagnostics_clean(&outcome.errors);
+  if (!runs || !outcome_is_good(&outcome)) outcome_show(&outcome);
+  if (outcome_is_good(&outcome) && has_stages && stages_ran())
+    show_warnings();
+  else if (outcome_is_good(&outcome))
+    complain("warning: compiled without probes, so this code will be in no report: %s",
+             has_stages ? "the compiler did not run our stages; is it a cache or a script?"
+                        : "the build failed with them");
+  if (runs && outcome_is_good(&outcome)) {
+    command_add(probed, "-run");
+    outcome.status =
+        has_stages ? process_run((struct process){probed->words.items, NULL, wrapper->input, false}).status
+                   : run_plain(wrapper);
+  }
+  outcome_free(&outcome);
+  command_free(&plain);
+  return outcome.status;
+}
+
+static int build_with_stages(struct wrapper *wrapper, const char *steps) {
+  struct dry_run run = dry_run_read(steps);
+  if (!run.compiles_cuda) return run_plain(wrapper);
+  dry_run_export(steps);
+  tell_stages(&run);
+  const char *libdevice = getenv("NVVMIR_LIBRARY_DIR");
+  if (!libdevice || !stages_install()) {
+    complain(
+        "warning: compiled without probes, so this code will be in no report: cannot stand in for nvcc's "
+        "stages");
+    return run_plain(wrapper);
+  }
+  struct command_line probed = command_copy(wrapper->nvcc.words.items);
+  if (run.uses_lto) {
+    complain("warning: link-time optimisation of device code is off, since probes cannot survive it");
+    lto_turn_off(&probed, run.is_relocatable, &wrapper->owned);
+  }
+  command_add(&probed, "--dont-use-profile");
+  command_add(&probed, "-ldir");
+  command_add(&probed, libdevice);
+  int status = build(wrapper, &probed);
+  command_free(&probed);
+  return status;
+}
+
+static void keep_input(struct wrapper *wrapper) {
+  struct buffer source = {0};
+  file_read_descriptor(STDIN_FILENO, &source);
+  workspace_append("input", source.data, source.size);
+  wrapper->input = workspace_path("input");
+  buffer_free(&source);
+}
+
+/* Returns a wait status. A command that nvcc refuses runs plain, to be refused in nvcc's own words. */
+static int wrap(struct wrapper *wrapper) {
+  size_t dash = command_find(&wrapper->nvcc, "-");
+  if (dash && strcmp(wrapper->nvcc.words.items[dash - 1], "-o") != 0) keep_input(wrapper);
+  struct command_line dry = {0};
+  command_add(&dry, wrapper->nvcc.words.items[0]);
+  command_add(&dry, "--dryrun");
+  for (size_t i = 1; i < wrapper->nvcc.words.count; i++) command_add(&dry, wrapper->nvcc.words.items[i]);
+  struct outcome steps = process_run(plain_process(wrapper, &dry, true));
+  int status = steps.status;
+  if (outcome_is_good(&steps)) {
+    status = build_with_stages(wrapper, buffer_text(&steps.errors));
+  } else if (steps.errors.size || steps.output.size) {
+    status = run_plain(wrapper);
+    if (!status)
+      complain("warning: compiled without probes, since %s is not nvcc", wrapper->nvcc.words.items[0]);
+  }
+  outcome_free(&steps);
+  command_free(&dry);
+  return status;
+}
+
+int wrapper_main(int argc, char **argv) {
+  struct settings settings;
+  struct error error;
+  int at = 1;
+  bool understood = settings_take_flags(argc, argv, &at, &error) && settings_read(&settings, &error);
+  if (understood && at < argc && is_cache(argv[at]))
+    complain("warning: %s is left out, since it could hand back an object without probes",
+             base_name(argv[at++]));
+  if (!understood || at == argc) {
+    complain("%s", understood
+                       ? "name the compiler after the build flags, as in \"cucov --level=line nvcc app.cu\""
+                       : error.message);
+    return STATUS_BAD_USAGE;
+  }
+  /* The compiler that we wrap may be a script that runs us again. */
+  if (workspace_exists()) return process_become(argv + at);
+  struct wrapper wrapper = {.nvcc = command_copy(argv + at)};
+  setenv("CCACHE_DISABLE", "1", 1); /* for a link named nvcc that leads to ccache */
+  for (char **variable = environ; *variable; variable++) command_add(&wrapper.environment, *variable);
+  int status = 0;
+  if (command_find(&wrapper.nvcc, "--dryrun") || command_find(&wrapper.nvcc, "-dryrun")) {
+    status = run_plain(&wrapper);
+  } else if (workspace_create(&error)) {
+    status = wrap(&wrapper);
+    workspace_remove();
+  } else {
+    complain("warning: compiled without probes, so this code will be in no report: %s", error.message);
+    status = run_plain(&wrapper);
+  }
+  for (size_t i = 0; i < wrapper.owned.words.count; i++) free(wrapper.owned.words.items[i]);
+  command_free(&wrapper.owned);
+  command_free(&wrapper.environment);
+  command_free(&wrapper.nvcc);
+  free(wrapper.input);
+  return status_to_end_with(status);
+}
