@@ -84,7 +84,7 @@ def medians(repeats: int, *works: Callable[[], object]) -> list[float]:
 
 
 def show(what: str, value: str) -> None:
-    print(f"{what:<62}{value}", flush=True)
+    print(f"{what:<68}{value}", flush=True)
 
 
 @dataclass
@@ -141,7 +141,7 @@ class Bench:
         ):
             base, runs = medians(5, *(self.query(db, query) for db in ("base.db", "runs.db")))
             show(
-                f"{query}\n{'  with one run, and with ten':<62}", f"{base * 1e3:.1f} ms, {runs * 1e3:.1f} ms"
+                f"{query}\n{'  with one run, and with ten':<68}", f"{base * 1e3:.1f} ms, {runs * 1e3:.1f} ms"
             )
 
     def query(self, db: str, query: str) -> Callable[[], object]:
@@ -182,6 +182,13 @@ class Bench:
         show(
             f"a writer's peak memory at {' / '.join(f'{n:,}' for n in counts)}",
             " / ".join(f"{peak:.0f}" for peak in peaks) + " MiB",
+        )
+        distinct = unit_script(0) + f"process\nlaunch k u0:0 times={self.launches} distinct=1\n"
+        began = time.perf_counter()
+        peak = self.peak_mebibytes("distinct.db", distinct)
+        show(
+            "  and time, if no two launches have the same vector",
+            f"{peak:.0f} MiB, {time.perf_counter() - began:.0f} s",
         )
         script = unit_script(0) + "process run=short\nlaunch k u0:0-9\n"
         names = (f"new{n}.db" for n in range(99))

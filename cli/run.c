@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -60,6 +61,14 @@ static bool start_run(const char *path, const struct run_start *start, const wor
   return recorded;
 }
 
+static void gather_results(struct database *database, const char *name) {
+  struct error error;
+  int64_t run = 0;
+  if (pending_take_in(database, PENDING_BUT_RUNNING) != PENDING_DATABASE_FAILED &&
+      run_find(database, name, &run, &error) && !sources_store(database, run, NULL, &error))
+    complain("%s", error.message);
+}
+
 /* It never changes how the command ended, and what it cannot do the next cucov command will. */
 static void complete_run(const char *path, const struct run_start *start,
                          const word_list *unrecorded_labels) {
@@ -70,14 +79,11 @@ static void complete_run(const char *path, const struct run_start *start,
     if (!unrecorded_labels || pending_exist(path)) complain("%s", error.message);
     return;
   }
-  if (unrecorded_labels &&
-      !run_record(database, start, unrecorded_labels->items, unrecorded_labels->count, &error) &&
-      unrecorded_labels->count)
+  if (!unrecorded_labels ||
+      run_record(database, start, unrecorded_labels->items, unrecorded_labels->count, &error))
+    gather_results(database, start->name);
+  else if (unrecorded_labels->count)
     complain("%s. The run's labels are not recorded", error.message);
-  pending_take_in(database, PENDING_BUT_RUNNING);
-  int64_t run = 0;
-  if (run_find(database, start->name, &run, &error) && !sources_store(database, run, NULL, &error))
-    complain("%s", error.message);
   database_close(database);
 }
 
@@ -107,6 +113,12 @@ static void set_environment(const struct request *request, const char *database,
   buffer_free(&arrays);
 }
 
+/* Such a file that is no database of ours is a wrong name, and worth stopping for. */
+static bool is_readable_file(const char *path) {
+  struct stat status;
+  return !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, R_OK);
+}
+
 static int run_command(const struct request *request, char **command) {
   char folder[PATH_MAX] = "";
   const char *given = options_database_path(request->database);
@@ -116,7 +128,7 @@ static int run_command(const struct request *request, char **command) {
   }
   char *path = *given == '/' ? must_strdup(given) : must_printf("%s/%s", folder, given);
   struct error error;
-  if (!database_is_usable(path, &error) && !access(path, R_OK)) exit(command_failed(&error));
+  if (is_readable_file(path) && !database_is_usable(path, &error)) exit(command_failed(&error));
   char *name = request->run ? must_strdup(request->run) : invent_name();
   set_environment(request, path, name);
 

@@ -41,6 +41,10 @@ CREATE VIEW run_gpu AS
 SELECT process.run AS run_id, gpu.name AS name, gpu.arch AS arch, gpu.driver AS driver, gpu.toolkit AS toolkit
 FROM process CROSS JOIN process_gpu ON process_gpu.process = process.id CROSS JOIN gpu ON gpu.id = process_gpu.gpu;
 
+CREATE VIEW run_version AS SELECT run, file, path, newest FROM file CROSS JOIN run_file ON file = id;
+
+CREATE VIEW run_level AS SELECT run, level FROM run_array CROSS JOIN probe_array ON id = array;
+
 ---- Public ----
 
 CREATE VIEW runs AS
@@ -81,8 +85,7 @@ SELECT launch.id AS launch_id, process.id AS process_id, process.run AS run_id,
        CASE WHEN shape.finished THEN 'finished' ELSE 'unfinished' END AS status,
        grid_x, grid_y, grid_z, block_x, block_y, block_z, device, stream,
        launch.start_ns AS start_ns, launch.duration_ns AS duration_ns, launch.vector AS vector_id,
-       (SELECT arch FROM gpu WHERE id = shape.gpu) AS gpu_arch,
-       (SELECT arch FROM gpu WHERE id = shape.gpu) AS arch
+       (SELECT arch FROM gpu WHERE id = shape.gpu) AS gpu_arch
 FROM launch
 JOIN shape ON shape.id = +launch.shape
 JOIN process ON process.id = +shape.process AND launch.id BETWEEN process.first_launch AND process.last_launch
@@ -163,13 +166,15 @@ SELECT run, CASE fate WHEN 'running' THEN 'process-running' ELSE 'process-died' 
        END, 0
 FROM process WHERE fate <> 'ended'
 UNION ALL
-SELECT run_file.run, 'file-versions',
-       file.path || ' changed between builds, so this run saw ' || (count(*) + 1) ||
+SELECT run, 'file-versions',
+       path || ' changed between builds, so this run saw ' ||
+       (SELECT count(*) FROM run_version WHERE run = old.run AND path = old.path) ||
        ' versions of it; only the newest is shown. Rebuild everything and start a new run', 0
-FROM run_file JOIN file ON file.id = run_file.file WHERE NOT run_file.newest GROUP BY run_file.run, file.path
+FROM (SELECT run, file, path FROM run_file CROSS JOIN file ON id = file WHERE NOT newest) AS old
+WHERE file = (SELECT min(file) FROM run_version WHERE run = old.run AND path = old.path AND NOT newest)
 UNION ALL
-SELECT run_array.run, 'mixed-levels',
-       'units were built at different levels (' || group_concat(DISTINCT probe_array.level) ||
+SELECT id, 'mixed-levels',
+       'units were built at different levels (' ||
+       (SELECT group_concat(DISTINCT level) FROM run_level WHERE run_level.run = run.id) ||
        '), so a branch or condition that ran in one may show as missed; rebuild with one CUCOV_LEVEL', 0
-FROM run_array JOIN probe_array ON probe_array.id = run_array.array
-GROUP BY run_array.run HAVING count(DISTINCT probe_array.level) > 1;
+FROM run WHERE (SELECT count(DISTINCT level) FROM run_level WHERE run_level.run = run.id) > 1;

@@ -59,6 +59,7 @@ bool database_is_usable(const char *path, struct error *error) {
   bool is_file = !fstat(descriptor, &status) && S_ISREG(status.st_mode);
   ssize_t size = is_file ? read(descriptor, header, sizeof header) : -1;
   close(descriptor);
+  if (!is_file) return failure(error, "%s is not a file; name one with --db or CUCOV_DB", path);
   if (!size) return true;
   bool is_sqlite = !memcmp(header, "SQLite format 3", sizeof "SQLite format 3");
   return format_check(&current_format, path, is_sqlite ? big_endian(header + APPLICATION_ID_OFFSET) : 0,

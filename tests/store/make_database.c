@@ -23,6 +23,7 @@
  *   name ARRAY PROBE TEXT
  *   test NAME                      defaults to CUCOV_TEST, then "test"; - is none, for `bits`
  *   launch KERNEL [BITS...] [times=1] [order=N] [finished=1] [provisional=0] [grid=1] [device=0] [stream=7]
+ *       [distinct=0]               the first word of BITS holds the launch's order + 1 instead
  *   bits [BITS...]                 BITS is UNIT-OR-ARRAY:PROBES, like k:0,3,5-9; it loads the unit if need be
  *   inexact
  *   problem KIND MESSAGE [incomplete=0]
@@ -339,8 +340,10 @@ static void do_launch(void) {
                                 .words = script.bits.items,
                                 .word_count = script.bits.count};
   script.order = (uint64_t)number_option("order", (int64_t)script.order);
+  bool distinct = number_option("distinct", 0) && script.bits.count;
   for (int64_t left = number_option("times", 1); left > 0; left--) {
     launch.order = script.order++;
+    if (distinct) script.bits.items[0].bits = (uint32_t)script.order;
     launch.start_ns = 1700000000000000000 + launch.order * 20000;
     launch.duration_ns = launch.finished ? 10000 : 0;
     shard_add_launch(shard(), &launch);

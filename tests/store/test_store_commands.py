@@ -158,6 +158,13 @@ def test_run_passes_on_a_signal(work):
         assert runner.wait(30) == 9
 
 
+@pytest.mark.parametrize(
+    ("db", "message"), [(".", "is not a file"), ("absent/x.db", "its folder is missing")]
+)
+def test_the_command_runs_although_the_database_cannot_be_written(work, db, message):
+    assert work.cucov("run", "--db", db, "sh", "-c", "exit 7", status=7).stderr.count(message) == 1
+
+
 def test_a_command_that_does_not_exist_leaves_no_run(work):
     assert "cannot run ./absent" in work.cucov("run", "--", "./absent", status=127).stderr
     assert count(work, "runs") == 0

@@ -193,7 +193,7 @@ RUN_VIEWS = [view for view, columns in PROMISED.items() if "run_id" in columns a
 @pytest.mark.parametrize(
     "query",
     [f"SELECT * FROM {view} WHERE run_id = 2" for view in RUN_VIEWS]
-    + [f"SELECT * FROM {view} JOIN runs USING (run_id) WHERE name = 'r1'" for view in RUN_VIEWS[1:-1]]
+    + [f"SELECT * FROM {view} JOIN runs USING (run_id) WHERE name = 'r1'" for view in RUN_VIEWS[1:]]
     + [f"SELECT * FROM {view} WHERE launch_id = 25" for view in ("launches", *LAUNCH_VIEWS)]
     + [
         f"SELECT * FROM {tables} USING (launch_id) WHERE {condition}"
