@@ -22,7 +22,7 @@ static bool try_file(struct cuda_library *library, const char *path) {
   if (!library->handle) return false;
   struct link_map *map = NULL;
   dlinfo(library->handle, RTLD_DI_LINKMAP, &map);
-  snprintf(library->path, sizeof library->path, "%s", map ? map->l_name : path);
+  snprintf(library->path, sizeof library->path, "%.*s", PATH_MAX - 1, map ? map->l_name : path);
   return true;
 }
 

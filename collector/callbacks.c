@@ -1,0 +1,174 @@
+#include "collector/callbacks.h"
+
+#include <errno.h>
+
+#include "collector/graph_hooks.h"
+#include "collector/images.h"
+#include "collector/launch_hooks.h"
+#include "collector/modules.h"
+#include "collector/own_names.h"
+#include "collector/results.h"
+#include "collector/salvage.h"
+#include "collector/session.h"
+
+struct hook {
+  void (*before)(const struct api_call *);
+  void (*after)(const struct api_call *);
+  size_t detail;
+  bool per_thread;
+};
+
+static atomic_bool stopped;
+static _Thread_local bool has_echoed;
+
+static void before_unload(const struct api_call *call) {
+  (void)call;
+  salvage_after_drops();
+  salvage_pause();
+}
+
+static void after_unload(const struct api_call *call) {
+  (void)call;
+  salvage_resume();
+}
+
+/* Each pastes the name itself: passed on, it would become cuda.h's newest version of that name. */
+#define ID(name) CUPTI_DRIVER_TRACE_CBID_##name
+#define TWINS(name, twin, before, after, detail)                     \
+  [CUPTI_DRIVER_TRACE_CBID_##name] = {before, after, detail, false}, \
+  [CUPTI_DRIVER_TRACE_CBID_##name##twin] = {before, after, detail, true}
+#define COPY(name, twin, detail)                                               \
+  [CUPTI_DRIVER_TRACE_CBID_##name] = {before_copy, after_copy, detail, false}, \
+  [CUPTI_DRIVER_TRACE_CBID_##name##twin] = {before_copy, after_copy, detail, true}
+#define NODE(name, before) \
+  [CUPTI_DRIVER_TRACE_CBID_##name] = {before, NULL, offsetof(name##_params, nodeParams), false}
+
+static const struct hook hooks[] = {
+    TWINS(cuLaunchKernel, _ptsz, before_launch, after_launch, 0),
+    TWINS(cuLaunchCooperativeKernel, _ptsz, before_launch, after_launch, 0),
+    TWINS(cuLaunchKernelEx, _ptsz, before_launch_ex, after_launch, 0),
+    [ID(cuLaunchCooperativeKernelMultiDevice)] = {before_launch_on_devices, after_launch_on_devices, 0,
+                                                  false},
+    [ID(cuLaunch)] = {before_old_launch, after_launch, OLD_PLAIN, false},
+    [ID(cuLaunchGrid)] = {before_old_launch, after_launch, OLD_GRID, false},
+    [ID(cuLaunchGridAsync)] = {before_old_launch, after_launch, OLD_GRID_ASYNC, false},
+
+    TWINS(cuGraphLaunch, _ptsz, before_graph_launch, after_graph_launch, 0),
+    TWINS(cuGraphUpload, _ptsz, before_graph_upload, NULL, 0),
+    [ID(cuGraphExecDestroy)] = {before_graph_destroy, NULL, 0, false},
+    NODE(cuGraphAddKernelNode, before_kernel_node_v1),
+    NODE(cuGraphKernelNodeSetParams, before_kernel_node_v1),
+    NODE(cuGraphExecKernelNodeSetParams, before_kernel_node_v1),
+    NODE(cuGraphAddKernelNode_v2, before_kernel_node),
+    NODE(cuGraphKernelNodeSetParams_v2, before_kernel_node),
+    NODE(cuGraphExecKernelNodeSetParams_v2, before_kernel_node),
+#if CUDA_VERSION >= 12030
+    NODE(cuGraphAddNode, before_any_node),
+    NODE(cuGraphAddNode_v2, before_any_node),
+    NODE(cuGraphNodeSetParams, before_any_node),
+    NODE(cuGraphExecNodeSetParams, before_any_node),
+    [ID(cuGraphConditionalHandleCreate)] = {before_conditional, NULL, 0, false},
+#endif
+
+    [ID(cuModuleUnload)] = {before_unload, after_unload, 0, false},
+    [ID(cuLibraryUnload)] = {before_unload, after_unload, 0, false},
+
+    [ID(cuCtxSynchronize)] = {NULL, after_context_wait, false, false},
+#if CUDA_VERSION >= 13000
+    [ID(cuCtxSynchronize_v2)] = {NULL, after_context_wait, true, false},
+#endif
+    TWINS(cuStreamSynchronize, _ptsz, NULL, after_stream_wait, 0),
+
+    COPY(cuMemcpyDtoH_v2, _ptds, COPY_TO_HOST),
+    COPY(cuMemcpyHtoD_v2, _ptds, 0),
+    COPY(cuMemcpyDtoD_v2, _ptds, 0),
+    COPY(cuMemcpy, _ptds, 0),
+    COPY(cuMemcpyDtoHAsync_v2, _ptsz, COPY_ASYNC),
+    COPY(cuMemcpyHtoDAsync_v2, _ptsz, COPY_ASYNC),
+    COPY(cuMemcpyDtoDAsync_v2, _ptsz, COPY_ASYNC),
+    COPY(cuMemcpyAsync, _ptsz, COPY_ASYNC),
+    COPY(cuMemsetD8_v2, _ptds, 1),
+    COPY(cuMemsetD16_v2, _ptds, 2),
+    COPY(cuMemsetD32_v2, _ptds, 4),
+    COPY(cuMemsetD8Async, _ptsz, COPY_ASYNC | 1),
+    COPY(cuMemsetD16Async, _ptsz, COPY_ASYNC | 2),
+    COPY(cuMemsetD32Async, _ptsz, COPY_ASYNC | 4),
+};
+enum { HOOK_COUNT = sizeof hooks / sizeof *hooks };
+
+static void on_api_call(const struct hook *hook, const CUpti_CallbackData *data) {
+  bool is_entry = data->callbackSite == CUPTI_API_ENTER;
+  void (*handle)(const struct api_call *) = is_entry ? hook->before : hook->after;
+  if (!handle) return;
+  struct api_call call = {.parameters = data->functionParams,
+                          .symbol = hook->after == after_launch ? data->symbolName : NULL,
+                          .context = data->context,
+                          .correlation = data->correlationId,
+                          .result = is_entry ? CUDA_SUCCESS : *(const CUresult *)data->functionReturnValue,
+                          .per_thread = hook->per_thread,
+                          .detail = hook->detail};
+  inside_collector = true;
+  handle(&call);
+  inside_collector = false;
+}
+
+/* These also come from inside our own calls, which load modules. */
+static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
+  const CUpti_ModuleResourceData *module = data->resourceDescriptor;
+  if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
+    WITH_RESULTS(images_add(module->moduleId, module->pCubin, module->cubinSize));
+  } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
+    modules_forget(data->context, module->moduleId);
+  } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
+    bool was_inside = inside_collector;
+    inside_collector = true;
+    session_end_context(data->context);
+    inside_collector = was_inside;
+  }
+}
+
+static void CUPTIAPI on_event(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                              const void *data) {
+  (void)unused;
+  if (stopped) return;
+  int saved_errno = errno;
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+    on_resource(id, data);
+  else if (id == ID(cuDeviceGetCount))
+    has_echoed = true;
+  else if (id < HOOK_COUNT && !inside_collector)
+    on_api_call(&hooks[id], data);
+  errno = saved_errno;
+}
+
+static bool is_needed(const struct hook *hook) {
+  if (hook->after == after_copy) return hook->detail == COPY_TO_HOST || own_names_exist();
+  return hook->before || hook->after;
+}
+
+CUptiResult callbacks_start(void) {
+  static const CUpti_CallbackId resources[] = {CUPTI_CBID_RESOURCE_MODULE_LOADED,
+                                               CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
+                                               CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING};
+  CUpti_SubscriberHandle subscriber;
+  CUptiResult result = cuda.cuptiSubscribe(&subscriber, on_event, NULL);
+  for (size_t i = 0; !result && i < sizeof resources / sizeof *resources; i++)
+    result = cuda.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, resources[i]);
+  if (!result)
+    result = cuda.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, ID(cuDeviceGetCount));
+  /* An older CUPTI refuses the calls that it does not know, and no program that it serves makes them. */
+  for (CUpti_CallbackId id = 0; !result && id < HOOK_COUNT; id++)
+    if (is_needed(&hooks[id])) cuda.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+  if (result) callbacks_stop();
+  return result;
+}
+
+void callbacks_stop(void) {
+  stopped = true;
+}
+
+bool callbacks_were_cut_off(void) {
+  int count;
+  has_echoed = false;
+  return !cuda.cuDeviceGetCount(&count) && !has_echoed && !stopped;
+}

@@ -1,0 +1,12 @@
+/* The subscription to CUPTI, and which hook each event goes to. Call these without the lock. */
+#pragma once
+
+#include "collector/driver.h"
+
+CUptiResult callbacks_start(void);
+
+/* From now on they do nothing. */
+void callbacks_stop(void);
+
+/* Whether another tool has ended our subscription, as cuptiFinalize does. */
+bool callbacks_were_cut_off(void);

@@ -1,0 +1,50 @@
+/* The program's launch calls whose records have not all come, and which of them may still be running. */
+#pragma once
+
+#include "collector/inbox.h"
+#include "collector/index.h"
+#include "collector/test_names.h"
+
+#define NO_POSITION UINT64_MAX
+
+struct call {
+  struct member member;
+  struct notice notice;
+  uint64_t fence, next_fence; /* a replay's entries lie between these positions */
+  struct launch *launches;    /* see launches.c */
+  uint64_t saved_state;       /* likewise */
+  unsigned age;
+  bool has_record, has_end_mark, has_ended;
+
+  /* While it may be running, it is in a lane: the calls of one thread in one stream. */
+  struct lane *lane;
+  struct call *earlier, *later;
+};
+
+/* True if there were notices. */
+bool calls_take_inbox(void);
+
+/* Notices of waits are set aside until the rings have been read. */
+size_t calls_count_waits(void);
+void calls_apply_waits(size_t count);
+
+struct call *calls_find(uint32_t correlation, uint32_t context_id);
+
+/* The oldest kernel launch or replay; index_next gives the others. */
+struct call *calls_oldest(enum notice_kind kind);
+size_t calls_count(enum notice_kind kind);
+
+void call_stop_running(struct call *call);
+void call_destroy(struct call *call);
+
+void calls_note_fence(uint32_t correlation, uint64_t position);
+void calls_note_drop(const struct channel *channel);
+void calls_note_all_ended(const struct channel *channel);
+
+/* A launch that has started shows that those before it in its lane have ended. */
+void calls_infer_ends(bool (*has_started)(const struct call *));
+
+bool calls_are_running(const struct channel *channel);
+
+/* The turns in which a kernel that is logging now may have been launched. */
+struct turns calls_turns(const struct channel *channel);

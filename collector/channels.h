@@ -1,0 +1,40 @@
+/* The host's end of each context's launch log. Reading them makes no CUDA call, so it works after a fault. */
+#pragma once
+
+#include "collector/index.h"
+#include "collector/ring.h"
+
+enum { STAGING_BYTES = 256 << 10 };
+
+/* It lasts as long as the process; its memory goes a while after its context. */
+struct channel {
+  /* These never change once it is open. */
+  uint64_t address; /* of the struct cucov_channel */
+  uint32_t context_id, device;
+  void *memory; /* the entries, the control block and `staging` */
+  size_t size;
+  unsigned char *staging; /* for copies from the device */
+
+  struct ring ring;
+  uint64_t drops, drops_made_good;
+  uint32_t newest_turn; /* of its latest launch */
+  int64_t ended_ms;     /* 0 while the context lives */
+};
+
+/* These two need no lock. `resident_threads` is how many the GPU can run at once. */
+struct channel *channel_create(uint64_t resident_threads);
+void channel_discard(struct channel *channel);
+
+bool channel_open(struct channel *channel);
+void channel_end(struct channel *channel);
+
+/* Takes in the calls and ring entries that have arrived. `thorough` is ring_begin's. True if there were any.
+ */
+bool channels_read(bool thorough);
+
+bool channels_exist(void);
+void channels_release_ended(void);
+
+/* Says what a full ring cost for good. */
+void channels_finish(void);
+void channels_after_fork(void);

@@ -1,0 +1,207 @@
+#include "collector/contexts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "collector/gpus.h"
+#include "collector/images.h"
+#include "collector/list.h"
+#include "collector/objects.h"
+#include "collector/own_names.h"
+#include "collector/results.h"
+#include "collector/targets.h"
+
+enum { SET_UP_MS = 10000 };
+
+extern const char embedded_kernels_fatbin[], embedded_kernels_ptx[];
+extern const unsigned long embedded_kernels_fatbin_size;
+
+struct known_context {
+  struct member member;
+  struct context *context;
+};
+
+atomic_uint handle_generation = 1;
+static struct index contexts;
+static struct buffer forgotten; /* struct context *; other threads may still point to them */
+
+struct stay context_enter(const struct context *context) {
+  struct stay stay = {CU_STREAM_CAPTURE_MODE_RELAXED, !cuda.cuCtxPushCurrent(context->handle)};
+  cuda.cuThreadExchangeStreamCaptureMode(&stay.mode);
+  return stay;
+}
+
+void context_leave(struct stay stay) {
+  CUcontext ours;
+  cuda.cuThreadExchangeStreamCaptureMode(&stay.mode);
+  if (stay.pushed) cuda.cuCtxPopCurrent(&ours);
+}
+
+CUresult context_launch(const struct context *context, CUfunction kernel, unsigned threads, CUstream stream,
+                        void **arguments) {
+  CUcontext ours;
+  CUresult result = cuda.cuCtxPushCurrent(context->handle);
+  if (result) return result;
+  result = cuda.cuLaunchKernel(kernel, 1, 1, 1, threads, 1, 1, 0, stream, arguments, NULL);
+  cuda.cuCtxPopCurrent(&ours);
+  return result;
+}
+
+/* The kernels use nothing new, so their PTX can claim a version that every CUDA 12 driver knows. */
+static CUresult load_from_ptx(CUmodule *module) {
+  struct buffer ptx = {0};
+  buffer_printf(&ptx, ".version 8.0\n%s", strstr(embedded_kernels_ptx, ".target"));
+  CUresult result = ptx.failed ? CUDA_ERROR_OUT_OF_MEMORY : cuda.cuModuleLoadData(module, ptx.data);
+  buffer_free(&ptx);
+  return result;
+}
+
+static CUresult load_kernels(struct context *context) {
+  CUmodule module;
+  void *aligned = malloc(embedded_kernels_fatbin_size);
+  CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
+  if (aligned)
+    result = cuda.cuModuleLoadData(&module,
+                                   memcpy(aligned, embedded_kernels_fatbin, embedded_kernels_fatbin_size));
+  free(aligned);
+  if (result) result = load_from_ptx(&module);
+  if (!result) result = cuda.cuModuleGetFunction(&context->fence, module, "cucov_fence");
+  if (result || !own_names_exist()) return result;
+  result = cuda.cuModuleGetFunction(&context->enter, module, "cucov_enter");
+  return result ? result : cuda.cuModuleGetFunction(&context->leave, module, "cucov_leave");
+}
+
+static CUresult connect_channel(const struct context *context, struct channel *channel, CUdeviceptr mapped) {
+  struct {
+    uint32_t epoch, ring_shift;
+    uint64_t ring, control;
+  } start = {0, channel->ring.shift, mapped,
+             mapped + ((char *)channel->ring.control - (char *)channel->memory)};
+  _Static_assert(sizeof start == offsetof(struct cucov_channel, unused), "the channel's first fields");
+  uint64_t limit = ring_capacity(&channel->ring);
+  CUdeviceptr address = 0;
+  CUresult result = cuda.cuMemAlloc(&address, sizeof(struct cucov_channel));
+  if (!result) result = cuda.cuMemsetD8Async(address, 0, sizeof(struct cucov_channel), context->stream);
+  if (!result) result = cuda.cuMemcpyHtoDAsync(address, &start, sizeof start, context->stream);
+  if (!result)
+    result = cuda.cuMemcpyHtoDAsync(address + offsetof(struct cucov_channel, limit), &limit, sizeof limit,
+                                    context->stream);
+  channel->address = address;
+  return result ? result : stream_wait(context->stream, SET_UP_MS);
+}
+
+static CUresult open_channel(struct context *context) {
+  struct channel *channel = channel_create(gpu_resident_threads(context->device));
+  if (!channel) return CUDA_ERROR_OUT_OF_MEMORY;
+  CUresult result = cuda.cuMemHostRegister(channel->memory, channel->size, CU_MEMHOSTREGISTER_DEVICEMAP);
+  if (result) {
+    channel_discard(channel);
+    return result;
+  }
+  CUdeviceptr mapped;
+  result = cuda.cuMemHostGetDevicePointer(&mapped, channel->memory, 0);
+  if (!result) result = connect_channel(context, channel, mapped);
+  cuda.cuptiGetContextId(context->handle, &channel->context_id);
+  channel->device = context->device;
+  results_lock();
+  if (!channel_open(channel) && !result) result = CUDA_ERROR_OUT_OF_MEMORY;
+  results_unlock();
+  if (!result) context->channel = channel;
+  return result;
+}
+
+static CUresult set_up(struct context *context) {
+  CUresult result = cuda.cuCtxGetDevice(&context->device);
+  if (result) return result;
+  gpus_survey();
+  gpus_note_used(context->device);
+  result = cuda.cuStreamCreate(&context->stream, CU_STREAM_NON_BLOCKING);
+  if (!result) result = load_kernels(context);
+  bool expects_probes;
+  WITH_RESULTS(expects_probes = objects_have_device_code() || own_names_exist() || images_exist());
+  return result || !expects_probes ? result : open_channel(context);
+}
+
+static struct context *look_up(CUcontext handle, bool create) {
+  results_lock();
+  struct known_context *known = index_find(&contexts, KEY(handle, 0));
+  struct context *context = known ? known->context : NULL;
+  if (!known && create && (context = malloc(sizeof *context))) {
+    *context = (struct context){.handle = handle, .setting_up = PTHREAD_MUTEX_INITIALIZER};
+    known = index_create(&contexts, KEY(handle, 0), sizeof *known);
+    if (known) known->context = context;
+  }
+  if (!known && create) problem_out_of_memory();
+  results_unlock();
+  if (known) return context;
+  free(context);
+  return NULL;
+}
+
+struct context *context_find(CUcontext handle) {
+  struct context *context = look_up(handle, false);
+  return context && context->is_set_up ? context : NULL;
+}
+
+struct context *context_of(CUcontext handle) {
+  static _Thread_local struct {
+    struct context *context;
+    unsigned generation;
+  } last;
+  unsigned generation = handle_generation;
+  if (last.generation == generation && last.context->handle == handle) return last.context;
+  struct context *context = handle ? look_up(handle, true) : NULL;
+  if (!context) return NULL;
+  if (!context->is_set_up) {
+    pthread_mutex_lock(&context->setting_up);
+    if (!context->is_set_up) {
+      struct stay stay = context_enter(context);
+      context->failure = stay.pushed ? set_up(context) : CUDA_ERROR_INVALID_CONTEXT;
+      context_leave(stay);
+      context->is_set_up = true;
+    }
+    pthread_mutex_unlock(&context->setting_up);
+  }
+  last.context = context;
+  last.generation = generation;
+  return context;
+}
+
+struct channel *context_need_channel(struct context *context) {
+  if (context->channel) return context->channel;
+  pthread_mutex_lock(&context->setting_up);
+  if (!context->channel && !context->failure) {
+    struct stay stay = context_enter(context);
+    context->failure = open_channel(context);
+    context_leave(stay);
+  }
+  CUresult failure = context->failure;
+  pthread_mutex_unlock(&context->setting_up);
+  if (!failure) return context->channel;
+  results_lock();
+  targets_give_up("the collector could not set itself up on the GPU");
+  problem(PROBLEM_INCOMPLETE, "no-channel",
+          "device code is not measured: the collector needs 5 MB on the GPU and 17 MB of pinned memory, and "
+          "setting "
+          "them up failed with CUDA error %d",
+          failure);
+  results_unlock();
+  return NULL;
+}
+
+void context_forget(struct context *context) {
+  results_lock();
+  struct known_context *known = index_find(&contexts, KEY(context->handle, 0));
+  if (known) index_destroy(&contexts, known);
+  list_add(&forgotten, &context, sizeof context);
+  if (context->channel) channel_end(context->channel);
+  handle_generation++;
+  results_unlock();
+}
+
+void contexts_list(struct buffer *list) {
+  results_lock();
+  EACH_MEMBER(struct known_context, known, &contexts)
+  if (known->context->is_set_up) list_add(list, &known->context, sizeof known->context);
+  results_unlock();
+}

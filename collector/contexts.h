@@ -1,0 +1,52 @@
+/* What the collector keeps in each of the program's contexts. Call these without the lock. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "collector/channels.h"
+#include "collector/driver.h"
+#include "common/buffer.h"
+
+/* It lasts as long as the process. */
+struct context {
+  CUcontext handle;
+  CUdevice device;
+  CUstream stream; /* ours: it waits for no other, and none for it */
+  CUfunction fence, enter, leave;
+  struct channel *_Atomic channel; /* NULL until there are probes to collect */
+
+  pthread_mutex_t setting_up;
+  atomic_bool is_set_up;
+  CUresult failure;
+};
+
+/* Sets the context up when it is first seen, which is before its first kernel: loading our own kernels later
+ * would wait for the program's. NULL if `handle` is. */
+struct context *context_of(CUcontext handle);
+
+/* Like context_of, but NULL for one that is not known. */
+struct context *context_find(CUcontext handle);
+
+/* NULL, with a problem recorded, if there can be none. */
+struct channel *context_need_channel(struct context *context);
+
+void context_forget(struct context *context);
+
+/* Lists them, as `struct context *`. */
+void contexts_list(struct buffer *list);
+
+/* Rises when a handle of a context, a module or a kernel may have come to mean another. */
+extern atomic_uint handle_generation;
+
+/* Between these, the context is current, and our calls do not disturb a stream capture. */
+struct stay {
+  CUstreamCaptureMode mode;
+  bool pushed;
+};
+struct stay context_enter(const struct context *context);
+void context_leave(struct stay stay);
+
+/* Launches one block of one of our kernels. */
+CUresult context_launch(const struct context *context, CUfunction kernel, unsigned threads, CUstream stream,
+                        void **arguments);

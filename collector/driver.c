@@ -1,0 +1,64 @@
+#include "collector/driver.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "collector/threads.h"
+#include "common/cuda_libraries.h"
+
+struct driver cuda;
+_Thread_local bool inside_collector;
+
+struct import {
+  const char *name;
+  void *pointer;
+};
+
+#define SPELL(name) #name
+#define IMPORT(name) {SPELL(name), &cuda.name},
+
+static bool import(const struct cuda_library *library, const char *name, void *pointer) {
+  void *address = dlsym(library->handle, name);
+  if (!address) dlerror(); /* or the program would take it for its own */
+  memcpy(pointer, &address, sizeof address);
+  return address != NULL;
+}
+
+static bool import_all(const struct cuda_library *library, const struct import *imports,
+                       struct error *error) {
+  for (; imports->name; imports++)
+    if (!import(library, imports->name, imports->pointer))
+      return failure(error, "%s lacks %s; cucov needs CUDA 12 or newer", library->path, imports->name);
+  return true;
+}
+
+bool driver_open(struct error *error) {
+  static const struct import from_driver[] = {DRIVER_FUNCTIONS(IMPORT){0}};
+  static const struct import from_cupti[] = {CUPTI_FUNCTIONS(IMPORT){0}};
+  static struct cuda_library driver, cupti;
+  if (!cuda_open_driver(&driver, error) || !import_all(&driver, from_driver, error)) return false;
+  import(&driver, "cuFuncGetName", &cuda.cuFuncGetName);
+  import(&driver, "cuCtxRecordEvent", &cuda.cuCtxRecordEvent);
+  cuda.cuDriverGetVersion(&cuda.version);
+  bool found = cuda_open_cupti(cuda.version, &cupti, error);
+  dlerror();
+  const char *suffix = found ? strstr(cupti.path, "libcupti.so.") : NULL;
+  if (suffix) cuda.cupti_version = (int)strtol(suffix + strlen("libcupti.so."), NULL, 10);
+  return found && import_all(&cupti, from_cupti, error);
+}
+
+const char *cupti_error_name(CUptiResult result) {
+  const char *name = NULL;
+  return !cuda.cuptiGetResultString(result, &name) && name ? name : "an unknown error";
+}
+
+CUresult stream_wait(CUstream stream, int milliseconds) {
+  int64_t start = now_ms();
+  for (;;) {
+    CUresult result = cuda.cuStreamQuery(stream);
+    int64_t waited = now_ms() - start;
+    if (result != CUDA_ERROR_NOT_READY || waited > milliseconds) return result;
+    if (waited > 1) sleep_us(100);
+  }
+}

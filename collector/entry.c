@@ -1,0 +1,119 @@
+/* What the driver and instrumented programs call, and the process's start, forks and end. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "collector/keeper.h"
+#include "collector/objects.h"
+#include "collector/own_names.h"
+#include "collector/results.h"
+#include "collector/session.h"
+#include "collector/targets.h"
+#include "collector/test_names.h"
+#include "common/cuda_libraries.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+
+EXPORTED int InitializeInjection(void);
+EXPORTED void cucov_set_test(const char *name);
+
+static bool is_on; /* set once, before any thread of ours starts */
+
+static void in_child(void) {
+  int saved_errno = errno;
+  session_after_fork();
+  results_after_fork();
+  keeper_after_fork(session_has_started());
+  results_unlock();
+  errno = saved_errno;
+}
+
+static void start_once(void) {
+  struct process process;
+  struct error error;
+  if (!process_describe(&process, &error)) {
+    complain("coverage is not recorded: %s", error.message);
+    return;
+  }
+  results_lock();
+  is_on = tests_start(process.test) && results_start(&process);
+  if (is_on) {
+    own_names_start(setting("CUCOV_ARRAY"));
+    keeper_start();
+  }
+  results_unlock();
+  if (is_on) pthread_atfork(results_lock, results_unlock, in_child);
+}
+
+static bool start(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, start_once);
+  return is_on;
+}
+
+/* Decides whether device code that never ran is missed or unmeasured. */
+static void look_at_machine(void) {
+  if (session_has_started()) return;
+  void *driver = dlopen(CUDA_DRIVER_NAME, RTLD_LAZY | RTLD_NOLOAD);
+  if (!driver) dlerror();
+  bool has_gpu = !access("/dev/nvidiactl", F_OK) || !access("/dev/dxg", F_OK);
+  WITH_RESULTS(targets_note_machine(has_gpu, driver != NULL));
+}
+
+int InitializeInjection(void) {
+  int saved_errno = errno;
+  if (start()) {
+    WITH_RESULTS(keeper_start());
+    session_start();
+  }
+  errno = saved_errno;
+  return 1;
+}
+
+EXPORTED void cucov_attach(const struct cucov_object *object) {
+  int saved_errno = errno;
+  if (start() && object) WITH_RESULTS(objects_attach(object));
+  errno = saved_errno;
+}
+
+EXPORTED void cucov_detach(const struct cucov_object *object) {
+  int saved_errno = errno;
+  if (start() && object) {
+    look_at_machine();
+    session_catch_up();
+    WITH_RESULTS(objects_detach(object));
+  }
+  errno = saved_errno;
+}
+
+void cucov_set_test(const char *name) {
+  int saved_errno = errno;
+  if (start()) {
+    session_catch_up();
+    results_lock();
+    keeper_start();
+    keeper_end_test();
+    tests_change(name);
+    results_unlock();
+  }
+  errno = saved_errno;
+}
+
+static void finish(int status, void *unused) {
+  (void)status, (void)unused;
+  results_lock();
+  keeper_finish();
+  results_finish();
+  results_unlock();
+}
+
+/* Other libraries' destructors may follow ours. A handler that is registered now runs after them all. */
+__attribute__((destructor)) static void leave(void) {
+  if (!is_on) return;
+  look_at_machine();
+  session_stop();
+  WITH_RESULTS(keeper_stop());
+  if (on_exit(finish, NULL)) finish(0, NULL);
+}

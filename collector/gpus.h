@@ -1,0 +1,11 @@
+/* Which GPUs the process has, and which it uses. Call these without the lock. */
+#pragma once
+
+#include "collector/driver.h"
+
+/* Does its work once, as soon as the driver has started. */
+void gpus_survey(void);
+
+void gpus_note_used(CUdevice device);
+
+uint64_t gpu_resident_threads(CUdevice device);

@@ -1,0 +1,162 @@
+#include "collector/graph_hooks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "collector/device_arrays.h"
+#include "collector/inbox.h"
+#include "collector/launch_hooks.h"
+#include "collector/modules.h"
+#include "collector/own_names.h"
+#include "collector/session.h"
+
+/* An executable graph that has been launched. */
+struct graph {
+  struct member member;
+  pthread_mutex_t launching; /* keeps each fence next to its launch; guards the fields below */
+  struct context *context;
+  CUevent done; /* follows its latest launch */
+  uint32_t latest;
+  bool is_untellable;
+};
+
+struct replay {
+  struct graph *graph;
+  CUstream stream;
+  bool has_end_mark;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the index alone */
+static struct index graphs;
+static atomic_bool may_loop, has_device_graphs;
+static _Thread_local struct replay replay;
+
+static const void *description_in(const struct api_call *call) {
+  const void *description;
+  memcpy(&description, (const char *)call->parameters + call->detail, sizeof description);
+  return description;
+}
+
+static void prepare_node(CUfunction function, CUcontext context) {
+  struct kernel kernel = modules_prepare(function, context_of(context), NULL);
+  if (kernel.own) own_arrays_note_in_graph(kernel.own);
+}
+
+static void prepare_described(const struct api_call *call, const CUDA_KERNEL_NODE_PARAMS_v2 *node) {
+  if (node->func)
+    prepare_node(node->func, call->context);
+  else
+    prepare_node((CUfunction)node->kern, node->ctx ? node->ctx : call->context);
+}
+
+void before_kernel_node_v1(const struct api_call *call) {
+  const CUDA_KERNEL_NODE_PARAMS_v1 *node = description_in(call);
+  if (node) prepare_node(node->func, call->context);
+}
+
+void before_kernel_node(const struct api_call *call) {
+  if (description_in(call)) prepare_described(call, description_in(call));
+}
+
+void before_any_node(const struct api_call *call) {
+  const struct { /* CUgraphNodeParams, which CUDA 12.0 lacks */
+    CUgraphNodeType type;
+    int reserved[3];
+    CUDA_KERNEL_NODE_PARAMS_v2 kernel;
+  } *node = description_in(call);
+  if (node && node->type == CU_GRAPH_NODE_TYPE_KERNEL) prepare_described(call, &node->kernel);
+}
+
+void before_conditional(const struct api_call *call) {
+  (void)call;
+  may_loop = true;
+}
+
+static bool is_for_device(CUgraphExec handle) {
+  cuuint64_t flags = 0;
+  if (cuda.cuGraphExecGetFlags(handle, &flags) || !(flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH))
+    return false;
+  has_device_graphs = true;
+  return true;
+}
+
+void before_graph_upload(const struct api_call *call) {
+  const cuGraphUpload_params *upload = call->parameters;
+  if (upload->hGraph) is_for_device(upload->hGraph);
+}
+
+static struct graph *graph_of(CUgraphExec handle) {
+  pthread_mutex_lock(&lock);
+  struct graph *graph = index_find(&graphs, KEY(handle, 0));
+  if (!graph && (graph = index_create(&graphs, KEY(handle, 0), sizeof *graph)))
+    pthread_mutex_init(&graph->launching, NULL);
+  pthread_mutex_unlock(&lock);
+  return graph;
+}
+
+/* The graph is new to us, or its handle is an older one's, which went with its context. */
+static void adopt(struct graph *graph, CUgraphExec handle, struct context *context) {
+  struct stay stay = context_enter(context);
+  if (cuda.cuEventCreate(&graph->done, CU_EVENT_DISABLE_TIMING)) graph->done = NULL;
+  context_leave(stay);
+  bool has_moved = graph->context && context_find(graph->context->handle) == graph->context;
+  graph->is_untellable = is_for_device(handle) || has_moved;
+  graph->context = context;
+}
+
+static void fence(const struct context *context, CUstream stream, enum mark mark, uint32_t correlation) {
+  uint64_t channel = context->channel->address, who = (uint64_t)mark << MARK_SHIFT | correlation;
+  context_launch(context, context->fence, 1, stream, (void *[]){&channel, &who});
+}
+
+void before_graph_launch(const struct api_call *call) {
+  const cuGraphLaunch_params *launch = call->parameters;
+  CUstream stream = stream_of(call, launch->hStream);
+  struct context *context = context_of(context_of_stream(call, stream));
+  if (!launch->hGraph || !context || !context->channel || is_capturing(stream)) return;
+  struct graph *graph = graph_of(launch->hGraph);
+  if (!graph) return;
+  pthread_mutex_lock(&graph->launching);
+  if (graph->context != context)
+    adopt(graph, launch->hGraph, context);
+  else if (graph->done) /* the driver orders a graph's launches, but would not order our fence */
+    cuda.cuStreamWaitEvent(stream, graph->done, 0);
+
+  replay = (struct replay){graph, stream, may_loop};
+  inbox_post(&(struct notice){.kind = NOTICE_REPLAY,
+                              .correlation = call->correlation,
+                              .previous = graph->latest,
+                              .context = (uintptr_t)context->handle,
+                              .stream = stream_identity(context->handle, stream),
+                              .channel = context->channel,
+                              .has_end_mark = replay.has_end_mark,
+                              .is_untellable = graph->is_untellable || !graph->done,
+                              .may_start_graphs = has_device_graphs});
+  graph->latest = call->correlation;
+  fence(context, stream, MARK_REPLAY, call->correlation);
+  device_arrays_enter_graph(context, stream);
+  note_thread_launched();
+}
+
+void after_graph_launch(const struct api_call *call) {
+  struct graph *graph = replay.graph;
+  if (!graph) return;
+  replay.graph = NULL;
+  if (own_names_exist()) device_arrays_leave(false);
+  if (replay.has_end_mark) fence(graph->context, replay.stream, MARK_CALL, call->correlation);
+  if (graph->done) cuda.cuEventRecord(graph->done, replay.stream);
+  pthread_mutex_unlock(&graph->launching);
+  if (call->result) inbox_post(&(struct notice){.kind = NOTICE_REFUSED, .correlation = call->correlation});
+  session_after_launch();
+}
+
+void before_graph_destroy(const struct api_call *call) {
+  const cuGraphExecDestroy_params *destroy = call->parameters;
+  pthread_mutex_lock(&lock);
+  struct graph *graph = index_find(&graphs, KEY(destroy->hGraphExec, 0));
+  struct context *context = graph ? graph->context : NULL;
+  CUevent done = graph ? graph->done : NULL;
+  if (graph) index_destroy(&graphs, graph);
+  pthread_mutex_unlock(&lock);
+  if (done && context_find(context->handle) == context) cuda.cuEventDestroy(done);
+}

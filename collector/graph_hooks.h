@@ -1,0 +1,16 @@
+/* What happens around graphs. A kernel is linked when it becomes a node. A node keeps its grid id, so a fence
+ * before each launch tells the replays apart. */
+#pragma once
+
+#include "collector/api_call.h"
+
+/* `detail` is where, in the parameters, the pointer to the node's description lies. */
+void before_kernel_node_v1(const struct api_call *call);
+void before_kernel_node(const struct api_call *call);
+void before_any_node(const struct api_call *call);
+
+void before_conditional(const struct api_call *call);
+void before_graph_upload(const struct api_call *call);
+void before_graph_launch(const struct api_call *call);
+void after_graph_launch(const struct api_call *call);
+void before_graph_destroy(const struct api_call *call);

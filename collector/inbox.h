@@ -1,0 +1,37 @@
+/* Where the program's threads leave word of their calls. It has a lock of its own, held only for a copy, so
+ * that a launch never waits for the collector's work. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/buffer.h"
+
+enum notice_kind {
+  NOTICE_KERNEL,
+  NOTICE_REPLAY,  /* of a graph */
+  NOTICE_REFUSED, /* the driver turned down the call with this correlation id */
+  NOTICE_WAITED,  /* the thread's calls have ended: those in `stream` or, if that is 0, in all of `context` */
+};
+
+struct notice {
+  enum notice_kind kind;
+  uint32_t correlation;
+  uint32_t part;     /* the context's id, if one call launched in several; else 0 */
+  uint32_t previous; /* the correlation id of the same graph's last launch, or 0 */
+  uint32_t thread, turn;
+  uint64_t sequence; /* inbox_post sets this and the two before it */
+  uint64_t context, stream;
+  struct channel *channel;
+  struct kernel_name *name;
+  uint32_t grid[3], block[3];
+  bool has_end_mark;     /* a kernel of ours follows it, and marks the ring */
+  bool starts_early;     /* it may start before the launch ahead of it has ended */
+  bool is_untellable;    /* its entries cannot be told from those of another replay */
+  bool may_start_graphs; /* from the device, with no fence */
+};
+
+void inbox_post(struct notice *notice);
+
+/* Swaps the notices into an empty list. If some found no room, `*lost_since` gets the first one's turn. */
+bool inbox_take(struct buffer *notices, uint32_t *lost_since);

@@ -1,0 +1,136 @@
+#include "collector/launch_hooks.h"
+
+#include "collector/device_arrays.h"
+#include "collector/inbox.h"
+#include "collector/modules.h"
+#include "collector/own_names.h"
+#include "collector/session.h"
+
+static _Thread_local bool has_posted, has_launched;
+
+void note_thread_launched(void) {
+  has_launched = true;
+}
+
+static void prepare(const struct api_call *call, CUfunction function, CUstream given, struct notice *notice) {
+  CUstream stream = stream_of(call, given);
+  CUcontext context = context_of_stream(call, stream);
+  struct kernel kernel = modules_prepare(function, context_of(context), call->symbol);
+  if (!kernel.name) return;
+  if (is_capturing(stream)) {
+    if (kernel.own) own_arrays_note_in_graph(kernel.own);
+    return;
+  }
+  notice->kind = NOTICE_KERNEL;
+  notice->correlation = call->correlation;
+  notice->context = (uintptr_t)context;
+  notice->stream = stream_identity(context, stream);
+  notice->channel = kernel.context->channel;
+  notice->name = kernel.name;
+  notice->has_end_mark = kernel.own != NULL;
+  inbox_post(notice);
+  if (kernel.own) device_arrays_enter_launch(kernel.own, stream, notice->part ? 0 : call->correlation);
+  has_posted = has_launched = true;
+}
+
+void before_launch(const struct api_call *call) {
+  const cuLaunchCooperativeKernel_params *launch = call->parameters; /* cuLaunchKernel's begin alike */
+  struct notice notice = {.grid = {launch->gridDimX, launch->gridDimY, launch->gridDimZ},
+                          .block = {launch->blockDimX, launch->blockDimY, launch->blockDimZ}};
+  prepare(call, launch->f, launch->hStream, &notice);
+}
+
+void before_launch_ex(const struct api_call *call) {
+  const cuLaunchKernelEx_params *launch = call->parameters;
+  const CUlaunchConfig *config = launch->config;
+  if (!config) return;
+  struct notice notice = {.grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
+                          .block = {config->blockDimX, config->blockDimY, config->blockDimZ}};
+  for (unsigned i = 0; config->attrs && i < config->numAttrs; i++)
+    notice.starts_early |= config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  prepare(call, launch->f, config->hStream, &notice);
+}
+
+void before_old_launch(const struct api_call *call) {
+  const cuLaunchGridAsync_params *launch = call->parameters; /* the others' are its first fields */
+  struct notice notice = {.grid = {1, 1, 1}};
+  if (call->detail != OLD_PLAIN)
+    notice = (struct notice){.grid = {launch->grid_width, launch->grid_height, 1}};
+  prepare(call, launch->f, call->detail == OLD_GRID_ASYNC ? launch->hStream : NULL, &notice);
+}
+
+static uint32_t part_of(const struct api_call *call, CUstream stream) {
+  uint32_t id = 0;
+  cuda.cuptiGetContextId(context_of_stream(call, stream_of(call, stream)), &id);
+  return id;
+}
+
+void before_launch_on_devices(const struct api_call *call) {
+  const cuLaunchCooperativeKernelMultiDevice_params *all = call->parameters;
+  for (unsigned i = 0; all->launchParamsList && i < all->numDevices; i++) {
+    const CUDA_LAUNCH_PARAMS *launch = &all->launchParamsList[i];
+    struct notice notice = {.part = part_of(call, launch->hStream),
+                            .grid = {launch->gridDimX, launch->gridDimY, launch->gridDimZ},
+                            .block = {launch->blockDimX, launch->blockDimY, launch->blockDimZ}};
+    prepare(call, launch->function, launch->hStream, &notice);
+  }
+}
+
+static void post_refusal(const struct api_call *call, uint32_t part) {
+  inbox_post(&(struct notice){.kind = NOTICE_REFUSED, .correlation = call->correlation, .part = part});
+}
+
+void after_launch(const struct api_call *call) {
+  if (!has_posted) return;
+  has_posted = false;
+  if (own_names_exist()) device_arrays_leave(false);
+  if (call->result) post_refusal(call, 0);
+  session_after_launch();
+}
+
+void after_launch_on_devices(const struct api_call *call) {
+  const cuLaunchCooperativeKernelMultiDevice_params *all = call->parameters;
+  for (unsigned i = 0; has_posted && call->result && i < all->numDevices; i++)
+    post_refusal(call, part_of(call, all->launchParamsList[i].hStream));
+  after_launch(call);
+}
+
+static void note_wait(const struct api_call *call, CUcontext context, uint64_t stream) {
+  if (!has_launched) return;
+  if (!call->result)
+    inbox_post(&(struct notice){.kind = NOTICE_WAITED, .context = (uintptr_t)context, .stream = stream});
+  session_after_wait(call->result);
+}
+
+void after_context_wait(const struct api_call *call) {
+  CUcontext named = call->detail ? *(const CUcontext *)call->parameters : NULL;
+  note_wait(call, named ? named : call->context, 0);
+}
+
+void after_stream_wait(const struct api_call *call) {
+  const cuStreamSynchronize_params *wait = call->parameters;
+  note_wait(call, call->context, stream_identity(call->context, stream_of(call, wait->hStream)));
+}
+
+/* The parameters of every plain copy and fill have this shape. A fill has its value in `src`. */
+static CUstream stream_of_copy(const struct api_call *call) {
+  const cuMemcpyAsync_params *copy = call->parameters;
+  return stream_of(call, call->detail & COPY_ASYNC ? copy->hStream : NULL);
+}
+
+void before_copy(const struct api_call *call) {
+  if (!own_names_exist()) return;
+  const cuMemcpy_params *copy = call->parameters;
+  size_t element = call->detail & FILL_SIZE_MASK;
+  CUstream stream = stream_of_copy(call);
+  CUcontext context = context_of_stream(call, stream);
+  device_arrays_enter_copy(context, stream, copy->dst, copy->ByteCount * (element ? element : 1));
+  if (!element) device_arrays_enter_copy(context, stream, copy->src, copy->ByteCount);
+}
+
+void after_copy(const struct api_call *call) {
+  const cuMemcpy_params *copy = call->parameters;
+  if (own_names_exist()) device_arrays_leave(!(call->detail & COPY_ASYNC));
+  if (call->detail == COPY_TO_HOST && copy->ByteCount)
+    note_wait(call, call->context, stream_identity(call->context, stream_of_copy(call)));
+}

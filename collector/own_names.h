@@ -1,0 +1,31 @@
+/* The program's own coverage arrays, as CUCOV_ARRAY names them, and what to say when they are not as named.
+ */
+#pragma once
+
+#include "collector/arrays.h"
+#include "collector/words.h"
+
+enum { MAX_OWN_PROBES = 1 << 24 };
+
+/* These fields never change, and need no lock. */
+struct own_name {
+  const char *name;
+  enum probe_form form;
+  bool readonly; /* the collector must never set it aside */
+};
+
+void own_names_start(const char *list);
+bool own_names_exist(void); /* needs no lock */
+
+/* The name that a variable's symbol answers to, or NULL. A near miss is remembered. */
+const struct own_name *own_names_match(const char *symbol);
+
+/* Notes a copy of the array in a module, or on the host. NULL, with a problem recorded, if it is too large.
+ */
+struct array *own_name_found(const struct own_name *name, enum side side, size_t size);
+
+/* Notes the host's stand-in for a device array, whose module may never load. `size` is 0 if unknown. */
+void own_name_shadowed(const struct own_name *name, size_t size);
+
+/* Reports the names that nothing answered to. */
+void own_names_finish(void);

@@ -1,0 +1,19 @@
+/* What the environment says about this process, read once, before the program can change it. */
+#pragma once
+
+#include "store/shard.h"
+
+struct process {
+  struct shard_process facts;
+  const char *database; /* absolute */
+  const char *test;     /* the test of whatever runs outside a named one */
+};
+
+/* The strings last as long as the process. */
+bool process_describe(struct process *process, struct error *error);
+
+/* Takes the caller's process id and the present time. */
+void process_restart(struct process *process);
+
+/* The variable's value, or NULL if it is unset or empty. */
+const char *setting(const char *name);

@@ -1,0 +1,121 @@
+#include "collector/records.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "collector/channels.h"
+#include "collector/launches.h"
+#include "collector/list.h"
+#include "collector/results.h"
+#include "collector/threads.h"
+
+enum { BUFFER_BYTES = 512 << 10, MAX_BUFFERS = 1024 };
+
+/* Never held while CUPTI is called, and apart from the results' since launches ask for buffers. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct index lent;
+
+static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records) {
+  int saved_errno = errno;
+  pthread_mutex_lock(&lock);
+  *buffer = index_count(&lent) < MAX_BUFFERS ? calloc(1, BUFFER_BYTES) : NULL;
+  if (*buffer && !index_create(&lent, KEY(*buffer, 0), sizeof(struct member))) {
+    free(*buffer);
+    *buffer = NULL;
+  }
+  pthread_mutex_unlock(&lock);
+  *size = *buffer ? BUFFER_BYTES : 0;
+  *max_records = 0;
+  errno = saved_errno;
+}
+
+/* Every version of the record since CUDA 12.0 has these fields in the same places. */
+static struct record record_of(const CUpti_ActivityKernel9 *kernel) {
+  bool has_times = kernel->start && kernel->end >= kernel->start;
+  return (struct record){.name = kernel->name,
+                         .grid_id = kernel->gridId,
+                         .start_ns = has_times ? kernel->start : 0,
+                         .end_ns = has_times ? kernel->end : 0,
+                         .correlation = kernel->correlationId,
+                         .context_id = kernel->contextId,
+                         .stream = kernel->streamId,
+                         .grid = {kernel->gridX, kernel->gridY, kernel->gridZ},
+                         .block = {kernel->blockX, kernel->blockY, kernel->blockZ},
+                         .in_graph = kernel->graphId != 0};
+}
+
+static void add_records(uint8_t *buffer, size_t size, bool delivered) {
+  struct buffer records = {0};
+  for (CUpti_Activity *at = NULL; size && !cuda.cuptiActivityGetNextRecord(buffer, size, &at);) {
+    if (at->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && at->kind != CUPTI_ACTIVITY_KIND_KERNEL) continue;
+    struct record record = record_of((const CUpti_ActivityKernel9 *)at);
+    if (!delivered) record.start_ns = record.end_ns = 0; /* CUPTI promises them only on delivery */
+    if ((int64_t)record.grid_id > 0) list_add(&records, &record, sizeof record);
+  }
+  results_lock();
+  if (records.size && channels_exist()) channels_read(true);
+  EACH_ITEM(struct record, record, &records) launches_add_record(record, delivered);
+  results_unlock();
+  buffer_free(&records);
+}
+
+/* Another CUPTI client may have lent the buffer, before we took its place. */
+static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                                 size_t used) {
+  (void)context, (void)stream, (void)size;
+  int saved_errno = errno;
+  pthread_mutex_lock(&lock);
+  struct member *loan = index_find(&lent, KEY(buffer, 0));
+  bool is_ours = loan != NULL;
+  if (loan) index_destroy(&lent, loan);
+  pthread_mutex_unlock(&lock);
+  if (buffer) add_records(buffer, used, true);
+  if (is_ours) free(buffer);
+  errno = saved_errno;
+}
+
+CUptiResult records_start(void) {
+  CUptiResult result = cuda.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer);
+  return result ? result : cuda.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+}
+
+void records_fetch(bool forced) {
+  cuda.cuptiActivityFlushAll(forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+}
+
+/* CUPTI may be writing meanwhile. */
+__attribute__((no_sanitize("thread"))) static void copy_racily(uint64_t *to, const volatile uint64_t *from) {
+  for (size_t i = 0; i < BUFFER_BYTES / sizeof *to; i++) to[i] = from[i];
+}
+
+static bool copy_if_lent(uint64_t *copy, uint64_t buffer) {
+  pthread_mutex_lock(&lock);
+  bool is_lent = index_find(&lent, KEY(buffer, 0)) != NULL;
+  if (is_lent) copy_racily(copy, (const uint64_t *)buffer);
+  pthread_mutex_unlock(&lock);
+  return is_lent;
+}
+
+/* What two looks, a moment apart, agree on was not being written. */
+static size_t settled_bytes(const uint64_t *first, const uint64_t *second) {
+  size_t same = 0;
+  while (same < BUFFER_BYTES / sizeof *first && first[same] == second[same]) same++;
+  size_t bytes = same * sizeof *first, record = sizeof(CUpti_ActivityKernel9);
+  if (bytes == BUFFER_BYTES) return bytes;
+  return bytes > record ? bytes - record : 0;
+}
+
+void records_peek(void) {
+  struct buffer buffers = {0};
+  pthread_mutex_lock(&lock);
+  EACH_MEMBER(struct member, loan, &lent) list_add(&buffers, &loan->key.first, sizeof loan->key.first);
+  pthread_mutex_unlock(&lock);
+  uint64_t *first = buffers.size ? calloc(2, BUFFER_BYTES) : NULL;
+  uint64_t *second = first ? first + BUFFER_BYTES / sizeof *first : NULL;
+  EACH_ITEM(uint64_t, buffer, &buffers)
+  if (first && copy_if_lent(first, *buffer) && copy_if_lent(second, *buffer))
+    add_records((uint8_t *)first, settled_bytes(first, second), false);
+  free(first);
+  buffer_free(&buffers);
+}

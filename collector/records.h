@@ -1,0 +1,15 @@
+/* CUPTI's records of kernels, which tie a call to its grid id and tell of its end. Call these without the
+ * lock. */
+#pragma once
+
+#include "collector/driver.h"
+
+CUptiResult records_start(void);
+
+/* Has CUPTI deliver the buffers whose kernels have all ended or, if `forced`, every buffer. It never gives a
+ * record twice, so forcing is for the end. */
+void records_fetch(bool forced);
+
+/* One kernel that hangs holds back the records of a whole buffer. The buffer is ours, so this reads them
+ * there. */
+void records_peek(void);

@@ -1,0 +1,211 @@
+#include "collector/session.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "collector/callbacks.h"
+#include "collector/calls.h"
+#include "collector/gpus.h"
+#include "collector/keeper.h"
+#include "collector/launches.h"
+#include "collector/list.h"
+#include "collector/modules.h"
+#include "collector/records.h"
+#include "collector/results.h"
+#include "collector/salvage.h"
+#include "collector/targets.h"
+#include "collector/threads.h"
+
+enum { FETCH_MS = 100, EXIT_WAIT_MS = 2000 };
+
+static atomic_bool has_started, is_collecting, is_exiting;
+static _Thread_local bool is_exiting_thread;
+static pthread_mutex_t fetching = PTHREAD_MUTEX_INITIALIZER; /* keeps our thread out of CUDA during exit */
+
+static void give_up(const char *cause, const char *kind, const char *message) {
+  results_lock();
+  targets_give_up(cause);
+  problem(PROBLEM_INCOMPLETE, kind, "device code is not measured: %s", message);
+  results_unlock();
+}
+
+static void check_subscription(void) {
+  if (!callbacks_were_cut_off()) return;
+  is_collecting = false;
+  give_up(
+      "another tool ended the collector's use of CUPTI", "cupti-taken",
+      "another tool, probably a profiler, shut CUPTI down; what ran until then still counts. Run without it");
+}
+
+static bool has_pending_launches(void) {
+  results_lock();
+  channels_read(false);
+  bool is_pending = launches_are_pending();
+  results_unlock();
+  return is_pending;
+}
+
+static void fetch(void) {
+  gpus_survey();
+  check_subscription();
+  if (!is_collecting) return;
+  if (has_pending_launches()) {
+    records_fetch(false);
+    bool is_overdue;
+    WITH_RESULTS(is_overdue = launches_are_overdue());
+    if (is_overdue) records_peek();
+  }
+  salvage_after_drops();
+}
+
+/* CUPTI can block, so this is not the thread that reads the rings. */
+static void *fetch_regularly(void *unused) {
+  inside_collector = true;
+  for (bool is_on = true; is_on;) {
+    sleep_us(FETCH_MS * 1000L);
+    pthread_mutex_lock(&fetching);
+    is_on = is_collecting && !is_exiting;
+    if (is_on) cuda.cuThreadExchangeStreamCaptureMode(&(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
+    if (is_on) fetch();
+    pthread_mutex_unlock(&fetching);
+  }
+  return unused;
+}
+
+static bool is_running(const struct context *context) {
+  results_lock();
+  channels_read(false);
+  bool is_running = calls_are_running(context->channel);
+  results_unlock();
+  return is_running;
+}
+
+/* Synchronising would wait for ever for a kernel that the program meant to abandon. */
+static void await_launches(const struct context *context, int64_t deadline) {
+  if (!is_running(context)) return;
+  struct stay stay = context_enter(context);
+  CUevent all = NULL;
+  if (!cuda.cuCtxRecordEvent || cuda.cuEventCreate(&all, CU_EVENT_DISABLE_TIMING) ||
+      cuda.cuCtxRecordEvent(context->handle, all))
+    all = NULL;
+  CUresult state = CUDA_ERROR_NOT_READY;
+  while (state == CUDA_ERROR_NOT_READY && is_running(context) && now_ms() < deadline) {
+    state = all ? cuda.cuEventQuery(all) : cuda.cuStreamQuery(context->stream);
+    if (!all && !state) state = CUDA_ERROR_NOT_READY;
+    records_fetch(false);
+    if (state == CUDA_ERROR_NOT_READY) sleep_us(500);
+  }
+  context_leave(stay);
+  if (!state) WITH_RESULTS(channels_read(true); calls_note_all_ended(context->channel));
+}
+
+static void settle(void) {
+  static int64_t patience = EXIT_WAIT_MS;
+  int64_t start = now_ms();
+  struct buffer contexts = {0};
+  contexts_list(&contexts);
+  if (has_pending_launches()) records_fetch(false);
+  EACH_ITEM(struct context *, context, &contexts)
+  if ((*context)->channel) await_launches(*context, start + patience);
+  if (now_ms() - start >= patience) patience = 0;
+  records_fetch(true);
+  EACH_ITEM(struct context *, context, &contexts) salvage_context(*context);
+  buffer_free(&contexts);
+}
+
+/* The driver still works here, and may not when the last destructor has run. */
+static void at_exit(void) {
+  if (!is_collecting) return;
+  int saved_errno = errno;
+  is_exiting = is_exiting_thread = true;
+  bool was_inside = inside_collector;
+  inside_collector = true;
+  if (lock_within(&fetching, EXIT_WAIT_MS)) pthread_mutex_unlock(&fetching);
+  gpus_survey();
+  if (!was_inside) check_subscription();
+  if (is_collecting) settle();
+  inside_collector = was_inside;
+  errno = saved_errno;
+}
+
+static bool subscribe(struct error *error) {
+  CUptiResult result = callbacks_start();
+  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+    return failure(error,
+                   "another tool (a profiler, a debugger or a sanitizer) is using CUPTI; run without it");
+  if (result)
+    return failure(error, "CUPTI refused to start (%s); \"cucov doctor\" may say why",
+                   cupti_error_name(result));
+  result = records_start();
+  if (result)
+    WITH_RESULTS(
+        problem(PROBLEM_PRINTED, "records-missing",
+                "CUPTI will not record launches (%s), so their bits count only for the run and the test",
+                cupti_error_name(result)));
+  return true;
+}
+
+void session_start(void) {
+  struct error error;
+  if (atomic_exchange(&has_started, true)) return;
+  WITH_RESULTS(targets_note_cuda_started());
+  if (!driver_open(&error)) {
+    give_up("the collector could not load CUPTI", "no-cupti", error.message);
+  } else if (!subscribe(&error)) {
+    give_up("the collector could not use CUPTI", "cupti-taken", error.message);
+  } else {
+    is_collecting = true;
+    atexit(at_exit);
+    thread_start(fetch_regularly, "cucov-cupti");
+  }
+}
+
+bool session_has_started(void) {
+  return has_started;
+}
+
+void session_catch_up(void) {
+  if (!is_collecting || is_exiting || inside_collector) return;
+  inside_collector = true;
+  gpus_survey();
+  if (has_pending_launches()) records_fetch(false);
+  inside_collector = false;
+}
+
+/* A static destructor can launch after at_exit. */
+void session_after_launch(void) {
+  if (is_exiting_thread) settle();
+}
+
+/* A test that fails often aborts next, so what is new is saved now. */
+void session_after_wait(CUresult result) {
+  static atomic_uint saved_generation;
+  bool is_fault = result >= CUDA_ERROR_ILLEGAL_ADDRESS && result < CUDA_ERROR_NOT_PERMITTED;
+  if (is_fault && atomic_exchange(&saved_generation, handle_generation) != handle_generation) {
+    records_peek();
+    WITH_RESULTS(keeper_save(true));
+  } else if (results_try_lock()) {
+    keeper_save_news();
+    results_unlock();
+  }
+}
+
+void session_end_context(CUcontext handle) {
+  struct context *context = context_find(handle);
+  if (!context) return;
+  salvage_context(context);
+  salvage_pause();
+  modules_forget_all(context);
+  context_forget(context);
+  salvage_resume();
+}
+
+void session_stop(void) {
+  is_exiting = true;
+  is_collecting = false;
+  callbacks_stop();
+}
+
+void session_after_fork(void) {
+  if (has_started) session_stop();
+}

@@ -1,0 +1,19 @@
+/* The collector's time with CUDA, from the driver's start to the program's exit. Call these without the lock;
+ * they do nothing if CUDA has not started. */
+#pragma once
+
+#include "collector/driver.h"
+
+void session_start(void);
+bool session_has_started(void);
+
+/* Closes the launches that have ended, so that their test is not confused with the next. */
+void session_catch_up(void);
+
+void session_after_launch(void);
+void session_after_wait(CUresult result);
+void session_end_context(CUcontext handle);
+
+/* No CUDA call is made after this. */
+void session_stop(void);
+void session_after_fork(void);

@@ -1,0 +1,19 @@
+/* Lists of `struct shard_word`, in which bits are handed to the shard. */
+#pragma once
+
+#include "store/shard.h"
+
+void words_add(struct buffer *words, uint32_t array, uint32_t word, uint32_t bits);
+
+/* Sorts the list and joins repeats, as the shard demands. Returns the count. */
+size_t words_tidy(struct buffer *words);
+
+enum probe_form { FORM_BITS, FORM_BYTES };
+
+/* The number of probes in a program's own array of `size` bytes, and one word of them. */
+size_t probes_in(enum probe_form form, size_t size);
+uint32_t word_of(enum probe_form form, const unsigned char *bytes, size_t size, size_t word);
+
+static inline size_t words_for(size_t probes) {
+  return (probes + 31) / 32;
+}
