@@ -154,8 +154,9 @@ CREATE VIEW condition_coverage AS
 SELECT run_id, path, line, number AS condition, side, state, cause, text AS label
 FROM item_coverage WHERE kind = 3;
 
+-- With + the first part has the affinities of the others, which SQLite demands before it joins each on its own.
 CREATE VIEW problems AS
-SELECT run AS run_id, kind, message, incomplete FROM problem
+SELECT run AS run_id, +kind AS kind, +message AS message, +incomplete AS incomplete FROM problem
 UNION ALL
 SELECT run, CASE fate WHEN 'running' THEN 'process-running' ELSE 'process-died' END,
        'process ' || pid || ' on ' || host || ' (' || command || ') ' ||

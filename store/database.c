@@ -80,7 +80,7 @@ static void connect_to_file(struct database *database, enum database_mode mode) 
   int flags =
       SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (mode == DATABASE_CREATE ? SQLITE_OPEN_CREATE : 0);
   if (sql_need(database, name) && sqlite3_open_v2(name, &database->connection, flags, NULL)) {
-    if (mode == DATABASE_CREATE && access(name, F_OK))
+    if (mode == DATABASE_CREATE && access(database->path, F_OK))
       sql_fail(database,
                "cannot make %s: its folder is missing or read-only; name another with --db or CUCOV_DB",
                database->path);

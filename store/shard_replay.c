@@ -171,7 +171,8 @@ static void forget_released(struct replay *replay) {
 static void hold(struct replay *replay, const struct launch_row *launch) {
   forget_released(replay);
   struct held_launch *held = malloc(sizeof *held);
-  if (!sql_need(replay->database, held ? map_set(&replay->held, launch->order, (intptr_t)held) : NULL)) {
+  if (!held || !map_set(&replay->held, launch->order, (intptr_t)held)) {
+    sql_need(replay->database, NULL);
     free(held);
     return;
   }

@@ -72,7 +72,8 @@ def test_200_kills_at_random_moments_lose_nothing_flushed_and_double_nothing(wor
         for victim in victims:
             time.sleep(chance.random() * lifetime)
             victim.kill()
-        flushed[len(flushed)] = len([victim.communicate()[0] for victim in victims][0].split())
+        outputs = [victim.communicate()[0] for victim in victims]
+        flushed[len(flushed)] = len(outputs[0].split())
         kills += sum(victim.returncode == KILLED for victim in victims)
     assert work.cucov("runs").stderr == ""
     assert shards(work) == []
