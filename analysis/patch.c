@@ -175,6 +175,12 @@ static void strip_colours(struct buffer *text) {
   buffer_truncate(text, kept);
 }
 
+static void end_lines_with_newlines(struct buffer *text) {
+  if (!text->size || memchr(text->data, '\n', text->size)) return;
+  for (size_t at = 0; at < text->size; at++)
+    if (text->data[at] == '\r') text->data[at] = '\n';
+}
+
 bool patch_parse(const char *name, struct span text, struct patch *patch, struct error *error) {
   *patch = (struct patch){0};
   if (!span_starts_with(text, "\xFF\xFE") && !span_starts_with(text, "\xFE\xFF"))
@@ -182,6 +188,7 @@ bool patch_parse(const char *name, struct span text, struct patch *patch, struct
   else if (!decode_utf16(text, &patch->text))
     return failure(error, "%s is not valid UTF-16; save it as UTF-8", name);
   strip_colours(&patch->text);
+  end_lines_with_newlines(&patch->text);
   text = (struct span){must(patch->text.failed ? NULL : (char *)buffer_text(&patch->text)), patch->text.size};
 
   struct parser parser = {name, source_split(text.bytes, text.size), 1, patch, .error = error};

@@ -5,7 +5,7 @@
 static bool read_changes(struct database *database, const struct html_request *request, int64_t earlier,
                          const struct coverage *new, struct coverage *base, struct diff *diff,
                          struct error *error) {
-  if (!coverage_read(database, earlier, request->root, base, error)) return false;
+  if (!coverage_read(database, earlier, request->root, new, base, error)) return false;
   if (request->scope->include_count || request->scope->exclude_count) locate_sources(base, request->root);
   narrow_to_scope(base, request->scope);
   *diff = diff_make(base, new, request->root);

@@ -27,7 +27,7 @@ bool read_located(struct database *database, int64_t run, const char *root, stru
     complain("--root needs the folder that holds the sources, and %s is no folder", root);
     return false;
   }
-  if (!coverage_read(database, run, root, coverage, &error)) {
+  if (!coverage_read(database, run, root, NULL, coverage, &error)) {
     complain("%s", error.message);
     return false;
   }

@@ -87,8 +87,9 @@ static json_t *take_text(struct buffer *buffer) {
   return text;
 }
 
-/* `items` has "KIND DEVICE HOST LINE" for each, the first three as one letter. The lists follow its order:
- * `details` has [name or label, position] for all but lines, and `causes` one for each unmeasured side. */
+/* `items` has a letter each for the kind and the two sides' states, then the line, and the last line of a
+ * longer statement. The lists follow its order: `details` has [name or label, position] for all but lines,
+ * and `causes` has one for each unmeasured side. */
 json_t *html_file_data(const struct covered_file *file, struct file_sets *sets) {
   struct buffer items = {0};
   json_t *details = json_array(), *causes = json_array(), *bitmaps = sets->bitmaps;
@@ -100,11 +101,11 @@ json_t *html_file_data(const struct covered_file *file, struct file_sets *sets) 
     }
     buffer_printf(&items, "%s%c%c%c%u", items.size ? "," : "", "lfbc"[item->kind], states[0], states[1],
                   item -> line);
+    if (item->kind == ITEM_LINE && item->last_line > item->line)
+      buffer_printf(&items, " %u", item->last_line);
     if (item->kind != ITEM_LINE)
       json_array_append_new(details, json_pack("[oI]", json_of_text(item->text), (json_int_t)item->position));
   }
-  return json_pack("{so so so so so so}", "text",
-                   file->text ? json_of_bytes(file->text, file->text_size) : json_null(), "items",
-                   take_text(&items), "details", details, "causes", causes, "holders",
-                   take_text(&sets->holders), "bitmaps", bitmaps);
+  return json_pack("{so so so so so}", "items", take_text(&items), "details", details, "causes", causes,
+                   "holders", take_text(&sets->holders), "bitmaps", bitmaps);
 }

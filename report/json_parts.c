@@ -101,6 +101,25 @@ json_t *json_of_presence(const struct covered_file *file) {
   return json_string(names[file->presence]);
 }
 
+void json_add_string(struct buffer *out, const char *bytes, size_t size) {
+  buffer_add_text(out, "\"");
+  size_t copied = 0;
+  for (size_t at = 0, step; at < size; at += step ? step : 1) {
+    unsigned char byte = bytes[at];
+    step = byte >= 0x80 ? utf8_character_size(bytes + at, size - at)
+                        : byte >= ' ' && byte != '"' && byte != '\\' && byte != '<';
+    if (step) continue;
+    buffer_add(out, bytes + copied, at - copied);
+    copied = at + 1;
+    if (byte == '\n')
+      buffer_add_text(out, "\\n");
+    else
+      buffer_printf(out, "\\u%04x", byte >= 0x80 ? 0xFFFD : byte);
+  }
+  buffer_add(out, bytes + copied, size - copied);
+  buffer_add_text(out, "\"");
+}
+
 static int write_piece(const char *bytes, size_t size, void *out) {
   for (const char *bracket; (bracket = memchr(bytes, '<', size));
        size -= (size_t)(bracket + 1 - bytes), bytes = bracket + 1) {

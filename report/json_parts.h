@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "analysis/totals.h"
+#include "common/buffer.h"
 
 enum { JSON_FORMAT_VERSION = 1 };
 
@@ -17,6 +18,10 @@ json_t *json_of_problems(const struct coverage *coverage);
 json_t *json_of_causes(const struct coverage *coverage);
 json_t *json_of_arrays(const struct coverage *coverage);
 json_t *json_of_presence(const struct covered_file *file);
+
+/* Appends the bytes as a JSON string, escaped as by json_write. For source text it is several times faster.
+ */
+void json_add_string(struct buffer *out, const char *bytes, size_t size);
 
 /* Writes the value and a newline, and releases it. `<` is escaped, so the text is safe inside an HTML script.
  */

@@ -24,27 +24,6 @@ static bool is_lambda(const struct item *function) {
   return strstr(function->text, "{lambda(");
 }
 
-/* A reader takes a function to go on until the next one starts, and those of one line for one. */
-static bool agrees_with_lines(const struct item *function, struct items rest, struct items on_line) {
-  const struct item *first = items_find_line(on_line, function->line);
-  if (!first || item_state(first, SIDE_EITHER) == STATE_UNMEASURED) return false;
-  if (item_state(function, SIDE_EITHER) == STATE_COVERED)
-    return item_state(first, SIDE_EITHER) == STATE_COVERED;
-  if (is_lambda(function)) return true;
-  FOR_ITEMS(item, on_line) {
-    if (item->kind == ITEM_FUNCTION && item_state(item, SIDE_EITHER) == STATE_COVERED) return true;
-  }
-  bool ran = item_state(first, SIDE_EITHER) == STATE_COVERED;
-  for (struct item *item = rest.begin; !ran && item != rest.end; item++) {
-    const struct item *next = item + 1;
-    if (next != rest.end && next->kind == ITEM_FUNCTION && item_state(next, SIDE_EITHER) <= STATE_MISSED &&
-        !is_lambda(next))
-      break;
-    ran = item->kind == ITEM_LINE && item_state(item, SIDE_EITHER) == STATE_COVERED;
-  }
-  return !ran;
-}
-
 static char *plain_name(const char *text) {
   struct buffer name = {0};
   utf8_add_repaired(&name, text, strlen(text));
@@ -81,20 +60,45 @@ static void make_names_unique(function_list *functions) {
   qsort(all, functions->count, sizeof *all, by_line_and_name);
 }
 
-static void write_functions(const struct covered_file *file, uint32_t last_line, struct dropped *dropped,
-                            FILE *out) {
+static bool has_covered_function(struct items items) {
+  FOR_ITEMS(item, items) {
+    if (item->kind == ITEM_FUNCTION && item_state(item, SIDE_EITHER) == STATE_COVERED) return true;
+  }
+  return false;
+}
+
+/* A reader takes the functions of one line for one, and it goes on until the next that is no lambda. So this
+ * walks up from the end, and `ran` says whether a line ran since the last such function that was kept. */
+static function_list consistent_functions(struct items items, uint32_t last_line, struct dropped *dropped) {
   function_list functions = {0};
-  for (struct items rest = file->items; rest.begin != rest.end;) {
-    struct items on_line = items_take_line(&rest);
+  for (bool ran = false; items.end != items.begin;) {
+    uint32_t number = items.end[-1].line;
+    struct items on_line = {items.end, items.end};
+    while (on_line.begin != items.begin && on_line.begin[-1].line == number) on_line.begin--;
+    items.end = on_line.begin;
+    const struct item *line = number && number <= last_line ? items_find_line(on_line, number) : NULL;
+    enum state line_state = line ? item_state(line, SIDE_EITHER) : STATE_ABSENT;
+    ran |= line_state == STATE_COVERED;
+    bool starts_function = false,
+         line_has_call = line_state == STATE_COVERED && has_covered_function(on_line);
     FOR_ITEMS(item, on_line) {
       enum state state = item_state(item, SIDE_EITHER);
       if (item->kind != ITEM_FUNCTION || state > STATE_MISSED) continue;
-      if (item->line && item->line <= last_line && agrees_with_lines(item, rest, on_line))
-        LIST_ADD(&functions, (struct function){plain_name(item->text), item->line, state == STATE_COVERED});
-      else
-        dropped->functions++;
+      bool agrees =
+          line_has_call || (state == STATE_MISSED && line_state <= STATE_MISSED && (is_lambda(item) || !ran));
+      if (agrees)
+        LIST_ADD(&functions, (struct function){plain_name(item->text), number, state == STATE_COVERED});
+      starts_function |= agrees && !is_lambda(item);
+      dropped->functions += !agrees;
     }
+    ran &= !starts_function;
   }
+  return functions;
+}
+
+static void write_functions(const struct covered_file *file, uint32_t last_line, struct dropped *dropped,
+                            FILE *out) {
+  function_list functions = consistent_functions(file->items, last_line, dropped);
   if (functions.count) make_names_unique(&functions);
   size_t covered = 0;
   for (size_t i = 0; i < functions.count; i++)

@@ -3,13 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "store/map.h"
 #include "store/sources.h"
 
 enum stored_state { STORED_COVERED, STORED_MISSED, STORED_NO_CODE, STORED_UNMEASURED };
 
-struct stored_item {
-  struct item item;
-  size_t id;
+/* The database's ids of the files, and its causes, as they are met. */
+struct item_reader {
+  struct database *database;
+  struct coverage *coverage;
+  struct map file_indexes; /* plus 1 */
+  struct map causes;
 };
 
 static const struct item absent_item = {.text = "", .on = {{.state = STATE_ABSENT}, {.state = STATE_ABSENT}}};
@@ -49,9 +53,10 @@ static void read_outline(struct database *database, int64_t id, struct coverage 
     LIST_ADD(&coverage->problems,
              (struct problem){keep(coverage, row, 0), keep(coverage, row, 1), sql_integer(row, 2)});
   for (sqlite3_stmt *row = sql_rows(database, "read_files", id); sql_next(database, row);)
-    LIST_ADD(&coverage->files,
-             (struct covered_file){keep(coverage, row, 0), keep(coverage, row, 1),
-                                   (uint64_t)sql_integer(row, 2), .has_older_versions = sql_integer(row, 3)});
+    LIST_ADD(
+        &coverage->files,
+        (struct covered_file){keep(coverage, row, 0), keep(coverage, row, 1), (uint64_t)sql_integer(row, 2),
+                              .has_older_versions = sql_integer(row, 3), .id = sql_integer(row, 4)});
 }
 
 static void read_text(struct database *database, struct coverage *coverage, struct covered_file *file) {
@@ -69,6 +74,7 @@ static void read_text(struct database *database, struct coverage *coverage, stru
 
 static int in_source_order(const void *left, const void *right) {
   const struct item *a = left, *b = right;
+  ORDER_BY(file);
   ORDER_BY(line);
   ORDER_BY(kind);
   ORDER_BY(position);
@@ -78,47 +84,74 @@ static int in_source_order(const void *left, const void *right) {
   return 0;
 }
 
-static struct item item_of_row(struct coverage *coverage, sqlite3_stmt *row) {
-  struct item item = absent_item;
-  item.kind = (enum item_kind)(sql_integer(row, 4) & 3);
-  item.line = (uint32_t)sql_integer(row, 5);
-  item.last_line = (uint32_t)sql_integer(row, 6);
-  if (item.kind == ITEM_LINE) return item;
-  item.position = (uint32_t)sql_integer(row, 7);
-  item.outcome = (uint32_t)sql_integer(row, 8);
-  item.number = (uint32_t)sql_integer(row, 9);
-  item.decision = (uint64_t)sql_integer(row, 10);
-  item.text = keep(coverage, row, 11);
-  return item;
-}
-
-struct result coverage_result_of_row(struct coverage *coverage, sqlite3_stmt *row, int column) {
-  int64_t state = sql_integer(row, column);
-  if (state == STORED_UNMEASURED)
-    return (struct result){STATE_UNMEASURED, .cause = keep(coverage, row, column + 1)};
+static struct result result_of(enum stored_state state, const char *cause) {
+  if (state == STORED_UNMEASURED) return (struct result){STATE_UNMEASURED, .cause = cause};
   return (struct result){state == STORED_COVERED ? STATE_COVERED : STATE_MISSED,
                          .no_code = state == STORED_NO_CODE};
 }
 
-static void read_items(struct database *database, struct coverage *coverage,
-                       const struct covered_file *file) {
-  LIST(struct stored_item) stored = {0};
-  for (sqlite3_stmt *row =
-           sql_rows(database, "read_items", coverage->run.id, file->path, (int64_t)file->hash);
-       sql_next(database, row);) {
-    size_t id = (size_t)sql_integer(row, 0);
-    if (!stored.count || stored.items[stored.count - 1].id != id)
-      LIST_ADD(&stored, (struct stored_item){item_of_row(coverage, row), id});
-    stored.items[stored.count - 1].item.on[sql_integer(row, 1) & 1] =
-        coverage_result_of_row(coverage, row, 2);
+struct result coverage_result_of_row(struct coverage *coverage, sqlite3_stmt *row, int column) {
+  return result_of((enum stored_state)sql_integer(row, column), keep(coverage, row, column + 1));
+}
+
+static const char *cause_of(struct item_reader *reader, int64_t id) {
+  const char *text = (const char *)(intptr_t)map_get(&reader->causes, (uint64_t)id);
+  if (text) return text;
+  text = "";
+  for (sqlite3_stmt *row = sql_rows(reader->database, "read_cause", id); sql_next(reader->database, row);)
+    text = keep(reader->coverage, row, 0);
+  must(map_set(&reader->causes, (uint64_t)id, (intptr_t)text));
+  return text;
+}
+
+static void read_details(const struct item_reader *reader, struct item *item) {
+  for (sqlite3_stmt *row = sql_rows(reader->database, "read_item_details", item->id);
+       sql_next(reader->database, row);) {
+    item->position = (uint32_t)sql_integer(row, 0);
+    item->outcome = (uint32_t)sql_integer(row, 1);
+    item->number = (uint32_t)sql_integer(row, 2);
+    item->decision = (uint64_t)sql_integer(row, 3);
+    item->text = keep(reader->coverage, row, 4);
   }
-  if (stored.count) qsort(stored.items, stored.count, sizeof *stored.items, in_source_order);
-  for (size_t i = 0; i < stored.count; i++) {
-    LIST_ADD(&coverage->items, stored.items[i].item);
-    if (stored.items[i].id < coverage->item_id_bound)
-      coverage->place_of_item[stored.items[i].id] = (uint32_t)coverage->items.count;
+}
+
+static void take_state(struct item_reader *reader, sqlite3_stmt *row) {
+  struct coverage *coverage = reader->coverage;
+  uint64_t packed = (uint64_t)sql_integer(row, 0);
+  uint32_t id = (uint32_t)(packed >> 5);
+  if (!coverage->items.count || coverage->items.items[coverage->items.count - 1].id != id) {
+    int64_t file = map_get(&reader->file_indexes, (uint64_t)sql_integer(row, 1));
+    if (!file) return; /* of an older version */
+    uint64_t lines = (uint64_t)sql_integer(row, 2);
+    struct item item = absent_item;
+    item.id = id;
+    item.file = (uint32_t)file - 1;
+    item.kind = (enum item_kind)(packed >> 3 & 3);
+    item.line = (uint32_t)(lines >> 32);
+    item.last_line = (uint32_t)lines;
+    if (item.kind != ITEM_LINE) read_details(reader, &item);
+    LIST_ADD(&coverage->items, item);
   }
-  free(stored.items);
+  enum stored_state state = (enum stored_state)(packed >> 1 & 3);
+  coverage->items.items[coverage->items.count - 1].on[packed & 1] =
+      result_of(state, state == STORED_UNMEASURED ? cause_of(reader, sql_integer(row, 3)) : NULL);
+}
+
+static void read_items(struct database *database, struct coverage *coverage) {
+  struct item_reader reader = {database, .coverage = coverage};
+  for (size_t i = 0; i < coverage->files.count; i++)
+    must(map_set(&reader.file_indexes, (uint64_t)coverage->files.items[i].id, (int64_t)i + 1));
+  for (sqlite3_stmt *row = sql_rows(database, "read_items", coverage->run.id); sql_next(database, row);)
+    take_state(&reader, row);
+  map_free(&reader.file_indexes);
+  map_free(&reader.causes);
+
+  struct item *items = coverage->items.items;
+  size_t count = coverage->items.count;
+  coverage->item_id_bound = count ? (size_t)items[count - 1].id + 1 : 0;
+  coverage->place_of_item = must_calloc(coverage->item_id_bound, sizeof *coverage->place_of_item);
+  if (count) qsort(items, count, sizeof *items, in_source_order);
+  for (size_t i = 0; i < count; i++) coverage->place_of_item[items[i].id] = (uint32_t)i + 1;
 }
 
 static void read_probes(struct database *database, struct coverage *coverage, const struct probe_array *array,
@@ -138,13 +171,11 @@ static void read_probes(struct database *database, struct coverage *coverage, co
 
 /* The list of items moves as it grows, so stretches of it are kept as numbers until it is whole. */
 static void read_results(struct database *database, struct coverage *coverage) {
-  coverage->item_id_bound = (size_t)sql_number(database, "read_item_id_bound", coverage->run.id);
-  coverage->place_of_item = must_calloc(coverage->item_id_bound, sizeof *coverage->place_of_item);
+  read_items(database, coverage);
   LIST(size_t) ends = {0};
-  for (size_t i = 0; i < coverage->files.count; i++) {
-    read_text(database, coverage, &coverage->files.items[i]);
-    read_items(database, coverage, &coverage->files.items[i]);
-    LIST_ADD(&ends, coverage->items.count);
+  for (size_t i = 0, end = 0; i < coverage->files.count; i++) {
+    while (end < coverage->items.count && coverage->items.items[end].file == i) end++;
+    LIST_ADD(&ends, end);
   }
   for (sqlite3_stmt *row = sql_rows(database, "read_arrays", coverage->run.id); sql_next(database, row);) {
     struct probe_array array = {sql_integer(row, 0), keep(coverage, row, 1), .side = sql_integer(row, 2) & 1};
@@ -162,12 +193,27 @@ static void read_results(struct database *database, struct coverage *coverage) {
   free(ends.items);
 }
 
-bool coverage_read(struct database *database, int64_t run, const char *root, struct coverage *coverage,
-                   struct error *error) {
+/* Both lists of files are sorted by path. */
+static void read_texts(struct database *database, struct coverage *coverage, const struct coverage *lender) {
+  for (size_t i = 0, at = 0, count = lender ? lender->files.count : 0; i < coverage->files.count; i++) {
+    struct covered_file *file = &coverage->files.items[i];
+    while (at < count && strcmp(lender->files.items[at].path, file->path) < 0) at++;
+    if (at < count && lender->files.items[at].id == file->id) {
+      file->text = lender->files.items[at].text;
+      file->text_size = lender->files.items[at].text_size;
+    } else {
+      read_text(database, coverage, file);
+    }
+  }
+}
+
+bool coverage_read(struct database *database, int64_t run, const char *root, const struct coverage *lender,
+                   struct coverage *coverage, struct error *error) {
   *coverage = (struct coverage){0};
   if (!sources_store(database, run, root, error)) return false;
   sql_begin_reading(database);
   read_outline(database, run, coverage);
+  read_texts(database, coverage, lender);
   read_results(database, coverage);
   return sql_end(database, error);
 }

@@ -26,6 +26,7 @@ struct item {
   uint32_t last_line;
   uint32_t position, outcome; /* as in struct site */
   uint32_t number;            /* among the line's items of its kind, as in the views */
+  uint32_t id, file;          /* its id in the database, and its index in `files`; not for a probe */
   uint64_t decision;
   const char *text; /* a function's or a probe's name, an outcome's label, or "" */
   struct result on[SIDES];
@@ -47,6 +48,7 @@ struct covered_file {
   const char *root; /* at build time, or "" */
   uint64_t hash;
   bool has_older_versions; /* in this run; only the newest is here */
+  int64_t id;
   struct items items;
   const char *text; /* as it was built, or NULL if that was never found */
   size_t text_size;
@@ -91,9 +93,10 @@ struct coverage {
   allocations owned;
 };
 
-/* `root` says where the sources are now, and may be NULL. Free the coverage also after a failure. */
-bool coverage_read(struct database *database, int64_t run, const char *root, struct coverage *coverage,
-                   struct error *error);
+/* `root` says where the sources are now, and `lender` is another run that outlives this one and lends it the
+ * texts that they share; both may be NULL. Free the coverage also after a failure. */
+bool coverage_read(struct database *database, int64_t run, const char *root, const struct coverage *lender,
+                   struct coverage *coverage, struct error *error);
 
 /* Reads only the run's description, its problems and its files' names. */
 bool coverage_read_outline(struct database *database, int64_t run, struct coverage *coverage,

@@ -35,9 +35,9 @@ function decodeItems(data) {
   let details = 0, causes = 0;
   return records(data.items).map((record, index) => {
     const [name, position] = record[0] === "l" ? ["", 0] : data.details[details++];
-    const letters = [record[1], record[2]];
+    const letters = [record[1], record[2]], [line, lastLine = line] = numbers(record.slice(3));
     return {
-      index, name, position, kind: KINDS[record[0]], line: Number(record.slice(3)),
+      index, name, position, line, lastLine, kind: KINDS[record[0]],
       states: letters.map((letter) => STATES[letter]),
       causes: letters.map((letter) =>
         letter === "u" ? data.causes[causes++] : letter === "n" ? "no code was generated" : null),
@@ -45,21 +45,21 @@ function decodeItems(data) {
   }).filter((item) => item.states.some(Boolean));
 }
 
-function decodeFile(data) {
+function decodeFile(source, data) {
   const bitmaps = [];
   for (const [text, number] of Object.entries(data.bitmaps)) {
     const [from, digits] = text.split(":");
     bitmaps[number] = { from: Number(from), digits };
   }
   const holders = new Map(records(data.holders).map(numbers).map(([set, number]) => [set, bitmaps[number]]));
-  return { text: data.text, items: decodeItems(data), holders };
+  return { text: source, items: decodeItems(data), holders };
 }
 
 const arrivals = new Map();
 
 // Each script in files/ calls this.
-function receiveFile(id, data) {
-  arrivals.get(id)(decodeFile(data));
+function receiveFile(id, source, data) {
+  arrivals.get(id)(decodeFile(source, data));
 }
 
 function loadFile(file) {

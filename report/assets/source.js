@@ -83,10 +83,17 @@ function runners(place, contents, items) {
   ];
 }
 
-function linePanel(place, contents, paint) {
+function continuedStatement(paints, number) {
+  const before = [...paints.values()].findLast(({ line }) => line && line.line < number && line.lastLine >= number);
+  return before?.items.some((item) => item.kind === "functions") ? undefined : before;
+}
+
+function linePanel(place, contents, paints) {
   if (!place.line) return note("Click a line for the tests, kernels and launches that ran it.");
-  const title = el("h2", {}, `Line ${place.line}`);
-  if (!paint) return [title, note("No statement starts on it.")];
+  const paint = paints.get(place.line) ?? continuedStatement(paints, place.line);
+  const title = [el("h2", {}, `Line ${place.line}`)];
+  if (!paint) return [title, note("No statement lies on it.")];
+  if (!paints.has(place.line)) title.push(note(`It continues the statement of line ${paint.line.line}.`));
   const stateColumn = (name, side) => paint.items.some((item) => item.now[side]) && {
     title: name,
     value: ({ now, causes }) => (now[side] ? `${MARKS[now[side]]}\u00a0${now[side]}${causes[side] ? `: ${causes[side]}` : ""}` : ""),
@@ -131,7 +138,7 @@ async function sourceView(place) {
     row?.classList.add("chosen");
     const box = row?.getBoundingClientRect();
     if (box && (box.top < 80 || box.bottom > innerHeight)) row.scrollIntoView({ block: "center" });
-    panel.replaceChildren(el("div", {}, linePanel(now, contents, paints.get(now.line))));
+    panel.replaceChildren(el("div", {}, linePanel(now, contents, paints)));
   }
 
   return { node, showLine, misses: missesOf(paints) };

@@ -11,7 +11,8 @@ SELECT kind, message, incomplete FROM problems WHERE run_id = ?1;
 
 -- name: read_files
 SELECT file.path, run_file.root, file.hash,
-       file.path IN (SELECT path FROM run_file CROSS JOIN file ON id = file WHERE run = ?1 AND NOT newest)
+       file.path IN (SELECT path FROM run_file CROSS JOIN file ON id = file WHERE run = ?1 AND NOT newest),
+       file.id
 FROM run_file CROSS JOIN file ON file.id = run_file.file
 WHERE run_file.run = ?1 AND run_file.newest
 ORDER BY file.path;
@@ -19,17 +20,19 @@ ORDER BY file.path;
 -- name: read_source
 SELECT text FROM known_source WHERE hash = ?1;
 
--- name: read_item_id_bound
-SELECT max(item) + 1 FROM item_state WHERE run = ?1;
-
--- The rows of one item follow each other.
+-- One pass in the order of both tables, so the rows of one item follow each other. A line needs only the first
+-- columns, and they are packed, since each costs a call.
 -- name: read_items
-SELECT item.id, item_state.side, item_state.state, (SELECT text FROM cause WHERE id = item_state.cause),
-       item.kind, item.line, item.last_line, item.position, item.outcome, item.number, item.decision, item.text
-FROM file
-CROSS JOIN item ON item.file = file.id
-CROSS JOIN item_state ON item_state.run = ?1 AND item_state.item = item.id
-WHERE file.path = ?2 AND file.hash = ?3;
+SELECT item.id * 32 + item.kind * 8 + item_state.state * 2 + item_state.side,
+       item.file, (item.line << 32) + item.last_line, item_state.cause
+FROM item_state CROSS JOIN item ON item.id = item_state.item
+WHERE item_state.run = ?1 ORDER BY item_state.item;
+
+-- name: read_item_details
+SELECT position, outcome, number, decision, text FROM item WHERE id = ?1;
+
+-- name: read_cause
+SELECT text FROM cause WHERE id = ?1;
 
 -- name: read_arrays
 SELECT probe_array.id, probe_array.name, probe_array.side, (SELECT text FROM cause WHERE id = run_array.cause)

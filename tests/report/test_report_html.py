@@ -83,6 +83,9 @@ def test_source_shows_both_sides_without_relying_on_colour(browser, folder):
 
 def test_a_click_on_a_line_tells_who_ran_it(browser, folder):
     browser.open(folder, SORT_PAGE)
+    browser.click("#L4 code")
+    assert "statement of line 3" in browser.texts("#panel")[0]
+    assert browser.rows("#line-kernels") == [["sort(int*)", "5"]]
     browser.click("#L2 code")
     assert browser.evaluate("location.hash") == f"{SORT_PAGE}&line=2"
     assert browser.rows("#line-tests") == [

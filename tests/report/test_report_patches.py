@@ -121,6 +121,7 @@ FORMS = {
     "no context": (["-U0"], str.encode),
     "colour": (["--color=always"], str.encode),
     "CRLF": ([], lambda text: text.replace("\n", "\r\n").encode()),
+    "CR": ([], lambda text: text.replace("\n", "\r").encode()),
     "byte-order mark": ([], lambda text: text.encode("utf-8-sig")),
     "UTF-16": ([], lambda text: text.encode("utf-16")),
     "trimmed": ([], lambda text: "\n".join(line.rstrip() for line in text.splitlines()).encode()),
