@@ -100,6 +100,19 @@ FROM launch_group
 CROSS JOIN test ON test.id = launch_group.test
 CROSS JOIN kernel ON kernel.id = launch_group.kernel;
 
+CREATE VIEW launch_group_lines AS
+SELECT launch_group.run AS run_id, test.name AS test, kernel.name AS kernel, launch_group.vector AS vector_id,
+       launch_group.launches AS launches, file.path AS path, item.line AS line
+FROM launch_group
+CROSS JOIN vector ON vector.id = launch_group.vector
+CROSS JOIN item_word ON item_word.item_set = vector.item_set
+CROSS JOIN bit ON item_word.bits >> bit.n & 1
+CROSS JOIN item NOT INDEXED ON item.id = item_word.word * 32 + bit.n AND item.kind = 0
+CROSS JOIN run_file ON run_file.run = launch_group.run AND run_file.file = item.file AND run_file.newest
+CROSS JOIN file NOT INDEXED ON file.id = item.file
+CROSS JOIN test ON test.id = launch_group.test
+CROSS JOIN kernel ON kernel.id = launch_group.kernel;
+
 CREATE VIEW vectors AS
 SELECT vector_word.vector AS vector_id, probe_array.name AS array, word, bits
 FROM vector_word CROSS JOIN probe_array ON probe_array.id = vector_word.array;

@@ -95,6 +95,12 @@ class Suite:
             "SELECT name, test, kernel, sum(launches) FROM launch_groups JOIN runs USING (run_id) GROUP BY 1, 2, 3"
         )
         assert {row[:3]: row[3] for row in groups} == kept(each[:3] for each in launches)
+        ran = work.sql(
+            "SELECT name, test, kernel, path, line, sum(launches) FROM launch_group_lines JOIN runs USING (run_id) GROUP BY 1, 2, 3, 4, 5"
+        )
+        assert {row[:5]: row[5] for row in ran} == kept(
+            (*each[:3], *line) for each in launches for line in each[4]
+        )
         detailed = runs if detailed is None else detailed
         assert rows("name, test, kernel, grid_x", "launches") == kept(
             (each[:4] for each in launches), detailed

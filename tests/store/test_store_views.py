@@ -201,6 +201,7 @@ RUN_VIEWS = [view for view, columns in PROMISED.items() if "run_id" in columns a
         for tables in (f"launches JOIN {view}", f"{view} JOIN launches")
         for condition in ("launch_id = 25", "run_id = 2", "process_id = 2")
     ]
+    + [f"SELECT * FROM {view} WHERE run_id = 2" for view in ("tests", "launch_groups", "launch_group_lines")]
     + ["SELECT * FROM launches JOIN vectors USING (vector_id) WHERE run_id = 2"],
 )
 def test_a_view_filtered_to_one_launch_or_run_does_not_scan_the_others(few_and_many, query):
