@@ -23,6 +23,15 @@ struct splitter {
   struct buffer key;
 };
 
+/* With one for each line of a report, printf would take much of its time. */
+static void add_number(struct buffer *out, const char *before, size_t number) {
+  char digits[24], *first = digits + sizeof digits;
+  do *--first = (char)('0' + number % 10);
+  while (number /= 10);
+  buffer_add_text(out, before);
+  buffer_add(out, first, (size_t)(digits + sizeof digits - first));
+}
+
 static void set_hit(struct splitter *splitter, uint32_t hit) {
   uint32_t file = splitter->file_of_item[hit / SIDES];
   if (!file--) return;
@@ -41,7 +50,8 @@ static void add_holder(struct splitter *splitter, uint32_t file, size_t set) {
   struct file_sets *sets = &splitter->files[file];
   for (size_t i = bitmap->from; i < bitmap->to; i++) bitmap->digits[i] = alphabet[bitmap->digits[i]];
   buffer_truncate(&splitter->key, 0);
-  buffer_printf(&splitter->key, "%zu:", bitmap->from);
+  add_number(&splitter->key, "", bitmap->from);
+  buffer_add_text(&splitter->key, ":");
   buffer_add(&splitter->key, bitmap->digits + bitmap->from, bitmap->to - bitmap->from);
   memset(bitmap->digits + bitmap->from, 0, bitmap->to - bitmap->from);
   bitmap->to = 0;
@@ -51,8 +61,8 @@ static void add_holder(struct splitter *splitter, uint32_t file, size_t set) {
   if (!number)
     json_object_set_new_nocheck(sets->bitmaps, key,
                                 number = json_integer((json_int_t)json_object_size(sets->bitmaps)));
-  buffer_printf(&sets->holders, "%s%zu %lld", sets->holders.size ? "," : "", set,
-                (long long)json_integer_value(number));
+  add_number(&sets->holders, sets->holders.size ? "," : "", set);
+  add_number(&sets->holders, " ", (size_t)json_integer_value(number));
 }
 
 struct file_sets *html_split_sets(const struct coverage *coverage, const struct html_sets *sets) {
@@ -99,10 +109,9 @@ json_t *html_file_data(const struct covered_file *file, struct file_sets *sets) 
       states[side] = item->on[side].no_code ? 'n' : "cmu-"[item->on[side].state];
       if (states[side] == 'u') json_array_append_new(causes, json_of_text(item->on[side].cause));
     }
-    buffer_printf(&items, "%s%c%c%c%u", items.size ? "," : "", "lfbc"[item->kind], states[0], states[1],
-                  item -> line);
-    if (item->kind == ITEM_LINE && item->last_line > item->line)
-      buffer_printf(&items, " %u", item->last_line);
+    const char letters[] = {',', "lfbc"[item->kind], states[0], states[1], 0};
+    add_number(&items, items.size ? letters : letters + 1, item->line);
+    if (item->kind == ITEM_LINE && item->last_line > item->line) add_number(&items, " ", item->last_line);
     if (item->kind != ITEM_LINE)
       json_array_append_new(details, json_pack("[oI]", json_of_text(item->text), (json_int_t)item->position));
   }

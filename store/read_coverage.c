@@ -8,12 +8,14 @@
 
 enum stored_state { STORED_COVERED, STORED_MISSED, STORED_NO_CODE, STORED_UNMEASURED };
 
-/* The database's ids of the files, and its causes, as they are met. */
 struct item_reader {
   struct database *database;
   struct coverage *coverage;
-  struct map file_indexes; /* plus 1 */
-  struct map causes;
+  const struct coverage *lender;
+  struct map file_indexes; /* by id, plus 1 */
+  struct map causes;       /* texts, by id */
+  sqlite3_stmt *item_row;  /* on the item that was read last */
+  uint32_t item_row_id;
 };
 
 static const struct item absent_item = {.text = "", .on = {{.state = STATE_ABSENT}, {.state = STATE_ABSENT}}};
@@ -115,33 +117,56 @@ static void read_details(const struct item_reader *reader, struct item *item) {
   }
 }
 
+/* A run's items mostly have consecutive ids, and a step is cheaper than a search. */
+static bool seek_item(struct item_reader *reader, uint32_t id) {
+  if (!reader->item_row || id != reader->item_row_id + 1)
+    reader->item_row = sql_rows(reader->database, "read_items_from", id);
+  reader->item_row_id = id;
+  if (sql_next(reader->database, reader->item_row) && sql_integer(reader->item_row, 0) / 4 == id) return true;
+  reader->item_row = NULL;
+  return false;
+}
+
+/* Gives the id of its file. */
+static int64_t read_item(struct item_reader *reader, uint32_t id, struct item *item) {
+  const struct coverage *lender = reader->lender;
+  if (lender && id < lender->item_id_bound && lender->place_of_item[id]) {
+    *item = lender->items.items[lender->place_of_item[id] - 1];
+    memcpy(item->on, absent_item.on, sizeof item->on);
+    return lender->files.items[item->file].id;
+  }
+  *item = absent_item;
+  if (!seek_item(reader, id)) return 0;
+  uint64_t lines = (uint64_t)sql_integer(reader->item_row, 2);
+  item->id = id;
+  item->kind = (enum item_kind)(sql_integer(reader->item_row, 0) & 3);
+  item->line = (uint32_t)(lines >> 32);
+  item->last_line = (uint32_t)lines;
+  if (item->kind != ITEM_LINE) read_details(reader, item);
+  return sql_integer(reader->item_row, 1);
+}
+
 static void take_state(struct item_reader *reader, sqlite3_stmt *row) {
   struct coverage *coverage = reader->coverage;
   uint64_t packed = (uint64_t)sql_integer(row, 0);
-  uint32_t id = (uint32_t)(packed >> 5);
+  uint32_t id = (uint32_t)(packed >> 3);
   if (!coverage->items.count || coverage->items.items[coverage->items.count - 1].id != id) {
-    int64_t file = map_get(&reader->file_indexes, (uint64_t)sql_integer(row, 1));
+    struct item item;
+    int64_t file = map_get(&reader->file_indexes, (uint64_t)read_item(reader, id, &item));
     if (!file) return; /* of an older version */
-    uint64_t lines = (uint64_t)sql_integer(row, 2);
-    struct item item = absent_item;
-    item.id = id;
     item.file = (uint32_t)file - 1;
-    item.kind = (enum item_kind)(packed >> 3 & 3);
-    item.line = (uint32_t)(lines >> 32);
-    item.last_line = (uint32_t)lines;
-    if (item.kind != ITEM_LINE) read_details(reader, &item);
     LIST_ADD(&coverage->items, item);
   }
   enum stored_state state = (enum stored_state)(packed >> 1 & 3);
   coverage->items.items[coverage->items.count - 1].on[packed & 1] =
-      result_of(state, state == STORED_UNMEASURED ? cause_of(reader, sql_integer(row, 3)) : NULL);
+      result_of(state, state == STORED_UNMEASURED ? cause_of(reader, sql_integer(row, 1)) : NULL);
 }
 
-static void read_items(struct database *database, struct coverage *coverage) {
-  struct item_reader reader = {database, .coverage = coverage};
+static void read_items(struct database *database, struct coverage *coverage, const struct coverage *lender) {
+  struct item_reader reader = {database, coverage, .lender = lender};
   for (size_t i = 0; i < coverage->files.count; i++)
     must(map_set(&reader.file_indexes, (uint64_t)coverage->files.items[i].id, (int64_t)i + 1));
-  for (sqlite3_stmt *row = sql_rows(database, "read_items", coverage->run.id); sql_next(database, row);)
+  for (sqlite3_stmt *row = sql_rows(database, "read_states", coverage->run.id); sql_next(database, row);)
     take_state(&reader, row);
   map_free(&reader.file_indexes);
   map_free(&reader.causes);
@@ -170,8 +195,9 @@ static void read_probes(struct database *database, struct coverage *coverage, co
 }
 
 /* The list of items moves as it grows, so stretches of it are kept as numbers until it is whole. */
-static void read_results(struct database *database, struct coverage *coverage) {
-  read_items(database, coverage);
+static void read_results(struct database *database, struct coverage *coverage,
+                         const struct coverage *lender) {
+  read_items(database, coverage, lender);
   LIST(size_t) ends = {0};
   for (size_t i = 0, end = 0; i < coverage->files.count; i++) {
     while (end < coverage->items.count && coverage->items.items[end].file == i) end++;
@@ -214,7 +240,7 @@ bool coverage_read(struct database *database, int64_t run, const char *root, con
   sql_begin_reading(database);
   read_outline(database, run, coverage);
   read_texts(database, coverage, lender);
-  read_results(database, coverage);
+  read_results(database, coverage, lender);
   return sql_end(database, error);
 }
 

@@ -94,7 +94,7 @@ struct coverage {
 };
 
 /* `root` says where the sources are now, and `lender` is another run that outlives this one and lends it the
- * texts that they share; both may be NULL. Free the coverage also after a failure. */
+ * texts and items that they share; both may be NULL. Free the coverage also after a failure. */
 bool coverage_read(struct database *database, int64_t run, const char *root, const struct coverage *lender,
                    struct coverage *coverage, struct error *error);
 

@@ -20,13 +20,12 @@ ORDER BY file.path;
 -- name: read_source
 SELECT text FROM known_source WHERE hash = ?1;
 
--- One pass in the order of both tables, so the rows of one item follow each other. A line needs only the first
--- columns, and they are packed, since each costs a call.
--- name: read_items
-SELECT item.id * 32 + item.kind * 8 + item_state.state * 2 + item_state.side,
-       item.file, (item.line << 32) + item.last_line, item_state.cause
-FROM item_state CROSS JOIN item ON item.id = item_state.item
-WHERE item_state.run = ?1 ORDER BY item_state.item;
+-- These two are walked side by side, in the order of both tables. Columns are packed, since each costs a call.
+-- name: read_states
+SELECT item * 8 + state * 2 + side, cause FROM item_state WHERE run = ?1 ORDER BY item;
+
+-- name: read_items_from
+SELECT id * 4 + kind, file, (line << 32) + last_line FROM item WHERE id >= ?1 ORDER BY id;
 
 -- name: read_item_details
 SELECT position, outcome, number, decision, text FROM item WHERE id = ?1;
