@@ -1,0 +1,144 @@
+#!/usr/bin/env python3
+"""Times kernels built plain, with cucov and with the alternatives, in one run on one GPU."""
+
+import argparse
+import math
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCES = Path(__file__).resolve().parent / "kernels"
+PROGRAMS = ("classic", "cub", "large", "short")
+CUCOV = ("cucov", "--include=*/cub/*", f"--root={SOURCES}", "--exclude=timing.h")
+BUILDS = {
+    "plain": ("nvcc",),
+    "bytes": (*CUCOV, str(SOURCES / "byte_stores" / "nvcc")),
+    "debug": ("nvcc", "-G"),
+    "line": (*CUCOV, "--level=line", "nvcc"),
+    "branch": (*CUCOV, "--level=branch", "nvcc"),
+    "condition": (*CUCOV, "--level=condition", "nvcc"),
+}
+# How a function's name shows that it belongs to a workload, where the two differ.
+KERNELS = {
+    "cub_sort": "Onesweep",
+    "cub_scan": "DeviceScanKernel",
+    "cub_reduce": "DeviceReduceKernel",
+    "graph_of_20": "chain",
+    "increment_256K": "increment",
+    "increment_4M": "increment",
+}
+
+
+@dataclass(frozen=True)
+class Way:
+    build: str
+    collects: bool = False
+    is_slow: bool = False
+    tool: tuple[str, ...] = ()
+
+
+WAYS = {
+    "plain": Way("plain"),
+    "line": Way("line", collects=True),
+    "branch": Way("branch", collects=True),
+    "condition": Way("condition", collects=True),
+    "alone": Way("branch"),
+    "bytes": Way("bytes"),
+    "-G": Way("debug", is_slow=True),
+    "ncu": Way("plain", is_slow=True, tool=("ncu", "--clock-control", "none", "--section", "SourceCounters")),
+}
+
+
+def build(folder: Path, program: str, name: str, arch: str) -> None:
+    binary = folder / f"{program}-{name}"
+    if binary.exists():
+        return
+    command = [*BUILDS[name], "-O3", f"-arch={arch}", "-Xptxas=-v", str(SOURCES / f"{program}.cu"), "-o", str(binary)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode or "cucov:" in done.stderr:
+        binary.unlink(missing_ok=True)
+        sys.exit(f"{binary.name} did not build cleanly:\n{done.stderr}")
+    binary.with_suffix(".log").write_text(done.stderr)
+
+
+def run(folder: Path, program: str, way: Way, collector: Path) -> dict[str, tuple[float, float]]:
+    """Each workload's time and checksum."""
+    with tempfile.TemporaryDirectory() as scratch:
+        env = os.environ | ({"BENCH_ONCE": "1"} if way.is_slow else {})
+        if way.collects:
+            env["CUDA_INJECTION64_PATH"] = str(collector)
+        command = [*way.tool, str(folder / f"{program}-{way.build}")]
+        done = subprocess.run(command, cwd=scratch, env=env, capture_output=True, text=True, check=False)
+    if done.returncode or done.stderr:
+        print(f"{program}-{way.build}: status {done.returncode}: {(done.stderr or done.stdout)[-500:]}", file=sys.stderr)
+    found = re.findall(r"^result (\S+) (\S+) (\S+)", done.stdout, re.MULTILINE)
+    return {name: (float(time), float(checksum)) for name, time, checksum in found}
+
+
+def resources(log: Path, workload: str) -> str:
+    """Registers, and after a plus sign the bytes spilled."""
+    pattern = r"entry function '(\S+)'.*?(\d+) bytes spill stores.*?Used (\d+) registers"
+    for name, spilled, registers in re.findall(pattern, log.read_text(), re.DOTALL):
+        if KERNELS.get(workload, workload) in name:
+            return registers + (f"+{spilled}" if int(spilled) else "")
+    return ""
+
+
+def print_row(*cells: str) -> None:
+    print(f"{cells[0]:<16}" + "".join(f"{cell:>10}" for cell in cells[1:]), flush=True)
+
+
+def report(folder: Path, program: str, ways: list[str], collector: Path) -> None:
+    results = {name: run(folder, program, WAYS[name], collector) for name in ways}
+    ratios: dict[str, list[float]] = {name: [] for name in ways[1:]}
+    for workload, (time, checksum) in results["plain"].items():
+        for name in ways[1:]:
+            other_time, other_checksum = results[name].get(workload, (math.nan, checksum))
+            ratios[name].append(other_time / time)
+            if not WAYS[name].is_slow and not math.isclose(checksum, other_checksum, rel_tol=1e-4):
+                sys.exit(f"{workload} gives {other_checksum} as {name}, and {checksum} plain")
+        used = [resources(folder / f"{program}-{name}.log", workload) for name in ("plain", "branch")]
+        print_row(workload, f"{time:.2f}", *(f"{each[-1]:.3f}" for each in ratios.values()), *used)
+    if program == "classic":
+        print_row("geometric mean", "", *(f"{math.prod(each) ** (1 / len(each)):.3f}" for each in ratios.values()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("prefix", type=Path, help="where cucov is installed or built")
+    parser.add_argument("--folder", type=Path, help="keep the programs here, and use those already there")
+    parser.add_argument("--arch", default="native")
+    parser.add_argument("--build-only", action="store_true")
+    parser.add_argument("--programs", default=",".join(PROGRAMS))
+    parser.add_argument("--ways", default=",".join(WAYS), help="`alone` is the branch level with no collector")
+    options = parser.parse_args()
+    prefix = options.prefix.resolve()
+    os.environ["PATH"] = f"{prefix / 'bin'}:{os.environ['PATH']}"
+    programs = options.programs.split(",")
+    ways = list(dict.fromkeys(["plain", *options.ways.split(",")]))
+    if "ncu" in ways and not shutil.which("ncu"):
+        ways.remove("ncu")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (options.folder or Path(scratch)).resolve()
+        folder.mkdir(parents=True, exist_ok=True)
+        builds = {"branch"} | {WAYS[name].build for name in ways}
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            for job in [pool.submit(build, folder, each, name, options.arch) for each in programs for name in builds]:
+                job.result()
+        if options.build_only:
+            return
+        subprocess.run(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"], check=True)
+        print("Time over plain; registers (+ bytes spilled) of the plain and the branch build.")
+        print_row("", "plain, us", *ways[1:], "plain", "branch")
+        for program in programs:
+            report(folder, program, ways, prefix / "lib" / "libcucov.so")
+
+
+if __name__ == "__main__":
+    main()
