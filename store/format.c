@@ -58,8 +58,12 @@ bool format_upgrade(struct database *database, const struct format *format, stru
   int64_t version = read_version(database, format);
   if (!sql_end(database, error)) return false;
   if (version == format->version) return true;
+  /* An empty file has nothing to lose, and the first results to follow bring it to the disk. */
+  if (!version) sql_script(database, "connection_without_waiting_for_disk");
   sql_begin_writing(database);
   version = read_version(database, format); /* another process may have got the lock first */
   if (version != format->version) take_steps(database, format, version);
-  return sql_end(database, error);
+  if (!sql_end(database, error)) return false;
+  sql_script(database, "connection_settings");
+  return sql_ok(database, error);
 }

@@ -3,6 +3,9 @@ PRAGMA synchronous = NORMAL;
 PRAGMA secure_delete = OFF;
 PRAGMA cache_size = -16000;
 
+-- name: connection_without_waiting_for_disk
+PRAGMA synchronous = OFF;
+
 -- name: connection_read_only
 PRAGMA query_only = ON;
 
