@@ -38,7 +38,8 @@ static void read_host_flags(const char *step, struct dry_run *run) {
 }
 
 struct dry_run dry_run_read(const char *text) {
-  struct dry_run run = {0};
+  const char *first = strstr(text, STEP);
+  struct dry_run run = {.changes_path = first && !strncmp(first, STEP "PATH=", strlen(STEP "PATH="))};
   for (char *step; (step = next_step(&text)); free(step)) {
     if (assigned_name(step)) continue;
     run.makes_host_object |= runs(step, "cudafe++");

@@ -1,5 +1,6 @@
 #include "instrument/stage.h"
 
+#include <dirent.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,10 +60,45 @@ bool stages_install(void) {
   return installed;
 }
 
+static bool is_same_file(const char *one, const char *other) {
+  struct stat a;
+  struct stat b;
+  return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static void mirror_folder(const char *folder) {
+  DIR *listing = opendir(folder);
+  for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+    char *target = must_printf("%s/%s", folder, entry->d_name);
+    char *link = workspace_path("bin/%s", entry->d_name);
+    int fails_for_our_stages = symlink(target, link);
+    (void)fails_for_our_stages;
+    free(target);
+    free(link);
+  }
+  if (listing) closedir(listing);
+}
+
+char *stages_take_in_nvcc(const char *nvcc) {
+  const char *here = getenv("_HERE_");
+  char *folder = here ? realpath(here, NULL) : NULL;
+  if (!folder) return NULL;
+  char *real = must_printf("%s/nvcc", folder);
+  char *given = strchr(nvcc, '/') ? must_strdup(nvcc) : find_program(nvcc, getenv("PATH"));
+  bool is_no_script = given && is_same_file(given, real);
+  if (is_no_script) mirror_folder(folder);
+  free(given);
+  free(real);
+  free(folder);
+  return is_no_script ? workspace_path("bin/nvcc") : NULL;
+}
+
 bool stages_ran(void) {
-  struct buffer nothing = {0};
-  bool ran = workspace_read("ran", &nothing);
-  buffer_free(&nothing);
+  struct buffer names = {0};
+  workspace_read("ran", &names);
+  bool ran = strstr(buffer_text(&names), "cicc") &&
+             (!getenv(HAS_HOST_OBJECT_VARIABLE) || strstr(buffer_text(&names), "cudafe++"));
+  buffer_free(&names);
   return ran;
 }
 
@@ -75,7 +111,7 @@ int stage_main(char **argv) {
   const struct stage *stage = find_stage(argv[0]);
   struct command_line command = command_copy(argv);
   command.words.items[0] = getenv(stage->variable);
-  workspace_append("ran", "", 0);
+  workspace_append("ran", stage->name, strlen(stage->name));
   int status = stage->run(&command);
   command_free(&command);
   return status;

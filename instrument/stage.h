@@ -11,5 +11,9 @@ int stage_assemble(const struct command_line *ptxas);
 /* Makes the folder of stand-ins, and has nvcc's environment lead to it. */
 bool stages_install(void);
 
-/* Whether any of them has been run. */
+/* For -arch=native nvcc puts its own folder first on PATH, so it has to be run from ours. Returns its path
+ * there, which the caller frees, or NULL if `nvcc` is a script. */
+char *stages_take_in_nvcc(const char *nvcc);
+
+/* Whether nvcc ran those that it should have. */
 bool stages_ran(void);

@@ -113,6 +113,8 @@ static int build_with_stages(struct wrapper *wrapper, const char *steps) {
     return run_plain(wrapper);
   }
   struct command_line probed = command_copy(wrapper->nvcc.words.items);
+  char *moved = run.changes_path ? stages_take_in_nvcc(probed.words.items[0]) : NULL;
+  if (moved) command_add(&wrapper->owned, probed.words.items[0] = moved);
   if (run.uses_lto) {
     complain("warning: link-time optimisation of device code is off, since probes cannot survive it");
     lto_turn_off(&probed, run.is_relocatable, &wrapper->owned);

@@ -3,7 +3,7 @@
 import pytest
 from expectations import FIXTURES, load_fixtures, measured
 
-each_fixture = pytest.mark.parametrize("fixture", load_fixtures(), ids=lambda fixture: fixture.name)
+each_fixture = pytest.mark.parametrize("fixture", list(load_fixtures()), ids=lambda fixture: fixture.name)
 
 
 def build_and_run(work, fixture, *flags, cucov=(), env=None):
