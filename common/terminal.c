@@ -5,6 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/utf8.h"
+
 static bool understands_escapes(FILE *out) {
   const char *terminal = getenv("TERM");
   return isatty(fileno(out)) && !(terminal && !strcmp(terminal, "dumb"));
@@ -16,30 +18,37 @@ const char *terminal_colour(FILE *out, enum colour colour) {
   return !(refusal && *refusal) && understands_escapes(out) ? codes[colour] : "";
 }
 
-static bool is_control(unsigned char byte) {
-  return byte < ' ' || byte == 0x7f;
+/* The size of the first character, or 0 if its first byte must be spelled out: it is a control, or not UTF-8.
+ */
+static size_t printable_size(const char *text) {
+  const unsigned char *bytes = (const unsigned char *)text;
+  if (bytes[0] < ' ' || bytes[0] == 0x7f || (bytes[0] == 0xC2 && bytes[1] < 0xA0)) return 0;
+  return bytes[0] < 0x80 ? 1 : utf8_character_size(text, strnlen(text, 4));
 }
 
-static const char *short_spelling(unsigned char byte) {
+static const char *short_spelling(char byte) {
   return byte == '\n' ? "\\n" : byte == '\t' ? "\\t" : byte == '\r' ? "\\r" : NULL;
 }
 
 void terminal_print(FILE *out, const char *text) {
-  for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-    if (!is_control(*at))
-      putc(*at, out);
-    else if (short_spelling(*at))
-      fputs(short_spelling(*at), out);
+  while (*text) {
+    size_t plain = 0;
+    for (size_t size; (size = printable_size(text + plain));) plain += size;
+    if (plain)
+      fwrite(text, 1, plain, out);
+    else if (short_spelling(*text))
+      fputs(short_spelling(*text), out);
     else
-      fprintf(out, "\\x%02x", *at);
+      fprintf(out, "\\x%02x", (unsigned char)*text);
+    text += plain ? plain : 1;
   }
 }
 
 size_t terminal_width(const char *text) {
   size_t width = 0;
-  for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-    bool continues_character = (*at & 0xC0) == 0x80;
-    width += !is_control(*at) ? !continues_character : short_spelling(*at) ? 2 : 4;
+  for (size_t size; *text; text += size ? size : 1) {
+    size = printable_size(text);
+    width += size ? 1 : short_spelling(*text) ? 2 : 4;
   }
   return width;
 }

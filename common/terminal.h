@@ -10,8 +10,8 @@ enum colour { COLOUR_RESET, COLOUR_BOLD, COLOUR_DIM, COLOUR_RED, COLOUR_GREEN, C
 /* The escape code, or "" unless `out` is a terminal, TERM is not "dumb" and NO_COLOR is unset or empty. */
 const char *terminal_colour(FILE *out, enum colour colour);
 
-/* Prints users' text with control characters spelled out, like \n and \x1b. terminal_width counts its
- * columns. */
+/* Prints users' text with control characters and bytes that are not UTF-8 spelled out, like \n and \x1b.
+ * terminal_width counts its columns. */
 void terminal_print(FILE *out, const char *text);
 size_t terminal_width(const char *text);
 

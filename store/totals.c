@@ -10,13 +10,30 @@ static bool read_totals(struct database *database, sqlite3_stmt *row, struct lin
   return found;
 }
 
+static void add_line(struct line_totals *totals, int64_t state, int change) {
+  *(state == 0 ? &totals->covered : state == 3 ? &totals->unmeasured : &totals->missed) += change;
+}
+
+/* Grouping the sides in SQL takes seven times as long. */
+static void count_totals(struct database *database, int64_t run, struct line_totals totals[3]) {
+  memset(totals, 0, 3 * sizeof *totals);
+  int64_t previous = -8;
+  for (sqlite3_stmt *row = sql_rows(database, "totals_line_states", run); sql_next(database, row);) {
+    int64_t packed = sql_integer(row, 0), state = packed & 3, other = previous & 3;
+    add_line(&totals[packed >> 2 & 1], state, 1);
+    add_line(&totals[TOTALS_EITHER_SIDE], state, 1);
+    if (packed / 8 == previous / 8) add_line(&totals[TOTALS_EITHER_SIDE], state > other ? state : other, -1);
+    previous = packed;
+  }
+}
+
 /* Counts under the write lock, so that no other process can change the run before the counts are stored. */
 static bool count_and_remember(struct database *database, int64_t run, struct line_totals totals[3]) {
   struct error ignored;
   if (!sqlite3_get_autocommit(database->connection)) return false;
   database->impatient = true;
   sql_begin_writing(database);
-  read_totals(database, sql_rows(database, "totals_count", run), totals);
+  count_totals(database, run, totals);
   for (int side = 0; side < 3; side++)
     sql_do(database, "totals_remember", run, side, totals[side].covered, totals[side].missed,
            totals[side].unmeasured);
@@ -30,6 +47,6 @@ bool totals_of_run(struct database *database, int64_t run, struct line_totals to
   memset(totals, 0, 3 * sizeof *totals);
   if (!read_totals(database, sql_rows(database, "totals_find", run), totals) && !database->failed &&
       !count_and_remember(database, run, totals))
-    read_totals(database, sql_rows(database, "totals_count", run), totals);
+    count_totals(database, run, totals);
   return sql_ok(database, error);
 }
