@@ -91,7 +91,7 @@ static bool read_hunk(struct parser *parser) {
     if (span_starts_with(text, "\\")) continue;
     line.mark = text.size ? text.bytes[0] : ' '; /* editors strip the space of an empty line */
     line.text = span_after(text, 1);
-    if (parser->line > parser->input.count || !memchr(" +-", line.mark, 3))
+    if (parser->line > parser->input.count || !line.mark || !strchr(" +-", line.mark))
       return refuse(parser, "the hunk is shorter than its header says");
     LIST_ADD(&last_file(parser)->lines, line);
     for (enum patch_side side = PATCH_OLD; side <= PATCH_NEW; side++) {

@@ -34,7 +34,7 @@ static uint32_t nearest_code(const struct site_of_edit *edit, uint32_t line, int
 }
 
 static bool ends_in(struct span code, const char *bytes) {
-  return code.size && memchr(bytes, code.bytes[code.size - 1], strlen(bytes));
+  return code.size && code.bytes[code.size - 1] && strchr(bytes, code.bytes[code.size - 1]);
 }
 
 static bool statement_can_start_at(const struct site_of_edit *edit, uint32_t line) {

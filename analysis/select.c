@@ -103,7 +103,7 @@ static bool select_for_fitting_sides(struct selector *selector, struct patched *
 
 static const char *why_edits_cannot_tell(const struct patched *patched) {
   char *const *paths = patched->changed->path;
-  if (!patched->file) return "no probe describes this file";
+
   if (!paths[PATCH_OLD] || !paths[PATCH_NEW]) return "the file is added or deleted";
   if (patched->changed->renamed) return "the file is renamed";
   if (patched->changed->binary) return "the patch does not show its lines";
@@ -116,6 +116,7 @@ static void select_for_file(struct selector *selector, const struct patch_file *
   struct patched patched = {.changed = changed};
   for (int side = PATCH_OLD; side <= PATCH_NEW && !patched.file; side++)
     if (changed->path[side]) patched.file = locate_patched(selector->coverage, changed->path[side]);
+  if (!patched.file) return choose_all(selector, patch_file_name(changed), 0, "no probe describes this file");
   const char *reason = why_edits_cannot_tell(&patched);
   if (!reason && !select_for_fitting_sides(selector, &patched))
     reason = "the patch is not against the run's version of it";

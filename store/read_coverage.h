@@ -37,9 +37,8 @@ struct items {
   struct item *begin, *end;
 };
 
-#define FOR_ITEMS(each, stretch)                                   \
-  for (struct item *each = (stretch).begin; each != (stretch).end; \
-       each++) /* NOLINT(bugprone-macro-parentheses) */
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `each`
+#define FOR_ITEMS(each, all) for (struct item *each = (all).begin; each != (all).end; each++)
 
 enum presence { SOURCE_MISSING, SOURCE_CHANGED, SOURCE_CURRENT };
 

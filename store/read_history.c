@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "common/terminal.h"
+
 bool history_run_before(struct database *database, int64_t run, int64_t *earlier, struct error *error) {
   *earlier = sql_number(database, "read_earlier_runs", run, 1);
   return sql_ok(database, error);
@@ -20,8 +22,12 @@ bool history_read(struct database *database, const struct run *run, struct histo
   history->capped = history->points.count > HISTORY_MOST_RUNS;
   history->points.count -= history->capped;
   bool ok = sql_ok(database, error);
-  for (size_t i = 0; ok && i < history->points.count; i++)
+  struct progress progress = {.what = "counting the lines of earlier runs"};
+  for (size_t i = 0; ok && i < history->points.count; i++) {
     ok = totals_of_run(database, history->points.items[i].run, history->points.items[i].lines, error);
+    progress_update(&progress, i + 1, history->points.count);
+  }
+  progress_end(&progress);
   return ok;
 }
 

@@ -46,6 +46,7 @@ def test_the_overview_has_totals_history_changes_and_probes(browser, folder):
         "device: 81.82%",
         "device: 72.73%",
     ]
+    assert [each.split(", ")[1] for each in browser.texts("#history .both title")] == ["both: 80.00%"] * 2
     assert ["src/sort.cu:5", "line ", "device", "gone (no longer runs)"] in browser.rows("#changes")
     assert browser.rows("#unmeasured") == [["it is too strange", "2 lines, 1 function"]]
     assert browser.rows("#probes") == [["1", "", "✓ set"], ["3", "tail", "✗ not set"]]

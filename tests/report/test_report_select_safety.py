@@ -1,0 +1,107 @@
+"""An oracle for select: if an edit changes what a test prints, that test must be chosen."""
+
+import difflib
+import re
+import shutil
+
+import pytest
+
+PROGRAM = """\
+extern "C" int printf(const char *, ...);
+#define OUT(x) printf("%d ", x)
+int offset = 5;
+struct Guard {
+  int value;
+  Guard(int x)
+      : value(x + 1) {}
+  ~Guard() { OUT(value + 2); }
+};
+constexpr int size() {
+  return 3;
+}
+int pick(int x, int fallback = 7) {
+  switch (x) {
+    case 0:
+      OUT(10);
+    case 1:
+      OUT(11);
+      break;
+    case 2: return 12;
+  }
+  return fallback;
+}
+void loops(int x) {
+  int i = 0;
+  do {
+    if (++i == x)
+      continue;
+    OUT(i + offset);
+  } while (i < 4 && x != 2);
+  auto twice = [](int y) {
+    return y * 2;
+  };
+  if (x == 3) {
+    Guard guard(x);
+    goto done;
+  } else if (x == 4)
+    OUT(twice(x));
+  else
+    OUT(x > 1
+            ? 20
+            : 21);
+  OUT(22);
+done:
+  OUT(23);
+}
+int main(int, char **argv) {
+  int x = argv[1][0] - 48;
+  char room[size()];
+  if (x < 4) OUT(pick(x));
+  if (x > 0 && x < 6) {
+    loops(x);
+  }
+  if (x == 6)
+    OUT((int)sizeof room);
+}
+"""
+TESTS = list("01234567")
+
+
+def edits(lines):
+    for i, line in enumerate(lines):
+        changed = re.sub(r"\b\d+\b", lambda number: str(int(number[0]) + 3), line, count=1)
+        for new in [[], ["  OUT(99);\n", line], [changed]]:
+            if new != [line]:
+                yield lines[:i] + new + lines[i + 1 :]
+
+
+def outputs(work, program):
+    loop = f"for t in {' '.join(TESTS)}; do timeout 2 {program} $t | head -c 500; echo; done"
+    return work.run("sh", "-c", loop).stdout.splitlines()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+def test_every_test_whose_output_an_edit_changes_is_chosen(work):
+    work.write("app.cu", PROGRAM)
+    work.cucov("nvcc", "app.cu", "-o", "app")
+    for test in TESTS:
+        work.cucov("run", "--run", "r", "--test", test, "--", "./app", test)
+    before, lines = outputs(work, "./app"), PROGRAM.splitlines(keepends=True)
+    narrowed = 0
+    for edited in edits(lines):
+        work.write("edited.cpp", "".join(edited))
+        if work.run(
+            "gcc", "-fno-exceptions", "-Werror=return-type", "edited.cpp", "-o", "edited", status=None
+        ).returncode:
+            continue
+        affected = {
+            test
+            for test, old, new in zip(TESTS, before, outputs(work, "./edited"), strict=True)
+            if old != new
+        }
+        patch = "".join(difflib.unified_diff(lines, edited, "a/app.cu", "b/app.cu"))
+        chosen = set(work.cucov("select", "-", input=patch).stdout.split())
+        assert affected <= chosen, patch
+        narrowed += 0 < len(affected) <= len(chosen) < len(TESTS)
+    assert narrowed > 30
