@@ -11,16 +11,15 @@ install(TARGETS cucov_collector LIBRARY DESTINATION lib)
 
 # Our own kernels: machine code, which loads at once, and PTX for a driver or GPU that cannot use it.
 set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels)
-set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} -Wno-deprecated-gpu-targets -I${PROJECT_SOURCE_DIR})
+set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 -I${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu)
 if(CMAKE_CUDA_HOST_COMPILER)
   list(APPEND nvcc -ccbin ${CMAKE_CUDA_HOST_COMPILER})
 endif()
-add_custom_command(OUTPUT ${kernels}.ptx DEPENDS kernels.cu kernels.h ../device/layout.h VERBATIM
-  COMMAND ${nvcc} -ptx -arch=compute_75 ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -o ${kernels}.ptx)
-set(machines sm_75,sm_80,sm_90)
+set(machines -gencode=arch=compute_75,code=[sm_75,sm_80] -gencode=arch=compute_90,code=sm_90)
 if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
-  string(APPEND machines ,sm_100,sm_120)
+  list(APPEND machines -gencode=arch=compute_90,code=[sm_100,sm_120])
 endif()
-add_custom_command(OUTPUT ${kernels}.fatbin DEPENDS ${kernels}.ptx VERBATIM
-  COMMAND ${nvcc} -fatbin -arch=compute_75 -code=${machines} ${kernels}.ptx -o ${kernels}.fatbin)
+add_custom_command(OUTPUT ${kernels}.ptx ${kernels}.fatbin DEPENDS kernels.cu kernels.h ../device/layout.h VERBATIM
+  COMMAND ${nvcc} -ptx -arch=compute_75 -o ${kernels}.ptx
+  COMMAND ${nvcc} -fatbin ${machines} -o ${kernels}.fatbin)
 cucov_embed(cucov_collector ${kernels}.ptx ${kernels}.fatbin)

@@ -31,6 +31,9 @@ static bool is_declared(const struct array *array) {
 
 void array_declare_unit(struct array *unit, const struct notes_blob *notes, const char *cause) {
   if (!results_shard() || (is_declared(unit) && unit->cause == cause)) return;
+  struct notes head;
+  struct error ignored;
+  unit->is_eager = notes_decode_head(notes, &head, &ignored) && head.eager;
   unit->number = shard_add_unit(results_shard(), notes, cause);
   unit->generation = results_generation();
   unit->cause = cause;
@@ -67,5 +70,5 @@ void array_set_cause(struct array *array, const char *cause) {
 
 void arrays_disown_carried_units(const char *cause) {
   EACH_MEMBER(struct array, array, &arrays)
-  if (array->notes.bytes) array_declare_unit(array, &array->notes, cause);
+    if (array->notes.bytes) array_declare_unit(array, &array->notes, cause);
 }

@@ -9,6 +9,7 @@ struct array {
   unsigned generation; /* of the shard that `number` and `cause` speak of */
   uint32_t number;
   const char *cause;
+  bool is_eager;           /* built with CUCOV_EAGER */
   bool loaded;             /* the driver loaded a module that holds it */
   struct notes_blob notes; /* a copy, for a unit whose module carried them */
   const char *name;        /* NULL for a unit */

@@ -21,12 +21,8 @@ struct call *calls_find(uint32_t correlation, uint32_t context_id) {
   return call ? call : index_find(&calls[NOTICE_KERNEL], KEY(correlation, context_id));
 }
 
-struct call *calls_oldest(enum notice_kind kind) {
-  return index_oldest(&calls[kind]);
-}
-
-size_t calls_count(enum notice_kind kind) {
-  return index_count(&calls[kind]);
+const struct index *calls_of_kind(enum notice_kind kind) {
+  return &calls[kind];
 }
 
 static void join_lane(struct call *call) {
@@ -92,7 +88,7 @@ static void refuse(const struct notice *notice) {
 static void note_lost_notices(uint32_t since) {
   tests_mark_inexact((struct turns){since, tests_turn()});
   EACH_MEMBER(struct call, replay, &calls[NOTICE_REPLAY])
-  replay->notice.is_untellable |= replay->next_fence == NO_POSITION;
+    replay->notice.is_untellable |= replay->next_fence == NO_POSITION;
   problem(
       PROBLEM_NOTED, "launches-lost",
       "the collector fell behind, so some launches are not listed; what they ran still counts for the run");
@@ -146,10 +142,21 @@ void calls_apply_waits(size_t count) {
   memmove(all, all + count, waits.size);
 }
 
+static void count_open(const struct call *replay, int change) {
+  replay->notice.channel->open_replays += change;
+  replay->notice.channel->open_replay ^= replay->notice.correlation;
+}
+
+void calls_note_end_mark(uint32_t correlation) {
+  const struct call *replay = index_find(&calls[NOTICE_REPLAY], KEY(correlation, 0));
+  if (replay && replay->fence != NO_POSITION) count_open(replay, -1);
+}
+
 void calls_note_fence(uint32_t correlation, uint64_t position) {
   struct call *replay = index_find(&calls[NOTICE_REPLAY], KEY(correlation, 0));
   if (!replay) return;
   replay->fence = position;
+  if (replay->notice.has_end_mark) count_open(replay, 1);
   struct call *previous = index_find(&calls[NOTICE_REPLAY], KEY(replay->notice.previous, 0));
   if (!previous) return;
   previous->next_fence = position;
@@ -159,12 +166,12 @@ void calls_note_fence(uint32_t correlation, uint64_t position) {
 /* What was dropped may have been a fence, and then a replay would take the next one's entries too. */
 void calls_note_drop(const struct channel *channel) {
   EACH_MEMBER(struct call, replay, &calls[NOTICE_REPLAY])
-  replay->notice.is_untellable |= replay->notice.channel == channel && replay->next_fence == NO_POSITION;
+    replay->notice.is_untellable |= replay->notice.channel == channel && replay->next_fence == NO_POSITION;
 }
 
 void calls_note_all_ended(const struct channel *channel) {
   EACH_MEMBER(struct lane, lane, &lanes)
-  if (lane->first->notice.channel == channel) end_through(lane->last);
+    if (lane->first->notice.channel == channel) end_through(lane->last);
 }
 
 void calls_infer_ends(bool (*has_started)(const struct call *)) {
@@ -177,7 +184,7 @@ void calls_infer_ends(bool (*has_started)(const struct call *)) {
 
 bool calls_are_running(const struct channel *channel) {
   EACH_MEMBER(struct lane, lane, &lanes)
-  if (lane->last->notice.channel == channel) return true;
+    if (lane->last->notice.channel == channel) return true;
   return false;
 }
 

@@ -14,7 +14,7 @@ struct call {
   struct launch *launches;    /* see launches.c */
   uint64_t saved_state;       /* likewise */
   unsigned age;
-  bool has_record, has_end_mark, has_ended;
+  bool has_record, has_end_mark, has_ended, was_forced;
 
   /* While it may be running, it is in a lane: the calls of one thread in one stream. */
   struct lane *lane;
@@ -30,14 +30,14 @@ void calls_apply_waits(size_t count);
 
 struct call *calls_find(uint32_t correlation, uint32_t context_id);
 
-/* The oldest kernel launch or replay; index_next gives the others. */
-struct call *calls_oldest(enum notice_kind kind);
-size_t calls_count(enum notice_kind kind);
+/* The kernel launches, or the replays. */
+const struct index *calls_of_kind(enum notice_kind kind);
 
 void call_stop_running(struct call *call);
 void call_destroy(struct call *call);
 
 void calls_note_fence(uint32_t correlation, uint64_t position);
+void calls_note_end_mark(uint32_t correlation);
 void calls_note_drop(const struct channel *channel);
 void calls_note_all_ended(const struct channel *channel);
 

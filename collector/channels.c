@@ -57,6 +57,12 @@ void channel_end(struct channel *channel) {
   channel->ended_ms = now_ms();
 }
 
+const struct channel *channels_find(uint32_t context_id) {
+  EACH_ITEM(struct channel *, channel, &channels)
+    if ((*channel)->context_id == context_id) return *channel;
+  return NULL;
+}
+
 bool channels_exist(void) {
   return channels.size != 0;
 }
@@ -99,7 +105,8 @@ static void take_entry(struct channel *channel, const struct logged *entry, stru
   } else if (is_fence && mark == MARK_REPLAY) {
     calls_note_fence((uint32_t)entry->who, entry->position);
   } else if (is_fence) {
-    launches_note_end((uint32_t)entry->who);
+    calls_note_end_mark((uint32_t)entry->who);
+    launches_note_end((uint32_t)entry->who, entry->position);
   } else if (mark > MARK_SHARED) {
     problem(PROBLEM_NOTED, "device-launch",
             "kernels were launched from the device; what they ran counts for the run and the test, not for a "
@@ -116,10 +123,9 @@ static void check_drops(struct channel *channel) {
   channel->drops = drops;
   tests_mark_inexact(calls_turns(channel));
   calls_note_drop(channel);
-  problem(
-      PROBLEM_NOTED, "ring-full",
-      "kernels logged faster than the collector could read, so some launches lack bits and their tests are "
-      "marked inexact; the run's coverage is read from the device instead");
+  problem(PROBLEM_NOTED, "ring-full",
+          "kernels logged faster than the collector could read, so some launches lack bits and their tests "
+          "are marked inexact; the run's coverage is read from the device instead");
 }
 
 /* A call is posted before its kernel starts, so the inbox is emptied after the entries are in hand. */
@@ -143,16 +149,15 @@ bool channels_read(bool thorough) {
   size_t waits = calls_count_waits();
   EACH_ITEM(struct channel *, channel, &channels) found |= read_channel(*channel, thorough);
   calls_apply_waits(waits);
-  launches_write_ended(thorough);
+  launches_write_ended();
   return found;
 }
 
 static void report_loss(const struct channel *channel) {
   if (channel->drops != channel->drops_made_good)
-    problem(
-        PROBLEM_INCOMPLETE, "ring-lost",
-        "the launch log overflowed and its context could not be read afterwards, so some code that ran may "
-        "show as missed");
+    problem(PROBLEM_INCOMPLETE, "ring-lost",
+            "the launch log overflowed and its context could not be read afterwards, so some code that ran "
+            "may show as missed");
 }
 
 void channels_release_ended(void) {

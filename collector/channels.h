@@ -18,6 +18,9 @@ struct channel {
   struct ring ring;
   uint64_t drops, drops_made_good;
   uint32_t newest_turn; /* of its latest launch */
+  uint64_t newest_grid; /* that a record has named */
+  int open_replays;     /* those with an end mark to come, at the point that has been read */
+  uint32_t open_replay; /* their correlation ids, XORed */
   int64_t ended_ms;     /* 0 while the context lives */
 };
 
@@ -32,6 +35,7 @@ void channel_end(struct channel *channel);
  */
 bool channels_read(bool thorough);
 
+const struct channel *channels_find(uint32_t context_id);
 bool channels_exist(void);
 void channels_release_ended(void);
 

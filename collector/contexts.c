@@ -39,11 +39,15 @@ void context_leave(struct stay stay) {
 
 CUresult context_launch(const struct context *context, CUfunction kernel, unsigned threads, CUstream stream,
                         void **arguments) {
-  CUcontext ours;
-  CUresult result = cuda.cuCtxPushCurrent(context->handle);
+  CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                             .value.programmaticStreamSerializationAllowed = 1};
+  CUlaunchConfig config = {1, 1, 1, threads, 1, 1, 0, stream, &early, context->starts_early};
+  CUcontext current = NULL;
+  bool is_other = cuda.cuCtxGetCurrent(&current) || current != context->handle;
+  CUresult result = is_other ? cuda.cuCtxPushCurrent(context->handle) : CUDA_SUCCESS;
   if (result) return result;
-  result = cuda.cuLaunchKernel(kernel, 1, 1, 1, threads, 1, 1, 0, stream, arguments, NULL);
-  cuda.cuCtxPopCurrent(&ours);
+  result = cuda.cuLaunchKernelEx(&config, kernel, arguments, NULL);
+  if (is_other) cuda.cuCtxPopCurrent(&current);
   return result;
 }
 
@@ -64,6 +68,7 @@ static CUresult load_kernels(struct context *context) {
     result = cuda.cuModuleLoadData(&module,
                                    memcpy(aligned, embedded_kernels_fatbin, embedded_kernels_fatbin_size));
   free(aligned);
+  context->starts_early = !result && gpu_capability(context->device) >= 90;
   if (result) result = load_from_ptx(&module);
   if (!result) result = cuda.cuModuleGetFunction(&context->fence, module, "cucov_fence");
   if (result || !own_names_exist()) return result;
@@ -202,6 +207,6 @@ void context_forget(struct context *context) {
 void contexts_list(struct buffer *list) {
   results_lock();
   EACH_MEMBER(struct known_context, known, &contexts)
-  if (known->context->is_set_up) list_add(list, &known->context, sizeof known->context);
+    if (known->context->is_set_up) list_add(list, &known->context, sizeof known->context);
   results_unlock();
 }

@@ -14,11 +14,13 @@ struct context {
   CUdevice device;
   CUstream stream; /* ours: it waits for no other, and none for it */
   CUfunction fence, enter, leave;
+  bool starts_early;               /* those kernels wait for the one before by themselves */
   struct channel *_Atomic channel; /* NULL until there are probes to collect */
 
   pthread_mutex_t setting_up;
   atomic_bool is_set_up;
   CUresult failure;
+  bool has_faulted; /* see salvage.c */
 };
 
 /* Sets the context up when it is first seen, which is before its first kernel: loading our own kernels later

@@ -135,7 +135,7 @@ static struct use use_of(struct own_arrays *arrays, CUstream stream, enum own_us
   return (struct use){arrays,
                       stream,
                       {arrays->context->channel->address, arrays->state, arrays->copy_count, kind,
-                       correlation, 2 * tickets++ + 1, tests_turn()}};
+                       correlation, 2 * tickets++ + 1, tests_turn(), arrays->copies[0]}};
 }
 
 static void enter(struct own_arrays *arrays, CUstream stream, enum own_use kind, uint32_t correlation) {

@@ -11,7 +11,7 @@ static int attribute(CUdevice device, CUdevice_attribute which) {
   return cuda.cuDeviceGetAttribute(&value, which, device) ? 0 : value;
 }
 
-static int capability_of(CUdevice device) {
+int gpu_capability(CUdevice device) {
   return 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
          attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 }
@@ -22,7 +22,7 @@ void gpus_survey(void) {
   if (done || cuda.cuDeviceGetCount(&count)) return;
   for (int i = 0; i < count; i++) {
     CUdevice device;
-    int capability = cuda.cuDeviceGet(&device, i) ? 0 : capability_of(device);
+    int capability = cuda.cuDeviceGet(&device, i) ? 0 : gpu_capability(device);
     if (capability) WITH_RESULTS(targets_add_gpu(capability, false));
   }
   done = true;
@@ -30,7 +30,7 @@ void gpus_survey(void) {
 
 void gpus_note_used(CUdevice device) {
   char name[256] = "", arch[16], driver[32], toolkit[32] = "";
-  int capability = capability_of(device);
+  int capability = gpu_capability(device);
   if (!capability) return;
   cuda.cuDeviceGetName(name, sizeof name - 1, device);
   snprintf(arch, sizeof arch, "sm_%d", capability);

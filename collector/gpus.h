@@ -8,4 +8,5 @@ void gpus_survey(void);
 
 void gpus_note_used(CUdevice device);
 
+int gpu_capability(CUdevice device); /* 90 for sm_90 */
 uint64_t gpu_resident_threads(CUdevice device);

@@ -157,7 +157,7 @@ static int visit_binary(struct dl_phdr_info *info, size_t size, void *visit) {
   if (!binary->last_visit) search_file(binary, info);
   binary->last_visit = visits;
   EACH_ITEM(struct host_array, array, &binary->arrays)
-  if (adopt(array)) read_array(array, visit);
+    if (adopt(array)) read_array(array, visit);
   return 0;
 }
 
@@ -175,5 +175,5 @@ void host_arrays_read(bool ending) {
   tests_credit(one_turn(tests_turn()), &visit.words);
   buffer_free(&visit.words);
   EACH_MEMBER(struct binary, binary, &binaries)
-  if (binary->last_visit != visits) forget(binary);
+    if (binary->last_visit != visits) forget(binary);
 }

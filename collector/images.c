@@ -149,7 +149,7 @@ void images_with_kernel(const char *kernel, struct buffer *found) {
   if (kernel && !images_have_kernel(kernel)) return;
   uint64_t hash = kernel ? hash_name(kernel) : 0;
   EACH_MEMBER(struct image, image, &images)
-  if ((!kernel || has_hash(image, hash)) && !list_add(found, &image, sizeof image)) problem_out_of_memory();
+    if ((!kernel || has_hash(image, hash)) && !list_add(found, &image, sizeof image)) problem_out_of_memory();
 }
 
 bool images_exist(void) {

@@ -24,14 +24,21 @@ void keeper_save(bool all) {
   if (!is_heir) {
     channels_read(true);
     launches_secure(all);
-    spool_secure();
-    channels_release_ended();
     ranges_save();
   }
   objects_declare();
   objects_take_hits(false);
   host_arrays_read(false);
   results_flush();
+}
+
+static void do_round(void) {
+  if (!is_heir) {
+    launches_age();
+    spool_secure();
+    channels_release_ended();
+  }
+  keeper_save(false);
 }
 
 void keeper_save_news(void) {
@@ -67,7 +74,7 @@ static void *keep(void *unused) {
     int64_t now = now_ms();
     bool has_cuda = session_has_started() && !is_heir, is_due = now - saved_ms >= SAVE_MS, stop = is_stopped;
     if (!stop && has_cuda && channels_read(false)) busy_ms = now;
-    if (!stop && is_due) keeper_save(false);
+    if (!stop && is_due) do_round();
     results_unlock();
     if (is_due) saved_ms = now;
     if (stop || (is_due && !has_cuda && is_last_thread())) return unused;

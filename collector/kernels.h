@@ -41,4 +41,5 @@ enum own_use {
 struct own_visit {
   uint64_t channel, state;
   uint32_t copy_count, use, correlation, ticket, turn;
+  struct own_copy first_copy; /* saves a trip to memory */
 };

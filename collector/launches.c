@@ -12,7 +12,7 @@
 #include "collector/words.h"
 #include "common/hash.h"
 
-enum { MAX_CALLS = 1 << 15, MAX_HELD = 1 << 16, NODE_BITS = 24, REPLAY_LIFE = 10 };
+enum { MAX_CALLS = 1 << 16, MAX_HELD = 1 << 16, NODE_BITS = 24, REPLAY_LIFE = 10 };
 
 /* A record that cannot be written for good yet, or one of a node that a loop may run again. */
 struct launch {
@@ -24,8 +24,13 @@ struct launch {
   bool delivered, written;
 };
 
+struct end_mark {
+  uint64_t position;
+  uint32_t correlation;
+};
+
 static struct index held;
-static struct buffer ended; /* uint32_t, correlation ids */
+static struct buffer end_marks;
 static bool is_overdue;
 
 static bool is_replay(const struct call *call) {
@@ -59,8 +64,7 @@ static void report_doubts(const struct call *call, const struct launch *launch, 
   if (is_untold)
     problem(PROBLEM_NOTED, "graph-unattributed",
             "the launches of a graph have no bits of their own, since it spans contexts, can be launched "
-            "from the "
-            "device, or ran while the launch log was full; they count for the run");
+            "from the device, or ran while the launch log was full; they count for the run");
   if (!finished || is_untold) tests_mark_inexact(one_turn(call->notice.turn));
 }
 
@@ -101,17 +105,21 @@ static void write_launch(const struct call *call, struct launch *launch, bool fo
 }
 
 /* What the call itself says of a kernel launch. */
-static void write_unrecorded(struct call *call, bool for_good) {
+static struct launch describe_unrecorded(const struct call *call) {
   struct launch launch = {.name = call->notice.name, .saved_state = call->saved_state};
   memcpy(launch.record.grid, call->notice.grid, sizeof launch.record.grid);
   memcpy(launch.record.block, call->notice.block, sizeof launch.record.block);
+  return launch;
+}
+
+static void write_unrecorded(struct call *call, bool for_good) {
+  struct launch launch = describe_unrecorded(call);
   write_launch(call, &launch, for_good);
   call->saved_state = launch.saved_state;
   if (for_good)
     problem(PROBLEM_NOTED, "records-missing",
             "CUPTI gave no record of some launches, which happens beside a profiler. They are listed without "
-            "their "
-            "bits, which count for the run and the test");
+            "their bits, which count for the run and the test");
 }
 
 static void close_call(struct call *call) {
@@ -135,12 +143,11 @@ static bool is_collector_kernel(const char *name) {
 /* NULL for a kernel that has no probes. */
 static struct kernel_name *name_of_node(const struct call *call, const struct record *record) {
   struct kernel_name *name = record->name ? kernel_name_find(record->name) : NULL;
-  if (name && !call) {
-    tests_mark_inexact(one_turn(tests_turn()));
+  if (name && !call && record->correlation) tests_mark_inexact(one_turn(tests_turn()));
+  if (name && !call)
     problem(PROBLEM_NOTED, "graph-unseen",
-            "a graph ran without a launch that the collector saw; its kernels are not listed, and count for "
-            "the run");
-  }
+            "some kernels of a graph could not be tied to one of its launches, and are not listed; they "
+            "count for the run");
   if (!name && record->name && images_have_kernel(record->name) && !kernel_name_is_plain(record->name))
     problem(PROBLEM_INCOMPLETE, "kernel-unseen",
             "%s entered a graph in a way that the collector does not know, so code that it ran may show as "
@@ -169,14 +176,23 @@ static struct launch *hold(struct call *call, struct key key, const struct launc
   return call->launches = launch;
 }
 
+/* The records of a conditional node's kernels do not say which call they are of, but their entries do. */
+static struct call *call_of(const struct record *record, bool delivered) {
+  if (record->correlation || !record->in_graph) return calls_find(record->correlation, record->context_id);
+  const struct channel *channel = delivered ? channels_find(record->context_id) : NULL;
+  return channel ? calls_find(spool_replay_of(channel, record->grid_id), 0) : NULL;
+}
+
 void launches_add_record(const struct record *record, bool delivered) {
-  struct call *call = calls_find(record->correlation, record->context_id);
-  if (call && is_replay(call) && delivered && record->in_graph) {
-    call->has_record = true;
-    if (record->end_ns && call->has_end_mark == call->notice.has_end_mark) call_stop_running(call);
-  }
+  struct call *call = call_of(record, delivered);
+  if (call && record->grid_id > call->notice.channel->newest_grid)
+    call->notice.channel->newest_grid = record->grid_id;
+  bool shows_end = call && record->end_ns && (!is_replay(call) || (record->in_graph && delivered));
+  if (shows_end && !call->notice.has_end_mark) call_stop_running(call);
+  if (call && is_replay(call) && delivered) call->has_record = true;
+
   struct launch fresh = {.record = *record, .delivered = delivered};
-  if (record->in_graph)
+  if (record->in_graph && (call || delivered))
     fresh.name = name_of_node(call, record);
   else if (call && !is_replay(call) && !(record->name && is_collector_kernel(record->name)))
     fresh.name = call->notice.name;
@@ -184,23 +200,20 @@ void launches_add_record(const struct record *record, bool delivered) {
 
   struct key key = KEY(call->notice.sequence, is_replay(call) ? record->grid_id : 0);
   struct launch *launch = call->launches ? index_find(&held, key) : NULL;
-  bool may_loop = is_replay(call) && call->notice.has_end_mark;
+  bool may_recur = is_replay(call) && call->notice.has_end_mark;
   if (launch)
     update(launch, record, delivered);
   else
-    launch = is_ready(call, &fresh) && !may_loop ? &fresh : hold(call, key, &fresh);
+    launch = is_ready(call, &fresh) && !may_recur ? &fresh : hold(call, key, &fresh);
   if (!launch || launch->written || !is_ready(call, launch)) return;
-  if (may_loop) { /* its other iterations are probably in the same buffer */
-    list_add(&ended, &record->correlation, sizeof record->correlation);
-    return;
-  }
   write_launch(call, launch, true);
   call->has_record = true;
   if (!is_replay(call)) close_call(call);
 }
 
-void launches_note_end(uint32_t correlation) {
-  if (!list_add(&ended, &(uint32_t[]){correlation}, sizeof correlation)) problem_out_of_memory();
+void launches_note_end(uint32_t correlation, uint64_t position) {
+  if (!list_add(&end_marks, &(struct end_mark){position, correlation}, sizeof(struct end_mark)))
+    problem_out_of_memory();
 }
 
 static void write_ended(struct call *call) {
@@ -213,19 +226,21 @@ static void write_ended(struct call *call) {
 
 static void keep_within_bounds(void) {
   for (int kind = NOTICE_KERNEL; kind <= NOTICE_REPLAY; kind++)
-    while (calls_count(kind) > MAX_CALLS) close_call(calls_oldest(kind));
-  while (index_count(&held) > MAX_HELD && calls_oldest(NOTICE_REPLAY))
-    close_call(calls_oldest(NOTICE_REPLAY));
+    while (index_count(calls_of_kind(kind)) > MAX_CALLS) close_call(index_oldest(calls_of_kind(kind)));
+  while (index_count(&held) > MAX_HELD && index_oldest(calls_of_kind(NOTICE_REPLAY)))
+    close_call(index_oldest(calls_of_kind(NOTICE_REPLAY)));
 }
 
-void launches_write_ended(bool thorough) {
-  if (thorough) {
-    EACH_ITEM(uint32_t, correlation, &ended) {
-      struct call *call = calls_find(*correlation, 0);
-      if (call) write_ended(call);
-    }
-    ended.size = 0;
+void launches_write_ended(void) {
+  size_t kept = 0;
+  EACH_ITEM(struct end_mark, mark, &end_marks) {
+    struct call *call = calls_find(mark->correlation, 0);
+    if (call && call->notice.channel->ring.tail <= mark->position)
+      ITEMS(struct end_mark, &end_marks)[kept++] = *mark;
+    else if (call)
+      write_ended(call);
   }
+  end_marks.size = kept * sizeof(struct end_mark);
   keep_within_bounds();
 }
 
@@ -247,23 +262,61 @@ static bool secure(struct call *call) {
   return is_open;
 }
 
+#define EACH_CALL(call)                                         \
+  for (int kind = NOTICE_KERNEL; kind <= NOTICE_REPLAY; kind++) \
+    EACH_MEMBER(struct call, call, calls_of_kind(kind))
+
+void launches_age(void) {
+  EACH_CALL(call) call->age++;
+}
+
 void launches_secure(bool all) {
   calls_infer_ends(has_started);
   is_overdue = false;
-  for (int kind = NOTICE_KERNEL; kind <= NOTICE_REPLAY; kind++) {
-    for (struct call *call = calls_oldest(kind), *next; call; call = next) {
-      next = index_next(call);
-      if (!call->age++ && !all) continue;
-      if (secure(call))
-        is_overdue = true;
-      else if (call->age > REPLAY_LIFE && call->has_ended)
-        close_call(call);
-    }
+  EACH_CALL(call) {
+    if (call->age < 2 && !all) continue;
+    if (secure(call))
+      is_overdue = true;
+    else if (call->age > REPLAY_LIFE && call->has_ended)
+      close_call(call);
   }
 }
 
+static bool is_unrecorded(const struct call *call) {
+  return is_replay(call) ? call->lane != NULL : !call->launches;
+}
+
+static bool is_sole_unrecorded(const struct call *sole) {
+  EACH_CALL(call)
+    if (call != sole && call->notice.channel == sole->notice.channel && is_unrecorded(call)) return false;
+  return true;
+}
+
+bool launches_identify_stuck(void) {
+  launches_secure(false);
+  const struct channel *examined = NULL;
+  bool must_force = false;
+  EACH_CALL(call) {
+    if (!is_unrecorded(call) || call->age < 2 || call->was_forced || call->notice.channel == examined)
+      continue;
+    examined = call->notice.channel;
+    struct unclaimed waiting = spool_find_unclaimed(examined);
+    if (!is_replay(call) && waiting.count == 1 && waiting.who > examined->newest_grid &&
+        is_sole_unrecorded(call)) {
+      struct launch guess = describe_unrecorded(call);
+      guess.record.grid_id = waiting.who;
+      hold(call, KEY(call->notice.sequence, 0), &guess);
+    } else {
+      must_force |= waiting.has_prompt_probes;
+    }
+  }
+  if (must_force)
+    EACH_CALL(call) call->was_forced = true;
+  return must_force;
+}
+
 bool launches_are_pending(void) {
-  return calls_count(NOTICE_KERNEL) || calls_count(NOTICE_REPLAY);
+  return index_count(calls_of_kind(NOTICE_KERNEL)) || index_count(calls_of_kind(NOTICE_REPLAY));
 }
 
 bool launches_are_overdue(void) {
@@ -273,5 +326,5 @@ bool launches_are_overdue(void) {
 void launches_finish(void) {
   calls_infer_ends(has_started);
   for (int kind = NOTICE_KERNEL; kind <= NOTICE_REPLAY; kind++)
-    while (calls_oldest(kind)) close_call(calls_oldest(kind));
+    while (index_oldest(calls_of_kind(kind))) close_call(index_oldest(calls_of_kind(kind)));
 }

@@ -17,14 +17,21 @@ struct record {
 void launches_add_record(const struct record *record, bool delivered);
 
 /* The ring holds the mark of a call's end. */
-void launches_note_end(uint32_t correlation);
+void launches_note_end(uint32_t correlation, uint64_t position);
 
-/* Writes the launches that waited for such a mark, if the pass that found it was `thorough` or one is since.
- */
-void launches_write_ended(bool thorough);
+/* Writes the launches that waited for such a mark, once all before it has been read. */
+void launches_write_ended(void);
 
-/* Against a kill: writes provisional rows for the calls that have waited since the last time, or `all`. */
+/* Counts one more of the keeper's rounds for each call. */
+void launches_age(void);
+
+/* Against a kill: writes provisional rows for the calls that have waited a whole round, or for `all`. */
 void launches_secure(bool all);
+
+/* A kernel that hangs has no record, unless CUPTI is forced to give it up, and every running kernel's times
+ * with it. Call this when all other records have been seen. True if forcing is the only way to tell whose
+ * bits wait. */
+bool launches_identify_stuck(void);
 
 /* Whether a record is awaited; whether one has been for long. */
 bool launches_are_pending(void);

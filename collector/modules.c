@@ -25,7 +25,7 @@ static struct index kernels; /* by handle and context */
 
 static bool is_listed(const struct buffer *arrays, const struct range *range) {
   EACH_ITEM(struct placed_range, array, arrays)
-  if (array->range == range) return true;
+    if (array->range == range) return true;
   return false;
 }
 
@@ -160,7 +160,7 @@ struct kernel modules_prepare(CUfunction function, struct context *context, cons
 void modules_list_arrays(const struct context *context, struct buffer *arrays) {
   results_lock();
   EACH_MEMBER(struct module, module, &modules)
-  if (module->first_kernel.context == context) list_add(arrays, module->arrays.data, module->arrays.size);
+    if (module->first_kernel.context == context) list_add(arrays, module->arrays.data, module->arrays.size);
   results_unlock();
 }
 
@@ -192,7 +192,7 @@ void modules_forget(CUcontext context, uint32_t module_id) {
 void modules_forget_all(const struct context *context) {
   results_lock();
   EACH_MEMBER(struct module, module, &modules)
-  if (module->first_kernel.context == context) forget(module);
+    if (module->first_kernel.context == context) forget(module);
   forget_kernels();
   results_unlock();
 }

@@ -188,7 +188,7 @@ bool objects_have_device_code(void) {
 const struct notes_blob *objects_notes_of(const struct array *unit) {
   EACH_MEMBER(struct object, object, &objects) {
     EACH_ITEM(struct target, target, &object->targets)
-    if (target->unit == unit) return &target->notes;
+      if (target->unit == unit) return &target->notes;
   }
   return NULL;
 }

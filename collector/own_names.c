@@ -40,7 +40,7 @@ static void add_wish(char *item) {
   if (!cut_suffix(item, ":bits") && cut_suffix(item, ":bytes")) wish.own.form = FORM_BYTES;
   wish.own.name = strncmp(item, "::", 2) ? item : item + 2;
   EACH_ITEM(struct wish, earlier, &wishes)
-  if (!strcmp(earlier->own.name, wish.own.name)) return;
+    if (!strcmp(earlier->own.name, wish.own.name)) return;
   if (has_lone_colon(item) || !*wish.own.name)
     problem(
         PROBLEM_INCOMPLETE, "array-setting",
@@ -73,9 +73,9 @@ const struct own_name *own_names_match(const char *symbol) {
   char name[MAX_SOURCE_NAME];
   bool has_name = wishes.size && source_name(symbol, name);
   EACH_ITEM(struct wish, wish, &wishes)
-  if (!strcmp(symbol, wish->own.name) || (has_name && !strcmp(name, wish->own.name))) return &wish->own;
+    if (!strcmp(symbol, wish->own.name) || (has_name && !strcmp(name, wish->own.name))) return &wish->own;
   EACH_ITEM(struct wish, wish, &wishes)
-  if (has_name && !wish->copies[SIDE_DEVICE] && !wish->copies[SIDE_HOST]) remember_near(wish, name);
+    if (has_name && !wish->copies[SIDE_DEVICE] && !wish->copies[SIDE_HOST]) remember_near(wish, name);
   return NULL;
 }
 

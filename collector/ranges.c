@@ -87,16 +87,20 @@ static void translate(const struct range *range, uint32_t word, uint32_t bits, s
   else if (array_number(range->array, &number))
     words_add(words, number, word, bits);
   else
-    problem(
-        PROBLEM_INCOMPLETE, "no-notes",
-        "the probes of %s ran, but no notes say what they mean; keep \"cucov\" in the collector's file name, "
-        "and load device code from the object or module that \"cucov nvcc\" made",
-        range->symbol);
+    problem(PROBLEM_INCOMPLETE, "no-notes",
+            "the probes of %s ran, but no notes say what they mean; keep \"cucov\" in the collector's file "
+            "name, and load device code from the object or module that \"cucov nvcc\" made",
+            range->symbol);
 }
 
 void ranges_translate(uint32_t word, uint32_t bits, struct buffer *words) {
   const struct range *range = range_of(word);
   if (range) translate(range, word - range->first_word, bits, words);
+}
+
+bool ranges_are_prompt(uint32_t word) {
+  const struct range *range = range_of(word);
+  return range && (range->kind == RANGE_HAND || range->array->is_eager);
 }
 
 static void take_unsaved(const struct range *range, struct buffer *words) {
@@ -113,7 +117,7 @@ void ranges_save(void) {
   has_news = false;
   struct buffer words = {0};
   EACH_MEMBER(struct range, range, &ranges)
-  if (range->bits->has_unsaved) take_unsaved(range, &words);
+    if (range->bits->has_unsaved) take_unsaved(range, &words);
   size_t count = words_tidy(&words);
   if (count) shard_add_bits(results_shard(), SHARD_NO_TEST, ITEMS(struct shard_word, &words), count);
   buffer_free(&words);

@@ -35,6 +35,9 @@ void range_note_found(const struct range *range, uint32_t word, uint32_t bits);
 /* Adds an entry's bits to a list of `struct shard_word`. */
 void ranges_translate(uint32_t word, uint32_t bits, struct buffer *words);
 
+/* Whether a word's probes are published at once, and so show how far a kernel that hangs has got. */
+bool ranges_are_prompt(uint32_t word);
+
 /* Credits the run with the bits that are new since the last call. */
 void ranges_save(void);
 bool ranges_have_news(void);

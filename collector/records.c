@@ -10,17 +10,26 @@
 #include "collector/results.h"
 #include "collector/threads.h"
 
-enum { BUFFER_BYTES = 512 << 10, MAX_BUFFERS = 1024 };
+enum { BUFFER_BYTES = 256 << 10, MAX_BUFFERS = 1024 };
+
+struct loan {
+  struct member member; /* keyed by the buffer */
+  uint64_t serial;
+};
 
 /* Never held while CUPTI is called, and apart from the results' since launches ask for buffers. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct index lent;
+static uint64_t loans;
 
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records) {
   int saved_errno = errno;
   pthread_mutex_lock(&lock);
   *buffer = index_count(&lent) < MAX_BUFFERS ? calloc(1, BUFFER_BYTES) : NULL;
-  if (*buffer && !index_create(&lent, KEY(*buffer, 0), sizeof(struct member))) {
+  struct loan *loan = *buffer ? index_create(&lent, KEY(*buffer, 0), sizeof *loan) : NULL;
+  if (loan) {
+    loan->serial = ++loans;
+  } else {
     free(*buffer);
     *buffer = NULL;
   }
@@ -45,17 +54,32 @@ static struct record record_of(const CUpti_ActivityKernel9 *kernel) {
                          .in_graph = kernel->graphId != 0};
 }
 
-static void add_records(uint8_t *buffer, size_t size, bool delivered) {
+static bool stands(const struct loan *seen) {
+  const struct loan *loan = index_find(&lent, seen->member.key);
+  return loan && loan->serial == seen->serial;
+}
+
+static bool is_outstanding(const struct loan *seen) {
+  pthread_mutex_lock(&lock);
+  bool answer = stands(seen);
+  pthread_mutex_unlock(&lock);
+  return answer;
+}
+
+/* With a loan, these are a copy of its buffer, and count only if the buffer itself has not come meanwhile. */
+static void add_records(uint8_t *buffer, size_t size, const struct loan *loan) {
   struct buffer records = {0};
   for (CUpti_Activity *at = NULL; size && !cuda.cuptiActivityGetNextRecord(buffer, size, &at);) {
     if (at->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && at->kind != CUPTI_ACTIVITY_KIND_KERNEL) continue;
     struct record record = record_of((const CUpti_ActivityKernel9 *)at);
-    if (!delivered) record.start_ns = record.end_ns = 0; /* CUPTI promises them only on delivery */
+
     if ((int64_t)record.grid_id > 0) list_add(&records, &record, sizeof record);
   }
   results_lock();
   if (records.size && channels_exist()) channels_read(true);
-  EACH_ITEM(struct record, record, &records) launches_add_record(record, delivered);
+  if (loan && !is_outstanding(loan)) records.size = 0;
+  EACH_ITEM(struct record, record, &records) launches_add_record(record, !loan);
+  launches_write_ended();
   results_unlock();
   buffer_free(&records);
 }
@@ -66,11 +90,11 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
   (void)context, (void)stream, (void)size;
   int saved_errno = errno;
   pthread_mutex_lock(&lock);
-  struct member *loan = index_find(&lent, KEY(buffer, 0));
+  struct loan *loan = index_find(&lent, KEY(buffer, 0));
   bool is_ours = loan != NULL;
   if (loan) index_destroy(&lent, loan);
   pthread_mutex_unlock(&lock);
-  if (buffer) add_records(buffer, used, true);
+  if (buffer) add_records(buffer, used, NULL);
   if (is_ours) free(buffer);
   errno = saved_errno;
 }
@@ -89,10 +113,10 @@ __attribute__((no_sanitize("thread"))) static void copy_racily(uint64_t *to, con
   for (size_t i = 0; i < BUFFER_BYTES / sizeof *to; i++) to[i] = from[i];
 }
 
-static bool copy_if_lent(uint64_t *copy, uint64_t buffer) {
+static bool copy_if_lent(uint64_t *copy, const struct loan *loan) {
   pthread_mutex_lock(&lock);
-  bool is_lent = index_find(&lent, KEY(buffer, 0)) != NULL;
-  if (is_lent) copy_racily(copy, (const uint64_t *)buffer);
+  bool is_lent = stands(loan);
+  if (is_lent) copy_racily(copy, (const uint64_t *)loan->member.key.first);
   pthread_mutex_unlock(&lock);
   return is_lent;
 }
@@ -106,16 +130,18 @@ static size_t settled_bytes(const uint64_t *first, const uint64_t *second) {
   return bytes > record ? bytes - record : 0;
 }
 
-void records_peek(void) {
+bool records_peek(void) {
   struct buffer buffers = {0};
   pthread_mutex_lock(&lock);
-  EACH_MEMBER(struct member, loan, &lent) list_add(&buffers, &loan->key.first, sizeof loan->key.first);
+  EACH_MEMBER(struct loan, loan, &lent) list_add(&buffers, loan, sizeof *loan);
   pthread_mutex_unlock(&lock);
   uint64_t *first = buffers.size ? calloc(2, BUFFER_BYTES) : NULL;
   uint64_t *second = first ? first + BUFFER_BYTES / sizeof *first : NULL;
-  EACH_ITEM(uint64_t, buffer, &buffers)
-  if (first && copy_if_lent(first, *buffer) && copy_if_lent(second, *buffer))
-    add_records((uint8_t *)first, settled_bytes(first, second), false);
+  EACH_ITEM(struct loan, loan, &buffers)
+    if (first && copy_if_lent(first, loan) && copy_if_lent(second, loan))
+      add_records((uint8_t *)first, settled_bytes(first, second), loan);
+  bool holds_ours = buffers.size != 0;
   free(first);
   buffer_free(&buffers);
+  return holds_ours;
 }

@@ -10,6 +10,6 @@ CUptiResult records_start(void);
  * record twice, so forcing is for the end. */
 void records_fetch(bool forced);
 
-/* One kernel that hangs holds back the records of a whole buffer. The buffer is ours, so this reads them
- * there. */
-void records_peek(void);
+/* One kernel that hangs holds back a whole buffer. The buffer is ours, so this reads there the records of the
+ * kernels that have ended. False if CUPTI holds none of ours. */
+bool records_peek(void);

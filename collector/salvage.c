@@ -62,6 +62,15 @@ bool salvage_context(struct context *context) {
   return is_whole;
 }
 
+bool salvage_is_faulted(struct context *context) {
+  if (!context->channel || !lock_within(&lock, COPY_MS)) return false;
+  bool is_new = !pauses && !context->has_faulted && context_find(context->handle) == context &&
+                is_fault(cuda.cuStreamQuery(context->stream));
+  context->has_faulted |= is_new;
+  pthread_mutex_unlock(&lock);
+  return is_new;
+}
+
 void salvage_after_drops(void) {
   struct buffer contexts = {0};
   contexts_list(&contexts);

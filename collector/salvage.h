@@ -7,6 +7,9 @@
 /* False if the context could not be read, as after a fault. */
 bool salvage_context(struct context *context);
 
+/* True once, when a kernel has faulted in the context. */
+bool salvage_is_faulted(struct context *context);
+
 /* Reads the contexts whose log has overflowed since they were last read. */
 void salvage_after_drops(void);
 

@@ -16,10 +16,12 @@
 #include "collector/targets.h"
 #include "collector/threads.h"
 
-enum { FETCH_MS = 100, EXIT_WAIT_MS = 2000 };
+enum { FETCH_MS = 100, EXIT_WAIT_MS = 2000, FETCH_BACKLOG = 2048, MAX_BACKLOG = 16384, MAX_STALL_MS = 1000 };
 
 static atomic_bool has_started, is_collecting, is_exiting;
 static _Thread_local bool is_exiting_thread;
+static atomic_uint backlog; /* launches that no finished fetch has covered */
+static sem_t backlog_grew;
 static pthread_mutex_t fetching = PTHREAD_MUTEX_INITIALIZER; /* keeps our thread out of CUDA during exit */
 
 static void give_up(const char *cause, const char *kind, const char *message) {
@@ -45,28 +47,51 @@ static bool has_pending_launches(void) {
   return is_pending;
 }
 
-static void fetch(void) {
-  gpus_survey();
-  check_subscription();
-  if (!is_collecting) return;
-  if (has_pending_launches()) {
-    records_fetch(false);
-    bool is_overdue;
-    WITH_RESULTS(is_overdue = launches_are_overdue());
-    if (is_overdue) records_peek();
+static bool has_faulted(void) {
+  struct buffer contexts = {0};
+  bool found = false;
+  contexts_list(&contexts);
+  EACH_ITEM(struct context *, context, &contexts) found |= salvage_is_faulted(*context);
+  buffer_free(&contexts);
+  return found;
+}
+
+/* Records that CUPTI holds back would be lost to a kill. */
+static void chase_overdue(void) {
+  bool is_overdue, must_force = false;
+  WITH_RESULTS(is_overdue = launches_are_overdue());
+  if (!is_overdue || !records_peek()) return;
+  WITH_RESULTS(must_force = launches_identify_stuck());
+  if (has_faulted() || must_force) records_fetch(true);
+  WITH_RESULTS(keeper_save(false));
+}
+
+static void fetch(bool is_regular) {
+  if (is_regular) {
+    gpus_survey();
+    check_subscription();
   }
+  if (is_collecting && has_pending_launches()) records_fetch(false);
+  if (!is_collecting || !is_regular) return;
+  chase_overdue();
   salvage_after_drops();
 }
 
 /* CUPTI can block, so this is not the thread that reads the rings. */
 static void *fetch_regularly(void *unused) {
   inside_collector = true;
+  int64_t regular_ms = now_ms();
   for (bool is_on = true; is_on;) {
-    sleep_us(FETCH_MS * 1000L);
+    wait_within(&backlog_grew, FETCH_MS);
+    while (!sem_trywait(&backlog_grew)) continue;
+    bool is_regular = now_ms() - regular_ms >= FETCH_MS - 1;
+    if (is_regular) regular_ms = now_ms();
     pthread_mutex_lock(&fetching);
     is_on = is_collecting && !is_exiting;
+    unsigned covered = backlog;
     if (is_on) cuda.cuThreadExchangeStreamCaptureMode(&(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
-    if (is_on) fetch();
+    if (is_on) fetch(is_regular);
+    backlog -= covered;
     pthread_mutex_unlock(&fetching);
   }
   return unused;
@@ -106,7 +131,7 @@ static void settle(void) {
   contexts_list(&contexts);
   if (has_pending_launches()) records_fetch(false);
   EACH_ITEM(struct context *, context, &contexts)
-  if ((*context)->channel) await_launches(*context, start + patience);
+    if ((*context)->channel) await_launches(*context, start + patience);
   if (now_ms() - start >= patience) patience = 0;
   records_fetch(true);
   EACH_ITEM(struct context *, context, &contexts) salvage_context(*context);
@@ -154,6 +179,7 @@ void session_start(void) {
   } else if (!subscribe(&error)) {
     give_up("the collector could not use CUPTI", "cupti-taken", error.message);
   } else {
+    sem_init(&backlog_grew, 0, 0);
     is_collecting = true;
     atexit(at_exit);
     thread_start(fetch_regularly, "cucov-cupti");
@@ -172,17 +198,29 @@ void session_catch_up(void) {
   inside_collector = false;
 }
 
-/* A static destructor can launch after at_exit. */
+/* Launching faster than records are fetched would lose them. One stall is all that a stuck CUPTI costs. */
+static void keep_pace(void) {
+  static atomic_bool is_stuck;
+  unsigned count = ++backlog;
+  if (count % FETCH_BACKLOG == 0) sem_post(&backlog_grew);
+  if (count < MAX_BACKLOG && is_stuck) is_stuck = false;
+  if (count < MAX_BACKLOG) return;
+  for (int64_t start = now_ms(); backlog >= MAX_BACKLOG && !is_stuck && !is_exiting; sleep_us(200))
+    if (now_ms() - start > MAX_STALL_MS) is_stuck = true;
+}
+
 void session_after_launch(void) {
-  if (is_exiting_thread) settle();
+  if (is_exiting_thread) /* a static destructor can launch after at_exit */
+    settle();
+  else
+    keep_pace();
 }
 
 /* A test that fails often aborts next, so what is new is saved now. */
 void session_after_wait(CUresult result) {
   static atomic_uint saved_generation;
-  bool is_fault = result >= CUDA_ERROR_ILLEGAL_ADDRESS && result < CUDA_ERROR_NOT_PERMITTED;
-  if (is_fault && atomic_exchange(&saved_generation, handle_generation) != handle_generation) {
-    records_peek();
+  if (is_fault(result) && atomic_exchange(&saved_generation, handle_generation) != handle_generation) {
+    records_fetch(true);
     WITH_RESULTS(keeper_save(true));
   } else if (results_try_lock()) {
     keeper_save_news();

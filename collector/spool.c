@@ -1,18 +1,21 @@
 #include "collector/spool.h"
 
+#include "collector/kernels.h"
 #include "collector/list.h"
 #include "collector/ranges.h"
 #include "collector/results.h"
 
-enum { MAX_ENTRIES = 3 << 18, MAX_QUEUES = 1 << 16 };
-enum age { FRESH, WAITING, SECURED };
+enum { MAX_ENTRIES = 1 << 19, MAX_QUEUES = 1 << 17 };
+enum { OVERDUE = 2 };
 
 struct entry {
   uint64_t position;
   uint32_t word, bits;
   struct turns turns;
-  uint32_t next; /* entries are numbered from 1, and 0 is none */
-  enum age age;
+  uint32_t next;   /* entries are numbered from 1, and 0 is none */
+  uint32_t replay; /* the only one that was open when it was written, or 0 */
+  uint8_t age;     /* in the keeper's rounds */
+  bool is_credited, is_claimed;
 };
 
 /* The entries of one `who`, oldest first. */
@@ -57,15 +60,14 @@ static void give_up_on(struct queue *queue) {
   struct credit credit = {0};
   for (uint32_t number = queue->first, next; number; number = next) {
     next = entry_at(number)->next;
-    if (entry_at(number)->age != SECURED) credit_add(&credit, entry_at(number));
+    if (!entry_at(number)->is_credited) credit_add(&credit, entry_at(number));
     release(number);
   }
   credit_end(&credit);
   index_destroy(&queues, queue);
-  problem(
-      PROBLEM_NOTED, "unattributed",
-      "some probes could not be tied to a launch, since CUPTI's record of it came late or never; they count "
-      "for the run and the test");
+  problem(PROBLEM_NOTED, "unattributed",
+          "some probes could not be tied to a launch, since CUPTI's record of it came late or never; they "
+          "count for the run and the test");
 }
 
 static uint32_t allocate(void) {
@@ -87,7 +89,11 @@ void spool_add(const struct channel *channel, const struct logged *entry, struct
     problem_out_of_memory();
     return;
   }
-  *entry_at(number) = (struct entry){entry->position, entry->word, entry->bits, turns, 0, FRESH};
+  *entry_at(number) = (struct entry){.position = entry->position,
+                                     .word = entry->word,
+                                     .bits = entry->bits,
+                                     .turns = turns,
+                                     .replay = channel->open_replays == 1 ? channel->open_replay : 0};
   *(queue->last ? &entry_at(queue->last)->next : &queue->first) = number;
   queue->last = number;
 }
@@ -119,9 +125,11 @@ void spool_take(const struct claim *claim, struct buffer *words) {
 void spool_copy(const struct claim *claim, struct buffer *words) {
   const struct queue *queue = queue_of(claim);
   for (uint32_t number = queue ? queue->first : 0; number; number = entry_at(number)->next) {
-    const struct entry *entry = entry_at(number);
+    struct entry *entry = entry_at(number);
     if (entry->position >= claim->before) break;
-    if (entry->position >= claim->after) ranges_translate(entry->word, entry->bits, words);
+    if (entry->position < claim->after) continue;
+    ranges_translate(entry->word, entry->bits, words);
+    entry->is_claimed = true;
   }
 }
 
@@ -131,14 +139,35 @@ bool spool_has(const struct claim *claim) {
          entry_at(queue->first)->position < claim->before;
 }
 
+uint32_t spool_replay_of(const struct channel *channel, uint64_t who) {
+  const struct queue *queue = index_find(&queues, KEY(channel, who));
+  for (uint32_t number = queue ? queue->first : 0; number; number = entry_at(number)->next)
+    if (entry_at(number)->replay) return entry_at(number)->replay;
+  return 0;
+}
+
+struct unclaimed spool_find_unclaimed(const struct channel *channel) {
+  struct unclaimed found = {0};
+  EACH_MEMBER(struct queue, queue, &queues) {
+    const struct entry *entry = entry_at(queue->last);
+    struct key key = queue->member.key;
+    if (key.first != (uintptr_t)channel || key.second >> MARK_SHIFT || entry->is_claimed) continue;
+    found.count++;
+    if (entry->age < OVERDUE) continue;
+    found.who = key.second;
+    found.has_prompt_probes |= ranges_are_prompt(entry->word);
+  }
+  return found;
+}
+
 void spool_secure(void) {
   struct credit credit = {0};
   EACH_MEMBER(struct queue, queue, &queues) {
     for (uint32_t number = queue->first; number; number = entry_at(number)->next) {
       struct entry *entry = entry_at(number);
-      bool is_due = entry->age == WAITING && entry->turns.first == entry->turns.last;
-      if (is_due) credit_add(&credit, entry);
-      if (is_due || entry->age == FRESH) entry->age++;
+      if (entry->age == OVERDUE || ++entry->age < OVERDUE) continue;
+      entry->is_credited = entry->turns.first == entry->turns.last;
+      if (entry->is_credited) credit_add(&credit, entry);
     }
   }
   credit_end(&credit);

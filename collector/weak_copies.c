@@ -7,6 +7,7 @@
 #include "collector/objects.h"
 #include "collector/ranges.h"
 #include "collector/results.h"
+#include "common/demangle.h"
 #include "common/hash.h"
 #include "device/layout.h"
 
@@ -47,18 +48,22 @@ static void find_plain_functions(const struct elf *cubin, struct index *plain) {
   free(probed);
 }
 
+static void report(const char *symbol) {
+  char *name = demangle(symbol);
+  problem(PROBLEM_NOTED, "plain-copy",
+          "a plain copy of the inline function or template %s replaced the probed one when device code was "
+          "linked, so its lines may look missed; build every file that uses it with \"cucov nvcc\"",
+          name ? name : symbol);
+  free(name);
+}
+
 static void check_unit(const struct array *unit, const struct index *plain) {
   const struct notes_blob *blob = unit->notes.bytes ? &unit->notes : objects_notes_of(unit);
   struct notes notes;
   struct error error;
   if (!blob || !notes_decode(blob, &notes, &error)) return;
   for (size_t i = 0; i < notes.weak_symbol_count; i++)
-    if (index_find(plain, key_of(notes.weak_symbols[i])))
-      problem(
-          PROBLEM_NOTED, "plain-copy",
-          "a plain copy of the inline function or template %s replaced the probed one when device code was "
-          "linked, so its lines may look missed; build every file that uses it with \"cucov nvcc\"",
-          notes.weak_symbols[i]);
+    if (index_find(plain, key_of(notes.weak_symbols[i]))) report(notes.weak_symbols[i]);
   notes_free(&notes);
 }
 
@@ -66,6 +71,6 @@ void weak_copies_check(const struct elf *cubin, const struct buffer *ranges) {
   struct index plain = {0};
   find_plain_functions(cubin, &plain);
   EACH_ITEM(const struct range *, range, ranges)
-  if (index_count(&plain) && (*range)->kind == RANGE_UNIT) check_unit((*range)->array, &plain);
+    if (index_count(&plain) && (*range)->kind == RANGE_UNIT) check_unit((*range)->array, &plain);
   index_clear(&plain);
 }

@@ -1,0 +1,196 @@
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/collector/fake/fake.h"
+
+enum { MAX_ID = 1024, MAX_RUNNING = 64 };
+
+struct activity_buffer {
+  struct activity_buffer *next;
+  uint8_t *bytes;
+  size_t size, used;
+  CUpti_BuffersCallbackCompleteFunc owner;
+};
+
+/* Its place in the buffer stays blank until it ends, or a flush is forced. */
+struct running {
+  struct activity_buffer *buffer;
+  void *place;
+  CUpti_ActivityKernel9 record;
+};
+
+static _Atomic CUpti_CallbackFunc subscriber;
+static atomic_bool enabled[2][MAX_ID];
+static atomic_uint correlations;
+static _Thread_local unsigned depth, correlation;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER, delivering = PTHREAD_MUTEX_INITIALIZER;
+static CUpti_BuffersCallbackRequestFunc request;
+static CUpti_BuffersCallbackCompleteFunc complete;
+static bool is_recording;
+static struct activity_buffer *buffers, *filling;
+static struct running running[MAX_RUNNING];
+static size_t running_count;
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data) {
+  (void)data;
+  *handle = NULL;
+  if (subscriber) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  subscriber = callback;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiFinalize(void) {
+  subscriber = NULL;
+  return cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+}
+
+CUptiResult cuptiEnableCallback(uint32_t on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain,
+                                CUpti_CallbackId id) {
+  (void)handle;
+  enabled[domain == CUPTI_CB_DOMAIN_RESOURCE][id] = on;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetContextId(CUcontext context, uint32_t *id) {
+  *id = context->id;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char **text) {
+  *text = result ? "CUPTI_ERROR" : "CUPTI_SUCCESS";
+  return CUPTI_SUCCESS;
+}
+
+static void tell(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
+  CUpti_CallbackFunc callback = subscriber;
+  if (callback && enabled[domain == CUPTI_CB_DOMAIN_RESOURCE][id]) callback(NULL, domain, id, data);
+}
+
+/* A call from inside a callback shares the outer one's correlation id. */
+void api_enter(struct api_scope *scope, CUpti_CallbackId id, const void *parameters) {
+  if (!depth++) correlation = ++correlations;
+  *scope = (struct api_scope){id,
+                              {.callbackSite = CUPTI_API_ENTER,
+                               .functionParams = parameters,
+                               .functionReturnValue = &scope->result,
+                               .correlationId = correlation},
+                              CUDA_SUCCESS};
+  cuCtxGetCurrent(&scope->data.context);
+  tell(CUPTI_CB_DOMAIN_DRIVER_API, id, &scope->data);
+}
+
+CUresult api_exit(struct api_scope *scope, CUresult result) {
+  scope->result = result;
+  scope->data.callbackSite = CUPTI_API_EXIT;
+  tell(CUPTI_CB_DOMAIN_DRIVER_API, scope->id, &scope->data);
+  depth--;
+  return result;
+}
+
+void tell_of_resource(CUpti_CallbackId id, CUcontext context, const void *descriptor) {
+  tell(CUPTI_CB_DOMAIN_RESOURCE, id,
+       &(CUpti_ResourceData){.context = context, .resourceDescriptor = (void *)descriptor});
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc new_request,
+                                           CUpti_BuffersCallbackCompleteFunc new_complete) {
+  pthread_mutex_lock(&lock);
+  request = new_request;
+  complete = new_complete;
+  filling = NULL;
+  pthread_mutex_unlock(&lock);
+  return CUPTI_SUCCESS;
+}
+
+static CUptiResult set_recording(bool on) {
+  pthread_mutex_lock(&lock);
+  is_recording = on;
+  pthread_mutex_unlock(&lock);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+  return set_recording(kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  return set_recording(kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+}
+
+static void *find_room(void) {
+  if (!filling || filling->used + sizeof(CUpti_ActivityKernel9) > filling->size) {
+    struct activity_buffer **last = &buffers;
+    while (*last) last = &(*last)->next;
+    filling = *last = calloc(1, sizeof *filling);
+    filling->owner = complete;
+    request(&filling->bytes, &filling->size, &(size_t){0});
+  }
+  if (!filling->bytes) return NULL;
+  filling->used += sizeof(CUpti_ActivityKernel9);
+  return filling->bytes + filling->used - sizeof(CUpti_ActivityKernel9);
+}
+
+static void put(void *place, CUpti_ActivityKernel9 record, bool has_ended) {
+  record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+  record.start = has_ended ? 1000 * record.gridId : 0;
+  record.end = has_ended ? record.start + 5 : 0;
+  memcpy(place, &record, sizeof record);
+}
+
+void record_kernel(CUpti_ActivityKernel9 record, bool has_ended) {
+  pthread_mutex_lock(&lock);
+  void *place = is_recording ? find_room() : NULL;
+  if (place && has_ended) put(place, record, true);
+  if (place && !has_ended) running[running_count++] = (struct running){filling, place, record};
+  pthread_mutex_unlock(&lock);
+}
+
+static void put_running(bool have_ended) {
+  for (size_t i = 0; i < running_count; i++) put(running[i].place, running[i].record, have_ended);
+  running_count = 0;
+}
+
+void end_recorded_kernels(void) {
+  pthread_mutex_lock(&lock);
+  put_running(true);
+  pthread_mutex_unlock(&lock);
+}
+
+static struct activity_buffer *take_complete_buffer(void) {
+  for (struct activity_buffer **link = &buffers; *link; link = &(*link)->next) {
+    struct activity_buffer *buffer = *link;
+    bool is_complete = true;
+    for (size_t i = 0; i < running_count; i++) is_complete &= running[i].buffer != buffer;
+    if (!is_complete) continue;
+    *link = buffer->next;
+    if (filling == buffer) filling = NULL;
+    return buffer;
+  }
+  return NULL;
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t flags) {
+  struct activity_buffer *taken = NULL, **last = &taken;
+  pthread_mutex_lock(&delivering);
+  pthread_mutex_lock(&lock);
+  if (flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) put_running(false);
+  for (; (*last = take_complete_buffer()); last = &(*last)->next) continue;
+  pthread_mutex_unlock(&lock);
+  for (struct activity_buffer *next; taken; taken = next) {
+    next = taken->next;
+    if (taken->bytes) taken->owner(NULL, 0, taken->bytes, taken->size, taken->used);
+    free(taken);
+  }
+  pthread_mutex_unlock(&delivering);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t size, CUpti_Activity **record) {
+  uint8_t *next = *record ? (uint8_t *)*record + sizeof(CUpti_ActivityKernel9) : buffer;
+  if (next + sizeof(CUpti_ActivityKernel9) > buffer + size) return CUPTI_ERROR_MAX_LIMIT_REACHED;
+  *record = (CUpti_Activity *)next;
+  return (*record)->kind ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_KIND;
+}

@@ -1,0 +1,78 @@
+/* A driver and CUPTI with no GPU. Modules are real cubins, device memory is host memory, and a kernel runs at
+ * once, in the launching thread, doing what its one parameter says. They behave as the real ones were seen
+ * to. */
+#pragma once
+
+#include <cupti.h>
+#include <stdbool.h>
+
+enum { MAX_PROBES = 8, MAX_NODES = 8, MAX_GLOBALS = 16 };
+
+enum conduct {
+  ENDS,
+  HANGS,      /* until fake_release */
+  FAULTS,     /* and leaves a hole in the ring before its entries */
+  OVERFLOWS,  /* finds the ring full */
+  LAUNCHES,   /* a child kernel sets the probes */
+  CONDITIONAL /* as a node, its records have no correlation id */
+};
+
+struct job {
+  enum conduct conduct;
+  unsigned probes[MAX_PROBES], probe_count;
+};
+
+struct CUctx_st {
+  uint32_t id;
+  int device;
+  int64_t last_grid;
+  CUresult fault;
+  unsigned hanging;
+};
+
+struct global {
+  const char *name;
+  unsigned char *bytes;
+  size_t size;
+};
+
+struct CUfunc_st {
+  CUmodule module;
+  const char *name;
+};
+
+struct CUmod_st {
+  CUcontext context;
+  uint32_t id;
+  char *cubin;
+  struct global globals[MAX_GLOBALS];
+  size_t global_count;
+  struct CUfunc_st kernel;
+};
+
+struct CUgraphExec_st {
+  CUfunction function;
+  struct job jobs[MAX_NODES];
+  int64_t grids[MAX_NODES];
+  size_t count;
+};
+
+/* For the program. */
+CUcontext fake_context_create(int device);
+void fake_graph_add(CUgraphExec graph, CUfunction function, struct job job);
+void fake_release(void);
+
+/* cupti.c */
+struct api_scope {
+  CUpti_CallbackId id;
+  CUpti_CallbackData data;
+  CUresult result;
+};
+void api_enter(struct api_scope *scope, CUpti_CallbackId id, const void *parameters);
+CUresult api_exit(struct api_scope *scope, CUresult result);
+void tell_of_resource(CUpti_CallbackId id, CUcontext context, const void *descriptor);
+void record_kernel(CUpti_ActivityKernel9 record, bool has_ended);
+void end_recorded_kernels(void);
+
+/* gpu.c; false if the kernel has not ended. */
+bool run_kernel(CUfunction function, void **parameters, int64_t grid);

@@ -1,0 +1,249 @@
+"""gpu/launching.cu and gpu/own_arrays.cu on the GPU. They use plain nvcc, so a failure here is the collector's."""
+
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from collector_tools import HERE, build_once, column, covered, credited, inexact, kill_when_ready, problems, started, vectors
+
+pytestmark = pytest.mark.gpu
+
+BUILDS = {
+    "launching": "launching.cu -lcuda",
+    "per_thread": "launching.cu -lcuda --default-stream per-thread",
+    "rdc": "launching.cu -lcuda -rdc=true",
+    "plugin.so": "plugin.cu -shared -Xcompiler -fPIC",
+    "plugin.cubin": "plugin.cu -cubin",
+    "plugin.ptx": "plugin.cu -ptx",
+    "own": "own_arrays.cu own_arrays_other.cu",
+    "own_rdc": "own_arrays.cu own_arrays_other.cu -rdc=true",
+}
+
+
+def build(work):
+    def one(name):
+        words = [HERE / "gpu" / word if word.endswith(".cu") else word for word in BUILDS[name].split()]
+        work.run("nvcc", "-std=c++17", "-arch=native", f"-I{work.prefix / 'include'}", *words, "-o", name)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(one, BUILDS))
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    return build_once(tmp_path_factory, "gpu", build)
+
+
+@pytest.fixture
+def run(work, built):
+    def run(*arguments, program="launching", status=0, **env):
+        done = work.collect(built / program, *arguments, status=status, env=env, timeout=30)
+        work.cucov("runs")
+        print(done.stderr, work.sql("select kind, message from problems"))
+        return done
+
+    return run
+
+
+def each(*probes):
+    return [[probe] for probe in probes]
+
+
+@pytest.mark.parametrize("loading", ["LAZY", "EAGER"])
+@pytest.mark.parametrize("program", ["launching", "per_thread"])
+def test_each_way_to_launch_gives_one_row(work, run, program, loading):
+    assert run("ways", program=program, CUDA_MODULE_LOADING=loading).stderr == ""
+    assert vectors(work) == each(*range(1, 10))
+    shape = "kernel, status, grid_x, grid_y, grid_z, block_x, block_y, block_z, duration_ns > 0"
+    assert work.sql(f"select {shape} from launches order by launch_id")[0] == ("hit(int)", "finished", 2, 3, 4, 5, 6, 7, 1)
+    assert work.sql("select state from probe_coverage where probe = 4000") == [("missed",)]
+    assert problems(work) == set()
+
+
+@pytest.mark.parametrize("program", ["launching", "per_thread"])
+def test_threads_keep_their_bits_and_their_order(work, run, program):
+    run("threads", program=program)
+    grids = column(work, "grid_x")
+    assert vectors(work) == each(*grids)
+    assert sorted(grids, key=lambda grid: (grid - 1) // 100) == list(range(1, 801))
+    assert problems(work) == set()
+
+
+def test_kernels_that_wait_for_each_other_and_the_host_end(work, run):
+    run("waiting")
+    assert vectors(work) == [[10, 11], [20, 21]]
+    assert set(column(work, "test")) == {"launching waiting"}
+
+
+def test_a_long_kernel_has_one_row_and_its_duration(work, run):
+    run("long_kernel")
+    assert vectors(work) == each(1, 2)
+    assert column(work, "status") == ["finished"] * 2
+    assert column(work, "duration_ns")[1] > 10**8
+    assert (problems(work), inexact(work)) == (set(), set())
+
+
+@pytest.mark.parametrize("program", ["launching", "per_thread"])
+def test_each_replay_has_its_own_vectors_though_streams_alternate(work, run, program):
+    run("captured", program=program)
+    assert vectors(work) == [vector for replay in range(200) for vector in each(1, 10 + replay)]
+    assert problems(work) == set()
+
+
+def test_another_threads_capture_survives(work, run):
+    run("beside_a_capture")
+    assert vectors(work) == each(1, 2)
+
+
+def test_graphs_built_by_hand_nested_and_updated(work, run):
+    run("built_by_hand")
+    for test, first in {"first": 1, "node set": 3, "updated": 4, "twin": 1}.items():
+        assert sorted(vectors(work, where=f"test = '{test}'")) == sorted(each(first, 2)), test
+    assert problems(work) == set()
+
+
+def test_a_loop_node_counts_for_its_replay(work, run):
+    run("conditional")
+    for test, loop in {"first": [30, 31, 32], "second": [33, 34, 35]}.items():
+        assert credited(work, test) == [1, *loop]
+        assert sorted(vectors(work, where=f"test = '{test}'")) == [[1], loop]
+
+
+def test_a_launch_from_the_device_counts_for_its_test_alone(work, run):
+    run("from_the_device", program="rdc")
+    assert vectors(work) == each(3, 1)
+    assert (credited(work, "before"), credited(work, "parent")) == ([3], [1, 2])
+    assert (problems(work), inexact(work)) == ({"device-launch"}, set())
+
+
+def test_modules_are_unloaded_and_loaded_again(work, run, built):
+    run("reloaded", *[built / name for name in ["plugin.cubin", "plugin.cubin", "plugin.ptx", "plugin.cubin"]])
+    assert vectors(work) == each(1, 2, 3, 4)
+    assert problems(work) == set()
+
+
+def test_a_library_is_closed_and_opened_again(work, run, built):
+    run("closed_library", built / "plugin.so")
+    assert vectors(work) == each(1, 11, 2, 12, 3, 13)
+    assert problems(work) == set()
+
+
+def test_contexts_made_by_several_threads_at_once(work, run, built):
+    run("contexts", built / "plugin.cubin")
+    assert sorted(vectors(work)) == each(1, 2, 3)
+    assert problems(work) == set()
+
+
+def test_launches_around_device_resets(work, run):
+    run("reset")
+    assert vectors(work) == each(1, 2, 3)
+    assert problems(work) == set()
+
+
+def test_children_of_a_fork_repeat_nothing(work, run):
+    run("forks")
+    assert vectors(work) == each(1, 2)
+    assert work.sql("select ended from processes") == [(1,)]
+
+
+def test_exit_from_another_thread_waits_for_a_short_kernel(work, run):
+    run("exit_from_a_thread", status=7)
+    assert vectors(work) == each(1, 2)
+    assert problems(work) == set()
+
+
+def test_exit_leaves_a_kernel_that_never_ends(work, run):
+    run("exit_while_hanging")
+    assert vectors(work) == each(1, 2)
+    assert column(work, "status") == ["finished", "unfinished"]
+    assert problems(work) == {"unfinished-launch"}
+
+
+def test_an_abrupt_exit_is_reported(work, run):
+    run("abrupt_exit", status=7)
+    assert "process-died" in problems(work)
+
+
+def test_a_kernel_that_hangs_until_the_kill_shows_how_far_it_got(work, built):
+    kill_when_ready(work, built / "launching", "hang")
+    assert vectors(work) == [[1], [2], []]
+    assert column(work, "status") == ["finished", "unfinished", "unfinished"]
+    assert problems(work) == {"process-died", "unfinished-launch"}
+
+
+@pytest.mark.parametrize("aborts", [False, True])
+@pytest.mark.parametrize(("fault", "error"), [("address", 700), ("assert", 710)])
+def test_launches_before_a_fault_keep_their_vectors(work, run, fault, error, aborts):
+    done = run("fault", fault, *["abort"] * aborts, status=-signal.SIGABRT if aborts else 0)
+    assert done.stdout == f"{error}\n"
+    assert vectors(work) == each(*range(100), 500)
+    assert column(work, "status") == ["finished"] * 100 + ["unfinished"]
+
+
+def peak_mib(work, *command, env=None):
+    with started(work, *command, env=env) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return usage.ru_maxrss / 1024
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("launches", [100_000, 1_000_000])
+def test_launches_from_eight_threads_and_two_graphs_are_all_right(work, built, launches):
+    command = [built / "launching", "many", launches]
+    added = peak_mib(work, *command) - peak_mib(work, *command[:2], 100_000, env={"CUDA_INJECTION64_PATH": ""})
+    print(f"{launches} launches: the collector added {added:.0f} MiB", work.sql("select message from problems"))
+    probes_of = {}
+    for vector, word, bits in work.sql("select vector_id, word, bits from vectors"):
+        probes_of.setdefault(vector, []).extend(32 * word + bit for bit in range(32) if bits >> bit & 1)
+    sources = {}
+    for x, y, vector in work.sql("select block_x, block_y, vector_id from launches order by launch_id"):
+        sources.setdefault((x, y), []).append(probes_of.get(vector))
+    wanted = {(thread, 1): each(*(1 + i % 97 for i in range(launches // 10))) for thread in range(2, 10)}
+    wanted |= {(1, y): each(*(1000 + i % 997 for i in range(launches // 10))) for y in [1, 2]}
+    assert {key: len(rows) for key, rows in sources.items()} == dict.fromkeys(wanted, launches // 10)
+    assert sum(got != right for key in wanted for got, right in zip(sources[key], wanted[key])) == 0
+    assert problems(work) == set()
+    assert added <= 100
+
+
+@pytest.mark.parametrize("program", ["own", "own_rdc"])
+@pytest.mark.parametrize("arrays", ["bits,bytes:bytes,outer::wide", "managed"])
+def test_own_arrays_give_each_launch_its_bits_and_read_the_same(work, run, program, arrays):
+    assert run("serial", program=program, CUCOV_ARRAY=arrays).stdout == "1 55 \n9 \n7 202 800000\n"
+    for array in arrays.replace(":bytes", "").split(","):
+        first = 99 * 64 if array == "outer::wide" else 0
+        assert vectors(work, array) == each(*(first + probe for probe in [1, 55, 1, 55, 9])), array
+    assert problems(work) <= {"array-copies"}
+
+
+@pytest.mark.parametrize(("array", "read"), [("bits", "1 2 \n"), ("managed", "6\n")])
+def test_a_host_that_reads_while_a_kernel_runs_sees_the_old_bits(work, run, array, read):
+    assert run("watched", array, program="own", CUCOV_ARRAY=array).stdout == read
+    assert vectors(work, array) == [[1], []]
+    assert credited(work, f"own watched {array}", array) == [1, 2]
+    assert problems(work) == {"array-overlap"}
+
+
+def test_overlapping_launches_and_graphs_count_for_their_test_alone(work, run):
+    assert run("overlapping", program="own", CUCOV_ARRAY="bits").stdout == "1 2 3 4 \n"
+    assert vectors(work, "bits") == [[1], [], [], [], [2]]
+    assert [credited(work, test, "bits") for test in ["overlapping", "graph"]] == [[2, 3], [4]]
+    assert inexact(work) == {"overlapping", "graph"}
+
+
+def test_a_readonly_array_is_never_cleared(work, run):
+    assert run("read_by_a_kernel", program="own", CUCOV_ARRAY="bits:readonly").stdout == "2\n"
+    assert covered(work, "bits") == [1]
+
+
+def test_private_copies_are_all_collected_and_the_trap_is_named(work, run):
+    done = run("two_files", program="own", CUCOV_ARRAY="bits")
+    assert done.stdout == "1 \n"
+    assert "-rdc=true is missing" in done.stderr
+    assert vectors(work, "bits") == each(1, 2)
+
+
+def test_a_misspelt_array_gets_near_names(run):
+    assert "near names: outer::wide" in run("serial", program="own", CUCOV_ARRAY="wide").stderr
