@@ -1,0 +1,122 @@
+// Runs random programs: `programs THREADS...` prints a hash of each one's results, for the host and the
+// device. With -DORACLE it is plain C++ for gcov, in which each decision also records its own outcomes.
+#pragma once
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#ifdef ORACLE
+#include <set>
+#include <tuple>
+#define __host__
+#define __device__
+#define __noinline__
+#define __forceinline__ inline
+
+static struct outcomes : std::set<std::tuple<const char *, int, int, unsigned>> {
+  unsigned note(const char *kind, int line, int position, unsigned value) {
+    emplace(kind, line, position, value);
+    return value;
+  }
+  ~outcomes() {
+    for (auto [kind, line, position, value] : *this)
+      fprintf(stderr, "%s %d %d %u\n", kind, line, position, value);
+  }
+} outcomes;
+
+#define DECIDE(position, condition) outcomes.note("branch", __LINE__, position, !!(condition))
+#define OPERAND(position, condition) outcomes.note("condition", __LINE__, position, !!(condition))
+#define SELECT(value) outcomes.note("switch", __LINE__, 0, value)
+#else
+#define DECIDE(position, condition) condition
+#define OPERAND(position, condition) condition
+#define SELECT(value) value
+#endif
+#define CHOICE(condition, position) DECIDE(position, condition)
+
+#ifdef __CUDA_ARCH__
+#define STOP() __trap()
+#else
+#define STOP() abort()
+#endif
+
+// Each thread has its own cells of shared and of global memory. Programs write to the first four.
+enum { ALWAYS_ZERO = 4, RECURSIONS, CELLS, BLOCK = 48, MAX_THREADS = 256 };
+
+typedef unsigned program(unsigned a, unsigned b, float x, unsigned *s, unsigned *g);
+
+__host__ __device__ inline unsigned BITS(float x) {
+  unsigned bits;
+  memcpy(&bits, &x, sizeof bits);
+  return bits;
+}
+
+__host__ __device__ inline bool depth_left(unsigned *g) {
+  return g[RECURSIONS]++ < 1;
+}
+
+__host__ __device__ inline unsigned mix(unsigned hash, unsigned value) {
+  hash = (hash ^ value) * 0x9E3779B1u;
+  return hash ^ hash >> 15;
+}
+
+template <program function>
+__host__ __device__ unsigned run_thread(unsigned input, unsigned *s, unsigned *g) {
+  for (unsigned i = 0; i < CELLS; i++) s[i] = g[i] = i < ALWAYS_ZERO ? mix(input, i) : 0;
+#ifdef __CUDA_ARCH__
+  __syncthreads();  // so that the optimiser forgets what the cells hold
+#endif
+  unsigned hash = function(mix(input, 7), mix(input, 8), (float)(input % 9), s, g);
+#ifdef __CUDA_ARCH__
+  __syncthreads();
+#endif
+  for (unsigned i = 0; i < CELLS; i++) hash = mix(mix(hash, s[i]), g[i]);
+  return hash;
+}
+
+#ifdef __CUDACC__
+// Dynamic shared memory starts where the probes' variable seems to lie, so half of the programs use it.
+template <program function, bool is_dynamic>
+__global__ void kernel(unsigned input, unsigned *cells, unsigned *sum) {
+  __shared__ unsigned fixed[BLOCK * CELLS];
+  extern __shared__ unsigned dynamic[];
+  unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;
+  unsigned *shared = (is_dynamic ? dynamic : fixed) + threadIdx.x * CELLS;
+  atomicAdd(sum, run_thread<function>(mix(input, thread), shared, cells + thread * CELLS));
+}
+
+template <program function, unsigned seed>
+void run_on_device(unsigned input, unsigned threads) {
+  static unsigned *memory;
+  if (!memory && cudaMalloc(&memory, (MAX_THREADS * CELLS + 1) * sizeof *memory) != cudaSuccess) return;
+  unsigned block = threads < BLOCK ? threads : BLOCK;
+  unsigned sum = 0;
+  cudaMemset(memory, 0, sizeof sum);
+  kernel<function, seed % 2>
+      <<<threads / block, block, BLOCK * CELLS * sizeof sum>>>(input, memory + 1, memory);
+  cudaError_t error = cudaMemcpy(&sum, memory, sizeof sum, cudaMemcpyDeviceToHost);
+  printf("device %u %u %08x%s\n", seed, threads, sum, error ? cudaGetErrorName(error) : "");
+}
+#endif
+
+template <program function, unsigned seed>
+void run(unsigned threads) {
+  unsigned input = mix(seed, threads);
+  unsigned sum = 0;
+  for (unsigned thread = 0; thread < threads; thread++) {
+    unsigned s[CELLS], g[CELLS];
+    sum += run_thread<function>(mix(input, thread), s, g);
+  }
+  printf("host %u %u %08x\n", seed, threads, sum);
+#ifdef __CUDACC__
+  run_on_device<function, seed>(input, threads);
+#endif
+}
+
+#define RUN(function, seed) run<function, seed>(atoi(argv[i]));
+#define MAIN(runs)                   \
+  int main(int argc, char **argv) {  \
+    for (int i = 1; i < argc; i++) { \
+      runs                           \
+    }                                \
+  }

@@ -1,0 +1,148 @@
+"""Random programs give the plain build's results, gcov's coverage on the host, and the host's on the device.
+
+A long run, which leaves out what needs a GPU if there is none:
+
+    CUCOV_PREFIX=build PROOF_PROGRAMS=1000 PROOF_SEED=0 python3 -m pytest -n auto tests/proof/test_random_programs.py
+
+A program is known by its seed, which is part of its functions' names.
+"""
+
+import os
+import re
+from dataclasses import dataclass
+from itertools import cycle
+from pathlib import Path
+
+import pytest
+from gcov_oracle import gcov_coverage
+from random_programs import text_of, write_file
+
+HERE = Path(__file__).parent
+PROGRAMS = int(os.environ.get("PROOF_PROGRAMS", "24"))
+FIRST_SEED = int(os.environ.get("PROOF_SEED", "0"))
+PROGRAMS_IN_A_FILE = max(8, min(42, PROGRAMS // 24))
+# With few threads much is missed, which shows false hits. With many, warps diverge.
+THREAD_COUNTS = ["1", "3", "96"]
+KINDS = {"line": ["function", "line"], "branch": ["function", "line", "branch"]}
+KINDS["condition"] = [*KINDS["branch"], "condition"]
+
+
+@dataclass
+class Batch:
+    seeds: range
+    level: str
+    flags: str
+    eager: bool = False
+
+    def __str__(self):
+        return f"{self.seeds.start}-{self.level}{self.flags.replace(' ', '')}{'-eager' * self.eager}"
+
+
+def optimised_batches():
+    end = FIRST_SEED + PROGRAMS
+    levels = cycle(["condition", "branch", "line", "condition", "branch"])
+    links = cycle(["", "", "", " -rdc=true"])
+    return [
+        Batch(range(start, min(end, start + PROGRAMS_IN_A_FILE)), next(levels), "-O3" + next(links))
+        for start in range(FIRST_SEED, end, PROGRAMS_IN_A_FILE)
+    ]
+
+
+FEW = range(FIRST_SEED, FIRST_SEED + PROGRAMS_IN_A_FILE)
+UNOPTIMISED = Batch(FEW, "condition", "-O0 -G")
+FROM_PTX = Batch(FEW, "branch", "-O3 -arch=compute_75")
+EAGER = Batch(FEW, "condition", "-O3", eager=True)
+
+
+def expected_outcomes(lines, recorded):
+    """{(kind, line): whether each outcome was taken}, from what the oracle's decisions recorded."""
+    seen = {(kind, *map(int, numbers)) for kind, *numbers in map(str.split, recorded.splitlines())}
+    outcomes = {}
+    for number, line in enumerate(lines, 1):
+        for kind, marks in ("branch", r"DECIDE\(|CHOICE\("), ("condition", r"OPERAND\("):
+            for position in range(len(re.findall(marks, line.text))):
+                taken = [(kind, number, position, value) in seen for value in (1, 0)]
+                outcomes.setdefault((kind, number), []).extend(taken)
+        if line.labels:
+            values = {value for kind, at, _, value in seen if (kind, at) == ("switch", number)}
+            chosen = {value if value in line.labels else None for value in values}
+            outcomes["branch", number] = [label in chosen for label in dict.fromkeys([*line.labels, None])]
+    return outcomes
+
+
+def ask_oracle(work, lines, threads):
+    """What should be covered. A line that gcov does not count is None: either state will do."""
+    done = work.run("./oracle", threads)
+    ran, called = gcov_coverage(work)
+    expected = expected_outcomes(lines, done.stderr)
+    for number, line in enumerate(lines, 1):
+        if line.counts:
+            # To gcov a loop's line is its condition, and to us its start, which a goto can pass by.
+            expected["line", number] = [None if line.is_jumped_into else ran.get(("programs.cu", number))]
+        if "__device__" in line.text:
+            expected["function", number] = [called.get(("programs.cu", number), False)]
+    # gcov gives a label the count of the jumps to it. It ran if the statement after it did.
+    for number, line in reversed(list(enumerate(lines, 1))):
+        if line.text.endswith(":"):
+            expected["line", number] = expected.get(("line", number + 1), [None])
+    return done.stdout, expected
+
+
+def measured(work, run, side):
+    found = {}
+    for kind in KINDS["condition"]:
+        query = f"""SELECT line, state FROM {kind}_coverage JOIN runs USING (run_id)
+                    WHERE name = ? AND side = ? ORDER BY {kind}"""
+        for line, state in work.sql(query, run, side):
+            found.setdefault((kind, line), []).append({"covered": True, "missed": False}.get(state, state))
+    return found
+
+
+def compare(lines, found, expected, what):
+    for kind, number in sorted(found.keys() | expected.keys(), key=lambda key: key[1]):
+        got, wanted = found.get((kind, number)), expected.get((kind, number))
+        if got != wanted and not (wanted == [None] and got in ([True], [False])):
+            name = re.findall(r"unsigned (\w+)\(", text_of(lines[:number]))[-1]
+            yield f"{what}, {name}, {kind} at {number}: {got}, not {wanted}: {lines[number - 1].text.strip()}"
+
+
+def prove(work, batch, on_gpu):
+    lines = write_file(batch.seeds)
+    work.write("programs.cu", text_of(lines))
+    work.run(
+        "g++", "-std=c++17", "-O0", "--coverage", "-DORACLE", f"-I{HERE}", "-xc++", "programs.cu", "-ooracle"
+    )
+    nvcc = ["nvcc", *batch.flags.split(), "-fmad=false", "-Xcompiler=-ffp-contract=off", "-w", f"-I{HERE}"]
+    nvcc += ["programs.cu", *["-arch=native"] * (on_gpu and "-arch" not in batch.flags)]
+    settings = [f"--level={batch.level}", f"--eager={batch.eager:d}", "--root=.", "--explain"]
+    assert "cucov" not in (messages := work.cucov(*settings, *nvcc, "-o", "probed").stderr), messages
+    results, differences = "", []
+    for threads in THREAD_COUNTS:
+        right, expected = ask_oracle(work, lines, threads)
+        assert list(expected.values()).count([None]) < len(expected) / 5, "gcov counts too few lines"
+        env = {"CUCOV_RUN": threads} | ({} if on_gpu else {"CUDA_VISIBLE_DEVICES": ""})
+        output = work.collect("./probed", threads, env=env, timeout=60).stdout
+        results += output
+        assert re.sub("(?m)^device.*\n", "", output) == right
+        host = measured(work, threads, "host")
+        expected = {key: taken for key, taken in expected.items() if key[0] in KINDS[batch.level]}
+        differences += compare(lines, host, expected, f"{threads} on the host")
+        if on_gpu:
+            assert re.sub("(?m)^host.*\n", "", output) == right.replace("host", "device")
+            differences += compare(lines, measured(work, threads, "device"), host, f"{threads} on the device")
+    assert not differences, "\n".join(differences[:8])
+    if on_gpu:
+        assert work.sql("SELECT kind, message FROM problems") == []
+        work.run(*nvcc, "-o", "plain")
+        assert work.run("./plain", *THREAD_COUNTS, timeout=60).stdout == results
+
+
+@pytest.mark.parametrize("batch", [*optimised_batches(), UNOPTIMISED], ids=str)
+def test_the_host_agrees_with_gcov(work, batch):
+    prove(work, batch, on_gpu=False)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("batch", [*optimised_batches(), UNOPTIMISED, FROM_PTX, EAGER], ids=str)
+def test_the_device_agrees_with_the_host(work, batch):
+    prove(work, batch, on_gpu=True)
