@@ -83,7 +83,7 @@ def ask_oracle(work, lines, threads):
             expected["function", number] = [called.get(("programs.cu", number), False)]
     # gcov gives a label the count of the jumps to it. It ran if the statement after it did.
     for number, line in reversed(list(enumerate(lines, 1))):
-        if line.text.endswith(":"):
+        if line.text.strip().startswith("label"):
             expected["line", number] = expected.get(("line", number + 1), [None])
     return done.stdout, expected
 
