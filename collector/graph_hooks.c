@@ -10,6 +10,8 @@
 #include "collector/own_names.h"
 #include "collector/session.h"
 
+enum { TYPICAL_NODES = 8 };
+
 /* An executable graph that has been launched. */
 struct graph {
   struct member member;
@@ -147,7 +149,7 @@ void after_graph_launch(const struct api_call *call) {
   if (graph->done) cuda.cuEventRecord(graph->done, replay.stream);
   pthread_mutex_unlock(&graph->launching);
   if (call->result) inbox_post(&(struct notice){.kind = NOTICE_REFUSED, .correlation = call->correlation});
-  session_after_launch();
+  session_after_launch(TYPICAL_NODES);
 }
 
 void before_graph_destroy(const struct api_call *call) {

@@ -85,7 +85,7 @@ void after_launch(const struct api_call *call) {
   has_posted = false;
   if (own_names_exist()) device_arrays_leave(false);
   if (call->result) post_refusal(call, 0);
-  session_after_launch();
+  session_after_launch(own_names_exist() ? 3 : 1);
 }
 
 void after_launch_on_devices(const struct api_call *call) {

@@ -12,7 +12,7 @@
 #include "collector/words.h"
 #include "common/hash.h"
 
-enum { MAX_CALLS = 1 << 16, MAX_HELD = 1 << 16, NODE_BITS = 24, REPLAY_LIFE = 10 };
+enum { MAX_CALLS = 1 << 16, MAX_HELD = 1 << 16, NODE_BITS = 24, REPLAY_LIFE = 4 };
 
 /* A record that cannot be written for good yet, or one of a node that a loop may run again. */
 struct launch {

@@ -20,7 +20,7 @@ enum { FETCH_MS = 100, EXIT_WAIT_MS = 2000, FETCH_BACKLOG = 2048, MAX_BACKLOG = 
 
 static atomic_bool has_started, is_collecting, is_exiting;
 static _Thread_local bool is_exiting_thread;
-static atomic_uint backlog; /* launches that no finished fetch has covered */
+static atomic_uint backlog; /* records that no finished fetch has covered */
 static sem_t backlog_grew;
 static pthread_mutex_t fetching = PTHREAD_MUTEX_INITIALIZER; /* keeps our thread out of CUDA during exit */
 
@@ -199,21 +199,21 @@ void session_catch_up(void) {
 }
 
 /* Launching faster than records are fetched would lose them. One stall is all that a stuck CUPTI costs. */
-static void keep_pace(void) {
+static void keep_pace(unsigned records) {
   static atomic_bool is_stuck;
-  unsigned count = ++backlog;
-  if (count % FETCH_BACKLOG == 0) sem_post(&backlog_grew);
+  unsigned count = backlog += records;
+  if (count % FETCH_BACKLOG < records) sem_post(&backlog_grew);
   if (count < MAX_BACKLOG && is_stuck) is_stuck = false;
   if (count < MAX_BACKLOG) return;
   for (int64_t start = now_ms(); backlog >= MAX_BACKLOG && !is_stuck && !is_exiting; sleep_us(200))
     if (now_ms() - start > MAX_STALL_MS) is_stuck = true;
 }
 
-void session_after_launch(void) {
+void session_after_launch(unsigned records) {
   if (is_exiting_thread) /* a static destructor can launch after at_exit */
     settle();
   else
-    keep_pace();
+    keep_pace(records);
 }
 
 /* A test that fails often aborts next, so what is new is saved now. */

@@ -10,7 +10,8 @@ bool session_has_started(void);
 /* Closes the launches that have ended, so that their test is not confused with the next. */
 void session_catch_up(void);
 
-void session_after_launch(void);
+/* `records` is about how many the launch will have. */
+void session_after_launch(unsigned records);
 void session_after_wait(CUresult result);
 void session_end_context(CUcontext handle);
 

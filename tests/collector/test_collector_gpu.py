@@ -160,6 +160,17 @@ def test_exit_leaves_a_kernel_that_never_ends(work, run):
     assert problems(work) == {"unfinished-launch"}
 
 
+def test_a_launch_after_the_collectors_exit_handler_counts_if_it_runs(work, run):
+    ran = run("late_launch").stdout == "0\n"
+    assert vectors(work) == each(1, *[2] * ran)
+
+
+def test_a_full_ring_leaves_the_runs_coverage_exact(work, run):
+    run("flood")
+    assert covered(work) == [*range(120 * 32), 3999]
+    assert ("ring-full" in problems(work), inexact(work)) == (True, {"launching flood"})
+
+
 def test_an_abrupt_exit_is_reported(work, run):
     run("abrupt_exit", status=7)
     assert "process-died" in problems(work)

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include <cassert>
+#include <csignal>
 
 #include "scenario.h"
 
@@ -299,6 +300,36 @@ SCENARIO(exit_while_hanging) {
   handshake<<<1, 1>>>(2, &flags[0], &flags[1]);
   while (!flags[0]) {
   }
+}
+
+SCENARIO(late_launch) {
+  std::atexit([] {
+    hit<<<1, 1>>>(2);
+    std::printf("%d\n", cudaDeviceSynchronize());
+  });
+  hit<<<1, 1>>>(1);
+}
+
+// With the collector stopped, these launches log more than its ring holds.
+__global__ void hit_all(volatile int *flags) {
+  while (!*flags) {
+  }
+  for (int bit = 0; bit < 32; bit++) CUCOV_HIT(32 * threadIdx.x + bit);
+}
+
+SCENARIO(flood) {
+  volatile int *flags = new_flags();
+  for (int i = 0; i < 300; i++) hit_all<<<1, 120>>>(flags);
+  hit<<<1, 1>>>(3999);
+  pid_t parent = getpid();
+  if (!fork()) {
+    usleep(2000000);
+    kill(parent, SIGCONT);
+    _exit(0);
+  }
+  flags[0] = 1;
+  raise(SIGSTOP);
+  finish();
 }
 
 SCENARIO(abrupt_exit) {
