@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/code_shape.h"
 #include "analysis/locate.h"
 #include "analysis/source.h"
 #include "report/describe.h"
@@ -17,30 +18,41 @@ static int by_line(const void *left, const void *right) {
   return (a->item > b->item) - (a->item < b->item);
 }
 
-static void gather_outcomes(const struct covered_file *file, struct exported_file *exported) {
-  FOR_ITEMS(item, file->items) {
+static size_t indentation(struct span line) {
+  return (size_t)(span_trim(line).bytes - line.bytes);
+}
+
+/* The decision of `} while (x);` lies past its statement's head, which is the `do` above it. */
+static const struct item *opening_do(struct items items, const struct source *source, uint32_t line) {
+  size_t depth = indentation(source_line(source, line));
+  for (const struct item *item = items_on_line(items, line).begin; item != items.begin;) {
+    item--;
+    if (item->kind == ITEM_FUNCTION && item->last_line >= line) return NULL;
+    struct span code = source_line(source, item->line);
+    if (item->kind == ITEM_LINE && indentation(code) <= depth && code_has_word(code, "do")) return item;
+  }
+  return NULL;
+}
+
+static void gather_outcomes(struct items items, const struct source *source, struct exported_file *exported) {
+  FOR_ITEMS(item, items) {
     if (!item_is_outcome(item) || !is_measured(item)) continue;
-    const struct item *statement = items_continued_statement(file->items, item->line);
+    const struct item *statement = items_find_line(items, item->line);
+    if (!statement) statement = items_continued_statement(items, item->line);
+    if (!statement) statement = opening_do(items, source, item->line);
     LIST_ADD(&exported->outcomes, (struct exported_outcome){statement ? statement->line : item->line, item});
   }
   if (exported->outcomes.count)
     qsort(exported->outcomes.items, exported->outcomes.count, sizeof *exported->outcomes.items, by_line);
 }
 
-/* A #line directive can name lines that the file does not have. */
-static uint32_t last_line(const struct covered_file *file) {
-  if (!file->text) return UINT32_MAX;
-  struct source source = source_split(file->text, file->text_size);
-  uint32_t count = source.count;
-  source_free(&source);
-  return count;
-}
-
 struct exported_file export_file(const struct covered_file *file) {
   struct exported_file exported = {0};
-  gather_outcomes(file, &exported);
+  struct source source = source_split(file->text, file->text_size);
+  gather_outcomes(file->items, &source, &exported);
   exported.dropped_outcomes = exported.outcomes.count;
-  uint32_t last = last_line(file);
+  uint32_t last = file->text ? source.count : UINT32_MAX; /* #line can name lines that the file lacks */
+  source_free(&source);
   size_t next = 0;
   FOR_ITEMS(item, file->items) {
     if (item->kind != ITEM_LINE || !is_measured(item) || !item->line || item->line > last) continue;

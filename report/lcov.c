@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/utf8.h"
+#include "report/describe.h"
 #include "report/export.h"
 #include "report/print.h"
 
@@ -172,8 +173,10 @@ void report_lcov(const struct report *report, FILE *out) {
     export_free(&exported);
   }
   export_note_omissions(coverage, "LCOV");
-  if (dropped.functions || dropped.outcomes)
-    complain("LCOV leaves out %zu %s and %zu %s that its readers would take to contradict their lines",
-             dropped.functions, kind_name(ITEM_FUNCTION, dropped.functions), dropped.outcomes,
-             kind_name(ITEM_BRANCH, dropped.outcomes));
+  if (!dropped.functions && !dropped.outcomes) return;
+  struct buffer counts = {0};
+  describe_counts(
+      &counts, (uint64_t[ITEM_KINDS]){[ITEM_FUNCTION] = dropped.functions, [ITEM_BRANCH] = dropped.outcomes});
+  complain("LCOV leaves out %s, which its readers would take to contradict the lines", buffer_text(&counts));
+  buffer_free(&counts);
 }

@@ -29,23 +29,35 @@ function describeFocus(focus) {
 function drawBar(place) {
   const { file, focus } = place;
   document.title = `${file ? `${file.path} · ` : ""}${report.run.name} · cucov`;
-  document.getElementById("bar").replaceChildren(el("nav", {},
-    el("strong", {}, "cucov"), link({ focus }, "Overview"),
-    el("span", { class: "focus" }, focus && `Only ${describeFocus(focus)}`),
-    focus && link({ ...place, focus: null }, "Show all"),
-    el("button", { id: "theme", click: switchTheme }, "Light / dark")));
+  document
+    .getElementById("bar")
+    .replaceChildren(
+      el(
+        "nav",
+        {},
+        el("strong", {}, "cucov"),
+        link({ focus }, "Overview"),
+        el("span", { class: "focus" }, focus && `Only ${describeFocus(focus)}`),
+        focus && link({ ...place, focus: null }, "Show all"),
+        el("button", { id: "theme", click: switchTheme }, "Light / dark"),
+      ),
+    );
 }
 
 async function draw() {
-  const hash = location.hash, place = currentPlace();
+  const hash = location.hash,
+    place = currentPlace();
   drawBar(place);
   if (!shown.node || ["file", "focus", "unknown"].some((key) => place[key] !== shown.place[key])) {
-    const view = await (place.file ? sourceView : overview)(place).catch((error) => ({ node: warning(error.message) }));
+    const view = await (place.file ? sourceView : overview)(place).catch((error) => ({
+      node: warning(error.message),
+    }));
     if (hash !== location.hash) return;
     const staysInFile = place.file && place.file === shown.place?.file;
     shown = { ...view, place };
-    document.getElementById("view").replaceChildren(
-      place.unknown ? warning(`This report has no ${place.unknown}.`) : "", view.node);
+    document
+      .getElementById("view")
+      .replaceChildren(place.unknown ? warning(`This report has no ${place.unknown}.`) : "", view.node);
     if (!staysInFile) scrollTo(0, 0);
   }
   shown.showLine?.(place);
@@ -54,13 +66,26 @@ async function draw() {
 
 function jumpToMiss(event) {
   const step = { n: 1, p: -1 }[event.key];
-  if (!step || event.ctrlKey || event.metaKey || event.altKey || event.target.matches?.("input") || !shown.misses?.length) return;
-  const place = currentPlace(), misses = step > 0 ? shown.misses : [...shown.misses].reverse();
-  location.replace(address({ ...place, line: misses.find((line) => (line - place.line) * step > 0) ?? misses[0] }));
+  if (
+    !step ||
+    event.ctrlKey ||
+    event.metaKey ||
+    event.altKey ||
+    event.target.matches?.("input") ||
+    !shown.misses?.length
+  )
+    return;
+  const place = currentPlace(),
+    misses = step > 0 ? shown.misses : [...shown.misses].reverse();
+  location.replace(
+    address({ ...place, line: misses.find((line) => (line - place.line) * step > 0) ?? misses[0] }),
+  );
 }
 
-setTheme(withStorage((storage) => storage.getItem("cucov-theme")) ??
-  (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light"));
+setTheme(
+  withStorage((storage) => storage.getItem("cucov-theme")) ??
+    (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light"),
+);
 addEventListener("hashchange", draw);
 addEventListener("keydown", jumpToMiss);
 draw();

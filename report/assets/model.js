@@ -12,13 +12,23 @@ const numbers = (record) => record.split(" ").map(Number);
 
 // An owner is a test, a kernel or a group of equal launches. `key` and `id` name it in the address.
 const tests = report.tests.map((test, set) => ({ ...test, set, key: "test", id: test.name }));
-const kernels = report.kernels
-  .map((kernel, i) => ({ ...kernel, set: tests.length + i, key: "kernel", id: kernel.name }));
-const groups = records(report.groups).map(numbers).map(([test, kernel, set, launches, example], i) => ({
-  test: tests[test], kernel: kernels[kernel], set, launches, key: "launch",
-  id: example ? String(example) : `pruned-${i}`,
-  name: example ? `launch ${example}` : "pruned launch",
+const kernels = report.kernels.map((kernel, i) => ({
+  ...kernel,
+  set: tests.length + i,
+  key: "kernel",
+  id: kernel.name,
 }));
+const groups = records(report.groups)
+  .map(numbers)
+  .map(([test, kernel, set, launches, example], i) => ({
+    test: tests[test],
+    kernel: kernels[kernel],
+    set,
+    launches,
+    key: "launch",
+    id: example ? String(example) : `pruned-${i}`,
+    name: example ? `launch ${example}` : "pruned launch",
+  }));
 const owners = { test: tests, kernel: kernels, launch: groups };
 const filesByPath = new Map(report.files.map((file) => [file.path, file]));
 
@@ -32,17 +42,27 @@ const share = ({ covered, missed }) => (covered + missed ? covered / (covered + 
 const hasAny = (tally) => tally.covered + tally.missed + tally.unmeasured > 0;
 
 function decodeItems(data) {
-  let details = 0, causes = 0;
-  return records(data.items).map((record, index) => {
-    const [name, position] = record[0] === "l" ? ["", 0] : data.details[details++];
-    const letters = [record[1], record[2]], [line, lastLine = line] = numbers(record.slice(3));
-    return {
-      index, name, position, line, lastLine, kind: KINDS[record[0]],
-      states: letters.map((letter) => STATES[letter]),
-      causes: letters.map((letter) =>
-        letter === "u" ? data.causes[causes++] : letter === "n" ? "no code was generated" : null),
-    };
-  }).filter((item) => item.states.some(Boolean));
+  let details = 0,
+    causes = 0;
+  return records(data.items)
+    .map((record, index) => {
+      const [name, position] = record[0] === "l" ? ["", 0] : data.details[details++];
+      const letters = [record[1], record[2]],
+        [line, lastLine = line] = numbers(record.slice(3));
+      return {
+        index,
+        name,
+        position,
+        line,
+        lastLine,
+        kind: KINDS[record[0]],
+        states: letters.map((letter) => STATES[letter]),
+        causes: letters.map((letter) =>
+          letter === "u" ? data.causes[causes++] : letter === "n" ? "no code was generated" : null,
+        ),
+      };
+    })
+    .filter((item) => item.states.some(Boolean));
 }
 
 function decodeFile(source, data) {
@@ -51,7 +71,11 @@ function decodeFile(source, data) {
     const [from, digits] = text.split(":");
     bitmaps[number] = { from: Number(from), digits };
   }
-  const holders = new Map(records(data.holders).map(numbers).map(([set, number]) => [set, bitmaps[number]]));
+  const holders = new Map(
+    records(data.holders)
+      .map(numbers)
+      .map(([set, number]) => [set, bitmaps[number]]),
+  );
   return { text: source, items: decodeItems(data), holders };
 }
 
@@ -76,7 +100,9 @@ function ran(contents, owner, item, side) {
   const bitmap = contents.holders.get(owner.set);
   const bit = item.index * SIDES.length + side;
   const digit = bitmap?.digits[Math.floor(bit / 6) - bitmap.from];
-  return digit !== undefined && item.states[side] !== null && ((BASE64.indexOf(digit) >> bit % 6) & 1) === 1;
+  return (
+    digit !== undefined && item.states[side] !== null && ((BASE64.indexOf(digit) >> (bit % 6)) & 1) === 1
+  );
 }
 
 // The item's state on each side, had only `focus` run. Kernels and launches have no host side.
@@ -88,11 +114,14 @@ function statesOf(contents, item, focus) {
   });
 }
 
-const either = (states) => ["covered", "missed", "unmeasured"].find((state) => states.includes(state)) ?? null;
+const either = (states) =>
+  ["covered", "missed", "unmeasured"].find((state) => states.includes(state)) ?? null;
 
 function totalsOf(allContents, focus) {
   const each = (keys, make) => Object.fromEntries(keys.map((key) => [key, make()]));
-  const totals = each(Object.values(KINDS), () => each(VIEWS, () => ({ covered: 0, missed: 0, unmeasured: 0 })));
+  const totals = each(Object.values(KINDS), () =>
+    each(VIEWS, () => ({ covered: 0, missed: 0, unmeasured: 0 })),
+  );
   for (const contents of allContents)
     for (const item of contents.items) {
       const states = statesOf(contents, item, focus);
@@ -106,8 +135,12 @@ function currentPlace() {
   const words = new URLSearchParams(location.hash.slice(1));
   const key = Object.keys(owners).find((each) => words.has(each));
   const focus = key && owners[key].find((owner) => owner.id === words.get(key));
-  const unknown = key && !focus ? `${key} "${words.get(key)}"`
-    : words.has("file") && !filesByPath.has(words.get("file")) ? `file "${words.get("file")}"` : null;
+  const unknown =
+    key && !focus
+      ? `${key} "${words.get(key)}"`
+      : words.has("file") && !filesByPath.has(words.get("file"))
+        ? `file "${words.get("file")}"`
+        : null;
   return { file: filesByPath.get(words.get("file")), line: Number(words.get("line")) || 0, focus, unknown };
 }
 

@@ -1,27 +1,44 @@
 // The first page: the run as a whole, or with a focus, what that alone ran.
 const CHANGE_TITLES = {
-  missed: "Lost: now missed", unmeasured: "Lost: now unmeasured",
-  new_missed: "New code that nothing covers", gained: "Gained",
+  missed: "Lost: now missed",
+  unmeasured: "Lost: now unmeasured",
+  new_missed: "New code that nothing covers",
+  gained: "Gained",
 };
 const TROUBLES = { missing: "is missing", changed: "has changed since it was built" };
 
 function fileTable(place, rows, totals) {
-  const column = (title, kind, view) => hasAny(totals[kind][view]) && {
-    title, numeric: true, value: (row) => share(row.totals[kind][view]), cell: (row) => meter(row.totals[kind][view]),
-  };
-  return table([
-    { title: "file", value: (row) => row.file.path, cell: ({ file }) =>
-      [link({ ...place, file }, file.path), TROUBLES[file.source] && el("span", { class: "note" }, ` (${file.source})`)] },
-    numberColumn("lines", ({ totals: { lines } }) => lines.both.covered + lines.both.missed),
-    numberColumn("missed", (row) => row.totals.lines.both.missed),
-    totals.lines.both.unmeasured > 0 && numberColumn("unmeasured", (row) => row.totals.lines.both.unmeasured),
-    ...VIEWS.map((view) => column(view, "lines", view)),
-    ...["functions", "branches", "conditions"].map((kind) => column(kind, kind, "both")),
-  ].filter(Boolean), rows);
+  const column = (title, kind, view) =>
+    hasAny(totals[kind][view]) && {
+      title,
+      numeric: true,
+      value: (row) => share(row.totals[kind][view]),
+      cell: (row) => meter(row.totals[kind][view]),
+    };
+  return table(
+    [
+      {
+        title: "file",
+        value: (row) => row.file.path,
+        cell: ({ file }) => [
+          link({ ...place, file }, file.path),
+          TROUBLES[file.source] && el("span", { class: "note" }, ` (${file.source})`),
+        ],
+      },
+      numberColumn("lines", ({ totals: { lines } }) => lines.both.covered + lines.both.missed),
+      numberColumn("missed", (row) => row.totals.lines.both.missed),
+      totals.lines.both.unmeasured > 0 &&
+        numberColumn("unmeasured", (row) => row.totals.lines.both.unmeasured),
+      ...VIEWS.map((view) => column(view, "lines", view)),
+      ...["functions", "branches", "conditions"].map((kind) => column(kind, kind, "both")),
+    ].filter(Boolean),
+    rows,
+  );
 }
 
 function formerTests(change) {
-  const most = 10, names = change.tests.map((test) => test.name + (test.still_runs ? "" : " (no longer runs)"));
+  const most = 10,
+    names = change.tests.map((test) => test.name + (test.still_runs ? "" : " (no longer runs)"));
   return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
 }
 
@@ -30,49 +47,116 @@ function changesOfKind(diff, kind) {
   const all = Object.values(diff.counts[kind]).reduce((sum, each) => sum + each);
   const where = (change) => `${change.path}:${change.line}`;
   const isLoss = kind === "missed" || kind === "unmeasured";
-  return all > 0 && el("details", { open: isLoss ? "" : null },
-    el("summary", {}, el("strong", {}, CHANGE_TITLES[kind]), ` (${describeCounts(diff.counts[kind])})`),
-    table([
-      { title: "where", value: where, cell: (change) => filesByPath.has(change.path) && change.kind !== "probe"
-        ? link({ file: filesByPath.get(change.path), line: change.line }, where(change)) : where(change) },
-      { title: "what", value: (change) => `${change.kind} ${change.name ?? ""}` },
-      { title: "side", value: (change) => change.side },
-      isLoss && { title: "was covered by", value: formerTests },
-      kind === "unmeasured" && { title: "cause", value: (change) => change.cause },
-    ].filter(Boolean), rows),
-    all > rows.length && warning(`This report holds the first ${count(rows.length)} of ${count(all)}. ` +
-      '"cucov diff" lists them all.'));
+  return (
+    all > 0 &&
+    el(
+      "details",
+      { open: isLoss ? "" : null },
+      el("summary", {}, el("strong", {}, CHANGE_TITLES[kind]), ` (${describeCounts(diff.counts[kind])})`),
+      table(
+        [
+          {
+            title: "where",
+            value: where,
+            cell: (change) =>
+              filesByPath.has(change.path) && change.kind !== "probe"
+                ? link({ file: filesByPath.get(change.path), line: change.line }, where(change))
+                : where(change),
+          },
+          { title: "what", value: (change) => `${change.kind} ${change.name ?? ""}` },
+          { title: "side", value: (change) => change.side },
+          isLoss && { title: "was covered by", value: formerTests },
+          kind === "unmeasured" && { title: "cause", value: (change) => change.cause },
+        ].filter(Boolean),
+        rows,
+      ),
+      all > rows.length &&
+        warning(
+          `This report holds the first ${count(rows.length)} of ${count(all)}. ` +
+            '"cucov diff" lists them all.',
+        ),
+    )
+  );
 }
 
 function changesSection({ diff, no_diff: reason }) {
   if (!diff) return section("changes", "Changes", note(reason));
-  return section("changes", `Changes since ${diff.base.name}`,
-    note(`Lines went from ${percent(diff.base.totals.lines.both)} to ${percent(diff.new.totals.lines.both)}.`,
-      !diff.lost && " Nothing was lost."),
+  return section(
+    "changes",
+    `Changes since ${diff.base.name}`,
+    note(
+      `Lines went from ${percent(diff.base.totals.lines.both)} to ${percent(diff.new.totals.lines.both)}.`,
+      !diff.lost && " Nothing was lost.",
+    ),
     Object.keys(CHANGE_TITLES).map((kind) => changesOfKind(diff, kind)),
-    diff.uncompared.map((path) => warning(`${path} has changed, and was not compared: one of its texts is missing.`)),
-    diff.renamed.length + diff.deleted.length > 0 && el("details", {},
-      el("summary", {}, el("strong", {}, "Files renamed or deleted"), ` (${diff.renamed.length + diff.deleted.length})`),
-      diff.renamed.map(({ from, to }) => note(`${from} is now ${to}`)), diff.deleted.map((path) => note(`${path} was deleted`))));
+    diff.uncompared.map((path) =>
+      warning(`${path} has changed, and was not compared: one of its texts is missing.`),
+    ),
+    diff.renamed.length + diff.deleted.length > 0 &&
+      el(
+        "details",
+        {},
+        el(
+          "summary",
+          {},
+          el("strong", {}, "Files renamed or deleted"),
+          ` (${diff.renamed.length + diff.deleted.length})`,
+        ),
+        diff.renamed.map(({ from, to }) => note(`${from} is now ${to}`)),
+        diff.deleted.map((path) => note(`${path} was deleted`)),
+      ),
+  );
 }
 
 function probesSection({ name, side, probes }) {
   const words = { covered: "✓ set", missed: "✗ not set", unmeasured: "? unmeasured" };
   const number = (state) => probes.filter((probe) => probe.state === state).length;
-  return el("details", { open: probes.length <= ROWS_AT_FIRST ? "" : null },
-    el("summary", {}, el("strong", {}, name), ` on the ${side}: ${number("covered")} of ${number("covered") + number("missed")} set`),
-    table([numberColumn("probe", (row) => row.probe), { title: "name", value: (row) => row.name ?? "" },
-      { title: "state", value: (row) => words[row.state] + (row.cause ? `: ${row.cause}` : "") }], probes));
+  return el(
+    "details",
+    { open: probes.length <= ROWS_AT_FIRST ? "" : null },
+    el(
+      "summary",
+      {},
+      el("strong", {}, name),
+      ` on the ${side}: ${number("covered")} of ${number("covered") + number("missed")} set`,
+    ),
+    table(
+      [
+        numberColumn("probe", (row) => row.probe),
+        { title: "name", value: (row) => row.name ?? "" },
+        { title: "state", value: (row) => words[row.state] + (row.cause ? `: ${row.cause}` : "") },
+      ],
+      probes,
+    ),
+  );
 }
 
 function runSections() {
   const { history, unmeasured, arrays } = report;
   return [
-    report.files.length > 0 && section("history", "Lines over the runs", chart(history.points),
-      note(history.capped ? `Only the latest ${history.points.length} whole runs` : "Whole runs", " with this branch and these labels.")),
+    report.files.length > 0 &&
+      section(
+        "history",
+        "Lines over the runs",
+        chart(history.points),
+        note(
+          history.capped ? `Only the latest ${history.points.length} whole runs` : "Whole runs",
+          " with this branch and these labels.",
+        ),
+      ),
     changesSection(report),
-    unmeasured.length > 0 && section("unmeasured", "Unmeasured, and left out of the percentages",
-      table([{ title: "cause", value: (row) => row.cause }, { title: "what", value: describeCounts }], unmeasured)),
+    unmeasured.length > 0 &&
+      section(
+        "unmeasured",
+        "Unmeasured, and left out of the percentages",
+        table(
+          [
+            { title: "cause", value: (row) => row.cause },
+            { title: "what", value: describeCounts },
+          ],
+          unmeasured,
+        ),
+      ),
     arrays.length > 0 && section("probes", "Probes", arrays.map(probesSection)),
   ];
 }
@@ -84,37 +168,69 @@ function ownerSections(place) {
   const launchCount = numberColumn("launches", (row) => row.launches);
   const lines = (side) => numberColumn(`${side} lines`, (row) => row[side]);
   return [
-    launched.length > 0 && section("kernels", "Kernels", table([ownerColumn("kernel", place), launchCount, lines("device")], launched)),
-    tests.length > 0 && section("tests", "Tests", table([ownerColumn("test", place), launchCount, ...SIDES.map(lines)], tests)),
+    launched.length > 0 &&
+      section(
+        "kernels",
+        "Kernels",
+        table([ownerColumn("kernel", place), launchCount, lines("device")], launched),
+      ),
+    tests.length > 0 &&
+      section("tests", "Tests", table([ownerColumn("test", place), launchCount, ...SIDES.map(lines)], tests)),
     launches.length > 0 && section("launches", "Launches", launchTable(place, launches)),
   ];
 }
 
 function runFacts({ run, only }) {
-  return note([
-    `started ${run.started_at.slice(0, 19).replace("T", " ")} UTC`,
-    run.git_commit && `commit ${run.git_commit.slice(0, 10)}${run.git_dirty ? " with uncommitted changes" : ""}`,
-    run.git_branch && `branch ${run.git_branch}`,
-    ...Object.entries(run.labels).map(([key, value]) => `${key}=${value}`),
-    only && `only ${only}`,
-  ].filter(Boolean).join(" · "));
+  return note(
+    [
+      `started ${run.started_at.slice(0, 19).replace("T", " ")} UTC`,
+      run.git_commit &&
+        `commit ${run.git_commit.slice(0, 10)}${run.git_dirty ? " with uncommitted changes" : ""}`,
+      run.git_branch && `branch ${run.git_branch}`,
+      ...Object.entries(run.labels).map(([key, value]) => `${key}=${value}`),
+      only && `only ${only}`,
+    ]
+      .filter(Boolean)
+      .join(" · "),
+  );
 }
 
 async function overview(place) {
   const { focus } = place;
   const contents = focus && (await Promise.all(report.files.map(loadFile)));
   const totals = focus ? totalsOf(contents, focus) : report.totals;
-  const rows = report.files.map((file, i) => ({ file, totals: focus ? totalsOf([contents[i]], focus) : file.totals }))
+  const rows = report.files
+    .map((file, i) => ({ file, totals: focus ? totalsOf([contents[i]], focus) : file.totals }))
     .filter((row) => !focus || row.totals.lines.both.covered);
   const isEmpty = !report.files.length && !report.arrays.length;
   return {
-    node: el("div", { class: "overview" }, el("h1", {}, `Run ${report.run.name}`), runFacts(report),
-      isEmpty && warning(report.only ? "No code is left in this report." : 'This run has no probes. Build the program with "cucov nvcc".'),
-      report.problems.length > 0 && el("details", { id: "problems", open: report.problems.length <= 5 ? "" : null },
-        el("summary", {}, el("strong", {}, counted(report.problems.length, "problems", "problem"))),
-        report.problems.map((problem) => warning(`${problem.kind}: ${problem.message}`))),
+    node: el(
+      "div",
+      { class: "overview" },
+      el("h1", {}, `Run ${report.run.name}`),
+      runFacts(report),
+      isEmpty &&
+        warning(
+          report.only
+            ? "No code is left in this report."
+            : 'This run has no probes. Build the program with "cucov nvcc".',
+        ),
+      report.problems.length > 0 &&
+        el(
+          "details",
+          { id: "problems", open: report.problems.length <= 5 ? "" : null },
+          el("summary", {}, el("strong", {}, counted(report.problems.length, "problems", "problem"))),
+          report.problems.map((problem) => warning(`${problem.kind}: ${problem.message}`)),
+        ),
       summary(totals),
-      rows.length > 0 && section("files", focus ? `Files that this ${focus.key} ran` : "Files", fileTable(place, rows, totals)),
-      !focus && runSections(), ownerSections(place)),
+      rows.length > 0 &&
+        section(
+          "files",
+          focus ? `Files that this ${focus.key} ran` : "Files",
+          fileTable(place, rows, totals),
+        ),
+      !focus && runSections(),
+      ownerSections(place),
+    ),
   };
 }

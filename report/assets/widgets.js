@@ -1,5 +1,6 @@
 // Building blocks of the page. Users' text only ever becomes text nodes and attribute values.
-const ROWS_AT_FIRST = 50, ROWS_A_STEP = 500;
+const ROWS_AT_FIRST = 50,
+  ROWS_A_STEP = 500;
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes))
@@ -10,7 +11,7 @@ function fill(node, attributes, children) {
 }
 
 const el = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
-const link = (place, text) => el("a", { href: address(place) }, text);
+const link = (place, text) => el("a", { href: address(place), title: text }, text);
 const note = (...children) => el("p", { class: "note" }, children);
 const warning = (...children) => el("p", { class: "warning" }, "⚠ ", children);
 const section = (id, title, ...children) => el("section", { id }, el("h2", {}, title), children);
@@ -18,44 +19,89 @@ const count = (number) => number.toLocaleString("en");
 const counted = (number, plural, singular) => `${count(number)} ${number === 1 ? singular : plural}`;
 
 function describeCounts(counts) {
-  return Object.entries({ ...SINGULAR, probes: "probe" }).filter(([kind]) => counts[kind])
-    .map(([kind, singular]) => counted(counts[kind], kind, singular)).join(", ");
+  return Object.entries({ ...SINGULAR, probes: "probe" })
+    .filter(([kind]) => counts[kind])
+    .map(([kind, singular]) => counted(counts[kind], kind, singular))
+    .join(", ");
 }
 
 function meter(tally) {
   if (!hasAny(tally)) return el("span", { class: "note" }, "–");
   if (share(tally) < 0) return el("span", { class: "note" }, "unmeasured");
   const title = `${tally.covered} covered, ${tally.missed} missed, ${tally.unmeasured} unmeasured`;
-  return el("span", { class: "meter", title }, percent(tally),
-    el("span", { class: "track" }, el("span", { style: `width:${share(tally) * 100}%` })));
+  return el(
+    "span",
+    { class: "meter", title },
+    percent(tally),
+    el("span", { class: "track" }, el("span", { style: `width:${share(tally) * 100}%` })),
+  );
 }
 
 function summary(totals) {
-  const card = (title, tally) => hasAny(tally) && el("div", { class: "card" },
-    el("div", { class: "note" }, title), el("strong", {}, percent(tally)),
-    el("div", { class: "note" }, `${count(tally.covered)} of ${count(tally.covered + tally.missed)}`,
-      tally.unmeasured > 0 && `, ${count(tally.unmeasured)} unmeasured`));
-  return el("div", { class: "cards" }, card("lines", totals.lines.both),
+  const card = (title, tally) =>
+    hasAny(tally) &&
+    el(
+      "div",
+      { class: "card" },
+      el("div", { class: "note" }, title),
+      el("strong", {}, percent(tally)),
+      el(
+        "div",
+        { class: "note" },
+        `${count(tally.covered)} of ${count(tally.covered + tally.missed)}`,
+        tally.unmeasured > 0 && `, ${count(tally.unmeasured)} unmeasured`,
+      ),
+    );
+  return el(
+    "div",
+    { class: "cards" },
+    card("lines", totals.lines.both),
     SIDES.map((side) => card(`${side} lines`, totals.lines[side])),
-    ["functions", "branches", "conditions"].map((kind) => card(kind, totals[kind].both)));
+    ["functions", "branches", "conditions"].map((kind) => card(kind, totals[kind].both)),
+  );
 }
 
 // A column is { title, value(row), cell(row) if that differs, numeric }. Long tables say how much they show.
 function table(columns, rows) {
-  const body = el("tbody"), footer = note(), filter = el("input", {
-    type: "search", placeholder: "Filter", "aria-label": `Filter by ${columns[0].title}`, input: () => draw(),
-  });
+  const body = el("tbody"),
+    footer = note(),
+    filter = el("input", {
+      type: "search",
+      placeholder: "Filter",
+      "aria-label": `Filter by ${columns[0].title}`,
+      input: () => draw(),
+    });
   let limit = ROWS_AT_FIRST;
 
   function draw() {
     const wanted = filter.value.toLowerCase();
     const shown = rows.filter((row) => String(columns[0].value(row)).toLowerCase().includes(wanted));
-    body.replaceChildren(...shown.slice(0, limit).map((row) => el("tr", {}, columns.map((column) =>
-      el("td", { class: column.numeric ? "number" : null }, (column.cell ?? column.value)(row))))));
+    body.replaceChildren(
+      ...shown.slice(0, limit).map((row) =>
+        el(
+          "tr",
+          {},
+          columns.map((column) =>
+            el("td", { class: column.numeric ? "number" : null }, (column.cell ?? column.value)(row)),
+          ),
+        ),
+      ),
+    );
     footer.replaceChildren();
     if (shown.length > limit)
-      footer.append(`Showing ${count(limit)} of ${count(shown.length)}. `,
-        el("button", { click: () => { limit += ROWS_A_STEP; draw(); } }, "Show more"));
+      footer.append(
+        `Showing ${count(limit)} of ${count(shown.length)}. `,
+        el(
+          "button",
+          {
+            click: () => {
+              limit += ROWS_A_STEP;
+              draw();
+            },
+          },
+          "Show more",
+        ),
+      );
   }
 
   function sortBy(column, heading) {
@@ -67,11 +113,21 @@ function table(columns, rows) {
     draw();
   }
 
-  const headings = columns.map((column, i) => el("th", { class: column.numeric ? "number" : null },
-    el("button", { click: () => sortBy(column, headings[i]) }, column.title)));
+  const headings = columns.map((column, i) =>
+    el(
+      "th",
+      { class: column.numeric ? "number" : null },
+      el("button", { click: () => sortBy(column, headings[i]) }, column.title),
+    ),
+  );
   draw();
-  return el("div", { class: "table" }, rows.length > ROWS_AT_FIRST && filter,
-    el("table", {}, el("thead", {}, el("tr", {}, headings)), body), footer);
+  return el(
+    "div",
+    { class: "table" },
+    rows.length > ROWS_AT_FIRST && filter,
+    el("table", {}, el("thead", {}, el("tr", {}, headings)), body),
+    footer,
+  );
 }
 
 const numberColumn = (title, value) => ({ title, value, cell: (row) => count(value(row)), numeric: true });
@@ -80,17 +136,30 @@ const numberColumn = (title, value) => ({ title, value, cell: (row) => count(val
 const ownerColumn = (title, place, ownerOf = (row) => row) => ({
   title,
   value: (row) => ownerOf(row).name,
-  cell: (row) => [link({ ...place, focus: ownerOf(row) }, ownerOf(row).name), ownerOf(row).inexact &&
-    el("span", { class: "note", title: "It may have run more than it is credited with." }, " (inexact)")],
+  cell: (row) => [
+    link({ ...place, focus: ownerOf(row) }, ownerOf(row).name),
+    ownerOf(row).inexact &&
+      el("span", { class: "note", title: "It may have run more than it is credited with." }, " (inexact)"),
+  ],
 });
 
 function launchTable(place, rows) {
   const capped = report.all_groups > groups.length;
   return [
-    table([ownerColumn("launch", place), numberColumn("count", (row) => row.launches),
-      ownerColumn("test", place, (row) => row.test), ownerColumn("kernel", place, (row) => row.kernel)], rows),
+    table(
+      [
+        { title: "launch", value: (row) => row.id, cell: (row) => link({ ...place, focus: row }, row.id) },
+        numberColumn("count", (row) => row.launches),
+        ownerColumn("test", place, (row) => row.test),
+        ownerColumn("kernel", place, (row) => row.kernel),
+      ],
+      rows,
+    ),
     note("Launches with the same test, kernel and coverage are one entry."),
-    capped && warning(`This report holds only the ${count(groups.length)} commonest of the run's ` +
-      `${count(report.all_groups)} entries. "cucov launches" lists all launches.`),
+    capped &&
+      warning(
+        `This report holds only the ${count(groups.length)} commonest of the run's ` +
+          `${count(report.all_groups)} entries. "cucov launches" lists all launches.`,
+      ),
   ];
 }

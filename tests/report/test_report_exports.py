@@ -43,6 +43,14 @@ def test_lcov_moves_a_decision_to_the_line_where_its_statement_starts(sample):
     ]
 
 
+def test_lcov_moves_the_decision_of_a_do_loop_to_its_do(work):
+    work.write("a.cu", "do {\n  do {\n    f();\n  } while (a);\n} while (b);\n")
+    outcomes = "branch 4 0 0\nbranch 4 0 1\nbranch 5 1 0\nbranch 5 0 1\n"
+    make(work, f"unit k device\nfile a.cu\nlines 1 3 0 per=3\n{outcomes}process\nlaunch k k:0\n")
+    text = work.cucov("report", "--format", "lcov").stdout
+    assert re.findall("BRDA:(.*)", text) == ["1,0,0,0", "1,0,1,1", "2,0,0,1", "2,0,1,1"]
+
+
 def test_lcov_names_have_no_comma_and_are_unique(work):
     work.write("a.cu", "\n" * 3)
     functions = 'function 1 0 "f<a, b>"\nfunction 2 0 g\nfunction 3 0 g\nlines 1 3 0\n'

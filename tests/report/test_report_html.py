@@ -106,7 +106,7 @@ def test_a_click_on_a_line_tells_who_ran_it(browser, folder):
     [
         (2, "tests", "negative", ["✗✓", "✗ ", "✗ "]),
         (16, "kernels", "scan", ["✗ ", "✗ ", "✓ "]),
-        (2, "launches", "launch", ["✓ ", "✓ ", "✗ "]),
+        (2, "launches", "", ["✓ ", "✓ ", "✗ "]),
     ],
 )
 def test_choosing_a_test_kernel_or_launch_repaints_the_source(browser, folder, line, table, text, expected):
