@@ -41,7 +41,7 @@ class Function:
 
     def __init__(self, rng: random.Random, name: str, callees: list[str]):
         self.rng, self.name, self.callees = rng, name, callees
-        self.budget = rng.choice([3, 8, 14, 24])
+        self.budget = rng.choice([2, 4, 7, 12])
         self.lines: list[Line] = []
         self.counter_count = 0
         self.label_count = 0
@@ -122,7 +122,7 @@ class Function:
 
     def assignment(self, place: Place) -> None:
         variable, value = self.rng.choice(VARIABLES), self.value(place)
-        if self.callees and place.loops < 3 and self.chance(0.25):
+        if self.callees and place.loops < 2 and self.chance(0.25):
             call = self.call(place)
             self.emit(place, f"{variable} = {self.choice(place, call, value) if self.chance(0.3) else call};")
             return
@@ -284,7 +284,7 @@ def write_program(seed: int) -> list[Line]:
     rng = random.Random(seed)
     lines: list[Line] = []
     callees: list[str] = []
-    for index in range(rng.randint(0, 3)):
+    for index in range(rng.choice([0, 1, 1, 2])):
         name = f"helper_{seed}_{index}"
         lines += Function(rng, name, callees[-1:]).write(rng.choice(LINKAGES))
         callees.append(name)

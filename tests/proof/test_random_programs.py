@@ -1,12 +1,16 @@
 """Random programs give the plain build's results, gcov's coverage on the host, and the host's on the device.
 
-A long run, which leaves out what needs a GPU if there is none:
+A long run takes half a second of one core for each program:
 
-    CUCOV_PREFIX=build PROOF_PROGRAMS=1000 PROOF_SEED=0 python3 -m pytest -n auto tests/proof/test_random_programs.py
+    PROOF_PROGRAMS=1000 PROOF_SEED=0 scripts/test-gpu PREFIX tests/proof/test_random_programs.py
 
+Most of that is compiling. To spare the machine with the GPU, set PROOF_ARCH (like sm_90) and PROOF_BUILDS (a
+folder), run this file with pytest elsewhere first, and take the folder along.
 A program is known by its seed, which is part of its functions' names.
 """
 
+import gzip
+import hashlib
 import os
 import re
 from dataclasses import dataclass
@@ -17,10 +21,12 @@ import pytest
 from gcov_oracle import gcov_coverage
 from random_programs import text_of, write_file
 
-HERE = Path(__file__).parent
+HARNESS = Path(__file__).with_name("proof.h").read_text()
 PROGRAMS = int(os.environ.get("PROOF_PROGRAMS", "24"))
 FIRST_SEED = int(os.environ.get("PROOF_SEED", "0"))
-PROGRAMS_IN_A_FILE = max(8, min(42, PROGRAMS // 24))
+ARCH = os.environ.get("PROOF_ARCH")
+BUILDS = os.environ.get("PROOF_BUILDS")
+PROGRAMS_IN_A_FILE = max(8, min(42, -(-PROGRAMS // 24)))
 # With few threads much is missed, which shows false hits. With many, warps diverge.
 THREAD_COUNTS = ["1", "3", "96"]
 KINDS = {"line": ["function", "line"], "branch": ["function", "line", "branch"]}
@@ -41,17 +47,21 @@ class Batch:
 def optimised_batches():
     end = FIRST_SEED + PROGRAMS
     levels = cycle(["condition", "branch", "line", "condition", "branch"])
-    links = cycle(["", "", "", " -rdc=true"])
+    # nvcc's -O is the host's. Device code is fully optimised unless there is -G.
+    flags = cycle(["-O3", "", "-rdc=true", ""])
     return [
-        Batch(range(start, min(end, start + PROGRAMS_IN_A_FILE)), next(levels), "-O3" + next(links))
+        Batch(range(start, min(end, start + PROGRAMS_IN_A_FILE)), next(levels), next(flags))
         for start in range(FIRST_SEED, end, PROGRAMS_IN_A_FILE)
     ]
 
 
 FEW = range(FIRST_SEED, FIRST_SEED + PROGRAMS_IN_A_FILE)
-UNOPTIMISED = Batch(FEW, "condition", "-O0 -G")
-FROM_PTX = Batch(FEW, "branch", "-O3 -arch=compute_75")
-EAGER = Batch(FEW, "condition", "-O3", eager=True)
+OTHER_BATCHES = [
+    Batch(FEW, "condition", "-G"),
+    Batch(FEW, "branch", "-arch=compute_75"),
+    Batch(FEW, "condition", "", eager=True),
+]
+each_batch = pytest.mark.parametrize("batch", optimised_batches() + OTHER_BATCHES, ids=str)
 
 
 def expected_outcomes(lines, recorded):
@@ -106,16 +116,30 @@ def compare(lines, found, expected, what):
             yield f"{what}, {name}, {kind} at {number}: {got}, not {wanted}: {lines[number - 1].text.strip()}"
 
 
+def build_with_probes(work, batch, nvcc):
+    settings = [f"--level={batch.level}", f"--eager={batch.eager:d}", "--root=.", "--exclude=proof.h"]
+    inputs = work.prefix / "bin/cucov", work.path / "programs.cu", work.path / "proof.h"
+    key = hashlib.sha256(b"".join(map(Path.read_bytes, inputs)) + str(settings + nvcc).encode())
+    kept = Path(BUILDS or work.path, key.hexdigest()[:16])
+    if kept.exists():
+        work.write("probed", gzip.decompress(kept.read_bytes())).chmod(0o755)
+        return
+    messages = work.cucov(*settings, "--explain", *nvcc, "-o", "probed").stderr
+    assert "cucov" not in messages, messages
+    if BUILDS:
+        kept.parent.mkdir(exist_ok=True)
+        kept.write_bytes(gzip.compress((work.path / "probed").read_bytes()))
+
+
 def prove(work, batch, on_gpu):
     lines = write_file(batch.seeds)
     work.write("programs.cu", text_of(lines))
-    work.run(
-        "g++", "-std=c++17", "-O0", "--coverage", "-DORACLE", f"-I{HERE}", "-xc++", "programs.cu", "-ooracle"
-    )
-    nvcc = ["nvcc", *batch.flags.split(), "-fmad=false", "-Xcompiler=-ffp-contract=off", "-w", f"-I{HERE}"]
-    nvcc += ["programs.cu", *["-arch=native"] * (on_gpu and "-arch" not in batch.flags)]
-    settings = [f"--level={batch.level}", f"--eager={batch.eager:d}", "--root=.", "--explain"]
-    assert "cucov" not in (messages := work.cucov(*settings, *nvcc, "-o", "probed").stderr), messages
+    work.write("proof.h", HARNESS)
+    work.run("g++", "-std=c++17", "-O0", "--coverage", "-DORACLE", "-xc++", "programs.cu", "-ooracle")
+    nvcc = ["nvcc", *batch.flags.split(), "-fmad=false", "-Xcompiler=-ffp-contract=off", "-w", "programs.cu"]
+    if (ARCH or on_gpu) and "-arch" not in batch.flags:
+        nvcc.append(f"-arch={ARCH or 'native'}")
+    build_with_probes(work, batch, nvcc)
     results, differences = "", []
     for threads in THREAD_COUNTS:
         right, expected = ask_oracle(work, lines, threads)
@@ -137,12 +161,12 @@ def prove(work, batch, on_gpu):
         assert work.run("./plain", *THREAD_COUNTS, timeout=60).stdout == results
 
 
-@pytest.mark.parametrize("batch", [*optimised_batches(), UNOPTIMISED], ids=str)
+@each_batch
 def test_the_host_agrees_with_gcov(work, batch):
     prove(work, batch, on_gpu=False)
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("batch", [*optimised_batches(), UNOPTIMISED, FROM_PTX, EAGER], ids=str)
+@each_batch
 def test_the_device_agrees_with_the_host(work, batch):
     prove(work, batch, on_gpu=True)
