@@ -19,7 +19,9 @@ def build(prefix: Path, folder: Path) -> None:
     toolkit = Path(shutil.which("nvcc") or "nvcc").resolve().parent.parent
     homes = [toolkit, toolkit / "extras" / "CUPTI"]
     cupti = [f"-I{home}/include" for home in homes]
-    cupti += [f"-{flag}{home}/{lib}" for home in homes for lib in ["lib64", "lib"] for flag in ["L", "Wl,-rpath,"]]
+    cupti += [
+        f"-{flag}{home}/{lib}" for home in homes for lib in ["lib64", "lib"] for flag in ["L", "Wl,-rpath,"]
+    ]
     commands = {
         "plain": nvcc,
         "hand": [*nvcc, "-DHAND", "-include", str(prefix / "include" / "cucov.h")],
@@ -27,14 +29,20 @@ def build(prefix: Path, folder: Path) -> None:
         "subscriber.so": ["cc", "-shared", "-fPIC", str(SOURCES / "subscriber.c"), *cupti, "-lcupti"],
     }
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda name: subprocess.run([*commands[name], "-o", name], cwd=folder, check=True), commands))
+        list(
+            pool.map(
+                lambda name: subprocess.run([*commands[name], "-o", name], cwd=folder, check=True), commands
+            )
+        )
 
 
 def run(folder: Path, command: list[str], **variables: str) -> tuple[str, float]:
     """The output, and the time in milliseconds. The database starts empty."""
     (folder / "cucov.db").unlink(missing_ok=True)
     start = time.perf_counter()
-    done = subprocess.run(command, cwd=folder, env=os.environ | variables, stdout=subprocess.PIPE, text=True, check=True)
+    done = subprocess.run(
+        command, cwd=folder, env=os.environ | variables, stdout=subprocess.PIPE, text=True, check=True
+    )
     return done.stdout, (time.perf_counter() - start) * 1000
 
 

@@ -96,6 +96,25 @@ static void forget_run(const char *path, const char *name) {
   database_close(database);
 }
 
+/* Nsight Compute refuses to start a program that has an injected library. */
+static bool involves_nsight_compute(const char *command) {
+  const char *slash = strrchr(command, '/'), *name = slash ? slash + 1 : command;
+  return getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") /* it started us */ || !strcmp(name, "ncu") ||
+         !strcmp(name, "nv-nsight-cu-cli");
+}
+
+static void report_unwatched(const char *path, const char *name) {
+  static const char message[] =
+      "nothing is measured: Nsight Compute does not allow the collector beside it; run without it";
+  struct error ignored;
+  int64_t run = 0;
+  complain("%s", message);
+  struct database *database = database_open(path, DATABASE_EXISTING, &ignored);
+  if (database && run_find(database, name, &run, &ignored))
+    run_add_failure(database, run, "cupti-taken", message);
+  database_close(database);
+}
+
 static void set_environment(const struct request *request, const char *database, const char *run) {
   char *collector = find_collector();
   const char *other = getenv("CUDA_INJECTION64_PATH");
@@ -130,12 +149,14 @@ static int run_command(const struct request *request, char **command) {
   struct error error;
   if (is_readable_file(path) && !database_is_usable(path, &error)) exit(command_failed(&error));
   char *name = request->run ? must_strdup(request->run) : invent_name();
-  set_environment(request, path, name);
+  bool is_unwatched = involves_nsight_compute(command[0]);
+  if (!is_unwatched) set_environment(request, path, name);
 
   struct git_head head;
   struct run_start start = run_start_here(name, &head);
   bool recorded = start_run(path, &start, &request->labels, &error);
   if (!recorded) complain("%s. The command runs all the same", error.message);
+  if (is_unwatched) report_unwatched(path, name);
   int status = 0;
   if (!child_run(command, &status, &error)) {
     complain("%s", error.message);

@@ -13,7 +13,8 @@ struct call {
   uint64_t fence, next_fence; /* a replay's entries lie between these positions */
   struct launch *launches;    /* see launches.c */
   uint64_t saved_state;       /* likewise */
-  unsigned age;
+  unsigned age;               /* in the keeper's rounds */
+  unsigned fetches;           /* of CUPTI's records, since it ended */
   bool has_record, has_end_mark, has_ended, was_forced;
 
   /* While it may be running, it is in a lane: the calls of one thread in one stream. */

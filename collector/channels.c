@@ -176,7 +176,10 @@ void channels_release_ended(void) {
 }
 
 void channels_finish(void) {
-  EACH_ITEM(struct channel *, channel, &channels) report_loss(*channel);
+  EACH_ITEM(struct channel *, channel, &channels) {
+    report_loss(*channel);
+    madvise((*channel)->memory, (*channel)->size, MADV_DONTNEED); /* the merge needs room of its own */
+  }
   channels.size = 0;
 }
 

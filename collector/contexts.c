@@ -106,13 +106,23 @@ static CUresult open_channel(struct context *context) {
   CUdeviceptr mapped;
   result = cuda.cuMemHostGetDevicePointer(&mapped, channel->memory, 0);
   if (!result) result = connect_channel(context, channel, mapped);
-  cuda.cuptiGetContextId(context->handle, &channel->context_id);
+  channel->context_id = context->id;
   channel->device = context->device;
   results_lock();
   if (!channel_open(channel) && !result) result = CUDA_ERROR_OUT_OF_MEMORY;
   results_unlock();
   if (!result) context->channel = channel;
   return result;
+}
+
+static void find_home(struct context *context) {
+  void *green = NULL;
+  CUcontext handle;
+  if (!cuda.cuStreamGetGreenCtx || cuda.cuStreamGetGreenCtx(context->stream, &green) || !green) return;
+  if (cuda.cuDevicePrimaryCtxRetain(&handle, context->device)) return;
+  struct context *primary = handle == context->handle ? NULL : context_of(handle);
+  if (primary) context->home = primary;
+  cuda.cuDevicePrimaryCtxRelease(context->device);
 }
 
 static CUresult set_up(struct context *context) {
@@ -122,9 +132,11 @@ static CUresult set_up(struct context *context) {
   gpus_note_used(context->device);
   result = cuda.cuStreamCreate(&context->stream, CU_STREAM_NON_BLOCKING);
   if (!result) result = load_kernels(context);
+  if (!result) find_home(context);
+  cuda.cuptiGetContextId(context->handle, &context->id);
   bool expects_probes;
   WITH_RESULTS(expects_probes = objects_have_device_code() || own_names_exist() || images_exist());
-  return result || !expects_probes ? result : open_channel(context);
+  return result || !expects_probes || context->home != context ? result : open_channel(context);
 }
 
 static struct context *look_up(CUcontext handle, bool create) {
@@ -132,7 +144,7 @@ static struct context *look_up(CUcontext handle, bool create) {
   struct known_context *known = index_find(&contexts, KEY(handle, 0));
   struct context *context = known ? known->context : NULL;
   if (!known && create && (context = malloc(sizeof *context))) {
-    *context = (struct context){.handle = handle, .setting_up = PTHREAD_MUTEX_INITIALIZER};
+    *context = (struct context){.handle = handle, .home = context, .setting_up = PTHREAD_MUTEX_INITIALIZER};
     known = index_create(&contexts, KEY(handle, 0), sizeof *known);
     if (known) known->context = context;
   }
@@ -187,8 +199,7 @@ struct channel *context_need_channel(struct context *context) {
   targets_give_up("the collector could not set itself up on the GPU");
   problem(PROBLEM_INCOMPLETE, "no-channel",
           "device code is not measured: the collector needs 5 MB on the GPU and 17 MB of pinned memory, and "
-          "setting "
-          "them up failed with CUDA error %d",
+          "setting them up failed with CUDA error %d",
           failure);
   results_unlock();
   return NULL;
@@ -196,9 +207,12 @@ struct channel *context_need_channel(struct context *context) {
 
 void context_forget(struct context *context) {
   results_lock();
-  struct known_context *known = index_find(&contexts, KEY(context->handle, 0));
-  if (known) index_destroy(&contexts, known);
-  list_add(&forgotten, &context, sizeof context);
+  EACH_MEMBER(struct known_context, known, &contexts) {
+    struct context *each = known->context;
+    if (each != context && !(each->is_set_up && each->home == context)) continue;
+    list_add(&forgotten, &each, sizeof each);
+    index_destroy(&contexts, known);
+  }
   if (context->channel) channel_end(context->channel);
   handle_generation++;
   results_unlock();

@@ -11,6 +11,9 @@
 /* It lasts as long as the process. */
 struct context {
   CUcontext handle;
+  uint32_t id; /* CUPTI's */
+  struct context
+      *home; /* itself or, for a green context, the primary one, whose modules and channel it uses */
   CUdevice device;
   CUstream stream; /* ours: it waits for no other, and none for it */
   CUfunction fence, enter, leave;

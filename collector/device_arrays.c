@@ -25,6 +25,7 @@ struct own_arrays {
 
 struct use {
   struct own_arrays *arrays;
+  const struct context *context; /* the stream's */
   CUstream stream;
   struct own_visit visit;
 };
@@ -94,8 +95,7 @@ static void report_failure(CUresult result) {
   tests_mark_inexact(one_turn(tests_turn()));
   problem(PROBLEM_NOTED, "array-unwatched",
           "the program's own array could not be read around a launch (CUDA error %d); it is read at the end, "
-          "for the "
-          "run alone",
+          "for the run alone",
           result);
 }
 
@@ -125,35 +125,44 @@ void own_arrays_note_in_graph(struct own_arrays *arrays) {
   arrays->is_in_graph = true;
 }
 
-static CUresult run(CUfunction kernel, struct use *use, CUstream stream) {
-  return context_launch(use->arrays->context, kernel, use->arrays->threads, stream, (void *[]){&use->visit});
+static CUresult run_enter(struct use *use, CUstream stream) {
+  return context_launch(use->context, use->context->enter, use->arrays->threads, stream,
+                        (void *[]){&use->visit});
 }
 
-static struct use use_of(struct own_arrays *arrays, CUstream stream, enum own_use kind,
-                         uint32_t correlation) {
+static void run_leave(struct use *use, CUstream stream) {
+  context_launch(use->context, use->context->leave, use->arrays->threads, stream, (void *[]){&use->visit});
+}
+
+static struct own_visit visit_to(const struct own_arrays *arrays, enum own_use kind, uint32_t correlation) {
   static atomic_uint tickets;
-  return (struct use){arrays,
-                      stream,
-                      {arrays->context->channel->address, arrays->state, arrays->copy_count, kind,
-                       correlation, 2 * tickets++ + 1, tests_turn(), arrays->copies[0]}};
+  return (struct own_visit){.channel = arrays->context->channel->address,
+                            .state = arrays->state,
+                            .copy_count = arrays->copy_count,
+                            .use = kind,
+                            .correlation = correlation,
+                            .ticket = 2 * tickets++ + 1,
+                            .turn = tests_turn(),
+                            .first_copy = arrays->copies[0]};
 }
 
-static void enter(struct own_arrays *arrays, CUstream stream, enum own_use kind, uint32_t correlation) {
-  struct use use = use_of(arrays, stream, kind, correlation);
+static void enter(struct use use) {
   if (!list_add(&uses, &use, sizeof use)) return;
   /* If this fails, the program's own call is about to fail in the same way. */
-  if (run(arrays->context->enter, &use, stream)) uses.size -= sizeof use;
+  if (run_enter(&use, use.stream)) uses.size -= sizeof use;
 }
 
-void device_arrays_enter_launch(struct own_arrays *arrays, CUstream stream, uint32_t correlation) {
-  enter(arrays, stream, arrays->must_stay ? USE_SHARED : USE_ALONE, correlation);
+void device_arrays_enter_launch(struct own_arrays *arrays, const struct context *context, CUstream stream,
+                                uint32_t correlation) {
+  enter((struct use){arrays, context, stream,
+                     visit_to(arrays, arrays->must_stay ? USE_SHARED : USE_ALONE, correlation)});
 }
 
 /* A graph may hold nodes that copy or clear the arrays. */
 void device_arrays_enter_graph(const struct context *context, CUstream stream) {
   for (struct own_arrays *arrays = newest; arrays; arrays = arrays->next)
-    if (arrays->context == context && arrays->is_loaded && arrays->is_in_graph)
-      enter(arrays, stream, USE_SHARED, 0);
+    if (arrays->context == context->home && arrays->is_loaded && arrays->is_in_graph)
+      enter((struct use){arrays, context, stream, visit_to(arrays, USE_SHARED, 0)});
 }
 
 static bool touches(const struct own_arrays *arrays, CUdeviceptr address, size_t size) {
@@ -164,13 +173,14 @@ static bool touches(const struct own_arrays *arrays, CUdeviceptr address, size_t
   return false;
 }
 
-void device_arrays_enter_copy(CUcontext context, CUstream stream, CUdeviceptr address, size_t size) {
+void device_arrays_enter_copy(CUcontext handle, CUstream stream, CUdeviceptr address, size_t size) {
   for (struct own_arrays *arrays = newest; arrays; arrays = arrays->next) {
     if (!arrays->is_loaded || !touches(arrays, address, size)) continue;
     CUstreamCaptureStatus capture;
-    if (arrays->context->handle != context || cuda.cuStreamIsCapturing(stream, &capture)) continue;
+    const struct context *context = context_of(handle);
+    if (!context || arrays->context != context->home || cuda.cuStreamIsCapturing(stream, &capture)) continue;
     if (capture == CU_STREAM_CAPTURE_STATUS_NONE)
-      enter(arrays, stream, USE_VISIT, 0);
+      enter((struct use){arrays, context, stream, visit_to(arrays, USE_VISIT, 0)});
     else
       own_arrays_note_in_graph(arrays);
   }
@@ -182,18 +192,18 @@ static void show_to_host(const struct use *launch) {
   struct own_arrays *arrays = launch->arrays;
   if (stream_wait(launch->stream, MANAGED_MS) != CUDA_ERROR_NOT_READY) return;
   if (++arrays->long_launches == MAX_LONG_LAUNCHES) arrays->must_stay = true;
-  struct use host = use_of(arrays, launch->stream, USE_VISIT, 0);
-  if (run(arrays->context->enter, &host, arrays->context->stream)) return;
-  bool has_entered = !stream_wait(arrays->context->stream, SET_UP_MS);
-  run(arrays->context->leave, &host, has_entered ? launch->stream : arrays->context->stream);
+  struct use host = {arrays, launch->context, launch->context->stream, visit_to(arrays, USE_VISIT, 0)};
+  if (run_enter(&host, host.stream)) return;
+  bool has_entered = !stream_wait(host.stream, SET_UP_MS);
+  run_leave(&host, has_entered ? launch->stream : host.stream);
 }
 
 void device_arrays_leave(bool waits) {
   EACH_ITEM(struct use, use, &uses) {
-    run(use->arrays->context->leave, use, use->stream);
+    run_leave(use, use->stream);
     bool is_hidden_from_host = use->arrays->is_managed && use->visit.use == USE_ALONE;
     if (!waits && !is_hidden_from_host) continue;
-    struct stay stay = context_enter(use->arrays->context);
+    struct stay stay = context_enter(use->context);
     if (is_hidden_from_host)
       show_to_host(use);
     else /* or the next launch, in another stream, would find us still there */

@@ -17,9 +17,10 @@ void own_arrays_unload(struct own_arrays *arrays); /* needs the lock */
 void own_arrays_note_in_graph(struct own_arrays *arrays);
 
 /* Each of these starts uses that device_arrays_leave ends, in the same thread. */
-void device_arrays_enter_launch(struct own_arrays *arrays, CUstream stream, uint32_t correlation);
+void device_arrays_enter_launch(struct own_arrays *arrays, const struct context *context, CUstream stream,
+                                uint32_t correlation);
 void device_arrays_enter_graph(const struct context *context, CUstream stream);
-void device_arrays_enter_copy(CUcontext context, CUstream stream, CUdeviceptr address, size_t size);
+void device_arrays_enter_copy(CUcontext handle, CUstream stream, CUdeviceptr address, size_t size);
 
 /* `waits` says that the call was one that returns only when its work is done. */
 void device_arrays_leave(bool waits);

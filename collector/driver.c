@@ -40,6 +40,7 @@ bool driver_open(struct error *error) {
   if (!cuda_open_driver(&driver, error) || !import_all(&driver, from_driver, error)) return false;
   import(&driver, "cuFuncGetName", &cuda.cuFuncGetName);
   import(&driver, "cuCtxRecordEvent", &cuda.cuCtxRecordEvent);
+  import(&driver, "cuStreamGetGreenCtx", &cuda.cuStreamGetGreenCtx);
   cuda.cuDriverGetVersion(&cuda.version);
   bool found = cuda_open_cupti(cuda.version, &cupti, error);
   dlerror();

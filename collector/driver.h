@@ -10,13 +10,13 @@
 /* clang-format off */
 #define DRIVER_FUNCTIONS(X) \
   X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuDeviceGet) \
-  X(cuDeviceGetAttribute) X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDriverGetVersion) X(cuEventCreate) \
-  X(cuEventDestroy) X(cuEventQuery) X(cuEventRecord) X(cuFuncGetModule) X(cuGraphExecGetFlags) \
-  X(cuKernelGetFunction) X(cuLaunchKernelEx) X(cuMemAlloc) X(cuMemHostGetDevicePointer) \
-  X(cuMemHostRegister) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuMemsetD8Async) \
-  X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuModuleLoadData) X(cuPointerGetAttribute) \
-  X(cuStreamCreate) X(cuStreamGetCtx) X(cuStreamIsCapturing) X(cuStreamQuery) X(cuStreamWaitEvent) \
-  X(cuThreadExchangeStreamCaptureMode)
+  X(cuDeviceGetAttribute) X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDevicePrimaryCtxRelease) \
+  X(cuDevicePrimaryCtxRetain) X(cuDriverGetVersion) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery) \
+  X(cuEventRecord) X(cuFuncGetModule) X(cuGraphExecGetFlags) X(cuKernelGetFunction) X(cuLaunchKernelEx) \
+  X(cuMemAlloc) X(cuMemHostGetDevicePointer) X(cuMemHostRegister) X(cuMemcpyDtoHAsync) \
+  X(cuMemcpyHtoDAsync) X(cuMemsetD8Async) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
+  X(cuModuleLoadData) X(cuPointerGetAttribute) X(cuStreamCreate) X(cuStreamGetCtx) \
+  X(cuStreamIsCapturing) X(cuStreamQuery) X(cuStreamWaitEvent) X(cuThreadExchangeStreamCaptureMode)
 
 #define CUPTI_FUNCTIONS(X) \
   X(cuptiActivityEnable) X(cuptiActivityFlushAll) X(cuptiActivityGetNextRecord) \
@@ -32,6 +32,7 @@ struct driver {
   /* NULL in older drivers */
   CUresult (*cuFuncGetName)(const char **name, CUfunction function);
   CUresult (*cuCtxRecordEvent)(CUcontext context, CUevent event);
+  CUresult (*cuStreamGetGreenCtx)(CUstream stream, void **green);
   int version;       /* 13000 for CUDA 13.0 */
   int cupti_version; /* 13 for libcupti.so.13; 0 if unknown */
 };

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -80,9 +81,10 @@ EXPORTED void cucov_attach(const struct cucov_object *object) {
 
 EXPORTED void cucov_detach(const struct cucov_object *object) {
   int saved_errno = errno;
-  if (start() && object) {
-    look_at_machine();
-    session_catch_up();
+  static atomic_bool has_looked;
+  if (start() && object && !is_collector_interrupted()) {
+    if (!atomic_exchange(&has_looked, true)) look_at_machine();
+    session_note_gpus();
     WITH_RESULTS(objects_detach(object));
   }
   errno = saved_errno;
@@ -90,7 +92,7 @@ EXPORTED void cucov_detach(const struct cucov_object *object) {
 
 void cucov_set_test(const char *name) {
   int saved_errno = errno;
-  if (start()) {
+  if (start() && !is_collector_interrupted()) {
     session_catch_up();
     results_lock();
     keeper_start();
@@ -111,9 +113,9 @@ static void finish(int status, void *unused) {
 
 /* Other libraries' destructors may follow ours. A handler that is registered now runs after them all. */
 __attribute__((destructor)) static void leave(void) {
-  if (!is_on) return;
-  look_at_machine();
   session_stop();
+  if (!is_on || is_collector_interrupted()) return;
+  look_at_machine();
   WITH_RESULTS(keeper_stop());
   if (on_exit(finish, NULL)) finish(0, NULL);
 }

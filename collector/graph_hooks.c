@@ -107,7 +107,7 @@ static void adopt(struct graph *graph, CUgraphExec handle, struct context *conte
 }
 
 static void fence(const struct context *context, CUstream stream, enum mark mark, uint32_t correlation) {
-  uint64_t channel = context->channel->address, who = (uint64_t)mark << MARK_SHIFT | correlation;
+  uint64_t channel = context->home->channel->address, who = (uint64_t)mark << MARK_SHIFT | correlation;
   context_launch(context, context->fence, 1, stream, (void *[]){&channel, &who});
 }
 
@@ -115,7 +115,8 @@ void before_graph_launch(const struct api_call *call) {
   const cuGraphLaunch_params *launch = call->parameters;
   CUstream stream = stream_of(call, launch->hStream);
   struct context *context = context_of(context_of_stream(call, stream));
-  if (!launch->hGraph || !context || !context->channel || is_capturing(stream)) return;
+  if (!launch->hGraph || !context || !context->home->channel || !context->fence || is_capturing(stream))
+    return;
   struct graph *graph = graph_of(launch->hGraph);
   if (!graph) return;
   pthread_mutex_lock(&graph->launching);
@@ -130,7 +131,8 @@ void before_graph_launch(const struct api_call *call) {
                               .previous = graph->latest,
                               .context = (uintptr_t)context->handle,
                               .stream = stream_identity(context->handle, stream),
-                              .channel = context->channel,
+                              .context_id = context->id,
+                              .channel = context->home->channel,
                               .has_end_mark = replay.has_end_mark,
                               .is_untellable = graph->is_untellable || !graph->done,
                               .may_start_graphs = has_device_graphs});

@@ -17,8 +17,9 @@ enum notice_kind {
 struct notice {
   enum notice_kind kind;
   uint32_t correlation;
-  uint32_t part;     /* the context's id, if one call launched in several; else 0 */
-  uint32_t previous; /* the correlation id of the same graph's last launch, or 0 */
+  uint32_t part;       /* the context's id, if one call launched in several; else 0 */
+  uint32_t previous;   /* the correlation id of the same graph's last launch, or 0 */
+  uint32_t context_id; /* CUPTI's, for a replay */
   uint32_t thread, turn;
   uint64_t sequence; /* inbox_post sets this and the two before it */
   uint64_t context, stream;

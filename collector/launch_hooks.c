@@ -15,7 +15,8 @@ void note_thread_launched(void) {
 static void prepare(const struct api_call *call, CUfunction function, CUstream given, struct notice *notice) {
   CUstream stream = stream_of(call, given);
   CUcontext context = context_of_stream(call, stream);
-  struct kernel kernel = modules_prepare(function, context_of(context), call->symbol);
+  struct context *runner = context_of(context);
+  struct kernel kernel = modules_prepare(function, runner, call->symbol);
   if (!kernel.name) return;
   if (is_capturing(stream)) {
     if (kernel.own) own_arrays_note_in_graph(kernel.own);
@@ -29,7 +30,8 @@ static void prepare(const struct api_call *call, CUfunction function, CUstream g
   notice->name = kernel.name;
   notice->has_end_mark = kernel.own != NULL;
   inbox_post(notice);
-  if (kernel.own) device_arrays_enter_launch(kernel.own, stream, notice->part ? 0 : call->correlation);
+  if (kernel.own)
+    device_arrays_enter_launch(kernel.own, runner, stream, notice->part ? 0 : call->correlation);
   has_posted = has_launched = true;
 }
 

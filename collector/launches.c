@@ -12,7 +12,7 @@
 #include "collector/words.h"
 #include "common/hash.h"
 
-enum { MAX_CALLS = 1 << 16, MAX_HELD = 1 << 16, NODE_BITS = 24, REPLAY_LIFE = 4 };
+enum { MAX_CALLS = 1 << 16, MAX_HELD = 1 << 16, NODE_BITS = 24, OVERDUE_AGE = 2, FETCHES_TO_WAIT = 3 };
 
 /* A record that cannot be written for good yet, or one of a node that a loop may run again. */
 struct launch {
@@ -43,7 +43,7 @@ static bool claim_of(const struct call *call, const struct record *record, struc
   if (!is_replay(call)) return record->grid_id != 0;
   claim->after = call->fence;
   claim->before = call->next_fence;
-  return !call->notice.is_untellable && record->context_id == call->notice.channel->context_id;
+  return !call->notice.is_untellable && record->context_id == call->notice.context_id;
 }
 
 static size_t gather(const struct call *call, const struct record *record, bool for_good,
@@ -274,12 +274,21 @@ void launches_secure(bool all) {
   calls_infer_ends(has_started);
   is_overdue = false;
   EACH_CALL(call) {
-    if (call->age < 2 && !all) continue;
-    if (secure(call))
-      is_overdue = true;
-    else if (call->age > REPLAY_LIFE && call->has_ended)
-      close_call(call);
+    if ((call->age >= OVERDUE_AGE || all) && secure(call)) is_overdue = true;
   }
+}
+
+static bool is_all_written(const struct call *call) {
+  for (const struct launch *launch = call->launches; launch; launch = launch->next)
+    if (!launch->written) return false;
+  return call->has_record;
+}
+
+/* Nothing says how many records a replay has. Whole fetches since its end have brought them all. */
+void launches_note_fetch(void) {
+  EACH_MEMBER(struct call, replay, calls_of_kind(NOTICE_REPLAY))
+    if (replay->has_ended && ++replay->fetches >= FETCHES_TO_WAIT && is_all_written(replay))
+      close_call(replay);
 }
 
 static bool is_unrecorded(const struct call *call) {
@@ -297,7 +306,8 @@ bool launches_identify_stuck(void) {
   const struct channel *examined = NULL;
   bool must_force = false;
   EACH_CALL(call) {
-    if (!is_unrecorded(call) || call->age < 2 || call->was_forced || call->notice.channel == examined)
+    if (!is_unrecorded(call) || call->age < OVERDUE_AGE || call->was_forced ||
+        call->notice.channel == examined)
       continue;
     examined = call->notice.channel;
     struct unclaimed waiting = spool_find_unclaimed(examined);

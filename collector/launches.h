@@ -25,6 +25,9 @@ void launches_write_ended(void);
 /* Counts one more of the keeper's rounds for each call. */
 void launches_age(void);
 
+/* CUPTI has delivered all that it would. */
+void launches_note_fetch(void);
+
 /* Against a kill: writes provisional rows for the calls that have waited a whole round, or for `all`. */
 void launches_secure(bool all);
 

@@ -82,6 +82,7 @@ static struct kernel link_module(CUmodule handle, struct context *presumed, cons
   struct kernel kernel = {0};
   find_arrays(handle, symbol, &arrays);
   struct context *context = arrays.size ? owner_of(&arrays, presumed) : NULL;
+  if (context) context = context->home;
   if (context && context_need_channel(context)) {
     struct stay stay = context_enter(context);
     kernel = (struct kernel){NULL, context, own_arrays_of(context, &arrays)};

@@ -13,8 +13,8 @@ struct placed_range {
 
 struct kernel {
   struct kernel_name *name; /* NULL if its module has no probes */
-  struct context *context;
-  struct own_arrays *own; /* NULL if its module has none of the program's own arrays */
+  struct context *context;  /* the module's */
+  struct own_arrays *own;   /* NULL if its module has none of the program's own arrays */
 };
 
 /* `function` may be a CUkernel. `symbol` is its name if CUPTI gave one. Quick after the first time. */

@@ -18,7 +18,6 @@ struct wish {
   struct buffer near; /* ", one, other," */
 };
 
-static char *text;
 static struct buffer wishes; /* struct wish; complete before anything points into it */
 
 static bool cut_suffix(char *item, const char *suffix) {
@@ -34,6 +33,15 @@ static bool has_lone_colon(const char *name) {
   return false;
 }
 
+static void keep_wish(struct wish wish) {
+  char *name = strdup(wish.own.name);
+  wish.own.name = name;
+  if (name && list_add(&wishes, &wish, sizeof wish))
+    return; /* NOLINT(clang-analyzer-unix.Malloc): the list has it */
+  free(name);
+  problem_out_of_memory();
+}
+
 /* item = symbol [":bits" | ":bytes"] [":readonly"] */
 static void add_wish(char *item) {
   struct wish wish = {.own.readonly = cut_suffix(item, ":readonly")};
@@ -46,15 +54,16 @@ static void add_wish(char *item) {
         PROBLEM_INCOMPLETE, "array-setting",
         "CUCOV_ARRAY has \"%s\"; write SYMBOL, SYMBOL:bits or SYMBOL:bytes, with :readonly last if needed",
         item);
-  else if (!list_add(&wishes, &wish, sizeof wish))
-    problem_out_of_memory();
+  else
+    keep_wish(wish);
 }
 
 void own_names_start(const char *list) {
   char *rest = NULL;
-  text = list ? strdup(list) : NULL;
+  char *text = list ? strdup(list) : NULL;
   for (char *item = text ? strtok_r(text, ", ", &rest) : NULL; item; item = strtok_r(NULL, ", ", &rest))
     add_wish(item);
+  free(text);
 }
 
 bool own_names_exist(void) {
@@ -94,12 +103,11 @@ static struct array *declare(const struct own_name *own, enum side side, size_t 
 struct array *own_name_found(const struct own_name *own, enum side side, size_t size) {
   struct wish *wish = (struct wish *)own;
   if (++wish->copies[side] == 2 && side == SIDE_DEVICE)
-    problem(
-        PROBLEM_PRINTED, "array-copies",
-        "several files have a private copy of %s, and all are collected. If they are meant to share one, "
-        "-rdc=true is missing: without it, the program's own reads see only the copy in the file that reads, "
-        "and miss what kernels in other files set",
-        own->name);
+    problem(PROBLEM_PRINTED, "array-copies",
+            "several files have a private copy of %s, and all are collected. If they are meant to share one, "
+            "-rdc=true is missing: without it, the program's own reads see only the copy in the file that "
+            "reads, and miss what kernels in other files set",
+            own->name);
   return declare(own, side, size);
 }
 
@@ -122,11 +130,10 @@ static void report_missing(const struct wish *wish) {
             "CUCOV_ARRAY names %s, which is in no loaded module and no host symbol table; near names:%.*s",
             wish->own.name, (int)wish->near.size - 1, wish->near.data);
   else
-    problem(
-        PROBLEM_PRINTED, "array-not-found",
-        "CUCOV_ARRAY names %s, which is in no loaded module and no host symbol table, and no name is near "
-        "it; check the spelling and the namespace, and that the program is not stripped",
-        wish->own.name);
+    problem(PROBLEM_PRINTED, "array-not-found",
+            "CUCOV_ARRAY names %s, which is in no loaded module and no host symbol table, and no name is "
+            "near it; check the spelling and the namespace, and that the program is not stripped",
+            wish->own.name);
 }
 
 void own_names_finish(void) {

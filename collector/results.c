@@ -11,6 +11,7 @@
 enum { LARGE_BYTES = 1 << 20, CONGESTED_BYTES = 8 << 20, MAX_PROBLEMS = 1000 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local volatile bool is_locked_here;
 static struct process process;
 static struct shard *shard;
 static unsigned generation;
@@ -18,15 +19,22 @@ static bool unavailable, flush_failed, has_complained, was_forked;
 static struct index problems;
 
 void results_lock(void) {
+  is_locked_here = true;
   pthread_mutex_lock(&lock);
 }
 
 bool results_try_lock(void) {
-  return !pthread_mutex_trylock(&lock);
+  is_locked_here = true;
+  return is_locked_here = !pthread_mutex_trylock(&lock);
 }
 
 void results_unlock(void) {
   pthread_mutex_unlock(&lock);
+  is_locked_here = false;
+}
+
+bool results_are_locked_here(void) {
+  return is_locked_here;
 }
 
 static void complain_once(const char *consequence, const struct error *error) {

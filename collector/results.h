@@ -9,6 +9,7 @@
 void results_lock(void);
 bool results_try_lock(void);
 void results_unlock(void);
+bool results_are_locked_here(void);
 
 /* Opens the shard. After a failure, which is printed, nothing is collected. */
 bool results_start(const struct process *process);

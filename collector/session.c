@@ -74,6 +74,7 @@ static void fetch(bool is_regular) {
   if (is_collecting && has_pending_launches()) records_fetch(false);
   if (!is_collecting || !is_regular) return;
   chase_overdue();
+  WITH_RESULTS(launches_note_fetch());
   salvage_after_drops();
 }
 
@@ -140,16 +141,15 @@ static void settle(void) {
 
 /* The driver still works here, and may not when the last destructor has run. */
 static void at_exit(void) {
-  if (!is_collecting) return;
+  is_exiting = true;
+  if (!is_collecting || is_collector_interrupted()) return;
   int saved_errno = errno;
-  is_exiting = is_exiting_thread = true;
-  bool was_inside = inside_collector;
-  inside_collector = true;
+  is_exiting_thread = inside_collector = true;
   if (lock_within(&fetching, EXIT_WAIT_MS)) pthread_mutex_unlock(&fetching);
   gpus_survey();
-  if (!was_inside) check_subscription();
+  check_subscription();
   if (is_collecting) settle();
-  inside_collector = was_inside;
+  inside_collector = false;
   errno = saved_errno;
 }
 
@@ -190,10 +190,17 @@ bool session_has_started(void) {
   return has_started;
 }
 
+bool is_collector_interrupted(void) {
+  return inside_collector || results_are_locked_here();
+}
+
+void session_note_gpus(void) {
+  if (is_collecting && !is_exiting) gpus_survey();
+}
+
 void session_catch_up(void) {
-  if (!is_collecting || is_exiting || inside_collector) return;
+  if (!is_collecting || is_exiting) return;
   inside_collector = true;
-  gpus_survey();
   if (has_pending_launches()) records_fetch(false);
   inside_collector = false;
 }
@@ -201,7 +208,7 @@ void session_catch_up(void) {
 /* Launching faster than records are fetched would lose them. One stall is all that a stuck CUPTI costs. */
 static void keep_pace(unsigned records) {
   static atomic_bool is_stuck;
-  unsigned count = backlog += records;
+  unsigned count = atomic_fetch_add(&backlog, records) + records;
   if (count % FETCH_BACKLOG < records) sem_post(&backlog_grew);
   if (count < MAX_BACKLOG && is_stuck) is_stuck = false;
   if (count < MAX_BACKLOG) return;

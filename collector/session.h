@@ -7,6 +7,12 @@
 void session_start(void);
 bool session_has_started(void);
 
+/* Whether a signal handler has interrupted the collector in this thread. If it calls exit, the results are
+ * left as by a kill. */
+bool is_collector_interrupted(void);
+
+void session_note_gpus(void);
+
 /* Closes the launches that have ended, so that their test is not confused with the next. */
 void session_catch_up(void);
 

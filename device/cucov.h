@@ -144,8 +144,11 @@ CUCOV_FUNCTION_ int cucov_find_in_collector_(const char *name, void *function) {
 
 CUCOV_FUNCTION_ void cucov_set_test(const char *name) {
   int saved_errno = errno;
-  void (*set_test)(const char *);
-  if (cucov_find_in_collector_("cucov_set_test", &set_test)) set_test(name);
+  static void (*found)(const char *); /* the collector is never unloaded */
+  void (*set_test)(const char *) = __atomic_load_n(&found, __ATOMIC_ACQUIRE);
+  if (!set_test && cucov_find_in_collector_("cucov_set_test", &set_test))
+    __atomic_store_n(&found, set_test, __ATOMIC_RELEASE);
+  if (set_test) set_test(name);
   errno = saved_errno;
 }
 
@@ -450,10 +453,10 @@ CUCOV_ON_DEVICE_ unsigned long long cucov_load_afresh_(const unsigned long long 
   return *(const volatile unsigned long long *)address;
 }
 
-CUCOV_ON_DEVICE_ void cucov_append_(cucov_v1_channel *channel, unsigned long long grid, uint32_t word,
+CUCOV_ON_DEVICE_ void cucov_append_(cucov_v1_channel *channel, unsigned long long head,
+                                    unsigned long long limit, unsigned long long grid, uint32_t word,
                                     uint32_t bits) {
   cucov_v1_control *control = (cucov_v1_control *)__cvta_global_to_generic(channel->control);
-  unsigned long long head = cucov_load_afresh_(&channel->head), limit = cucov_load_afresh_(&channel->limit);
   if (head >= limit) {
     limit = cucov_load_afresh_(&control->limit);
     atomicMax(&channel->limit, limit);
@@ -520,9 +523,12 @@ CUCOV_ON_DEVICE_ void cucov_publish_(uint32_t word, uint32_t bit) {
   uint32_t lanes = __activemask();
   uint32_t bits = cucov_bits_for_first_lane_(lanes, &array.visible[word], bit);
   if (bits) {
+    /* Loaded before they are needed, so that they arrive during the claim. */
+    unsigned long long head = link.channel ? cucov_load_afresh_(&channel->head) : 0;
+    unsigned long long limit = link.channel ? cucov_load_afresh_(&channel->limit) : 0;
     uint32_t fresh = link.channel ? cucov_claim_(cell, old, tag, bits) : bits;
     if (fresh) atomicOr(&array.ever[word], fresh);
-    if (fresh && link.channel) cucov_append_(channel, grid, link.first_word + word, fresh);
+    if (fresh && link.channel) cucov_append_(channel, head, limit, grid, link.first_word + word, fresh);
     if (bits & ~visible) atomicOr(&array.visible[word], bits);
   }
   __syncwarp(lanes); /* no lane runs on into a fault before its probe is out */

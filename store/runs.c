@@ -65,3 +65,10 @@ void run_forget_empty(struct database *database, const char *name) {
   sql_do(database, "run_forget", run);
   sql_end(database, &ignored);
 }
+
+void run_add_failure(struct database *database, int64_t run, const char *kind, const char *message) {
+  struct error ignored;
+  sql_begin_writing(database);
+  sql_do(database, "problem_add", run, kind, message, true);
+  sql_end(database, &ignored);
+}

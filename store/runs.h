@@ -24,3 +24,6 @@ bool run_record(struct database *database, const struct run_start *start, const 
 
 /* Undoes run_record, if it can, for a run that nothing else was added to. */
 void run_forget_empty(struct database *database, const char *name);
+
+/* Records, if it can, a problem that fails the run's gates. */
+void run_add_failure(struct database *database, int64_t run, const char *kind, const char *message);

@@ -24,7 +24,8 @@ static void measure(const char *name, int launches, Launch launch) {
     auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < launches; i++) launch();
     if (cudaDeviceSynchronize()) std::exit(1);
-    rounds.push_back(std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count());
+    rounds.push_back(
+        std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count());
   }
   std::sort(rounds.begin(), rounds.end());
   std::printf("%s: %.2f\n", name, rounds[rounds.size() / 2] / launches);

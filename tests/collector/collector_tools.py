@@ -28,8 +28,12 @@ def build_once(tmp_path_factory, name, build):
 
 def vectors(work, array="cucov", where="1"):
     """The probes of each launch, in launch order."""
-    launches = {launch: [] for (launch,) in work.sql(f"select launch_id from launches where {where} order by 1")}
-    for launch, probe in work.sql("select launch_id, probe from launch_probes where array = ? order by 2", array):
+    launches = {
+        launch: [] for (launch,) in work.sql(f"select launch_id from launches where {where} order by 1")
+    }
+    for launch, probe in work.sql(
+        "select launch_id, probe from launch_probes where array = ? order by 2", array
+    ):
         launches.get(launch, []).append(probe)
     return list(launches.values())
 

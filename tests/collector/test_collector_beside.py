@@ -57,17 +57,34 @@ def test_a_module_loaded_through_the_driver_carries_its_notes(work, kind):
     assert work.sql("select line from line_coverage where side = 'device' and state = 'missed'") == [(8,)]
 
 
-@pytest.mark.parametrize("tool", ["ncu --clock-control none --metrics sm__cycles_elapsed.max", "compute-sanitizer"])
-def test_beside_an_nvidia_tool_nothing_that_ran_is_called_missed(work, tool):
-    if not shutil.which(tool.split()[0]):
+NCU = "ncu --clock-control none --metrics sm__cycles_elapsed.max"
+
+
+@pytest.mark.parametrize(
+    ("tool", "command"),
+    [
+        ("ncu", f"cucov run -- {NCU}"),
+        ("ncu", f"{NCU} cucov run --"),
+        ("compute-sanitizer", "cucov run -- compute-sanitizer"),
+    ],
+)
+def test_beside_an_nvidia_tool_the_program_runs_and_is_unmeasured(work, tool, command):
+    if not shutil.which(tool):
         pytest.skip(f"needs {tool}")
     main = "int main() { kernel<<<1, 1>>>(); return cudaDeviceSynchronize(); }"
-    work.cucov("nvcc", "-arch=native", work.write("app.cu", f'#include <cstdio>\n__global__ void kernel() {{ printf("ran\\n"); }}\n{main}\n'))
-    done = work.cucov("run", "--", *tool.split(), "./a.out", timeout=60)
+    work.cucov(
+        "nvcc",
+        "-arch=native",
+        work.write(
+            "app.cu", f'#include <cstdio>\n__global__ void kernel() {{ printf("ran\\n"); }}\n{main}\n'
+        ),
+    )
+    done = work.run(*command.split(), "./a.out", timeout=60)
     states = work.sql("select state, cause from line_coverage where side = 'device'")
     print(done.stdout, done.stderr, states, work.sql("select * from problems"))
     assert "ran\n" in done.stdout
-    assert all(state != "missed" for state, _ in states)
+    assert all(state == "unmeasured" for state, _ in states)
+    assert problems(work) == {"cupti-taken"}
 
 
 BUILD_EXTENSION = """from torch.utils.cpp_extension import load
@@ -83,10 +100,21 @@ def test_a_pytorch_extension_under_pytest_and_the_profiler(work):
     work.run(sys.executable, "-c", BUILD_EXTENSION, env={"PYTORCH_NVCC": "cucov nvcc"})
     pytest_command = [sys.executable, "-m", "pytest", "-q", "-s", "suite.py"]
     done = work.cucov("run", "--", *pytest_command, env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}, timeout=120)
-    print(done.stdout, done.stderr, lines_by_launch(work), work.sql("select * from problems"), work.sql("select * from tests"))
+    print(
+        done.stdout,
+        done.stderr,
+        lines_by_launch(work),
+        work.sql("select * from problems"),
+        work.sql("select * from tests"),
+    )
 
     def lines_of(test):
-        return [line for (line,) in work.sql("select line from test_lines where test = ? order by 1", f"suite.py::{test}")]
+        return [
+            line
+            for (line,) in work.sql(
+                "select line from test_lines where test = ? order by 1", f"suite.py::{test}"
+            )
+        ]
 
     assert lines_by_launch(work)[:2] == [[1, 2, 3], [1, 2, 4, 5]]
     assert (lines_of("test_low"), lines_of("test_high")) == ([1, 2, 3, 10, 11], [1, 2, 4, 5, 10, 11])

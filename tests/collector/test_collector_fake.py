@@ -12,7 +12,18 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
-from collector_tools import HERE, build_once, column, covered, credited, inexact, kill_when_ready, problems, started, vectors
+from collector_tools import (
+    HERE,
+    build_once,
+    column,
+    covered,
+    credited,
+    inexact,
+    kill_when_ready,
+    problems,
+    started,
+    vectors,
+)
 from conftest import PREFIX
 
 BUILD = Path(os.environ.get("CUCOV_SANITIZED", PREFIX)).resolve()
@@ -35,10 +46,26 @@ def build(work):
     work.run(*nvcc, "-cubin", work.write("own.cu", OWN))
     work.run(*nvcc, "-cubin", work.write("other.cu", OWN.replace("kernel", "other")))
     work.cucov(*nvcc, "-cubin", work.write("wrapped.cu", WRAPPED))
-    work.cucov("nvcc", "-shared", "-Xcompiler", "-fPIC", "-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=sm_90",
-               work.write("targets.cu", "__global__ void kernel(int *p) {\n#if __CUDA_ARCH__ >= 900\n  *p = 9;\n#else\n  *p = 8;\n#endif\n}\n"), "-o", "targets.so")
-    work.cucov(*nvcc, "-dc", work.write("probed.cu", INLINE + "__global__ void one(int *p) { *p = twice(*p); }\n"))
-    work.run(*nvcc, "-dc", work.write("plain.cu", INLINE + "__global__ void two(int *p) { *p = twice(*p); }\n"))
+    work.cucov(
+        "nvcc",
+        "-shared",
+        "-Xcompiler",
+        "-fPIC",
+        "-gencode=arch=compute_80,code=sm_80",
+        "-gencode=arch=compute_90,code=sm_90",
+        work.write(
+            "targets.cu",
+            "__global__ void kernel(int *p) {\n#if __CUDA_ARCH__ >= 900\n  *p = 9;\n#else\n  *p = 8;\n#endif\n}\n",
+        ),
+        "-o",
+        "targets.so",
+    )
+    work.cucov(
+        *nvcc, "-dc", work.write("probed.cu", INLINE + "__global__ void one(int *p) { *p = twice(*p); }\n")
+    )
+    work.run(
+        *nvcc, "-dc", work.write("plain.cu", INLINE + "__global__ void two(int *p) { *p = twice(*p); }\n")
+    )
     for first, second in [("plain", "probed"), ("probed", "plain")]:
         work.run(*nvcc, "-dlink", "-cubin", f"{first}.o", f"{second}.o", "-o", f"{first}_first.cubin")
     work.run(*nvcc, "-dlink", "-cubin", "probed.o", "-o", "probed_alone.cubin")
@@ -65,7 +92,7 @@ def steps(script):
 
 
 def play(work, script, status=0, **env):
-    done = work.collect(*steps(script), status=status, env=env, timeout=120)
+    done = work.collect(*steps(script), status=status, env=env, timeout=60)
     assert "Sanitizer" not in done.stderr
     return done.stderr
 
@@ -145,7 +172,9 @@ def test_a_full_ring_loses_detail_and_no_coverage(work, ending):
 
 def test_a_full_ring_in_a_context_that_then_faults_fails_gates(work):
     play(work, "START; overflow 2; fault 3")
-    assert covered(work) == [2, 3] or work.sql("select kind from problems where incomplete") == [("ring-lost",)]
+    assert covered(work) == [2, 3] or work.sql("select kind from problems where incomplete") == [
+        ("ring-lost",)
+    ]
 
 
 @pytest.mark.parametrize(("ending", "status"), [("exit 3", 3), ("sync; raise 6", -6)])
@@ -175,7 +204,9 @@ def test_a_long_kernel_keeps_one_row_and_its_times(work):
     assert (vectors(work), column(work, "duration_ns"), problems(work)) == ([[1]], [5], set())
 
 
-@pytest.mark.parametrize(("ending", "status"), [("_exit 3", 3), ("exec", 0), ("raise 11", -11), ("raise 9", -9)])
+@pytest.mark.parametrize(
+    ("ending", "status"), [("_exit 3", 3), ("exec", 0), ("raise 11", -11), ("raise 9", -9)]
+)
 def test_a_sudden_end_is_reported_and_keeps_all_but_the_last_second(work, ending, status):
     play(work, f"START; launch 1; hit 2; sleep 1000; {ending}", status=status)
     work.cucov("runs")
@@ -188,10 +219,25 @@ def test_exit_handlers_that_run_after_ours_still_count(work, ending, status):
     assert (vectors(work), covered(work, side="host"), problems(work)) == ([[1], [77]], [78], set())
 
 
-@pytest.mark.skipif("CUCOV_SANITIZED" in os.environ, reason="a sanitizer's own thread keeps the process alive")
+@pytest.mark.skipif(
+    "CUCOV_SANITIZED" in os.environ, reason="a sanitizer's own thread keeps the process alive"
+)
 def test_our_thread_does_not_outlive_the_programs(work):
     play(work, "hit 1; pthread_exit")
     assert covered(work, side="host") == [1]
+
+
+@pytest.mark.skipif("CUCOV_SANITIZED" in os.environ, reason="sanitizers object to exit in a signal handler")
+def test_exit_from_a_signal_handler_that_interrupts_the_collector_does_not_hang(work):
+    for delay in range(5, 10):
+        play(work, f"hit 1; name_tests_until_alarm {delay}", status=signal.SIGALRM)
+
+
+def test_nsight_compute_runs_without_the_collector_and_the_run_says_so(work):
+    work.write("ncu", '#!/bin/sh\necho "[$CUDA_INJECTION64_PATH]"\n').chmod(0o755)
+    done = work.cucov("run", "--", "./ncu")
+    assert (done.stdout, "nothing is measured" in done.stderr) == ("[]\n", True)
+    assert work.sql("select kind from problems where incomplete") == [("cupti-taken",)]
 
 
 @pytest.mark.parametrize("ending", ["exit 0", "_exit 0", "exec"])
@@ -257,7 +303,11 @@ def test_private_copies_of_an_array_name_the_missing_flag(work):
 
 @pytest.mark.parametrize(
     ("setting", "said"),
-    [("own_bit", "near names: own_bits"), ("zzzzzzzz", "no name is near"), ("own_bits:words", "write SYMBOL, SYMBOL:bits")],
+    [
+        ("own_bit", "near names: own_bits"),
+        ("zzzzzzzz", "no name is near"),
+        ("own_bits:words", "write SYMBOL, SYMBOL:bits"),
+    ],
 )
 def test_a_wrong_array_setting_is_explained(work, setting, said):
     assert said in play(work, "init; context 0; load own.cubin; launch 1", CUCOV_ARRAY=setting)
@@ -281,7 +331,9 @@ def test_a_database_that_cannot_be_written_is_said_once(work):
 
 
 def test_a_disk_that_fills_keeps_what_was_written(work):
-    [line] = play(work, "START; launch 1; sleep 700; limit_files 1; launch 2; sleep 400; exit 3", status=3).splitlines()
+    [line] = play(
+        work, "START; launch 1; sleep 700; limit_files 1; launch 2; sleep 400; exit 3", status=3
+    ).splitlines()
     assert "free some space" in line
     work.cucov("runs")
     assert vectors(work) == [[1]]
@@ -319,11 +371,14 @@ def test_64_ranks_at_once_lose_nothing(work):
     with ExitStack() as stack:
         script = "START; launch {0}; hit {0}"
         processes = [
-            stack.enter_context(started(work, *steps(script.format(rank)), env={"PMI_RANK": rank})) for rank in range(64)
+            stack.enter_context(started(work, *steps(script.format(rank)), env={"PMI_RANK": rank}))
+            for rank in range(64)
         ]
         assert [process.wait() for process in processes] == [0] * 64
     work.cucov("runs")
-    rows = work.sql("select rank, probe from processes join launches using (process_id) join launch_probes using (launch_id)")
+    rows = work.sql(
+        "select rank, probe from processes join launches using (process_id) join launch_probes using (launch_id)"
+    )
     assert sorted(rows) == [(rank, rank) for rank in range(64)]
     assert covered(work, side="host") == list(range(64))
 
@@ -342,5 +397,7 @@ def test_200_kills_at_random_moments_leave_a_whole_database(work):
     rows = work.sql("select process_id, probe from launches join launch_probes using (launch_id)")
     assert len(rows) == len(set(rows)) > 0
     counts = dict(work.sql("select process_id, count(*) from launches group by 1"))
-    assert all(counts[process] == 25 for (process,) in work.sql("select process_id from processes where ended"))
+    assert all(
+        counts[process] == 25 for (process,) in work.sql("select process_id from processes where ended")
+    )
     assert work.sql("select count(*) > 0 from processes where not ended") == [(1,)]

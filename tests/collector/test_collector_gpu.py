@@ -5,7 +5,18 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from collector_tools import HERE, build_once, column, covered, credited, inexact, kill_when_ready, problems, started, vectors
+from collector_tools import (
+    HERE,
+    build_once,
+    column,
+    covered,
+    credited,
+    inexact,
+    kill_when_ready,
+    problems,
+    started,
+    vectors,
+)
 
 pytestmark = pytest.mark.gpu
 
@@ -16,15 +27,17 @@ BUILDS = {
     "plugin.so": "plugin.cu -shared -Xcompiler -fPIC",
     "plugin.cubin": "plugin.cu -cubin",
     "plugin.ptx": "plugin.cu -ptx",
-    "own": "own_arrays.cu own_arrays_other.cu",
-    "own_rdc": "own_arrays.cu own_arrays_other.cu -rdc=true",
+    "own": "own_arrays.cu own_arrays_other.cu -lcuda",
+    "own_ptx": "own_arrays.cu own_arrays_other.cu -lcuda -arch=compute_75",
+    "own_rdc": "own_arrays.cu own_arrays_other.cu -lcuda -rdc=true",
 }
 
 
 def build(work):
     def one(name):
         words = [HERE / "gpu" / word if word.endswith(".cu") else word for word in BUILDS[name].split()]
-        work.run("nvcc", "-std=c++17", "-arch=native", f"-I{work.prefix / 'include'}", *words, "-o", name)
+        words += [] if "-arch" in BUILDS[name] else ["-arch=native"]
+        work.run("nvcc", "-std=c++17", f"-I{work.prefix / 'include'}", *words, "-o", name)
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(one, BUILDS))
@@ -56,7 +69,17 @@ def test_each_way_to_launch_gives_one_row(work, run, program, loading):
     assert run("ways", program=program, CUDA_MODULE_LOADING=loading).stderr == ""
     assert vectors(work) == each(*range(1, 10))
     shape = "kernel, status, grid_x, grid_y, grid_z, block_x, block_y, block_z, duration_ns > 0"
-    assert work.sql(f"select {shape} from launches order by launch_id")[0] == ("hit(int)", "finished", 2, 3, 4, 5, 6, 7, 1)
+    assert work.sql(f"select {shape} from launches order by launch_id")[0] == (
+        "hit(int)",
+        "finished",
+        2,
+        3,
+        4,
+        5,
+        6,
+        7,
+        1,
+    )
     assert work.sql("select state from probe_coverage where probe = 4000") == [("missed",)]
     assert problems(work) == set()
 
@@ -118,7 +141,9 @@ def test_a_launch_from_the_device_counts_for_its_test_alone(work, run):
 
 
 def test_modules_are_unloaded_and_loaded_again(work, run, built):
-    run("reloaded", *[built / name for name in ["plugin.cubin", "plugin.cubin", "plugin.ptx", "plugin.cubin"]])
+    run(
+        "reloaded", *[built / name for name in ["plugin.cubin", "plugin.cubin", "plugin.ptx", "plugin.cubin"]]
+    )
     assert vectors(work) == each(1, 2, 3, 4)
     assert problems(work) == set()
 
@@ -183,6 +208,21 @@ def test_a_kernel_that_hangs_until_the_kill_shows_how_far_it_got(work, built):
     assert problems(work) == {"process-died", "unfinished-launch"}
 
 
+def test_a_node_that_hangs_until_the_kill_shows_how_far_it_got(work, built):
+    kill_when_ready(work, built / "launching", "hang_in_a_graph")
+    assert vectors(work) == each(1, 2)
+
+
+def test_launches_and_graphs_in_green_contexts(work, run):
+    run("green_context")
+    assert (vectors(work), problems(work)) == (each(1, 10, 20, 20, 11, 21, 21, 2), set())
+
+
+def test_the_first_probes_may_come_while_a_kernel_waits_for_them(work, run, built):
+    run("late_probes", built / "plugin.cubin", program="own")
+    assert (vectors(work), problems(work)) == (each(3), set())
+
+
 @pytest.mark.parametrize("aborts", [False, True])
 @pytest.mark.parametrize(("fault", "error"), [("address", 700), ("assert", 710)])
 def test_launches_before_a_fault_keep_their_vectors(work, run, fault, error, aborts):
@@ -203,8 +243,12 @@ def peak_mib(work, *command, env=None):
 @pytest.mark.parametrize("launches", [100_000, 1_000_000])
 def test_launches_from_eight_threads_and_two_graphs_are_all_right(work, built, launches):
     command = [built / "launching", "many", launches]
-    added = peak_mib(work, *command) - peak_mib(work, *command[:2], 100_000, env={"CUDA_INJECTION64_PATH": ""})
-    print(f"{launches} launches: the collector added {added:.0f} MiB", work.sql("select message from problems"))
+    added = peak_mib(work, *command) - peak_mib(
+        work, *command[:2], 100_000, env={"CUDA_INJECTION64_PATH": ""}
+    )
+    print(
+        f"{launches} launches: the collector added {added:.0f} MiB", work.sql("select message from problems")
+    )
     probes_of = {}
     for vector, word, bits in work.sql("select vector_id, word, bits from vectors"):
         probes_of.setdefault(vector, []).extend(32 * word + bit for bit in range(32) if bits >> bit & 1)
@@ -242,6 +286,21 @@ def test_overlapping_launches_and_graphs_count_for_their_test_alone(work, run):
     assert vectors(work, "bits") == [[1], [], [], [], [2]]
     assert [credited(work, test, "bits") for test in ["overlapping", "graph"]] == [[2, 3], [4]]
     assert inexact(work) == {"overlapping", "graph"}
+
+
+def test_threads_that_share_an_array_read_it_right_and_get_no_others_bits(work, run):
+    run("contended", program="own", CUCOV_ARRAY="bytes:bytes")
+    rows = list(zip(column(work, "grid_x"), vectors(work, "bytes")))
+    assert len(rows) == 1600
+    assert {len(vector) for _, vector in rows} == {0, 1}
+    assert all(vector in ([], [grid]) for grid, vector in rows)
+    assert credited(work, "own contended", "bytes") == list(range(1, 65))
+
+
+def test_the_collectors_kernels_also_work_from_their_ptx(work, run):
+    run("overlapping", program="own_ptx", CUCOV_ARRAY="bits", CUDA_FORCE_PTX_JIT=1)
+    assert vectors(work, "bits") == [[1], [], [], [], [2]]
+    assert credited(work, "graph", "bits") == [4]
 
 
 def test_a_readonly_array_is_never_cleared(work, run):

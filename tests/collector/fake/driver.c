@@ -90,6 +90,12 @@ CUresult cuCtxSynchronize(void) {
   return api_exit(&scope, state_of(stack[top], true));
 }
 
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
 CUresult cuCtxGetCurrent(CUcontext *context) {
   return *context = stack[top], CUDA_SUCCESS;
 }

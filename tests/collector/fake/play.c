@@ -206,6 +206,17 @@ VERB(exit_in_thread) {
   pause();
 }
 
+static void exit_on_signal(int number) {
+  exit(number); /* NOLINT(bugprone-signal-handler): programs do this */
+}
+
+VERB(name_tests_until_alarm) {
+  cucov_set_test(NULL);
+  signal(SIGALRM, exit_on_signal);
+  ualarm(1000 * number(operands), 0);
+  for (;;) cucov_set_test(NULL);
+}
+
 static void launch_late(void) {
   do_launch("77");
   CUCOV_HIT(78);
@@ -221,14 +232,46 @@ static void play(const char *step) {
   static const struct {
     const char *name;
     void (*act)(const char *);
-  } verbs[] = {
-      ROW(init),     ROW(context),        ROW(use),           ROW(destroy),  ROW(load),        ROW(unload),
-      ROW(launch),   ROW(hang),           ROW(fault),         ROW(overflow), ROW(child),       ROW(refused),
-      ROW(captured), ROW(release),        ROW(sync),          ROW(node),     ROW(conditional), ROW(replay),
-      ROW(many),     ROW(subscribe),      ROW(disable),       ROW(finalize), ROW(test),        ROW(hit),
-      ROW(mark),     ROW(dlopen),         ROW(dlclose),       ROW(chdir),    ROW(sleep),       ROW(exit),
-      ROW(_exit),    ROW(exec),           ROW(pthread_exit),  ROW(raise),    ROW(limit_files), ROW(ready),
-      ROW(fork),     ROW(exit_in_thread), ROW(launch_at_exit)};
+  } verbs[] = {ROW(init),
+               ROW(context),
+               ROW(use),
+               ROW(destroy),
+               ROW(load),
+               ROW(unload),
+               ROW(launch),
+               ROW(hang),
+               ROW(fault),
+               ROW(overflow),
+               ROW(child),
+               ROW(refused),
+               ROW(captured),
+               ROW(release),
+               ROW(sync),
+               ROW(node),
+               ROW(conditional),
+               ROW(replay),
+               ROW(many),
+               ROW(subscribe),
+               ROW(disable),
+               ROW(finalize),
+               ROW(test),
+               ROW(hit),
+               ROW(mark),
+               ROW(dlopen),
+               ROW(dlclose),
+               ROW(chdir),
+               ROW(sleep),
+               ROW(exit),
+               ROW(_exit),
+               ROW(exec),
+               ROW(pthread_exit),
+               ROW(raise),
+               ROW(limit_files),
+               ROW(ready),
+               ROW(fork),
+               ROW(exit_in_thread),
+               ROW(launch_at_exit),
+               ROW(name_tests_until_alarm)};
   size_t length = strcspn(step, " ");
   for (size_t i = 0; i < sizeof verbs / sizeof *verbs; i++) {
     if (strlen(verbs[i].name) != length || strncmp(verbs[i].name, step, length)) continue;

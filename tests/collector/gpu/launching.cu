@@ -82,7 +82,8 @@ SCENARIO(ways) {
   cudaFunction_t function;
   CHECK(cudaGetFuncBySymbol(&function, (void *)hit));
   CHECK(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, parameters, nullptr));
-  CHECK(cuLaunchKernel(function, 1, 1, 1, 4096, 1, 1, 0, stream, parameters, nullptr) != CUDA_ERROR_INVALID_VALUE);
+  CHECK(cuLaunchKernel(function, 1, 1, 1, 4096, 1, 1, 0, stream, parameters, nullptr) !=
+        CUDA_ERROR_INVALID_VALUE);
   finish();
 }
 
@@ -182,7 +183,8 @@ SCENARIO(conditional) {
   int *counter = new_counter(30);
   CHECK(cudaGraphCreate(&graph, 0));
   CHECK(cudaGraphAddKernelNode(&first, graph, nullptr, 0, &one.description));
-  CHECK(cudaGraphConditionalHandleCreate(&description.conditional.handle, graph, 1, cudaGraphCondAssignDefault));
+  CHECK(cudaGraphConditionalHandleCreate(&description.conditional.handle, graph, 1,
+                                         cudaGraphCondAssignDefault));
   description.conditional.type = cudaGraphCondTypeWhile;
   description.conditional.size = 1;
 #if CUDA_VERSION >= 13000
@@ -347,6 +349,44 @@ SCENARIO(hang) {
   }
   await_kill();
 }
+
+SCENARIO(hang_in_a_graph) {
+  volatile int *flags = new_flags();
+  cudaStream_t stream = new_stream();
+  CHECK(cudaGraphLaunch(instantiate(capture(stream,
+                                            [&] {
+                                              hit<<<1, 1, 0, stream>>>(1);
+                                              handshake<<<1, 1, 0, stream>>>(2, &flags[0], &flags[1]);
+                                            })),
+                        stream));
+  while (!flags[0]) {
+  }
+  await_kill();
+}
+
+#if CUDA_VERSION >= 12050
+SCENARIO(green_context) {
+  hit<<<1, 1>>>(1);
+  CUdevResource all, parts[2];
+  unsigned count = 2;
+  CHECK(cuDeviceGetDevResource(0, &all, CU_DEV_RESOURCE_TYPE_SM));
+  CHECK(cuDevSmResourceSplitByCount(parts, &count, &all, nullptr, 0, 8));
+  for (int i = 0; i < 2; i++) {
+    CUdevResourceDesc description;
+    CUgreenCtx green;
+    CUstream stream;
+    CHECK(cuDevResourceGenerateDesc(&description, &parts[i], 1));
+    CHECK(cuGreenCtxCreate(&green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM));
+    CHECK(cuGreenCtxStreamCreate(&stream, green, CU_STREAM_NON_BLOCKING, 0));
+    hit<<<1, 1, 0, stream>>>(10 + i);
+    cudaGraphExec_t graph = instantiate(capture(stream, [&] { hit<<<1, 1, 0, stream>>>(20 + i); }));
+    for (int replay = 0; replay < 2; replay++) CHECK(cudaGraphLaunch(graph, stream));
+    CHECK(cudaStreamSynchronize(stream));
+  }
+  hit<<<1, 1>>>(2);
+  finish();
+}
+#endif
 
 __global__ void faulty(int *nowhere, bool asserts) {
   CUCOV_HIT(500);

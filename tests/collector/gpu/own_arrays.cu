@@ -107,3 +107,46 @@ SCENARIO(two_files) {
   set_in_other_file(2);
   show(nullptr);
 }
+
+// A launch sets the probe that its grid's size names, and its thread then expects to read all that it has
+// set.
+__global__ void set_grid_size() {
+  bytes[gridDim.x] = 7;
+}
+
+SCENARIO(contended) {
+  in_threads(4, [](int thread) {
+    cudaStream_t stream = thread % 2 ? new_stream() : nullptr;
+    unsigned char copy[sizeof bytes];
+    for (int i = 0; i < 400; i++) {
+      set_grid_size<<<1 + 16 * thread + i % 16, 1, 0, stream>>>();
+      CHECK(cudaMemcpyFromSymbolAsync(copy, bytes, sizeof copy, 0, cudaMemcpyDeviceToHost, stream));
+      CHECK(cudaStreamSynchronize(stream));
+      for (int set = 0; set <= i && set < 16; set++) CHECK(copy[1 + 16 * thread + set] != 7);
+      usleep(i % 7 * 30);
+    }
+  });
+}
+
+// The program has no probes until it loads a module, whose kernel it then launches beside one that waits.
+SCENARIO(late_probes) {
+  volatile int *flags = new_flags();
+  cudaStream_t stream = new_stream();
+  flags[1] = 1;
+  set_and_wait<<<1, 1>>>(1, flags);
+  finish();
+  flags[0] = flags[1] = 0;
+  CUmodule module;
+  CUfunction function;
+  CHECK(cuModuleLoad(&module, arguments[0]));
+  CHECK(cuModuleGetFunction(&function, module, "in_plugin"));
+  set_and_wait<<<1, 1, 0, new_stream()>>>(2, flags);
+  while (!flags[0]) {
+  }
+  int probe = 3;
+  void *parameters[] = {&probe};
+  CHECK(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, parameters, nullptr));
+  CHECK(cudaStreamSynchronize(stream));
+  flags[1] = 1;
+  finish();
+}

@@ -12,19 +12,19 @@
 #include <thread>
 #include <vector>
 
-#define CHECK(...)                                                                    \
-  do {                                                                                \
-    if (int failure_ = static_cast<int>(__VA_ARGS__)) {                                 \
+#define CHECK(...)                                                                     \
+  do {                                                                                 \
+    if (int failure_ = static_cast<int>(__VA_ARGS__)) {                                \
       std::fprintf(stderr, "line %d: %s gave %d\n", __LINE__, #__VA_ARGS__, failure_); \
-      _exit(1);                                                                       \
-    }                                                                                 \
+      _exit(1);                                                                        \
+    }                                                                                  \
   } while (0)
 
 static std::map<std::string, void (*)()> scenarios;
 static char **arguments;
 
-#define SCENARIO(name)                                          \
-  static void name();                                           \
+#define SCENARIO(name)                                      \
+  static void name();                                       \
   static const bool has_##name = (scenarios[#name] = name); \
   static void name()
 
