@@ -3,14 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "instrument/dominance.h"
 #include "instrument/names.h"
 
 struct flow_reader {
   const struct ptx_function *function;
   struct flow *flow;
   struct names labels; /* their statements, from 1 */
-  LIST(struct graph_edge) edges;
 };
 
 static bool is_jump(const struct ptx_statement *statement) {
@@ -45,6 +43,10 @@ static bool ends_block(const struct ptx_statement *statement) {
                                     ptx_is(statement, "trap") || ptx_is(statement, "exit"));
 }
 
+static void add_block(struct flow *flow, enum block_kind kind, size_t statement) {
+  LIST_ADD(&flow->blocks, (struct block){kind, statement, statement, .leader = FLOW_NEVER_RETURNS});
+}
+
 /* A label belongs to the block of the next instruction. */
 static void split_blocks(struct flow_reader *reader) {
   struct flow *flow = reader->flow;
@@ -56,13 +58,24 @@ static void split_blocks(struct flow_reader *reader) {
       /* A call's prototype has a label too, and nothing may come between it and the call. */
       is_open &= statement->scope != statement->whole.at;
     }
-    if (statement->kind == PTX_INSTRUCTION && !is_open) {
-      LIST_ADD(&flow->first_statement, i);
+    if (statement->kind == PTX_INSTRUCTION) {
+      if (!is_open) add_block(flow, BLOCK_OF_CODE, i);
+      flow->blocks.items[flow->blocks.count - 1].last = i;
       is_open = true;
     }
-    flow->block_of[i] = (uint32_t)flow->first_statement.count - is_open;
-    if (ends_block(statement)) is_open = false;
+    flow->block_of[i] = (uint32_t)flow->blocks.count - is_open;
+    if (!ends_block(statement)) continue;
+    is_open = false;
+    if (!ptx_is(statement, "bra") || !statement->guard.length) continue;
+    add_block(flow, BLOCK_IF_TAKEN, i);
+    add_block(flow, BLOCK_IF_NOT_TAKEN, i);
   }
+  add_block(flow, BLOCK_OF_CODE, reader->function->count);
+}
+
+static void add_edge(struct flow *flow, uint32_t from, uint32_t to) {
+  LIST_ADD(&flow->edges, (struct graph_edge){from, to});
+  flow->blocks.items[to].entrances++;
 }
 
 static uint32_t find_label(const struct flow_reader *reader, struct span label) {
@@ -77,47 +90,65 @@ static bool add_jumps(struct flow_reader *reader, uint32_t block, const struct p
     if (!table || table == reader->function->count) return false;
     labels = reader->function->statements[table].operands;
   }
+  size_t known = reader->flow->edges.count;
   for (struct span label; (label = ptx_next_word(&labels)).length;) {
     uint32_t found = find_label(reader, label);
     if (!found) return false;
-    uint32_t to = reader->flow->block_of[found - 1];
-    reader->flow->has_loop |= to <= block;
-    LIST_ADD(&reader->edges, (struct graph_edge){block, to});
+    add_edge(reader->flow, block, reader->flow->block_of[found - 1]);
   }
+  return reader->flow->edges.count > known;
+}
+
+static bool add_edges(struct flow_reader *reader) {
+  struct flow *flow = reader->flow;
+  uint32_t returned = (uint32_t)flow->blocks.count - 1;
+  for (uint32_t at = 0; at < returned; at++) {
+    struct block *block = &flow->blocks.items[at];
+    const struct ptx_statement *last = &reader->function->statements[block->last];
+    block->first_edge = flow->edges.count;
+    if (block[1].kind == BLOCK_IF_TAKEN) {
+      add_edge(flow, at, at + 1);
+      add_edge(flow, at, at + 2);
+      continue;
+    }
+    if (block->kind != BLOCK_IF_NOT_TAKEN && ends_block(last) && is_jump(last) &&
+        !add_jumps(reader, at, last))
+      return false;
+    if (ptx_is(last, "ret")) add_edge(flow, at, returned);
+    if (block->kind != BLOCK_IF_TAKEN && (!ends_block(last) || last->guard.length))
+      add_edge(flow, at, at + 1);
+  }
+  flow->blocks.items[returned].first_edge = flow->edges.count;
   return true;
 }
 
-/* The node after the last block stands for having returned. */
-static bool add_edges(struct flow_reader *reader) {
-  uint32_t count = (uint32_t)reader->flow->first_statement.count;
-  bool *falls_through = must_calloc(count + 1, sizeof *falls_through);
-  bool followed = true;
-  for (size_t i = 0; i < reader->function->count && followed; i++) {
-    const struct ptx_statement *statement = &reader->function->statements[i];
-    if (statement->kind != PTX_INSTRUCTION) continue;
-    uint32_t block = reader->flow->block_of[i];
-    falls_through[block] = !ends_block(statement) || statement->guard.length;
-    if (ends_block(statement) && is_jump(statement)) followed = add_jumps(reader, block, statement);
-    if (ptx_is(statement, "ret")) LIST_ADD(&reader->edges, (struct graph_edge){block, count});
+/* Every block on a cycle lies between the ends of some jump backwards. */
+static void find_loops(struct flow *flow) {
+  for (size_t i = 0; i < flow->edges.count; i++) {
+    struct graph_edge edge = flow->edges.items[i];
+    if (edge.to > edge.from) continue;
+    flow->has_loop = true;
+    flow->blocks.items[edge.to].loop_depth++;
+    flow->blocks.items[edge.from + 1].loop_depth--;
   }
-  for (uint32_t block = 0; block < count; block++)
-    if (falls_through[block]) LIST_ADD(&reader->edges, (struct graph_edge){block, block + 1});
-  free(falls_through);
-  return followed;
+  for (size_t i = 1; i < flow->blocks.count; i++)
+    flow->blocks.items[i].loop_depth += flow->blocks.items[i - 1].loop_depth;
 }
 
-static void find_leaders(struct flow *flow, struct graph_edge *edges, size_t edge_count) {
-  uint32_t count = (uint32_t)flow->first_statement.count;
-  flow->before = dominance_find(count + 1, edges, edge_count, 0);
-  for (size_t i = 0; i < edge_count; i++) edges[i] = (struct graph_edge){edges[i].to, edges[i].from};
-  flow->after = dominance_find(count + 1, edges, edge_count, count);
-  flow->leader = must_calloc(count + 1, sizeof *flow->leader);
-  memset(flow->leader, 0xFF, (count + 1) * sizeof *flow->leader);
+static void find_leaders(struct flow *flow) {
+  uint32_t count = (uint32_t)flow->blocks.count;
+  struct graph_edge *reversed = must_calloc(flow->edges.count + 1, sizeof *reversed);
+  for (size_t i = 0; i < flow->edges.count; i++)
+    reversed[i] = (struct graph_edge){flow->edges.items[i].to, flow->edges.items[i].from};
+  flow->before = dominance_find(count, flow->edges.items, flow->edges.count, 0);
+  flow->after = dominance_find(count, reversed, flow->edges.count, count - 1);
+  free(reversed);
   for (uint32_t i = 0; i < flow->before->reached; i++) {
     uint32_t block = flow->before->order[i];
     uint32_t above = flow->before->parent[block];
     if (flow->after->parent[block] != DOMINANCE_UNREACHED)
-      flow->leader[block] = i && dominates(flow->after, block, above) ? flow->leader[above] : block;
+      flow->blocks.items[block].leader =
+          i && dominates(flow->after, block, above) ? flow->blocks.items[above].leader : block;
   }
 }
 
@@ -126,20 +157,50 @@ bool flow_read(const struct ptx_function *function, struct flow *flow) {
   struct flow_reader reader = {.function = function, .flow = flow};
   split_blocks(&reader);
   bool followed = add_edges(&reader);
-  if (followed) find_leaders(flow, reader.edges.items, reader.edges.count);
   names_free(&reader.labels);
-  free(reader.edges.items);
-  return followed;
+  if (!followed) return false;
+  find_loops(flow);
+  find_leaders(flow);
+  return true;
 }
 
 void flow_free(struct flow *flow) {
   free(flow->block_of);
-  free(flow->first_statement.items);
-  free(flow->leader);
+  free(flow->blocks.items);
+  free(flow->edges.items);
   dominance_free(flow->before);
   dominance_free(flow->after);
 }
 
 bool flow_implies(const struct flow *flow, uint32_t block, uint32_t implied) {
   return dominates(flow->before, implied, block) || dominates(flow->after, implied, block);
+}
+
+bool flow_always_precedes(const struct flow *flow, size_t earlier, size_t later) {
+  uint32_t above = flow->block_of[earlier];
+  uint32_t below = flow->block_of[later];
+  if (above == below) return earlier < later;
+  return flow->before->parent[below] != DOMINANCE_UNREACHED && dominates(flow->before, above, below);
+}
+
+bool flow_is_always_followed(const struct flow *flow, uint32_t block, uint32_t next) {
+  enum { MAX_BLOCKS_BETWEEN = 64 };
+  const struct block *blocks = flow->blocks.items;
+  if (blocks[block].leader != blocks[next].leader || !dominates(flow->before, block, next)) return false;
+  if (block == next || !blocks[block].loop_depth) return true;
+  uint32_t between[MAX_BLOCKS_BETWEEN] = {block};
+  for (size_t at = 0, count = 1; at < count; at++) {
+    for (size_t edge = blocks[between[at]].first_edge; edge < blocks[between[at] + 1].first_edge; edge++) {
+      uint32_t to = flow->edges.items[edge].to;
+      size_t known = 0;
+      while (known < count && between[known] != to) known++;
+      if (to == block || to + 1 == flow->blocks.count || known == MAX_BLOCKS_BETWEEN) return false;
+      if (to != next && known == count) between[count++] = to;
+    }
+  }
+  return true;
+}
+
+uint32_t flow_successor(const struct flow *flow, uint32_t block) {
+  return flow->edges.items[flow->blocks.items[block].first_edge].to;
 }

@@ -6,7 +6,7 @@
 
 #define FLUSH_BITS "%cucov_bits"
 #define FLUSH_VALUE "%cucov_value"
-#define FLUSH_CHOSEN "%cucov_chosen"
+#define FLUSH_LABEL "$cucov_return"
 
 struct flush {
   const char *unit; /* the coverage array's symbol */

@@ -6,7 +6,7 @@
 
 #include "device/layout.h"
 #include "instrument/ptx_flow.h"
-#include "instrument/ptx_flush.h"
+#include "instrument/ptx_steps.h"
 #include "instrument/ptx_values.h"
 #include "instrument/splice.h"
 
@@ -86,31 +86,6 @@ static void remove_variable(struct splices *splices, const struct ptx *ptx) {
   if (line) splice_at(splices, line, (size_t)(name - line) + strlen(PROBE_VARIABLE "[];"));
 }
 
-static void add_value(struct buffer *out, const struct step *step) {
-  const struct mark *mark = step->mark;
-  buffer_printf(out, "and.b32 %s, %.*s, %u;\n", FLUSH_VALUE, SPAN(mark->value), step->mask);
-  if (step->rotation)
-    buffer_printf(out, "shf.l.wrap.b32 %s, %s, %s, %u;\n", FLUSH_VALUE, FLUSH_VALUE, FLUSH_VALUE,
-                  step->rotation);
-  if (!mark->pointer.length) return;
-  bool is_wide = span_holds(mark->pointer, "%rd");
-  buffer_printf(out, "setp.eq.s%d %s, %.*s, %d;\n", is_wide ? 64 : 32, FLUSH_CHOSEN, SPAN(mark->pointer),
-                (int)mark->address);
-  buffer_printf(out, "selp.b32 %s, %s, 0, %s;\n", FLUSH_VALUE, FLUSH_VALUE, FLUSH_CHOSEN);
-}
-
-static void add_step(struct buffer *out, const struct step *step, const struct flush *flush, bool eager) {
-  if (step->mark)
-    add_value(out, step);
-  else
-    buffer_printf(out, "mov.b32 %s, %u;\n", FLUSH_VALUE, step->mask);
-  if (eager)
-    flush_add_eager(out, flush, step->word);
-  else
-    buffer_printf(out, "or.b32 %s%u, %s%u, %s;\n", FLUSH_BITS, step->word, FLUSH_BITS, step->word,
-                  FLUSH_VALUE);
-}
-
 /* Every return goes through one flush. Where inline PTX may end the thread, so may any call. */
 static void add_flushes(struct splices *splices, const struct lowering *lowering,
                         const struct ptx_function *function, const struct flush *flush) {
@@ -118,14 +93,14 @@ static void add_flushes(struct splices *splices, const struct lowering *lowering
     const struct ptx_statement *statement = &function->statements[i];
     if (ptx_is(statement, "ret"))
       buffer_printf(splice_at(splices, statement->whole.at, statement->whole.length),
-                    "%.*s bra $cucov_return;", (int)statement->guard.length, statement->whole.at);
+                    "%.*s bra " FLUSH_LABEL ";", (int)statement->guard.length, statement->whole.at);
     else if (ptx_is(statement, "exit") && statement->inline_asm)
       flush_add(splice_at(splices, statement->whole.at, 0), flush, true);
     else if (ptx_is(statement, "call") && lowering->has_hidden_flow)
       flush_add(splice_at(splices, statement->scope, 0), flush, true);
   }
   struct buffer *out = splice_at(splices, function->end, 0);
-  buffer_add_text(out, "$cucov_return:\n");
+  buffer_add_text(out, FLUSH_LABEL ":\n");
   flush_add(out, flush, !function->is_kernel);
   buffer_add_text(out, "ret;\n");
 }
@@ -137,11 +112,7 @@ static void add_probes(struct splices *splices, const struct lowering *lowering,
   const struct ptx_statement *first = function->statements;
   while (first->kind == PTX_DIRECTIVE) first++;
   flush_add_start(splice_at(splices, first->scope, 0), flush);
-  for (size_t i = 0; i < plan->steps.count; i++) {
-    const struct step *step = &plan->steps.items[i];
-    add_step(splice_at(splices, function->statements[step->statement].whole.at, 0), step, flush,
-             lowering->eager);
-  }
+  steps_add(splices, function, plan, flush, lowering->eager);
   if (!lowering->eager && plan->steps.count) add_flushes(splices, lowering, function, flush);
 }
 

@@ -1,16 +1,30 @@
-/* Decides which bits a function keeps in registers, and where it sets them. Inlining leaves thousands of
- * probes in a kernel, but most run together or imply each other, so one bit stands for a whole set of them.
- */
+/* Decides which bits a function keeps in registers, and where it sets them. One bit stands for a whole set of
+ * probes that are set together. */
 #pragma once
 
 #include "instrument/ptx_marks.h"
 
-/* Before `statement`: word |= mask, or with a mark, word |= rotate_left(its value & mask, rotation). */
+enum { STEP_MAX_GUARDS = 12 };
+
+enum step_position {
+  BEFORE_STATEMENT,
+  AFTER_STATEMENT,
+  IF_BRANCH_IS_TAKEN,
+  ON_DETOUR, /* the same, but for a way out of a loop: the branch goes to the step, and on from there */
+};
+
+/* If any guard holds, or there is none: word |= mask, or word ^= mask. With a mark:
+ * word |= rotate_left(its value & mask, rotation). */
 struct step {
   size_t statement;
-  const struct mark *mark;
+  enum step_position position;
   uint32_t word, mask;
+  bool flips;
+  unsigned guard_count;
+  struct guard guards[STEP_MAX_GUARDS];
+  const struct value_mark *mark;
   unsigned rotation;
+  size_t sequence;
 };
 
 /* If the bit is set, the probe ran. */
@@ -20,7 +34,7 @@ struct meaning {
 
 struct plan {
   struct marks marks;
-  LIST(struct step) steps;
+  LIST(struct step) steps; /* in the order of the text */
   LIST(struct meaning) meanings;
   uint32_t word_count;
   bool is_brief; /* so short that the flush's own latency matters */

@@ -3,17 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct ptx_register {
-  uint32_t last_definition; /* from 1 */
-  bool points_at_probes;
-  struct bit_facts *facts; /* NULL unless it is wanted */
-};
-
-struct ptx_definition {
-  const struct ptx_statement *statement;
-  uint32_t earlier; /* of the same register, from 1 */
-};
-
 static const struct {
   const char *name;
   enum bit_operation operation;
@@ -42,7 +31,7 @@ struct span split_address(struct span operand, uint32_t *offset) {
              : operand;
 }
 
-static struct ptx_register *find_register(const struct ptx_values *values, struct span operand) {
+struct ptx_register *values_register(const struct ptx_values *values, struct span operand) {
   uint32_t offset = 0;
   struct span name = split_address(operand, &offset);
   uint32_t number = name.length ? names_find(&values->numbers, name.at, name.length) : 0;
@@ -50,7 +39,7 @@ static struct ptx_register *find_register(const struct ptx_values *values, struc
 }
 
 bool values_points_at_probes(const struct ptx_values *values, struct span operand) {
-  const struct ptx_register *found = find_register(values, operand);
+  const struct ptx_register *found = values_register(values, operand);
   uint32_t offset = 0;
   return found ? found->points_at_probes : span_is(split_address(operand, &offset), PROBE_VARIABLE);
 }
@@ -78,8 +67,7 @@ static void add_definitions(struct ptx_values *values, const struct ptx_statemen
   }
 }
 
-/* Integer arithmetic on whole registers of 32 or 64 bits, of which the low 32 are followed. */
-static bool is_plain_arithmetic(const struct ptx_statement *statement) {
+bool is_plain_arithmetic(const struct ptx_statement *statement) {
   struct span opcode = statement->opcode;
   return !statement->inline_asm && !span_holds(statement->operands, "{") && !span_holds(opcode, ".f") &&
          !span_holds(opcode, "16") && !span_holds(opcode, "8") && !span_holds(opcode, ".sat") &&
@@ -107,7 +95,7 @@ static void follow_probe_pointers(struct ptx_values *values) {
     changed = false;
     for (size_t i = 0; i < values->definitions.count; i++) {
       const struct ptx_statement *statement = values->definitions.items[i].statement;
-      struct ptx_register *defined = find_register(values, ptx_operand(statement, 0));
+      struct ptx_register *defined = values_register(values, ptx_operand(statement, 0));
       if (defined && !defined->points_at_probes && yields_probe_pointer(values, statement, false))
         changed = defined->points_at_probes = true;
     }
@@ -144,7 +132,7 @@ void values_free(struct ptx_values *values) {
 }
 
 void values_want(struct ptx_values *values, struct span operand) {
-  struct ptx_register *wanted = find_register(values, operand);
+  struct ptx_register *wanted = values_register(values, operand);
   if (!wanted || wanted->facts) return;
   wanted->facts = must_calloc(1, sizeof *wanted->facts);
   LIST_ADD(&values->wanted, (uint32_t)(wanted - values->registers.items));
@@ -155,7 +143,7 @@ struct bit_facts values_of(const struct ptx_values *values, struct span operand)
   uint32_t number = 0;
   struct span base = split_address(operand, &offset);
   if (ptx_number(base, &number) || span_is(base, PROBE_VARIABLE)) return facts_of_number(number + offset);
-  const struct ptx_register *found = find_register(values, base);
+  const struct ptx_register *found = values_register(values, base);
   if (!found || !found->facts) return facts_of_anything();
   struct bit_facts added = facts_of_number(offset);
   return offset ? facts_combine(BITS_ADD, found->facts, &added) : *found->facts;

@@ -10,6 +10,17 @@
 #define PROBE_VARIABLE "__cucov_words"
 enum { PROBE_VARIABLE_STRIDE = 64 };
 
+struct ptx_register {
+  uint32_t last_definition; /* from 1 */
+  bool points_at_probes;
+  struct bit_facts *facts; /* NULL unless it is wanted */
+};
+
+struct ptx_definition {
+  const struct ptx_statement *statement;
+  uint32_t earlier; /* of the same register, from 1 */
+};
+
 struct ptx_values {
   const struct ptx_function *function;
   struct names numbers; /* of the registers, from 1 */
@@ -21,6 +32,12 @@ struct ptx_values {
 /* Fails if the probe variable's address goes where it cannot be followed. Free it also after a failure. */
 bool values_read(const struct ptx_function *function, struct ptx_values *values);
 void values_free(struct ptx_values *values);
+
+/* NULL if the operand is no register that the function defines. */
+struct ptx_register *values_register(const struct ptx_values *values, struct span operand);
+
+/* Integer arithmetic on whole registers of 32 or 64 bits, of which the low 32 are followed. */
+bool is_plain_arithmetic(const struct ptx_statement *statement);
 
 bool values_points_at_probes(const struct ptx_values *values, struct span operand);
 
