@@ -14,7 +14,7 @@ import hashlib
 import os
 import re
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, pairwise
 from pathlib import Path
 
 import pytest
@@ -91,10 +91,11 @@ def ask_oracle(work, lines, threads):
             expected["line", number] = [None if line.is_jumped_into else ran.get(("programs.cu", number))]
         if "__device__" in line.text:
             expected["function", number] = [called.get(("programs.cu", number), False)]
-    # gcov gives a label the count of the jumps to it. It ran if the statement after it did.
-    for number, line in reversed(list(enumerate(lines, 1))):
-        if line.text.strip().startswith("label"):
+    for number, (line, following) in enumerate(pairwise(lines), 1):
+        if line.text.strip().startswith("label"):  # gcov counts only the jumps to it
             expected["line", number] = expected.get(("line", number + 1), [None])
+        elif line.text.endswith(":") and following.text.endswith(":"):  # gcov joins such labels into one
+            expected["line", number] = [None]
     return done.stdout, expected
 
 
