@@ -1,0 +1,59 @@
+/* Notes that decode are consistent, and survive encoding. The input is tried as a file, and as a blob's body,
+ * since no fuzzer would guess a checksum. */
+#include "common/hash.h"
+#include "common/notes.h"
+#include "tests/fuzz/fuzz.h"
+
+static void check(const struct notes *notes) {
+  touch_text(side_name(notes->side));
+  touch_text(level_name(notes->level));
+  for (size_t i = 0; i < notes->site_count; i++) {
+    const struct site *site = &notes->sites[i];
+    REQUIRE(site->kind <= SITE_CONDITION && site->file < notes->file_count);
+    REQUIRE(site->probe == NOTES_NO_PROBE || site->probe < notes->probe_count);
+  }
+}
+
+static void check_round_trip(struct notes *notes) {
+  struct buffer once = {0};
+  struct buffer twice = {0};
+  struct notes_blob blob;
+  struct notes again;
+  struct error error;
+  size_t offset = 0;
+  notes_encode(notes, &once);
+  REQUIRE(notes_find(once.data, once.size, &offset, &blob) && notes_decode(&blob, &again, &error));
+  notes_encode(&again, &twice);
+  REQUIRE(once.size == twice.size && !memcmp(once.data, twice.data, once.size));
+  notes_free(&again);
+  buffer_free(&once);
+  buffer_free(&twice);
+}
+
+static void read_all(const void *bytes, size_t size) {
+  struct notes_blob blob;
+  struct notes notes;
+  struct error error;
+  for (size_t offset = 0; notes_find(bytes, size, &offset, &blob);) {
+    bool has_head = notes_decode_head(&blob, &notes, &error);
+    if (!notes_decode(&blob, &notes, &error)) continue;
+    REQUIRE(has_head);
+    check(&notes);
+    check_round_trip(&notes);
+    notes_free(&notes);
+  }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  read_all(data, size);
+  struct buffer framed = {0};
+  buffer_add_text(&framed, NOTES_MAGIC);
+  buffer_add_u64(&framed, size);
+  buffer_add_u64(&framed, hash_bytes(data, size));
+  buffer_add(&framed, data, size);
+  void *exact = memcpy(must(malloc(framed.size)), framed.data, framed.size);
+  read_all(exact, framed.size);
+  free(exact);
+  buffer_free(&framed);
+  return 0;
+}

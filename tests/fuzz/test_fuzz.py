@@ -1,0 +1,130 @@
+"""libFuzzer finds nothing in the readers, under AddressSanitizer and UndefinedBehaviorSanitizer.
+
+By default each target tries a fixed number of inputs. For a long run:
+
+    FUZZ_SECONDS=600 FUZZ_SEED=2 python3 -m pytest tests/fuzz
+
+A failure names the target and the file that holds the input; give the one the other to see it again.
+"""
+
+import os
+import re
+import shutil
+import struct
+from pathlib import Path
+
+import pytest
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("clang"), reason="needs clang")]
+
+TESTS = Path(__file__).parent.parent
+RUNS = {"scanner": 10000, "ptx": 3000, "elf": 30000, "notes": 30000, "messages": 5000}
+WORDS = {
+    "scanner": """if( else for( while( do switch( case default: goto break; return try catch( throw constexpr
+        template< requires operator struct namespace enum asm( sizeof( decltype( static && || ? :: -> ... [[ ]]
+        [&]( ({ }) <<< >>> R"x( )x" /* */ __attribute__((device)) __attribute__((global)) co_await
+        #pragma~omp~for~collapse(2) #~7~"b.h"~1~3 LCOV_EXCL_START LCOV_EXCL_STOP GCOVR_EXCL_BR_LINE""",
+    "ptx": """__cucov_words [__cucov_words+64] cucov~0,~3,~%r1; selp.b32 or.b32 shl.b32 cvta.shared.u64 @!%p1 ret;
+        exit; trap; call.uni brx.idx .branchtargets .func .entry .weak //~begin~inline~asm //~end~inline~asm""",
+    "messages": "/*<cucov*/ /*cucov>*/ :~error at~line~ ~of~ #$~ cicc -dlto lto_90 .cudafe1.cpp -fsanitize=",
+}
+SOURCE = """
+inline __noinline__ __device__ int callee(int x) { if (x > 9) asm("exit;"); return x < 0 && x != -3 ? 1 : x; }
+__global__ void kernel(int *x) {
+  for (int i = 0; i < *x; i++)
+    switch (x[i]) { case 1: continue; case 2: x[1] = x[2] || i; break; default: __trap(); }
+#ifdef CALLS
+  *x = callee(*x);
+#endif
+}
+"""
+# The probes as cicc leaves them, which no output of cucov shows.
+PROBED = """
+extern __shared__ __align__(64) unsigned __cucov_words[];
+__global__ void probed(int *x) {
+  __cucov_words[0] |= 1;
+  for (int i = 0; i < *x; i++) {
+    __cucov_words[16] |= x[i] > 2 ? 2 : 4;
+    if (x[i] == 7) { __cucov_words[0] |= 8; x[1]++; } else { __cucov_words[32] |= 1; }
+    if (x[i] == 8) return;
+  }
+}
+#ifdef CALLS
+__global__ void marked(int *x) { asm volatile("cucov 1, 6, %0;" ::"r"(*x ? 2 : 4)); *x = callee(*x); }
+#endif
+"""
+
+
+@pytest.fixture(scope="module")
+def programs(module_work):
+    sanitizers = "-DCUCOV_SANITIZE=fuzzer-no-link,address,undefined"
+    options = [
+        "-DCMAKE_C_COMPILER=clang",
+        "-DCMAKE_BUILD_TYPE=None",
+        "-DCMAKE_C_FLAGS=-O1",
+        "-DCUCOV_TESTS=ON",
+    ]
+    module_work.run("cmake", "-S", module_work.repository, "-B", "out", sanitizers, *options)
+    module_work.run("cmake", "--build", "out", "--target", "fuzzers", "--parallel", os.cpu_count())
+    return module_work.path / "out/tests/fuzz"
+
+
+def compiled(work, source, *flags, cucov=()):
+    work.write("seed.cu", source)
+    work.run(*cucov, "nvcc", *flags, "seed.cu", "-o", "seed")
+    return (work.path / "seed").read_bytes()
+
+
+def seeds_of_scanner(work):
+    for path in sorted(TESTS.glob("coverage/fixtures/*.cu")):
+        text = re.sub(rb"//[~!].*|#(include|define).*", b"", path.read_bytes())
+        text = re.sub(rb"BOTH|__device__|__global__", b"__attribute__((host)) __attribute__((device))", text)
+        for number, piece in enumerate(re.split(rb"\n\n(?=\S)", text)):
+            yield bytes([[2, 3, 4, 19, 38, 9][number % 6]]) + b'# 1 "a.cu"\n' + piece
+
+
+def seeds_of_ptx(work):
+    yield compiled(work, PROBED.replace("CALLS", "NEVER"), "-ptx")
+    yield compiled(work, SOURCE + PROBED, "-ptx", "-DCALLS", "-lineinfo")
+
+
+def seeds_of_elf(work):
+    yield compiled(work, SOURCE, "-cubin", "-rdc=true", "-DCALLS")
+    work.run("gcc", "-c", work.write("seed.c", "extern int a; int b = 1; int f(void) { return a + b; }"))
+    yield (work.path / "seed.o").read_bytes()
+
+
+def seeds_of_notes(work):
+    cubin = compiled(work, SOURCE, "-cubin", "-rdc=true", "-DCALLS", cucov=["cucov", "--level=condition"])
+    blob = cubin[cubin.index(b"\x7fCUCOVN\n") :]
+    (size,) = struct.unpack_from("<Q", blob, 8)
+    yield blob[: 24 + size]
+    yield blob[24 : 24 + size]
+
+
+def seeds_of_messages(work):
+    yield work.run("nvcc", "--dryrun", "-dlto", "-dc", "a.cu").stderr.encode()
+    yield b"a.cu(3): error: no\n  if (/*<cucov*/f(/*cucov>*/x)\n            ^\n\x1b[1mb.h:7:1: error: no\n"
+
+
+def dictionary(words):
+    """In `words`, ~ stands for a space."""
+    entries = (
+        "".join(f"\\x{byte:02x}" for byte in word.replace("~", " ").encode()) for word in words.split()
+    )
+    return "".join(f'"{entry}"\n' for entry in entries)
+
+
+@pytest.mark.parametrize("target", RUNS)
+def test_no_input_breaks_the_reader(work, programs, target):
+    for number, seed in enumerate(globals()[f"seeds_of_{target}"](work)):
+        work.write(f"corpus/{number}", seed)
+    seconds = os.environ.get("FUZZ_SECONDS")
+    options = [f"-max_total_time={seconds}" if seconds else f"-runs={RUNS[target]}"]
+    options += [f"-seed={os.environ.get('FUZZ_SEED', 1)}", "-timeout=30", f"-artifact_prefix={work.path}/"]
+    if target in WORDS:
+        options.append(f"-dict={work.write('words', dictionary(WORDS[target]))}")
+    done = work.run(programs / f"fuzz_{target}", *options, "corpus", status=None, timeout=None)
+    report = re.sub(r"(?m)^#\d+\t.*\n", "", done.stderr)
+    assert done.returncode == 0, f"{programs}/fuzz_{target}\n{report!a}".replace("\\n", "\n")
+    assert int(re.findall(r"cov: (\d+)", done.stderr)[-1]) > 100, "the seeds do not get past the first checks"
