@@ -246,6 +246,11 @@ def test_a_child_repeats_nothing(work, ending):
     assert (vectors(work), work.sql("select ended from processes")) == ([[1], [2]], [(1,)])
 
 
+def test_a_child_may_be_the_one_to_start_cuda(work):
+    play(work, "fork 5; START; launch 1; exit 0")
+    assert (vectors(work), state_of(work, 4000), problems(work)) == ([[1]], "missed", set())
+
+
 def test_a_child_has_its_own_host_probes(work):
     play(work, "hit 1; fork 2; hit 2; exit 0; hit 3")
     assert (covered(work, side="host"), work.sql("select ended from processes")) == ([1, 2, 3], [(1,), (1,)])
