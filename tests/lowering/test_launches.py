@@ -1,0 +1,83 @@
+"""A launch that is legal in the plain build stays legal, and each has its own bits."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+PROGRAMS = Path(__file__).parent / "programs"
+# The most registers with which 16, 12, 10, 9, 8 ... warps fit in a quarter of a multiprocessor.
+STEPS = [32, 40, 48, 56, 64, 72, 80, 96, 128, 168, 255]
+
+
+def build_both(work, *arguments):
+    """Returns the messages of the plain and the probed build."""
+    arguments = [PROGRAMS / each if each.endswith(".cu") else each for each in arguments]
+    plain = work.run("nvcc", "-Xptxas=-v", *arguments, "-o", "plain")
+    probed = work.cucov("--explain", f"--root={PROGRAMS}", "nvcc", "-Xptxas=-v", *arguments, "-o", "probed")
+    assert "cucov:" not in probed.stderr, probed.stderr
+    return plain.stderr, probed.stderr
+
+
+def steps_of(messages):
+    found = re.findall(r"entry function '(\S+)'.*?Used (\d+) registers", messages, re.DOTALL)
+    return {name: next(step for step in STEPS if int(count) <= step) for name, count in found}
+
+
+def test_no_kernel_crosses_a_step_of_occupancy(work):
+    plain, probed = map(steps_of, build_both(work, "-arch=sm_90", "-cubin", "limits.cu"))
+    assert len(plain) == 5
+    assert 64 in plain.values()
+    assert {name: step for name, step in probed.items() if step > plain[name]} == {}
+
+
+def test_a_callee_stays_within_the_bounds_of_a_caller_in_another_unit(work):
+    build_both(work, "-arch=sm_90", "-rdc=true", "bounded_caller.cu", "callee.cu")
+    assert b"cucov_unit_v1_" in (work.path / "probed").read_bytes()
+
+
+def test_wgmma_is_not_serialised(work):
+    for messages in build_both(work, "-arch=sm_90a", "-cubin", "warpgroup.cu"):
+        assert "Used" in messages
+        assert "serialized" not in messages
+
+
+@pytest.mark.gpu
+def test_the_largest_block_and_the_fullest_grid_of_the_plain_build_still_launch(work):
+    build_both(work, "-arch=native", "limits.cu")
+    plain = work.run("./plain").stdout
+    assert plain.count("errors 0") == 5
+    assert work.collect("./probed", env=dict(re.findall(r"^(\w+) (\S+)", plain, re.MULTILINE))).stdout == plain
+    assert work.sql("SELECT count(*) FROM launches WHERE status = 'finished' AND vector_id IS NOT NULL") == [(10,)]
+
+
+@pytest.mark.gpu
+def test_a_bounded_caller_in_another_unit_runs(work):
+    build_both(work, "-arch=native", "-rdc=true", "bounded_caller.cu", "callee.cu")
+    plain = work.run("./plain").stdout
+    assert plain.startswith("errors 0")
+    assert work.collect("./probed").stdout == plain
+    assert work.sql("SELECT state FROM function_coverage WHERE function = 'callee'") == [("covered",)]
+
+
+@pytest.mark.gpu
+def test_wgmma_gives_the_right_product(work):
+    if "9.0" not in work.run("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader").stdout:
+        pytest.skip("wgmma needs a Hopper GPU")
+    work.cucov("nvcc", "-gencode=arch=compute_90a,code=sm_90a", PROGRAMS / "warpgroup.cu", "-o", "probed")
+    assert work.collect("./probed").stdout == f"errors 0 result {3 * 4 * 64 * 8 * 16}\n"
+    assert work.sql("SELECT DISTINCT state FROM branch_coverage WHERE side = 'device'") == [("covered",)]
+
+
+@pytest.mark.gpu
+def test_launches_with_different_inputs_have_different_vectors(work):
+    source = PROGRAMS / "two_launches.cu"
+    lines = source.read_text().split("\n")
+    first, second = (1 + next(i for i, line in enumerate(lines) if arm in line) for arm in ("first arm", "second arm"))
+    work.cucov("nvcc", "-O3", "-arch=native", source, "-o", "probed")
+    work.collect("./probed")
+    launches = work.sql("SELECT launch_id, vector_id FROM launches ORDER BY launch_id")
+    ran = [{line for (line,) in work.sql("SELECT line FROM launch_lines WHERE launch_id = ?", each)} for each, _ in launches]
+    common = {first - 3, first - 2, first - 1}
+    assert ran == [common | {first}, common | {second}, common | {first}]
+    assert launches[0][1] == launches[2][1] != launches[1][1]
