@@ -37,6 +37,10 @@ static void read_host_flags(const char *step, struct dry_run *run) {
     if (memmem(at, strcspn(at, " "), "thread", strlen("thread"))) run->sanitises_threads = true;
 }
 
+bool dry_run_has_steps(const char *text) {
+  return strstr(text, STEP);
+}
+
 struct dry_run dry_run_read(const char *text) {
   const char *first = strstr(text, STEP);
   struct dry_run run = {.changes_path = first && !strncmp(first, STEP "PATH=", strlen(STEP "PATH="))};

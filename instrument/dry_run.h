@@ -10,6 +10,7 @@ struct dry_run {
   bool optimises_host, sanitises_threads;
 };
 
+bool dry_run_has_steps(const char *text);
 struct dry_run dry_run_read(const char *text);
 
 /* Sets the variables that nvcc.profile would have set, so that nvcc can run without it. */

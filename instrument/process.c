@@ -60,6 +60,8 @@ struct outcome process_run(struct process process) {
                             : posix_spawnp(&pid, process.command[0], &actions, NULL, process.command,
                                            process.environment ? process.environment : environ);
   child = pid;
+  outcome.has_started = !reason && pid;
+  if (interruption && outcome.has_started) kill(pid, interruption); /* it came as the child started */
   if (reason) outcome.status = W_EXITCODE(status_of_failure_to_start(process.command[0], reason), 0);
   if (!reason && pid && waitpid(pid, &outcome.status, 0) < 0) outcome.status = W_EXITCODE(1, 0);
   child = 0;

@@ -5,6 +5,7 @@
 
 struct outcome {
   int status; /* as from waitpid */
+  bool has_started;
   struct buffer output, errors;
 };
 

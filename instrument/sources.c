@@ -36,16 +36,28 @@ static const char *stored_path(const struct sources *sources, const char *real) 
   return rest ? rest : real;
 }
 
+/* What has no wildcard, or ends in a slash, may name a folder. */
+static bool matches(const char *glob, const char *path) {
+  while (!strncmp(glob, "./", 2)) glob += 2;
+  size_t length = strlen(glob);
+  bool ends_in_slash = length && glob[length - 1] == '/';
+  if (!length || (!ends_in_slash && strpbrk(glob, "*?["))) return !fnmatch(glob, path, 0);
+  char *folder = must_strndup(glob, length - ends_in_slash);
+  bool is_inside = !fnmatch(folder, path, FNM_LEADING_DIR);
+  free(folder);
+  return is_inside;
+}
+
 /* A glob may be written for the real path, the stored one, or the one that the compiler used. */
 static bool matches_any(const char *globs, const char *const spellings[3]) {
-  bool matches = false;
-  for (size_t length = 0; *globs && !matches; globs += length + (globs[length] == ':')) {
+  bool found = false;
+  for (size_t length = 0; *globs && !found; globs += length + (globs[length] == ':')) {
     length = strcspn(globs, ":");
     char *glob = must_strndup(globs, length);
-    for (int i = 0; i < 3; i++) matches |= !fnmatch(glob, spellings[i], 0);
+    for (int i = 0; i < 3; i++) found |= matches(glob, spellings[i]);
     free(glob);
   }
-  return matches;
+  return found;
 }
 
 static bool is_dependency(const char *path) {

@@ -15,9 +15,9 @@
 #define FOLDER_VARIABLE "CUCOV_STAGE_FOLDER"
 
 bool workspace_create(struct error *error) {
-  /* Its name goes into PATH, a shell command and an #include. */
+  /* Its name goes into PATH, a shell command, a list of options files and an #include. */
   const char *parent = getenv("TMPDIR");
-  if (!parent || *parent != '/' || strpbrk(parent, ":\"\\\n")) parent = "/tmp";
+  if (!parent || *parent != '/' || strpbrk(parent, ":,$`\"\\\n")) parent = "/tmp";
   char *folder = must_printf("%s/cucov-XXXXXX", parent);
   bool made = mkdtemp(folder) || failure(error, "cannot make a folder in %s: %s", parent, strerror(errno));
   if (made) setenv(FOLDER_VARIABLE, folder, 1);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "instrument/caches.h"
 #include "instrument/diagnostics.h"
 #include "instrument/dry_run.h"
 #include "instrument/lto.h"
@@ -22,17 +23,8 @@ struct wrapper {
   char *input;                     /* a copy of standard input, if that is the source */
 };
 
-static const char *base_name(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return slash ? slash + 1 : path;
-}
-
-static bool is_cache(const char *program) {
-  return !strcmp(base_name(program), "ccache") || !strcmp(base_name(program), "sccache");
-}
-
 bool wrapper_is_wanted(const char *word) {
-  return settings_is_flag(word) || strchr(word, '/') || strstr(word, "nvcc") || is_cache(word);
+  return settings_is_flag(word) || strchr(word, '/') || strstr(word, "nvcc") || is_compiler_cache(word);
 }
 
 static struct process plain_process(const struct wrapper *wrapper, const struct command_line *command,
@@ -145,36 +137,42 @@ static int wrap(struct wrapper *wrapper) {
   for (size_t i = 1; i < wrapper->nvcc.words.count; i++) command_add(&dry, wrapper->nvcc.words.items[i]);
   struct outcome steps = process_run(plain_process(wrapper, &dry, true));
   int status = steps.status;
-  if (outcome_is_good(&steps)) {
+  const char *compiler = wrapper->nvcc.words.items[0];
+  bool may_be_nvcc = strstr(basename(compiler), "nvcc") || dry_run_has_steps(buffer_text(&steps.errors));
+  if (outcome_is_good(&steps) && may_be_nvcc) {
     status = build_with_stages(wrapper, buffer_text(&steps.errors));
-  } else if (steps.errors.size || steps.output.size) {
+  } else if (steps.has_started) {
     status = run_plain(wrapper);
-    if (!status)
-      complain("warning: compiled without probes, since %s is not nvcc", wrapper->nvcc.words.items[0]);
+    if (!status) complain("warning: compiled without probes, since %s is not nvcc", compiler);
   }
   outcome_free(&steps);
   command_free(&dry);
   return status;
 }
 
-int wrapper_main(int argc, char **argv) {
+/* Leaves `*at` on the compiler. */
+static bool read_call(int argc, char **argv, int *at, struct error *error) {
   struct settings settings;
+  if (!settings_take_flags(argc, argv, at, error) || !settings_read(&settings, error)) return false;
+  if (!caches_keep_out(argv, at, error)) return false;
+  if (*at == argc)
+    return failure(error,
+                   "name the compiler after the build flags, as in \"cucov --level=line nvcc app.cu\"");
+  if (*at + 1 == argc && !strstr(argv[*at], "nvcc"))
+    return failure(error, "%s is not nvcc; to run a program, use \"cucov run -- %s\"", argv[*at], argv[*at]);
+  return true;
+}
+
+int wrapper_main(int argc, char **argv) {
   struct error error;
   int at = 1;
-  bool understood = settings_take_flags(argc, argv, &at, &error) && settings_read(&settings, &error);
-  if (understood && at < argc && is_cache(argv[at]))
-    complain("warning: %s is left out, since it could hand back an object without probes",
-             base_name(argv[at++]));
-  if (!understood || at == argc) {
-    complain("%s", understood
-                       ? "name the compiler after the build flags, as in \"cucov --level=line nvcc app.cu\""
-                       : error.message);
+  if (!read_call(argc, argv, &at, &error)) {
+    complain("%s", error.message);
     return STATUS_BAD_USAGE;
   }
   /* The compiler that we wrap may be a script that runs us again. */
   if (workspace_exists()) return process_become(argv + at);
   struct wrapper wrapper = {.nvcc = command_copy(argv + at)};
-  setenv("CCACHE_DISABLE", "1", 1); /* for a link named nvcc that leads to ccache */
   for (char **variable = environ; *variable; variable++) command_add(&wrapper.environment, *variable);
   int status = 0;
   if (command_find(&wrapper.nvcc, "--dryrun") || command_find(&wrapper.nvcc, "-dryrun")) {

@@ -1,0 +1,39 @@
+"""gcov at -O0 agrees with the host lines that the fixtures expect, and that tests/coverage gets from cucov."""
+
+import sys
+from pathlib import Path
+
+import pytest
+from gcov_oracle import gcov_coverage
+
+sys.path.append(str(Path(__file__).parent.parent / "coverage"))
+from expectations import FIXTURES, load_fixtures
+
+
+def host_lines(fixture):
+    return {
+        (path, line): states == ["covered"]
+        for (kind, side, path, line), states in fixture.expected.items()
+        if (kind, side) == ("line", "host") and states != ["unmeasured"]
+    }
+
+
+def text_at(path, line):
+    return (FIXTURES / path).read_text(errors="replace").split("\n")[line - 1].partition("//")[0].strip()
+
+
+def is_stacked_label(path, line):
+    """gcov joins labels that follow each other, so to it one ran if the next did."""
+    return text_at(path, line).endswith(":") and text_at(path, line + 1).startswith(("case ", "default:"))
+
+
+@pytest.mark.parametrize("fixture", filter(host_lines, load_fixtures()), ids=lambda fixture: fixture.name)
+def test_every_line_that_both_count_has_the_same_state(work, fixture):
+    sources = [source for source in fixture.sources if source.suffix == ".cu"]
+    work.run("nvcc", "-O0", "--keep", "-Xcompiler=--coverage", *fixture.flags, *sources)
+    work.run("./a.out", env={"CUDA_VISIBLE_DEVICES": ""})
+    ours, (theirs, _) = host_lines(fixture), gcov_coverage(work)
+    shared = sorted(ours.keys() & theirs.keys())
+    assert shared
+    differing = [place for place in shared if ours[place] != theirs[place] and not is_stacked_label(*place)]
+    assert [(*place, text_at(*place), ours[place]) for place in differing] == []
