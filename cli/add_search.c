@@ -12,22 +12,14 @@
 #include <unistd.h>
 
 /* Databases, shards and a compiler's temporary files hold notes too, but are no part of a build's result. */
-static bool is_binary(int descriptor) {
+static bool is_binary(const char *path, int descriptor) {
+  static const char *const starts[] = {ELFMAG, ARMAG, "\x50\xED\x55\xBA" /* a fatbin */};
   char start[SARMAG] = "";
-  return read(descriptor, start, sizeof start) == sizeof start &&
-         (!memcmp(start, ELFMAG, SELFMAG) || !memcmp(start, ARMAG, SARMAG));
-}
-
-static void copy_notes(binary_list *binaries, const char *path, const void *bytes, size_t size) {
-  struct binary binary = {0};
-  size_t offset = 0;
-  for (struct notes_blob blob; notes_find(bytes, size, &offset, &blob);) {
-    blob.bytes = memcpy(must(malloc(blob.size)), blob.bytes, blob.size);
-    LIST_ADD(&binary.units, blob);
-  }
-  if (!binary.units.count) return;
-  binary.path = must_strdup(path);
-  LIST_ADD(binaries, binary);
+  if (read(descriptor, start, sizeof start) != sizeof start) return false;
+  for (size_t i = 0; i < LENGTH(starts); i++)
+    if (!memcmp(start, starts[i], strlen(starts[i]))) return true;
+  const char *ending = strrchr(path, '.');
+  return ending && !strcmp(ending, ".ptx");
 }
 
 /* Gives errno. */
@@ -37,11 +29,12 @@ static int search_file(binary_list *binaries, const char *path) {
   int descriptor = open(path, O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return errno;
   void *bytes =
-      is_binary(descriptor) ? mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0) : NULL;
+      is_binary(path, descriptor) ? mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0) : NULL;
   int cause = bytes == MAP_FAILED ? errno : 0;
   close(descriptor);
   if (cause || !bytes) return cause;
-  copy_notes(binaries, path, bytes, status.st_size);
+  blob_list units = carried_notes(bytes, status.st_size);
+  if (units.count) LIST_ADD(binaries, (struct binary){must_strdup(path), units});
   munmap(bytes, status.st_size);
   return 0;
 }
@@ -68,8 +61,7 @@ bool binaries_search(binary_list *binaries, const char *path, struct error *erro
 
 void binaries_free(binary_list *binaries) {
   for (struct binary *binary = binaries->items; binary < binaries->items + binaries->count; binary++) {
-    for (size_t i = 0; i < binary->units.count; i++) free((void *)binary->units.items[i].bytes);
-    free(binary->units.items);
+    carried_notes_free(&binary->units);
     free(binary->path);
   }
   free(binaries->items);

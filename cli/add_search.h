@@ -1,12 +1,11 @@
-/* Finding the notes in programs, libraries, objects, and folders of them. */
+/* Finding the notes in programs, libraries, objects, modules, and folders of them. */
 #pragma once
 
-#include "common/must.h"
-#include "common/notes.h"
+#include "cli/carried_notes.h"
 
 struct binary {
   char *path;
-  LIST(struct notes_blob) units; /* copies */
+  blob_list units;
 };
 
 /* It starts as {0}, and lists only binaries that have notes. */

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/carried_notes.h"
 #include "cli/doctor.h"
 #include "common/must.h"
 #include "common/notes.h"
@@ -20,19 +21,16 @@ static int compare_units(const void *left, const void *right) {
   return order ? order : (a->id > b->id) - (a->id < b->id);
 }
 
-/* Gives the number of blobs, those that cannot be read included. */
-static size_t find_units(struct checkup *checkup, const void *bytes, size_t size, unit_list *units) {
-  size_t offset = 0, count = 0;
-  for (struct notes_blob blob; notes_find(bytes, size, &offset, &blob); count++) {
+static void decode_units(struct checkup *checkup, const blob_list *blobs, unit_list *units) {
+  for (size_t i = 0; i < blobs->count; i++) {
     struct notes notes;
     struct error error;
-    if (notes_decode(&blob, &notes, &error))
+    if (notes_decode(&blobs->items[i], &notes, &error))
       LIST_ADD(units, notes);
     else
       doctor_say(checkup, VERDICT_FIX, "unit", "%s", error.message);
   }
   if (units->count) qsort(units->items, units->count, sizeof *units->items, compare_units);
-  return count;
 }
 
 static void describe_gaps(struct checkup *checkup, const struct notes *unit, const char *target) {
@@ -82,7 +80,9 @@ static size_t count_header_units(const char *bytes, size_t size) {
 
 static void describe(struct checkup *checkup, const char *path, const char *bytes, size_t size) {
   unit_list units = {0};
-  size_t blobs = find_units(checkup, bytes, size, &units), by_hand = count_header_units(bytes, size);
+  blob_list blobs = carried_notes(bytes, size);
+  decode_units(checkup, &blobs, &units);
+  size_t by_hand = count_header_units(bytes, size);
   for (size_t first = 0, end = 0; first < units.count; first = end) {
     while (end < units.count && !strcmp(units.items[end].source, units.items[first].source)) end++;
     describe_source(checkup, &units.items[first], end - first);
@@ -90,12 +90,13 @@ static void describe(struct checkup *checkup, const char *path, const char *byte
   if (by_hand)
     doctor_say(checkup, VERDICT_OK, "binary", "%zu file%s of %s can set probes with CUCOV_HIT", by_hand,
                by_hand == 1 ? "" : "s", path);
-  if (!blobs && !by_hand)
+  if (!blobs.count && !by_hand)
     doctor_say(checkup, VERDICT_FIX, "binary",
                "%s has no probes; build it with \"cucov nvcc\", or name the library that holds its kernels",
                path);
   for (size_t i = 0; i < units.count; i++) notes_free(&units.items[i]);
   free(units.items);
+  carried_notes_free(&blobs);
 }
 
 static bool describe_descriptor(struct checkup *checkup, const char *path, int file, struct error *error) {

@@ -84,6 +84,19 @@ def test_units_are_listed_with_their_architectures(work):
     ]
 
 
+@pytest.mark.parametrize("flags", ["-ptx", "-cubin", "-fatbin", "-fatbin -arch=compute_80 --no-compress"])
+def test_a_module_with_no_host_object_is_read_by_doctor_and_add(work, flags):
+    work.write("a.cu", KERNEL)
+    module = "out/a." + flags.split()[0][1:]
+    work.write(module, "")
+    work.cucov("--root=.", "nvcc", *flags.split(), "a.cu", "-o", module)
+    [(verdict, text)] = verdicts(work.cucov("doctor", module, env=machine(work)), "unit")
+    assert verdict == "ok" and text.startswith("a.cu, sm_")
+    work.write("out/cut.ptx", ".b8 notes[99] = {127,67,85,67,79,86,78,10,99")
+    work.cucov("add", "out")
+    assert work.sql("select path, line, side, state from line_coverage") == [("a.cu", 1, "device", "missed")]
+
+
 def test_probes_by_hand_count_and_a_plain_program_does_not(work):
     work.write("a.c", "#include <cucov.h>\nint main(void) { CUCOV_HIT(1); }\n")
     work.run("gcc", f"-I{work.prefix / 'include'}", "-s", "a.c", "-o", "hand")

@@ -1,0 +1,52 @@
+#include "cli/carried_notes.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void copy_whole(blob_list *blobs, const char *bytes, size_t size) {
+  size_t offset = 0;
+  for (struct notes_blob blob; notes_find(bytes, size, &offset, &blob);) {
+    blob.bytes = memcpy(must(malloc(blob.size)), blob.bytes, blob.size);
+    LIST_ADD(blobs, blob);
+  }
+}
+
+/* Reads "1,2,3}", and gives where it stopped. */
+static const char *read_numbers(const char *at, const char *end, struct buffer *out) {
+  for (unsigned char value = 0; at != end; at++) {
+    if (isdigit((unsigned char)*at)) {
+      value = value * 10 + (*at - '0');
+    } else if (!isspace((unsigned char)*at)) {
+      buffer_add(out, &value, 1);
+      value = 0;
+      if (*at != ',') break;
+    }
+  }
+  return at;
+}
+
+static void copy_spelled_out(blob_list *blobs, const char *bytes, size_t size) {
+  struct buffer start = {0}, array = {0};
+  for (const char *magic = NOTES_MAGIC; *magic; magic++) buffer_printf(&start, "%d,", *magic);
+  const char *end = bytes + size;
+  for (const char *at = bytes; (at = memmem(at, end - at, must(start.data), start.size));) {
+    buffer_truncate(&array, 0);
+    at = read_numbers(at, end, &array);
+    copy_whole(blobs, must(array.failed ? NULL : array.data), array.size);
+  }
+  buffer_free(&start);
+  buffer_free(&array);
+}
+
+blob_list carried_notes(const char *bytes, size_t size) {
+  blob_list blobs = {0};
+  copy_whole(&blobs, bytes, size);
+  copy_spelled_out(&blobs, bytes, size);
+  return blobs;
+}
+
+void carried_notes_free(blob_list *blobs) {
+  for (size_t i = 0; i < blobs->count; i++) free((void *)blobs->items[i].bytes);
+  free(blobs->items);
+}

@@ -1,0 +1,11 @@
+/* The notes that a file's bytes carry: whole, or spelled out as an array in PTX. */
+#pragma once
+
+#include "common/must.h"
+#include "common/notes.h"
+
+typedef LIST(struct notes_blob) blob_list;
+
+/* Gives copies. Free them with carried_notes_free. */
+blob_list carried_notes(const char *bytes, size_t size);
+void carried_notes_free(blob_list *blobs);
