@@ -59,7 +59,7 @@ static bool answer(struct database *database, struct coverage *outline, const ch
   struct line_runners found;
   bool ok =
       line_runners_read(database, outline, file, line, &found, error) &&
-      (found.line ||
+      (found.on[SIDE_DEVICE].state != STATE_ABSENT || found.on[SIDE_HOST].state != STATE_ABSENT ||
        failure(error,
                "no statement lies on line %u of %s; \"cucov report --annotate\" shows the lines that count",
                line, file->path));

@@ -34,12 +34,22 @@ static const struct item *opening_do(struct items items, const struct source *so
   return NULL;
 }
 
+/* A constructor's initialisers hold decisions, but no statement. */
+static const struct item *head_of_function(struct items items, uint32_t line) {
+  for (const struct item *item = items_on_line(items, line).begin; item != items.begin;) {
+    item--;
+    if (item->kind == ITEM_FUNCTION && item->last_line >= line) return items_find_line(items, item->line);
+  }
+  return NULL;
+}
+
 static void gather_outcomes(struct items items, const struct source *source, struct exported_file *exported) {
   FOR_ITEMS(item, items) {
     if (!item_is_outcome(item) || !is_measured(item)) continue;
     const struct item *statement = items_find_line(items, item->line);
     if (!statement) statement = items_continued_statement(items, item->line);
     if (!statement) statement = opening_do(items, source, item->line);
+    if (!statement) statement = head_of_function(items, item->line);
     LIST_ADD(&exported->outcomes, (struct exported_outcome){statement ? statement->line : item->line, item});
   }
   if (exported->outcomes.count)

@@ -11,8 +11,9 @@ struct runner {
 };
 
 struct line_runners {
-  uint32_t line; /* where the statement starts; 0 if the line has none */
-  struct result on[SIDES];
+  uint32_t
+      line; /* where the statement starts; a line in none stands for its decisions, like `} while (x);` */
+  struct result on[SIDES];     /* absent if it has neither */
   LIST(struct runner) runners; /* by test; the caller frees the list, and the coverage owns its strings */
 };
 

@@ -67,33 +67,37 @@ WITH unit AS MATERIALIZED (
 SELECT item FROM site WHERE array IN other
 EXCEPT SELECT item FROM site WHERE array IN (SELECT id FROM unit WHERE id NOT IN other);
 
--- The statement that starts on line ?4 of the file (?2, ?3), or else the last one that goes on there.
--- name: read_line_item
-SELECT item.id, item.line
-FROM file CROSS JOIN item ON item.file = file.id
-WHERE file.path = ?2 AND file.hash = ?3 AND item.kind = 0 AND item.line <= ?4
-  AND (item.line = ?4 OR item.last_line >= ?4 AND NOT EXISTS (
+-- The statement that starts on line ?3 of the file ?2, or else the last one that goes on there.
+-- name: read_line_statement
+SELECT line FROM item
+WHERE file = ?2 AND kind = 0 AND line <= ?3
+  AND (line = ?3 OR last_line >= ?3 AND NOT EXISTS (
          SELECT 1 FROM item AS function WHERE file = item.file AND line = item.line AND kind = 1))
   AND EXISTS (SELECT 1 FROM item_state WHERE run = ?1 AND item_state.item = item.id)
-ORDER BY item.line DESC LIMIT 1;
+ORDER BY line DESC LIMIT 1;
 
+-- Below, what is asked for is on line ?3 of the file ?2: the line itself if ?4, else its decisions' outcomes.
 -- name: read_line_states
-SELECT side, state, (SELECT text FROM cause WHERE id = item_state.cause) FROM item_state
-WHERE run = ?1 AND item = ?2;
+SELECT side, min(state), (SELECT text FROM cause WHERE id = item_state.cause)
+FROM item CROSS JOIN item_state ON run = ?1 AND item_state.item = item.id
+WHERE file = ?2 AND line = ?3 AND iif(?4, kind = 0, kind > 1) GROUP BY side;
 
--- Each test that ran the item ?2: once for each kernel, once if the host did, and once with no kernel if the
--- device did outside any launch that is known.
+-- Each test that ran it: once for each kernel, once if the host did, and once with no kernel if the device did
+-- outside any launch that is known.
 -- name: read_line_runners
-WITH by_kernel AS MATERIALIZED (
+WITH asked AS MATERIALIZED (
+  SELECT id / 32 AS word, sum(1 << (id % 32)) AS mask FROM item
+  WHERE file = ?2 AND line = ?3 AND iif(?4, kind = 0, kind > 1) GROUP BY 1
+), by_kernel AS MATERIALIZED (
   SELECT test, kernel, sum(launches) AS launches FROM launch_group
-  WHERE run = ?1 AND (SELECT bits >> (?2 % 32) & 1 FROM vector CROSS JOIN item_word USING (item_set)
-                      WHERE vector.id = launch_group.vector AND word = ?2 / 32)
+  WHERE run = ?1 AND EXISTS (SELECT 1 FROM vector CROSS JOIN asked CROSS JOIN item_word USING (item_set, word)
+                             WHERE vector.id = launch_group.vector AND bits & mask)
   GROUP BY test, kernel
 ), by_test AS MATERIALIZED (
   SELECT test,
-         (SELECT bits >> (?2 % 32) & 1 FROM item_word WHERE item_set = device_set AND word = ?2 / 32) AS device,
-         (SELECT bits >> (?2 % 32) & 1 FROM item_word WHERE item_set = host_set AND word = ?2 / 32) AS host
-  FROM test_file WHERE run = ?1 AND file = (SELECT file FROM item WHERE id = ?2)
+         (SELECT 1 FROM asked CROSS JOIN item_word USING (word) WHERE item_set = device_set AND bits & mask) AS device,
+         (SELECT 1 FROM asked CROSS JOIN item_word USING (word) WHERE item_set = host_set AND bits & mask) AS host
+  FROM test_file WHERE run = ?1 AND file = ?2
 )
 SELECT (SELECT name FROM test WHERE id = test), side, (SELECT name FROM kernel WHERE id = kernel), launches
 FROM (

@@ -51,6 +51,15 @@ def test_lcov_moves_the_decision_of_a_do_loop_to_its_do(work):
     assert re.findall("BRDA:(.*)", text) == ["1,0,0,0", "1,0,1,1", "2,0,0,1", "2,0,1,1"]
 
 
+def test_a_decision_among_a_constructors_initialisers_moves_to_its_first_line(work):
+    work.write("a.cu", "A(int x)\n  : a(x),\n    b(x ? 1 : 2) {\n  f();\n}\n")
+    sites = "function 1 0 A last=5\nline 1 0 last=3\nbranch 3 0 0\nbranch 3 1 1\nline 4 0\n"
+    make(work, f"unit k device\nfile a.cu\n{sites}process\nlaunch k k:0\n")
+    done = work.cucov("report", "--format", "lcov")
+    assert (re.findall("BRDA:(.*)", done.stdout), done.stderr) == (["1,0,0,1", "1,0,1,0"], "")
+    assert 'branches-valid="2"' in work.cucov("report", "--format", "cobertura").stdout
+
+
 def test_lcov_names_have_no_comma_and_are_unique(work):
     work.write("a.cu", "\n" * 3)
     functions = 'function 1 0 "f<a, b>"\nfunction 2 0 g\nfunction 3 0 g\nlines 1 3 0\n'

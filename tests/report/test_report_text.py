@@ -235,3 +235,12 @@ def test_colour_is_only_for_a_terminal_that_wants_it(sample, variables, coloured
     assert (b"\033[" in os.read(ours, 1 << 16)) == coloured
     os.close(ours)
     os.close(theirs)
+
+
+def test_who_takes_a_line_with_only_a_decision_for_that_decision(work):
+    work.write("a.cu", "do {\n  if (x) break;\n} while (y);\n")
+    tests = "test leaves\nlaunch k k:0\ntest once\nlaunch k k:0,2\ntest twice\nlaunch k k:0-2 times=3\n"
+    make(work, f"unit k device\nfile a.cu\nlines 1 2 0 per=2\nbranch 3 1 0\nbranch 3 2 1\nprocess\n{tests}")
+    head, _, *rows = work.cucov("who", "a.cu:3").stdout.splitlines()
+    assert head == "a.cu:3: covered on the device"
+    assert [row.split() for row in rows] == [["once", "device", "1", "k"], ["twice", "device", "3", "k"]]
