@@ -143,23 +143,28 @@ static void compare_files(const struct differ *differ, const struct covered_file
   source_free(&new);
 }
 
-/* Without a root, paths are absolute. If they all differ, the runs were built in different folders, and what
- * the old folder holds says nothing. */
-static bool trees_differ(const struct diff *diff) {
-  for (size_t i = 0; i < diff->base->files.count; i++)
-    if (coverage_file(diff->new, diff->base->files.items[i].path)) return false;
-  return diff->renames.count;
+/* Without a root, paths are absolute, and renames show that the runs were built in different folders. */
+static char *path_in_new_tree(const struct diff *diff, const char *path) {
+  for (size_t i = 0; path[0] == '/' && i < diff->renames.count; i++) {
+    struct rename rename = diff->renames.items[i];
+    char *moved = rename.from[0] == '/' ? locate_moved_along(path, rename.from, rename.to) : NULL;
+    if (moved) return moved;
+  }
+  return must_strdup(path);
 }
 
-static void compare_vanished_file(const struct differ *differ, const struct covered_file *file,
-                                  const char *root, bool moved) {
+static void compare_vanished_file(const struct differ *differ, const struct covered_file *file) {
   struct diff *diff = differ->diff;
   if (!items_are_present(file->items)) return;
-  if (diff->new->files.count &&
-      ((moved && file->path[0] == '/') || !locate_in_tree(diff->new, root, file->path)))
-    LIST_ADD(&diff->deleted, file->path);
-  else
+  char *path = path_in_new_tree(diff, file->path);
+  enum whereabouts whereabouts = diff->new->files.count ? locate_in_tree(diff->new, path) : FILE_IN_TREE;
+  free(path);
+  if (whereabouts == FILE_IN_TREE)
     compare(differ, &(struct versions){file->path, file->path, .before = file->items});
+  else if (whereabouts == FILE_NOT_IN_TREE)
+    LIST_ADD(&diff->deleted, file->path);
+  else if (totals_of(file->items).of[ITEM_LINE][SIDE_EITHER].covered)
+    LIST_ADD(&diff->vanished, file->path);
 }
 
 /* CUCOV_HIT lists a probe with no name only once it is set, so one that is not there was not set. */
@@ -202,15 +207,14 @@ static int in_reading_order(const void *left, const void *right) {
   return 0;
 }
 
-struct diff diff_make(const struct coverage *base, const struct coverage *new, const char *root) {
+struct diff diff_make(const struct coverage *base, const struct coverage *new) {
   struct diff diff = {base, .new = new};
   const struct differ differ = {&diff, must_calloc(new->items.count, sizeof(bool))};
   const struct covered_file **pairs = file_pairs(base, new);
   for (size_t i = 0; i < base->files.count; i++)
     if (pairs[i]) compare_files(&differ, &base->files.items[i], pairs[i]);
-  bool moved = trees_differ(&diff);
   for (size_t i = 0; i < base->files.count; i++)
-    if (!pairs[i]) compare_vanished_file(&differ, &base->files.items[i], root, moved);
+    if (!pairs[i]) compare_vanished_file(&differ, &base->files.items[i]);
   for (size_t i = 0; i < base->arrays.count; i++) compare_arrays(&differ, &base->arrays.items[i]);
   for (size_t i = 0; i < new->files.count; i++) add_new_code(&differ, &new->files.items[i]);
   free(pairs);
@@ -267,6 +271,7 @@ void diff_free(struct diff *diff) {
   free(diff->renames.items);
   free(diff->deleted.items);
   free(diff->uncompared.items);
+  free(diff->vanished.items);
   allocations_free(&diff->owned);
   *diff = (struct diff){0};
 }

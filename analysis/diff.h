@@ -39,11 +39,12 @@ struct diff {
   LIST(struct rename) renames;
   LIST(const char *) deleted;    /* files */
   LIST(const char *) uncompared; /* files that changed, and of which a text is unknown */
+  LIST(const char *) vanished;   /* covered files that are deleted or lost, with no tree to tell which */
   allocations owned;
 };
 
-/* `root` says where the new run's sources are now, and may be NULL. The coverages must outlive the diff. */
-struct diff diff_make(const struct coverage *base, const struct coverage *new, const char *root);
+/* The new run's sources must have been located, and the coverages must outlive the diff. */
+struct diff diff_make(const struct coverage *base, const struct coverage *new);
 
 /* Fills in the tests that used to cover each loss. */
 bool diff_name_tests(struct database *database, struct diff *diff, struct error *error);

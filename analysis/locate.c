@@ -84,23 +84,42 @@ const char *locate_trouble(const struct covered_file *file) {
   return file->presence == SOURCE_CHANGED ? "has changed since it was built" : "is missing";
 }
 
-static bool exists_below(const char *folder, const char *path) {
-  char *place = joined(folder, path);
-  bool exists = has_type(place, S_IFREG);
-  free(place);
-  return exists;
+static bool starts_name(const char *path, size_t at) {
+  return !at || path[at - 1] == '/';
 }
 
-bool locate_in_tree(const struct coverage *coverage, const char *root, const char *path) {
-  if (root || path[0] == '/') return exists_below(root ? root : "/", path);
-  const char *tried = NULL;
+char *locate_moved_along(const char *path, const char *from, const char *to) {
+  size_t old_size = strlen(from), new_size = strlen(to);
+  for (size_t i = old_size, j = new_size; i && j && from[--i] == to[--j];)
+    if (starts_name(from, i) && starts_name(to, j)) old_size = i, new_size = j;
+  if (!from[old_size] || strncmp(path, from, old_size) != 0) return NULL;
+  return must_printf("%.*s%s", (int)new_size, to, path + old_size);
+}
+
+/* How well a file speaks for the tree of `path`, or 0. Absolute paths have no root, so the nearest do best.
+ */
+static size_t kinship(const char *path, const char *other) {
+  if (path[0] != '/' || other[0] != '/') return path[0] != '/' && other[0] != '/';
+  size_t folders = 0;
+  for (; *path && *path == *other; path++, other++) folders += *path == '/';
+  return folders - 1;
+}
+
+enum whereabouts locate_in_tree(const struct coverage *coverage, const char *path) {
+  size_t nearest = 1;
   for (size_t i = 0; i < coverage->files.count; i++) {
-    const char *built_in = coverage->files.items[i].root;
-    if (!*built_in || (tried && !strcmp(built_in, tried)) || !has_type(built_in, S_IFDIR)) continue;
-    if (exists_below(built_in, path)) return true;
-    tried = built_in;
+    size_t own = kinship(path, coverage->files.items[i].path);
+    if (own > nearest) nearest = own;
   }
-  return !tried && exists_below(".", path);
+  enum whereabouts found = TREE_NOT_FOUND;
+  for (size_t i = 0; i < coverage->files.count && found != FILE_IN_TREE; i++) {
+    const struct covered_file *file = &coverage->files.items[i];
+    if (file->presence == SOURCE_MISSING || kinship(path, file->path) != nearest) continue;
+    char *place = locate_moved_along(path, file->path, file->location);
+    if (place) found = has_type(place, S_IFREG) ? FILE_IN_TREE : FILE_NOT_IN_TREE;
+    free(place);
+  }
+  return found == TREE_NOT_FOUND && path[0] == '/' && has_type(path, S_IFREG) ? FILE_IN_TREE : found;
 }
 
 static bool ends_with_path(const char *path, const char *end) {

@@ -10,8 +10,14 @@ void locate_source(struct coverage *coverage, const struct covered_file *file); 
 /* A phrase like "has changed since it was built", or NULL if the file is current. */
 const char *locate_trouble(const struct covered_file *file);
 
-/* Whether the tree that the run was built from has a file of this stored path. */
-bool locate_in_tree(const struct coverage *coverage, const char *root, const char *path);
+enum whereabouts { FILE_IN_TREE, FILE_NOT_IN_TREE, TREE_NOT_FOUND };
+
+/* Whether the tree in which the run's located sources lie has a file of this stored path. */
+enum whereabouts locate_in_tree(const struct coverage *coverage, const char *path);
+
+/* What becomes of `path` in the move that took `from` to `to`; NULL if it lies outside the folder that moved.
+ * The caller frees it. */
+char *locate_moved_along(const char *path, const char *from, const char *to);
 
 /* The file that a patch means by this name, or NULL. */
 const struct covered_file *locate_patched(const struct coverage *coverage, const char *name);

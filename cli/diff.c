@@ -9,7 +9,7 @@
 struct request {
   const char *database, *base, *new, *output;
   void (*write)(const struct diff *diff, FILE *out);
-  bool allow_incomplete;
+  bool allow_incomplete, allow_first;
   struct scope_options scope_options;
   struct scope scope;
 };
@@ -26,6 +26,8 @@ static bool parse(int argc, char **argv, struct request *request) {
       {"output", "FILE", "write there (default: standard output)", .text = &request->output, .letter = 'o'},
       {"allow-incomplete", NULL, "fail only on a loss, not when something could not be measured or compared",
        .flag = &request->allow_incomplete},
+      {"allow-first", NULL, "pass if there is no run before NEW to compare it with",
+       .flag = &request->allow_first},
       OPTIONS_SCOPE(&request->scope_options),
       {0}};
   int first = options_parse(
@@ -48,17 +50,21 @@ static bool parse(int argc, char **argv, struct request *request) {
   return true;
 }
 
+/* `*base` is 0 if there is none, and --allow-first accepts that. */
 static bool find_base(struct database *database, const struct request *request, const struct run *new,
                       int64_t *base) {
   if (request->base) return options_find_run(database, request->base, base);
   struct error error;
-  if (!history_run_before(database, new->id, base, &error))
+  if (!history_run_before(database, new->id, base, &error)) {
     complain("%s", error.message);
-  else if (!*base)
-    complain(
-        "no run before \"%s\" has its branch and labels; name BASE, one of those that \"cucov runs\" lists",
-        new->name);
-  return *base;
+    return false;
+  }
+  if (!*base)
+    complain("no run before \"%s\" has its branch and labels%s", new->name,
+             request->allow_first
+                 ? ", so there is nothing to compare"
+                 : "; name BASE, one of those that \"cucov runs\" lists, or give --allow-first");
+  return *base || request->allow_first;
 }
 
 static bool is_trustworthy(const struct diff *diff) {
@@ -69,6 +75,10 @@ static bool is_trustworthy(const struct diff *diff) {
     doubt =
         "a file that changed could not be compared; run \"cucov report --root DIR\" on each run with its "
         "sources";
+  if (diff->vanished.count)
+    doubt =
+        "a covered file is gone from the new run, and only its sources tell whether it was deleted; run "
+        "this in a checkout, or give --root";
   if (!tally_measured(totals.of[ITEM_LINE][SIDE_EITHER]) &&
       !tally_measured(totals.of[ITEM_PROBE][SIDE_EITHER]))
     doubt = "the new run measured nothing";
@@ -94,12 +104,13 @@ static int compare(struct database *database, const struct request *request, str
   const char *root = request->scope_options.root;
   int64_t id;
   if (!options_find_run(database, request->new, &id) || !read_located(database, id, root, new) ||
-      !find_base(database, request, &new->run, &id) || !read_located(database, id, root, base) ||
-      !apply_scope(new, &request->scope))
+      !find_base(database, request, &new->run, &id))
     return STATUS_ERROR;
+  if (!id) return STATUS_OK;
+  if (!read_located(database, id, root, base) || !apply_scope(new, &request->scope)) return STATUS_ERROR;
   explain_if_empty(new);
   narrow_to_scope(base, &request->scope);
-  struct diff diff = diff_make(base, new, root);
+  struct diff diff = diff_make(base, new);
   int status = write_diff(database, request, &diff);
   diff_free(&diff);
   return status;

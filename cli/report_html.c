@@ -8,7 +8,7 @@ static bool read_changes(struct database *database, const struct html_request *r
   if (!coverage_read(database, earlier, request->root, new, base, error)) return false;
   if (request->scope->include_count || request->scope->exclude_count) locate_sources(base, request->root);
   narrow_to_scope(base, request->scope);
-  *diff = diff_make(base, new, request->root);
+  *diff = diff_make(base, new);
   return diff_name_tests(database, diff, error);
 }
 

@@ -6,6 +6,9 @@
 
 #include "analysis/diff.h"
 
+/* It follows the path of a file in `vanished`. */
+#define CHANGES_VANISHED " was deleted, or no test loads it any more: the sources are not here to tell"
+
 void changes_text(const struct diff *diff, FILE *out);
 void changes_markdown(const struct diff *diff, FILE *out);
 void changes_json(const struct diff *diff, FILE *out);

@@ -54,11 +54,13 @@ json_t *json_of_diff(const struct diff *diff, size_t most) {
   for (size_t i = 0; i < diff->renames.count; i++)
     json_array_append_new(renames, json_pack("{so so}", "from", json_of_text(diff->renames.items[i].from),
                                              "to", json_of_text(diff->renames.items[i].to)));
-  return json_pack("{ss si so so sb so so so so so}", "format", "cucov-diff", "version", JSON_FORMAT_VERSION,
-                   "base", json_of_compared_run(diff->base), "new", json_of_compared_run(diff->new), "lost",
-                   diff_has_losses(diff), "counts", counts, "changes", changes, "renamed", renames, "deleted",
+  return json_pack("{ss si so so sb so so so so so so}", "format", "cucov-diff", "version",
+                   JSON_FORMAT_VERSION, "base", json_of_compared_run(diff->base), "new",
+                   json_of_compared_run(diff->new), "lost", diff_has_losses(diff), "counts", counts,
+                   "changes", changes, "renamed", renames, "deleted",
                    json_of_paths(diff->deleted.items, diff->deleted.count), "uncompared",
-                   json_of_paths(diff->uncompared.items, diff->uncompared.count));
+                   json_of_paths(diff->uncompared.items, diff->uncompared.count), "vanished",
+                   json_of_paths(diff->vanished.items, diff->vanished.count));
 }
 
 void changes_json(const struct diff *diff, FILE *out) {

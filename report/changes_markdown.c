@@ -97,6 +97,8 @@ static void add_notes(struct buffer *out, const struct diff *diff) {
   for (size_t i = 0; i < diff->uncompared.count; i++)
     add_note(&list, "Not compared", diff->uncompared.items[i],
              " has changed, and one of its texts is missing", "");
+  for (size_t i = 0; i < diff->vanished.count; i++)
+    add_note(&list, "Not compared", diff->vanished.items[i], CHANGES_VANISHED, "");
   for (size_t i = 0; i < diff->deleted.count; i++) add_note(&list, "Deleted", diff->deleted.items[i], "", "");
   for (size_t i = 0; i < diff->renames.count; i++)
     add_note(&list, "Renamed", diff->renames.items[i].from, " is now ", diff->renames.items[i].to);

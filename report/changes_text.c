@@ -26,7 +26,8 @@ static void print_row(const struct change_row *row, FILE *out) {
 }
 
 static void print_files(const struct diff *diff, FILE *out) {
-  if (diff->renames.count || diff->deleted.count || diff->uncompared.count) print_heading(out, "Files");
+  if (diff->renames.count || diff->deleted.count || diff->uncompared.count || diff->vanished.count)
+    print_heading(out, "Files");
   for (size_t i = 0; i < diff->renames.count; i++)
     print_line(out, COLOUR_RESET, "  %s is now %s", diff->renames.items[i].from, diff->renames.items[i].to);
   for (size_t i = 0; i < diff->deleted.count; i++)
@@ -34,6 +35,8 @@ static void print_files(const struct diff *diff, FILE *out) {
   for (size_t i = 0; i < diff->uncompared.count; i++)
     print_line(out, COLOUR_YELLOW, "  %s has changed, and was not compared: one of its texts is missing",
                diff->uncompared.items[i]);
+  for (size_t i = 0; i < diff->vanished.count; i++)
+    print_line(out, COLOUR_YELLOW, "  %s" CHANGES_VANISHED, diff->vanished.items[i]);
 }
 
 static void print_totals(const struct diff *diff, FILE *out) {

@@ -92,6 +92,9 @@ function changesSection({ diff, no_diff: reason }) {
     diff.uncompared.map((path) =>
       warning(`${path} has changed, and was not compared: one of its texts is missing.`),
     ),
+    diff.vanished.map((path) =>
+      warning(`${path} was deleted, or no test loads it any more: the sources were not there to tell.`),
+    ),
     diff.renamed.length + diff.deleted.length > 0 &&
       el(
         "details",

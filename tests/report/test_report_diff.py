@@ -79,6 +79,48 @@ def test_a_file_that_no_test_loads_any_more_is_a_loss(work):
     )
 
 
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_without_the_sources_a_file_that_left_the_run_is_not_taken_for_deleted(work, is_deleted):
+    tree = type(work)(work.path / "tree")
+    record(tree, "one", {"math.cu": MATH, "text.cu": TEXT}, TESTS)
+    if is_deleted:
+        (tree.path / "text.cu").unlink()
+    record(tree, "two", {"math.cu": MATH}, TESTS)
+    (tree.path / "cucov.db").rename(work.path / "cucov.db")
+    tree.path.rename(work.path / "moved")
+    tree.path.mkdir()
+    for flags in [[], ["--root", "tree"], ["--format", "markdown"]]:
+        done = work.cucov("diff", *flags, status=1)
+        assert "text.cu was deleted, or no test loads it any more" in done.stdout
+        assert "--root" in done.stderr
+    found = as_json(work, "diff", "--allow-incomplete")
+    assert (found["vanished"], found["deleted"]) == (["text.cu"], [])
+    for folder, flags in [(".", ["--root", "moved"]), ("moved", ["--db", "../cucov.db"])]:
+        found = as_json(work, "diff", *flags, cwd=work.path / folder, status=int(not is_deleted))
+        assert (found["vanished"], found["deleted"]) == ([], ["text.cu"] * is_deleted)
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_with_absolute_paths_the_new_folder_tells_whether_a_file_was_deleted(work, is_deleted):
+    for run, names in [("one", ["a.cu", "lib/b.cu"]), ("two", ["a.cu"])]:
+        files = "".join(f"file {work.write(f'{run}/{name}', name)}\nline 1 0\n" for name in names)
+        make(work, f'unit k device root=""\n{files}process run={run}\nlaunch k k:0\n')
+    if not is_deleted:
+        work.write("two/lib/b.cu", "")
+    assert len(as_json(work, "diff", status=int(not is_deleted))["deleted"]) == is_deleted
+    shutil.rmtree(work.path / "two")
+    assert as_json(work, "diff", status=1)["vanished"] == [f"{work.path}/one/lib/b.cu"]
+
+
+def test_the_first_run_is_an_error_unless_that_is_allowed(work):
+    record(work, "one", {"text.cu": TEXT}, TESTS)
+    assert "--allow-first" in work.cucov("diff", status=2).stderr
+    assert "nothing to compare" in work.cucov("diff", "--allow-first").stderr
+    work.cucov("diff", "--allow-first", "typo", status=2)
+    record(work, "two", {"text.cu": TEXT}, {})
+    work.cucov("diff", "--allow-first", status=1)
+
+
 def test_code_that_became_unmeasured_is_reported_as_that(work):
     record(work, "one", {"text.cu": TEXT}, TESTS)
     record(work, "two", {"text.cu": TEXT}, {}, load='cause="there is no GPU"')
