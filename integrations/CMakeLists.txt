@@ -17,6 +17,8 @@ cucov_ship(cmake/cucovConfig.cmake lib/cmake/cucov/cucovConfig.cmake)
 cucov_ship(cmake/NameTests.cmake.in lib/cmake/cucov/NameTests.cmake.in)
 cucov_ship(cucov-ctest bin/cucov-ctest)
 cucov_ship(gtest/cucov_gtest.cpp share/cucov/cucov_gtest.cpp)
+cucov_ship(man/cucov.1 share/man/man1/cucov.1)
+cucov_ship(bash/cucov.bash share/bash-completion/completions/cucov)
 
 # Under FetchContent or add_subdirectory, the build folder stands in for an installed tree.
 if(NOT cucov_is_top_level)

@@ -105,7 +105,7 @@ def test_discovered_tests_have_their_ctest_names_and_come_back_from_select(with_
     assert not (work.path / "build/cucov.db").exists()
 
     source = (work.path / "source/sign.cu").read_text()
-    work.write("changed/sign.cu", source.replace("return -1", "return -2"))
+    work.write("changed/sign.cu", source.replace("value - 1", "value - 2"))  # measured with no GPU too
     labels = ["--label=a/sign.cu", "--label=b/sign.cu"]
     patch = work.run("diff", "-u", *labels, "source/sign.cu", "changed/sign.cu", status=1).stdout
     selected = work.cucov("select", "--db", "all.db", "-", input=patch).stdout
