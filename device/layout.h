@@ -30,7 +30,7 @@ enum { CUCOV_LAYOUT = 1 };
 struct cucov_link {
   uint64_t channel;    /* device address of the context's struct cucov_channel */
   uint32_t first_word; /* what ring entries call this array's word 0; ranges are disjoint in a context */
-  uint32_t salt;       /* first_word * CUCOV_SALT_FACTOR + 1 */
+  uint32_t salt;       /* first_word * CUCOV_SALT_FACTOR + 1, which is never 0 */
 };
 
 #define CUCOV_SALT_FACTOR 0x85EBCA6Bu

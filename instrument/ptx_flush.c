@@ -61,7 +61,7 @@ void flush_add_start(struct buffer *out, const struct flush *flush) {
   if (flush->loads_link_early) add_once(out, flush, "load_link");
 }
 
-void flush_add(struct buffer *out, const struct flush *flush, bool goes_on) {
+void flush_add(struct buffer *out, const struct flush *flush) {
   if (!flush->loads_link_early) add_once(out, flush, "load_link");
   add_once(out, flush, "begin");
   add_once(out, flush, "test_linked");
@@ -73,7 +73,6 @@ void flush_add(struct buffer *out, const struct flush *flush, bool goes_on) {
   add_once(out, flush, "share_out");
   add_for_each_word(out, flush, "choose_word");
   add_once(out, flush, "publish");
-  if (goes_on) add_once(out, flush, "rejoin");
   add_once(out, flush, "end");
 }
 

@@ -18,8 +18,8 @@ struct flush {
 void flush_add_registers(struct buffer *out, const struct flush *flush);
 void flush_add_start(struct buffer *out, const struct flush *flush);
 
-/* Publishes all the words. With `goes_on`, the thread has more to do afterwards. */
-void flush_add(struct buffer *out, const struct flush *flush, bool goes_on);
+/* Publishes all the words. */
+void flush_add(struct buffer *out, const struct flush *flush);
 
 /* Publishes FLUSH_VALUE as bits of one of the function's words, and waits until the host can see them. */
 void flush_add_eager(struct buffer *out, const struct flush *flush, uint32_t word);

@@ -95,13 +95,13 @@ static void add_flushes(struct splices *splices, const struct lowering *lowering
       buffer_printf(splice_at(splices, statement->whole.at, statement->whole.length),
                     "%.*s bra " FLUSH_LABEL ";", (int)statement->guard.length, statement->whole.at);
     else if (ptx_is(statement, "exit") && statement->inline_asm)
-      flush_add(splice_at(splices, statement->whole.at, 0), flush, true);
+      flush_add(splice_at(splices, statement->whole.at, 0), flush);
     else if (ptx_is(statement, "call") && lowering->has_hidden_flow)
-      flush_add(splice_at(splices, statement->scope, 0), flush, true);
+      flush_add(splice_at(splices, statement->scope, 0), flush);
   }
   struct buffer *out = splice_at(splices, function->end, 0);
   buffer_add_text(out, FLUSH_LABEL ":\n");
-  flush_add(out, flush, !function->is_kernel);
+  flush_add(out, flush);
   buffer_add_text(out, "ret;\n");
 }
 

@@ -5,7 +5,8 @@
 #include "common/hash.h"
 #include "instrument/ptx_needs.h"
 
-enum { BRIEF_STATEMENTS = 400 };
+/* Kernels this short have registers to spare. */
+enum { BRIEF_STATEMENTS = 400, BRIEF_STATEMENTS_WITH_LOOP = 150 };
 
 /* The needs of one probe at one place, which differ in their guards. */
 struct run {
@@ -207,31 +208,52 @@ static void place_set(struct planner *planner, const struct set *set) {
   }
 }
 
-static bool is_lone_outcome(const struct planner *planner, const struct set *set) {
+static bool are_outcomes_of_one_decision(const struct planner *planner, const struct set *one,
+                                         const struct set *other) {
+  const struct need *a = one->runs->needs;
+  const struct need *b = other->runs->needs;
+  return one->runs->count == 1 && other->runs->count == 1 && a->guard.count == 1 && b->guard.count == 1 &&
+         a->guard.literals[0] == (b->guard.literals[0] ^ 1) && a->place == b->place &&
+         planner->flow->blocks.items[a->place].kind == BLOCK_OF_CODE;
+}
+
+static struct step step_for_outcome(const struct planner *planner, const struct set *set, uint32_t bit) {
   const struct need *need = set->runs->needs;
-  return set->is_only && set->runs->count == 1 && need->guard.count == 1 &&
-         planner->flow->blocks.items[need->place].kind == BLOCK_OF_CODE &&
-         !planner->flow->blocks.items[need->place].loop_depth;
+  struct step step = step_at(planner, need->place, &need->guard, bit);
+  step.guards[step.guard_count++] = need->guard;
+  return step;
 }
 
 /* A decision that is made at most once takes one instruction: its block sets one outcome, along with its
  * other bits, and the predicate flips both. */
-static bool place_as_pair(struct planner *planner, const struct set *one, const struct set *other) {
-  if (!is_lone_outcome(planner, one) || !is_lone_outcome(planner, other)) return false;
-  const struct need *need = one->runs->needs;
-  if (need->place != other->runs->needs->place ||
-      need->guard.literals[0] != (other->runs->needs->guard.literals[0] ^ 1))
-    return false;
+static bool place_as_flip(struct planner *planner, const struct set *one, const struct set *other) {
+  if (!one->is_only || !other->is_only) return false;
   uint32_t bit = find_free_bits(planner, 2);
   give_bit(planner, one, bit);
   give_bit(planner, other, bit + 1);
-  add_step(planner, step_at(planner, need->place, &(struct guard){0}, bit + 1));
-  struct step flip = step_at(planner, need->place, &need->guard, bit);
+  add_step(planner, step_at(planner, one->runs->needs->place, &(struct guard){0}, bit + 1));
+  struct step flip = step_for_outcome(planner, one, bit);
   flip.mask *= 3;
   flip.flips = true;
-  flip.guards[flip.guard_count++] = need->guard;
   add_step(planner, flip);
   return true;
+}
+
+/* In a loop a select is better than two conditional ORs: ptxas can hoist it, and merge its OR with others. */
+static bool place_as_select(struct planner *planner, const struct set *one, const struct set *other) {
+  uint32_t bit = bit_for(planner, one);
+  uint32_t other_bit = bit_for(planner, other);
+  if (bit / 32 != other_bit / 32) return false;
+  struct step select = step_for_outcome(planner, one, bit);
+  select.otherwise = 1U << other_bit % 32;
+  add_step(planner, select);
+  return true;
+}
+
+static bool place_as_pair(struct planner *planner, const struct set *one, const struct set *other) {
+  if (!are_outcomes_of_one_decision(planner, one, other)) return false;
+  return (planner->flow->blocks.items[one->runs->needs->place].loop_depth ? place_as_select : place_as_flip)(
+      planner, one, other);
 }
 
 static bool is_unconditional(const struct step *step) {
@@ -290,8 +312,8 @@ bool plan_function(const struct ptx_function *function, uint32_t probe_count, bo
   struct planner planner = {.plan = plan, .flow = !in_place && flow_read(function, &flow) ? &flow : NULL};
   bool understood = marks_find(function, planner.flow, probe_count, &plan->marks);
   if (understood) place_bits(&planner);
-  plan->is_brief =
-      planner.flow && function->is_kernel && !flow.has_loop && function->count < BRIEF_STATEMENTS;
+  plan->is_brief = planner.flow && function->is_kernel &&
+                   function->count < (flow.has_loop ? BRIEF_STATEMENTS_WITH_LOOP : BRIEF_STATEMENTS);
   flow_free(&flow);
   free(planner.runs.items);
   free(planner.sets.items);

@@ -19,6 +19,7 @@ struct step {
   size_t statement;
   enum step_position position;
   uint32_t word, mask;
+  uint32_t otherwise; /* the mask for when no guard holds */
   bool flips;
   unsigned guard_count;
   struct guard guards[STEP_MAX_GUARDS];

@@ -59,7 +59,11 @@ static void add_step(struct buffer *out, const struct ptx_function *function, co
     flush_add_eager(out, flush, step->word);
     return;
   }
-  if (add_condition(out, function, step)) buffer_add_text(out, "@" ANY " ");
+  bool is_conditional = add_condition(out, function, step);
+  if (step->otherwise)
+    buffer_printf(out, "selp.b32 %s, %u, %u, %s;\n", FLUSH_VALUE, step->mask, step->otherwise, ANY);
+  else if (is_conditional)
+    buffer_add_text(out, "@" ANY " ");
   buffer_printf(out, "%s.b32 %s%u, %s%u, %s;\n", step->flips ? "xor" : "or", FLUSH_BITS, step->word,
                 FLUSH_BITS, step->word, FLUSH_VALUE);
 }
