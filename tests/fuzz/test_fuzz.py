@@ -121,7 +121,7 @@ def test_no_input_breaks_the_reader(work, programs, target):
         work.write(f"corpus/{number}", seed)
     seconds = os.environ.get("FUZZ_SECONDS")
     options = [f"-max_total_time={seconds}" if seconds else f"-runs={RUNS[target]}"]
-    options += [f"-seed={os.environ.get('FUZZ_SEED', 1)}", "-timeout=30", f"-artifact_prefix={work.path}/"]
+    options += [f"-seed={os.environ.get('FUZZ_SEED', '1')}", "-timeout=30", f"-artifact_prefix={work.path}/"]
     if target in WORDS:
         options.append(f"-dict={work.write('words', dictionary(WORDS[target]))}")
     done = work.run(programs / f"fuzz_{target}", *options, "corpus", status=None, timeout=None)

@@ -117,19 +117,19 @@ def compare(lines, found, expected, what):
             yield f"{what}, {name}, {kind} at {number}: {got}, not {wanted}: {lines[number - 1].text.strip()}"
 
 
-def build_with_probes(work, batch, nvcc):
-    settings = [f"--level={batch.level}", f"--eager={batch.eager:d}", "--root=.", "--exclude=proof.h"]
-    inputs = work.prefix / "bin/cucov", work.path / "programs.cu", work.path / "proof.h"
-    key = hashlib.sha256(b"".join(map(Path.read_bytes, inputs)) + str(settings + nvcc).encode())
+def build(work, name, nvcc, settings=()):
+    """With no settings the build is plain."""
+    inputs = [work.prefix / "bin/cucov"] * bool(settings) + [work.path / "programs.cu", work.path / "proof.h"]
+    key = hashlib.sha256(b"".join(map(Path.read_bytes, inputs)) + str([*settings, *nvcc]).encode())
     kept = Path(BUILDS or work.path, key.hexdigest()[:16])
     if kept.exists():
-        work.write("probed", gzip.decompress(kept.read_bytes())).chmod(0o755)
+        work.write(name, gzip.decompress(kept.read_bytes())).chmod(0o755)
         return
-    messages = work.cucov(*settings, "--explain", *nvcc, "-o", "probed").stderr
+    messages = work.run(*(["cucov", *settings, "--explain"] if settings else []), *nvcc, "-o", name).stderr
     assert "cucov" not in messages, messages
     if BUILDS:
         kept.parent.mkdir(exist_ok=True)
-        kept.write_bytes(gzip.compress((work.path / "probed").read_bytes()))
+        kept.write_bytes(gzip.compress((work.path / name).read_bytes()))
 
 
 def prove(work, batch, on_gpu):
@@ -140,7 +140,10 @@ def prove(work, batch, on_gpu):
     nvcc = ["nvcc", *batch.flags.split(), "-fmad=false", "-Xcompiler=-ffp-contract=off", "-w", "programs.cu"]
     if (ARCH or on_gpu) and "-arch" not in batch.flags:
         nvcc.append(f"-arch={ARCH or 'native'}")
-    build_with_probes(work, batch, nvcc)
+    settings = [f"--level={batch.level}", f"--eager={batch.eager:d}", "--root=.", "--exclude=proof.h"]
+    build(work, "probed", nvcc, settings)
+    if on_gpu or BUILDS:
+        build(work, "plain", nvcc)
     results, differences = "", []
     for threads in THREAD_COUNTS:
         right, expected = ask_oracle(work, lines, threads)
@@ -158,7 +161,6 @@ def prove(work, batch, on_gpu):
     assert not differences, "\n".join(differences[:8])
     if on_gpu:
         assert work.sql("SELECT kind, message FROM problems") == []
-        work.run(*nvcc, "-o", "plain")
         assert work.run("./plain", *THREAD_COUNTS, timeout=60).stdout == results
 
 
