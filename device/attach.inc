@@ -51,3 +51,13 @@ __attribute__((constructor(101))) static void __cucov_join() {
 __attribute__((destructor(101))) static void __cucov_leave() {
   if (__cucov_detach) __cucov_detach(&__cucov_this);
 }
+
+//: witness
+// Of an inline function the linker keeps one copy, which may come from a file without probes. So each copy leaves
+// its name twice, once in its own section group, which goes if the copy does. Neither section is loaded.
+template <> __attribute__((host)) __attribute__((device)) __attribute__((always_inline)) inline
+void __cucov_set<${probe}>() noexcept {
+  asm(".pushsection .cucov.made, \"\"\n.asciz \"${name}\"\n.popsection\n"
+      ".pushsection .cucov.kept, \"?\"\n.asciz \"${name}\"\n.popsection");
+  __cucov_touch(${probe});
+}

@@ -24,8 +24,9 @@ static void add_definitions(const struct tokens *tokens, const struct scan *scan
 }
 
 void rewrite_source(const struct tokens *tokens, const struct scan *scan, enum level level,
-                    const char *spelling, struct buffer *out) {
+                    const char *spelling, const char *more_definitions, struct buffer *out) {
   add_definitions(tokens, scan, level, spelling, out);
+  buffer_add_text(out, more_definitions);
   size_t copied = 0;
   for (size_t i = 0; i < scan->edits.count;) {
     uint32_t offset = scan->edits.items[i].offset;

@@ -9,4 +9,4 @@
 
 /* `spelling` names a piece of device/probes.inc. */
 void rewrite_source(const struct tokens *tokens, const struct scan *scan, enum level level,
-                    const char *spelling, struct buffer *out);
+                    const char *spelling, const char *more_definitions, struct buffer *out);

@@ -2,6 +2,7 @@
  * crossed a step of occupancy, ptxas runs again with a cap on it. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/file.h"
@@ -124,7 +125,11 @@ static bool write_capped(const struct assembly *assembly, const struct elf *base
 
 static void cap_registers(const struct assembly *assembly, uint64_t id, struct outcome *outcome) {
   char *baseline_path = workspace_path("%d.plain.cubin", getpid());
-  char *capped_path = workspace_path("%d.capped.ptx", getpid());
+  /* With -G the input's name goes into the cubin. */
+  char *folder = workspace_path("%d", getpid());
+  mkdir(folder, 0700);
+  char *capped_path = must_printf("%s/%s", folder, basename(assembly->ptxas->words.items[assembly->input]));
+  free(folder);
   struct buffer bytes = {0};
   struct elf baseline;
   if (assemble_baseline(assembly, id, baseline_path) && open_cubin(baseline_path, &bytes, &baseline) &&

@@ -7,6 +7,7 @@
 
 #include "common/file.h"
 #include "instrument/rewrite.h"
+#include "instrument/witnesses.h"
 #include "instrument/workspace.h"
 
 static void read_bad_lines(struct unit *unit) {
@@ -83,7 +84,10 @@ struct outcome unit_compile(const struct unit *unit, const struct command_line *
   if (!unit->scan.edits.count)
     return process_run((struct process){.command = command->words.items, .captures = true});
   struct buffer text = {0};
-  rewrite_source(&unit->tokens, &unit->scan, unit->settings.level, spelling, &text);
+  struct buffer witnesses = {0};
+  if (unit->options.side == SIDE_HOST) witnesses_add(&unit->scan, &unit->sources, &witnesses);
+  rewrite_source(&unit->tokens, &unit->scan, unit->settings.level, spelling, buffer_text(&witnesses), &text);
+  buffer_free(&witnesses);
   char *path = workspace_path("%d.ii", getpid());
   struct command_line changed = command_copy(command->words.items);
   changed.words.items[unit->input] = path;
