@@ -132,7 +132,8 @@ static void take_stores_apart(struct finder *finder) {
       continue;
     }
     terms_of_store(&terms, store->mark.statement, store->mark.word, store->mark.value);
-    for (const struct term *term = terms.found.items; term < terms.found.items + terms.found.count; term++) {
+    for (size_t i = 0; i < terms.found.count; i++) {
+      const struct term *term = &terms.found.items[i];
       struct value_mark rest = {term->statement, term->is_result, store->mark.word, .value = term->source};
       if (term->source.length) LIST_ADD(&finder->stores, (struct store){rest, store->possible});
       add_sure_mark(finder, term->statement,
