@@ -89,7 +89,7 @@ static bool is_trustworthy(const struct diff *diff) {
 static int write_diff(struct database *database, const struct request *request, struct diff *diff) {
   struct error error;
   if (!diff_name_tests(database, diff, &error)) return command_failed(&error);
-  FILE *out = output_open(request->output, database);
+  FILE *out = output_open(request->output, database, diff->new);
   if (!out) return STATUS_ERROR;
   request->write(diff, out);
   if (!output_close(request->output, out)) return STATUS_ERROR;

@@ -1,15 +1,11 @@
 #include "store/merge.h"
 
-#include <sys/stat.h>
+#include <string.h>
 
 #include "cli/command.h"
 #include "cli/options.h"
+#include "common/file.h"
 #include "store/pending.h"
-
-static bool is_same_file(const char *one, const char *other) {
-  struct stat a, b;
-  return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
 
 /* Before anything changes, each is opened once: that finds a wrong name, and takes in the shards beside it.
  */
@@ -17,6 +13,8 @@ static bool complete(const char *path) {
   struct error error;
   struct database *database =
       database_open(path, pending_exist(path) ? DATABASE_CREATE : DATABASE_EXISTING, &error);
+  char *advice = database ? NULL : strrchr(error.message, ';');
+  if (advice && strstr(advice, "--db")) *advice = 0; /* that flag names the other database */
   if (!database) complain("cannot merge: %s", error.message);
   bool usable = database && pending_take_in(database, PENDING_ALL) != PENDING_DATABASE_FAILED;
   database_close(database);
@@ -25,7 +23,7 @@ static bool complete(const char *path) {
 
 static int take_in(struct database *to, const char *path, const char *into) {
   struct error error;
-  struct database *from = is_same_file(path, to->path) ? to : database_open(path, DATABASE_EXISTING, &error);
+  struct database *from = file_is_same(path, to->path) ? to : database_open(path, DATABASE_EXISTING, &error);
   bool merged = from && merge_database(to, from, into, &error);
   if (from != to) database_close(from);
   if (!merged)

@@ -130,7 +130,7 @@ static bool write_stream(const struct database *database, const struct request *
                          const struct report *report) {
   static void (*const writers[])(const struct report *, FILE *) = {report_text, report_lcov, report_cobertura,
                                                                    report_json};
-  FILE *out = output_open(request->output, database);
+  FILE *out = output_open(request->output, database, report->coverage);
   if (!out) return false;
   writers[request->format](report, out);
   return output_close(request->output, out);

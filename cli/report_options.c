@@ -7,6 +7,7 @@
 
 #include "analysis/locate.h"
 #include "analysis/totals.h"
+#include "common/file.h"
 
 struct scope scope_of_options(const struct scope_options *options) {
   static const char *const sides[] = {"device", "host", NULL};
@@ -70,12 +71,18 @@ bool gate_finds_incomplete(const struct coverage *coverage) {
   return problem;
 }
 
-FILE *output_open(const char *path, const struct database *database) {
+static bool is_source(const char *path, const struct coverage *coverage) {
+  for (size_t i = 0; i < coverage->files.count; i++)
+    if (file_is_same(path, coverage->files.items[i].location)) return true;
+  return false;
+}
+
+FILE *output_open(const char *path, const struct database *database, const struct coverage *coverage) {
   if (!path || !strcmp(path, "-")) return stdout;
-  struct stat output, input;
-  if (!stat(path, &output) && !stat(database->path, &input) && output.st_dev == input.st_dev &&
-      output.st_ino == input.st_ino) {
-    complain("%s is the database; name another file with -o", path);
+  bool is_database = file_is_same(path, database->path);
+  if (is_database || is_source(path, coverage)) {
+    complain("%s is %s; name another file with -o", path,
+             is_database ? "the database" : "a source file of the run");
     return NULL;
   }
   FILE *out = fopen(path, "we");

@@ -38,6 +38,6 @@ bool apply_scope(struct coverage *coverage, const struct scope *scope);
 /* True, after saying so, if a gate must not trust the run because a process could not collect. */
 bool gate_finds_incomplete(const struct coverage *coverage);
 
-/* Standard output if `path` is NULL or "-". NULL after a failure, and if it is the database. */
-FILE *output_open(const char *path, const struct database *database);
+/* Standard output if `path` is NULL or "-". NULL after a failure, and if it is the database or a source. */
+FILE *output_open(const char *path, const struct database *database, const struct coverage *coverage);
 bool output_close(const char *path, FILE *out);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool file_read_descriptor(int descriptor, struct buffer *contents) {
@@ -41,4 +42,9 @@ bool file_write(const char *path, const void *bytes, size_t size, struct error *
   bool ok = descriptor >= 0 && file_write_descriptor(descriptor, bytes, size);
   if (descriptor >= 0 && close(descriptor)) ok = false;
   return ok || failure(error, "cannot write %s: %s", path, strerror(errno));
+}
+
+bool file_is_same(const char *one, const char *other) {
+  struct stat a, b;
+  return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }

@@ -177,6 +177,7 @@ void report_lcov(const struct report *report, FILE *out) {
   struct buffer counts = {0};
   describe_counts(
       &counts, (uint64_t[ITEM_KINDS]){[ITEM_FUNCTION] = dropped.functions, [ITEM_BRANCH] = dropped.outcomes});
-  complain("LCOV leaves out %s, which its readers would take to contradict the lines", buffer_text(&counts));
+  complain("LCOV leaves out %s, which its readers would take to contradict the lines, or which have none",
+           buffer_text(&counts));
   buffer_free(&counts);
 }

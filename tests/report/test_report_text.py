@@ -85,6 +85,7 @@ def test_flags_narrow_the_total(sample, flags, covered, measured):
         ("--root nope", "no folder"),
         ("--patch nope", "nope"),
         ("-o cucov.db", "is the database"),
+        ("-o ./src/../main.cu", "is a source file"),
         ("-o nope/out", "cannot write"),
         ("-o /dev/full", "cannot write"),
         ("--format html -o main.cu", "cannot make the folder"),

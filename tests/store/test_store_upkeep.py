@@ -249,3 +249,11 @@ def test_add_says_what_is_wrong_and_changes_nothing(work):
     make(work, "process\n")
     assert "it has default (1)" in work.cucov("add", "--run", "typo", "app", status=2).stderr
     assert count(work, "line_coverage") == 0
+
+
+def test_merge_does_not_blame_db_for_a_wrong_operand(work):
+    work.write("notes.txt", "text")
+    assert (
+        work.cucov("merge", "notes.txt", status=2).stderr
+        == "cucov: cannot merge: notes.txt is not a cucov database\n"
+    )
