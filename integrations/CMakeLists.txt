@@ -26,6 +26,9 @@ if(NOT cucov_is_top_level)
   set_target_properties(cucov PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
   set_target_properties(cucov_collector PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>)
   # Ninja starts a target's compiles before the programs that it depends on are linked, but not before this.
-  add_custom_target(cucov_tools DEPENDS cucov cucov_collector)
+  add_custom_target(cucov_tools ALL DEPENDS cucov cucov_collector)
+  # This keeps cucov out of what the enclosing project installs, and still builds it.
+  set_property(DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTY EXCLUDE_FROM_ALL TRUE)
+  set_property(TARGET cucov_tools PROPERTY EXCLUDE_FROM_ALL FALSE)
   include(${PROJECT_BINARY_DIR}/lib/cmake/cucov/cucovConfig.cmake)
 endif()

@@ -68,7 +68,10 @@ def test_from_the_tarball_moved_to_a_path_with_a_space(work, packages):
 
 @pytest.mark.slow
 def test_through_fetch_content(work):
-    skipped = shutil.ignore_patterns(".*", "build", "build-*", "stage*", "tests")
+    def skipped(folder, names):
+        at_top = Path(folder) == work.repository
+        return [name for name in names if at_top and name.startswith((".", "build", "stage", "tests"))]
+
     upstream = shutil.copytree(work.repository, work.path / "upstream", ignore=skipped)
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
     for command in [["init", "-b", "main"], ["add", "."], [*identity, "commit", "-m", "cucov"]]:
@@ -76,6 +79,11 @@ def test_through_fetch_content(work):
     forget_cucov(work)
     build_and_test(work, f"-DCUCOV_URL={upstream.as_uri()}")
     check_covered(work)
+    assert (
+        "sign.cu" in work.run("build/_deps/cucov-build/bin/cucov", "report", "--db", "build/cucov.db").stdout
+    )
+    work.run("cmake", "--install", "build", "--prefix", "installed")
+    assert [path.name for path in work.path.glob("installed/**/*")] == ["bin", "app"]
 
 
 @pytest.mark.gpu

@@ -15,6 +15,7 @@ cucov_instrument(sign ROOT . ${OPTIONS})
 
 add_executable(app main.cpp)
 target_link_libraries(app PRIVATE sign cucov::header)
+install(TARGETS app)
 add_test(NAME negative COMMAND app -3)
 add_test(NAME "positive; [odd] $name" COMMAND app 3)
 
