@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const void *bytes = elf_symbol_bytes(&elf, &symbol);
     if (bytes) touch_ends(bytes, symbol.size);
     unsigned plain = registers_of(&elf, (struct span){symbol.name, strlen(symbol.name)});
-    REQUIRE(plain > 255 || registers_allowed_in_kernel(plain) >= plain);
+    REQUIRE(plain > 255 || registers_allowed_in_kernel(plain, 90) >= plain);
   }
   return 0;
 }
