@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "collector/host_copies.h"
 #include "collector/keeper.h"
 #include "collector/objects.h"
 #include "collector/own_names.h"
@@ -75,7 +76,10 @@ int InitializeInjection(void) {
 
 EXPORTED void cucov_attach(const struct cucov_object *object) {
   int saved_errno = errno;
-  if (start() && object) WITH_RESULTS(objects_attach(object));
+  if (start() && object) {
+    WITH_RESULTS(objects_attach(object));
+    if (object->layout == CUCOV_LAYOUT && object->kind == CUCOV_OBJECT_UNIT) host_copies_check(object);
+  }
   errno = saved_errno;
 }
 

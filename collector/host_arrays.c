@@ -1,18 +1,14 @@
 #include "collector/host_arrays.h"
 
-#include <fcntl.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "collector/binary_file.h"
 #include "collector/list.h"
 #include "collector/own_names.h"
 #include "collector/results.h"
 #include "collector/test_names.h"
-#include "common/elf_reader.h"
 #include "common/hash.h"
 
 struct host_array {
@@ -87,16 +83,10 @@ static void find_arrays(struct binary *binary, const struct dl_phdr_info *info, 
 }
 
 static void search_file(struct binary *binary, const struct dl_phdr_info *info) {
-  int file = open(*info->dlpi_name ? info->dlpi_name : "/proc/self/exe", O_RDONLY | O_CLOEXEC);
-  if (file < 0) return;
-  struct stat status;
-  void *bytes =
-      fstat(file, &status) ? MAP_FAILED : mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-  close(file);
-  if (bytes == MAP_FAILED) return;
   struct elf elf;
-  if (elf_open(&elf, bytes, status.st_size)) find_arrays(binary, info, &elf);
-  munmap(bytes, status.st_size);
+  if (!binary_file_open(info->dlpi_name, &elf)) return;
+  find_arrays(binary, info, &elf);
+  binary_file_close(&elf);
 }
 
 static size_t word_count(const struct host_array *array) {
@@ -139,11 +129,10 @@ static void read_array(struct host_array *array, struct visit *visit) {
   if (!visit->ending) return;
   if (array->inherited && results_are_open()) {
     tests_mark_inexact(one_turn(tests_turn()));
-    problem(
-        PROBLEM_NOTED, "array-shared",
-        "a test began with bits of %s set, and is credited only with those it added; clear the array between "
-        "tests",
-        array->own->name);
+    problem(PROBLEM_NOTED, "array-shared",
+            "a test began with bits of %s set, and is credited only with those it added; clear the array "
+            "between tests",
+            array->own->name);
   }
   array->inherited = has_bits;
 }

@@ -520,8 +520,8 @@ CUCOV_ON_DEVICE_ void cucov_publish_(uint32_t word, uint32_t bit) {
   }
   if (__builtin_expect((known & bit) != 0, 1)) return;
 
-  uint32_t lanes = __activemask();
-  uint32_t bits = cucov_bits_for_first_lane_(lanes, &array.visible[word], bit);
+  /* The lanes must not meet again below: after a loop that waits for memory, that can hang the warp. */
+  uint32_t bits = cucov_bits_for_first_lane_(__activemask(), &array.visible[word], bit);
   if (bits) {
     /* Loaded before they are needed, so that they arrive during the claim. */
     unsigned long long head = link.channel ? cucov_load_afresh_(&channel->head) : 0;
@@ -531,7 +531,6 @@ CUCOV_ON_DEVICE_ void cucov_publish_(uint32_t word, uint32_t bit) {
     if (fresh && link.channel) cucov_append_(channel, head, limit, grid, link.first_word + word, fresh);
     if (bits & ~visible) atomicOr(&array.visible[word], bits);
   }
-  __syncwarp(lanes); /* no lane runs on into a fault before its probe is out */
 }
 #endif /* __CUDA_ARCH__ */
 

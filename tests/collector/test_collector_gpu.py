@@ -99,6 +99,11 @@ def test_kernels_that_wait_for_each_other_and_the_host_end(work, run):
     assert set(column(work, "test")) == {"launching waiting"}
 
 
+def test_a_probe_before_lanes_leave_and_the_rest_shuffle(work, run):
+    run("lanes_leave")
+    assert vectors(work) == [[*range(64), 100]] * 20
+
+
 def test_a_long_kernel_has_one_row_and_its_duration(work, run):
     run("long_kernel")
     assert vectors(work) == each(1, 2)

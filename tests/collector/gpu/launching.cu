@@ -106,6 +106,20 @@ SCENARIO(waiting) {
   finish();
 }
 
+__global__ void hit_then_shuffle(int *sum) {
+  CUCOV_HIT(threadIdx.x % 64);
+  if (threadIdx.x % 32 >= 20) return;
+  CUCOV_HIT(100);
+  atomicAdd(sum, __shfl_sync(~0u, 1, 0));
+}
+
+SCENARIO(lanes_leave) {
+  int *sum = new_counter(0), copy;
+  for (int i = 0; i < 20; i++) hit_then_shuffle<<<500, 128>>>(sum);
+  CHECK(cudaMemcpy(&copy, sum, sizeof copy, cudaMemcpyDeviceToHost));
+  CHECK(copy != 20 * 500 * 4 * 20);
+}
+
 SCENARIO(long_kernel) {
   hit<<<1, 1>>>(1);
   slow<<<1, 1>>>(2, 800000000);
