@@ -22,7 +22,9 @@ def measure(command: list[str]) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prefix", type=Path, help="where cucov is installed or built")
-    parser.add_argument("sources", nargs="*", default=[HERE / "compile" / "thrust.cu", HERE / "kernels" / "classic.cu"])
+    parser.add_argument(
+        "sources", nargs="*", default=[HERE / "compile" / "thrust.cu", HERE / "kernels" / "classic.cu"]
+    )
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     print(f"{'':<14}{'plain, s':>10}{'clock':>8}{'CPU':>8}")
@@ -32,7 +34,9 @@ def main() -> None:
             cucov = [str(options.prefix / "bin" / "cucov"), *nvcc]
             rounds = [(*measure(nvcc), *measure(cucov)) for _ in range(options.rounds)]
         clock, cpu, probed_clock, probed_cpu = map(min, zip(*rounds, strict=True))
-        print(f"{source.name:<14}{clock:>10.2f}{probed_clock / clock:>8.2f}{probed_cpu / cpu:>8.2f}", flush=True)
+        print(
+            f"{source.name:<14}{clock:>10.2f}{probed_clock / clock:>8.2f}{probed_cpu / cpu:>8.2f}", flush=True
+        )
 
 
 if __name__ == "__main__":

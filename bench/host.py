@@ -19,7 +19,9 @@ BUILDS = {
 
 
 def run(folder: str, program: str, env: dict[str, str]) -> dict[str, tuple[float, str]]:
-    lines = subprocess.check_output([f"./{program}"], cwd=folder, env=os.environ | env, text=True).splitlines()
+    lines = subprocess.check_output(
+        [f"./{program}"], cwd=folder, env=os.environ | env, text=True
+    ).splitlines()
     return {name: (float(time), checksum) for name, time, checksum in map(str.split, lines)}
 
 
@@ -34,17 +36,26 @@ def main() -> None:
     checksums: dict[str, str] = {}
     with tempfile.TemporaryDirectory() as folder:
         flags = ["-O2", "-Xcompiler=-fopenmp", str(SOURCE)]
-        builds = [subprocess.Popen([*command, *flags, "-o", f"./{name}"], cwd=folder) for name, command in BUILDS.items()]
+        builds = [
+            subprocess.Popen([*command, *flags, "-o", f"./{name}"], cwd=folder)
+            for name, command in BUILDS.items()
+        ]
         if any(build.wait() for build in builds):
             raise SystemExit("a build failed")
         for name in list(BUILDS) * options.rounds:
-            env = {"CUDA_INJECTION64_PATH": str(prefix / "lib" / "libcucov.so")} if "cucov" in BUILDS[name] else {}
+            env = (
+                {"CUDA_INJECTION64_PATH": str(prefix / "lib" / "libcucov.so")}
+                if "cucov" in BUILDS[name]
+                else {}
+            )
             for workload, (time, checksum) in run(folder, name, env).items():
                 if checksums.setdefault(workload, checksum) != checksum:
                     raise SystemExit(f"{workload} gives another result as {name}")
                 best[name][workload] = min(time, best[name].get(workload, time))
     others = list(BUILDS)[1:]
-    ratios = {name: {each: time / best["plain"][each] for each, time in best[name].items()} for name in others}
+    ratios = {
+        name: {each: time / best["plain"][each] for each, time in best[name].items()} for name in others
+    }
     print(f"{'':<16}{'plain, ms':>11}" + "".join(f"{name:>11}" for name in others))
     for workload, time in best["plain"].items():
         print(f"{workload:<16}{time:>11.2f}" + "".join(f"{ratios[name][workload]:>11.2f}" for name in others))

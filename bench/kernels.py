@@ -59,7 +59,15 @@ def build(folder: Path, program: str, name: str, arch: str) -> None:
     binary = folder / f"{program}-{name}"
     if binary.exists():
         return
-    command = [*BUILDS[name], "-O3", f"-arch={arch}", "-Xptxas=-v", str(SOURCES / f"{program}.cu"), "-o", str(binary)]
+    command = [
+        *BUILDS[name],
+        "-O3",
+        f"-arch={arch}",
+        "-Xptxas=-v",
+        str(SOURCES / f"{program}.cu"),
+        "-o",
+        str(binary),
+    ]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode or "cucov:" in done.stderr:
         binary.unlink(missing_ok=True)
@@ -76,7 +84,10 @@ def run(folder: Path, program: str, way: Way, collector: Path) -> dict[str, tupl
         command = [*way.tool, str(folder / f"{program}-{way.build}")]
         done = subprocess.run(command, cwd=scratch, env=env, capture_output=True, text=True, check=False)
     if done.returncode or done.stderr:
-        print(f"{program}-{way.build}: status {done.returncode}: {(done.stderr or done.stdout)[-500:]}", file=sys.stderr)
+        print(
+            f"{program}-{way.build}: status {done.returncode}: {(done.stderr or done.stdout)[-500:]}",
+            file=sys.stderr,
+        )
     found = re.findall(r"^result (\S+) (\S+) (\S+)", done.stdout, re.MULTILINE)
     return {name: (float(time), float(checksum)) for name, time, checksum in found}
 
@@ -86,7 +97,7 @@ def resources(log: Path, workload: str) -> str:
     pattern = r"entry function '(\S+)'.*?(\d+) bytes spill stores.*?Used (\d+) registers"
     for name, spilled, registers in re.findall(pattern, log.read_text(), re.DOTALL):
         if KERNELS.get(workload, workload) in name:
-            return registers + (f"+{spilled}" if int(spilled) else "")
+            return f"{registers}+{spilled}" if int(spilled) else str(registers)
     return ""
 
 
@@ -106,7 +117,9 @@ def report(folder: Path, program: str, ways: list[str], collector: Path) -> None
         used = [resources(folder / f"{program}-{name}.log", workload) for name in ("plain", "branch")]
         print_row(workload, f"{time:.2f}", *(f"{each[-1]:.3f}" for each in ratios.values()), *used)
     if program == "classic":
-        print_row("geometric mean", "", *(f"{math.prod(each) ** (1 / len(each)):.3f}" for each in ratios.values()))
+        print_row(
+            "geometric mean", "", *(f"{math.prod(each) ** (1 / len(each)):.3f}" for each in ratios.values())
+        )
 
 
 def main() -> None:
@@ -116,7 +129,9 @@ def main() -> None:
     parser.add_argument("--arch", default="native")
     parser.add_argument("--build-only", action="store_true")
     parser.add_argument("--programs", default=",".join(PROGRAMS))
-    parser.add_argument("--ways", default=",".join(WAYS), help="`alone` is the branch level with no collector")
+    parser.add_argument(
+        "--ways", default=",".join(WAYS), help="`alone` is the branch level with no collector"
+    )
     options = parser.parse_args()
     prefix = options.prefix.resolve()
     os.environ["PATH"] = f"{prefix / 'bin'}:{os.environ['PATH']}"
@@ -129,7 +144,9 @@ def main() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         builds = {"branch"} | {WAYS[name].build for name in ways}
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            for job in [pool.submit(build, folder, each, name, options.arch) for each in programs for name in builds]:
+            for job in [
+                pool.submit(build, folder, each, name, options.arch) for each in programs for name in builds
+            ]:
                 job.result()
         if options.build_only:
             return

@@ -71,11 +71,13 @@ static int by_runs(const void *left, const void *right) {
 }
 
 static void gather_sets(struct planner *planner, const struct needs *needs) {
-  for (const struct need *need = needs->list.items; need < needs->list.items + needs->list.count; need++) {
+  for (size_t i = 0; i < needs->list.count; i++) {
+    const struct need *need = &needs->list.items[i];
     if (!planner->runs.count || need->place != need[-1].place || need->probe != need[-1].probe)
       LIST_ADD(&planner->runs, (struct run){need, 0});
     planner->runs.items[planner->runs.count - 1].count++;
   }
+  if (!planner->runs.count) return;
   qsort(planner->runs.items, planner->runs.count, sizeof(struct run), compare_runs);
   for (const struct run *run = planner->runs.items; run < planner->runs.items + planner->runs.count; run++) {
     if (!planner->sets.count || compare_conditions(run - 1, run))
@@ -127,7 +129,7 @@ static void place_value(struct planner *planner, const struct value_mark *mark) 
                       planner->plan->word_count, .mark = mark};
   unsigned best_cost = 33;
   for (struct step step = best; step.rotation < 32 && best_cost; step.rotation++) {
-    for (step.word = 0; step.word < planner->plan->word_count; step.word++) {
+    for (step.word = 0; step.word * 32ULL < planner->bits.count; step.word++) {
       unsigned cost = cost_of(planner, &step, hashes);
       if (cost >= best_cost) continue;
       best = step;
@@ -292,7 +294,7 @@ static void place_bits(struct planner *planner) {
   struct needs needs = needs_find(marks, planner->flow);
   for (size_t i = 0; i < marks->values.count; i++)
     if (marks->values.items[i].group_count) place_value(planner, &marks->values.items[i]);
-  if (needs.list.count) gather_sets(planner, &needs);
+  gather_sets(planner, &needs);
   for (size_t i = 0; i < planner->sets.count; i++) {
     const struct set *set = &planner->sets.items[i];
     if (i + 1 < planner->sets.count && place_as_pair(planner, set, set + 1))

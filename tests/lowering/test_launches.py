@@ -47,8 +47,12 @@ def test_the_largest_block_and_the_fullest_grid_of_the_plain_build_still_launch(
     build_both(work, "-arch=native", "limits.cu")
     plain = work.run("./plain").stdout
     assert plain.count("errors 0") == 5
-    assert work.collect("./probed", env=dict(re.findall(r"^(\w+) (\S+)", plain, re.MULTILINE))).stdout == plain
-    assert work.sql("SELECT count(*) FROM launches WHERE status = 'finished' AND vector_id IS NOT NULL") == [(10,)]
+    assert (
+        work.collect("./probed", env=dict(re.findall(r"^(\w+) (\S+)", plain, re.MULTILINE))).stdout == plain
+    )
+    assert work.sql("SELECT count(*) FROM launches WHERE status = 'finished' AND vector_id IS NOT NULL") == [
+        (10,)
+    ]
 
 
 @pytest.mark.gpu
@@ -73,11 +77,16 @@ def test_wgmma_gives_the_right_product(work):
 def test_launches_with_different_inputs_have_different_vectors(work):
     source = PROGRAMS / "two_launches.cu"
     lines = source.read_text().split("\n")
-    first, second = (1 + next(i for i, line in enumerate(lines) if arm in line) for arm in ("first arm", "second arm"))
+    first, second = (
+        1 + next(i for i, line in enumerate(lines) if arm in line) for arm in ("first arm", "second arm")
+    )
     work.cucov("nvcc", "-O3", "-arch=native", source, "-o", "probed")
     work.collect("./probed")
     launches = work.sql("SELECT launch_id, vector_id FROM launches ORDER BY launch_id")
-    ran = [{line for (line,) in work.sql("SELECT line FROM launch_lines WHERE launch_id = ?", each)} for each, _ in launches]
+    ran = [
+        {line for (line,) in work.sql("SELECT line FROM launch_lines WHERE launch_id = ?", each)}
+        for each, _ in launches
+    ]
     common = {first - 3, first - 2, first - 1}
     assert ran == [common | {first}, common | {second}, common | {first}]
     assert launches[0][1] == launches[2][1] != launches[1][1]
