@@ -68,15 +68,16 @@ static void remove_earlier_files(const char *folder) {
   closedir(directory);
 }
 
-static bool write_file_data(const char *folder, size_t id, const struct covered_file *file, json_t *data,
-                            struct error *error) {
+static bool write_file_data(const char *folder, size_t id, const struct covered_file *file,
+                            const struct file_sets *sets, struct error *error) {
   char *name = must_printf(FILE_PREFIX "%zu.js", id);
   struct buffer call = {0};
   buffer_printf(&call, "receiveFile(%zu, %s", id, file->text ? "" : "null");
   if (file->text) json_add_string(&call, file->text, file->text_size);
   buffer_add_text(&call, ", ");
+  html_add_file_data(&call, file, sets);
   bool ok =
-      write_page(folder, name, (struct page){must(call.failed ? NULL : call.data), ");\n", data}, error);
+      write_page(folder, name, (struct page){must(call.failed ? NULL : call.data), ");\n", NULL}, error);
   buffer_free(&call);
   free(name);
   return ok;
@@ -90,11 +91,9 @@ static bool write_files(const struct coverage *coverage, const struct html_sets 
   struct file_sets *split = html_split_sets(coverage, sets);
   struct progress progress = {.what = "writing files"};
   for (size_t i = 0; i < coverage->files.count; i++) {
-    json_t *data = html_file_data(&coverage->files.items[i], &split[i]);
     if (ok && items_are_present(coverage->files.items[i].items))
-      ok = write_file_data(folder, i, &coverage->files.items[i], data, error);
-    else
-      json_decref(data);
+      ok = write_file_data(folder, i, &coverage->files.items[i], &split[i], error);
+    file_sets_free(&split[i]);
     progress_update(&progress, i + 1, coverage->files.count);
   }
   progress_end(&progress);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/hash.h"
 #include "report/json_parts.h"
 
 enum { DIGIT_BITS = 6 };
@@ -56,13 +57,16 @@ static void add_holder(struct splitter *splitter, uint32_t file, size_t set) {
   memset(bitmap->digits + bitmap->from, 0, bitmap->to - bitmap->from);
   bitmap->to = 0;
 
-  const char *key = must(splitter->key.failed ? NULL : splitter->key.data);
-  json_t *number = json_object_get(sets->bitmaps, key);
-  if (!number)
-    json_object_set_new_nocheck(sets->bitmaps, key,
-                                number = json_integer((json_int_t)json_object_size(sets->bitmaps)));
+  uint64_t hash = hash_bytes(must(splitter->key.failed ? NULL : splitter->key.data), splitter->key.size);
+  int64_t number = map_get(&sets->numbers, hash);
+  if (!number) {
+    number = (int64_t)sets->numbers.count + 1;
+    must(map_set(&sets->numbers, hash, number));
+    if (sets->bitmaps.size) buffer_add_text(&sets->bitmaps, ",");
+    buffer_add(&sets->bitmaps, splitter->key.data, splitter->key.size);
+  }
   add_number(&sets->holders, sets->holders.size ? "," : "", set);
-  add_number(&sets->holders, " ", (size_t)json_integer_value(number));
+  add_number(&sets->holders, " ", (size_t)number - 1);
 }
 
 struct file_sets *html_split_sets(const struct coverage *coverage, const struct html_sets *sets) {
@@ -75,7 +79,6 @@ struct file_sets *html_split_sets(const struct coverage *coverage, const struct 
     FOR_ITEMS(item, items) splitter.file_of_item[item - coverage->items.items] = (uint32_t)i + 1;
     splitter.bitmaps[i].digits = must_calloc((size_t)(items.end - items.begin) * SIDES / DIGIT_BITS + 1, 1);
     splitter.bitmaps[i].first_hit = (size_t)(items.begin - coverage->items.items) * SIDES;
-    splitter.files[i].bitmaps = json_object();
   }
   for (size_t set = 0; set < sets->sets.count; set++) {
     for (size_t i = 0; i < sets->sets.items[set].count; i++)
@@ -91,30 +94,51 @@ struct file_sets *html_split_sets(const struct coverage *coverage, const struct 
   return splitter.files;
 }
 
-static json_t *take_text(struct buffer *buffer) {
-  json_t *text = json_of_bytes(must(buffer->failed ? NULL : (char *)buffer_text(buffer)), buffer->size);
-  buffer_free(buffer);
-  return text;
+void file_sets_free(struct file_sets *sets) {
+  buffer_free(&sets->holders);
+  buffer_free(&sets->bitmaps);
+  map_free(&sets->numbers);
+}
+
+static void add_element(struct buffer *list, const char *opening, const char *text) {
+  if (list->size) buffer_add_text(list, ",");
+  buffer_add_text(list, opening);
+  json_add_string(list, text, strlen(text));
+}
+
+static void add_after(struct buffer *out, const char *before, const struct buffer *part) {
+  buffer_add_text(out, before);
+  buffer_add(out, part->data, part->size);
+  out->failed |= part->failed;
 }
 
 /* `items` has a letter each for the kind and the two sides' states, then the line, and the last line of a
  * longer statement. The lists follow its order: `details` has [name or label, position] for all but lines,
- * and `causes` has one for each unmeasured side. */
-json_t *html_file_data(const struct covered_file *file, struct file_sets *sets) {
-  struct buffer items = {0};
-  json_t *details = json_array(), *causes = json_array(), *bitmaps = sets->bitmaps;
+ * and `causes` has one for each unmeasured side. This is most of a report, so it does not go through Jansson.
+ */
+void html_add_file_data(struct buffer *out, const struct covered_file *file, const struct file_sets *sets) {
+  struct buffer items = {0}, details = {0}, causes = {0};
   FOR_ITEMS(item, file->items) {
     char states[SIDES];
     for (int side = 0; side < SIDES; side++) {
       states[side] = item->on[side].no_code ? 'n' : "cmu-"[item->on[side].state];
-      if (states[side] == 'u') json_array_append_new(causes, json_of_text(item->on[side].cause));
+      if (states[side] == 'u') add_element(&causes, "", item->on[side].cause);
     }
     const char letters[] = {',', "lfbc"[item->kind], states[0], states[1], 0};
     add_number(&items, items.size ? letters : letters + 1, item->line);
     if (item->kind == ITEM_LINE && item->last_line > item->line) add_number(&items, " ", item->last_line);
-    if (item->kind != ITEM_LINE)
-      json_array_append_new(details, json_pack("[oI]", json_of_text(item->text), (json_int_t)item->position));
+    if (item->kind == ITEM_LINE) continue;
+    add_element(&details, "[", item->text);
+    add_number(&details, ",", item->position);
+    buffer_add_text(&details, "]");
   }
-  return json_pack("{so so so so so}", "items", take_text(&items), "details", details, "causes", causes,
-                   "holders", take_text(&sets->holders), "bitmaps", bitmaps);
+  add_after(out, "{items:\"", &items);
+  add_after(out, "\",details:[", &details);
+  add_after(out, "],causes:[", &causes);
+  add_after(out, "],holders:\"", &sets->holders);
+  add_after(out, "\",bitmaps:\"", &sets->bitmaps);
+  buffer_add_text(out, "\"}");
+  buffer_free(&items);
+  buffer_free(&details);
+  buffer_free(&causes);
 }

@@ -2,14 +2,19 @@
 #pragma once
 
 #include "report/html_index.h"
+#include "store/map.h"
 
 /* Which sets have hits in one file, and those hits as a bitmap that starts at the file's first item. */
 struct file_sets {
   struct buffer holders; /* "SET BITMAP," for each, by number */
-  json_t *bitmaps;       /* an object from each distinct bitmap, in base 64, to its number */
+  struct buffer bitmaps; /* each distinct bitmap, in base 64, with commas between */
+  struct map numbers;    /* from a bitmap's hash to its number plus 1 */
 };
 
-/* One for each of the coverage's files. html_file_data uses each up; the caller frees the array. */
+/* One for each of the coverage's files. The caller frees each, and the array. */
 struct file_sets *html_split_sets(const struct coverage *coverage, const struct html_sets *sets);
 
-json_t *html_file_data(const struct covered_file *file, struct file_sets *sets);
+void file_sets_free(struct file_sets *sets);
+
+/* Appends the file's results as a JavaScript object. */
+void html_add_file_data(struct buffer *out, const struct covered_file *file, const struct file_sets *sets);

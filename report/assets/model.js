@@ -66,11 +66,10 @@ function decodeItems(data) {
 }
 
 function decodeFile(source, data) {
-  const bitmaps = [];
-  for (const [text, number] of Object.entries(data.bitmaps)) {
+  const bitmaps = records(data.bitmaps).map((text) => {
     const [from, digits] = text.split(":");
-    bitmaps[number] = { from: Number(from), digits };
-  }
+    return { from: Number(from), digits };
+  });
   const holders = new Map(
     records(data.holders)
       .map(numbers)
