@@ -107,5 +107,5 @@ def test_only_the_night_that_lost_a_test_fails(work, play):
 
     service.edit("CMakeLists.txt", "add_test(NAME negative COMMAND app -3)", "")
     service.begin_night()
-    assert re.search(r"signs.cu:7, ?18\b.*host.*negative \(no longer runs\)", play(service, 3, status=1))
+    assert re.search(r"signs.cu:7, ?20\b.*host.*negative \(no longer runs\)", play(service, 3, status=1))
     assert work.sql("select name from runs", db="cache/cucov.db") == [(f"night-{n}",) for n in (1, 2, 3)]
