@@ -45,7 +45,9 @@ ${>inline} void __cucov_touch(unsigned probe) noexcept {
 ${>on_host}
 //: on_host
 template <unsigned N> ${>inline} void __cucov_set() noexcept { __cucov_touch(N); }
-template <unsigned N> ${>inline} void __cucov_set_either(bool first) noexcept { __cucov_touch(N + !first); }
+template <unsigned N> ${>inline} void __cucov_set_either(bool first) noexcept {
+  if (first) __cucov_touch(N); else __cucov_touch(N + 1);
+}
 ${>calls}
 
 //: calls
@@ -57,40 +59,21 @@ template <unsigned N> ${>inline} constexpr bool __cucov_decide(bool outcome) noe
 }
 
 //: operands
-// An operand of && or ||. A scalar keeps its type. A class becomes a bool, as the built-in operator would make it,
-// unless an overload may be meant: then it passes untouched.
-template <class T> T &&__cucov_some();
+// An operand of && or || in a file that overloads one of them. Only classes and enums can call an overload, and for
+// them this is an error that tells the scanner which expression to leave alone.
+template <unsigned Expression> struct __cucov_overloaded;
+template <class T> struct __cucov_is_builtin {
+  static constexpr bool value = !__is_class(T) && !__is_union(T) && !__is_enum(T);
+};
+template <class T> struct __cucov_is_builtin<T &> : __cucov_is_builtin<T> {};
 template <bool, class T> struct __cucov_when {};
 template <class T> struct __cucov_when<true, T> { typedef T type; };
-template <class T> struct __cucov_is_class { static constexpr bool value = __is_class(T) || __is_union(T); };
-template <class T> struct __cucov_is_class<T &> : __cucov_is_class<T> {};
-template <class A, class B> auto __cucov_and(int) -> decltype((void)operator&&(__cucov_some<A>(), __cucov_some<B>()), 'y');
-template <class A, class B> auto __cucov_and(long) -> decltype((void)__cucov_some<A>().operator&&(__cucov_some<B>()), 'y');
-template <class A, class B> long __cucov_and(...);
-template <class A, class B> auto __cucov_or_else(int) -> decltype((void)operator||(__cucov_some<A>(), __cucov_some<B>()), 'y');
-template <class A, class B> auto __cucov_or_else(long) -> decltype((void)__cucov_some<A>().operator||(__cucov_some<B>()), 'y');
-template <class A, class B> long __cucov_or_else(...);
-template <class T> auto __cucov_to_bool(int) -> decltype((void)static_cast<bool>(__cucov_some<T>()), 'y');
-template <class T> long __cucov_to_bool(...);
-template <class A, class B> struct __cucov_overloads {
-  static constexpr bool value = sizeof(__cucov_and<A, B>(0)) == 1 || sizeof(__cucov_or_else<A, B>(0)) == 1;
-};
-template <class T, bool = __cucov_is_class<T>::value> struct __cucov_converts { static constexpr bool value = false; };
-template <class T> struct __cucov_converts<T, true> {
-  static constexpr bool value = sizeof(__cucov_to_bool<T>(0)) == 1 && !__cucov_overloads<T, T>::value &&
-                                !__cucov_overloads<T, bool>::value && !__cucov_overloads<bool, T>::value;
-};
-template <unsigned N, bool Convert, class T>
-${>inline} constexpr typename __cucov_when<!__cucov_is_class<T>::value, T>::type __cucov_operand(T operand) noexcept {
-  return (void)__cucov_decide<N>(static_cast<bool>(operand)), operand;
+template <unsigned N, unsigned Expression, class T>
+${>inline} constexpr typename __cucov_when<__cucov_is_builtin<T>::value, bool>::type __cucov_operand(T operand) noexcept {
+  return __cucov_decide<N>(static_cast<bool>(operand));
 }
-#pragma nv_exec_check_disable
-template <unsigned N, bool Convert, class T>
-${>inline} constexpr typename __cucov_when<Convert && __cucov_converts<T>::value, bool>::type __cucov_operand(T &&operand) {
-  return __cucov_decide<N>(static_cast<bool>(static_cast<T &&>(operand)));
-}
-template <unsigned N, bool Convert, class T>
-${>inline} constexpr typename __cucov_when<__cucov_is_class<T>::value && !(Convert && __cucov_converts<T>::value), T &&>::type
-__cucov_operand(T &&operand) noexcept {
+template <unsigned N, unsigned Expression, class T>
+${>inline} constexpr typename __cucov_when<!__cucov_is_builtin<T>::value, T &&>::type __cucov_operand(T &&operand) noexcept {
+  static_assert(sizeof(__cucov_overloaded<Expression>) != 0, "");
   return static_cast<T &&>(operand);
 }

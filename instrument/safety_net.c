@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "instrument/diagnostics.h"
+#include "instrument/scan.h"
 #include "instrument/settings.h"
 #include "instrument/workspace.h"
 
@@ -24,6 +25,18 @@ static void run_again(struct process process, struct outcome *outcome) {
   *outcome = process_run(process);
 }
 
+/* cudafe++ instantiates few templates, so it is the host compiler that finds the overloaded operators in
+ * them. */
+static void retry_without_overloads(struct process probed, struct outcome *outcome) {
+  struct overloaded_expressions known = {0};
+  while (!is_final(outcome) && scan_learn_overloads(buffer_text(&outcome->errors), &known) &&
+         workspace_append(OVERLOADS_FILE, outcome->errors.data, outcome->errors.size)) {
+    buffer_truncate(&outcome->errors, 0); /* expected, and so nothing to explain */
+    run_again(probed, outcome);
+  }
+  free(known.numbers.items);
+}
+
 static void retry_without_bad_functions(struct process probed, struct outcome *outcome) {
   struct buffer lines = {0};
   for (int retry = 0; retry < MAX_RETRIES && !is_final(outcome); retry++) {
@@ -41,6 +54,7 @@ struct outcome build_safely(struct process probed, struct process plain, bool *h
   static const char refusal[] = "the compiler rejected its probes";
   struct outcome outcome = process_run(probed);
   *has_stages = true;
+  retry_without_overloads(probed, &outcome);
   if (is_final(&outcome)) return outcome;
   struct outcome original = process_run(plain);
   if (!outcome_is_good(&original)) {

@@ -21,27 +21,25 @@ static int compare_edits(const void *left, const void *right) {
   return (a->sequence < b->sequence) == (a->kind == EDIT_OPEN) ? 1 : -1;
 }
 
-static bool overloads_logic(const struct scanner *s, const struct tokens *tokens) {
-  for (uint32_t at = 1; at < tokens->end; at++) {
-    if (symbol_at(s, at) != K_OPERATOR || !s->options->wanted_files[s->tokens[at].file]) continue;
-    if (symbol_at(s, at + 1) == S_AND || symbol_at(s, at + 1) == S_OR) return true;
-  }
-  return false;
-}
-
 bool scan_tokens(const struct tokens *tokens, const struct scan_options *options, struct scan *scan,
                  struct error *error) {
   *scan = (struct scan){0};
   struct scanner s = {.tokens = tokens->list.items, .text = tokens->text, .options = options, .scan = scan};
   s.is_template = must_calloc(tokens->symbol_count, sizeof *s.is_template);
+  s.may_be_constant = must_calloc(tokens->symbol_count, sizeof *s.may_be_constant);
+  s.was_read = must_calloc(tokens->list.count, sizeof *s.was_read);
   s.variables = must_calloc(tokens->symbol_count, sizeof *s.variables);
-  s.logic_is_overloaded = options->level == LEVEL_CONDITION && overloads_logic(&s, tokens);
+  s.logic_is_overloaded = options->level == LEVEL_CONDITION && declares_logical_operator(&s, tokens->end);
   learn_templates(&s, tokens->end);
+  learn_constants(&s, tokens->end);
   scan_declarations(&s, 1, tokens->end);
+  add_leftovers(&s, tokens->end);
   number_decisions(&s);
   if (scan->edits.count)
     qsort(scan->edits.items, scan->edits.count, sizeof *scan->edits.items, compare_edits);
   free(s.is_template);
+  free(s.may_be_constant);
+  free(s.was_read);
   free(s.variables);
   free(s.scope.items);
   buffer_free(&s.prefix);

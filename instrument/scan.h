@@ -12,6 +12,11 @@ struct source_line {
   uint32_t file, line;
 };
 
+/* Expressions whose && or || has an operand for which it may be overloaded. It starts as {0}. */
+struct overloaded_expressions {
+  LIST(uint32_t) numbers;
+};
+
 struct scan_options {
   enum side side;
   enum level level;
@@ -21,6 +26,7 @@ struct scan_options {
   const bool *wanted_files;            /* for each of the tokens' files */
   const struct source_line *bad_lines; /* the functions around these get no probes */
   size_t bad_line_count;
+  const struct overloaded_expressions *overloaded; /* or NULL */
   const char *refusal; /* if set, no function gets probes, and this is the cause */
 };
 
@@ -60,3 +66,6 @@ struct scan {
 bool scan_tokens(const struct tokens *tokens, const struct scan_options *options, struct scan *scan,
                  struct error *error);
 void scan_free(struct scan *scan);
+
+/* Adds what a failed compiler's messages say of overloads. True if there was news: then scan again. */
+bool scan_learn_overloads(const char *messages, struct overloaded_expressions *list);

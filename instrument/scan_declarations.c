@@ -30,6 +30,12 @@ static uint32_t find_scope_body(const struct scanner *s, uint32_t keyword, uint3
   return at < end && symbol_at(s, at) == '{' ? at : 0;
 }
 
+bool defines_type(const struct scanner *s, uint32_t keyword, uint32_t end) {
+  uint32_t name_end = 0;
+  return (symbol_at(s, keyword) == K_CLASS || symbol_at(s, keyword) == K_ENUM) &&
+         find_scope_body(s, keyword, end, &name_end);
+}
+
 static uint32_t scan_class_or_namespace(struct scanner *s, uint32_t keyword, uint32_t end) {
   uint32_t name_end = 0;
   uint32_t open = find_scope_body(s, keyword, end, &name_end);
@@ -126,7 +132,7 @@ uint32_t scan_declaration(struct scanner *s, uint32_t begin, uint32_t end) {
     } else if (symbol == ':' && head.parameters && !head.initializers) {
       head.initializers = at;
       next = skip_initializers(s, at, end);
-    } else if (symbol == '{' && head.parameters) {
+    } else if (symbol == '{' && head.parameters && holds_statements(s, at)) {
       head.body = at;
       if (!head.initializers) head.initializers = at;
       return scan_function(s, &head);

@@ -1,20 +1,22 @@
 /* Expressions: the conditions of `?:`, the operands of `&&` and `||`, lambdas and statement expressions. */
+#include <string.h>
+
 #include "instrument/scanner.h"
 
 static const char MAY_BE_CONSTANT[] = "the compiler may decide this at compile time";
 
 static bool is_separator(uint32_t symbol) {
   return symbol == ',' || symbol == '=' || symbol == S_ASSIGN || symbol == '?' || symbol == ':' ||
-         symbol == ';' || symbol == K_RETURN || symbol == K_THROW || symbol == S_LAUNCH;
+         symbol == ';' || symbol == K_RETURN || symbol == K_THROW || symbol == K_YIELD || symbol == S_LAUNCH;
 }
 
 /* lambda = "[" ... "]" ["<" ... ">"] attributes ["(" ... ")"] specifiers ["->" type] block
  * Fills in its head, if the "[" starts one. */
-static bool read_lambda_head(const struct scanner *s, uint32_t open, uint32_t end,
+static bool read_lambda_head(const struct scanner *s, uint32_t begin, uint32_t open, uint32_t end,
                              struct function_head *head) {
-  uint32_t before = symbol_at(s, open - 1);
-  bool after_cast = before == ')';
-  if (symbol_at(s, open + 1) == '[' || (ends_operand(s, open - 1) && !after_cast) || before == '>' ||
+  uint32_t before = open == begin ? ';' : symbol_at(s, open - 1);
+  bool is_subscript = open > begin && ends_operand(s, open - 1) && before != ')'; /* a cast may precede one */
+  if (symbol_at(s, open) != '[' || symbol_at(s, open + 1) == '[' || is_subscript || before == '>' ||
       before == K_NEW || before == K_OPERATOR || before == K_BUILTIN_TYPE || before == K_AUTO)
     return false;
   *head = (struct function_head){.begin = open};
@@ -27,9 +29,7 @@ static bool read_lambda_head(const struct scanner *s, uint32_t open, uint32_t en
     at = symbol == K_REQUIRES ? skip_requires(s, at, end) : skip_term(s, at);
   }
   head->initializers = head->body = at;
-  if (at >= end) return false;
-  uint32_t last = symbol_at(s, partner_of(s, at) - 1);
-  return last == ';' || last == '}' || last == '{';
+  return at < end && holds_statements(s, at);
 }
 
 static void scan_statement_expression(struct scanner *s, uint32_t open) {
@@ -40,18 +40,23 @@ static void scan_statement_expression(struct scanner *s, uint32_t open) {
   body->region = region;
 }
 
-/* Whether a "&&" or "||" joins two operands, and is not a reference, a label's address or a fold. */
+/* Whether a "&&" or "||" joins two operands, and is not a reference or a label's address. */
 static bool is_logical(const struct scanner *s, uint32_t previous, uint32_t at, uint32_t end) {
   uint32_t symbol = symbol_at(s, at);
   uint32_t next = symbol_at(s, at + 1);
   if ((symbol != S_AND && symbol != S_OR) || previous == at || at + 1 >= end) return false;
-  if (!ends_operand(s, at - 1) && !is_name(s, previous)) return false;
-  return next != S_ELLIPSIS && next != '>' && !is_separator(next);
+  if (!ends_operand(s, at - 1) && !is_name(s, previous) && symbol_at(s, previous) != S_ELLIPSIS &&
+      symbol_at(s, previous) != '>')
+    return false;
+  return next != '>' && next != '{' && !is_separator(next);
 }
 
 static uint32_t find_logical(const struct scanner *s, uint32_t begin, uint32_t end) {
-  for (uint32_t at = begin, previous = begin; at < end; previous = at, at = skip_term(s, at))
+  struct function_head lambda;
+  for (uint32_t at = begin, previous = begin; at < end; previous = at, at = skip_term(s, at)) {
     if (is_logical(s, previous, at, end)) return at;
+    if (read_lambda_head(s, begin, at, end, &lambda)) at = lambda.body;
+  }
   return end;
 }
 
@@ -66,41 +71,42 @@ static bool is_nested_logic(const struct scanner *s, uint32_t begin, uint32_t en
   }
 }
 
-static bool is_comparison(const struct scanner *s, uint32_t begin, uint32_t end) {
-  for (uint32_t at = begin; at < end; at = skip_term(s, at))
-    if (symbol_at(s, at) == S_COMPARE || symbol_at(s, at) == '<' || symbol_at(s, at) == '>') return true;
-  return is_plain_code(s, begin, end);
-}
-
 static const char *reason_to_skip(const struct scanner *s, uint32_t begin, uint32_t end,
                                   struct expression_context context) {
   if (context.cause) return context.cause;
   return context.maybe_constant && looks_constant(s, begin, end) ? MAY_BE_CONSTANT : NULL;
 }
 
+static bool is_ellipsis(const struct scanner *s, uint32_t begin, uint32_t end) {
+  return begin + 1 == end && symbol_at(s, begin) == S_ELLIPSIS;
+}
+
+/* The first operand alone can make the whole a constant. */
 static const char *reason_to_skip_operands(const struct scanner *s, uint32_t begin, uint32_t end,
                                            struct expression_context context) {
-  for (uint32_t at = begin, next = 0; s->logic_is_overloaded && at < end; at = next + 1) {
-    next = find_logical(s, at, end);
-    if (!is_comparison(s, at, next) && !is_nested_logic(s, at, next))
-      return "this operator may be overloaded";
-  }
-  return reason_to_skip(s, begin, end, context);
+  for (uint32_t at = begin, next = 0; at < end; at = next + 1)
+    if (is_ellipsis(s, at, next = find_logical(s, at, end))) return "this is a fold expression";
+  if (is_listed_as_overloaded(s->options->overloaded, context.number))
+    return "this operator may be overloaded";
+  return reason_to_skip(s, begin, find_logical(s, begin, end), context);
 }
 
 static void probe_operands(struct scanner *s, uint32_t begin, uint32_t end,
                            struct expression_context context) {
   if (find_logical(s, begin, end) == end) return;
-  if (symbol_at(s, end - 1) == S_ELLIPSIS) end--;
   const char *cause = reason_to_skip_operands(s, begin, end, context);
+  if (symbol_at(s, end - 1) == S_ELLIPSIS) end--;
   for (uint32_t at = begin, next = 0; at < end; at = next + 1) {
     next = find_logical(s, at, end);
-    if (is_nested_logic(s, at, next)) continue;
+    if (is_nested_logic(s, at, next) || is_ellipsis(s, at, next)) continue;
     uint32_t probe =
         add_two_way(s, (struct two_way){SITE_CONDITION, at, at, next, cause, context.maybe_constant});
-    if (!cause)
-      wrap_range(s, at, next, must_printf("::__cucov_operand<%u,%d>(", probe, !s->logic_is_overloaded),
+    if (cause) continue;
+    if (s->logic_is_overloaded && !is_plain_code(s, at, next))
+      wrap_range(s, at, next, must_printf("::__cucov_operand<%u,%u>(", probe, context.number),
                  must_strdup(")"));
+    else
+      wrap_decision(s, at, next, probe);
   }
 }
 
@@ -121,15 +127,26 @@ static void probe_segment(struct scanner *s, uint32_t begin, uint32_t end,
   if (s->options->level >= LEVEL_BRANCH && symbol_at(s, end) == '?') probe_choice(s, begin, end, context);
 }
 
-static uint32_t scan_term(struct scanner *s, uint32_t at, uint32_t end, struct expression_context context) {
+/* An array's bound that is a constant holds no decision of the running program. */
+static void scan_group(struct scanner *s, uint32_t open, struct expression_context context) {
+  uint32_t close = partner_of(s, open);
+  if (symbol_at(s, open) == '[' && context.declares) context.uncounted |= looks_constant(s, open + 1, close);
+  /* A probe would make a constant a value, and narrowing a value in braces is an error. */
+  context.maybe_constant |= symbol_at(s, open) == '{';
+  context.declares = false;
+  scan_expression(s, open + 1, close, context);
+}
+
+static uint32_t scan_term(struct scanner *s, uint32_t begin, uint32_t at, uint32_t end,
+                          struct expression_context context) {
   uint32_t symbol = symbol_at(s, at);
   struct function_head lambda;
-  if (symbol == K_REQUIRES) return skip_requires(s, at - 1, end);
+  if (symbol == K_REQUIRES) return skip_constraint(s, at);
   if (symbol == K_OPERATOR) return at + 1 < end ? skip_group(s, at + 1) : end;
   if ((symbol == K_UNEVALUATED || symbol == K_DECLTYPE || symbol == K_NOEXCEPT || symbol == K_ATTRIBUTE) &&
       symbol_at(s, at + 1) == '(')
     return skip_group(s, at + 1);
-  if (symbol == '[' && read_lambda_head(s, at, end, &lambda)) {
+  if (read_lambda_head(s, begin, at, end, &lambda)) {
     scan_expression(s, at + 1, partner_of(s, at), context);
     return scan_function(s, &lambda);
   }
@@ -141,26 +158,39 @@ static uint32_t scan_term(struct scanner *s, uint32_t at, uint32_t end, struct e
       return last + 2;
     }
   }
-  if (symbol == '(' || symbol == '[' || symbol == '{') {
-    /* A probe would make a constant a value, and narrowing a value in braces is an error. */
-    context.maybe_constant |= symbol == '{' || (symbol == '[' && context.declares);
-    scan_expression(s, at + 1, partner_of(s, at), context);
-  }
+  if (symbol == '(' || symbol == '[' || symbol == '{') scan_group(s, at, context);
   return skip_term(s, at);
 }
 
 void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context) {
   if (!descend(s)) return;
   uint32_t segment = begin;
+  bool declares = context.declares;
+  if (!context.number) context.number = begin;
   for (uint32_t at = begin; at < end;) {
     if (!is_separator(symbol_at(s, at))) {
-      at = scan_term(s, at, end, context);
+      at = scan_term(s, begin, at, end, context);
       continue;
     }
     probe_segment(s, segment, at, context);
-    if (symbol_at(s, at) == '=') context.declares = false;
+    if (symbol_at(s, at) == '=' || symbol_at(s, at) == ',')
+      context.declares = declares && symbol_at(s, at) == ',';
     segment = ++at;
   }
   probe_segment(s, segment, end, context);
   ascend(s);
+}
+
+/* operand = constraint "(" expression ")". Those that may be immediates must stay constants. */
+void scan_asm(struct scanner *s, uint32_t keyword, uint32_t end) {
+  uint32_t open = find_symbol(s, keyword, end, '(');
+  for (uint32_t at = open + 1; open < end && at < partner_of(s, open); at = skip_group(s, at)) {
+    if (symbol_at(s, at) != '(' || symbol_at(s, at - 1) != S_LITERAL) continue;
+    const struct token *constraint = &s->tokens[at - 1];
+    bool is_value =
+        strspn(s->text + constraint->offset, "\"=+&rhlfdqmxabcSD0123456789") >= constraint->length;
+    scan_group(
+        s, at,
+        (struct expression_context){.uncounted = !is_value && looks_constant(s, at + 1, partner_of(s, at))});
+  }
 }

@@ -31,7 +31,7 @@ static struct traits read_traits(const struct scanner *s, const struct function_
 
 static void add_name(struct scanner *s, const struct function_head *head) {
   if (head->name_begin == head->name_end) {
-    buffer_printf(&s->prefix, "{lambda()#%u}", s->body ? ++s->body->lambda_count : 1);
+    buffer_printf(&s->prefix, "{lambda()#%u}", s->body ? s->body->lambda_count : 1);
     return;
   }
   for (uint32_t at = head->name_begin; at < head->name_end; at = skip_term(s, at)) {
@@ -57,21 +57,41 @@ static bool holds_symbol(const struct scanner *s, uint32_t open, uint32_t symbol
   return false;
 }
 
-/* A probe would make the constructor or destructor of a __device__ variable non-empty, which is an error. */
 static bool is_empty(const struct scanner *s, uint32_t open) {
   uint32_t at = open + 1;
   while (symbol_at(s, at) == ';') at++;
   return at == partner_of(s, open);
 }
 
+/* A __device__ variable needs a constructor and destructor that do nothing, and a probe does something. */
+static bool is_idle_constructor(const struct scanner *s, const struct function_head *head) {
+  if (head->name_begin == head->name_end || head->initializers < head->body) return false;
+  for (uint32_t at = head->begin; at < head->name_begin; at = skip_term(s, at))
+    if (symbol_at(s, at) == K_BUILTIN_TYPE || symbol_at(s, at) == K_AUTO || is_name(s, at)) return false;
+  uint32_t close = partner_of(s, head->body);
+  for (uint32_t at = head->body + 1; at < close; at = find_symbol(s, at, close, ';') + 1) {
+    uint32_t symbol = symbol_at(s, symbol_at(s, at) == K_RETURN ? at + 1 : at);
+    if (symbol != ';' && symbol != K_STATIC_ASSERT && symbol != K_ALIAS) return false;
+  }
+  return true;
+}
+
+/* The probe goes before a comma, after which a braced list is no expression and 0 is no null pointer. */
+static bool has_room_in_return(const struct scanner *s, const struct function_head *head) {
+  uint32_t close = partner_of(s, head->body);
+  uint32_t keyword = find_symbol(s, head->body + 1, close, K_RETURN);
+  if (keyword == close || symbol_at(s, keyword + 1) == '{' || is_spelled(s, keyword + 1, "__null"))
+    return false;
+  return !is_spelled(s, keyword + 1, "0") || find_symbol(s, head->begin, head->body, '*') == head->body;
+}
+
 static const char *reason_to_leave_plain(const struct scanner *s, const struct function_head *head,
                                          bool single_return) {
   if (s->options->refusal) return s->options->refusal;
-  if (!single_return) return NULL;
-  uint32_t close = partner_of(s, head->body);
-  uint32_t keyword = find_symbol(s, head->body + 1, close, K_RETURN);
-  bool has_room = keyword < close && symbol_at(s, keyword + 1) != '{';
-  return has_room ? NULL : "this C++11 constexpr function has no room for a probe";
+  if (is_idle_constructor(s, head)) return "this constructor or destructor may have to stay empty";
+  if (single_return && !has_room_in_return(s, head))
+    return "this C++11 constexpr function has no room for a probe";
+  return NULL;
 }
 
 static void declare_parameters(struct scanner *s, uint32_t open) {
@@ -138,7 +158,7 @@ static void scan_counted_function(struct scanner *s, const struct function_head 
   s->body = &body;
   if (head->parameters) declare_parameters(s, head->parameters);
   scan_expression(s, head->initializers + (head->initializers < head->body), head->body,
-                  (struct expression_context){.maybe_constant = true});
+                  (struct expression_context){0});
   if (!is_empty(s, head->body)) scan_body(s, head);
   if (head->has_try) scan_handlers(s, skip_group(s, head->body));
   s->body = outer;
@@ -148,14 +168,17 @@ static void scan_counted_function(struct scanner *s, const struct function_head 
 }
 
 uint32_t scan_function(struct scanner *s, const struct function_head *head) {
-  if (s->options->wanted_files[s->tokens[head->body].file]) {
-    struct traits traits = read_traits(s, head);
-    if (!traits.never_runs && (s->options->side == SIDE_DEVICE || (traits.spaces & RUNS_ON_HOST)))
-      scan_counted_function(s, head, traits);
-  }
-  uint32_t at = skip_group(s, head->body);
-  while (head->has_try && symbol_at(s, at) == K_CATCH && symbol_at(s, at + 1) == '(' &&
-         symbol_at(s, skip_group(s, at + 1)) == '{')
-    at = skip_group(s, skip_group(s, at + 1));
-  return at;
+  uint32_t after = skip_group(s, head->body);
+  while (head->has_try && symbol_at(s, after) == K_CATCH && symbol_at(s, after + 1) == '(' &&
+         symbol_at(s, skip_group(s, after + 1)) == '{')
+    after = skip_group(s, skip_group(s, after + 1));
+  /* Counted on both sides, so that a lambda has one name. */
+  if (s->body && head->name_begin == head->name_end) s->body->lambda_count++;
+  if (!s->options->wanted_files[s->tokens[head->body].file]) return after;
+  struct traits traits = read_traits(s, head);
+  if (traits.never_runs || (s->options->side == SIDE_HOST && !(traits.spaces & RUNS_ON_HOST)))
+    mark_as_read(s, head->begin, after);
+  else
+    scan_counted_function(s, head, traits);
+  return after;
 }

@@ -1,6 +1,7 @@
-/* Loops and switches. Their conditions are left as they are, so that unrolling, jump tables and OpenMP still
- * recognise them. A local flag tells a loop that ended from one that was left by `break`, and a label that
- * was jumped to from one that was fallen into; the optimiser turns the flag back into plain edges. */
+/* Loops and switches. Their conditions are left as they are where possible, so that unrolling, jump tables
+ * and OpenMP still recognise them. A local flag tells a loop that ended from one that was left by `break`,
+ * and a label that was jumped to from one that was fallen into; the optimiser turns the flag back into plain
+ * edges. */
 #include "common/hash.h"
 #include "instrument/scanner.h"
 
@@ -19,7 +20,7 @@ void note_break(struct scanner *s, uint32_t at) {
   struct breakable *left = s->body->breakable;
   if (!left) return;
   left->broken = true;
-  if (!left->wants_flag) return;
+  if (!left->wants_flag || s->body->region == REGION_DEAD) return;
   if (!left->flag) {
     take_flag(s, left, left->statement);
     insert_after(s, left->statement - 1, FLAG "=false;", FLAG_OF(s, left));
@@ -28,8 +29,8 @@ void note_break(struct scanner *s, uint32_t at) {
 }
 
 /* head = [init] ";" [condition] ";" [step] | [init ";"] declaration ":" range | condition
- * Gives the range of what decides whether the loop goes on. */
-static void scan_loop_head(struct scanner *s, uint32_t keyword, uint32_t *begin, uint32_t *end) {
+ * Gives the range of what decides whether the loop goes on, and returns whether that is an expression. */
+static bool scan_loop_head(struct scanner *s, uint32_t keyword, uint32_t *begin, uint32_t *end) {
   uint32_t close = partner_of(s, keyword + 1);
   *begin = scan_init_statement(s, keyword + 1);
   *end = find_symbol(s, *begin, close, ';');
@@ -37,10 +38,11 @@ static void scan_loop_head(struct scanner *s, uint32_t keyword, uint32_t *begin,
   if (colon < *end) {
     declare_variables(s, *begin, colon, IN_PARAMETER);
     scan_clause(s, colon + 1, *end, IN_CONDITION);
-    return;
+    return false;
   }
-  scan_clause(s, *begin, *end, IN_CONDITION);
+  bool declares = scan_clause(s, *begin, *end, IN_CONDITION);
   if (*end < close) scan_clause(s, *end + 1, close, IN_CONDITION);
+  return !declares;
 }
 
 static uint32_t scan_loop_body(struct scanner *s, struct breakable *loop, uint32_t at, uint32_t end,
@@ -59,6 +61,7 @@ static uint32_t scan_collapsed_loops(struct scanner *s, uint32_t at, uint32_t en
   uint32_t after = 0;
   for (; count && symbol_at(s, body) == K_FOR && symbol_at(s, body + 1) == '('; count--) {
     uint32_t close = partner_of(s, body + 1);
+    s->was_read[body] = true;
     if (body != at) add_site(s, body, close, (struct site){.kind = SITE_LINE, .cause = cause});
     if (s->options->level >= LEVEL_BRANCH)
       add_two_way(s, (struct two_way){SITE_BRANCH, body, body + 2, close, cause, false});
@@ -73,27 +76,39 @@ static uint32_t scan_collapsed_loops(struct scanner *s, uint32_t at, uint32_t en
   return after ? after : after_body;
 }
 
-static bool is_always_true(const struct scanner *s, uint32_t begin, uint32_t end) {
-  return begin == end || (begin + 1 == end && (is_spelled(s, begin, "true") || is_spelled(s, begin, "1")));
+/* Whether the condition is one of two literals, in any parentheses. */
+static bool is_literally(const struct scanner *s, uint32_t begin, uint32_t end, const char *word,
+                         const char *number) {
+  for (; symbol_at(s, begin) == '(' && partner_of(s, begin) == end - 1; end--) begin++;
+  return begin + 1 == end && (is_spelled(s, begin, word) || is_spelled(s, begin, number));
 }
 
 /* loop = ("for" | "while") "(" head ")" statement */
 uint32_t scan_loop(struct scanner *s, uint32_t at, uint32_t end, uint32_t collapsed) {
   uint32_t keyword = skip_attributes(s, symbol_at(s, at) == S_DIRECTIVE ? at + 1 : at);
   uint32_t close = partner_of(s, keyword + 1);
+  s->was_read[keyword] = true;
   begin_statement(s, at, close);
   s->body->escapes++; /* it may never end */
   if (collapsed > 1) return scan_collapsed_loops(s, keyword, end, collapsed);
   uint32_t begin = 0;
   uint32_t condition_end = 0;
-  scan_loop_head(s, keyword, &begin, &condition_end);
+  bool is_expression = scan_loop_head(s, keyword, &begin, &condition_end);
   bool decides = s->options->level >= LEVEL_BRANCH && begin < condition_end;
-  bool can_end = !is_always_true(s, begin, condition_end);
+  bool can_end = begin < condition_end && !is_literally(s, begin, condition_end, "true", "1");
   uint32_t probe = REGION_WANTED;
   if (decides)
     probe = add_two_way(s, (struct two_way){SITE_BRANCH, keyword, begin, condition_end, NULL, false});
   struct breakable loop = {.keyword = keyword, .statement = at, .wants_flag = decides && can_end};
+  uint32_t label_count = s->body->label_count;
   uint32_t after = scan_loop_body(s, &loop, close + 1, end, probe);
+  /* After a jump into the body the head runs, though the statement never started. */
+  if (s->body->label_count != label_count && can_end && is_expression) {
+    uint32_t head_probe = new_probes(s, 1);
+    add_site(s, keyword, close, (struct site){.kind = SITE_LINE, .probe = head_probe});
+    wrap_range(s, begin, condition_end, must_printf("(void)::__cucov_probe<%u>(),(", head_probe),
+               must_strdup(")"));
+  }
   s->body->region = can_end || loop.broken ? REGION_WANTED : REGION_DEAD;
   if (loop.flag) {
     insert_after(s, after - 1, "if(!" FLAG "){::__cucov_probe<%u>();}" FLAG "=false;", FLAG_OF(s, &loop),
@@ -114,17 +129,16 @@ uint32_t scan_do(struct scanner *s, uint32_t at, uint32_t end) {
   uint32_t tail = scan_loop_body(s, &loop, keyword + 1, end, REGION_WANTED);
   s->body->region = REGION_WANTED;
   if (tail >= end || symbol_at(s, tail) != K_WHILE || symbol_at(s, tail + 1) != '(') return tail;
+  s->was_read[tail] = true;
   uint32_t begin = tail + 2;
   uint32_t close = partner_of(s, tail + 1);
   scan_clause(s, begin, close, IN_CONDITION);
   if (s->options->level >= LEVEL_BRANCH && begin < close) {
     uint32_t probe = add_two_way(s, (struct two_way){SITE_BRANCH, tail, begin, close, NULL, false});
     /* A literal stays in sight, or the compiler would think that `do { return; } while (0)` can end. */
-    if (begin + 1 == close && symbol_at(s, begin) == S_LITERAL)
-      wrap_range(s, begin, close,
-                 must_printf("::__cucov_probe<%u>(),",
-                             probe + (is_spelled(s, begin, "0") || is_spelled(s, begin, "false"))),
-                 must_strdup(""));
+    bool is_false = is_literally(s, begin, close, "false", "0");
+    if (is_false || is_literally(s, begin, close, "true", "1"))
+      wrap_range(s, begin, close, must_printf("::__cucov_probe<%u>(),", probe + is_false), must_strdup(""));
     else
       wrap_decision(s, begin, close, probe);
   }
@@ -155,6 +169,7 @@ uint32_t scan_case(struct scanner *s, uint32_t at, uint32_t end) {
   if (!choice || colon == end) return end;
   bool may_be_fallen_into = body->region != REGION_DEAD;
   body->escapes++;
+  body->label_count += choice != body->breakable;
   body->region = REGION_WANTED;
   if (choice->flag) {
     uint32_t probe = add_switch_outcome(s, choice, keep_label(s, at, colon));

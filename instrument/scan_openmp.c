@@ -8,7 +8,7 @@
 /* What follows the word in the directive, outside parentheses; or NULL. */
 static const char *find_word(const struct scanner *s, uint32_t directive, const char *word) {
   const char *at = s->text + s->tokens[directive].offset;
-  const char *end = at + s->tokens[directive].length;
+  const char *end = at + strcspn(at, "\n") + 1;
   size_t length = strlen(word);
   for (int depth = 0; at + length < end; at++) {
     depth += (*at == '(') - (*at == ')');

@@ -67,7 +67,9 @@ static uint32_t scan_if(struct scanner *s, uint32_t at, uint32_t open, uint32_t 
     if (s->options->level >= LEVEL_BRANCH) {
       then_region = add_two_way(s, (struct two_way){SITE_BRANCH, at, condition, close, NULL, false});
       else_region = then_region + 1;
-      probes_in_arms = declares || s->options->unoptimised || find_symbol(s, condition, close, '=') < close;
+      /* The front end's warnings depend on seeing a constant or an assignment here. */
+      probes_in_arms = declares || s->options->unoptimised || find_symbol(s, condition, close, '=') < close ||
+                       looks_constant(s, condition, close);
       if (!probes_in_arms) wrap_decision(s, condition, close, then_region);
     }
   }
@@ -76,11 +78,31 @@ static uint32_t scan_if(struct scanner *s, uint32_t at, uint32_t open, uint32_t 
   if (after < end && symbol_at(s, after) == K_ELSE) {
     after = scan_arm(s, after + 1, end, else_region, probes_in_arms);
   } else {
-    if (probes_in_arms) insert_after(s, after - 1, "else{::__cucov_probe<%u>();}", else_region);
+    /* An `else` would hide from the front end that `if (true) return x;` cannot end. */
+    if (probes_in_arms)
+      insert_after(s, after - 1, "%s{::__cucov_probe<%u>();}", then_is_dead ? "" : "else", else_region);
     body->region = else_region;
   }
   /* After an arm that always leaves, the other's region goes on. */
   if (!then_is_dead) body->region = body->escapes == escapes ? region : REGION_WANTED;
+  return after;
+}
+
+/* if = "if" ["!"] "consteval" block ["else" statement]. Only one arm belongs to the running program. */
+static uint32_t scan_if_consteval(struct scanner *s, uint32_t at, uint32_t open, uint32_t end) {
+  bool negated = symbol_at(s, open - 2) == '!';
+  begin_statement(s, at, open);
+  uint32_t after = skip_group(s, open);
+  if (negated)
+    scan_block(s, open);
+  else
+    mark_as_read(s, open, after);
+  if (after < end && symbol_at(s, after) == K_ELSE) {
+    if (!negated) return scan_arm(s, after + 1, end, s->body->region, false);
+    open = after + 1;
+    after = symbol_at(s, open) == '{' ? skip_group(s, open) : find_symbol(s, open, end - 1, ';') + 1;
+    mark_as_read(s, open, after);
+  }
   return after;
 }
 
@@ -98,18 +120,23 @@ uint32_t scan_handlers(struct scanner *s, uint32_t at) {
   return at;
 }
 
+/* label = name ":" [attributes ";"] */
 static uint32_t scan_label(struct scanner *s, uint32_t at) {
+  uint32_t last = skip_attributes(s, at + 2) - 1;
+  if (symbol_at(s, last + 1) != ';' || symbol_at(s, last) != ')') last = at + 1;
   s->body->escapes++;
+  s->body->label_count++;
   s->body->region = new_probes(s, 1);
-  insert_probe_after(s, at + 1, s->body->region);
+  insert_probe_after(s, last, s->body->region);
   add_site(s, at, at, (struct site){.kind = SITE_LINE, .probe = s->body->region});
-  return at + 2;
+  return last + 1;
 }
 
-static bool defines_class(const struct scanner *s, uint32_t at, uint32_t semicolon) {
-  while (symbol_at(s, at) == K_ALIAS || symbol_at(s, at) == K_STATIC || symbol_at(s, at) == K_CONST) at++;
-  uint32_t open = find_symbol(s, at, semicolon, '{');
-  return symbol_at(s, at) == K_CLASS && open < semicolon && find_symbol(s, at, open, '=') == open;
+static bool starts_type_definition(const struct scanner *s, uint32_t at, uint32_t semicolon) {
+  while (symbol_at(s, at) == K_ALIAS || symbol_at(s, at) == K_STATIC || symbol_at(s, at) == K_CONST ||
+         symbol_at(s, at) == K_CONSTEXPR)
+    at = skip_attributes(s, at + 1);
+  return defines_type(s, at, semicolon);
 }
 
 static uint32_t scan_simple_statement(struct scanner *s, uint32_t at, uint32_t first, uint32_t end) {
@@ -120,13 +147,18 @@ static uint32_t scan_simple_statement(struct scanner *s, uint32_t at, uint32_t f
   uint32_t escapes = body->escapes;
   if (symbol == K_BREAK) note_break(s, at);
   if (symbol == K_RETURN && body->single_return)
-    insert_after(s, first, "::__cucov_probe<%u>(),", body->region);
-  if (defines_class(s, first, semicolon))
+    insert_after(s, first, "(void)::__cucov_probe<%u>(),", body->region);
+  if (starts_type_definition(s, first, semicolon)) {
     scan_declaration(s, first, semicolon);
-  else if (symbol == K_ASM)
     body->escapes += may_not_complete(s, first, semicolon);
-  else if (symbol != K_ALIAS && symbol != K_STATIC_ASSERT && symbol != K_ENUM)
+  } else if (symbol == K_ASM) {
+    scan_asm(s, first, semicolon);
+    body->escapes += may_not_complete(s, first, semicolon);
+  } else if (symbol == K_STATIC_ASSERT) {
+    mark_as_read(s, first, semicolon);
+  } else if (symbol != K_ALIAS) {
     scan_clause(s, first, semicolon, IN_STATEMENT);
+  }
   if (body->escapes != escapes && body->region != REGION_DEAD) body->region = REGION_WANTED;
   if (symbol == K_RETURN || symbol == K_BREAK || symbol == K_CONTINUE || symbol == K_GOTO ||
       symbol == K_THROW) {
@@ -165,6 +197,7 @@ static uint32_t scan_unlabelled_statement(struct scanner *s, uint32_t at, uint32
   if (first >= end) return end;
   uint32_t symbol = symbol_at(s, first);
   uint32_t next = symbol_at(s, first + 1);
+  s->was_read[first] = true;
   if (symbol == ';') return first + 1;
   if (symbol == K_LOCAL_LABEL) return find_symbol(s, first, end - 1, ';') + 1;
   if (symbol == S_DIRECTIVE) return scan_directive(s, first, end);
@@ -179,9 +212,12 @@ static uint32_t scan_unlabelled_statement(struct scanner *s, uint32_t at, uint32
     return scan_handlers(s, skip_group(s, first + 1));
   }
   size_t scope_size = s->scope.count;
+  uint32_t word = first + 1 + (next == '!');
   uint32_t after = 0;
   if (symbol == K_IF && next == K_CONSTEXPR && symbol_at(s, first + 2) == '(')
     after = scan_if(s, at, first + 2, end);
+  else if (symbol == K_IF && symbol_at(s, word) == K_CONSTEVAL && symbol_at(s, word + 1) == '{')
+    after = scan_if_consteval(s, at, word + 1, end);
   else if (symbol == K_IF && next == '(')
     after = scan_if(s, at, first + 1, end);
   else if ((symbol == K_FOR || symbol == K_WHILE) && next == '(')

@@ -23,7 +23,7 @@ static bool is_opening(uint32_t symbol) {
   return symbol == '(' || symbol == '[' || symbol == '{';
 }
 
-static bool is_closing(uint32_t symbol) {
+bool is_closing(uint32_t symbol) {
   return symbol == ')' || symbol == ']' || symbol == '}' || symbol == S_END;
 }
 
@@ -75,15 +75,23 @@ static bool is_in_type_position(const struct scanner *s, uint32_t name) {
 static bool holds_template_arguments(const struct scanner *s, uint32_t name, uint32_t after) {
   int unanswered = 0;
   bool has_logic = false;
+  bool has_comma = false;
   for (uint32_t at = name + 2; at < after; at = skip_group(s, at)) {
     uint32_t symbol = symbol_at(s, at);
     unanswered += (symbol == '?') - (symbol == ':');
-    has_logic |= symbol == '?' || symbol == S_OR || symbol == ',' || symbol == S_AND;
+    has_logic |= symbol == '?' || symbol == S_OR ||
+                 (symbol == S_AND && symbol_at(s, at + 1) != '>' && symbol_at(s, at + 1) != ',');
+    has_comma |= symbol == ',';
   }
   uint32_t next = symbol_at(s, after);
   bool shifts = next == '>' && s->tokens[after].offset == s->tokens[after - 1].offset + 1;
   if (unanswered || shifts || next == S_LITERAL || next == '!' || next == '~') return false;
-  return next < FIRST_NAME || !has_logic || !s->body || is_in_type_position(s, name);
+  if (!s->body || !(has_logic || has_comma)) return true;
+  if (next >= FIRST_NAME) return is_in_type_position(s, name);
+  bool may_start_operand = next == '(' || next == '-' || next == '+' || next == '*' || next == '&' ||
+                           next == S_STEP || next == K_UNEVALUATED || next == K_CAST ||
+                           next == K_BUILTIN_TYPE;
+  return !has_logic || !may_start_operand || !cannot_be_constant(s, name + 2, after - 1);
 }
 
 uint32_t skip_term(const struct scanner *s, uint32_t at) {
@@ -93,7 +101,7 @@ uint32_t skip_term(const struct scanner *s, uint32_t at) {
 }
 
 /* primary = "requires" ["(" ... ")"] "{" ... "}" | "(" ... ")" | qualified name */
-static uint32_t skip_constraint(const struct scanner *s, uint32_t at) {
+uint32_t skip_constraint(const struct scanner *s, uint32_t at) {
   if (symbol_at(s, at) == K_REQUIRES) {
     at = symbol_at(s, at + 1) == '(' ? skip_group(s, at + 1) : at + 1;
     return symbol_at(s, at) == '{' ? skip_group(s, at) : at;
@@ -128,6 +136,19 @@ uint32_t find_colon(const struct scanner *s, uint32_t begin, uint32_t end) {
     if (symbol_at(s, at) == ':' && !questions--) return at;
   }
   return end;
+}
+
+bool holds_statements(const struct scanner *s, uint32_t open) {
+  for (uint32_t close = partner_of(s, open);
+       symbol_at(s, open + 1) == '{' && partner_of(s, open + 1) == close - 1; close--)
+    open++;
+  uint32_t close = partner_of(s, open);
+  uint32_t first = symbol_at(s, skip_attributes(s, open + 1));
+  if (first == K_IF || first == K_FOR || first == K_WHILE || first == K_SWITCH || first == K_TRY ||
+      first == S_DIRECTIVE)
+    return true;
+  if (open + 1 == close || find_symbol(s, open + 1, close, ';') < close) return true;
+  return first == '{' && symbol_at(s, skip_group(s, open + 1)) != ',';
 }
 
 static bool is_word(const struct scanner *s, uint32_t at) {

@@ -1,7 +1,5 @@
 /* The little that can be known of local variables without types: enough to tell `a < b` from a template,
  * arithmetic from a call that may throw, and a constant from a value. */
-#include <ctype.h>
-
 #include "instrument/scanner.h"
 
 static bool is_integer_alias(const struct scanner *s, uint32_t at) {
@@ -67,7 +65,12 @@ static bool is_declarator(const struct scanner *s, uint32_t name, uint32_t end,
   if (name >= end || !is_name(s, name)) return false;
   uint32_t after = skip_attributes(s, name + 1);
   uint32_t next = after < end ? symbol_at(s, after) : ',';
-  return next == '=' || next == '{' || (place != IN_CONDITION && (next == ',' || next == '(' || next == '['));
+  if (next == '=' || next == '{') return true;
+  /* `ready && start(x);` is an expression. */
+  if (place == IN_CONDITION ||
+      (place == IN_STATEMENT && symbol_at(s, name - 1) == S_AND && is_name(s, name - 2)))
+    return false;
+  return next == ',' || next == '(' || next == '[';
 }
 
 static void declare(struct scanner *s, uint32_t name, enum variable_kind kind) {
@@ -113,27 +116,11 @@ void leave_scope(struct scanner *s, size_t scope_size) {
 bool is_plain_code(const struct scanner *s, uint32_t begin, uint32_t end) {
   for (uint32_t at = begin; at < end; at++) {
     uint32_t symbol = symbol_at(s, at);
-    if (symbol == K_NEW || symbol == K_THROW || symbol == K_ASM || symbol == K_SUSPEND) return false;
+    if (symbol == K_NEW || symbol == K_THROW || symbol == K_ASM || symbol == K_SUSPEND || symbol == K_YIELD)
+      return false;
     if (symbol < FIRST_NAME) continue;
     if (symbol_at(s, at + 1) == '(') return false;
     if (s->variables[symbol] != VARIABLE_PLAIN && !is_integer_alias(s, at)) return false;
-  }
-  return true;
-}
-
-/* Goes by custom: Capitals, _Capitals, kCapitals and members of scopes. */
-static bool is_named_like_constant(const struct scanner *s, uint32_t at) {
-  const char *name = s->text + s->tokens[at].offset;
-  if (symbol_at(s, at + 1) == S_SCOPE || symbol_at(s, at - 1) == S_SCOPE) return symbol_at(s, at + 1) != '(';
-  return isupper((unsigned char)name[name[0] == '_' || name[0] == 'k']) && symbol_at(s, at + 1) != '(';
-}
-
-bool looks_constant(const struct scanner *s, uint32_t begin, uint32_t end) {
-  for (uint32_t at = begin; at < end; at++) {
-    uint32_t symbol = symbol_at(s, at);
-    if (symbol == K_UNEVALUATED && symbol_at(s, at + 1) == '(') at = partner_of(s, at + 1);
-    if (symbol < FIRST_NAME || s->variables[symbol] == VARIABLE_CONSTANT) continue;
-    if (s->variables[symbol] || !is_named_like_constant(s, at)) return false;
   }
   return true;
 }

@@ -44,8 +44,9 @@ struct body {
   uint32_t escapes; /* counts what may leave or enter a statement by any way but its ends */
   uint32_t flag_count;
   uint32_t lambda_count;
-  bool flags_at_top;  /* else each is declared where it is used, which OpenMP's threads need */
-  bool single_return; /* a C++11 constexpr function, in which no statement may be added */
+  uint32_t label_count; /* those by which a loop may be entered */
+  bool flags_at_top;    /* else each is declared where it is used, which OpenMP's threads need */
+  bool single_return;   /* a C++11 constexpr function, in which no statement may be added */
   struct breakable *breakable;
 };
 
@@ -55,9 +56,11 @@ struct scanner {
   const struct scan_options *options;
   struct scan *scan;
   bool *is_template;             /* for each symbol */
+  bool *may_be_constant;         /* for each symbol */
+  bool *was_read;                /* for each token that is a statement's keyword */
   enum variable_kind *variables; /* for each symbol */
   LIST(struct variable) scope;
-  bool logic_is_overloaded; /* the user's own code has an operator&& or operator|| */
+  bool logic_is_overloaded; /* the file has an operator&& or operator|| */
   struct buffer prefix;     /* "outer::inner::" */
   struct body *body;        /* NULL outside functions */
   uint32_t depth;
@@ -82,14 +85,17 @@ void ascend(struct scanner *s);
 
 /* scan_syntax.c */
 bool is_spelled(const struct scanner *s, uint32_t at, const char *word);
+bool is_closing(uint32_t symbol); /* also the end of the file */
 bool ends_operand(const struct scanner *s, uint32_t at);
 uint32_t skip_group(const struct scanner *s, uint32_t at); /* a token, or a bracket and its contents */
 uint32_t skip_term(const struct scanner *s, uint32_t at);  /* that, or a template's name and arguments */
 uint32_t skip_attributes(const struct scanner *s, uint32_t at);
 uint32_t skip_angles(const struct scanner *s, uint32_t open); /* 0 if nothing closes them */
+uint32_t skip_constraint(const struct scanner *s, uint32_t at);
 uint32_t skip_requires(const struct scanner *s, uint32_t at, uint32_t end);
 uint32_t find_symbol(const struct scanner *s, uint32_t begin, uint32_t end, uint32_t symbol); /* or `end` */
 uint32_t find_colon(const struct scanner *s, uint32_t begin, uint32_t end); /* one that no `?` claims */
+bool holds_statements(const struct scanner *s, uint32_t open);              /* or nothing; not initialisers */
 void spell_tokens(const struct scanner *s, uint32_t begin, uint32_t end, struct buffer *out);
 void learn_templates(struct scanner *s, uint32_t end);
 
@@ -105,7 +111,20 @@ struct declaration declare_variables(struct scanner *s, uint32_t begin, uint32_t
                                      enum declaration_place place);
 void leave_scope(struct scanner *s, size_t scope_size);
 bool is_plain_code(const struct scanner *s, uint32_t begin, uint32_t end);
+
+/* scan_constants.c */
+void learn_constants(struct scanner *s, uint32_t end);
 bool looks_constant(const struct scanner *s, uint32_t begin, uint32_t end);
+/* Surer than !looks_constant: an object of an unknown type may convert to a constant. */
+bool cannot_be_constant(const struct scanner *s, uint32_t begin, uint32_t end);
+
+/* scan_overloads.c */
+bool declares_logical_operator(const struct scanner *s, uint32_t end);
+bool is_listed_as_overloaded(const struct overloaded_expressions *list, uint32_t expression);
+
+/* scan_leftovers.c */
+void mark_as_read(struct scanner *s, uint32_t begin, uint32_t end);
+void add_leftovers(struct scanner *s, uint32_t end);
 
 /* scan_probes.c */
 uint32_t new_probes(struct scanner *s, uint32_t count);
@@ -128,6 +147,7 @@ void number_decisions(struct scanner *s);
 
 /* scan_declarations.c */
 void scan_declarations(struct scanner *s, uint32_t begin, uint32_t end);
+bool defines_type(const struct scanner *s, uint32_t keyword, uint32_t end);
 uint32_t scan_declaration(struct scanner *s, uint32_t begin, uint32_t end);
 
 /* scan_functions.c */
@@ -165,6 +185,8 @@ struct expression_context {
   bool uncounted;      /* only lambdas are of interest */
   bool maybe_constant; /* the compiler may evaluate it, and then no probe runs */
   bool declares;       /* a "[" may hold an array's bound */
+  uint32_t number;     /* of the whole expression; 0 until it is entered */
   const char *cause;   /* why its decisions cannot be probed, or NULL */
 };
 void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context);
+void scan_asm(struct scanner *s, uint32_t keyword, uint32_t end);

@@ -19,6 +19,10 @@ int stage_host(const struct command_line *cudafe) {
   }
   struct outcome outcome =
       unit_compile(&unit, cudafe, getenv(HOST_SANITISED_VARIABLE) ? "atomic_bytes" : "bytes");
+  if (unit.overloaded.numbers.count) {
+    buffer_truncate(&notes, 0);
+    unit_write_notes(&unit, "", NULL, &notes, &id);
+  }
   outcome_show(&outcome);
   int status = status_to_end_with(outcome.status);
   if (!status && !(host_object_add_notes(cudafe, "", &notes) && host_object_plant(cudafe)))

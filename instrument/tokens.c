@@ -55,7 +55,7 @@ static const struct {
     {K_RETURN, "return co_return"},
     {K_STATIC, "static thread_local __thread"},
     {K_STATIC_ASSERT, "static_assert _Static_assert"},
-    {K_SUSPEND, "co_await co_yield"},
+    {K_SUSPEND, "co_await"},
     {K_SWITCH, "switch"},
     {K_TEMPLATE, "template"},
     {K_THROW, "throw"},
@@ -64,6 +64,7 @@ static const struct {
      "sizeof alignof __alignof __alignof__ typeid __builtin_assume __assume __builtin_constant_p "
      "__builtin_offsetof __builtin_object_size"},
     {K_WHILE, "while"},
+    {K_YIELD, "co_yield"},
 };
 
 /* Longest first. */
@@ -177,6 +178,10 @@ static void read_directive(struct lexer *lexer) {
   const char *at = lexer->at + 1 + strspn(lexer->at + 1, " \t");
   if (starts_with(at, "line ")) at += strlen("line ");
   if (isdigit((unsigned char)*at)) read_line_marker(lexer, at, end);
+  /* Text that is inserted after a pragma must not land in front of a "#". */
+  struct token *last = &lexer->tokens->list.items[lexer->tokens->list.count - 1];
+  if (last->symbol == S_DIRECTIVE && isdigit((unsigned char)*at) && end < lexer->end)
+    last->length = (uint32_t)(end + 1 - lexer->tokens->text) - last->offset;
   if (starts_with(at, "pragma omp ") || starts_with(at, "pragma acc "))
     add_token(lexer, end < lexer->end ? end + 1 : end, S_DIRECTIVE);
   else

@@ -14,7 +14,7 @@
 enum symbol {
   S_END = 0,
   S_LITERAL = 128,
-  S_DIRECTIVE, /* a whole OpenMP or OpenACC pragma; other pragmas are no tokens */
+  S_DIRECTIVE, /* an OpenMP or OpenACC pragma, with the line markers after it; no other pragma is a token */
   S_SCOPE,
   S_ARROW,
   S_ELLIPSIS,
@@ -67,6 +67,7 @@ enum symbol {
   K_TRY,
   K_UNEVALUATED, /* sizeof and its kin */
   K_WHILE,
+  K_YIELD,
 
   FIRST_NAME
 };

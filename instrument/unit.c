@@ -23,6 +23,13 @@ static void read_bad_lines(struct unit *unit) {
   buffer_free(&list);
 }
 
+static void read_overloads(struct unit *unit) {
+  struct buffer messages = {0};
+  if (workspace_read(OVERLOADS_FILE, &messages))
+    scan_learn_overloads(buffer_text(&messages), &unit->overloaded);
+  buffer_free(&messages);
+}
+
 /* Where the scanner gives up there are no sites to call unmeasured, so the run's problems must say it. */
 static void give_up(struct unit *unit, const char *reason) {
   char *problem = must_printf("%s was compiled without probes and is not in the report, because %s",
@@ -45,11 +52,13 @@ bool unit_read(const struct command_line *command, enum side side, struct unit *
   sources_choose(&unit->tokens, &unit->settings, command_value(command, "--orig_src_path_name"),
                  toolkit ? toolkit : "", &unit->sources);
   read_bad_lines(unit);
+  if (side == SIDE_HOST) read_overloads(unit);
   unit->options = (struct scan_options){
       .side = side,
       .level = unit->settings.level,
       .cpp11 = command_find(command, "--c++11"),
       .wanted_files = unit->sources.is_wanted,
+      .overloaded = &unit->overloaded,
       .bad_lines = unit->bad_lines.items,
       .bad_line_count = unit->bad_lines.count,
       .refusal = workspace_read(REFUSAL_FILE, &unit->refusal) ? buffer_text(&unit->refusal) : NULL};
@@ -79,8 +88,8 @@ void unit_refuse(struct unit *unit, const char *cause) {
   unit_scan(unit);
 }
 
-struct outcome unit_compile(const struct unit *unit, const struct command_line *command,
-                            const char *spelling) {
+static struct outcome compile_once(const struct unit *unit, const struct command_line *command,
+                                   const char *spelling) {
   if (!unit->scan.edits.count)
     return process_run((struct process){.command = command->words.items, .captures = true});
   struct buffer text = {0};
@@ -102,10 +111,24 @@ struct outcome unit_compile(const struct unit *unit, const struct command_line *
   return outcome;
 }
 
+struct outcome unit_compile(struct unit *unit, const struct command_line *command, const char *spelling) {
+  struct outcome outcome = compile_once(unit, command, spelling);
+  while (!outcome_is_good(&outcome) &&
+         scan_learn_overloads(buffer_text(&outcome.errors), &unit->overloaded)) {
+    struct error error;
+    scan_free(&unit->scan);
+    if (!scan_tokens(&unit->tokens, &unit->options, &unit->scan, &error)) give_up(unit, error.message);
+    outcome_free(&outcome);
+    outcome = compile_once(unit, command, spelling);
+  }
+  return outcome;
+}
+
 void unit_free(struct unit *unit) {
   for (size_t i = 0; i < unit->problems.count; i++) free(unit->problems.items[i]);
   free(unit->problems.items);
   free(unit->bad_lines.items);
+  free(unit->overloaded.numbers.items);
   buffer_free(&unit->refusal);
   scan_free(&unit->scan);
   sources_free(&unit->sources);

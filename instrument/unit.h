@@ -16,6 +16,7 @@ struct unit {
   struct scan scan;
   struct buffer refusal;
   LIST(struct source_line) bad_lines;
+  struct overloaded_expressions overloaded;
   LIST(char *) problems;
 };
 
@@ -29,6 +30,5 @@ void unit_scan(struct unit *unit);
 /* Scans it again with every site unmeasured for this cause, and warns of that. */
 void unit_refuse(struct unit *unit, const char *cause);
 
-/* Runs the stage on the text with its probes. */
-struct outcome unit_compile(const struct unit *unit, const struct command_line *command,
-                            const char *spelling);
+/* Runs the stage on the text with its probes. It scans again if that reveals an overloaded && or ||. */
+struct outcome unit_compile(struct unit *unit, const struct command_line *command, const char *spelling);

@@ -12,6 +12,7 @@
 
 /* The safety net. The first holds a line number, a space, a file's name and a NUL for each rejected line. */
 #define BAD_LINES_FILE "bad_lines"
+#define OVERLOADS_FILE "overloads"
 #define REFUSAL_FILE "refusal"
 #define WARNINGS_FILE "warnings"
 

@@ -8,7 +8,7 @@ line itself does not count. `[...]` lists the line's branch outcomes and `{...}`
 `+` covered, `-` missed or `?` unmeasured. A line with no such comment must not count.
 
 Comments that start with `//!` say how to build it: `flags: ...` for nvcc, `with: ...` for other sources, `level:
-condition`, and `part` in a file that another one names.
+condition`, `also: ...` for a second host compiler, and `part` in a file that another one names.
 """
 
 import re
@@ -27,6 +27,7 @@ class Fixture:
     sources: list
     flags: list
     level: str
+    other_compiler: str | None = None
     # (kind, side, file, line): the states there
     expected: dict = field(default_factory=dict)
 
@@ -52,7 +53,8 @@ def load_fixtures():
         if "part" in options:
             continue
         sources = [path] + [FIXTURES / name for name in options.get("with", "").split()]
-        fixture = Fixture(path.stem, sources, options.get("flags", "").split(), options.get("level", "branch"))
+        flags = options.get("flags", "").split()
+        fixture = Fixture(path.stem, sources, flags, options.get("level", "branch"), options.get("also"))
         for source in sources:
             read_expectations(source, fixture.expected)
         yield fixture

@@ -1,17 +1,26 @@
 """Each fixture gives exactly the coverage written beside its lines."""
 
+import shutil
+
 import pytest
 from expectations import FIXTURES, load_fixtures, measured
 
-each_fixture = pytest.mark.parametrize("fixture", list(load_fixtures()), ids=lambda fixture: fixture.name)
+ALL = list(load_fixtures())
+# Probes must bring no warning of their own.
+STRICT = ["-Werror", "all-warnings", "-Xcompiler", "-Wall,-Wextra,-Wshadow,-Werror"]
+
+
+def each_of(fixtures):
+    return pytest.mark.parametrize("fixture", fixtures, ids=lambda fixture: fixture.name)
+
+
+each_fixture = each_of(ALL)
 
 
 def build_and_run(work, fixture, *flags, cucov=(), env=None):
-    sources = [source for source in fixture.sources if source.suffix == ".cu"]
-    settings = [f"--level={fixture.level}", f"--root={FIXTURES}", "--exclude=harness.h", "--explain", *cucov]
-    built = work.cucov(*settings, "nvcc", *flags, *fixture.flags, *sources, "-o", "program")
-    if not any("unmeasured" in states for states in fixture.expected.values()):
-        assert "cucov" not in built.stderr, built.stderr
+    settings = [f"--level={fixture.level}", f"--root={FIXTURES}", "--exclude=*.h", "--explain", *cucov]
+    built = work.cucov(*settings, "nvcc", *STRICT, *flags, *fixture.flags, *fixture.sources, "-o", "program")
+    assert not built.stderr
     work.collect("./program", env=env, timeout=60)
     return measured(work)
 
@@ -24,13 +33,28 @@ def shape(coverage):
     return {key: len(states) for key, states in coverage.items()}
 
 
-@each_fixture
-@pytest.mark.parametrize("optimisation", ["-O0", "-O3"])
-def test_the_host_is_exact_and_the_device_counts_the_same_code(work, fixture, optimisation):
-    found = build_and_run(work, fixture, optimisation, env={"CUDA_VISIBLE_DEVICES": ""})
+def check_without_gpu(work, fixture, *flags):
+    found = build_and_run(work, fixture, *flags, env={"CUDA_VISIBLE_DEVICES": ""})
     assert on_side(found, "host") == on_side(fixture.expected, "host")
     assert shape(found) == shape(fixture.expected)
     assert all("covered" not in states for states in on_side(found, "device").values())
+
+
+@each_fixture
+def test_the_host_is_exact_and_the_device_counts_the_same_code(work, fixture):
+    check_without_gpu(work, fixture, "-O3")
+
+
+@each_of([fixture for fixture in ALL if on_side(fixture.expected, "host")])
+def test_the_same_holds_with_no_optimisation(work, fixture):
+    check_without_gpu(work, fixture, "-O0", "-G")
+
+
+@each_of([fixture for fixture in ALL if fixture.other_compiler])
+def test_the_same_holds_with_another_host_compiler(work, fixture):
+    if not shutil.which(fixture.other_compiler):
+        pytest.skip(f"needs {fixture.other_compiler}")
+    check_without_gpu(work, fixture, "-O2", "-ccbin", fixture.other_compiler)
 
 
 @pytest.mark.gpu

@@ -23,11 +23,20 @@ def text_at(path, line):
 
 
 def is_stacked_label(path, line):
-    """gcov joins labels that follow each other, so to it one ran if the next did."""
-    return text_at(path, line).endswith(":") and text_at(path, line + 1).startswith(("case ", "default:"))
+    """gcov joins a label to the next one, or to the top of a `do`, so to it one ran if the other did."""
+    return text_at(path, line).endswith(":") and text_at(path, line + 1).startswith(
+        ("case ", "default:", "do ")
+    )
 
 
-@pytest.mark.parametrize("fixture", filter(host_lines, load_fixtures()), ids=lambda fixture: fixture.name)
+def starts_extended_lambda(path, line):
+    """nvcc puts a wrapper of its own on that line, which gcov counts in place of the statement."""
+    return "] __host__ __device__" in text_at(path, line)
+
+
+@pytest.mark.parametrize(
+    "fixture", list(filter(host_lines, load_fixtures())), ids=lambda fixture: fixture.name
+)
 def test_every_line_that_both_count_has_the_same_state(work, fixture):
     sources = [source for source in fixture.sources if source.suffix == ".cu"]
     work.run("nvcc", "-O0", "--keep", "-Xcompiler=--coverage", *fixture.flags, *sources)
@@ -35,5 +44,8 @@ def test_every_line_that_both_count_has_the_same_state(work, fixture):
     ours, (theirs, _) = host_lines(fixture), gcov_coverage(work)
     shared = sorted(ours.keys() & theirs.keys())
     assert shared
-    differing = [place for place in shared if ours[place] != theirs[place] and not is_stacked_label(*place)]
+    comparable = [
+        place for place in shared if not is_stacked_label(*place) and not starts_extended_lambda(*place)
+    ]
+    differing = [place for place in comparable if ours[place] != theirs[place]]
     assert [(*place, text_at(*place), ours[place]) for place in differing] == []

@@ -149,7 +149,7 @@ def prove(work, batch, on_gpu):
         right, expected = ask_oracle(work, lines, threads)
         assert list(expected.values()).count([None]) < len(expected) / 5, "gcov counts too few lines"
         env = {"CUCOV_RUN": threads} | ({} if on_gpu else {"CUDA_VISIBLE_DEVICES": ""})
-        output = work.collect("./probed", threads, env=env, timeout=60).stdout
+        output = work.collect("./probed", threads, env=env, timeout=30).stdout
         results += output
         assert re.sub("(?m)^device.*\n", "", output) == right
         host = measured(work, threads, "host")
@@ -161,7 +161,7 @@ def prove(work, batch, on_gpu):
     assert not differences, "\n".join(differences[:8])
     if on_gpu:
         assert work.sql("SELECT kind, message FROM problems") == []
-        assert work.run("./plain", *THREAD_COUNTS, timeout=60).stdout == results
+        assert work.run("./plain", *THREAD_COUNTS, timeout=30).stdout == results
 
 
 @each_batch
