@@ -1,7 +1,5 @@
 #include "collector/callbacks.h"
 
-#include <errno.h>
-
 #include "collector/graph_hooks.h"
 #include "collector/images.h"
 #include "collector/launch_hooks.h"
@@ -10,6 +8,7 @@
 #include "collector/results.h"
 #include "collector/salvage.h"
 #include "collector/session.h"
+#include "collector/threads.h"
 
 struct hook {
   void (*before)(const struct api_call *);
@@ -131,14 +130,14 @@ static void CUPTIAPI on_event(void *unused, CUpti_CallbackDomain domain, CUpti_C
                               const void *data) {
   (void)unused;
   if (stopped) return;
-  int saved_errno = errno;
+  struct caller caller = caller_save();
   if (domain == CUPTI_CB_DOMAIN_RESOURCE)
     on_resource(id, data);
   else if (id == ID(cuDeviceGetCount))
     has_echoed = true;
   else if (id < HOOK_COUNT && !inside_collector)
     on_api_call(&hooks[id], data);
-  errno = saved_errno;
+  caller_restore(caller);
 }
 
 static bool is_needed(const struct hook *hook) {

@@ -174,6 +174,12 @@ void calls_note_all_ended(const struct channel *channel) {
     if (lane->first->notice.channel == channel) end_through(lane->last);
 }
 
+void calls_note_context_gone(const struct channel *channel) {
+  for (int kind = NOTICE_KERNEL; kind <= NOTICE_REPLAY; kind++)
+    EACH_MEMBER(struct call, call, &calls[kind])
+      if (call->notice.channel == channel) call_stop_running(call);
+}
+
 void calls_infer_ends(bool (*has_started)(const struct call *)) {
   EACH_MEMBER(struct lane, lane, &lanes) {
     struct call *call = lane->last;

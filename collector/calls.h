@@ -42,6 +42,9 @@ void calls_note_end_mark(uint32_t correlation);
 void calls_note_drop(const struct channel *channel);
 void calls_note_all_ended(const struct channel *channel);
 
+/* A new context may get the old one's handles, and waiting for it says nothing of the old one's calls. */
+void calls_note_context_gone(const struct channel *channel);
+
 /* A launch that has started shows that those before it in its lane have ended. */
 void calls_infer_ends(bool (*has_started)(const struct call *));
 

@@ -54,6 +54,8 @@ bool channel_open(struct channel *channel) {
 }
 
 void channel_end(struct channel *channel) {
+  channels_read(true);
+  calls_note_context_gone(channel);
   channel->ended_ms = now_ms();
 }
 

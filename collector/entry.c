@@ -1,6 +1,5 @@
 /* What the driver and instrumented programs call, and the process's start, forks and end. */
 #include <dlfcn.h>
-#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -14,6 +13,7 @@
 #include "collector/session.h"
 #include "collector/targets.h"
 #include "collector/test_names.h"
+#include "collector/threads.h"
 #include "common/cuda_libraries.h"
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -21,15 +21,30 @@
 EXPORTED int InitializeInjection(void);
 EXPORTED void cucov_set_test(const char *name);
 
-static bool is_on; /* set once, before any thread of ours starts */
+static bool is_on; /* changes only while the process has no thread of ours */
+static _Thread_local bool is_fork_interrupting;
+
+/* A signal handler may fork while its thread holds the lock. That child records nothing. */
+static void before_fork(void) {
+  is_fork_interrupting = results_are_locked_here();
+  if (!is_fork_interrupting) results_lock();
+}
+
+static void in_parent(void) {
+  if (!is_fork_interrupting) results_unlock();
+}
 
 static void in_child(void) {
-  int saved_errno = errno;
   session_after_fork();
+  if (is_fork_interrupting) {
+    is_on = false;
+    return;
+  }
+  struct caller caller = caller_save();
   results_after_fork();
   keeper_after_fork(session_has_started());
   results_unlock();
-  errno = saved_errno;
+  caller_restore(caller);
 }
 
 static void start_once(void) {
@@ -46,7 +61,7 @@ static void start_once(void) {
     keeper_start();
   }
   results_unlock();
-  if (is_on) pthread_atfork(results_lock, results_unlock, in_child);
+  if (is_on) pthread_atfork(before_fork, in_parent, in_child);
 }
 
 static bool start(void) {
@@ -65,37 +80,38 @@ static void look_at_machine(void) {
 }
 
 int InitializeInjection(void) {
-  int saved_errno = errno;
+  struct caller caller = caller_save();
   if (start()) {
     WITH_RESULTS(keeper_start());
     session_start();
+    WITH_RESULTS(if (results_shard()) objects_declare()); /* a forked child has no shard until now */
   }
-  errno = saved_errno;
+  caller_restore(caller);
   return 1;
 }
 
 EXPORTED void cucov_attach(const struct cucov_object *object) {
-  int saved_errno = errno;
+  struct caller caller = caller_save();
   if (start() && object) {
     WITH_RESULTS(objects_attach(object));
     if (object->layout == CUCOV_LAYOUT && object->kind == CUCOV_OBJECT_UNIT) host_copies_check(object);
   }
-  errno = saved_errno;
+  caller_restore(caller);
 }
 
 EXPORTED void cucov_detach(const struct cucov_object *object) {
-  int saved_errno = errno;
+  struct caller caller = caller_save();
   static atomic_bool has_looked;
   if (start() && object && !is_collector_interrupted()) {
     if (!atomic_exchange(&has_looked, true)) look_at_machine();
     session_note_gpus();
     WITH_RESULTS(objects_detach(object));
   }
-  errno = saved_errno;
+  caller_restore(caller);
 }
 
 void cucov_set_test(const char *name) {
-  int saved_errno = errno;
+  struct caller caller = caller_save();
   if (start() && !is_collector_interrupted()) {
     session_catch_up();
     results_lock();
@@ -104,15 +120,17 @@ void cucov_set_test(const char *name) {
     tests_change(name);
     results_unlock();
   }
-  errno = saved_errno;
+  caller_restore(caller);
 }
 
 static void finish(int status, void *unused) {
   (void)status, (void)unused;
+  struct caller caller = caller_save();
   results_lock();
   keeper_finish();
   results_finish();
   results_unlock();
+  caller_restore(caller);
 }
 
 /* Other libraries' destructors may follow ours. A handler that is registered now runs after them all. */

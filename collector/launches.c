@@ -178,8 +178,8 @@ static struct launch *hold(struct call *call, struct key key, const struct launc
 
 /* The records of a conditional node's kernels do not say which call they are of, but their entries do. */
 static struct call *call_of(const struct record *record, bool delivered) {
-  if (record->correlation || !record->in_graph) return calls_find(record->correlation, record->context_id);
-  const struct channel *channel = delivered ? channels_find(record->context_id) : NULL;
+  if (record->correlation) return calls_find(record->correlation, record->context_id);
+  const struct channel *channel = delivered && record->in_graph ? channels_find(record->context_id) : NULL;
   return channel ? calls_find(spool_replay_of(channel, record->grid_id), 0) : NULL;
 }
 

@@ -1,6 +1,5 @@
 #include "collector/records.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,7 +22,7 @@ static struct index lent;
 static uint64_t loans;
 
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records) {
-  int saved_errno = errno;
+  struct caller caller = caller_save();
   pthread_mutex_lock(&lock);
   *buffer = index_count(&lent) < MAX_BUFFERS ? calloc(1, BUFFER_BYTES) : NULL;
   struct loan *loan = *buffer ? index_create(&lent, KEY(*buffer, 0), sizeof *loan) : NULL;
@@ -36,7 +35,7 @@ static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_rec
   pthread_mutex_unlock(&lock);
   *size = *buffer ? BUFFER_BYTES : 0;
   *max_records = 0;
-  errno = saved_errno;
+  caller_restore(caller);
 }
 
 /* Every version of the record since CUDA 12.0 has these fields in the same places. */
@@ -88,7 +87,7 @@ static void add_records(uint8_t *buffer, size_t size, const struct loan *loan) {
 static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
                                  size_t used) {
   (void)context, (void)stream, (void)size;
-  int saved_errno = errno;
+  struct caller caller = caller_save();
   pthread_mutex_lock(&lock);
   struct loan *loan = index_find(&lent, KEY(buffer, 0));
   bool is_ours = loan != NULL;
@@ -96,7 +95,7 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
   pthread_mutex_unlock(&lock);
   if (buffer) add_records(buffer, used, NULL);
   if (is_ours) free(buffer);
-  errno = saved_errno;
+  caller_restore(caller);
 }
 
 CUptiResult records_start(void) {

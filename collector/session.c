@@ -1,6 +1,5 @@
 #include "collector/session.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #include "collector/callbacks.h"
@@ -143,14 +142,14 @@ static void settle(void) {
 static void at_exit(void) {
   is_exiting = true;
   if (!is_collecting || is_collector_interrupted()) return;
-  int saved_errno = errno;
+  struct caller caller = caller_save();
   is_exiting_thread = inside_collector = true;
   if (lock_within(&fetching, EXIT_WAIT_MS)) pthread_mutex_unlock(&fetching);
   gpus_survey();
   check_subscription();
   if (is_collecting) settle();
   inside_collector = false;
-  errno = saved_errno;
+  caller_restore(caller);
 }
 
 static bool subscribe(struct error *error) {

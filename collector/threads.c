@@ -35,6 +35,17 @@ bool wait_within(sem_t *semaphore, int milliseconds) {
   return true;
 }
 
+struct caller caller_save(void) {
+  struct caller caller = {.error = errno};
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &caller.cancel_state);
+  return caller;
+}
+
+void caller_restore(struct caller caller) {
+  pthread_setcancelstate(caller.cancel_state, NULL);
+  errno = caller.error;
+}
+
 bool thread_start(void *(*body)(void *), const char *name) {
   sigset_t all, before;
   pthread_t thread;

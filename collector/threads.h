@@ -1,4 +1,4 @@
-/* Time, bounded waits, and the collector's own threads. */
+/* Time, bounded waits, the program's threads and the collector's own. */
 #pragma once
 
 #include <pthread.h>
@@ -11,6 +11,13 @@ void sleep_us(long microseconds);
 
 bool lock_within(pthread_mutex_t *mutex, int milliseconds);
 bool wait_within(sem_t *semaphore, int milliseconds);
+
+/* The program's thread keeps its errno, and cannot be cancelled while it may hold one of our locks. */
+struct caller {
+  int error, cancel_state;
+};
+struct caller caller_save(void);
+void caller_restore(struct caller caller);
 
 /* Starts a detached thread that takes none of the program's signals. */
 bool thread_start(void *(*body)(void *), const char *name);

@@ -185,6 +185,12 @@ def test_a_fault_keeps_earlier_launches_and_what_lies_past_a_hole(work, ending, 
     assert column(work, "status") == ["finished", "unfinished"]
 
 
+def test_a_launch_that_faulted_stays_unfinished_after_a_reset(work):
+    play(work, "START; launch 1; test a; fault 2; sync; reset; test b; load hand.cubin; child 3; sync")
+    assert column(work, "status") == ["finished", "unfinished", "finished"]
+    assert (credited(work, "b"), inexact(work)) == ([3], {"a"})
+
+
 @pytest.mark.parametrize(
     ("script", "wanted"),
     [
@@ -228,9 +234,19 @@ def test_our_thread_does_not_outlive_the_programs(work):
 
 
 @pytest.mark.skipif("CUCOV_SANITIZED" in os.environ, reason="sanitizers object to exit in a signal handler")
-def test_exit_from_a_signal_handler_that_interrupts_the_collector_does_not_hang(work):
+@pytest.mark.parametrize("action", ["exit", "fork"])
+def test_a_signal_handler_that_interrupts_the_collector_does_not_hang(work, action):
     for delay in range(5, 10):
-        play(work, f"hit 1; name_tests_until_alarm {delay}", status=signal.SIGALRM)
+        play(work, f"hit 1; name_tests_until_alarm {delay} {action}", status=signal.SIGALRM)
+
+
+def test_a_thread_is_not_cancelled_inside_the_collector(work):
+    play(work, "START; cancelled 1; launch 2")
+    assert (vectors(work), problems(work)) == ([[1], [2]], set())
+
+
+def test_a_message_that_nobody_reads_does_not_end_the_program(work):
+    play(work, "break_stderr; subscribe; START; exit 3", status=3)
 
 
 def test_nsight_compute_runs_without_the_collector_and_the_run_says_so(work):
@@ -249,6 +265,12 @@ def test_a_child_repeats_nothing(work, ending):
 def test_a_child_may_be_the_one_to_start_cuda(work):
     play(work, "fork 5; START; launch 1; exit 0")
     assert (vectors(work), state_of(work, 4000), problems(work)) == ([[1]], "missed", set())
+
+
+def test_a_child_that_starts_cuda_has_the_notes_of_its_parents_objects(work):
+    script = "dlopen ./probed.so; fork 5; init; context 0; load probed_alone.cubin; launch 0; exit 0"
+    assert (play(work, script), problems(work)) == ("", set())
+    assert work.sql("select count(*) > 0 from launch_lines") == [(1,)]
 
 
 def test_a_child_has_its_own_host_probes(work):
@@ -289,6 +311,11 @@ def test_coverage_survives_a_profiler_that_ends_our_records(work):
     assert vectors(work) == [[1], [], []]
     assert (credited(work, "b"), credited(work, "c"), inexact(work)) == ([2], [3], set())
     assert problems(work) == {"records-missing", "unattributed"}
+
+
+def test_records_without_correlation_ids_give_no_launch_anothers_bits(work):
+    play(work, "START; launch 1; test b; launch 2; launch 3; sync", FAKE_NO_CORRELATION=1)
+    assert vectors(work) == [[], [], []]
 
 
 def test_own_arrays_on_both_sides(work):

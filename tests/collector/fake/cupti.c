@@ -71,7 +71,7 @@ static void tell(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *d
 
 /* A call from inside a callback shares the outer one's correlation id. */
 void api_enter(struct api_scope *scope, CUpti_CallbackId id, const void *parameters) {
-  if (!depth++) correlation = ++correlations;
+  if (!depth++) correlation = getenv("FAKE_NO_CORRELATION") ? 0 : ++correlations;
   *scope = (struct api_scope){id,
                               {.callbackSite = CUPTI_API_ENTER,
                                .functionParams = parameters,

@@ -77,6 +77,14 @@ CUresult cuCtxDestroy(CUcontext context) {
   return CUDA_SUCCESS;
 }
 
+/* As with cudaDeviceReset, the new context has the old one's handle. */
+void fake_context_reset(CUcontext context) {
+  cuCtxDestroy(context);
+  pthread_mutex_lock(&gpu);
+  *context = (struct CUctx_st){.id = ++ids, .device = context->device};
+  pthread_mutex_unlock(&gpu);
+}
+
 static CUresult state_of(CUcontext context, bool waits) {
   pthread_mutex_lock(&gpu);
   CUresult result = context->fault || !waits || !context->hanging ? context->fault : CUDA_ERROR_NOT_READY;

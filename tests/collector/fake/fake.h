@@ -59,6 +59,7 @@ struct CUgraphExec_st {
 
 /* For the program. */
 CUcontext fake_context_create(int device);
+void fake_context_reset(CUcontext context);
 void fake_graph_add(CUgraphExec graph, CUfunction function, struct job job);
 void fake_release(void);
 

@@ -53,6 +53,9 @@ VERB(use) {
 VERB(destroy) {
   cuCtxDestroy(contexts[current]);
 }
+VERB(reset) {
+  fake_context_reset(contexts[current]);
+}
 VERB(load) {
   if (cuModuleLoad(&modules[current], operands)) abort();
 }
@@ -181,6 +184,11 @@ VERB(limit_files) {
   setrlimit(RLIMIT_FSIZE, &(struct rlimit){number(operands), RLIM_INFINITY});
 }
 
+VERB(break_stderr) {
+  int ends[2];
+  if (pipe(ends) || close(ends[0]) || dup2(ends[1], STDERR_FILENO) < 0) abort();
+}
+
 VERB(ready) {
   puts("ready");
   fflush(stdout);
@@ -206,13 +214,33 @@ VERB(exit_in_thread) {
   pause();
 }
 
+static void *launch_while_cancelled(void *probes) {
+  cuCtxSetCurrent(contexts[current]);
+  pthread_cancel(pthread_self());
+  do_launch(probes);
+  cuCtxSynchronize();
+  return NULL;
+}
+
+VERB(cancelled) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, launch_while_cancelled, (void *)operands);
+  pthread_join(thread, NULL);
+}
+
 static void exit_on_signal(int number) {
   exit(number); /* NOLINT(bugprone-signal-handler): programs do this */
 }
 
+static void fork_on_signal(int number) {
+  if (!fork()) _exit(0);
+  _exit(number);
+}
+
+/* The operands are the milliseconds, and then "fork" if the handler is to do that. */
 VERB(name_tests_until_alarm) {
   cucov_set_test(NULL);
-  signal(SIGALRM, exit_on_signal);
+  signal(SIGALRM, strstr(operands, "fork") ? fork_on_signal : exit_on_signal);
   ualarm(1000 * number(operands), 0);
   for (;;) cucov_set_test(NULL);
 }
@@ -236,6 +264,7 @@ static void play(const char *step) {
                ROW(context),
                ROW(use),
                ROW(destroy),
+               ROW(reset),
                ROW(load),
                ROW(unload),
                ROW(launch),
@@ -267,6 +296,8 @@ static void play(const char *step) {
                ROW(pthread_exit),
                ROW(raise),
                ROW(limit_files),
+               ROW(break_stderr),
+               ROW(cancelled),
                ROW(ready),
                ROW(fork),
                ROW(exit_in_thread),
