@@ -66,6 +66,7 @@ struct cucov_v1_channel {
   unsigned long long ring, control, unused[13];
   unsigned long long head, limit, dropped, unused_too[13];
   unsigned long long seen[CUCOV_V1_TABLE_CELLS + CUCOV_V1_MAX_WORDS];
+  unsigned long long seen_nearby[CUCOV_V1_TABLE_CELLS + CUCOV_V1_MAX_WORDS];
 };
 
 struct cucov_v1_control {
@@ -503,19 +504,30 @@ CUCOV_ON_DEVICE_ uint32_t cucov_bits_for_first_lane_(uint32_t lanes, const uint3
   return peers & lower_lanes ? 0 : bits;
 }
 
+/* No thread goes on, perhaps into a fault, before its probe is in the ring. Another launch may take the cell
+ * over, so the wait is bounded, and then restores the bit. */
+CUCOV_ON_DEVICE_ void cucov_await_(unsigned long long *logged, uint32_t tag, uint32_t bit) {
+  unsigned long long found = 0;
+#pragma unroll 1
+  for (int tries = 0; tries < 2000 && !(cucov_bits_of_launch_(found, tag) & bit); tries++)
+    found = cucov_load_afresh_(logged);
+  cucov_claim_(logged, found, tag, bit);
+}
+
 /* `visible` is tested apart from the launch's cell, so a reset works whatever the collector knows. */
 CUCOV_ON_DEVICE_ void cucov_publish_(uint32_t word, uint32_t bit) {
   auto &array = CUCOV_ARRAY_;
   const cucov_v1_link link = array.link;
   cucov_v1_channel *channel = (cucov_v1_channel *)__cvta_global_to_generic(link.channel);
-  unsigned long long grid = 0, old = 0, *cell = nullptr;
+  unsigned long long grid = 0, old = 0, *claimed = nullptr, *logged = nullptr;
   uint32_t visible = array.visible[word], known = visible, tag = 0;
   if (link.channel) {
     asm("mov.u64 %0, %%gridid;" : "=l"(grid));
     tag = (uint32_t)grid + channel->epoch + link.salt;
     uint32_t row = ((uint32_t)grid * CUCOV_V1_LAUNCH_STRIDE + link.first_word) & (CUCOV_V1_TABLE_CELLS - 1);
-    cell = &channel->seen[row + word];
-    old = *cell;
+    claimed = &channel->seen[row + word];
+    logged = &channel->seen_nearby[row + word];
+    old = *logged; /* also a good guess at the other cell */
     known &= cucov_bits_of_launch_(old, tag);
   }
   if (__builtin_expect((known & bit) != 0, 1)) return;
@@ -526,11 +538,15 @@ CUCOV_ON_DEVICE_ void cucov_publish_(uint32_t word, uint32_t bit) {
     /* Loaded before they are needed, so that they arrive during the claim. */
     unsigned long long head = link.channel ? cucov_load_afresh_(&channel->head) : 0;
     unsigned long long limit = link.channel ? cucov_load_afresh_(&channel->limit) : 0;
-    uint32_t fresh = link.channel ? cucov_claim_(cell, old, tag, bits) : bits;
+    uint32_t fresh = link.channel ? cucov_claim_(claimed, old, tag, bits) : bits;
     if (fresh) atomicOr(&array.ever[word], fresh);
-    if (fresh && link.channel) cucov_append_(channel, head, limit, grid, link.first_word + word, fresh);
     if (bits & ~visible) atomicOr(&array.visible[word], bits);
+    if (fresh && link.channel) {
+      cucov_append_(channel, head, limit, grid, link.first_word + word, fresh);
+      cucov_claim_(logged, old, tag, fresh);
+    }
   }
+  if (link.channel) cucov_await_(logged, tag, bit);
 }
 #endif /* __CUDA_ARCH__ */
 

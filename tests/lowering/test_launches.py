@@ -90,3 +90,11 @@ def test_launches_with_different_inputs_have_different_vectors(work):
     common = {first - 3, first - 2, first - 1}
     assert ran == [common | {first}, common | {second}, common | {first}]
     assert launches[0][1] == launches[2][1] != launches[1][1]
+
+
+@pytest.mark.gpu
+def test_warps_that_publish_at_once_lose_no_bits(work):
+    work.cucov(f"--root={PROGRAMS}", "nvcc", "-arch=native", PROGRAMS / "racing_warps.cu", "-o", "probed")
+    assert work.collect("./probed").stdout == "errors 0\n"
+    query = "SELECT count(*) FROM launch_branches WHERE label LIKE 'case%' GROUP BY launch_id"
+    assert work.sql(query) == [(16,)] * 500

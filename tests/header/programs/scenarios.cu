@@ -154,7 +154,7 @@ static void error_state() {
   show("in the new context", CUCOV_DEVICE);
 
   begin("fault");
-  faulty<<<1, 32>>>(nullptr);
+  faulty<<<8, 256>>>(nullptr);
   show("fault", CUCOV_DEVICE);
   printf("fault kept: %d\n", cudaDeviceSynchronize());
 }
