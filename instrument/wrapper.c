@@ -127,14 +127,26 @@ static void keep_input(struct wrapper *wrapper) {
   buffer_free(&source);
 }
 
+/* Without --time, since nvcc would add rows for the steps that it only lists. */
+static struct command_line dry_run_of(const struct command_line *nvcc) {
+  struct command_line dry = {0};
+  command_add(&dry, nvcc->words.items[0]);
+  command_add(&dry, "--dryrun");
+  for (size_t i = 1; i < nvcc->words.count; i++) {
+    const char *word = nvcc->words.items[i], *option = word + (strncmp(word, "--", 2) == 0);
+    if (!strcmp(option, "-time"))
+      i++;
+    else if (strncmp(option, "-time=", strlen("-time=")) != 0)
+      command_add(&dry, nvcc->words.items[i]);
+  }
+  return dry;
+}
+
 /* Returns a wait status. A command that nvcc refuses runs plain, to be refused in nvcc's own words. */
 static int wrap(struct wrapper *wrapper) {
   size_t dash = command_find(&wrapper->nvcc, "-");
   if (dash && strcmp(wrapper->nvcc.words.items[dash - 1], "-o") != 0) keep_input(wrapper);
-  struct command_line dry = {0};
-  command_add(&dry, wrapper->nvcc.words.items[0]);
-  command_add(&dry, "--dryrun");
-  for (size_t i = 1; i < wrapper->nvcc.words.count; i++) command_add(&dry, wrapper->nvcc.words.items[i]);
+  struct command_line dry = dry_run_of(&wrapper->nvcc);
   struct outcome steps = process_run(plain_process(wrapper, &dry, true));
   int status = steps.status;
   const char *compiler = wrapper->nvcc.words.items[0];

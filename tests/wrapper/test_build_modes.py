@@ -251,3 +251,18 @@ def test_the_arm_for_another_architecture_is_unmeasured(work):
     work.collect("./a.out", timeout=60)
     query = "SELECT line, state FROM line_coverage WHERE side = 'device' AND line IN (3, 5) ORDER BY line"
     assert work.sql(query) == [(3, "unmeasured"), (5, "covered")]
+
+
+@pytest.mark.parametrize("option", [["--time", "times.csv"], ["-time=times.csv"]])
+def test_the_table_of_times_has_nvccs_own_rows(work, option):
+    def steps():
+        table = work.path / "times.csv"
+        rows = [row.split(",")[1] for row in table.read_text().splitlines()]
+        table.unlink()
+        return rows
+
+    work.write("a.cu", SIGN)
+    work.run("nvcc", *option, "-c", "a.cu")
+    plain = steps()
+    build(work, *option, "-c", "a.cu")
+    assert steps() == plain
