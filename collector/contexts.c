@@ -198,7 +198,7 @@ struct channel *context_need_channel(struct context *context) {
   results_lock();
   targets_give_up("the collector could not set itself up on the GPU");
   problem(PROBLEM_INCOMPLETE, "no-channel",
-          "device code is not measured: the collector needs 5 MB on the GPU and 17 MB of pinned memory, and "
+          "device code is not measured: the collector needs 7 MB on the GPU and 17 MB of pinned memory, and "
           "setting them up failed with CUDA error %d",
           failure);
   results_unlock();

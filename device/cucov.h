@@ -67,6 +67,7 @@ struct cucov_v1_channel {
   unsigned long long head, limit, dropped, unused_too[13];
   unsigned long long seen[CUCOV_V1_TABLE_CELLS + CUCOV_V1_MAX_WORDS];
   unsigned long long seen_nearby[CUCOV_V1_TABLE_CELLS + CUCOV_V1_MAX_WORDS];
+  unsigned long long logged[CUCOV_V1_TABLE_CELLS + CUCOV_V1_MAX_WORDS];
 };
 
 struct cucov_v1_control {
@@ -526,7 +527,7 @@ CUCOV_ON_DEVICE_ void cucov_publish_(uint32_t word, uint32_t bit) {
     tag = (uint32_t)grid + channel->epoch + link.salt;
     uint32_t row = ((uint32_t)grid * CUCOV_V1_LAUNCH_STRIDE + link.first_word) & (CUCOV_V1_TABLE_CELLS - 1);
     claimed = &channel->seen[row + word];
-    logged = &channel->seen_nearby[row + word];
+    logged = &channel->logged[row + word];
     old = *logged; /* also a good guess at the other cell */
     known &= cucov_bits_of_launch_(old, tag);
   }

@@ -53,10 +53,6 @@ enum {
  *   if (head >= limit) control->dropped = ++dropped;
  *   else ring[head++ & ((1 << ring_shift) - 1)] = entry;
  *
- * `seen_nearby` has cells of the same form. For probes in registers its rows belong to multiprocessors, and
- * spare them the trip to `seen`. For eager and hand-placed probes they mirror those of `seen`, and say what
- * is in the ring already. The tags keep the two uses apart.
- *
  * The test and the increment are not one step, so `head` can pass `limit` by the number of threads resident
  * on the GPU. The collector keeps that much of the ring spare, and so the ring has no holes. */
 struct cucov_channel {
@@ -70,7 +66,8 @@ struct cucov_channel {
   uint64_t dropped;
   uint64_t unused_too[13];
   uint64_t seen[CUCOV_TABLE_CELLS + CUCOV_MAX_WORDS];
-  uint64_t seen_nearby[CUCOV_TABLE_CELLS + CUCOV_MAX_WORDS];
+  uint64_t seen_nearby[CUCOV_TABLE_CELLS + CUCOV_MAX_WORDS]; /* like `seen`, but for each multiprocessor */
+  uint64_t logged[CUCOV_TABLE_CELLS + CUCOV_MAX_WORDS]; /* follows `seen` once the entry is in the ring */
 };
 
 /* ---- In mapped host memory, which outlives a faulted context ---- */

@@ -29,6 +29,7 @@ static void add_piece(struct buffer *out, const struct flush *flush, const char 
       {"dropped", NULL, offsetof(struct cucov_channel, dropped)},
       {"seen", NULL, offsetof(struct cucov_channel, seen)},
       {"nearby", NULL, offsetof(struct cucov_channel, seen_nearby)},
+      {"logged", NULL, offsetof(struct cucov_channel, logged)},
       {"control_dropped", NULL, offsetof(struct cucov_control, dropped)},
       {0},
   };
@@ -72,6 +73,8 @@ void flush_add(struct buffer *out, const struct flush *flush) {
   add_for_each_word(out, flush, way_to_gather(flush));
   add_once(out, flush, "share_out");
   add_for_each_word(out, flush, "choose_word");
+  add_once(out, flush, "find_cells");
+  if (flush->is_kernel) add_once(out, flush, "shortcut");
   add_once(out, flush, "publish");
   add_once(out, flush, "end");
 }

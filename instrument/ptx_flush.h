@@ -12,7 +12,7 @@ struct flush {
   const char *unit; /* the coverage array's symbol */
   unsigned target;
   uint32_t first_word, word_count;
-  bool loads_link_early;
+  bool is_kernel, loads_link_early;
 };
 
 void flush_add_registers(struct buffer *out, const struct flush *flush);

@@ -139,6 +139,7 @@ void lowering_write(const struct lowering *lowering, uint64_t id, const struct b
   for (size_t i = 0; i < ptx->functions.count; i++) {
     const struct plan *plan = &lowering->plans[i];
     flush.word_count = plan->word_count;
+    flush.is_kernel = ptx->functions.items[i].is_kernel;
     flush.loads_link_early = plan->is_brief;
     if (plan->word_count) add_probes(&splices, lowering, &ptx->functions.items[i], plan, &flush);
     remove_traces(&splices, &ptx->functions.items[i], plan);

@@ -29,7 +29,7 @@ SAME_FIELD(channel, head);
 SAME_FIELD(channel, limit);
 SAME_FIELD(channel, dropped);
 SAME_FIELD(channel, seen);
-SAME_FIELD(channel, seen_nearby);
+SAME_FIELD(channel, logged);
 
 SAME_FIELD(control, limit);
 SAME_FIELD(control, dropped);

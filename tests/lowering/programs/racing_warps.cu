@@ -1,4 +1,4 @@
-// Each warp alone takes one arm, and then a second, so bits that one warp loses are logged by no other.
+// Each warp alone takes two arms, so bits that one warp loses are logged by no other.
 #include <cstdio>
 
 #define ARM(n)           \
@@ -7,7 +7,7 @@
     break;
 #define FOUR_ARMS(n) ARM(n) ARM(n + 1) ARM(n + 2) ARM(n + 3)
 
-__device__ __noinline__ void take_arm(unsigned arm, volatile unsigned *out) {
+__device__ void take_arm(unsigned arm, volatile unsigned *out) {
   switch (arm) { FOUR_ARMS(0) FOUR_ARMS(4) FOUR_ARMS(8) FOUR_ARMS(12) }
 }
 
