@@ -138,6 +138,11 @@ def test_a_loop_node_counts_for_its_replay(work, run):
         assert sorted(vectors(work, where=f"test = '{test}'")) == [[1], loop]
 
 
+def test_a_switch_node_runs_the_body_that_was_chosen(work, run):
+    assert run("switches").stdout == "0 wrong\n"
+    assert (len(vectors(work)), problems(work)) == (2 * 200, set())
+
+
 def test_a_launch_from_the_device_counts_for_its_test_alone(work, run):
     run("from_the_device", program="rdc")
     assert vectors(work) == each(3, 1)

@@ -189,9 +189,18 @@ __global__ void loop_body(cudaGraphConditionalHandle handle, int *counter) {
   cudaGraphSetConditional(handle, *counter % 3 != 0);
 }
 
+static void add_after(cudaGraphNode_t first, cudaGraph_t graph, cudaGraphNodeParams &description) {
+  cudaGraphNode_t node;
+#if CUDA_VERSION >= 13000
+  CHECK(cudaGraphAddNode(&node, graph, &first, nullptr, 1, &description));
+#else
+  CHECK(cudaGraphAddNode(&node, graph, &first, 1, &description));
+#endif
+}
+
 SCENARIO(conditional) {
   cudaGraph_t graph;
-  cudaGraphNode_t first, loop, body;
+  cudaGraphNode_t first, body;
   Node one{1};
   cudaGraphNodeParams description = {cudaGraphNodeTypeConditional};
   int *counter = new_counter(30);
@@ -201,11 +210,7 @@ SCENARIO(conditional) {
                                          cudaGraphCondAssignDefault));
   description.conditional.type = cudaGraphCondTypeWhile;
   description.conditional.size = 1;
-#if CUDA_VERSION >= 13000
-  CHECK(cudaGraphAddNode(&loop, graph, &first, nullptr, 1, &description));
-#else
-  CHECK(cudaGraphAddNode(&loop, graph, &first, 1, &description));
-#endif
+  add_after(first, graph, description);
   void *parameters[] = {&description.conditional.handle, &counter};
   cudaKernelNodeParams kernel = {(void *)loop_body, dim3(1), dim3(1), 0, parameters, nullptr};
   CHECK(cudaGraphAddKernelNode(&body, description.conditional.phGraph_out[0], nullptr, 0, &kernel));
@@ -215,6 +220,57 @@ SCENARIO(conditional) {
     CHECK(cudaGraphLaunch(executable, nullptr));
     finish();
   }
+}
+#endif
+
+#if CUDA_VERSION >= 12080
+__global__ void choose(cudaGraphConditionalHandle handle, const int *choice) {
+  cudaGraphSetConditional(handle, *choice);
+  CUCOV_HIT(1);
+}
+
+__global__ void chosen(int number, int *ran) {
+  *ran |= 1 << number;
+  CUCOV_HIT(10 + number);
+}
+
+static cudaGraphExec_t new_switch(int bodies, int *choice, int *ran) {
+  cudaGraph_t graph;
+  cudaGraphNode_t node;
+  cudaGraphNodeParams description = {cudaGraphNodeTypeConditional};
+  CHECK(cudaGraphCreate(&graph, 0));
+  CHECK(cudaGraphConditionalHandleCreate(&description.conditional.handle, graph));
+  void *for_choose[] = {&description.conditional.handle, &choice};
+  cudaKernelNodeParams kernel = {(void *)choose, dim3(1), dim3(1), 0, for_choose, nullptr};
+  CHECK(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &kernel));
+  description.conditional.type = cudaGraphCondTypeSwitch;
+  description.conditional.size = bodies;
+  add_after(node, graph, description);
+  for (int number = 0; number < bodies; number++) {
+    void *for_chosen[] = {&number, &ran};
+    kernel = {(void *)chosen, dim3(1), dim3(1), 0, for_chosen, nullptr};
+    CHECK(cudaGraphAddKernelNode(&node, description.conditional.phGraph_out[number], nullptr, 0, &kernel));
+  }
+  return instantiate(graph);
+}
+
+// Prints how many launches ran another body than the chosen one.
+SCENARIO(switches) {
+  const int bodies = 4;
+  int *choice = new_counter(0), *ran = new_counter(0), wrong = 0;
+  for (int round = 0; round < 50; round++) {
+    cudaGraphExec_t executable = new_switch(bodies, choice, ran);
+    for (int number = 0, found; number < bodies; number++) {
+      CHECK(cudaMemset(ran, 0, sizeof *ran));
+      CHECK(cudaMemset(choice, number, 1));
+      CHECK(cudaGraphLaunch(executable, nullptr));
+      finish();
+      CHECK(cudaMemcpy(&found, ran, sizeof found, cudaMemcpyDeviceToHost));
+      wrong += found != 1 << number;
+    }
+    CHECK(cudaGraphExecDestroy(executable));
+  }
+  std::printf("%d wrong\n", wrong);
 }
 #endif
 
