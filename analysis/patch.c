@@ -214,6 +214,7 @@ bool patch_read(const char *path, struct patch *patch, struct error *error) {
   bool ok = piped ? file_read_descriptor(STDIN_FILENO, &text) ||
                         failure(error, "cannot read standard input: %s", strerror(errno))
                   : file_read(path, &text, error);
+  if (ok && !text.size) complain("the patch is empty; if that is a surprise, check the command that made it");
   ok = ok && patch_parse(piped ? "standard input" : path, (struct span){buffer_text(&text), text.size}, patch,
                          error);
   buffer_free(&text);

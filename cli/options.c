@@ -46,10 +46,11 @@ static void describe_to_getopt(const struct usage *usage, struct option *longs, 
   }
 }
 
-static void take_option(const struct option_spec *options, int code) {
+static void take_option(const char *command, const struct option_spec *options, int code) {
   for (const struct option_spec *spec = options; spec->name; spec++) {
     if (code != spec->letter && code != FIRST_LONG_CODE + (spec - options)) continue;
     if (spec->flag) *spec->flag = true;
+    if (spec->once && *spec->text) refuse(command, "takes only one", must_printf("--%s", spec->name));
     if (spec->text) *spec->text = optarg;
     if (spec->list) LIST_ADD(spec->list, optarg);
   }
@@ -68,7 +69,7 @@ int options_parse(int argc, char **argv, const struct usage *usage) {
       bool is_long = !optopt || optopt >= FIRST_LONG_CODE || !strncmp(argv[optind - 1], "--", 2);
       refuse(argv[0], "has no option", is_long ? argv[optind - 1] : letter);
     }
-    take_option(usage->options, code);
+    take_option(argv[0], usage->options, code);
   }
   if (argc - optind < usage->fewest_operands) refuse(argv[0], "needs", usage->operands);
   if (usage->most_operands != ANY_NUMBER && argc - optind > usage->most_operands)

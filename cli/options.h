@@ -19,6 +19,7 @@ struct option_spec {
   const char **text; /* the last one given wins */
   word_list *list;   /* for an option that can be repeated; the caller frees `items` */
   char letter;       /* the short form, if any */
+  bool once;         /* a second `text` is refused, where it might be meant to add to the first */
 };
 
 #define OPTION_DB(where) \

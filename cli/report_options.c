@@ -38,6 +38,14 @@ bool read_located(struct database *database, int64_t run, const char *root, stru
 
 void explain_if_empty(const struct coverage *coverage) {
   if (coverage->items.count) return;
+  for (size_t i = 0; i < coverage->problems.count; i++) {
+    if (strcmp(coverage->problems.items[i].kind, "process-died") != 0) continue;
+    complain(
+        "run \"%s\" has no probes, and a process of it died, perhaps before it saved any. "
+        "\"cucov add PROGRAM\" lists a program's code",
+        coverage->run.name);
+    return;
+  }
   complain(
       "run \"%s\" has no probes; build the program with \"cucov nvcc\" in place of nvcc, or use CUCOV_HIT or "
       "--array. \"cucov doctor PROGRAM\" checks a build",

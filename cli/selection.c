@@ -32,7 +32,7 @@ static void print_selection(const struct activity *activity, const struct select
     print_line(stderr, COLOUR_RESET, "cucov: %s", selection->reasons.items[i]);
   if (selection->reasons.count > MOST_REASONS)
     complain("and %zu more reasons", selection->reasons.count - MOST_REASONS);
-  if (!chosen) complain("none of the run's %zu tests is chosen", activity->tests.count);
+  if (!chosen) complain("no test is chosen, of the run's %zu", activity->tests.count);
 }
 
 static int choose(struct database *database, const struct selection_request *request,

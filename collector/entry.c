@@ -57,6 +57,7 @@ static void start_once(void) {
   results_lock();
   is_on = tests_start(process.test) && results_start(&process);
   if (is_on) {
+    tests_announce();
     own_names_start(setting("CUCOV_ARRAY"));
     keeper_start();
   }

@@ -52,6 +52,11 @@ uint32_t tests_number(uint32_t turn) {
   return test->number;
 }
 
+void tests_announce(void) {
+  shard_set_default_test(results_shard(), tests_number(0));
+  results_flush();
+}
+
 static void record_that_it_ran(void) {
   if (results_shard() && !results_are_congested())
     shard_add_bits(results_shard(), tests_number(tests_turn()), NULL, 0);
@@ -65,7 +70,9 @@ void tests_change(const char *name) {
     return;
   }
   current++;
-  if (name) record_that_it_ran();
+  if (!name) return;
+  record_that_it_ran();
+  results_flush(); /* it may crash at once, and `select` must still know it */
 }
 
 void tests_mark_inexact(struct turns range) {

@@ -13,6 +13,9 @@ struct turns {
 
 bool tests_start(const char *outside_name);
 
+/* Saves that name, so that a test that crashes at once is still listed. There must be a shard. */
+void tests_announce(void);
+
 /* NULL returns to the name that tests_start was given. */
 void tests_change(const char *name);
 

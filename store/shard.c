@@ -125,6 +125,11 @@ void shard_mark_inexact(struct shard *shard, uint32_t test) {
   drop_if_repeated(shard, start, shard->facts.size);
 }
 
+void shard_set_default_test(struct shard *shard, uint32_t test) {
+  begin_fact(shard, FACT_DEFAULT_TEST);
+  buffer_add_varint(&shard->facts, test);
+}
+
 void shard_add_problem(struct shard *shard, const char *kind, const char *message, bool incomplete) {
   size_t start = begin_fact(shard, FACT_PROBLEM);
   add_text(&shard->facts, kind);

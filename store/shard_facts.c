@@ -52,6 +52,7 @@ static void read_fields(struct reader *in, struct fact *fact) {
       fact->problem.incomplete = read_varint(in);
       break;
     case FACT_INEXACT:
+    case FACT_DEFAULT_TEST:
       break;
     default:
       in->failed = true;

@@ -39,6 +39,7 @@ enum shard_tag {
   EVENT_LAUNCH,      /* order, start, duration, test, kernel, device, stream, finished, grid, block, words */
   EVENT_BITS,        /* test + 1, words */
   EVENT_PROVISIONAL, /* like a launch; the next of either kind with the same order replaces it */
+  FACT_DEFAULT_TEST, /* test */
 };
 
 /* Writes a batch at `offset`, and gives its size, or 0 with errno set. */

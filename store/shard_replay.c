@@ -30,6 +30,7 @@ struct replay {
   struct map arrays, tests, kernels, gpus;
   struct map held; /* order -> the struct held_launch that stands for it, or RELEASED */
   size_t held_count;
+  const struct fact *default_test;
   enum exactness exactness; /* of all its tests */
   struct buffer words;      /* struct shard_word, of the current event */
 };
@@ -109,6 +110,8 @@ static void apply_fact(struct replay *replay, const struct fact *fact) {
            fact->probe.name);
   } else if (fact->tag == FACT_INEXACT) {
     sql_do(database, "run_test_add", run, test_of(replay, fact->number), INEXACT);
+  } else if (fact->tag == FACT_DEFAULT_TEST) {
+    replay->default_test = fact;
   } else if (fact->tag == FACT_PROBLEM) {
     sql_do(database, "problem_add", run, fact->problem.kind, fact->problem.message, fact->problem.incomplete);
   }
@@ -243,6 +246,8 @@ void shard_replay(struct database *database, int64_t run, const struct process_a
   while (!database->failed && shard_batch_next(reader)) replay_events(&replay, &reader->events);
   for (size_t i = 0; i < replay.held.capacity; i++)
     if (replay.held.entries[i].value) release(&replay, replay.held.entries[i].key, true);
+  if (account->fate == FATE_DIED && replay.default_test && !replay.tests.count)
+    test_of(&replay, replay.default_test->number);
   launch_writer_end(&replay.launches);
   intake_end(&replay.intake);
   struct map *const maps[] = {&replay.name_facts, &replay.cause_facts, &replay.arrays, &replay.tests,

@@ -216,7 +216,9 @@ async function overview(place) {
         warning(
           report.only
             ? "No code is left in this report."
-            : 'This run has no probes. Build the program with "cucov nvcc".',
+            : report.problems.length > 0
+              ? "This run has no probes. Its problems, below, may say why."
+              : 'This run has no probes. Build the program with "cucov nvcc".',
         ),
       report.problems.length > 0 &&
         el(

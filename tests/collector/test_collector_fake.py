@@ -228,6 +228,13 @@ def test_exit_handlers_that_run_after_ours_still_count(work, ending, status):
 @pytest.mark.skipif(
     "CUCOV_SANITIZED" in os.environ, reason="a sanitizer's own thread keeps the process alive"
 )
+@pytest.mark.parametrize(("script", "name"), [("hit 1; raise 6", "whole"), ("test named; raise 6", "named")])
+def test_a_test_that_crashes_at_once_is_listed_as_inexact(work, script, name):
+    play(work, script, status=-signal.SIGABRT, CUCOV_TEST="whole")
+    assert '"cucov nvcc"' not in work.cucov("report").stderr
+    assert work.sql("select test, inexact from tests") == [(name, 1)]
+
+
 def test_our_thread_does_not_outlive_the_programs(work):
     play(work, "hit 1; pthread_exit")
     assert covered(work, side="host") == [1]

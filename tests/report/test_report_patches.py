@@ -82,8 +82,13 @@ def test_select_chooses_all_for_an_unknown_file_or_another_version(signs):
 
 
 def test_select_chooses_none_for_an_empty_patch_and_refuses_what_is_no_patch(signs):
-    assert signs.cucov("select", "-", input="").stdout == ""
+    done = signs.cucov("select", "-", input="")
+    assert (done.stdout, "the patch is empty" in done.stderr) == ("", True)
     assert "not a unified diff" in signs.cucov("select", "src/sign.cu", status=2).stderr
+
+
+def test_a_second_filter_is_refused_and_not_dropped(signs):
+    assert "only one --test" in signs.cucov("report", "--test=a", "--test=b", status=2).stderr
 
 
 def test_select_chooses_all_for_an_unmeasured_line(work):
