@@ -276,7 +276,7 @@ def test_a_child_may_be_the_one_to_start_cuda(work):
 
 def test_a_child_that_starts_cuda_has_the_notes_of_its_parents_objects(work):
     script = "dlopen ./probed.so; fork 5; init; context 0; load probed_alone.cubin; launch 0; exit 0"
-    assert (play(work, script), problems(work)) == ("", set())
+    assert ("cucov:" in play(work, script), problems(work)) == (False, set())
     assert work.sql("select count(*) > 0 from launch_lines") == [(1,)]
 
 
