@@ -15,9 +15,10 @@
 #include "collector/threads.h"
 #include "common/file.h"
 
-enum { SAVE_MS = 150, BUSY_MS = 1, IDLE_MS = 10, BUSY_LINGER_MS = 100 };
+enum { SAVE_MS = 150, BUSY_MS = 1, IDLE_MS = 10, BUSY_LINGER_MS = 100, START_MS = 1000 };
 
 static bool is_running, is_stopped;
+static sem_t has_begun;
 static bool is_heir; /* the child of a fork; what the device did is the parent's to write */
 
 void keeper_save(bool all) {
@@ -66,7 +67,10 @@ static bool is_last_thread(void) {
   return is_last;
 }
 
+/* It allocates only under the lock, which a fork takes: AddressSanitizer's allocator does not survive a fork
+ * otherwise. Starting a thread allocates too, so keeper_start waits for that. */
 static void *keep(void *unused) {
+  sem_post(&has_begun);
   int64_t saved_ms = now_ms(), busy_ms = 0;
   for (int pause_ms = IDLE_MS;;) {
     sleep_us(pause_ms * 1000L);
@@ -75,17 +79,21 @@ static void *keep(void *unused) {
     bool has_cuda = session_has_started() && !is_heir, is_due = now - saved_ms >= SAVE_MS, stop = is_stopped;
     if (!stop && has_cuda && channels_read(false)) busy_ms = now;
     if (!stop && is_due) do_round();
+    stop = stop || (is_due && !has_cuda && is_last_thread());
     results_unlock();
     if (is_due) saved_ms = now;
-    if (stop || (is_due && !has_cuda && is_last_thread())) return unused;
+    if (stop) return unused;
     pause_ms = now - busy_ms < BUSY_LINGER_MS ? BUSY_MS : IDLE_MS;
   }
 }
 
 void keeper_start(void) {
   if (is_running || is_stopped) return;
+  sem_init(&has_begun, 0, 0);
   is_running = thread_start(keep, "cucov");
-  if (!is_running)
+  if (is_running)
+    wait_within(&has_begun, START_MS);
+  else
     problem(PROBLEM_PRINTED, "no-thread",
             "the collector could not start its thread, so a kill would lose its results");
 }

@@ -28,7 +28,7 @@ static const struct stage *find_stage(const char *program) {
 }
 
 static char *find_program(const char *name, const char *folders) {
-  for (size_t length = 0; *folders; folders += length + (folders[length] == ':')) {
+  for (size_t length = 0; folders && *folders; folders += length + (folders[length] == ':')) {
     length = strcspn(folders, ":");
     char *path = must_printf("%.*s/%s", (int)length, folders, name);
     if (length && !access(path, X_OK)) return path;
@@ -40,7 +40,7 @@ static char *find_program(const char *name, const char *folders) {
 static bool install(const struct stage *stage, const char *self) {
   const char *cicc_folder = stage->run == stage_device ? getenv("CICC_PATH") : NULL;
   const char *folders = cicc_folder ? cicc_folder : getenv("PATH");
-  char *real = folders ? find_program(stage->name, folders) : NULL;
+  char *real = find_program(stage->name, folders);
   char *link = workspace_path("bin/%s", stage->name);
   bool installed = real && !setenv(stage->variable, real, 1) && !symlink(self, link);
   free(link);

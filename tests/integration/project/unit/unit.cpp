@@ -2,6 +2,10 @@
 
 #include "../sign.h"
 
-TEST(Sign, Negative) { EXPECT_EQ(sign_on_both_sides(-1), -1); }
+TEST(Sign, Negative) {
+  EXPECT_EQ(sign_on_both_sides(-1), -1);
+}
 
-TEST(Sign, Positive) { EXPECT_EQ(sign_on_both_sides(1), 1); }
+TEST(Sign, Positive) {
+  EXPECT_EQ(sign_on_both_sides(1), 1);
+}
