@@ -29,6 +29,9 @@ from conftest import PREFIX
 BUILD = Path(os.environ.get("CUCOV_SANITIZED", PREFIX)).resolve()
 PLAY = BUILD / "testing" / "play"
 pytestmark = pytest.mark.skipif(not PLAY.exists(), reason="needs a build folder with CUCOV_TESTS=ON")
+threads_after_fork = pytest.mark.skipif(
+    BUILD.name == "sanitized-thread", reason="ThreadSanitizer does not allow new threads in a forked child"
+)
 
 OWN = "static __device__ unsigned char own_bits[7];\n__global__ void kernel(int i) { own_bits[i] = 1; }\n"
 WRAPPED = "__global__ void kernel(int *p) {\n  *p = 1;\n}\n"
@@ -225,9 +228,6 @@ def test_exit_handlers_that_run_after_ours_still_count(work, ending, status):
     assert (vectors(work), covered(work, side="host"), problems(work)) == ([[1], [77]], [78], set())
 
 
-@pytest.mark.skipif(
-    "CUCOV_SANITIZED" in os.environ, reason="a sanitizer's own thread keeps the process alive"
-)
 @pytest.mark.parametrize(("script", "name"), [("hit 1; raise 6", "whole"), ("test named; raise 6", "named")])
 def test_a_test_that_crashes_at_once_is_listed_as_inexact(work, script, name):
     play(work, script, status=-signal.SIGABRT, CUCOV_TEST="whole")
@@ -235,6 +235,9 @@ def test_a_test_that_crashes_at_once_is_listed_as_inexact(work, script, name):
     assert work.sql("select test, inexact from tests") == [(name, 1)]
 
 
+@pytest.mark.skipif(
+    "CUCOV_SANITIZED" in os.environ, reason="a sanitizer's own thread keeps the process alive"
+)
 def test_our_thread_does_not_outlive_the_programs(work):
     play(work, "hit 1; pthread_exit")
     assert covered(work, side="host") == [1]
@@ -269,11 +272,13 @@ def test_a_child_repeats_nothing(work, ending):
     assert (vectors(work), work.sql("select ended from processes")) == ([[1], [2]], [(1,)])
 
 
+@threads_after_fork
 def test_a_child_may_be_the_one_to_start_cuda(work):
     play(work, "fork 5; START; launch 1; exit 0")
     assert (vectors(work), state_of(work, 4000), problems(work)) == ([[1]], "missed", set())
 
 
+@threads_after_fork
 def test_a_child_that_starts_cuda_has_the_notes_of_its_parents_objects(work):
     script = "dlopen ./probed.so; fork 5; init; context 0; load probed_alone.cubin; launch 0; exit 0"
     assert ("cucov:" in play(work, script), problems(work)) == (False, set())
