@@ -28,6 +28,7 @@ from conftest import PREFIX
 
 BUILD = Path(os.environ.get("CUCOV_SANITIZED", PREFIX)).resolve()
 PLAY = BUILD / "testing" / "play"
+SECONDS_TO_HANG = 300 if "CUCOV_SANITIZED" in os.environ else 60
 pytestmark = pytest.mark.skipif(not PLAY.exists(), reason="needs a build folder with CUCOV_TESTS=ON")
 threads_after_fork = pytest.mark.skipif(
     BUILD.name == "sanitized-thread", reason="ThreadSanitizer does not allow new threads in a forked child"
@@ -95,7 +96,7 @@ def steps(script):
 
 
 def play(work, script, status=0, **env):
-    done = work.collect(*steps(script), status=status, env=env, timeout=60)
+    done = work.collect(*steps(script), status=status, env=env, timeout=SECONDS_TO_HANG)
     assert "Sanitizer" not in done.stderr
     return done.stderr
 
