@@ -1,11 +1,12 @@
 #include "common/error.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "common/signals.h"
 
 void error_set(struct error *error, const char *format, ...) {
   struct error fresh; /* the arguments may point into the old message */
@@ -18,14 +19,11 @@ void error_set(struct error *error, const char *format, ...) {
 
 /* Inside a user's process stdio's lock may be held, and a pipe that nobody reads must not end it. */
 static void write_to_stderr(const char *text, size_t length) {
-  sigset_t broken_pipe, before, pending;
-  sigemptyset(&broken_pipe);
-  sigaddset(&broken_pipe, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+  struct held_signal held = signal_hold(SIGPIPE);
+  sigset_t pending;
   sigpending(&pending);
-  if (write(STDERR_FILENO, text, length) < 0 && errno == EPIPE && !sigismember(&pending, SIGPIPE))
-    sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  bool is_broken = write(STDERR_FILENO, text, length) < 0 && errno == EPIPE;
+  signal_release(&held, is_broken && !sigismember(&pending, SIGPIPE));
 }
 
 void complain(const char *format, ...) {

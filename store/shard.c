@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/hash.h"
+#include "common/signals.h"
 #include "store/database.h"
 #include "store/git_head.h"
 #include "store/map.h"
@@ -201,27 +201,6 @@ size_t shard_unflushed_bytes(const struct shard *shard) {
   return shard->facts.size + shard->events.size;
 }
 
-/* Passing the limit on file size raises SIGXFSZ in the thread that wrote, and that would end the program. */
-static sigset_t size_signal(void) {
-  sigset_t set;
-  sigemptyset(&set);
-  sigaddset(&set, SIGXFSZ);
-  return set;
-}
-
-static sigset_t hold_size_signal(void) {
-  sigset_t set = size_signal();
-  sigset_t before;
-  pthread_sigmask(SIG_BLOCK, &set, &before);
-  return before;
-}
-
-static void discard_size_signal(const sigset_t *before) {
-  sigset_t set = size_signal();
-  sigtimedwait(&set, NULL, &(struct timespec){0});
-  pthread_sigmask(SIG_SETMASK, before, NULL);
-}
-
 /* Gives errno. The next try starts at the same offset and is no shorter, so it covers a half-written one. */
 static int append_batch(struct shard *shard) {
   int descriptor =
@@ -250,9 +229,9 @@ static bool write_out(struct shard *shard, struct error *error) {
   if (shard->out_of_memory || shard->facts.failed || shard->events.failed)
     return failure(error, "out of memory, so further coverage cannot be recorded");
   if (!shard_unflushed_bytes(shard)) return true;
-  sigset_t before = hold_size_signal();
+  struct held_signal held = signal_hold(SIGXFSZ); /* from a limit on file size */
   int cause = append_batch(shard);
-  discard_size_signal(&before);
+  signal_release(&held, true);
   if (!cause) return true;
   bool is_full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
   return failure(error, "cannot write coverage beside %s: %s; %s", shard->database, strerror(cause),
@@ -310,9 +289,9 @@ bool shard_finish(struct shard *shard, struct error *error) {
   begin_fact(shard, FACT_END);
   bool ok = shard_flush(shard, error);
   if (ok) {
-    sigset_t before = hold_size_signal();
+    struct held_signal held = signal_hold(SIGXFSZ); /* from a limit on file size */
     ok = merge(shard, error);
-    discard_size_signal(&before);
+    signal_release(&held, true);
   } else {
     record_state(shard, SHARD_ENDED_BEHIND);
   }
