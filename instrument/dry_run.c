@@ -47,6 +47,7 @@ struct dry_run dry_run_read(const char *text) {
   for (char *step; (step = next_step(&text)); free(step)) {
     if (assigned_name(step)) continue;
     run.makes_host_object |= runs(step, "cudafe++");
+    run.assembles |= runs(step, "ptxas");
     if (runs(step, "cicc")) {
       run.compiles_cuda = true;
       run.uses_lto |= strstr(step, " -olto ") || strstr(step, " -lto ");

@@ -1,12 +1,12 @@
 #include "instrument/stage.h"
 
-#include <dirent.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "instrument/search_path.h"
 #include "instrument/workspace.h"
 #include "instrument/wrapper.h"
 
@@ -27,20 +27,10 @@ static const struct stage *find_stage(const char *program) {
   return NULL;
 }
 
-static char *find_program(const char *name, const char *folders) {
-  for (size_t length = 0; folders && *folders; folders += length + (folders[length] == ':')) {
-    length = strcspn(folders, ":");
-    char *path = must_printf("%.*s/%s", (int)length, folders, name);
-    if (length && !access(path, X_OK)) return path;
-    free(path);
-  }
-  return NULL;
-}
-
 static bool install(const struct stage *stage, const char *self) {
   const char *cicc_folder = stage->run == stage_device ? getenv("CICC_PATH") : NULL;
   const char *folders = cicc_folder ? cicc_folder : getenv("PATH");
-  char *real = find_program(stage->name, folders);
+  char *real = search_path_find(stage->name, folders);
   char *link = workspace_path("bin/%s", stage->name);
   bool installed = real && !setenv(stage->variable, real, 1) && !symlink(self, link);
   free(link);
@@ -60,46 +50,17 @@ bool stages_install(void) {
   return installed;
 }
 
-static bool is_same_file(const char *one, const char *other) {
-  struct stat a;
-  struct stat b;
-  return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-static void mirror_folder(const char *folder) {
-  DIR *listing = opendir(folder);
-  for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-    char *target = must_printf("%s/%s", folder, entry->d_name);
-    char *link = workspace_path("bin/%s", entry->d_name);
-    int fails_for_our_stages = symlink(target, link);
-    (void)fails_for_our_stages;
-    free(target);
-    free(link);
-  }
-  if (listing) closedir(listing);
-}
-
-char *stages_take_in_nvcc(const char *nvcc) {
-  const char *here = getenv("_HERE_");
-  char *folder = here ? realpath(here, NULL) : NULL;
-  if (!folder) return NULL;
-  char *real = must_printf("%s/nvcc", folder);
-  char *given = strchr(nvcc, '/') ? must_strdup(nvcc) : find_program(nvcc, getenv("PATH"));
-  bool is_no_script = given && is_same_file(given, real);
-  if (is_no_script) mirror_folder(folder);
-  free(given);
-  free(real);
-  free(folder);
-  return is_no_script ? workspace_path("bin/nvcc") : NULL;
-}
-
-bool stages_ran(void) {
+static bool has_run(const char *name) {
   struct buffer names = {0};
   workspace_read("ran", &names);
-  bool ran = strstr(buffer_text(&names), "cicc") &&
-             (!getenv(HAS_HOST_OBJECT_VARIABLE) || strstr(buffer_text(&names), "cudafe++"));
+  bool found = strstr(buffer_text(&names), name);
   buffer_free(&names);
-  return ran;
+  return found;
+}
+
+bool stages_ran(const struct dry_run *run) {
+  return has_run("cicc") && (!run->makes_host_object || has_run("cudafe++")) &&
+         (!run->assembles || has_run("ptxas"));
 }
 
 bool stage_is_wanted(const char *program) {

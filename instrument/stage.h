@@ -3,6 +3,7 @@
 #pragma once
 
 #include "instrument/command_line.h"
+#include "instrument/dry_run.h"
 
 int stage_host(const struct command_line *cudafe);
 int stage_device(const struct command_line *cicc);
@@ -11,9 +12,5 @@ int stage_assemble(const struct command_line *ptxas);
 /* Makes the folder of stand-ins, and has nvcc's environment lead to it. */
 bool stages_install(void);
 
-/* For -arch=native nvcc puts its own folder first on PATH, so it has to be run from ours. Returns its path
- * there, which the caller frees, or NULL if `nvcc` is a script. */
-char *stages_take_in_nvcc(const char *nvcc);
-
 /* Whether nvcc ran those that it should have. */
-bool stages_ran(void);
+bool stages_ran(const struct dry_run *run);

@@ -9,7 +9,9 @@
 #include "instrument/diagnostics.h"
 #include "instrument/dry_run.h"
 #include "instrument/lto.h"
+#include "instrument/native.h"
 #include "instrument/safety_net.h"
+#include "instrument/search_path.h"
 #include "instrument/settings.h"
 #include "instrument/stage.h"
 #include "instrument/workspace.h"
@@ -20,6 +22,7 @@ struct wrapper {
   struct command_line nvcc;        /* as given */
   struct command_line environment; /* as given */
   struct command_line owned;       /* words to free */
+  const char *path;                /* PATH as given */
   char *input;                     /* a copy of standard input, if that is the source */
 };
 
@@ -66,21 +69,27 @@ static void show_warnings(void) {
 }
 
 /* With -run the program's own failure would look like the compiler's, so it is first built without. */
-static int build(struct wrapper *wrapper, struct command_line *probed) {
+static int build(struct wrapper *wrapper, struct command_line *probed, const struct dry_run *run) {
   struct command_line plain = command_copy(wrapper->nvcc.words.items);
   bool runs = command_remove(&plain, "-run") || command_remove(&plain, "--run");
   if (runs && !command_remove(probed, "-run")) command_remove(probed, "--run");
   bool has_stages = false;
   struct process process = {probed->words.items, NULL, wrapper->input, true};
   struct outcome outcome = build_safely(process, plain_process(wrapper, &plain, true), &has_stages);
+  bool were_hidden = outcome_is_good(&outcome) && has_stages && !stages_ran(run);
+  if (were_hidden) { /* and those that did run must leave nothing behind */
+    has_stages = false;
+    outcome_free(&outcome);
+    outcome = process_run(plain_process(wrapper, &plain, true));
+  }
   diagnostics_clean(&outcome.errors);
   if (!runs || !outcome_is_good(&outcome)) outcome_show(&outcome);
-  if (outcome_is_good(&outcome) && has_stages && stages_ran())
+  if (outcome_is_good(&outcome) && has_stages)
     show_warnings();
   else if (outcome_is_good(&outcome))
     complain("warning: compiled without probes, so this code will be in no report: %s",
-             has_stages ? "the compiler did not run our stages; is it a cache or a script?"
-                        : "the build failed with them");
+             were_hidden ? "a script or a cache hides our stages; name the toolkit's own nvcc"
+                         : "the build failed with them");
   if (runs && outcome_is_good(&outcome)) {
     command_add(probed, "-run");
     outcome.status =
@@ -104,9 +113,9 @@ static int build_with_stages(struct wrapper *wrapper, const char *steps) {
         "stages");
     return run_plain(wrapper);
   }
+  search_path_uncover_nvcc(wrapper->path);
   struct command_line probed = command_copy(wrapper->nvcc.words.items);
-  char *moved = run.changes_path ? stages_take_in_nvcc(probed.words.items[0]) : NULL;
-  if (moved) command_add(&wrapper->owned, probed.words.items[0] = moved);
+  if (run.changes_path) native_keep_stages(&probed, &wrapper->owned);
   if (run.uses_lto) {
     complain("warning: link-time optimisation of device code is off, since probes cannot survive it");
     lto_turn_off(&probed, run.is_relocatable, &wrapper->owned);
@@ -114,7 +123,7 @@ static int build_with_stages(struct wrapper *wrapper, const char *steps) {
   command_add(&probed, "--dont-use-profile");
   command_add(&probed, "-ldir");
   command_add(&probed, libdevice);
-  int status = build(wrapper, &probed);
+  int status = build(wrapper, &probed, &run);
   command_free(&probed);
   return status;
 }
@@ -184,7 +193,10 @@ int wrapper_main(int argc, char **argv) {
   }
   /* The compiler that we wrap may be a script that runs us again. */
   if (workspace_exists()) return process_become(argv + at);
-  struct wrapper wrapper = {.nvcc = command_copy(argv + at)};
+  struct wrapper wrapper = {.nvcc = command_copy(argv + at), .path = getenv("PATH")};
+  /* Now, since our PATH is about to change. */
+  char *found = strchr(argv[at], '/') ? NULL : search_path_find(argv[at], wrapper.path);
+  if (found) command_add(&wrapper.owned, wrapper.nvcc.words.items[0] = found);
   for (char **variable = environ; *variable; variable++) command_add(&wrapper.environment, *variable);
   int status = 0;
   if (command_find(&wrapper.nvcc, "--dryrun") || command_find(&wrapper.nvcc, "-dryrun")) {

@@ -8,16 +8,21 @@ import subprocess
 import time
 
 import pytest
-from wrapper_tools import NO_GPU, NOT_RUN, ON_HOST, PROGRAM, SIGN, assert_probed, build, ending, states
+from wrapper_tools import (
+    NO_GPU,
+    NOT_RUN,
+    ON_HOST,
+    PROGRAM,
+    SIGN,
+    assert_probed,
+    build,
+    ending,
+    script,
+    states,
+)
 
 needs_ccache = pytest.mark.skipif(not shutil.which("ccache"), reason="needs ccache")
 REJECTED = "the compiler rejected its probes"
-
-
-def script(work, name, text):
-    path = work.write(name, f"#!/bin/sh\n{text}\n")
-    path.chmod(0o755)
-    return path
 
 
 def without_temporary_names(done):
@@ -108,20 +113,6 @@ def test_another_compiler_builds_and_is_said_to_be_plain(work):
 
 def test_a_program_that_takes_any_flag_is_not_mistaken_for_nvcc(work):
     assert "is not nvcc" in work.cucov(script(work, "app", "true"), "-c", "a.cu").stderr
-
-
-@pytest.mark.parametrize("inner", ["nvcc", "cucov nvcc"])
-def test_nvcc_may_be_behind_a_script(work, inner):
-    work.write("a.cu", SIGN)
-    assert work.cucov("--root=.", script(work, "my_nvcc", f'exec {inner} "$@"'), "-dc", "a.cu").stderr == ""
-    assert_probed(work, "a.o")
-
-
-def test_a_script_that_hides_the_stages_is_reported(work):
-    work.write("a.cu", SIGN)
-    hides = 'case "$*" in *dont-use-profile*) exec env -i PATH="$PLAIN_PATH" nvcc -ptx a.cu;; esac; nvcc "$@"'
-    done = work.cucov(script(work, "my_nvcc", hides), "-ptx", "a.cu", env={"PLAIN_PATH": work.env["PATH"]})
-    assert "compiled without probes" in done.stderr
 
 
 @needs_ccache

@@ -56,3 +56,9 @@ def assert_probed(work, binary, path="a.cu", sides=("device", "host")):
 
 def ending(done):
     return done.returncode, done.stdout, done.stderr
+
+
+def script(work, name, text):
+    path = work.write(name, f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return path

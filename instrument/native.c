@@ -1,0 +1,71 @@
+#include "instrument/native.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/error.h"
+#include "instrument/process.h"
+#include "instrument/search_path.h"
+#include "instrument/workspace.h"
+
+static bool is_same_file(const char *one, const char *other) {
+  struct stat a;
+  struct stat b;
+  return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* How many of the words say -arch=native, from the first. */
+static size_t native_words(char *const *words) {
+  static const char *const options[] = {"-arch", "--gpu-architecture"};
+  for (size_t i = 0; i < LENGTH(options); i++) {
+    if (strncmp(*words, options[i], strlen(options[i])) != 0) continue;
+    const char *rest = *words + strlen(options[i]);
+    if (!strcmp(rest, "=native")) return 1;
+    if (!*rest && words[1] && !strcmp(words[1], "native")) return 2;
+  }
+  return 0;
+}
+
+/* nvcc asks the same program, which answers like "80,90". */
+static void add_targets(const char *toolkit, struct command_line *nvcc, struct command_line *owned) {
+  char *query[] = {must_printf("%s/__nvcc_device_query", toolkit), NULL};
+  struct outcome answer = process_run((struct process){.command = query, .captures = true});
+  const char *at = outcome_is_good(&answer) ? buffer_text(&answer.output) : "";
+  if (!strspn(at, "0123456789"))
+    complain("warning: there is no GPU for -arch=native, so nvcc's default is used");
+  for (int length = 0; (length = (int)strspn(at, "0123456789")); at += length + (at[length] == ',')) {
+    char *target = must_printf("-gencode=arch=compute_%.*s,code=sm_%.*s", length, at, length, at);
+    command_add(owned, target);
+    command_add(nvcc, target);
+  }
+  outcome_free(&answer);
+  free(query[0]);
+}
+
+static void name_architectures(const char *toolkit, struct command_line *nvcc, struct command_line *owned) {
+  struct command_line named = {0};
+  bool is_named = false;
+  for (char *const *word = nvcc->words.items; *word;) {
+    size_t count = native_words(word);
+    if (!count) command_add(&named, *word);
+    if (count && !is_named) add_targets(toolkit, &named, owned);
+    is_named |= count > 0;
+    word += count ? count : 1;
+  }
+  command_free(nvcc);
+  *nvcc = named;
+}
+
+void native_keep_stages(struct command_line *nvcc, struct command_line *owned) {
+  const char *toolkit = getenv("_HERE_");
+  if (!toolkit) return;
+  char *real = must_printf("%s/nvcc", toolkit);
+  if (is_same_file(nvcc->words.items[0], real)) {
+    search_path_mirror(toolkit, true);
+    command_add(owned, nvcc->words.items[0] = workspace_path("bin/nvcc"));
+  } else {
+    name_architectures(toolkit, nvcc, owned);
+  }
+  free(real);
+}

@@ -1,0 +1,97 @@
+"""Distributions, conda and build systems put scripts in front of nvcc. They run, and the build has probes."""
+
+import re
+from pathlib import Path
+
+import pytest
+from wrapper_tools import PROGRAM, SIGN, assert_probed, build, ending, script
+
+NEEDS_FLAG = PROGRAM + "#ifndef FROM_SCRIPT\n#error the script was passed by\n#endif\n"
+
+
+def toolkit_programs(work):
+    steps = work.run("nvcc", "--dryrun", "-c", "a.cu").stderr
+    return Path(re.search("_HERE_=(.*)", steps)[1])
+
+
+def put_script_on_path(work, nvcc, before=""):
+    script(work, "scripts/nvcc", f'{before}\nexec "{nvcc}" -DFROM_SCRIPT "$@"')
+    work.env["PATH"] = f"{work.path / 'scripts'}:{work.env['PATH']}"
+
+
+def toolkit_that_sees(work, query):
+    """Links to the toolkit, but for the program that nvcc asks about the GPUs. Returns its nvcc."""
+    programs = toolkit_programs(work)
+    script(work, "toolkit/bin/__nvcc_device_query", query)
+    for folder, copy in (programs.parent, "toolkit"), (programs, "toolkit/bin"):
+        for entry in folder.iterdir():
+            if not (link := work.path / copy / entry.name).exists():
+                link.symlink_to(entry)
+    return work.path / "toolkit/bin/nvcc"
+
+
+@pytest.mark.parametrize("inner", ["nvcc", "cucov nvcc"])
+def test_nvcc_may_be_behind_a_script(work, inner):
+    work.write("a.cu", SIGN)
+    assert work.cucov("--root=.", script(work, "my_nvcc", f'exec {inner} "$@"'), "-dc", "a.cu").stderr == ""
+    assert_probed(work, "a.o")
+
+
+def test_a_script_that_hides_the_stages_is_reported(work):
+    work.write("a.cu", SIGN)
+    hides = 'case "$*" in *dont-use-profile*) exec env -i PATH="$PLAIN_PATH" nvcc -ptx a.cu;; esac; nvcc "$@"'
+    done = work.cucov(script(work, "my_nvcc", hides), "-ptx", "a.cu", env={"PLAIN_PATH": work.env["PATH"]})
+    assert "compiled without probes" in done.stderr
+
+
+@pytest.mark.parametrize("compiler", ["nvcc", "./outer"])
+def test_a_script_on_path_is_not_passed_by(work, compiler):
+    work.write("a.cu", NEEDS_FLAG)
+    put_script_on_path(work, toolkit_programs(work) / "nvcc")
+    script(work, "outer", 'exec nvcc "$@"')
+    assert work.cucov("--root=.", compiler, "-c", "a.cu").stderr == ""
+    assert_probed(work, "a.o")
+
+
+def test_an_error_behind_a_script_on_path_is_plain_nvccs(work):
+    work.write("a.cu", NEEDS_FLAG + "__global__ void k() { nowhere(); }\n")
+    put_script_on_path(work, toolkit_programs(work) / "nvcc")
+    plain = work.run("nvcc", "-ptx", "a.cu", status=1)
+    assert "nowhere" in plain.stderr
+    assert ending(work.cucov("nvcc", "-ptx", "a.cu", status=1)) == ending(plain)
+
+
+def test_an_empty_entry_in_path_is_the_current_folder(work):
+    work.write("a.cu", NEEDS_FLAG)
+    script(work, "nvcc", f'exec "{toolkit_programs(work)}/nvcc" -DFROM_SCRIPT "$@"')
+    build(work, "-c", "a.cu", env={"PATH": f":{work.env['PATH']}"})
+    assert_probed(work, "a.o")
+
+
+@pytest.mark.parametrize("flags", ["-c", "-cubin"])
+def test_a_script_that_hides_some_stages_gives_a_plain_build(work, flags):
+    work.write("a.cu", PROGRAM)
+    programs = toolkit_programs(work)
+    put_script_on_path(work, programs / "nvcc", before=f'PATH="{programs}:$PATH"')
+    assert "hides our stages" in work.cucov("--root=.", "nvcc", flags, "a.cu", "-o", "a.out").stderr
+    assert b"cucov" not in (work.path / "a.out").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("is_script", "flag"),
+    [(False, "-arch=native"), (True, "-arch=native"), (True, "--gpu-architecture native")],
+)
+@pytest.mark.parametrize(("query", "targets"), [("printf 80,90", "800,900"), ("exit 1", None)])
+def test_native_architectures_are_those_of_a_plain_build(work, is_script, flag, query, targets):
+    show = '#define TEXT(...) #__VA_ARGS__\n#define SHOW(x) TEXT(x)\nconst char *t = "<" SHOW(__CUDA_ARCH_LIST__) ">";'
+    work.write("a.cu", f"{PROGRAM}{show}\n")
+    nvcc = toolkit_that_sees(work, query)
+    if is_script:
+        nvcc = script(work, "my_nvcc", f'exec "{nvcc}" "$@"')
+    work.run(nvcc, *flag.split(), "-c", "a.cu", "-o", "plain.o")
+    plain = re.search(rb"<([\d,]{3,})>", (work.path / "plain.o").read_bytes())
+    assert targets in (None, plain[1].decode())
+    said = work.cucov("--root=.", nvcc, *flag.split(), "-c", "a.cu").stderr
+    assert said == "" if targets else re.fullmatch(".*GPU for '?-arch=native.*\n", said)
+    assert plain[0] in (work.path / "a.o").read_bytes()
+    assert_probed(work, "a.o")
