@@ -25,6 +25,11 @@ template <unsigned N> ${>inline} void __cucov_set() noexcept {
 template <unsigned N> ${>inline} void __cucov_set_either(bool first) noexcept {
   __cucov_or<N / 32, (3u << N % 32)>(first ? 1u << N % 32 : 2u << N % 32);
 }
+template <unsigned N> ${>inline} constexpr bool __cucov_if_true(bool outcome) noexcept {
+  return __builtin_is_constant_evaluated()
+             ? outcome
+             : (__cucov_or<N / 32, (1u << N % 32)>(outcome ? 1u << N % 32 : 0u), outcome);
+}
 ${>calls}
 
 //: bytes

@@ -54,6 +54,10 @@ void wrap_decision(struct scanner *s, uint32_t begin, uint32_t end, uint32_t pro
     wrap_range(s, begin, end, must_printf("::__cucov_decide<%u>((", probe), must_strdup(")?true:false)"));
 }
 
+void wrap_true_outcome(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe) {
+  wrap_range(s, begin, end, must_printf("::__cucov_if_true<%u>((", probe), must_strdup(")?true:false)"));
+}
+
 uint64_t hash_tokens(const struct scanner *s, uint32_t begin, uint32_t end) {
   uint64_t hash = 0;
   for (uint32_t at = begin; at < end; at++)

@@ -51,6 +51,12 @@ uint32_t scan_arm(struct scanner *s, uint32_t at, uint32_t end, uint32_t region,
   return after;
 }
 
+/* A probe in an arm keeps the optimiser from turning the branch into selects, so it is better selected by the
+ * condition. But the front end's warnings depend on seeing a constant or an assignment there. */
+static bool can_select_probes(struct scanner *s, uint32_t begin, uint32_t end) {
+  return !s->options->unoptimised && find_symbol(s, begin, end, '=') == end && !looks_constant(s, begin, end);
+}
+
 /* if = "if" ["constexpr"] "(" [init ";"] condition ")" statement ["else" statement] */
 static uint32_t scan_if(struct scanner *s, uint32_t at, uint32_t open, uint32_t end) {
   struct body *body = s->body;
@@ -62,20 +68,27 @@ static uint32_t scan_if(struct scanner *s, uint32_t at, uint32_t open, uint32_t 
   uint32_t then_region = REGION_WANTED;
   uint32_t else_region = REGION_WANTED;
   bool probes_in_arms = false;
+  bool selects_lines = false;
   if (symbol_at(s, open - 1) != K_CONSTEXPR && condition < close) {
     bool declares = scan_clause(s, condition, close, IN_CONDITION);
+    bool can_select = !declares && can_select_probes(s, condition, close);
     if (s->options->level >= LEVEL_BRANCH) {
       then_region = add_two_way(s, (struct two_way){SITE_BRANCH, at, condition, close, NULL, false});
       else_region = then_region + 1;
-      /* The front end's warnings depend on seeing a constant or an assignment here. */
-      probes_in_arms = declares || s->options->unoptimised || find_symbol(s, condition, close, '=') < close ||
-                       looks_constant(s, condition, close);
-      if (!probes_in_arms) wrap_decision(s, condition, close, then_region);
+      probes_in_arms = !can_select;
+      if (can_select) wrap_decision(s, condition, close, then_region);
+    } else if (can_select && s->options->side == SIDE_DEVICE) {
+      selects_lines = true;
+      then_region = new_probes(s, 2);
+      else_region = then_region + 1;
     }
   }
   uint32_t after = scan_arm(s, close + 1, end, then_region, probes_in_arms);
   bool then_is_dead = body->region == REGION_DEAD;
-  if (after < end && symbol_at(s, after) == K_ELSE) {
+  bool has_else = after < end && symbol_at(s, after) == K_ELSE;
+  if (selects_lines)
+    (has_else || then_is_dead ? wrap_decision : wrap_true_outcome)(s, condition, close, then_region);
+  if (has_else) {
     after = scan_arm(s, after + 1, end, else_region, probes_in_arms);
   } else {
     /* An `else` would hide from the front end that `if (true) return x;` cannot end. */

@@ -134,6 +134,7 @@ void insert_probe_after(struct scanner *s, uint32_t at, uint32_t probe);
 void wrap_range(struct scanner *s, uint32_t begin, uint32_t end, char *opening,
                 char *closing); /* owns both */
 void wrap_decision(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe);
+void wrap_true_outcome(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe); /* on the device */
 uint64_t hash_tokens(const struct scanner *s, uint32_t begin, uint32_t end);
 void add_site(struct scanner *s, uint32_t at, uint32_t last, struct site site);
 struct two_way {

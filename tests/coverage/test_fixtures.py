@@ -29,6 +29,10 @@ def on_side(coverage, side):
     return {key: states for key, states in coverage.items() if key[1] == side}
 
 
+def lines_of(coverage):
+    return {key: states for key, states in coverage.items() if key[0] == "line"}
+
+
 def shape(coverage):
     return {key: len(states) for key, states in coverage.items()}
 
@@ -43,6 +47,13 @@ def check_without_gpu(work, fixture, *flags):
 @each_fixture
 def test_the_host_is_exact_and_the_device_counts_the_same_code(work, fixture):
     check_without_gpu(work, fixture, "-O3")
+
+
+@each_fixture
+def test_the_line_level_counts_the_same_lines(work, fixture):
+    found = build_and_run(work, fixture, "-O3", cucov=["--level=line"], env={"CUDA_VISIBLE_DEVICES": ""})
+    assert on_side(found, "host") == on_side(lines_of(fixture.expected), "host")
+    assert shape(found) == shape(lines_of(fixture.expected))
 
 
 @each_of([fixture for fixture in ALL if on_side(fixture.expected, "host")])
@@ -77,4 +88,4 @@ def test_both_sides_are_exact(work, fixture, flags, cucov):
 @each_fixture
 def test_the_line_level_gives_the_same_lines_and_nothing_else(work, fixture):
     found = build_and_run(work, fixture, "-O3", "-arch=native", cucov=["--level=line"])
-    assert found == {key: states for key, states in fixture.expected.items() if key[0] == "line"}
+    assert found == lines_of(fixture.expected)
