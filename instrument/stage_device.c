@@ -28,12 +28,22 @@ static void discard_output(struct build *build) {
   build->is_lowered = false;
 }
 
+/* Probes can take a loop past the sizes that cicc unrolls: 16 instructions for its condition, and 32,768 for
+ * all its rounds under `#pragma unroll`. An array that the loop indexes would then leave its registers. */
+static void leave_room_for_probes_in_loops(struct command_line *cicc) {
+  command_add(cicc, "--Xopt");
+  command_add(cicc, "-rotation-max-header-size=1024");
+  command_add(cicc, "--Xopt");
+  command_add(cicc, "-pragma-unroll-threshold=65536");
+}
+
 /* False if cicc failed. */
 static bool compile(struct build *build, const char *spelling) {
   discard_output(build);
   char *path = workspace_path("%d.ptx", getpid());
   struct command_line command = command_copy(build->cicc->words.items);
   command_set_value(&command, "-o", path);
+  if (*spelling && !build->unit.options.unoptimised) leave_room_for_probes_in_loops(&command);
   build->outcome = unit_compile(&build->unit, &command, spelling);
   bool compiled = outcome_is_good(&build->outcome) && file_read(path, &build->output, &build->why_not);
   build->is_lowered =
