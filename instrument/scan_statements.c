@@ -51,10 +51,18 @@ uint32_t scan_arm(struct scanner *s, uint32_t at, uint32_t end, uint32_t region,
   return after;
 }
 
+/* Like `int (*row)[4]{rows}`, which declare_variables() cannot tell from an expression. */
+static bool may_declare_in_parentheses(const struct scanner *s, uint32_t end) {
+  if (symbol_at(s, end - 1) != '}') return false;
+  uint32_t before = symbol_at(s, partner_of(s, end - 1) - 1);
+  return before == ')' || before == ']';
+}
+
 /* A probe in an arm keeps the optimiser from turning the branch into selects, so it is better selected by the
  * condition. But the front end's warnings depend on seeing a constant or an assignment there. */
 static bool can_select_probes(struct scanner *s, uint32_t begin, uint32_t end) {
-  return !s->options->unoptimised && find_symbol(s, begin, end, '=') == end && !looks_constant(s, begin, end);
+  return !s->options->unoptimised && find_symbol(s, begin, end, '=') == end &&
+         !looks_constant(s, begin, end) && !may_declare_in_parentheses(s, end);
 }
 
 /* if = "if" ["constexpr"] "(" [init ";"] condition ")" statement ["else" statement] */
@@ -69,9 +77,12 @@ static uint32_t scan_if(struct scanner *s, uint32_t at, uint32_t open, uint32_t 
   uint32_t else_region = REGION_WANTED;
   bool probes_in_arms = false;
   bool selects_lines = false;
+  /* If not, a destructor may keep the thread from an arm, or from what follows. */
+  bool head_completes = body->escapes == escapes;
   if (symbol_at(s, open - 1) != K_CONSTEXPR && condition < close) {
     bool declares = scan_clause(s, condition, close, IN_CONDITION);
-    bool can_select = !declares && can_select_probes(s, condition, close);
+    head_completes = body->escapes == escapes;
+    bool can_select = !declares && head_completes && can_select_probes(s, condition, close);
     if (s->options->level >= LEVEL_BRANCH) {
       then_region = add_two_way(s, (struct two_way){SITE_BRANCH, at, condition, close, NULL, false});
       else_region = then_region + 1;
@@ -90,6 +101,7 @@ static uint32_t scan_if(struct scanner *s, uint32_t at, uint32_t open, uint32_t 
     (has_else || then_is_dead ? wrap_decision : wrap_true_outcome)(s, condition, close, then_region);
   if (has_else) {
     after = scan_arm(s, after + 1, end, else_region, probes_in_arms);
+    if (!head_completes && body->region != REGION_DEAD) body->region = REGION_WANTED;
   } else {
     /* An `else` would hide from the front end that `if (true) return x;` cannot end. */
     if (probes_in_arms)
