@@ -15,16 +15,24 @@ static bool is_same_file(const char *one, const char *other) {
   return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-/* How many of the words say -arch=native, from the first. */
-static size_t native_words(char *const *words) {
+/* How many of the words, from the first, are an -arch option. */
+static size_t read_arch(char *const *words, const char **value) {
   static const char *const options[] = {"-arch", "--gpu-architecture"};
   for (size_t i = 0; i < LENGTH(options); i++) {
     if (strncmp(*words, options[i], strlen(options[i])) != 0) continue;
     const char *rest = *words + strlen(options[i]);
-    if (!strcmp(rest, "=native")) return 1;
-    if (!*rest && words[1] && !strcmp(words[1], "native")) return 2;
+    if (*rest != '=' && (*rest || !words[1])) continue;
+    *value = *rest ? rest + 1 : words[1];
+    return *rest ? 1 : 2;
   }
   return 0;
+}
+
+/* The last -arch option wins. */
+static bool asks_for_native(const struct command_line *nvcc) {
+  const char *value = "";
+  for (char *const *word = nvcc->words.items; *word; word++) read_arch(word, &value);
+  return !strcmp(value, "native");
 }
 
 /* nvcc asks the same program, which answers like "80,90". */
@@ -45,14 +53,13 @@ static void add_targets(const char *toolkit, struct command_line *nvcc, struct c
 
 static void name_architectures(const char *toolkit, struct command_line *nvcc, struct command_line *owned) {
   struct command_line named = {0};
-  bool is_named = false;
   for (char *const *word = nvcc->words.items; *word;) {
-    size_t count = native_words(word);
+    const char *value = NULL;
+    size_t count = read_arch(word, &value);
     if (!count) command_add(&named, *word);
-    if (count && !is_named) add_targets(toolkit, &named, owned);
-    is_named |= count > 0;
     word += count ? count : 1;
   }
+  add_targets(toolkit, &named, owned);
   command_free(nvcc);
   *nvcc = named;
 }
@@ -64,7 +71,7 @@ void native_keep_stages(struct command_line *nvcc, struct command_line *owned) {
   if (is_same_file(nvcc->words.items[0], real)) {
     search_path_mirror(toolkit, true);
     command_add(owned, nvcc->words.items[0] = workspace_path("bin/nvcc"));
-  } else {
+  } else if (asks_for_native(nvcc)) {
     name_architectures(toolkit, nvcc, owned);
   }
   free(real);

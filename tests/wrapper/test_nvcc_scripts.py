@@ -7,6 +7,11 @@ import pytest
 from wrapper_tools import PROGRAM, SIGN, assert_probed, build, ending, script
 
 NEEDS_FLAG = PROGRAM + "#ifndef FROM_SCRIPT\n#error the script was passed by\n#endif\n"
+SHOWS_TARGETS = f"""{PROGRAM}
+#define TEXT(...) #__VA_ARGS__
+#define SHOW(x) TEXT(x)
+const char *targets = "<" SHOW(__CUDA_ARCH_LIST__) ">";
+"""
 
 
 def toolkit_programs(work):
@@ -83,8 +88,7 @@ def test_a_script_that_hides_some_stages_gives_a_plain_build(work, flags):
 )
 @pytest.mark.parametrize(("query", "targets"), [("printf 80,90", "800,900"), ("exit 1", None)])
 def test_native_architectures_are_those_of_a_plain_build(work, is_script, flag, query, targets):
-    show = '#define TEXT(...) #__VA_ARGS__\n#define SHOW(x) TEXT(x)\nconst char *t = "<" SHOW(__CUDA_ARCH_LIST__) ">";'
-    work.write("a.cu", f"{PROGRAM}{show}\n")
+    work.write("a.cu", SHOWS_TARGETS)
     nvcc = toolkit_that_sees(work, query)
     if is_script:
         nvcc = script(work, "my_nvcc", f'exec "{nvcc}" "$@"')
@@ -94,4 +98,16 @@ def test_native_architectures_are_those_of_a_plain_build(work, is_script, flag, 
     said = work.cucov("--root=.", nvcc, *flag.split(), "-c", "a.cu").stderr
     assert said == "" if targets else re.fullmatch(".*GPU for '?-arch=native.*\n", said)
     assert plain[0] in (work.path / "a.o").read_bytes()
+    assert_probed(work, "a.o")
+
+
+@pytest.mark.parametrize(
+    ("flags", "targets"), [("-arch=sm_86 -arch=native", b"<800,900>"), ("-arch native -arch sm_86", b"<860>")]
+)
+def test_the_last_architecture_wins_behind_a_script(work, flags, targets):
+    work.write("a.cu", SHOWS_TARGETS)
+    nvcc = script(work, "my_nvcc", f'exec "{toolkit_that_sees(work, "printf 80,90")}" "$@"')
+    for cucov in [], ["cucov", "--root=."]:
+        work.run(*cucov, nvcc, *flags.split(), "-c", "a.cu")
+        assert targets in (work.path / "a.o").read_bytes()
     assert_probed(work, "a.o")
