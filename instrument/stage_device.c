@@ -5,6 +5,7 @@
 #include "common/file.h"
 #include "instrument/baseline.h"
 #include "instrument/host_object.h"
+#include "instrument/loop_limits.h"
 #include "instrument/stage.h"
 #include "instrument/unit_notes.h"
 #include "instrument/workspace.h"
@@ -17,6 +18,7 @@ struct build {
   struct ptx ptx;
   struct lowering lowering;
   bool is_lowered;
+  bool raises_loop_limits;
   struct error why_not;
 };
 
@@ -28,22 +30,13 @@ static void discard_output(struct build *build) {
   build->is_lowered = false;
 }
 
-/* Probes can take a loop past the sizes that cicc unrolls: 16 instructions for its condition, and 32,768 for
- * all its rounds under `#pragma unroll`. An array that the loop indexes would then leave its registers. */
-static void leave_room_for_probes_in_loops(struct command_line *cicc) {
-  command_add(cicc, "--Xopt");
-  command_add(cicc, "-rotation-max-header-size=1024");
-  command_add(cicc, "--Xopt");
-  command_add(cicc, "-pragma-unroll-threshold=65536");
-}
-
 /* False if cicc failed. */
 static bool compile(struct build *build, const char *spelling) {
   discard_output(build);
   char *path = workspace_path("%d.ptx", getpid());
   struct command_line command = command_copy(build->cicc->words.items);
   command_set_value(&command, "-o", path);
-  if (*spelling && !build->unit.options.unoptimised) leave_room_for_probes_in_loops(&command);
+  if (*spelling && build->raises_loop_limits) loop_limits_raise(&command);
   build->outcome = unit_compile(&build->unit, &command, spelling);
   bool compiled = outcome_is_good(&build->outcome) && file_read(path, &build->output, &build->why_not);
   build->is_lowered =
@@ -67,13 +60,20 @@ static const char *reason_to_refuse(const struct build *build) {
 /* From the cheapest probes to the most robust, and then none. */
 static bool compile_somehow(struct build *build) {
   struct unit *unit = &build->unit;
-  unit->options.unoptimised = command_find(build->cicc, "-O0");
+  unit->options.unoptimised =
+      command_find(build->cicc, "-O0") || command_find(build->cicc, "--Ofast-compile=max");
+  build->raises_loop_limits = !unit->options.unoptimised;
   unit->options.every_statement = unit->settings.eager;
   if (!unit->options.refusal) unit->options.refusal = reason_to_refuse(build);
   unit_scan(unit);
   if (!unit->scan.edits.count) return compile(build, "");
   bool needs_markers = unit->options.unoptimised || unit->settings.eager;
-  if (!compile(build, needs_markers ? "markers" : "words")) return false;
+  const char *spelling = needs_markers ? "markers" : "words";
+  if (!compile(build, spelling)) return false;
+  if (build->raises_loop_limits && !loop_limits_are_harmless(&build->ptx)) {
+    build->raises_loop_limits = false;
+    if (!compile(build, spelling)) return false;
+  }
   if (build->lowering.has_hidden_flow && !unit->options.every_statement) {
     unit->options.every_statement = true;
     unit_scan(unit);

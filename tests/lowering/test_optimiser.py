@@ -22,6 +22,24 @@ __global__ void blur(int n, const float *in, float *out) {
   out[threadIdx.x] = sum;
 }
 """
+LONG_CONDITION = f"""\
+__global__ void spin(volatile float *data, float x) {{
+  for (;;) {{
+    asm volatile("DECLARATION");
+    {"x = x * x + data[1]; data[2] = x;" * 12}
+    if (x > 100) break;
+    data[3] += x;
+    __threadfence();
+  }}
+}}
+"""
+DEAD_ARM = """\
+__device__ void defined_nowhere(int);
+template <bool enabled> __global__ void maybe(int n) {
+  if (enabled && n > 0) defined_nowhere(n);
+}
+template __global__ void maybe<false>(int);
+"""
 
 
 def ptx_of(work, source, *cucov):
@@ -47,3 +65,20 @@ def test_small_decisions_still_become_selects(work, level):
     text = ptx_of(work, work.write("a.cu", SMALL_DECISIONS), "cucov", "--root=.", f"--level={level}")
     # A probe that kept one `if` a branch would leave a jump in each of the loop's nine rounds.
     assert len(re.findall(r"^\s*@.*\bbra\b.*\$L__BB", text, re.MULTILINE)) < 9
+
+
+@pytest.mark.parametrize("declaration", [".reg .u32 seen;", "AGAIN:"])
+def test_inline_ptx_that_declares_a_name_is_not_copied(work, declaration):
+    source = work.write("a.cu", LONG_CONDITION.replace("DECLARATION", declaration))
+    for cucov in [], ["cucov", "--root=."]:
+        assert ptx_of(work, source, *cucov).count(declaration) == 1
+
+
+@pytest.mark.parametrize("flags", ["-O3", "-Ofc=min", "-Ofc=mid", "-Ofc=max"])
+def test_an_arm_that_a_constant_rules_out_is_still_dropped(work, flags):
+    work.write("a.cu", DEAD_ARM)
+    command = ["nvcc", flags, "-cubin", "a.cu"]
+    if "Unknown option" in work.run(*command, status=None).stderr:
+        pytest.skip(f"this nvcc has no {flags}")
+    work.run(*command)
+    assert work.cucov("--root=.", *command).stderr == ""
