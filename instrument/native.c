@@ -28,10 +28,17 @@ static size_t read_arch(char *const *words, const char **value) {
   return 0;
 }
 
+/* Like `-Xptxas -arch=sm_80`, whose second word is not nvcc's. */
+static size_t words_to_pass(char *const *words) {
+  size_t length = strlen(*words);
+  bool names_a_tool = !strncmp(*words, "-X", 2) || (length > 8 && !strcmp(*words + length - 8, "-options"));
+  return names_a_tool && !strchr(*words, '=') && words[1] ? 2 : 1;
+}
+
 /* The last -arch option wins. */
 static bool asks_for_native(const struct command_line *nvcc) {
   const char *value = "";
-  for (char *const *word = nvcc->words.items; *word; word++) read_arch(word, &value);
+  for (char *const *word = nvcc->words.items; *word; word += words_to_pass(word)) read_arch(word, &value);
   return !strcmp(value, "native");
 }
 
@@ -56,8 +63,10 @@ static void name_architectures(const char *toolkit, struct command_line *nvcc, s
   for (char *const *word = nvcc->words.items; *word;) {
     const char *value = NULL;
     size_t count = read_arch(word, &value);
-    if (!count) command_add(&named, *word);
-    word += count ? count : 1;
+    if (count)
+      word += count;
+    else
+      for (count = words_to_pass(word); count; count--) command_add(&named, *word++);
   }
   add_targets(toolkit, &named, owned);
   command_free(nvcc);

@@ -102,7 +102,13 @@ def test_native_architectures_are_those_of_a_plain_build(work, is_script, flag, 
 
 
 @pytest.mark.parametrize(
-    ("flags", "targets"), [("-arch=sm_86 -arch=native", b"<800,900>"), ("-arch native -arch sm_86", b"<860>")]
+    ("flags", "targets"),
+    [
+        ("-arch=sm_86 -arch=native", b"<800,900>"),
+        ("-arch native -arch sm_86", b"<860>"),
+        ("-arch=native -Xnvlink -arch=sm_86", b"<800,900>"),
+        ("--nvlink-options -arch=sm_86 -arch=native", b"<800,900>"),
+    ],
 )
 def test_the_last_architecture_wins_behind_a_script(work, flags, targets):
     work.write("a.cu", SHOWS_TARGETS)
