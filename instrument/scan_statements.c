@@ -51,18 +51,12 @@ uint32_t scan_arm(struct scanner *s, uint32_t at, uint32_t end, uint32_t region,
   return after;
 }
 
-/* Like `int (*row)[4]{rows}`, which declare_variables() cannot tell from an expression. */
-static bool may_declare_in_parentheses(const struct scanner *s, uint32_t end) {
-  if (symbol_at(s, end - 1) != '}') return false;
-  uint32_t before = symbol_at(s, partner_of(s, end - 1) - 1);
-  return before == ')' || before == ']';
-}
-
 /* A probe in an arm keeps the optimiser from turning the branch into selects, so it is better selected by the
  * condition. But the front end's warnings depend on seeing a constant or an assignment there. */
 static bool can_select_probes(struct scanner *s, uint32_t begin, uint32_t end) {
+  bool may_declare = symbol_at(s, end - 1) == '}'; /* like `int (*row)[4]{rows}` */
   return !s->options->unoptimised && find_symbol(s, begin, end, '=') == end &&
-         !looks_constant(s, begin, end) && !may_declare_in_parentheses(s, end);
+         !looks_constant(s, begin, end) && !may_declare;
 }
 
 /* if = "if" ["constexpr"] "(" [init ";"] condition ")" statement ["else" statement] */

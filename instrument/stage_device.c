@@ -17,7 +17,7 @@ struct build {
   struct buffer output; /* cicc's */
   struct ptx ptx;
   struct lowering lowering;
-  bool is_lowered;
+  bool is_read, is_lowered;
   bool raises_loop_limits;
   struct error why_not;
 };
@@ -39,10 +39,11 @@ static bool compile(struct build *build, const char *spelling) {
   if (*spelling && build->raises_loop_limits) loop_limits_raise(&command);
   build->outcome = unit_compile(&build->unit, &command, spelling);
   bool compiled = outcome_is_good(&build->outcome) && file_read(path, &build->output, &build->why_not);
+  build->is_read =
+      compiled && ptx_read(buffer_text(&build->output), build->output.size, &build->ptx, &build->why_not);
   build->is_lowered =
-      compiled && ptx_read(buffer_text(&build->output), build->output.size, &build->ptx, &build->why_not) &&
-      lowering_plan(&build->ptx, build->unit.scan.probe_count, build->unit.settings.eager, &build->lowering,
-                    &build->why_not);
+      build->is_read && lowering_plan(&build->ptx, build->unit.scan.probe_count, build->unit.settings.eager,
+                                      &build->lowering, &build->why_not);
   unlink(path);
   command_free(&command);
   free(path);
@@ -70,7 +71,7 @@ static bool compile_somehow(struct build *build) {
   bool needs_markers = unit->options.unoptimised || unit->settings.eager;
   const char *spelling = needs_markers ? "markers" : "words";
   if (!compile(build, spelling)) return false;
-  if (build->raises_loop_limits && !loop_limits_are_harmless(&build->ptx)) {
+  if (build->raises_loop_limits && !(build->is_read && loop_limits_are_harmless(&build->ptx))) {
     build->raises_loop_limits = false;
     if (!compile(build, spelling)) return false;
   }

@@ -31,6 +31,7 @@ __global__ void spin(volatile float *data, float x) {{
     data[3] += x;
     __threadfence();
   }}
+  asm volatile("ENDING");
 }}
 """
 DEAD_ARM = """\
@@ -67,9 +68,11 @@ def test_small_decisions_still_become_selects(work, level):
     assert len(re.findall(r"^\s*@.*\bbra\b.*\$L__BB", text, re.MULTILINE)) < 9
 
 
-@pytest.mark.parametrize("declaration", [".reg .u32 seen;", "AGAIN:"])
-def test_inline_ptx_that_declares_a_name_is_not_copied(work, declaration):
-    source = work.write("a.cu", LONG_CONDITION.replace("DECLARATION", declaration))
+@pytest.mark.parametrize(
+    ("declaration", "ending"), [(".reg .u32 seen;", ""), ("AGAIN:", ""), ("{ .reg .u32 seen;", "}")]
+)
+def test_inline_ptx_that_declares_a_name_is_not_copied(work, declaration, ending):
+    source = work.write("a.cu", LONG_CONDITION.replace("DECLARATION", declaration).replace("ENDING", ending))
     for cucov in [], ["cucov", "--root=."]:
         assert ptx_of(work, source, *cucov).count(declaration) == 1
 
