@@ -160,6 +160,26 @@ static const char *keep_label(struct scanner *s, uint32_t begin, uint32_t end) {
   return label.data;
 }
 
+static bool leaves_at_once(const struct scanner *s, uint32_t at, uint32_t end) {
+  for (; at < end; at++) {
+    uint32_t symbol = symbol_at(s, at);
+    if (symbol == K_CASE || symbol == K_DEFAULT)
+      at = find_colon(s, at, end);
+    else if (symbol != '{' && symbol != ';')
+      return symbol == K_BREAK || symbol == K_CONTINUE || symbol == K_GOTO ||
+             (symbol == K_RETURN && symbol_at(s, at + 1) == ';');
+  }
+  return true;
+}
+
+/* gcc does not warn of falling into a label that does nothing, but with a probe it does something. */
+static void excuse_falling_into(struct scanner *s, uint32_t label, uint32_t end, uint32_t previous_label) {
+  if (symbol_at(s, label - 1) != ';' && symbol_at(s, label - 1) != '}') return;
+  for (uint32_t at = previous_label; at < label; at++)
+    if (is_spelled(s, at, "fallthrough") || is_spelled(s, at, "__fallthrough__")) return;
+  if (leaves_at_once(s, label, end)) insert_after(s, label - 1, "__attribute__((fallthrough));");
+}
+
 /* label = ("case" constant | "default") ":" */
 uint32_t scan_case(struct scanner *s, uint32_t at, uint32_t end) {
   struct body *body = s->body;
@@ -168,6 +188,9 @@ uint32_t scan_case(struct scanner *s, uint32_t at, uint32_t end) {
   while (choice && symbol_at(s, choice->keyword) != K_SWITCH) choice = choice->outer;
   if (!choice || colon == end) return end;
   bool may_be_fallen_into = body->region != REGION_DEAD;
+  if (may_be_fallen_into && choice->last_label && s->options->side == SIDE_HOST)
+    excuse_falling_into(s, at, end, choice->last_label);
+  choice->last_label = at;
   body->escapes++;
   body->label_count += choice != body->breakable;
   body->region = REGION_WANTED;

@@ -33,6 +33,7 @@ struct breakable {
   uint32_t outcomes;
   uint64_t labels_hash;
   bool has_default;
+  uint32_t last_label;
 };
 
 /* The function being scanned. */

@@ -81,6 +81,25 @@ def test_the_host_compilers_warnings_stay_on_their_lines(work):
     assert sorted(probed) == sorted(plain)
 
 
+@pytest.mark.parametrize("level", ["line", "branch"])
+def test_falling_into_a_label_that_does_nothing_brings_no_warning(work, level):
+    switches = [
+        "case 1: g(); case 2: g();",
+        "case 1: g(); default: break;",
+        "case 1: g(); default:;",
+        "case 1: g(); case 2: return;",
+        "case 1: g(); case 2: case 3: { continue; }",
+        "case 1: if (g()) break; case 2: break;",
+        "case 1: g(); [[fallthrough]]; default: break;",
+    ]
+    lines = [f"void f{i}(int x) {{ while (g()) switch (x) {{ {text} }} }}" for i, text in enumerate(switches)]
+    work.write("a.cu", "\n".join(["int g();", *lines, ""]))
+    for cucov in [], ["cucov", "--root=.", f"--level={level}"]:
+        said = work.run(*cucov, "nvcc", "-c", "-Xcompiler", "-Wall,-Wextra", "a.cu").stderr
+        assert re.findall(r"a\.cu:(\d+):\d+: warning", said) == ["2"]
+    assert b"cucov_attach" in (work.path / "a.o").read_bytes()
+
+
 @pytest.mark.parametrize(
     ("arguments", "env", "status", "said"),
     [
