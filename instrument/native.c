@@ -2,18 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "common/error.h"
+#include "common/file.h"
 #include "instrument/process.h"
 #include "instrument/search_path.h"
 #include "instrument/workspace.h"
-
-static bool is_same_file(const char *one, const char *other) {
-  struct stat a;
-  struct stat b;
-  return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
 
 /* How many of the words, from the first, are an -arch option. */
 static size_t read_arch(char *const *words, const char **value) {
@@ -35,11 +29,17 @@ static size_t words_to_pass(char *const *words) {
   return names_a_tool && !strchr(*words, '=') && words[1] ? 2 : 1;
 }
 
-/* The last -arch option wins. */
-static bool asks_for_native(const struct command_line *nvcc) {
+/* Copies all but the -arch options, and returns the value of the last, which wins. */
+static const char *copy_without_arch(const struct command_line *nvcc, struct command_line *copy) {
   const char *value = "";
-  for (char *const *word = nvcc->words.items; *word; word += words_to_pass(word)) read_arch(word, &value);
-  return !strcmp(value, "native");
+  for (char *const *word = nvcc->words.items; *word;) {
+    size_t count = read_arch(word, &value);
+    if (count)
+      word += count;
+    else
+      for (count = words_to_pass(word); count; count--) command_add(copy, *word++);
+  }
+  return value;
 }
 
 /* nvcc asks the same program, which answers like "80,90". */
@@ -60,13 +60,9 @@ static void add_targets(const char *toolkit, struct command_line *nvcc, struct c
 
 static void name_architectures(const char *toolkit, struct command_line *nvcc, struct command_line *owned) {
   struct command_line named = {0};
-  for (char *const *word = nvcc->words.items; *word;) {
-    const char *value = NULL;
-    size_t count = read_arch(word, &value);
-    if (count)
-      word += count;
-    else
-      for (count = words_to_pass(word); count; count--) command_add(&named, *word++);
+  if (strcmp(copy_without_arch(nvcc, &named), "native") != 0) {
+    command_free(&named);
+    return;
   }
   add_targets(toolkit, &named, owned);
   command_free(nvcc);
@@ -77,10 +73,10 @@ void native_keep_stages(struct command_line *nvcc, struct command_line *owned) {
   const char *toolkit = getenv("_HERE_");
   if (!toolkit) return;
   char *real = must_printf("%s/nvcc", toolkit);
-  if (is_same_file(nvcc->words.items[0], real)) {
+  if (file_is_same(nvcc->words.items[0], real)) {
     search_path_mirror(toolkit, true);
     command_add(owned, nvcc->words.items[0] = workspace_path("bin/nvcc"));
-  } else if (asks_for_native(nvcc)) {
+  } else {
     name_architectures(toolkit, nvcc, owned);
   }
   free(real);

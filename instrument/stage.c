@@ -50,17 +50,14 @@ bool stages_install(void) {
   return installed;
 }
 
-static bool has_run(const char *name) {
-  struct buffer names = {0};
-  workspace_read("ran", &names);
-  bool found = strstr(buffer_text(&names), name);
-  buffer_free(&names);
-  return found;
-}
-
 bool stages_ran(const struct dry_run *run) {
-  return has_run("cicc") && (!run->makes_host_object || has_run("cudafe++")) &&
-         (!run->assembles || has_run("ptxas"));
+  struct buffer file = {0};
+  workspace_read("ran", &file);
+  const char *names = buffer_text(&file);
+  bool ran = strstr(names, "cicc") && (!run->makes_host_object || strstr(names, "cudafe++")) &&
+             (!run->assembles || strstr(names, "ptxas"));
+  buffer_free(&file);
+  return ran;
 }
 
 bool stage_is_wanted(const char *program) {
