@@ -17,7 +17,10 @@ static bool search(binary_list *binaries, char **paths) {
       return false;
     }
     if (binaries->count == before)
-      complain("%s holds no program, library or object with probes; build it with \"cucov nvcc\"", *paths);
+      complain(
+          "%s holds no program, library or object with probes; build it with \"cucov nvcc\". "
+          "Probes placed by hand are listed only when their program runs",
+          *paths);
   }
   return binaries->count;
 }

@@ -172,6 +172,11 @@ static void store_credits(struct intake *intake) {
   buffer_free(&items);
 }
 
+void intake_name_probe(struct intake *intake, int64_t array, int64_t probe, const char *name) {
+  if (name && *name) sql_do(intake->database, "run_probe_note_other_name", intake->run, array, probe, name);
+  sql_do(intake->database, "run_probe_name", intake->run, array, probe, name);
+}
+
 void intake_add_bits(struct intake *intake, int64_t test, const struct shard_word *words, size_t count) {
   for (size_t i = 0; i < count; i++) {
     struct known_word *known = know_word(intake, &words[i]);

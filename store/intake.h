@@ -34,6 +34,9 @@ struct intake_array {
 /* An array must be added before any of its bits. */
 void intake_add_array(struct intake *intake, const struct intake_array *array);
 
+/* The first name stays, and another becomes a problem. NULL or "" only lists the probe. */
+void intake_name_probe(struct intake *intake, int64_t array, int64_t probe, const char *name);
+
 /* Words have the database's ids in `array`. A `test` of 0 credits only the run. */
 void intake_add_bits(struct intake *intake, int64_t test, const struct shard_word *words, size_t count);
 

@@ -57,8 +57,8 @@ static void merge_arrays(struct merge *merge) {
                                             .seen_ns = sql_integer(row, 8)});
   }
   for (sqlite3_stmt *row = sql_rows(from, "merge_probe_names", merge->from_run); sql_next(from, row);)
-    sql_do(merge->to, "run_probe_name", merge->intake.run, map_get(&merge->arrays, sql_integer(row, 0)),
-           sql_integer(row, 1), sql_text(row, 2));
+    intake_name_probe(&merge->intake, map_get(&merge->arrays, sql_integer(row, 0)), sql_integer(row, 1),
+                      sql_text(row, 2));
 }
 
 static int64_t item_of(struct merge *merge, int64_t file, int64_t item) {

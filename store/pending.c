@@ -8,23 +8,27 @@
 #include "common/terminal.h"
 #include "store/shard_import.h"
 #include "store/shard_name.h"
+#include "store/unrecorded.h"
 
 typedef LIST(char *) path_list;
 
-static path_list list_shards(const char *database) {
-  path_list paths = {0};
+static bool is_unrecorded(const char *ending) {
+  return !strncmp(ending, UNRECORDED_INFIX, strlen(UNRECORDED_INFIX));
+}
+
+/* Adds the files whose names go on, after SHARD_INFIX, with such an ending. */
+static void list_files(path_list *paths, const char *database, bool (*is_wanted)(const char *ending)) {
   char *prefix = must(shard_name_prefix(database));
   const char *slash = strrchr(prefix, '/');
   const char *start = slash ? slash + 1 : prefix;
   char *folder = slash ? must_strndup(prefix, (size_t)(start - prefix)) : must_strdup("./");
   DIR *listing = opendir(folder);
   for (struct dirent *entry; listing && (entry = readdir(listing));)
-    if (!strncmp(entry->d_name, start, strlen(start)) && shard_name_is_uid(entry->d_name + strlen(start)))
-      LIST_ADD(&paths, must_printf("%s%s", folder, entry->d_name));
+    if (!strncmp(entry->d_name, start, strlen(start)) && is_wanted(entry->d_name + strlen(start)))
+      LIST_ADD(paths, must_printf("%s%s", folder, entry->d_name));
   if (listing) closedir(listing);
   free(folder);
   free(prefix);
-  return paths;
 }
 
 static void free_paths(path_list *paths) {
@@ -33,13 +37,17 @@ static void free_paths(path_list *paths) {
 }
 
 bool pending_exist(const char *database) {
-  path_list paths = list_shards(database);
+  path_list paths = {0};
+  list_files(&paths, database, shard_name_is_uid);
   free_paths(&paths);
   return paths.count;
 }
 
 enum pending_result pending_take_in(struct database *database, enum pending_choice choice) {
-  path_list paths = list_shards(database->path);
+  path_list paths = {0};
+  list_files(&paths, database->path, shard_name_is_uid);
+  size_t shard_count = paths.count;
+  list_files(&paths, database->path, is_unrecorded); /* last, since a shard may start their run */
   struct progress progress = {.what = "taking in shards"};
   bool all_taken = true;
   enum import_result result = IMPORT_DONE;
@@ -48,7 +56,7 @@ enum pending_result pending_take_in(struct database *database, enum pending_choi
       continue;
     progress_update(&progress, i, paths.count);
     struct error error;
-    result = shard_import(database, paths.items[i], &error);
+    result = (i < shard_count ? shard_import : unrecorded_import)(database, paths.items[i], &error);
     if (result == IMPORT_DONE) continue;
     all_taken = false;
     progress_end(&progress);

@@ -14,6 +14,7 @@
 #include "store/shard_format.h"
 #include "store/shard_import.h"
 #include "store/shard_name.h"
+#include "store/unrecorded.h"
 
 /* It keeps no descriptor, which the program could close, reuse or pass to a child. */
 struct shard {
@@ -271,6 +272,7 @@ struct shard *shard_open(const char *database, const struct shard_process *proce
     return shard;
   }
   if (shard->path) unlink(shard->path);
+  unrecorded_leave(database, process->run);
   shard_abandon(shard);
   return NULL;
 }

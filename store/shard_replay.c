@@ -106,8 +106,8 @@ static void apply_fact(struct replay *replay, const struct fact *fact) {
     sql_do(database, "process_gpu_add", replay->launches.process, fact->number, gpu);
     remember(replay, &replay->gpus, fact->number, gpu);
   } else if (fact->tag == FACT_PROBE_NAME && map_get(&replay->arrays, fact->number)) {
-    sql_do(database, "run_probe_name", run, map_get(&replay->arrays, fact->number), fact->probe.number,
-           fact->probe.name);
+    intake_name_probe(&replay->intake, map_get(&replay->arrays, fact->number), fact->probe.number,
+                      fact->probe.name);
   } else if (fact->tag == FACT_INEXACT) {
     sql_do(database, "run_test_add", run, test_of(replay, fact->number), INEXACT);
   } else if (fact->tag == FACT_DEFAULT_TEST) {

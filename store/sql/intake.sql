@@ -51,6 +51,13 @@ INSERT OR IGNORE INTO run_probe SELECT ?1, ?2, n, NULL FROM up;
 -- name: run_probes_add_word
 INSERT OR IGNORE INTO run_probe SELECT ?1, ?2, ?3 * 32 + n, NULL FROM bit WHERE ?4 >> n & 1;
 
+-- name: run_probe_note_other_name
+INSERT OR IGNORE INTO problem (run, kind, message, incomplete)
+SELECT ?1, 'probe-names',
+       'probe ' || ?3 || ' is named both "' || min(name, ?4) || '" and "' || max(name, ?4) || '", and either ' ||
+       'sets it; all programs of a run share one numbering, so give each a range of its own', 0
+FROM run_probe WHERE run = ?1 AND array = ?2 AND probe = ?3 AND name <> ?4;
+
 -- name: run_probe_name
 INSERT INTO run_probe VALUES (?1, ?2, ?3, nullif(?4, '')) ON CONFLICT DO UPDATE SET name = coalesce(name, excluded.name);
 

@@ -101,6 +101,17 @@ def test_merge_carries_the_shard_of_a_process_that_died_and_every_problem(work):
     assert (lines(work, "covered"), column(work, "SELECT inexact FROM tests")) == ([1], [1])
 
 
+@pytest.mark.parametrize("second", ["cucov.db", "other.db"])
+def test_two_names_for_one_probe_are_a_problem(work, second):
+    script = "process\narray cucov host\nname cucov.host 0 shared\nname cucov.host 1 {}\n"
+    make(work, script.format("overflow"))
+    make(work, script.format("empty"), second)
+    if second != "cucov.db":
+        work.cucov("merge", second)
+    [(kind, message)] = work.sql("SELECT kind, message FROM problems")
+    assert kind == "probe-names" and 'probe 1 is named both "empty" and "overflow"' in message
+
+
 def test_a_merge_that_cannot_finish_changes_nothing(work):
     make(work, "process\n")
     make(work, UNIT + "process\nlaunch k k:0 times=20000\n", "big.db")

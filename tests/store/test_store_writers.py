@@ -176,6 +176,24 @@ def test_what_a_full_disk_kept_out_of_a_shard_is_unmeasured_and_not_missed(work,
     assert column(work, "SELECT kind FROM problems WHERE incomplete") == ["write-failed"]
 
 
+def test_a_process_that_starts_on_a_full_disk_fails_the_gate_of_its_own_run(work):
+    for run in "whole", "short":
+        make(work, UNIT + "process\nlaunch k k:0\n", env={"CUCOV_RUN": run})
+    make(work, "process\n", env={"CUCOV_RUN": "short"}, preexec_fn=files_limited_to(0), status=1)
+    work.cucov("report", "--run", "whole", "--fail-under", "1")
+    work.cucov("report", "--run", "short", "--fail-under", "1", status=1)
+    assert (problem_kinds(work), shards(work)) == (["unrecorded"], [])
+
+
+def test_word_of_such_a_process_waits_for_its_run(work):
+    make(work, "process\n", env={"CUCOV_RUN": "earlier"})
+    make(work, "process\n", preexec_fn=files_limited_to(0), status=1)
+    assert "could record nothing, not even its run" in work.cucov("runs").stderr
+    assert problem_kinds(work) == []
+    make(work, "process\n")
+    assert (work.cucov("runs").stderr, problem_kinds(work)) == ("", ["unrecorded"])
+
+
 def test_nothing_is_lost_if_space_comes_back_in_time(work):
     with start(work, preexec_fn=files_limited_to(4096)) as writer:
         tell(writer, UNIT + "process\nlaunch k k:1 times=1000\nflush\n")
