@@ -2,6 +2,8 @@
 
 import os
 import signal
+import sqlite3
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -209,6 +211,46 @@ def test_a_full_ring_leaves_the_runs_coverage_exact(work, run):
 def test_an_abrupt_exit_is_reported(work, run):
     run("abrupt_exit", status=7)
     assert "process-died" in problems(work)
+
+
+@pytest.mark.parametrize(("ending", "status"), [("exec", 0), ("fault", -signal.SIGSEGV)])
+def test_launches_a_second_before_a_sudden_end_are_kept(work, run, ending, status):
+    run("sudden_end", ending, status=status)
+    assert vectors(work) == each(*range(100))
+    assert (problems(work), inexact(work)) == ({"process-died"}, {f"launching sudden_end {ending}"})
+    assert work.sql("pragma integrity_check") == [("ok",)]
+
+
+def test_ranks_write_to_one_run_at_once(work, built):
+    def one(rank):
+        work.collect(built / "launching", "repeat", rank, env={"OMPI_COMM_WORLD_RANK": rank}, timeout=120)
+
+    ranks = range(12)
+    with ThreadPoolExecutor(len(ranks)) as pool:
+        list(pool.map(one, ranks))
+    assert work.sql(
+        """select rank, probe, count(*) from processes join launches using (process_id)
+           join launch_probes using (launch_id) group by 1, 2 order by 1"""
+    ) == [(rank, rank, 100) for rank in ranks]
+    assert (work.sql("select count(*) from runs"), problems(work)) == ([(1,)], set())
+
+
+WITH_OWN_SQLITE = """import ctypes, sqlite3, sys
+own = sqlite3.connect("own.db")
+own.execute("create table launched (probe)")
+plugin = ctypes.CDLL(sys.argv[1])
+for probe in 1, 2:
+    own.execute("insert into launched values (?)", [probe])
+    plugin.launch_in_plugin(probe)
+own.commit()
+print(own.execute("select probe from launched").fetchall(), sqlite3.sqlite_version)
+"""
+
+
+def test_a_program_with_its_own_sqlite_is_undisturbed(work, built):
+    done = work.collect(sys.executable, "-c", WITH_OWN_SQLITE, built / "plugin.so", timeout=60)
+    assert done.stdout == f"[(1,), (2,)] {sqlite3.sqlite_version}\n"
+    assert (vectors(work), problems(work)) == (each(1, 2), set())
 
 
 def test_a_kernel_that_hangs_until_the_kill_shows_how_far_it_got(work, built):

@@ -410,6 +410,20 @@ SCENARIO(abrupt_exit) {
   _exit(7);
 }
 
+// Only the last second before such an end may be lost.
+SCENARIO(sudden_end) {
+  for (int probe = 0; probe < 100; probe++) hit<<<1, 1>>>(probe);
+  finish();
+  sleep(1);
+  if (arguments[0] == std::string("exec")) execlp("true", "true", nullptr);
+  raise(SIGSEGV);
+}
+
+SCENARIO(repeat) {
+  for (int i = 0; i < 100; i++) hit<<<1, 1>>>(std::atoi(arguments[0]));
+  finish();
+}
+
 SCENARIO(hang) {
   volatile int *flags = new_flags();
   hit<<<1, 1>>>(1);
