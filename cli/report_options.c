@@ -48,7 +48,8 @@ void explain_if_empty(const struct coverage *coverage) {
   }
   complain(
       "run \"%s\" has no probes; build the program with \"cucov nvcc\" in place of nvcc, or use CUCOV_HIT or "
-      "--array. \"cucov doctor PROGRAM\" checks a build",
+      "--array. \"cucov doctor PROGRAM\" checks a build. With --array alone the program must start CUDA, and "
+      "no tool may replace CUDA_INJECTION64_PATH",
       coverage->run.name);
 }
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "collector/children.h"
 #include "collector/host_copies.h"
 #include "collector/keeper.h"
 #include "collector/objects.h"
@@ -15,6 +16,7 @@
 #include "collector/test_names.h"
 #include "collector/threads.h"
 #include "common/cuda_libraries.h"
+#include "store/unrecorded.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -27,7 +29,11 @@ static _Thread_local bool is_fork_interrupting;
 /* A signal handler may fork while its thread holds the lock. That child records nothing. */
 static void before_fork(void) {
   is_fork_interrupting = results_are_locked_here();
-  if (!is_fork_interrupting) results_lock();
+  if (is_fork_interrupting) return;
+  struct caller caller = caller_save();
+  results_lock();
+  children_before_fork();
+  caller_restore(caller);
 }
 
 static void in_parent(void) {
@@ -42,9 +48,17 @@ static void in_child(void) {
   }
   struct caller caller = caller_save();
   results_after_fork();
+  children_in_child();
   keeper_after_fork(session_has_started());
   results_unlock();
   caller_restore(caller);
+}
+
+/* A forked child saves as it goes only from here on, since many must stay single-threaded. */
+static void start_saving(void) {
+  if (!keeper_start() || !results_shard()) return;
+  tests_announce();
+  children_mark_reported();
 }
 
 static void start_once(void) {
@@ -54,12 +68,16 @@ static void start_once(void) {
     complain("coverage is not recorded: %s", error.message);
     return;
   }
+  if (process_is_static()) {
+    complain("coverage is not recorded: the program is statically linked; link it without -static");
+    unrecorded_leave(process.database, process.facts.run);
+    return;
+  }
   results_lock();
   is_on = tests_start(process.test) && results_start(&process);
   if (is_on) {
-    tests_announce();
     own_names_start(setting("CUCOV_ARRAY"));
-    keeper_start();
+    start_saving();
   }
   results_unlock();
   if (is_on) pthread_atfork(before_fork, in_parent, in_child);
@@ -83,9 +101,9 @@ static void look_at_machine(void) {
 int InitializeInjection(void) {
   struct caller caller = caller_save();
   if (start()) {
-    WITH_RESULTS(keeper_start());
+    WITH_RESULTS(start_saving());
     session_start();
-    WITH_RESULTS(if (results_shard()) objects_declare()); /* a forked child has no shard until now */
+    WITH_RESULTS(objects_declare());
   }
   caller_restore(caller);
   return 1;
@@ -116,9 +134,10 @@ void cucov_set_test(const char *name) {
   if (start() && !is_collector_interrupted()) {
     session_catch_up();
     results_lock();
-    keeper_start();
+    start_saving();
     keeper_end_test();
     tests_change(name);
+    results_flush(); /* the process may die at once, and `select` must still know the test */
     results_unlock();
   }
   caller_restore(caller);
@@ -130,6 +149,7 @@ static void finish(int status, void *unused) {
   results_lock();
   keeper_finish();
   results_finish();
+  children_mark_reported();
   results_unlock();
   caller_restore(caller);
 }

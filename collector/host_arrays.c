@@ -150,8 +150,19 @@ static int visit_binary(struct dl_phdr_info *info, size_t size, void *visit) {
   return 0;
 }
 
+static void report_closed(const struct host_array *array) {
+  array_set_cause(array->array, "its library was closed before the array's last read");
+  tests_mark_inexact(one_turn(tests_turn()));
+  problem(PROBLEM_NOTED, "array-closed",
+          "the library that holds %s was closed, so the bits that were set last may be lost; keep it open",
+          array->own->name);
+}
+
 static void forget(struct binary *binary) {
-  EACH_ITEM(struct host_array, array, &binary->arrays) free(array->last_read);
+  EACH_ITEM(struct host_array, array, &binary->arrays) {
+    if (array->last_read) report_closed(array);
+    free(array->last_read);
+  }
   buffer_free(&binary->arrays);
   index_destroy(&binaries, binary);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "collector/channels.h"
+#include "collector/children.h"
 #include "collector/host_arrays.h"
 #include "collector/launches.h"
 #include "collector/objects.h"
@@ -87,8 +88,8 @@ static void *keep(void *unused) {
   }
 }
 
-void keeper_start(void) {
-  if (is_running || is_stopped) return;
+bool keeper_start(void) {
+  if (is_running || is_stopped) return false;
   sem_init(&has_begun, 0, 0);
   is_running = thread_start(keep, "cucov");
   if (is_running)
@@ -96,6 +97,7 @@ void keeper_start(void) {
   else
     problem(PROBLEM_PRINTED, "no-thread",
             "the collector could not start its thread, so a kill would lose its results");
+  return true;
 }
 
 void keeper_stop(void) {
@@ -120,6 +122,7 @@ static void finish_device(void) {
 void keeper_finish(void) {
   keeper_end_test();
   if (!is_heir) finish_device();
+  children_finish();
   if (!results_are_open()) return;
   if (!results_were_forked()) own_names_finish();
   objects_declare();

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 /* All need the lock. */
-void keeper_start(void);
+bool keeper_start(void); /* false if it runs already, or was stopped */
 void keeper_stop(void);
 void keeper_after_fork(bool had_cuda);
 

@@ -181,6 +181,12 @@ void objects_discard_hits(void) {
   }
 }
 
+bool objects_have_host_probes(void) {
+  EACH_MEMBER(struct object, object, &objects)
+    if (object->host && object->source->hits && object->source->probe_count) return true;
+  return false;
+}
+
 bool objects_have_device_code(void) {
   return has_device_code;
 }

@@ -16,6 +16,7 @@ void objects_declare(void);
 /* For the child of a fork: the hits so far are the parent's. */
 void objects_discard_hits(void);
 
+bool objects_have_host_probes(void);
 bool objects_have_device_code(void);
 
 /* The notes of a device unit, or NULL if no attached object holds them. */

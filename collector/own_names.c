@@ -132,7 +132,8 @@ static void report_missing(const struct wish *wish) {
   else
     problem(PROBLEM_PRINTED, "array-not-found",
             "CUCOV_ARRAY names %s, which is in no loaded module and no host symbol table, and no name is "
-            "near it; check the spelling and the namespace, and that the program is not stripped",
+            "near it; check the spelling and the namespace, and that the program is not stripped and does "
+            "not close the array's library",
             wish->own.name);
 }
 

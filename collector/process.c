@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -54,6 +56,13 @@ static const char *find_database(const char *directory) {
   buffer_add_text(&absolute, path ? path : "cucov.db");
   if (absolute.failed) buffer_free(&absolute);
   return absolute.data;
+}
+
+bool process_is_static(void) {
+  const ElfW(Phdr) *segments = (const ElfW(Phdr) *)getauxval(AT_PHDR);
+  for (size_t i = 0; segments && i < getauxval(AT_PHNUM); i++)
+    if (segments[i].p_type == PT_INTERP) return false;
+  return true;
 }
 
 void process_restart(struct process *process) {

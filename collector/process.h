@@ -12,6 +12,9 @@ struct process {
 /* The strings last as long as the process. */
 bool process_describe(struct process *process, struct error *error);
 
+/* A library that such a program opens cannot use thread-local variables. */
+bool process_is_static(void);
+
 /* Takes the caller's process id and the present time. */
 void process_restart(struct process *process);
 

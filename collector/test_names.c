@@ -53,7 +53,7 @@ uint32_t tests_number(uint32_t turn) {
 }
 
 void tests_announce(void) {
-  shard_set_default_test(results_shard(), tests_number(0));
+  shard_set_default_test(results_shard(), tests_number(tests_turn()));
   results_flush();
 }
 
@@ -70,9 +70,7 @@ void tests_change(const char *name) {
     return;
   }
   current++;
-  if (!name) return;
-  record_that_it_ran();
-  results_flush(); /* it may crash at once, and `select` must still know it */
+  if (name) record_that_it_ran();
 }
 
 void tests_mark_inexact(struct turns range) {

@@ -13,7 +13,7 @@ struct turns {
 
 bool tests_start(const char *outside_name);
 
-/* Saves that name, so that a test that crashes at once is still listed. There must be a shard. */
+/* Saves the running test's name, so that it is listed if it crashes at once. There must be a shard. */
 void tests_announce(void);
 
 /* NULL returns to the name that tests_start was given. */

@@ -41,6 +41,9 @@ LIBRARY = """#include <cucov.h>
 __attribute__((constructor)) static void first(void) { CUCOV_HIT(20); }
 __attribute__((destructor)) static void last(void) { CUCOV_HIT(21); }
 """
+ARRAY_LIBRARY = """unsigned char library_bits[1];
+__attribute__((constructor)) static void first(void) { library_bits[0] |= 1; }
+"""
 
 
 def build(work):
@@ -75,6 +78,7 @@ def build(work):
     work.run(*nvcc, "-dlink", "-cubin", "probed.o", "-o", "probed_alone.cubin")
     work.cucov(*nvcc, "-shared", "-Xcompiler", "-fPIC", "-rdc=true", "probed.cu", "-o", "probed.so")
     work.run("gcc", "-shared", "-fPIC", include, work.write("library.c", LIBRARY), "-o", "library.so")
+    work.run("gcc", "-shared", "-fPIC", work.write("array.c", ARRAY_LIBRARY), "-o", "array.so")
 
 
 @pytest.fixture(scope="session")
@@ -289,6 +293,40 @@ def test_a_child_that_starts_cuda_has_the_notes_of_its_parents_objects(work):
 def test_a_child_has_its_own_host_probes(work):
     play(work, "hit 1; fork 2; hit 2; exit 0; hit 3")
     assert (covered(work, side="host"), work.sql("select ended from processes")) == ([1, 2, 3], [(1,), (1,)])
+
+
+@pytest.mark.parametrize("ending", ["_exit 0", "exec"])
+def test_a_child_that_does_not_report_makes_its_own_test_inexact(work, ending):
+    play(work, f"test tidy; fork 2; hit 1; exit 0; test abrupt; fork 2; hit 2; {ending}; test later; hit 3")
+    assert (covered(work, side="host"), inexact(work)) == ([1, 3], {"abrupt"})
+    assert problems(work) == {"child-unreported"}
+
+
+def test_a_child_speaks_for_a_grandchild_that_did_not_report(work):
+    play(work, "fork 4; fork 2; hit 1; _exit 0; exit 0; hit 2")
+    assert (inexact(work), problems(work)) == ({"main"}, {"child-unreported"})
+
+
+@threads_after_fork
+@pytest.mark.parametrize("step", ["test", "test own"])
+def test_a_child_that_changes_test_keeps_its_probes_through_an_abrupt_exit(work, step):
+    play(work, f"fork 3; hit 1; {step}; _exit 0; hit 2")
+    work.cucov("runs")
+    assert (covered(work, side="host"), problems(work)) == ([1, 2], {"process-died"})
+    assert "main" in inexact(work)
+
+
+def test_a_host_array_in_a_closed_library_is_unmeasured_where_it_was_not_seen_set(work):
+    play(work, "test a; dlopen ./array.so; test b; dlclose; test c", CUCOV_ARRAY="library_bits")
+    states = work.sql("select state from probe_coverage where array = 'library_bits' order by probe")
+    assert states == [("covered",)] + [("unmeasured",)] * 7
+    assert (inexact(work), problems(work)) == ({"b"}, {"array-closed"})
+
+
+def test_a_host_array_in_a_library_that_stays_open_is_exact(work):
+    play(work, "dlopen ./array.so", CUCOV_ARRAY="library_bits")
+    states = work.sql("select state from probe_coverage where array = 'library_bits' order by probe")
+    assert (states, problems(work)) == ([("covered",)] + [("missed",)] * 7, set())
 
 
 @pytest.mark.parametrize("ending", ["dlclose", "exit 0"])

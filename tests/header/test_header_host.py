@@ -176,3 +176,17 @@ def test_another_tools_injection_library_is_not_loaded(work):
     build(work, 'cucov_set_test("a"); printf("%d", !dlerror());', before="#include <dlfcn.h>")
     for library in ["cucov/other.so", "missing/libcucov.so"]:
         assert work.run("./app", env={"CUDA_INJECTION64_PATH": work.path / library}).stdout == "1"
+
+
+@pytest.mark.parametrize("link", ["-static", "-static-pie"])
+def test_a_static_program_runs_on_and_its_run_fails_the_gate(work, link):
+    build(work, 'cucov_set_test("t"); CUCOV_HIT(1); return 7;', "-fPIE", link)
+    assert work.cucov("run", "--", "./app", status=7).stderr.count("statically linked") == 1
+    assert work.sql("select kind from problems where incomplete") == [("unrecorded",)]
+
+
+def test_a_program_that_the_loader_is_asked_to_run_is_not_taken_for_static(work):
+    build(work, "CUCOV_HIT(1);")
+    loader = work.run("readelf", "-p", ".interp", "app").stdout.split()[-1]
+    work.collect(loader, "./app")
+    assert work.sql("select probe, state from probe_coverage") == [(1, "covered")]

@@ -1,0 +1,12 @@
+/* Forked children have no thread of ours, so their host probes are lost unless they call exit. A count in
+ * shared memory lets the parent tell that one did not. */
+#pragma once
+
+void children_before_fork(void);
+void children_in_child(void);
+
+/* In a child: its results are written, or its own shard will show that it died. */
+void children_mark_reported(void);
+
+/* Marks each test inexact that had a child that has not reported. */
+void children_finish(void);
