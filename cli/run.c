@@ -96,16 +96,16 @@ static void forget_run(const char *path, const char *name) {
   database_close(database);
 }
 
-/* Nsight Compute refuses to start a program that has an injected library. */
-static bool involves_nsight_compute(const char *command) {
+/* Nsight Compute refuses a program that has an injected library. Nsight Systems puts its own in our place. */
+static bool involves_nsight(const char *command) {
   const char *slash = strrchr(command, '/'), *name = slash ? slash + 1 : command;
   return getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") /* it started us */ || !strcmp(name, "ncu") ||
-         !strcmp(name, "nv-nsight-cu-cli");
+         !strcmp(name, "nv-nsight-cu-cli") || !strcmp(name, "nsys");
 }
 
 static void report_unwatched(const char *path, const char *name) {
   static const char message[] =
-      "nothing is measured: Nsight Compute does not allow the collector beside it; run without it";
+      "nothing is measured: Nsight does not allow the collector beside it; run without it";
   struct error ignored;
   int64_t run = 0;
   complain("%s", message);
@@ -149,7 +149,7 @@ static int run_command(const struct request *request, char **command) {
   struct error error;
   if (is_readable_file(path) && !database_is_usable(path, &error)) exit(command_failed(&error));
   char *name = request->run ? must_strdup(request->run) : invent_name();
-  bool is_unwatched = involves_nsight_compute(command[0]);
+  bool is_unwatched = involves_nsight(command[0]);
   if (!is_unwatched) set_environment(request, path, name);
 
   struct git_head head;

@@ -4,6 +4,7 @@ import importlib.util
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from collector_tools import HERE, kill_when_ready, problems
@@ -58,6 +59,20 @@ def test_a_module_loaded_through_the_driver_carries_its_notes(work, kind):
 
 
 NCU = "ncu --clock-control none --metrics sm__cycles_elapsed.max"
+# Nsight Compute brings a copy of Nsight Systems.
+NSYS = shutil.which("nsys") or next(Path("/opt/nvidia").glob("nsight-compute/*/host/*/nsys"), "nsys")
+NSYS_PROFILE = f"{NSYS} profile --trace=cuda --sample=none --cpuctxsw=none"
+
+
+def run_beside(work, tool, command):
+    """Runs a program with one kernel through the command, and gives the states of its device lines."""
+    if not shutil.which(tool):
+        pytest.skip(f"needs {tool}")
+    kernel = '__global__ void kernel() { printf("ran\\n"); }'
+    main = "int main() { kernel<<<1, 1>>>(); return cudaDeviceSynchronize(); }"
+    work.cucov("nvcc", "-arch=native", work.write("app.cu", f"#include <cstdio>\n{kernel}\n{main}\n"))
+    assert "ran\n" in work.run(*command.split(), "./a.out", timeout=60).stdout
+    return {state for (state,) in work.sql("select state from line_coverage where side = 'device'")}
 
 
 @pytest.mark.parametrize(
@@ -65,26 +80,18 @@ NCU = "ncu --clock-control none --metrics sm__cycles_elapsed.max"
     [
         ("ncu", f"cucov run -- {NCU}"),
         ("ncu", f"{NCU} cucov run --"),
+        (NSYS, f"cucov run -- {NSYS_PROFILE}"),
         ("compute-sanitizer", "cucov run -- compute-sanitizer"),
     ],
 )
 def test_beside_an_nvidia_tool_the_program_runs_and_is_unmeasured(work, tool, command):
-    if not shutil.which(tool):
-        pytest.skip(f"needs {tool}")
-    main = "int main() { kernel<<<1, 1>>>(); return cudaDeviceSynchronize(); }"
-    work.cucov(
-        "nvcc",
-        "-arch=native",
-        work.write(
-            "app.cu", f'#include <cstdio>\n__global__ void kernel() {{ printf("ran\\n"); }}\n{main}\n'
-        ),
-    )
-    done = work.run(*command.split(), "./a.out", timeout=60)
-    states = work.sql("select state, cause from line_coverage where side = 'device'")
-    print(done.stdout, done.stderr, states, work.sql("select * from problems"))
-    assert "ran\n" in done.stdout
-    assert all(state == "unmeasured" for state, _ in states)
+    assert run_beside(work, tool, command) <= {"unmeasured"}
     assert problems(work) == {"cupti-taken"}
+
+
+def test_inside_nsight_systems_coverage_is_complete(work):
+    assert run_beside(work, NSYS, f"{NSYS_PROFILE} cucov run --") == {"covered"}
+    assert problems(work) == set()
 
 
 BUILD_EXTENSION = """from torch.utils.cpp_extension import load

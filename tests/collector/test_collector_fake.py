@@ -264,9 +264,10 @@ def test_a_message_that_nobody_reads_does_not_end_the_program(work):
     play(work, "break_stderr; subscribe; START; exit 3", status=3)
 
 
-def test_nsight_compute_runs_without_the_collector_and_the_run_says_so(work):
-    work.write("ncu", '#!/bin/sh\necho "[$CUDA_INJECTION64_PATH]"\n').chmod(0o755)
-    done = work.cucov("run", "--", "./ncu")
+@pytest.mark.parametrize("tool", ["ncu", "nsys"])
+def test_nsight_runs_without_the_collector_and_the_run_says_so(work, tool):
+    work.write(tool, '#!/bin/sh\necho "[$CUDA_INJECTION64_PATH]"\n').chmod(0o755)
+    done = work.cucov("run", "--", f"./{tool}")
     assert (done.stdout, "nothing is measured" in done.stderr) == ("[]\n", True)
     assert work.sql("select kind from problems where incomplete") == [("cupti-taken",)]
 
