@@ -55,13 +55,15 @@ static size_t raw_string_length(struct span text) {
   return enclosed_length(text, closer);
 }
 
-bool code_blank(char *text, size_t size) {
+static bool blank(char *text, size_t size, bool literals_too) {
   static const char *const raw_prefixes[] = {"R", "LR", "uR", "UR", "u8R", NULL};
   struct span rest = {text, size};
   for (struct span token; (token = take_token(&rest)).size;) {
     size_t hidden = 0, kept_after = 0;
+    bool is_blanked = literals_too;
     if (is(token, "/") && (span_starts_with(rest, "/") || span_starts_with(rest, "*"))) {
       bool is_block = rest.bytes[0] == '*';
+      is_blanked = true;
       hidden = 2 + (is_block ? enclosed_length(span_after(rest, 1), "*/")
                              : escaped_length(span_after(rest, 1), '\n'));
       rest = (struct span){token.bytes, rest.size + 1};
@@ -72,11 +74,26 @@ bool code_blank(char *text, size_t size) {
       kept_after = 1;
     }
     char *at = text + (rest.bytes - text);
-    for (size_t i = 0; i < hidden && i < rest.size; i++) at[i] = at[i] == '\n' ? '\n' : ' ';
+    for (size_t i = 0; is_blanked && i < hidden && i < rest.size; i++) at[i] = at[i] == '\n' ? '\n' : ' ';
     if (hidden > rest.size) return false;
     rest = span_after(rest, hidden + kept_after);
   }
   return true;
+}
+
+bool code_blank(char *text, size_t size) {
+  return blank(text, size, true);
+}
+
+struct source code_without_comments(const struct source *source, char **text) {
+  struct buffer copy = {0};
+  for (uint32_t line = 1; line <= source->count; line++) {
+    buffer_add(&copy, source->lines[line - 1].bytes, source->lines[line - 1].size);
+    buffer_add_text(&copy, "\n");
+  }
+  *text = must(copy.failed ? NULL : copy.data ? copy.data : must_strdup(""));
+  blank(*text, copy.size, false);
+  return source_split(*text, copy.size);
 }
 
 static void note_brace(struct code_shape *shape, struct span token) {
@@ -91,6 +108,34 @@ static bool ends_statement(struct span token) {
   return is(token, ";") || is(token, "{") || is(token, "}") || is(token, ":");
 }
 
+static bool starts_label(struct span previous, struct span token, struct span next) {
+  return is(token, "case") || (ends_statement(previous) && is_word_byte(token.bytes[0]) && is(next, ":"));
+}
+
+static bool is_like_macro(struct span word) {
+  for (size_t i = 0; i < word.size; i++)
+    if (islower((unsigned char)word.bytes[i])) return false;
+  return true;
+}
+
+/* Whether the statement that starts with `first` could be a declaration. Only what clearly is none is not. */
+static bool may_declare(struct span first, struct span rest) {
+  static const char *const keywords[] = {"return", "break",   "continue", "goto",  "throw", "delete",
+                                         "if",     "else",    "for",      "while", "do",    "switch",
+                                         "case",   "default", "try",      "catch", NULL};
+  if (is(first, "[") || is(first, "::")) return true;
+  if (!is_word_byte(first.bytes[0]) || is_one_of(first, keywords)) return false;
+  struct span next = take_token(&rest);
+  while (is(next, "::")) take_token(&rest), next = take_token(&rest);
+  if (is(next, "(")) { /* a call, unless like `DECLARE(x);`, `int (*x)[2];` or `alignas(8) int x;` */
+    for (int depth = 1; depth && (next = take_token(&rest)).size;) depth += is(next, "(") - is(next, ")");
+    return is_like_macro(first) || !is(take_token(&rest), ";");
+  }
+  if (is(next, "*") || is(next, "&") || is(next, "<"))
+    return !span_starts_with(rest, "=") && !span_starts_with(rest, "<");
+  return !next.size || is_word_byte(next.bytes[0]);
+}
+
 struct code_shape code_shape_of(struct span code) {
   static const char *const steering[] = {"{",     "}",  ";",      "if",  "else",  "for",
                                          "while", "do", "switch", "try", "catch", NULL};
@@ -102,9 +147,10 @@ struct code_shape code_shape_of(struct span code) {
   struct span previous = {";", 1}, next = take_token(&code);
   bool in_label = false, is_entered = is_one_of(next, continuing);
   for (struct span token = next; token.size; previous = token, token = next) {
+    shape.may_declare |= ends_statement(previous) && may_declare(token, code);
     next = take_token(&code);
-    if (is(token, "case") || (ends_statement(previous) && is_word_byte(token.bytes[0]) && is(next, ":")))
-      in_label = is_entered = true;
+    if (starts_label(previous, token, next)) in_label = is_entered = true;
+    shape.declares_above_label |= in_label && shape.may_declare;
     if (in_label || is_one_of(token, steering))
       buffer_printf(&shape.skeleton, "%.*s ", (int)token.size, token.bytes);
     if (is(token, ":")) in_label = false;
@@ -115,6 +161,19 @@ struct code_shape code_shape_of(struct span code) {
   shape.is_whole =
       !is_entered && !shape.depth && !shape.least_depth && (is(previous, ";") || is(previous, "}"));
   return shape;
+}
+
+bool code_has_label_in_block(struct span code, int depth) {
+  bool has_own_switch = false;
+  struct span previous = {";", 1}, next = take_token(&code);
+  for (struct span token = next; token.size && depth >= 0; previous = token, token = next) {
+    next = take_token(&code);
+    bool is_inner_case = depth && has_own_switch && (is(token, "case") || is(token, "default"));
+    if (starts_label(previous, token, next) && !is_inner_case) return true;
+    has_own_switch |= is(token, "switch");
+    depth += is(token, "{") - is(token, "}");
+  }
+  return false;
 }
 
 bool code_has_word(struct span code, const char *word) {

@@ -3,29 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/code_shape.h"
 #include "analysis/file_pairs.h"
+#include "analysis/file_versions.h"
 #include "analysis/line_map.h"
-#include "analysis/locate.h"
 #include "analysis/totals.h"
-
-/* Two versions of a file, or of an array. */
-struct versions {
-  const char *base_path, *path;
-  struct items before, after;
-  const uint32_t *lines; /* where each line went; NULL if all stayed */
-  uint32_t line_count;
-  struct totals totals_after;
-};
 
 struct differ {
   struct diff *diff;
+  tree_historian *historian;
   bool *is_old; /* for each of the new run's items */
 };
-
-static uint32_t line_after(const struct versions *versions, uint32_t line) {
-  if (!versions->lines) return line;
-  return line <= versions->line_count ? versions->lines[line] : 0;
-}
 
 static bool *is_old(const struct differ *differ, const struct item *item) {
   return &differ->is_old[item - differ->diff->new->items.items];
@@ -35,7 +23,7 @@ static bool *is_old(const struct differ *differ, const struct item *item) {
  */
 static const struct item *same_on_line(const struct differ *differ, const struct versions *versions,
                                        const struct item *old) {
-  uint32_t line = line_after(versions, old->line);
+  uint32_t line = versions_line_after(versions, old->line);
   if (!line && old->kind != ITEM_PROBE) return NULL;
   struct items candidates = items_on_line(versions->after, line),
                siblings = items_on_line(versions->before, old->line);
@@ -65,7 +53,7 @@ static const struct item *only_function_named(struct items items, const char *na
 static const struct item *same_outcome(const struct versions *versions, const struct item *old,
                                        const struct item *guess) {
   if (guess && !strcmp(guess->text, old->text)) return guess;
-  struct items candidates = items_on_line(versions->after, line_after(versions, old->line));
+  struct items candidates = items_on_line(versions->after, versions_line_after(versions, old->line));
   FOR_ITEMS(item, candidates) {
     if (item->kind == old->kind && item->position == old->position && !strcmp(item->text, old->text))
       return item;
@@ -81,15 +69,6 @@ static const struct item *counterpart(const struct differ *differ, const struct 
   return only_function_named(versions->after, old->text);
 }
 
-/* Code that has lost its probes is no loss if an edit took it away. */
-static bool is_still_there(const struct versions *versions, const struct item *old, int side) {
-  if (!versions->lines) return true;
-  struct tally tally = versions->totals_after.of[old->kind][side];
-  const struct item *line = items_find_line(versions->after, line_after(versions, old->line));
-  return item_is_outcome(old) && line && line->on[side].state != STATE_ABSENT && !tally_measured(tally) &&
-         !tally.unmeasured;
-}
-
 static void compare_side(struct diff *diff, const struct versions *versions, const struct item *old,
                          const struct item *item, int side) {
   struct result now = item ? item->on[side] : (struct result){.state = STATE_ABSENT};
@@ -97,12 +76,12 @@ static void compare_side(struct diff *diff, const struct versions *versions, con
                           .path = versions->path,
                           .item = item ? item : old,
                           .base_path = versions->base_path,
-                          .line = item ? item->line : line_after(versions, old->line),
+                          .line = item ? item->line : versions_line_after(versions, old->line),
                           .base_item = old,
                           .cause = now.cause};
   bool was_covered = old->on[side].state == STATE_COVERED;
   if (was_covered == (now.state == STATE_COVERED)) return;
-  if (now.state == STATE_ABSENT && !is_still_there(versions, old, side)) return;
+  if (now.state == STATE_ABSENT && !versions_keep_code(versions, old, side)) return;
   if (now.state == STATE_ABSENT)
     change.cause = versions->after.begin ? "the new run has no probe for it"
                                          : "no program of the new run holds it; see \"cucov add\"";
@@ -120,6 +99,25 @@ static void compare(const struct differ *differ, struct versions *versions) {
   }
 }
 
+static void compare_edited(const struct differ *differ, struct versions versions,
+                           const struct covered_file *before, const struct covered_file *after) {
+  struct source old = source_split(before->text, before->text_size),
+                new = source_split(after->text, after->text_size);
+  uint32_t *lines = line_map(&old, &new);
+  char *old_text, *new_text;
+  versions.lines = lines;
+  versions.old_code = code_without_comments(&old, &old_text);
+  versions.new_code = code_without_comments(&new, &new_text);
+  compare(differ, &versions);
+  source_free(&versions.old_code);
+  source_free(&versions.new_code);
+  source_free(&old);
+  source_free(&new);
+  free(old_text);
+  free(new_text);
+  free(lines);
+}
+
 static void compare_files(const struct differ *differ, const struct covered_file *before,
                           const struct covered_file *after) {
   struct versions versions = {before->path, after->path, before->items, .after = after->items};
@@ -132,15 +130,7 @@ static void compare_files(const struct differ *differ, const struct covered_file
     FOR_ITEMS(item, after->items) * is_old(differ, item) = true;
     return;
   }
-  struct source old = source_split(before->text, before->text_size),
-                new = source_split(after->text, after->text_size);
-  uint32_t *lines = line_map(&old, &new);
-  versions.lines = lines;
-  versions.line_count = old.count;
-  compare(differ, &versions);
-  free(lines);
-  source_free(&old);
-  source_free(&new);
+  compare_edited(differ, versions, before, after);
 }
 
 /* Without a root, paths are absolute, and renames show that the runs were built in different folders. */
@@ -153,12 +143,22 @@ static char *path_in_new_tree(const struct diff *diff, const char *path) {
   return must_strdup(path);
 }
 
+static enum whereabouts find_in_new_tree(const struct differ *differ, const char *base_path) {
+  const struct diff *diff = differ->diff;
+  if (!diff->new->files.count) return FILE_IN_TREE;
+  if (coverage_file(diff->new, base_path)) return FILE_NOT_IN_TREE; /* another file was renamed over it */
+  char *path = path_in_new_tree(diff, base_path), *place;
+  enum whereabouts whereabouts = locate_in_tree(diff->new, path, &place);
+  if (place) whereabouts = differ->historian(diff, place, whereabouts);
+  free(place);
+  free(path);
+  return whereabouts;
+}
+
 static void compare_vanished_file(const struct differ *differ, const struct covered_file *file) {
   struct diff *diff = differ->diff;
   if (!items_are_present(file->items)) return;
-  char *path = path_in_new_tree(diff, file->path);
-  enum whereabouts whereabouts = diff->new->files.count ? locate_in_tree(diff->new, path) : FILE_IN_TREE;
-  free(path);
+  enum whereabouts whereabouts = find_in_new_tree(differ, file->path);
   if (whereabouts == FILE_IN_TREE)
     compare(differ, &(struct versions){file->path, file->path, .before = file->items});
   else if (whereabouts == FILE_NOT_IN_TREE)
@@ -207,9 +207,9 @@ static int in_reading_order(const void *left, const void *right) {
   return 0;
 }
 
-struct diff diff_make(const struct coverage *base, const struct coverage *new) {
+struct diff diff_make(const struct coverage *base, const struct coverage *new, tree_historian *historian) {
   struct diff diff = {base, .new = new};
-  const struct differ differ = {&diff, must_calloc(new->items.count, sizeof(bool))};
+  const struct differ differ = {&diff, historian, must_calloc(new->items.count, sizeof(bool))};
   const struct covered_file **pairs = file_pairs(base, new);
   for (size_t i = 0; i < base->files.count; i++)
     if (pairs[i]) compare_files(&differ, &base->files.items[i], pairs[i]);

@@ -1,6 +1,7 @@
 /* What changed between two runs, with lines followed through edits and renamed files. */
 #pragma once
 
+#include "analysis/locate.h"
 #include "store/read_activity.h"
 
 enum change_kind {
@@ -43,8 +44,11 @@ struct diff {
   allocations owned;
 };
 
+/* Whether the file at the absolute path `place` was there for the new run, given whether it is there now. */
+typedef enum whereabouts tree_historian(const struct diff *diff, const char *place, enum whereabouts now);
+
 /* The new run's sources must have been located, and the coverages must outlive the diff. */
-struct diff diff_make(const struct coverage *base, const struct coverage *new);
+struct diff diff_make(const struct coverage *base, const struct coverage *new, tree_historian *historian);
 
 /* Fills in the tests that used to cover each loss. */
 bool diff_name_tests(struct database *database, struct diff *diff, struct error *error);

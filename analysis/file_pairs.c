@@ -6,7 +6,7 @@
 #include "analysis/line_map.h"
 #include "analysis/totals.h"
 
-/* A file with no partner of the same path. */
+/* A file with no partner yet. */
 struct stray {
   const struct covered_file *file;
   size_t index;
@@ -26,20 +26,15 @@ static int by_value(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-static stray_list strays_of(const struct coverage *coverage, const struct coverage *other) {
-  stray_list strays = {0};
-  for (size_t i = 0; i < coverage->files.count; i++) {
-    struct stray stray = {&coverage->files.items[i], .index = i};
-    if (coverage_file(other, stray.file->path)) continue;
-    struct source source = source_split(stray.file->text, stray.file->text_size);
-    for (uint32_t line = 1; line <= source.count; line++)
-      if (span_trim(source_line(&source, line)).size > 2)
-        LIST_ADD(&stray.keys, line_key(source_line(&source, line)));
-    if (stray.keys.count) qsort(stray.keys.items, stray.keys.count, sizeof(uint64_t), by_value);
-    source_free(&source);
-    LIST_ADD(&strays, stray);
-  }
-  return strays;
+static struct stray stray_of(const struct covered_file *file, size_t index) {
+  struct stray stray = {file, .index = index};
+  struct source source = source_split(file->text, file->text_size);
+  for (uint32_t line = 1; line <= source.count; line++)
+    if (span_trim(source_line(&source, line)).size > 2)
+      LIST_ADD(&stray.keys, line_key(source_line(&source, line)));
+  if (stray.keys.count) qsort(stray.keys.items, stray.keys.count, sizeof(uint64_t), by_value);
+  source_free(&source);
+  return stray;
 }
 
 static void strays_free(stray_list *strays) {
@@ -58,6 +53,16 @@ static double share_of_lines(const struct stray *a, const struct stray *b) {
   return shared ? 2.0 * (double)shared / (double)(a->keys.count + b->keys.count) : 0;
 }
 
+/* If not, the file may have been renamed, and another have taken its path. */
+static bool is_same_file(const struct covered_file *before, const struct covered_file *after) {
+  if (before->hash == after->hash || !before->text || !after->text) return true;
+  struct stray old = stray_of(before, 0), new = stray_of(after, 0);
+  bool same = share_of_lines(&old, &new) >= 0.5;
+  free(old.keys.items);
+  free(new.keys.items);
+  return same;
+}
+
 /* How many folders and names, counted from the end, two paths share. */
 static int shared_ending(const char *a, const char *b) {
   int parts = 0;
@@ -66,13 +71,15 @@ static int shared_ending(const char *a, const char *b) {
   return parts + ((!i && (!j || b[j - 1] == '/')) || (!j && i && a[i - 1] == '/'));
 }
 
-/* 0 if they are no pair. The paths only break ties, except that a file of the same name may differ more. */
+/* 0 if they are no pair. The paths only break ties, except that a file of the same name may differ more, and
+ * one of the same path wholly. */
 static double likeness(const struct stray *a, const struct stray *b) {
   int ending = shared_ending(a->file->path, b->file->path);
   double tie_break = ending * 1e-3;
   if (a->file->hash == b->file->hash) return 2 + tie_break;
   if (!a->file->text || !b->file->text) return tie_break;
   double share = share_of_lines(a, b);
+  if (!strcmp(a->file->path, b->file->path)) return share + tie_break;
   return share >= (ending ? 0.25 : 0.5) ? share + tie_break : 0;
 }
 
@@ -85,10 +92,19 @@ static int best_first(const void *left, const void *right) {
 
 const struct covered_file **file_pairs(const struct coverage *before, const struct coverage *after) {
   const struct covered_file **pairs = must_calloc(before->files.count, sizeof *pairs);
-  for (size_t i = 0; i < before->files.count; i++)
-    pairs[i] = coverage_file(after, before->files.items[i].path);
+  stray_list gone = {0}, come = {0};
+  for (size_t i = 0; i < before->files.count; i++) {
+    const struct covered_file *file = &before->files.items[i], *twin = coverage_file(after, file->path);
+    if (twin && is_same_file(file, twin))
+      pairs[i] = twin;
+    else
+      LIST_ADD(&gone, stray_of(file, i));
+  }
+  for (size_t i = 0; i < after->files.count; i++) {
+    const struct covered_file *file = &after->files.items[i], *twin = coverage_file(before, file->path);
+    if (!twin || !pairs[twin - before->files.items]) LIST_ADD(&come, stray_of(file, i));
+  }
 
-  stray_list gone = strays_of(before, after), come = strays_of(after, before);
   LIST(struct candidate) candidates = {0};
   for (size_t i = 0; i < gone.count; i++)
     for (size_t j = 0; j < come.count; j++) {

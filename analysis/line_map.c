@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "analysis/code_shape.h"
 #include "common/hash.h"
 #include "common/must.h"
 
@@ -194,9 +195,39 @@ static void match_moved(struct matcher *matcher, const struct source *before, co
   free(pairs);
 }
 
+static void key_by_code(struct version *version, const struct source *source) {
+  char *text;
+  struct source code = code_without_comments(source, &text);
+  for (uint32_t line = 1; line <= source->count; line++)
+    version->keys[line] = line_key(source_line(&code, line));
+  source_free(&code);
+  free(text);
+}
+
+/* Comments tell equal statements apart, so they count at first. This second pass drops the pairs that are not
+ * the same code, like a line that is now inside a comment, and matches the gaps by their code alone. */
+static void match_code(struct matcher *matcher, const struct source *before, const struct source *after) {
+  key_by_code(&matcher->before, before);
+  key_by_code(&matcher->after, after);
+  struct pair gap = {1, 1};
+  for (uint32_t line = 1; line <= before->count; line++) {
+    uint32_t partner = matcher->before.partner[line];
+    if (!partner) continue;
+    if (matcher->before.keys[line] && matcher->before.keys[line] == matcher->after.keys[partner]) {
+      match(matcher, (struct range){gap.before, line}, (struct range){gap.after, partner}, 0);
+      gap = (struct pair){line + 1, partner + 1};
+    } else {
+      matcher->before.partner[line] = matcher->after.partner[partner] = 0;
+    }
+  }
+  match(matcher, (struct range){gap.before, before->count + 1}, (struct range){gap.after, after->count + 1},
+        0);
+}
+
 uint32_t *line_map(const struct source *before, const struct source *after) {
   struct matcher matcher = {new_version(before), new_version(after)};
   match(&matcher, (struct range){1, before->count + 1}, (struct range){1, after->count + 1}, 0);
+  match_code(&matcher, before, after);
   match_moved(&matcher, before, after);
   free(matcher.before.keys);
   free(matcher.after.keys);

@@ -105,7 +105,8 @@ static size_t kinship(const char *path, const char *other) {
   return folders - 1;
 }
 
-enum whereabouts locate_in_tree(const struct coverage *coverage, const char *path) {
+enum whereabouts locate_in_tree(const struct coverage *coverage, const char *path, char **place) {
+  *place = NULL;
   size_t nearest = 1;
   for (size_t i = 0; i < coverage->files.count; i++) {
     size_t own = kinship(path, coverage->files.items[i].path);
@@ -115,9 +116,11 @@ enum whereabouts locate_in_tree(const struct coverage *coverage, const char *pat
   for (size_t i = 0; i < coverage->files.count && found != FILE_IN_TREE; i++) {
     const struct covered_file *file = &coverage->files.items[i];
     if (file->presence == SOURCE_MISSING || kinship(path, file->path) != nearest) continue;
-    char *place = locate_moved_along(path, file->path, file->location);
-    if (place) found = has_type(place, S_IFREG) ? FILE_IN_TREE : FILE_NOT_IN_TREE;
-    free(place);
+    char *moved = locate_moved_along(path, file->path, file->location);
+    if (!moved) continue;
+    found = has_type(moved, S_IFREG) ? FILE_IN_TREE : FILE_NOT_IN_TREE;
+    free(*place);
+    *place = moved;
   }
   return found == TREE_NOT_FOUND && path[0] == '/' && has_type(path, S_IFREG) ? FILE_IN_TREE : found;
 }

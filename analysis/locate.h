@@ -12,8 +12,9 @@ const char *locate_trouble(const struct covered_file *file);
 
 enum whereabouts { FILE_IN_TREE, FILE_NOT_IN_TREE, TREE_NOT_FOUND };
 
-/* Whether the tree in which the run's located sources lie has a file of this stored path. */
-enum whereabouts locate_in_tree(const struct coverage *coverage, const char *path);
+/* Whether the tree in which the run's located sources lie now has a file of this stored path. `*place` is
+ * where that would be, or NULL if there is no such tree; the caller frees it. */
+enum whereabouts locate_in_tree(const struct coverage *coverage, const char *path, char **place);
 
 /* What becomes of `path` in the move that took `from` to `to`; NULL if it lies outside the folder that moved.
  * The caller frees it. */

@@ -1,10 +1,14 @@
 #include "analysis/diff.h"
 
+#include <inttypes.h>
+
 #include "analysis/totals.h"
 #include "cli/command.h"
 #include "cli/report_options.h"
+#include "cli/tree_of_run.h"
 #include "report/changes.h"
 #include "store/read_history.h"
+#include "store/read_origins.h"
 
 struct request {
   const char *database, *base, *new, *output;
@@ -50,21 +54,44 @@ static bool parse(int argc, char **argv, struct request *request) {
   return true;
 }
 
-/* `*base` is 0 if there is none, and --allow-first accepts that. */
+struct base {
+  int64_t id;          /* 0 if there is none, and --allow-first accepts that */
+  int64_t more_shards; /* a later run whose labels have more values, or 0 */
+};
+
+/* Merging joins the labels of shards, so a run that lost one has labels of its own. */
 static bool find_base(struct database *database, const struct request *request, const struct run *new,
-                      int64_t *base) {
-  if (request->base) return options_find_run(database, request->base, base);
+                      struct base *base) {
+  if (request->base) return options_find_run(database, request->base, &base->id);
   struct error error;
-  if (!history_run_before(database, new->id, base, &error)) {
+  int64_t whole;
+  if (!history_run_before(database, new->id, &base->id, &error) ||
+      !origins_run_with_all_shards(database, new->id, &whole, &error)) {
     complain("%s", error.message);
     return false;
   }
-  if (!*base)
+  if (whole && !base->id) {
+    complain(
+        "no run before \"%s\" has just its labels, as when a shard is lost, so BASE is one with more values",
+        new->name);
+    base->id = whole;
+  }
+  if (whole != base->id) base->more_shards = whole;
+  if (!base->id)
     complain("no run before \"%s\" has its branch and labels%s", new->name,
              request->allow_first
                  ? ", so there is nothing to compare"
                  : "; name BASE, one of those that \"cucov runs\" lists, or give --allow-first");
-  return *base || request->allow_first;
+  return base->id || request->allow_first;
+}
+
+static bool has_all_shards(const struct base *base) {
+  if (base->more_shards)
+    complain("the gate fails, since run %" PRId64
+             " is later than BASE and its labels have more values, so a shard may be lost; name BASE "
+             "(--allow-incomplete accepts that)",
+             base->more_shards);
+  return !base->more_shards;
 }
 
 static bool is_trustworthy(const struct diff *diff) {
@@ -78,7 +105,7 @@ static bool is_trustworthy(const struct diff *diff) {
   if (diff->vanished.count)
     doubt =
         "a covered file is gone from the new run, and only its sources tell whether it was deleted; run "
-        "this in a checkout, or give --root";
+        "this in a checkout of its commit, or give --root";
   if (!tally_measured(totals.of[ITEM_LINE][SIDE_EITHER]) &&
       !tally_measured(totals.of[ITEM_PROBE][SIDE_EITHER]))
     doubt = "the new run measured nothing";
@@ -86,7 +113,8 @@ static bool is_trustworthy(const struct diff *diff) {
   return !doubt;
 }
 
-static int write_diff(struct database *database, const struct request *request, struct diff *diff) {
+static int write_diff(struct database *database, const struct request *request, const struct base *base,
+                      struct diff *diff) {
   struct error error;
   if (!diff_name_tests(database, diff, &error)) return command_failed(&error);
   FILE *out = output_open(request->output, database, diff->new);
@@ -95,7 +123,7 @@ static int write_diff(struct database *database, const struct request *request, 
   if (!output_close(request->output, out)) return STATUS_ERROR;
   if (diff_has_losses(diff) && out != stdout)
     complain("the gate fails: coverage was lost, as %s shows", request->output);
-  bool trusted = request->allow_incomplete || is_trustworthy(diff);
+  bool trusted = request->allow_incomplete || (is_trustworthy(diff) && has_all_shards(base));
   return trusted && !diff_has_losses(diff) ? STATUS_OK : STATUS_GATE_FAILED;
 }
 
@@ -103,15 +131,17 @@ static int compare(struct database *database, const struct request *request, str
                    struct coverage *new) {
   const char *root = request->scope_options.root;
   int64_t id;
+  struct base found = {0};
   if (!options_find_run(database, request->new, &id) || !read_located(database, id, root, new) ||
-      !find_base(database, request, &new->run, &id))
+      !find_base(database, request, &new->run, &found))
     return STATUS_ERROR;
-  if (!id) return STATUS_OK;
-  if (!read_located(database, id, root, base) || !apply_scope(new, &request->scope)) return STATUS_ERROR;
+  if (!found.id) return STATUS_OK;
+  if (!read_located(database, found.id, root, base) || !apply_scope(new, &request->scope))
+    return STATUS_ERROR;
   explain_if_empty(new);
   narrow_to_scope(base, &request->scope);
-  struct diff diff = diff_make(base, new);
-  int status = write_diff(database, request, &diff);
+  struct diff diff = diff_make(base, new, tree_of_run);
+  int status = write_diff(database, request, &found, &diff);
   diff_free(&diff);
   return status;
 }

@@ -1,6 +1,7 @@
 #include "cli/report_html.h"
 
 #include "analysis/locate.h"
+#include "cli/tree_of_run.h"
 
 static bool read_changes(struct database *database, const struct html_request *request, int64_t earlier,
                          const struct coverage *new, struct coverage *base, struct diff *diff,
@@ -8,7 +9,7 @@ static bool read_changes(struct database *database, const struct html_request *r
   if (!coverage_read(database, earlier, request->root, new, base, error)) return false;
   if (request->scope->include_count || request->scope->exclude_count) locate_sources(base, request->root);
   narrow_to_scope(base, request->scope);
-  *diff = diff_make(base, new);
+  *diff = diff_make(base, new, tree_of_run);
   return diff_name_tests(database, diff, error);
 }
 

@@ -47,6 +47,22 @@ TEST(does_not_pair_a_line_with_its_twin_in_a_new_function) {
   EXPECT_MAP("int f() {\nreturn 0;\n}\n", "int g() {\nreturn 0;\n}\nint f() {\nreturn 0;\n}\n", 4, 5, 6);
 }
 
+static void expect_line(const char *before, const char *after, uint32_t line, uint32_t expected) {
+  struct source old = source_split(before, strlen(before)), new = source_split(after, strlen(after));
+  uint32_t *map = line_map(&old, &new);
+  assert_int_equal(map[line], expected);
+  free(map);
+  source_free(&old);
+  source_free(&new);
+}
+
+TEST(comments_only_tell_equal_statements_apart) {
+  expect_line("a();\nb();\n", "a();\n\nb(/* x */); // y\n", 2, 3);
+  expect_line("a(); // x\na(); // y\n", "a(); // y\n", 2, 1);
+  expect_line("a();\n", "/*\na();\n*/\n", 1, 0);
+  expect_line("a(\"//x\");\n", "a(\"//y\");\n", 1, 0);
+}
+
 TEST(follows_a_moved_block) {
   EXPECT_MAP("void first() {\none();\n}\nvoid second() {\ntwo();\nthree();\n}\n",
              "void second() {\ntwo();\nthree();\n}\nvoid first() {\none();\n}\n", 5, 6, 7, 1, 2, 3, 4);
@@ -80,6 +96,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(follows_insertions_deletions_and_rewrites),
                                      cmocka_unit_test(ignores_white_space_line_ends_and_a_byte_order_mark),
                                      cmocka_unit_test(does_not_pair_a_line_with_its_twin_in_a_new_function),
+                                     cmocka_unit_test(comments_only_tell_equal_statements_apart),
                                      cmocka_unit_test(follows_a_moved_block),
                                      cmocka_unit_test(finds_every_distinct_line_that_random_edits_left)};
   return cmocka_run_group_tests(tests, NULL, NULL);

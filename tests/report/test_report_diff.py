@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from report_tools import as_json, commit, git, make, make_sample, record
+from report_tools import as_json, commit, git, make, make_sample, record, sites
 
 MATH = """\
 int add(int a, int b) {
@@ -221,3 +221,126 @@ def test_markdown_fits_a_comment_and_says_what_it_cut(work):
     markdown = work.cucov("diff", "--format", "markdown", status=1).stdout
     assert len(markdown) < 65536
     assert f"And {2001 - markdown.count('| a.cu:')} more" in markdown
+
+
+def record_as(work, run, text, active, tests=TESTS, sides=("device",)):
+    """Builds `active` in place of `text`, as if the preprocessor had blanked some of its lines."""
+    work.write("math.cu", text)
+    words = [word for each in tests.values() for word in each]
+    ran = [
+        str(n) for n, line in enumerate(active.splitlines(), 1) if any(word in line for word in [*words, "("])
+    ]
+    units = "".join(f"unit {side} {side}\nfile math.cu\n" + "\n".join(sites(active)) + "\n" for side in sides)
+    bits = "".join(f"bits {side}:{','.join(ran)}\n" for side in sides)
+    make(work, f"{units}process run={run}\n{bits}")
+    work.cucov("report")
+
+
+def blanked(text, *numbers):
+    return "".join("\n" if n in numbers else line for n, line in enumerate(text.splitlines(True), 1))
+
+
+@pytest.mark.parametrize(
+    ("inactive", "lost"),
+    [([3], [("line", 3)]), ([7, 8, 9, 10], [("line", 7), ("line", 8), ("line", 9), ("function", 7)])],
+)
+def test_code_that_lost_its_probes_is_a_loss_although_its_file_was_edited(work, inactive, lost):
+    record_as(work, "one", MATH, MATH)
+    edited = "// Sums.\n" + MATH
+    record_as(work, "two", edited, blanked(edited, *inactive))
+    assert changes(work, status=1) == [("unmeasured", kind, "math.cu", line) for kind, line in lost]
+
+
+def test_a_side_that_lost_its_probes_is_a_loss_unless_the_head_was_changed(work):
+    record_as(work, "one", MATH, MATH, sides=("device", "host"))
+    edited = MATH.replace("int add", "__device__ int add")
+    record_as(work, "two", edited, edited)
+    assert {line for *_, line in changes(work, status=1)} == {6, 7, 8}
+
+
+NEGATE = MATH.split("\n\n")[1]
+
+
+@pytest.mark.parametrize(
+    ("edited", "inactive"),
+    [
+        (MATH.replace(NEGATE, f"/*\n{NEGATE}*/\n"), [7, 8, 9, 10]),
+        (MATH.replace("  int opposite = -a;\n  return opposite;\n", ""), [6, 7]),
+        (
+            MATH.replace(
+                "int negate(int a) {\n  int opposite = -a;", "  int opposite = -a;\nint negate(int a) {"
+            ),
+            [6],
+        ),
+    ],
+    ids=["commented out", "emptied", "made global"],
+)
+def test_text_that_an_edit_kept_but_that_no_longer_counts_is_no_loss(work, edited, inactive):
+    record_as(work, "one", MATH, MATH)
+    record_as(work, "two", edited, blanked(edited, *inactive))
+    assert changes(work, status=0) == []
+
+
+def test_a_comment_added_to_a_line_does_not_hide_its_loss(work):
+    record(work, "one", {"math.cu": MATH}, TESTS)
+    record_as(work, "two", MATH.replace("opposite;", "opposite;  // Done."), MATH, {"t": ["sum", "= -a"]})
+    assert changes(work, status=1) == [("missed", "line", "math.cu", 8)]
+
+
+def test_a_renamed_file_is_followed_although_another_took_its_path(work):
+    record(work, "one", {"math.cu": MATH}, TESTS)
+    record(work, "two", {"math.cu": TEXT, "impl.cu": MATH}, {"adds": ["sum"], "greets": ["say_"]})
+    assert {(change, path) for change, _, path, _ in changes(work, status=1)} == {("missed", "impl.cu")}
+    (work.path / "impl.cu").unlink()
+    record(work, "three", {"math.cu": MATH}, TESTS)
+    found = as_json(work, "diff")
+    assert (found["renamed"], found["deleted"]) == ([{"from": "impl.cu", "to": "math.cu"}], ["math.cu"])
+
+
+@pytest.mark.parametrize("was_deleted", [False, True])
+def test_later_commits_do_not_change_whether_a_file_was_deleted(work, was_deleted):
+    work.write("math.cu", MATH)
+    text = work.write("lib/text.cu", TEXT)
+    commit(work)
+    record(work, "one", {"math.cu": MATH, "lib/text.cu": TEXT}, TESTS)
+    if was_deleted:
+        text.unlink()
+    commit(work)
+    record(work, "two", {"math.cu": MATH}, TESTS)
+    before = as_json(work, "diff", status=int(not was_deleted))
+    if was_deleted:
+        work.write("lib/text.cu", TEXT)
+    else:
+        shutil.rmtree(text.parent)
+    commit(work)
+    assert as_json(work, "diff", status=int(not was_deleted)) == before
+
+
+def test_a_checkout_that_lacks_the_runs_commit_proves_no_deletion(work):
+    commit(work)
+    record(work, "one", {"math.cu": MATH, "text.cu": TEXT}, TESTS)
+    record(work, "two", {"math.cu": MATH}, TESTS)
+    shutil.rmtree(work.path / ".git")
+    (work.path / "text.cu").unlink()
+    commit(work)
+    assert as_json(work, "diff", status=1)["vanished"] == ["text.cu"]
+
+
+def test_a_lost_shard_fails_the_gate_although_shards_have_their_own_labels(work):
+    def night(name, *gpus):
+        for gpu in gpus:
+            shard = type(work)(work.path / name / gpu)
+            record(shard, "r", {"math.cu": MATH}, {gpu: ["sum" if gpu == "a100" else "opposite"]})
+            shard.cucov("run", "--run", "r", "--label", f"gpu={gpu}", "--", "true")
+        work.cucov("merge", "--into", name, *(f"{name}/{gpu}/cucov.db" for gpu in gpus))
+
+    night("one", "a100", "h100")
+    night("two", "a100")
+    assert "h100 (no longer runs)" in work.cucov("diff", "--allow-first", status=1).stdout
+    night("three", "a100", "h100")
+    assert as_json(work, "diff")["base"]["name"] == "one"
+    night("four", "a100")
+    assert "a shard may be lost" in work.cucov("diff", "--allow-first", status=1).stderr
+    work.cucov("diff", "two")
+    night("five", "a10")
+    assert "nothing to compare" in work.cucov("diff", "--allow-first").stderr
