@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/locate.h"
+#include "analysis/patched_file.h"
 #include "analysis/totals.h"
 
 static void leave_out(struct item *item, int side) {
@@ -75,36 +75,67 @@ static void mark_added_lines(const struct coverage *coverage, const struct cover
   }
 }
 
-static bool check_applied(const struct covered_file *file, const struct patch_file *changed,
-                          struct error *error) {
-  if (!file->text) return true;
-  struct source source = source_split(file->text, file->text_size);
-  bool fits = patch_fits(changed, PATCH_NEW, &source);
-  source_free(&source);
-  return fits ||
-         failure(error,
+static bool refuse_series(const struct covered_file *file, struct error *error) {
+  return failure(error,
+                 "the patch changes %s more than once, as a series of commits does; make one patch of them "
+                 "with \"git diff BASE HEAD\"",
+                 file->path);
+}
+
+static bool check_applied(const struct covered_file *file, const struct patch *patch,
+                          const struct patch_file *changed, struct error *error) {
+  const struct patch_file *other = patch_other_change(patch, changed);
+  /* What another commit changed under the old name would not count. */
+  if (other && changed->renamed && !other->renamed && other->path[PATCH_NEW])
+    return refuse_series(file, error);
+  if (file->text ? patched_file_fits(file, changed) : !other) return true;
+  if (other) return refuse_series(file, error);
+  return failure(error,
                  "the run's version of %s is not what the patch leads to; build and test with the patch "
                  "applied, or make it against the tested commit",
                  file->path);
 }
 
-static bool adds_lines(const struct patch_file *changed) {
+static bool may_add_lines(const struct patch_file *changed) {
   for (size_t i = 0; i < changed->lines.count; i++)
     if (changed->lines.items[i].mark == '+') return true;
-  return false;
+  return changed->binary;
 }
 
-static void note_unknown_file(struct coverage *coverage, const struct scope *scope,
-                              const struct patch_file *changed) {
-  const char *name = changed->path[PATCH_NEW], *extension = strrchr(name, '.');
-  bool is_cuda = extension && (!strcmp(extension, ".cu") || !strcmp(extension, ".cuh"));
-  if (!is_cuda || !adds_lines(changed) || !has_file(scope, name, NULL)) return;
-  char *message = must_printf(
-      "the patch changes %s, of which the run holds no code; if it has some, build it with "
-      "\"cucov nvcc\" and see \"cucov add\"",
-      name);
-  LIST_ADD(&coverage->problems, (struct problem){"not-in-run", allocations_keep(&coverage->owned, message),
-                                                 !strcmp(extension, ".cu")});
+static void add_problem(struct coverage *coverage, const char *kind, char *message, bool fails_gates) {
+  LIST_ADD(&coverage->problems,
+           (struct problem){kind, allocations_keep(&coverage->owned, message), fails_gates});
+}
+
+static void note_unknown_file(struct coverage *coverage, const char *name) {
+  static const char *const extensions[] = {".cu", ".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl"};
+  const char *extension = strrchr(name, '.');
+  for (size_t i = 0; extension && i < LENGTH(extensions); i++)
+    if (!strcmp(extension, extensions[i]))
+      add_problem(
+          coverage, "not-in-run",
+          must_printf("the patch changes %s, of which the run holds no code; if it has some, build it with "
+                      "\"cucov nvcc\" and see \"cucov add\"",
+                      name),
+          !strcmp(extension, ".cu"));
+}
+
+static void note_unplaced_change(struct coverage *coverage, const struct patch_file *changed,
+                                 const struct covered_file *file) {
+  const char *name = changed->path[PATCH_NEW];
+  char *message;
+  if (changed->submodule)
+    message = must_printf(
+        "the patch shows only the commit of %s, which holds %s; make it with \"git diff --submodule=diff\"",
+        name, file->path);
+  else if (changed->binary)
+    message = must_printf("the patch does not show the lines of %s; make it with \"git diff --text\"", name);
+  else
+    message = must_printf(
+        "the patch changes %s, which may or may not be the run's %s; make it at the root of the tested "
+        "sources, or --exclude that name",
+        name, file->path);
+  add_problem(coverage, "not-placed", message, true);
 }
 
 bool narrow_to_patch(struct coverage *coverage, const struct scope *scope, const struct patch *patch,
@@ -113,12 +144,17 @@ bool narrow_to_patch(struct coverage *coverage, const struct scope *scope, const
   for (size_t i = 0; ok && i < patch->files.count; i++) {
     const struct patch_file *changed = &patch->files.items[i];
     if (!changed->path[PATCH_NEW]) continue;
-    const struct covered_file *file = locate_patched(coverage, changed->path[PATCH_NEW]);
-    if (!file) {
-      note_unknown_file(coverage, scope, changed);
-    } else if (items_are_present(file->items)) {
-      ok = check_applied(file, changed, error);
-      mark_added_lines(coverage, file, changed, kept);
+    struct patched_file found = patched_file_find(coverage, changed);
+    if (found.file && items_are_present(found.file->items)) {
+      ok = check_applied(found.file, patch, changed, error);
+      mark_added_lines(coverage, found.file, changed, kept);
+      if (changed->binary) note_unplaced_change(coverage, changed, found.file);
+    } else if (!found.file && may_add_lines(changed)) {
+      const char *name = changed->path[PATCH_NEW];
+      if (found.suspect && !matches_any(scope->excludes, scope->exclude_count, name, NULL))
+        note_unplaced_change(coverage, changed, found.suspect);
+      else if (has_file(scope, name, NULL))
+        note_unknown_file(coverage, name);
     }
   }
   for (size_t i = 0; i < coverage->items.count; i++)

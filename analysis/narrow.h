@@ -16,7 +16,8 @@ void narrow_to_scope(struct coverage *coverage, const struct scope *scope);
 void narrow_to_tests(struct coverage *coverage, const struct activity *activity);
 
 /* Keeps what lies on the lines that the patch adds, and the statements that go on there. It is an error if
- * the run was not built with the patch applied. A CUDA file that the run lacks becomes a problem, which fails
- * gates unless it is a header: those often hold only declarations. */
+ * the run was not built with the patch applied. A change that may be to a file of the run, but cannot be
+ * placed there, becomes a problem that fails gates. So does a .cu file that the run lacks; for a header it is
+ * only a note, since those often hold only declarations. */
 bool narrow_to_patch(struct coverage *coverage, const struct scope *scope, const struct patch *patch,
                      struct error *error);

@@ -94,6 +94,8 @@ static bool read_hunk(struct parser *parser) {
     if (parser->line > parser->input.count || !line.mark || !strchr(" +-", line.mark))
       return refuse(parser, "the hunk is shorter than its header says");
     LIST_ADD(&last_file(parser)->lines, line);
+    last_file(parser)->submodule |=
+        span_starts_with(text, "+Subproject commit ") && line.number[PATCH_NEW] == 1;
     for (enum patch_side side = PATCH_OLD; side <= PATCH_NEW; side++) {
       if (!patch_line_is_on(&line, side)) continue;
       if (!left[side]--) return refuse(parser, "the hunk's lines differ from what its header counts");
@@ -129,6 +131,50 @@ static void read_git_header(struct parser *parser, struct span text) {
     file->binary = true;
 }
 
+/* Moves `text` past the first `word`, and gives what came before it; with no such word, all of it. */
+static struct span take_until(struct span *text, const char *word) {
+  const char *at = memmem(text->bytes, text->size, word, strlen(word));
+  struct span before = {text->bytes, at ? (size_t)(at - text->bytes) : text->size};
+  *text = span_after(*text, before.size + strlen(word));
+  return before;
+}
+
+static struct patch_file *start_unshown_file(struct parser *parser, struct span name) {
+  struct patch_file *file = start_file(parser);
+  file->path[PATCH_NEW] = patch_name_read(name);
+  file->binary = true;
+  return file;
+}
+
+/* "Submodule NAME 12ab..34cd:" or "Submodule NAME contains modified content", unless its diff follows. */
+static void read_submodule(struct parser *parser, struct span text) {
+  const char *dots = memmem(text.bytes, text.size, "..", 2);
+  const char *end = dots ? memrchr(text.bytes, ' ', (size_t)(dots - text.bytes))
+                         : memmem(text.bytes, text.size, " contains modified", 18);
+  if (!end) return;
+  struct span name = {text.bytes, (size_t)(end - text.bytes)};
+  struct span next = peek(parser, span_starts_with(peek(parser, 0), "Submodule "));
+  if (!skip(&next, "diff --git ") || !memmem(next.bytes, next.size, name.bytes, name.size))
+    start_unshown_file(parser, name)->submodule = true;
+}
+
+/* How diff, Mercurial and Subversion say that a file changed without showing how. */
+static void read_unshown_change(struct parser *parser, struct span text) {
+  if (skip(&text, "Binary files ")) {
+    take_until(&text, " and ");
+    start_unshown_file(parser, take_until(&text, " differ"));
+  } else if (skip(&text, "Binary file ")) {
+    start_unshown_file(parser, take_until(&text, " has changed"));
+  } else if (skip(&text, "Only in ")) {
+    struct span folder = take_until(&text, ": ");
+    char *name = must_printf("%.*s/%.*s", (int)folder.size, folder.bytes, (int)text.size, text.bytes);
+    start_unshown_file(parser, (struct span){name, strlen(name)});
+    free(name);
+  } else if (skip(&text, "Index: ") && span_starts_with(peek(parser, 1), "Cannot display: ")) {
+    start_unshown_file(parser, text);
+  }
+}
+
 /* Anything else, like a mail's headers or a commit's message, is passed over. */
 static void read_other_line(struct parser *parser) {
   struct span text = peek(parser, 0);
@@ -138,12 +184,12 @@ static void read_other_line(struct parser *parser) {
     patch_names_read_pair(text, file->path);
     patch_names_strip(file->path);
     parser->in_git_header = true;
+  } else if (skip(&text, "Submodule ")) {
+    read_submodule(parser, text);
   } else if (parser->in_git_header) {
     read_git_header(parser, text);
-  } else if (skip(&text, "Binary files ") || skip(&text, "Only in ")) {
-    struct patch_file *file = start_file(parser);
-    file->path[PATCH_NEW] = must_strndup(text.bytes, text.size);
-    file->binary = true;
+  } else {
+    read_unshown_change(parser, text);
   }
 }
 
@@ -247,6 +293,21 @@ bool patch_fits(const struct patch_file *file, enum patch_side side, const struc
       return false;
   }
   return true;
+}
+
+static bool is_about(const struct patch_file *file, const char *path) {
+  for (enum patch_side side = PATCH_OLD; path && side <= PATCH_NEW; side++)
+    if (file->path[side] && !strcmp(file->path[side], path)) return true;
+  return false;
+}
+
+const struct patch_file *patch_other_change(const struct patch *patch, const struct patch_file *file) {
+  for (size_t i = 0; i < patch->files.count; i++) {
+    const struct patch_file *other = &patch->files.items[i];
+    if (other != file && (is_about(other, file->path[PATCH_OLD]) || is_about(other, file->path[PATCH_NEW])))
+      return other;
+  }
+  return NULL;
 }
 
 const char *patch_file_name(const struct patch_file *file) {

@@ -19,7 +19,9 @@ struct patch_file {
   char *path[2]; /* by enum patch_side, unquoted and without "a/" and "b/"; NULL where the file does not exist
                   */
   LIST(struct patch_line) lines;
-  bool renamed, binary;
+  bool renamed;
+  bool binary;    /* or for another reason its lines are not shown */
+  bool submodule; /* of which only the commit is shown */
 };
 
 struct patch {
@@ -37,6 +39,9 @@ bool patch_line_is_on(const struct patch_line *line, enum patch_side side);
 
 /* Whether every line that the patch shows of that side is in `source`, at its number. */
 bool patch_fits(const struct patch_file *file, enum patch_side side, const struct source *source);
+
+/* In a series of commits, another part of the patch that is about one of this part's paths; else NULL. */
+const struct patch_file *patch_other_change(const struct patch *patch, const struct patch_file *file);
 
 /* The new path, or the old one of a deleted file. */
 const char *patch_file_name(const struct patch_file *file);

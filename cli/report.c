@@ -149,7 +149,11 @@ static bool passes_gate(const struct request *request, const struct coverage *co
   }
   if (request->allow_incomplete) return true;
   if (gate_finds_incomplete(coverage)) return false;
-  if (tally_measured(lines) || (run_measured && !lines.unmeasured)) return true;
+  if (tally_measured(lines)) return true;
+  if (run_measured && !lines.unmeasured) {
+    complain("the patch changes no line that counts, so the gate passes");
+    return true;
+  }
   complain("the gate fails, since no line was measured (--allow-incomplete accepts that)");
   return false;
 }
