@@ -86,7 +86,8 @@ static bool keeps_head(const struct site_of_edit *edit, const char *body) {
 static bool may_run_at_compile_time(const struct site_of_edit *edit, const char *body) {
   struct span head = head_up_to(edit, edit->outer, edit->outer->line);
   head.size = (size_t)(body - head.bytes);
-  return memmem(head.bytes, head.size, "CONSTEXPR", 9) || code_has_word(head, "constexpr") ||
+  bool is_lambda = strstr(edit->outer->text, "{lambda("); /* they are constexpr without saying so */
+  return is_lambda || memmem(head.bytes, head.size, "CONSTEXPR", 9) || code_has_word(head, "constexpr") ||
          code_has_word(head, "consteval") ||
          (code_has_word(head, "auto") && !memmem(head.bytes, head.size, "->", 2));
 }
@@ -149,7 +150,32 @@ static bool swaps_whole_statements(const struct site_of_edit *edit) {
          !code_starts_with_word(next, "else");
 }
 
+/* The function around a lambda or a local class can evaluate it at compile time, or use its result's type. */
+static bool is_in_local_function(const struct site_of_edit *edit) {
+  FOR_ITEMS(item, edit->items) {
+    if (item->line > edit->last) break;
+    bool is_outer = item->line == edit->outer->line && item->last_line == edit->outer->last_line;
+    if (item->kind == ITEM_FUNCTION && !is_outer && item->line < item->last_line &&
+        edit->first <= item->last_line)
+      return true;
+  }
+  return false;
+}
+
+/* Whether a jump to a later label can pass over a declaration in the edit, and still use what it declares. */
+static bool declares_for_later_label(const struct site_of_edit *edit) {
+  uint32_t first = edit->first;
+  while (first > edit->outer->line && !statement_can_start_at(edit, first)) first--;
+  struct code_shape whole = code_shape_of(lines_between(edit->code, first, edit->last));
+  buffer_free(&whole.skeleton);
+  if (whole.declares_above_label || edit->after.declares_above_label) return true;
+  return (whole.may_declare || edit->after.may_declare) &&
+         code_has_label_in_block(lines_between(edit->code, edit->last + 1, edit->outer->last_line),
+                                 whole.depth - whole.least_depth);
+}
+
 static bool add_own_statements(const struct site_of_edit *edit, struct reach *reach) {
+  if (is_in_local_function(edit) || declares_for_later_label(edit)) return false;
   if (edit->before.acts_unrun || edit->after.acts_unrun) return false;
   bool whole = swaps_whole_statements(edit);
   if (!span_trim(edit->removed).size) return whole && add_neighbour(edit, reach);

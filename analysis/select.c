@@ -101,23 +101,25 @@ static bool select_for_fitting_sides(struct selector *selector, struct patched *
   return fitted;
 }
 
-static const char *why_edits_cannot_tell(const struct patched *patched) {
+static const char *why_edits_cannot_tell(const struct patch *patch, const struct patched *patched) {
   char *const *paths = patched->changed->path;
-
+  if (patched->changed->binary) return "the patch does not show its lines";
   if (!paths[PATCH_OLD] || !paths[PATCH_NEW]) return "the file is added or deleted";
   if (patched->changed->renamed) return "the file is renamed";
-  if (patched->changed->binary) return "the patch does not show its lines";
+  if (patch_other_change(patch, patched->changed))
+    return "the patch changes it more than once, unlike \"git diff BASE HEAD\"";
   if (patched->file->has_older_versions) return "the run's tests were built from several versions of it";
   if (!patched->file->text) return "the text that was built was never found (see --root)";
   return NULL;
 }
 
-static void select_for_file(struct selector *selector, const struct patch_file *changed) {
+static void select_for_file(struct selector *selector, const struct patch *patch,
+                            const struct patch_file *changed) {
   struct patched patched = {.changed = changed};
   for (int side = PATCH_OLD; side <= PATCH_NEW && !patched.file; side++)
     if (changed->path[side]) patched.file = locate_patched(selector->coverage, changed->path[side]);
   if (!patched.file) return choose_all(selector, patch_file_name(changed), 0, "no probe describes this file");
-  const char *reason = why_edits_cannot_tell(&patched);
+  const char *reason = why_edits_cannot_tell(patch, &patched);
   if (!reason && !select_for_fitting_sides(selector, &patched))
     reason = "the patch is not against the run's version of it";
   if (reason) choose_all(selector, patch_file_name(changed), 0, reason);
@@ -134,14 +136,38 @@ static void choose_inexact(const struct activity *activity, struct selection *se
              must_printf("inexact tests may have run more than was recorded, so they are kept (%zu)", count));
 }
 
+static bool has_wanted(const struct selector *selector, struct hit_set set) {
+  for (size_t i = 0; i < set.count; i++)
+    if (selector->wanted[set.hits[i]]) return true;
+  return false;
+}
+
+/* What a process runs outside the tests that it names, like their set-up, goes under its default name. The
+ * run does not say which process named which test. */
+static void choose_named(struct selector *selector, const struct activity *activity, const bool *by_default) {
+  const char *outside = NULL;
+  for (size_t i = 0; i < activity->tests.count && !outside; i++)
+    if (by_default[i] && has_wanted(selector, activity->tests.items[i].covered))
+      outside = activity->tests.items[i].name;
+  size_t count = 0;
+  for (size_t i = 0; outside && i < activity->tests.count; i++) {
+    count += !by_default[i] && !selector->selection.chosen[i];
+    selector->selection.chosen[i] |= !by_default[i];
+  }
+  if (count)
+    LIST_ADD(&selector->selection.reasons,
+             must_printf("the change ran under \"%s\", a program's own name, perhaps to set up the tests "
+                         "that it names, so named tests are kept (%zu)",
+                         outside, count));
+}
+
 static void choose_wanted(struct selector *selector, const struct activity *activity, bool patch_is_empty) {
   size_t blind = 0;
   for (size_t i = 0; i < activity->tests.count; i++) {
     struct hit_set set = activity->tests.items[i].covered;
     bool chosen = selector->all || (!set.count && !patch_is_empty);
     blind += chosen && !selector->all;
-    for (size_t j = 0; !chosen && j < set.count; j++) chosen = selector->wanted[set.hits[j]];
-    selector->selection.chosen[i] = chosen;
+    selector->selection.chosen[i] = chosen || has_wanted(selector, set);
   }
   if (blind)
     LIST_ADD(&selector->selection.reasons,
@@ -150,14 +176,15 @@ static void choose_wanted(struct selector *selector, const struct activity *acti
 }
 
 struct selection select_for_patch(const struct coverage *coverage, const struct activity *activity,
-                                  const struct patch *patch) {
+                                  const bool *by_default, const struct patch *patch) {
   struct selector selector = {coverage, must_calloc(coverage->items.count * SIDES, sizeof(bool)),
                               activity_hits(coverage, activity),
                               .selection.chosen = must_calloc(activity->tests.count, sizeof(bool))};
   const struct problem *incomplete = coverage_incomplete(coverage);
   if (incomplete) choose_all(&selector, "a process could not collect", 0, incomplete->message);
-  for (size_t i = 0; i < patch->files.count; i++) select_for_file(&selector, &patch->files.items[i]);
+  for (size_t i = 0; i < patch->files.count; i++) select_for_file(&selector, patch, &patch->files.items[i]);
   choose_wanted(&selector, activity, !patch->files.count);
+  choose_named(&selector, activity, by_default);
   choose_inexact(activity, &selector.selection);
   free(selector.wanted);
   free(selector.owned);
@@ -173,7 +200,22 @@ static size_t count_unowned(const struct coverage *coverage, const struct activi
   return count;
 }
 
-struct selection select_fewest(const struct coverage *coverage, const struct activity *activity) {
+static void explain_default_names(const struct activity *activity, const bool *by_default,
+                                  struct selection *selection) {
+  const char *outside = NULL;
+  bool has_named = false;
+  for (size_t i = 0; i < activity->tests.count; i++) {
+    has_named |= !by_default[i];
+    if (by_default[i] && selection->chosen[i] && !outside) outside = activity->tests.items[i].name;
+  }
+  if (outside && has_named)
+    LIST_ADD(&selection->reasons, must_printf("\"%s\" is a program's own name; if that names its tests, it "
+                                              "stands for what ran outside them, like set-up",
+                                              outside));
+}
+
+struct selection select_fewest(const struct coverage *coverage, const struct activity *activity,
+                               const bool *by_default) {
   size_t count = activity->tests.count, unowned = count_unowned(coverage, activity);
   struct selection selection = {.chosen = must_calloc(count, sizeof(bool))};
   choose_inexact(activity, &selection);
@@ -181,6 +223,7 @@ struct selection select_fewest(const struct coverage *coverage, const struct act
   for (size_t i = 0; i < count; i++) sets[i] = activity->tests.items[i].covered;
   set_cover(sets, count, coverage->items.count * SIDES, selection.chosen);
   free(sets);
+  explain_default_names(activity, by_default, &selection);
   if (unowned)
     LIST_ADD(&selection.reasons,
              must_printf("some code ran in no known test, so these tests may miss it (%zu items)", unowned));

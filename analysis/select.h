@@ -9,11 +9,12 @@ struct selection {
   LIST(char *) reasons; /* sentences on why there are more than seem needed */
 };
 
-/* The tests that can notice the patch. */
+/* The tests that can notice the patch. `by_default` says of each test whether it has a default name. */
 struct selection select_for_patch(const struct coverage *coverage, const struct activity *activity,
-                                  const struct patch *patch);
+                                  const bool *by_default, const struct patch *patch);
 
 /* Few tests that cover, on each side, all that the tests cover. */
-struct selection select_fewest(const struct coverage *coverage, const struct activity *activity);
+struct selection select_fewest(const struct coverage *coverage, const struct activity *activity,
+                               const bool *by_default);
 
 void selection_free(struct selection *selection);

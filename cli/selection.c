@@ -1,10 +1,12 @@
 #include "cli/selection.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/command.h"
 #include "cli/report_options.h"
 #include "report/print.h"
+#include "store/read_origins.h"
 
 enum { MOST_REASONS = 20 };
 
@@ -45,8 +47,15 @@ static int choose(struct database *database, const struct selection_request *req
     complain("run \"%s\" has no tests to choose from; run them with \"cucov run\"", coverage->run.name);
     return STATUS_ERROR;
   }
-  struct selection selection = request->patch ? select_for_patch(coverage, activity, request->patch)
-                                              : select_fewest(coverage, activity);
+  bool *by_default = must_calloc(activity->tests.count, sizeof *by_default);
+  if (!origins_default_tests(database, coverage->run.id, activity, by_default, &error)) {
+    free(by_default);
+    return command_failed(&error);
+  }
+  struct selection selection = request->patch
+                                   ? select_for_patch(coverage, activity, by_default, request->patch)
+                                   : select_fewest(coverage, activity, by_default);
+  free(by_default);
   print_selection(activity, &selection, request->null);
   selection_free(&selection);
   return command_finished(STATUS_OK);

@@ -186,6 +186,101 @@ def test_the_gate_on_a_patch_passes_only_what_it_can_vouch_for(work, path, numbe
     )
 
 
+HEADER = "int half(int x) {\n  int rounded = x + 1;\n  return rounded / 2;\n}\n"
+
+
+def change_header(work, repository, path):
+    """Leaves an uncommitted change to a line that no test runs."""
+    inner = type(work)(work.path / repository)
+    work.write(path, HEADER.replace("x + 1", "x"))
+    commit(inner)
+    record(work, "r", {path: HEADER}, {"t": ["return"]})
+    return inner
+
+
+def gate(work, patch, *flags, status=1, **options):
+    arguments = ["--db", work.path / "cucov.db", "--patch", "-", "--fail-under", "100", *flags]
+    return work.cucov("report", *arguments, input=patch, status=status, **options).stderr
+
+
+@pytest.mark.parametrize(
+    ("repository", "flags"),
+    [
+        ("lib", []),
+        (".", ["--relative=lib"]),
+        (".", ["--src-prefix=old/x/", "--dst-prefix=new/x/"]),
+        (".", ["--src-prefix=old-", "--dst-prefix=new-"]),
+    ],
+)
+def test_a_patch_is_placed_although_its_paths_start_elsewhere(work, repository, flags):
+    patch = git(change_header(work, repository, "lib/src/m.h"), "diff", *flags)
+    work.write("src/m.h", "int namesake;\n")
+    assert "0 of 1 lines" in gate(work, patch)
+
+
+def test_a_namesake_is_not_taken_for_a_file_of_the_run(work):
+    change_header(work, ".", "src/m.h")
+    commit(work)
+    for text, status, message in [("int other;\n", 0, "no line that counts"), (HEADER, 1, "may or may not")]:
+        work.write("tools/m.h", text)
+        git(work, "add", "tools")
+        assert message in gate(work, git(work, "diff", "--cached"), status=status)
+    gate(work, git(work, "diff", "--cached"), "--exclude", "tools", status=0)
+
+
+def test_a_patch_that_hides_its_lines_fails_the_gate(work):
+    change_header(work, ".", "src/m.h")
+    work.write(".git/info/attributes", "*.h -diff\n")
+    for patch in [
+        git(work, "diff"),
+        "Binary files old/src/m.h and new/src/m.h differ\n",
+        "Only in src: m.h\n",
+        "Binary file src/m.h has changed\n",
+        "Index: src/m.h\n===\nCannot display: file marked as a binary type.\n",
+    ]:
+        assert "--text" in gate(work, patch)
+    assert "0 of 1 lines" in gate(work, git(work, "diff", "--text"))
+    gate(work, "Binary files a/logo.png and b/logo.png differ\n", status=0)
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_patch_that_shows_only_the_commit_of_a_submodule_fails_the_gate(work, is_committed):
+    inner = change_header(work, "ext", "ext/m.h")
+    commit(work)
+    if is_committed:
+        commit(inner)
+    for form in ["short", "log"]:
+        assert "--submodule=diff" in gate(work, git(work, "diff", f"--submodule={form}"))
+    patch = git(work, "diff", "--submodule=diff")
+    assert "0 of 1 lines" in gate(work, patch)
+    gate(work, patch, "--fail-under", "0", status=0)
+
+
+@pytest.mark.parametrize("first_name", ["sign.cu", "old.cu"])
+def test_a_series_that_changes_a_file_twice_is_refused_and_selects_all(work, first_name):
+    for number in ["-7", "-8"]:
+        work.write(first_name, CODE.replace("-1", number))
+        commit(work)
+    (work.path / first_name).unlink()
+    record(work, "r", {"sign.cu": CODE}, TESTS)
+    commit(work)
+    for series in [git(work, "format-patch", "--stdout", "HEAD~2"), git(work, "log", "-p", "-2")]:
+        assert "git diff BASE HEAD" in gate(work, series, status=2)
+        assert work.cucov("select", "-", input=series).stdout.split() == ALL.split()
+
+
+def test_code_that_ran_outside_a_programs_named_tests_chooses_them(work):
+    work.write("m.h", HEADER)
+    units = "unit k host\nfile m.h\nfunction 1 1 half last=4\nlines 1 3 1\n"
+    named = "process command=/my/app\ntest app\nbits k:1,2\ntest A.b\nbits k:1,3\ntest A.c\nbits k:1\n"
+    make(work, f'{units}{named}process command="./tool 1"\ntest "tool 1"\nbits k:1\n')
+    patch = "--- m.h\n+++ m.h\n@@ -{0} +{0} @@\n-{1}\n+  other();\n"
+    done = work.cucov("select", "-", input=patch.format(2, HEADER.splitlines()[1]))
+    assert (done.stdout.split(), "own name" in done.stderr) == (["A.b", "A.c", "app"], True)
+    assert work.cucov("select", "-", input=patch.format(3, HEADER.splitlines()[2])).stdout == "A.b\n"
+    assert "own name" in work.cucov("minimize").stderr
+
+
 def test_who_lists_tests_and_kernels_with_their_launches(work):
     make_sample(work)
     for place in ["src/sort.cu:3", "sort.cu:4", f"{work.path}/src/sort.cu:3:7:", "./src/../src/sort.cu:3"]:

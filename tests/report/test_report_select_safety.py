@@ -105,3 +105,70 @@ def test_every_test_whose_output_an_edit_changes_is_chosen(work):
         assert affected <= chosen, patch
         narrowed += 0 < len(affected) <= len(chosen) < len(TESTS)
     assert narrowed > 30
+
+
+UNRUN = """\
+auto global = [](int n) -> int {
+  return n + 10;
+};
+int tile() {
+  auto round_up = [](int n) {
+    int blocks = (n + 31) / 32;
+    return blocks * 32;
+  };
+  constexpr int size = round_up(40);
+  return size + sizeof(char[global(1)]);
+}
+int pick(int k) {
+  int scale = 2;
+  switch (k) {
+    case 0:
+      unsigned char shared,
+          second;
+      shared = 1;
+      return shared;
+    case 1: {
+      int own = 5;
+      return own;
+    }
+    default:
+      shared = second = 300 - k;
+      return (shared + second) * scale;
+  }
+}
+int jump(int k) {
+  if (k == 4) goto late;
+  short passed;
+  k++;
+late:
+  passed = k << 20;
+  return passed;
+}
+int main(int, char **argv) {
+  int k = argv[1][0] - 48;
+  return 0 * (k < 3 ? pick(k) : k == 3 ? tile() : jump(k));
+}
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+def test_code_that_matters_to_tests_that_never_run_it_chooses_them(work):
+    work.write("app.cu", UNRUN)
+    work.cucov("nvcc", "-std=c++17", "app.cu", "-o", "app")
+    for test in "012345":
+        work.cucov("run", "--run", "r", "--test", test, "--", "./app", test)
+    for old, new, chosen in [
+        ("n + 10", "n + 11", "012345"),
+        ("n + 31", "n + 1", "3"),
+        ("unsigned char shared", "int shared", "012"),
+        ("second;", "second, scale;", "012"),
+        ("      shared = 1;", "      int scale;\n      shared = 1;", "012"),
+        ("short passed", "int passed", "45"),
+        ("shared = 1", "shared = 2", "0"),
+        ("own = 5", "own = 6", "1"),
+        ("k++", "k--", "5"),
+    ]:
+        versions = UNRUN.splitlines(True), UNRUN.replace(old, new).splitlines(True)
+        patch = "".join(difflib.unified_diff(*versions, "a/app.cu", "b/app.cu"))
+        assert work.cucov("select", "-", input=patch).stdout.split() == list(chosen), new
