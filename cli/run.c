@@ -9,6 +9,7 @@
 
 #include "cli/child.h"
 #include "cli/command.h"
+#include "cli/ctest_logs.h"
 #include "cli/options.h"
 #include "cli/run_start.h"
 #include "common/buffer.h"
@@ -61,17 +62,19 @@ static bool start_run(const char *path, const struct run_start *start, const wor
   return recorded;
 }
 
-static void gather_results(struct database *database, const char *name) {
+static void gather_results(struct database *database, const char *name, const struct ctest_logs *logs) {
   struct error error;
   int64_t run = 0;
-  if (pending_take_in(database, PENDING_BUT_RUNNING) != PENDING_DATABASE_FAILED &&
-      run_find(database, name, &run, &error) && !sources_store(database, run, NULL, &error))
-    complain("%s", error.message);
+  if (pending_take_in(database, PENDING_BUT_RUNNING) == PENDING_DATABASE_FAILED ||
+      !run_find(database, name, &run, &error))
+    return;
+  ctest_logs_add_tests(logs, database, run);
+  if (!sources_store(database, run, NULL, &error)) complain("%s", error.message);
 }
 
 /* It never changes how the command ended, and what it cannot do the next cucov command will. */
-static void complete_run(const char *path, const struct run_start *start,
-                         const word_list *unrecorded_labels) {
+static void complete_run(const char *path, const struct run_start *start, const word_list *unrecorded_labels,
+                         const struct ctest_logs *logs) {
   signal(SIGXFSZ, SIG_IGN);
   struct error error;
   struct database *database = database_open(path, DATABASE_CREATE, &error);
@@ -81,7 +84,7 @@ static void complete_run(const char *path, const struct run_start *start,
   }
   if (!unrecorded_labels ||
       run_record(database, start, unrecorded_labels->items, unrecorded_labels->count, &error))
-    gather_results(database, start->name);
+    gather_results(database, start->name, logs);
   else if (unrecorded_labels->count)
     complain("%s. The run's labels are not recorded", error.message);
   database_close(database);
@@ -157,13 +160,15 @@ static int run_command(const struct request *request, char **command) {
   bool recorded = start_run(path, &start, &request->labels, &error);
   if (!recorded) complain("%s. The command runs all the same", error.message);
   if (is_unwatched) report_unwatched(path, name);
+  struct ctest_logs logs = ctest_logs_watch();
   int status = 0;
   if (!child_run(command, &status, &error)) {
     complain("%s", error.message);
     if (recorded && !request->run) forget_run(path, name);
   } else {
-    complete_run(path, &start, recorded ? NULL : &request->labels);
+    complete_run(path, &start, recorded ? NULL : &request->labels, &logs);
   }
+  ctest_logs_forget(&logs);
   free(name);
   free(path);
   return status;

@@ -122,6 +122,18 @@ def test_discovered_tests_have_their_ctest_names_and_come_back_from_select(with_
     assert sorted(ran) == [("negative",), ("unit/Sign.Negative",)]
 
 
+def test_tests_that_never_load_the_collector_are_recorded_if_they_ran(with_gtest):
+    def recorded(db, *options):
+        with_gtest.cucov("run", "--db", db, "--", "ctest", "--test-dir", "build", *options)
+        return {test for (test,) in with_gtest.sql("select test from tests", db=db)}
+
+    assert recorded("ran.db", "-R", "^(negative|no probes|disabled)$") == {"negative", "no probes"}
+    patch = "--- a/main.cpp\n+++ b/main.cpp\n@@ -1 +1 @@\n-a\n+b\n"
+    selected = with_gtest.cucov("select", "--db", "ran.db", "-", input=patch).stdout
+    assert sorted(selected.splitlines()) == ["negative", "no probes"]
+    assert recorded("listed.db", "--show-only") == set()
+
+
 def test_ctest_started_in_a_subfolder_names_tests_too(with_gtest):
     with_gtest.cucov("run", "--db", "sub.db", "--", "ctest", "--test-dir", "build/unit")
     assert who_ran(with_gtest, LOW, "sub.db") == {"unit/Sign.Negative"}

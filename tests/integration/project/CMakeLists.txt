@@ -19,6 +19,10 @@ install(TARGETS app)
 add_test(NAME negative COMMAND app -3)
 add_test(NAME "positive; [odd] $name" COMMAND app 3)
 
+add_test(NAME "no probes" COMMAND ${CMAKE_COMMAND} -E echo "1/2 Test: only output\nCommand: \"x\"")
+add_test(NAME disabled COMMAND app 3)
+set_tests_properties(disabled PROPERTIES DISABLED TRUE)
+
 if(WITH_GTEST)
   add_subdirectory(unit)
 endif()
