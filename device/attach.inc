@@ -30,7 +30,7 @@ static __cucov_object __cucov_this = {
     ${layout}, ${kind}, ${hits}, ${probe_count}, __cucov_notes, sizeof __cucov_notes - 1, 0, 0, 0};
 static void (*__cucov_detach)(const __cucov_object *);
 
-// The priority puts this before the program's constructors, and __cucov_leave after its destructors.
+// The priority puts this before the program's constructors.
 __attribute__((constructor(101))) static void __cucov_join() {
   const char *path = __cucov_getenv("CUDA_INJECTION64_PATH");
   if (!path || !&__cucov_dlopen) return;
@@ -48,7 +48,8 @@ __attribute__((constructor(101))) static void __cucov_join() {
   *__cucov_errno() = saved_errno;
 }
 
-__attribute__((destructor(101))) static void __cucov_leave() {
+// A program's own priorities start at 101, so this follows all its destructors.
+__attribute__((destructor(100))) static void __cucov_leave() {
   if (__cucov_detach) __cucov_detach(&__cucov_this);
 }
 

@@ -57,10 +57,25 @@ ${>calls}
 
 //: calls
 template <unsigned N> ${>inline} constexpr bool __cucov_probe() noexcept {
-  return __builtin_is_constant_evaluated() ? true : (__cucov_set<N>(), true);
+  return ${is_constant} ? true : (__cucov_set<N>(), true);
 }
 template <unsigned N> ${>inline} constexpr bool __cucov_decide(bool outcome) noexcept {
-  return __builtin_is_constant_evaluated() ? outcome : (__cucov_set_either<N>(outcome), outcome);
+  return ${is_constant} ? outcome : (__cucov_set_either<N>(outcome), outcome);
+}
+
+//: old_gcc
+// When GCC 12 or older tries to run a global's constructor at compile time, __builtin_is_constant_evaluated makes it
+// give up, and the global is then initialised late. It tries the same for locals, whose probes must stay. So where
+// that builtin has no value, this is true in a global's attempt alone, and else is no constant:
+// - a built-in function that is redeclared always_inline is folded only outside functions;
+// - a const double may be read only in such an attempt, whose results are not cached for other calls.
+// At run time it is false. It is a template so that nvcc's front end passes it on as it stands.
+extern "C" inline __attribute__((always_inline, gnu_inline)) int __builtin_parityimax(unsigned long) noexcept { return 0; }
+static const double __cucov_one = 1;
+template <class T> ${>inline} constexpr bool __cucov_is_constant(T one) noexcept {
+  return __builtin_constant_p(T(__builtin_is_constant_evaluated()))
+             ? __builtin_is_constant_evaluated()
+             : __builtin_constant_p(one) && __cucov_one > 0 && __builtin_parityimax(one);
 }
 
 //: operands

@@ -9,23 +9,25 @@
 extern const char embedded_probes_inc[];
 
 /* The first line marker names the unit, so it stays first. It is repeated after the definitions. */
-static void add_definitions(const struct tokens *tokens, const struct scan *scan, enum level level,
-                            const char *spelling, struct buffer *out) {
+static void add_definitions(const struct tokens *tokens, const struct scan *scan,
+                            const struct scan_options *options, const char *spelling, struct buffer *out) {
   const struct snippet_value values[] = {
       {"stride", NULL, PROBE_VARIABLE_STRIDE},
       {"hit", NULL, CUCOV_HIT_BYTE},
       {"padded_count", NULL, (scan->probe_count + 64ULL) / 64 * 64},
+      {"is_constant", options->old_gcc ? "__cucov_is_constant(1)" : "__builtin_is_constant_evaluated()", 0},
       {0},
   };
   if (*tokens->text == '#') buffer_add(out, tokens->text, strcspn(tokens->text, "\n"));
   buffer_add_text(out, "\n# 1 \"<cucov>\" 3\n");
+  if (options->old_gcc) snippet_add(out, embedded_probes_inc, "old_gcc", values);
   snippet_add(out, embedded_probes_inc, spelling, values);
-  if (level == LEVEL_CONDITION) snippet_add(out, embedded_probes_inc, "operands", values);
+  if (options->level == LEVEL_CONDITION) snippet_add(out, embedded_probes_inc, "operands", values);
 }
 
-void rewrite_source(const struct tokens *tokens, const struct scan *scan, enum level level,
+void rewrite_source(const struct tokens *tokens, const struct scan *scan, const struct scan_options *options,
                     const char *spelling, const char *more_definitions, struct buffer *out) {
-  add_definitions(tokens, scan, level, spelling, out);
+  add_definitions(tokens, scan, options, spelling, out);
   buffer_add_text(out, more_definitions);
   size_t copied = 0;
   for (size_t i = 0; i < scan->edits.count;) {

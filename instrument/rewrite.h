@@ -8,5 +8,5 @@
 #define INSERTION_CLOSES "/*cucov>*/"
 
 /* `spelling` names a piece of device/probes.inc. */
-void rewrite_source(const struct tokens *tokens, const struct scan *scan, enum level level,
+void rewrite_source(const struct tokens *tokens, const struct scan *scan, const struct scan_options *options,
                     const char *spelling, const char *more_definitions, struct buffer *out);

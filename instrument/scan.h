@@ -23,6 +23,7 @@ struct scan_options {
   bool every_statement; /* trust no statement to complete, not even a plain assignment */
   bool unoptimised;     /* constant conditions must stay visible to the front end, which removes dead arms */
   bool cpp11;
+  bool old_gcc;                        /* version 12 or older compiles this side */
   const bool *wanted_files;            /* for each of the tokens' files */
   const struct source_line *bad_lines; /* the functions around these get no probes */
   size_t bad_line_count;

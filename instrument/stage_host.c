@@ -1,9 +1,18 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "instrument/host_object.h"
 #include "instrument/stage.h"
 #include "instrument/unit_notes.h"
 #include "instrument/workspace.h"
+
+static bool is_for_old_gcc(const struct command_line *cudafe) {
+  static const char flag[] = "--gnu_version=";
+  if (command_find(cudafe, "--clang")) return false;
+  for (char **word = cudafe->words.items; *word; word++)
+    if (!strncmp(*word, flag, strlen(flag))) return strtol(*word + strlen(flag), NULL, 10) < 130000;
+  return false;
+}
 
 int stage_host(const struct command_line *cudafe) {
   struct unit unit;
@@ -11,6 +20,7 @@ int stage_host(const struct command_line *cudafe) {
   uint64_t id = 0;
   if (unit_read(cudafe, SIDE_HOST, &unit)) {
     unit.options.unoptimised = !getenv(HOST_OPTIMISED_VARIABLE);
+    unit.options.old_gcc = is_for_old_gcc(cudafe);
     unit_scan(&unit);
     if (!unit_write_notes(&unit, "", NULL, &notes, &id)) {
       buffer_truncate(&notes, 0);

@@ -47,7 +47,9 @@ bool unit_read(const struct command_line *command, enum side side, struct unit *
     workspace_warn("%s", error.message);
     return false;
   }
-  bool readable = tokens_read(buffer_text(&unit->text), unit->text.size, &unit->tokens, &error);
+  bool readable =
+      tokens_read(buffer_text(&unit->text), unit->text.size, &unit->tokens, &error) &&
+      (unit->tokens.files.count > 1 || failure(&error, "the preprocessor wrote no line markers, as with -P"));
   const char *toolkit = getenv(TOOLKIT_HEADERS_VARIABLE);
   sources_choose(&unit->tokens, &unit->settings, command_value(command, "--orig_src_path_name"),
                  toolkit ? toolkit : "", &unit->sources);
@@ -95,7 +97,7 @@ static struct outcome compile_once(const struct unit *unit, const struct command
   struct buffer text = {0};
   struct buffer witnesses = {0};
   if (unit->options.side == SIDE_HOST) witnesses_add(&unit->scan, &unit->sources, &witnesses);
-  rewrite_source(&unit->tokens, &unit->scan, unit->settings.level, spelling, buffer_text(&witnesses), &text);
+  rewrite_source(&unit->tokens, &unit->scan, &unit->options, spelling, buffer_text(&witnesses), &text);
   buffer_free(&witnesses);
   char *path = workspace_path("%d.ii", getpid());
   struct command_line changed = command_copy(command->words.items);

@@ -38,7 +38,7 @@ static void scan_and_rewrite(const struct tokens *tokens, unsigned choices) {
   if (scan_tokens(tokens, &options, &scan, &error)) {
     check_scan(tokens, &scan);
     struct buffer rewritten = {0};
-    rewrite_source(tokens, &scan, options.level, "words", "", &rewritten);
+    rewrite_source(tokens, &scan, &options, "words", "", &rewritten);
     buffer_free(&rewritten);
   }
   scan_free(&scan);

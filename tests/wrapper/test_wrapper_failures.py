@@ -249,3 +249,11 @@ def test_a_compilers_dry_run_shows_its_own_steps(work):
     steps = build(work, "--dryrun", "-c", "a.cu").stderr
     assert "cicc" in steps
     assert "cucov-" not in steps.replace(str(work.prefix), "")
+
+
+def test_a_unit_with_no_line_markers_is_not_left_plain_in_silence(work):
+    work.write("a.cu", PROGRAM)
+    assert work.cucov("--root=.", "nvcc", "a.cu", "-Xcompiler", "-P").stderr.count("no line markers") == 1
+    work.collect("./a.out", env=NO_GPU)
+    [(message,)] = work.sql("SELECT message FROM problems")
+    assert "a.cu was compiled without probes" in message
