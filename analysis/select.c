@@ -142,23 +142,23 @@ static bool has_wanted(const struct selector *selector, struct hit_set set) {
   return false;
 }
 
-/* What a process runs outside the tests that it names, like their set-up, goes under its default name. The
- * run does not say which process named which test. */
-static void choose_named(struct selector *selector, const struct activity *activity, const bool *by_default) {
-  const char *outside = NULL;
-  for (size_t i = 0; i < activity->tests.count && !outside; i++)
-    if (by_default[i] && has_wanted(selector, activity->tests.items[i].covered))
-      outside = activity->tests.items[i].name;
-  size_t count = 0;
-  for (size_t i = 0; outside && i < activity->tests.count; i++) {
-    count += !by_default[i] && !selector->selection.chosen[i];
-    selector->selection.chosen[i] |= !by_default[i];
+/* What a process runs outside the tests that it names, like their set-up, goes under the name that it started
+ * with. */
+static void choose_nested(struct selector *selector, const struct activity *activity,
+                          const nesting_list *nestings) {
+  bool is_changed = false;
+  for (size_t i = 0; i < nestings->count; i++) {
+    struct nesting nesting = nestings->items[i];
+    if (!i || nesting.around != nestings->items[i - 1].around) {
+      is_changed = has_wanted(selector, nesting.around->covered);
+      if (is_changed)
+        LIST_ADD(&selector->selection.reasons,
+                 must_printf("the change ran in \"%s\" outside the tests that it names, perhaps to set them "
+                             "up, so they are kept",
+                             nesting.around->name));
+    }
+    selector->selection.chosen[nesting.test - activity->tests.items] |= is_changed;
   }
-  if (count)
-    LIST_ADD(&selector->selection.reasons,
-             must_printf("the change ran under \"%s\", a program's own name, perhaps to set up the tests "
-                         "that it names, so named tests are kept (%zu)",
-                         outside, count));
 }
 
 static void choose_wanted(struct selector *selector, const struct activity *activity, bool patch_is_empty) {
@@ -176,7 +176,7 @@ static void choose_wanted(struct selector *selector, const struct activity *acti
 }
 
 struct selection select_for_patch(const struct coverage *coverage, const struct activity *activity,
-                                  const bool *by_default, const struct patch *patch) {
+                                  const nesting_list *nestings, const struct patch *patch) {
   struct selector selector = {coverage, must_calloc(coverage->items.count * SIDES, sizeof(bool)),
                               activity_hits(coverage, activity),
                               .selection.chosen = must_calloc(activity->tests.count, sizeof(bool))};
@@ -184,7 +184,7 @@ struct selection select_for_patch(const struct coverage *coverage, const struct 
   if (incomplete) choose_all(&selector, "a process could not collect", 0, incomplete->message);
   for (size_t i = 0; i < patch->files.count; i++) select_for_file(&selector, patch, &patch->files.items[i]);
   choose_wanted(&selector, activity, !patch->files.count);
-  choose_named(&selector, activity, by_default);
+  choose_nested(&selector, activity, nestings);
   choose_inexact(activity, &selector.selection);
   free(selector.wanted);
   free(selector.owned);
@@ -200,22 +200,19 @@ static size_t count_unowned(const struct coverage *coverage, const struct activi
   return count;
 }
 
-static void explain_default_names(const struct activity *activity, const bool *by_default,
-                                  struct selection *selection) {
-  const char *outside = NULL;
-  bool has_named = false;
-  for (size_t i = 0; i < activity->tests.count; i++) {
-    has_named |= !by_default[i];
-    if (by_default[i] && selection->chosen[i] && !outside) outside = activity->tests.items[i].name;
+static void explain_nestings(const struct activity *activity, const nesting_list *nestings,
+                             struct selection *selection) {
+  for (size_t i = 0; i < nestings->count; i++) {
+    const struct test *around = nestings->items[i].around;
+    if ((!i || around != nestings->items[i - 1].around) && selection->chosen[around - activity->tests.items])
+      LIST_ADD(&selection->reasons,
+               must_printf("\"%s\" stands for what ran outside the tests that it names, like set-up",
+                           around->name));
   }
-  if (outside && has_named)
-    LIST_ADD(&selection->reasons, must_printf("\"%s\" is a program's own name; if that names its tests, it "
-                                              "stands for what ran outside them, like set-up",
-                                              outside));
 }
 
 struct selection select_fewest(const struct coverage *coverage, const struct activity *activity,
-                               const bool *by_default) {
+                               const nesting_list *nestings) {
   size_t count = activity->tests.count, unowned = count_unowned(coverage, activity);
   struct selection selection = {.chosen = must_calloc(count, sizeof(bool))};
   choose_inexact(activity, &selection);
@@ -223,7 +220,7 @@ struct selection select_fewest(const struct coverage *coverage, const struct act
   for (size_t i = 0; i < count; i++) sets[i] = activity->tests.items[i].covered;
   set_cover(sets, count, coverage->items.count * SIDES, selection.chosen);
   free(sets);
-  explain_default_names(activity, by_default, &selection);
+  explain_nestings(activity, nestings, &selection);
   if (unowned)
     LIST_ADD(&selection.reasons,
              must_printf("some code ran in no known test, so these tests may miss it (%zu items)", unowned));

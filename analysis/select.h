@@ -2,19 +2,19 @@
 #pragma once
 
 #include "analysis/patch.h"
-#include "store/read_activity.h"
+#include "store/read_origins.h"
 
 struct selection {
   bool *chosen;         /* for each of the activity's tests */
   LIST(char *) reasons; /* sentences on why there are more than seem needed */
 };
 
-/* The tests that can notice the patch. `by_default` says of each test whether it has a default name. */
+/* The tests that can notice the patch. */
 struct selection select_for_patch(const struct coverage *coverage, const struct activity *activity,
-                                  const bool *by_default, const struct patch *patch);
+                                  const nesting_list *nestings, const struct patch *patch);
 
 /* Few tests that cover, on each side, all that the tests cover. */
 struct selection select_fewest(const struct coverage *coverage, const struct activity *activity,
-                               const bool *by_default);
+                               const nesting_list *nestings);
 
 void selection_free(struct selection *selection);

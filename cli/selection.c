@@ -47,15 +47,15 @@ static int choose(struct database *database, const struct selection_request *req
     complain("run \"%s\" has no tests to choose from; run them with \"cucov run\"", coverage->run.name);
     return STATUS_ERROR;
   }
-  bool *by_default = must_calloc(activity->tests.count, sizeof *by_default);
-  if (!origins_default_tests(database, coverage->run.id, activity, by_default, &error)) {
-    free(by_default);
+  nesting_list nestings = {0};
+  if (!origins_nestings(database, coverage->run.id, activity, &nestings, &error)) {
+    free(nestings.items);
     return command_failed(&error);
   }
   struct selection selection = request->patch
-                                   ? select_for_patch(coverage, activity, by_default, request->patch)
-                                   : select_fewest(coverage, activity, by_default);
-  free(by_default);
+                                   ? select_for_patch(coverage, activity, &nestings, request->patch)
+                                   : select_fewest(coverage, activity, &nestings);
+  free(nestings.items);
   print_selection(activity, &selection, request->null);
   selection_free(&selection);
   return command_finished(STATUS_OK);

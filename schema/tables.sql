@@ -233,6 +233,12 @@ CREATE TABLE run_test (
   PRIMARY KEY (run, test)
 ) WITHOUT ROWID;
 
+-- A process that started under the name `around` went on to name `test`, so what ran under the former may have set it up.
+CREATE TABLE test_nesting (
+  run INTEGER NOT NULL REFERENCES run, around INTEGER NOT NULL REFERENCES test, test INTEGER NOT NULL REFERENCES test,
+  PRIMARY KEY (run, around, test)
+) WITHOUT ROWID;
+
 -- The items of one file that a test covered, by launches or otherwise. A side with none has NULL.
 CREATE TABLE test_file (
   run INTEGER NOT NULL REFERENCES run, file INTEGER NOT NULL REFERENCES file,

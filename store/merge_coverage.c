@@ -90,6 +90,9 @@ void merge_coverage(struct merge *merge) {
   for (sqlite3_stmt *row = sql_rows(from, "merge_tests", merge->from_run); sql_next(from, row);)
     sql_do(merge->to, "run_test_add", merge->intake.run, merge_test_id(merge, sql_integer(row, 0)),
            sql_integer(row, 1));
+  for (sqlite3_stmt *row = sql_rows(from, "merge_nestings", merge->from_run); sql_next(from, row);)
+    sql_do(merge->to, "test_nesting_add", merge->intake.run, merge_test_id(merge, sql_integer(row, 0)),
+           merge_test_id(merge, sql_integer(row, 1)));
   sql_do(merge->to, "run_tests_settle", merge->intake.run);
   for (sqlite3_stmt *row = sql_rows(from, "merge_words", merge->from_run); sql_next(from, row);) {
     struct shard_word word = merge_word(merge, row);

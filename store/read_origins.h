@@ -1,4 +1,4 @@
-/* What a run's labels and commands tell of the shards and processes that it came from. */
+/* What a run tells of the shards and processes that it came from. */
 #pragma once
 
 #include "store/read_activity.h"
@@ -7,6 +7,12 @@
 bool origins_run_with_all_shards(struct database *database, int64_t run, int64_t *earlier,
                                  struct error *error);
 
-/* Sets `by_default[i]` if test i has the name that one of the run's processes gives its work by default. */
-bool origins_default_tests(struct database *database, int64_t run, const struct activity *activity,
-                           bool *by_default, struct error *error);
+/* A process that started under the name of `around` went on to name `test`. */
+struct nesting {
+  const struct test *around, *test;
+};
+typedef LIST(struct nesting) nesting_list;
+
+/* Those with the same `around` come together. */
+bool origins_nestings(struct database *database, int64_t run, const struct activity *activity,
+                      nesting_list *nestings, struct error *error);

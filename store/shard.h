@@ -81,7 +81,8 @@ void shard_add_bits(struct shard *shard, uint32_t test, const struct shard_word 
 /* The test may have run more than it is credited with, so `select` and `minimize` always keep it. */
 void shard_mark_inexact(struct shard *shard, uint32_t test);
 
-/* If the process dies before it records any test, this one is listed, as inexact. */
+/* The name that the process starts under. If it dies before it records any test, this one is listed, as
+ * inexact. */
 void shard_set_default_test(struct shard *shard, uint32_t test);
 
 /* `kind` is a word like "ring-full". With `incomplete` the process could not collect, which fails gates.

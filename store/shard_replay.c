@@ -54,6 +54,9 @@ static int64_t test_of(struct replay *replay, uint32_t number) {
   if (id) return id;
   id = test_id(replay->database, name_of(replay, number));
   sql_do(replay->database, "run_test_add", replay->intake.run, id, replay->exactness);
+  if (replay->default_test)
+    sql_do(replay->database, "test_nesting_add", replay->intake.run,
+           test_id(replay->database, name_of(replay, replay->default_test->number)), id);
   remember(replay, &replay->tests, number, id);
   return id;
 }

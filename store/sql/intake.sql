@@ -81,6 +81,9 @@ INSERT INTO test_word VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET bits
 -- name: run_test_add
 INSERT INTO run_test VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET inexact = ?3 WHERE ?3 AND inexact <> 1;
 
+-- name: test_nesting_add
+INSERT OR IGNORE INTO test_nesting SELECT ?1, ?2, ?3 WHERE ?2 <> ?3;
+
 -- name: problem_add
 INSERT INTO problem (run, kind, message, incomplete) VALUES (?1, ?2, ?3, ?4)
 ON CONFLICT DO UPDATE SET incomplete = 1 WHERE excluded.incomplete > incomplete;

@@ -25,6 +25,9 @@ FROM run_array CROSS JOIN probe_array ON probe_array.id = run_array.array WHERE 
 -- name: merge_probe_names
 SELECT array, probe, name FROM run_probe WHERE run = ?1;
 
+-- name: merge_nestings
+SELECT around, test FROM test_nesting WHERE run = ?1;
+
 -- name: merge_tests
 SELECT test, inexact FROM run_test WHERE run = ?1;
 

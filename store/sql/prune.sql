@@ -42,6 +42,7 @@ DELETE FROM run_word WHERE run IN doomed;
 DELETE FROM run_probe WHERE run IN doomed;
 DELETE FROM run_file WHERE run IN doomed;
 DELETE FROM run_test WHERE run IN doomed;
+DELETE FROM test_nesting WHERE run IN doomed;
 DELETE FROM run_total WHERE run IN doomed;
 DELETE FROM test_word WHERE run IN doomed;
 DELETE FROM test_file WHERE run IN doomed;
@@ -67,7 +68,7 @@ DELETE FROM site WHERE array NOT IN (SELECT id FROM probe_array);
 DELETE FROM file WHERE id NOT IN (SELECT file FROM unit_file);
 DELETE FROM item WHERE file NOT IN (SELECT id FROM file);
 DELETE FROM source WHERE hash NOT IN (SELECT hash FROM file);
-DELETE FROM test WHERE id NOT IN (SELECT test FROM run_test);
+DELETE FROM test WHERE id NOT IN (SELECT test FROM run_test) AND id NOT IN (SELECT around FROM test_nesting);
 DELETE FROM kernel WHERE id NOT IN (SELECT kernel FROM launch_group);
 DELETE FROM gpu WHERE id NOT IN (SELECT gpu FROM process_gpu);
 

@@ -17,5 +17,13 @@ WHERE this.id = ?1 AND (earlier.started_ns, earlier.id) < (this.started_ns, this
           AND instr(',' || label.value || ',', ',' || part.value)))
 ORDER BY earlier.started_ns DESC, earlier.id DESC LIMIT 1;
 
--- name: read_commands
-SELECT DISTINCT command FROM process WHERE run = ?1;
+-- Each name with the tests that were named under it, at any depth.
+-- name: read_nestings
+WITH RECURSIVE nested(around, test) AS (
+  SELECT around, test FROM test_nesting WHERE run = ?1
+  UNION
+  SELECT nested.around, next.test FROM nested CROSS JOIN test_nesting AS next
+  WHERE next.run = ?1 AND next.around = nested.test
+)
+SELECT (SELECT name FROM test WHERE id = around), (SELECT name FROM test WHERE id = nested.test) FROM nested
+ORDER BY around;

@@ -269,16 +269,21 @@ def test_a_series_that_changes_a_file_twice_is_refused_and_selects_all(work, fir
         assert work.cucov("select", "-", input=series).stdout.split() == ALL.split()
 
 
-def test_code_that_ran_outside_a_programs_named_tests_chooses_them(work):
+@pytest.mark.parametrize("is_merged", [False, True])
+def test_code_that_ran_outside_a_programs_named_tests_chooses_them(work, is_merged):
     work.write("m.h", HEADER)
     units = "unit k host\nfile m.h\nfunction 1 1 half last=4\nlines 1 3 1\n"
-    named = "process command=/my/app\ntest app\nbits k:1,2\ntest A.b\nbits k:1,3\ntest A.c\nbits k:1\n"
-    make(work, f'{units}{named}process command="./tool 1"\ntest "tool 1"\nbits k:1\n')
+    app = "process under=app\nbits k:1,2\ntest A.b\nbits k:1,3\ntest A.c\nbits k:1\n"
+    child = "process under=A.c\ntest forked\nbits k:1\n"
+    others = "process under=tool\nbits k:1\nprocess under=other\ntest B.a\nbits k:1\n"
+    make(work, units + app + child + others)
+    if is_merged:
+        work.cucov("merge", (work.path / "cucov.db").rename(work.path / "shard.db"))
     patch = "--- m.h\n+++ m.h\n@@ -{0} +{0} @@\n-{1}\n+  other();\n"
     done = work.cucov("select", "-", input=patch.format(2, HEADER.splitlines()[1]))
-    assert (done.stdout.split(), "own name" in done.stderr) == (["A.b", "A.c", "app"], True)
+    assert (done.stdout.split(), 'in "app" outside' in done.stderr) == (["A.b", "A.c", "app", "forked"], True)
     assert work.cucov("select", "-", input=patch.format(3, HEADER.splitlines()[2])).stdout == "A.b\n"
-    assert "own name" in work.cucov("minimize").stderr
+    assert '"app" stands for' in work.cucov("minimize").stderr
 
 
 def test_who_lists_tests_and_kernels_with_their_launches(work):

@@ -172,3 +172,25 @@ def test_code_that_matters_to_tests_that_never_run_it_chooses_them(work):
         versions = UNRUN.splitlines(True), UNRUN.replace(old, new).splitlines(True)
         patch = "".join(difflib.unified_diff(*versions, "a/app.cu", "b/app.cu"))
         assert work.cucov("select", "-", input=patch).stdout.split() == list(chosen), new
+
+
+SET_UP = """\
+#include <cucov.h>
+int prepare() {
+  return 1;
+}
+int main(int, char **argv) {
+  int ready = argv[1] ? prepare() : 1;
+  cucov_set_test(argv[1] ? "prepared" : "bare");
+  return ready - 1;
+}
+"""
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+def test_a_change_to_set_up_chooses_the_tests_that_its_process_named(work):
+    work.cucov("--root=.", "nvcc", f"-I{work.prefix / 'include'}", work.write("app.cu", SET_UP), "-o", "app")
+    for arguments in [[], ["x"]]:
+        work.cucov("run", "--run", "r", "--", "./app", *arguments)
+    patch = "--- app.cu\n+++ app.cu\n@@ -3 +3 @@\n-  return 1;\n+  return 2;\n"
+    assert work.cucov("select", "-", input=patch).stdout.splitlines() == ["app x", "prepared"]

@@ -16,7 +16,7 @@
  *   save FILE                      appends the unit's notes to a file, as a stand-in for a binary
  *
  * Processes. Each ends at the next one, or with the script.
- *   process [run=CUCOV_RUN or default] [host=H] [command=C] [rank=N] [started=NANOSECONDS]
+ *   process [run=CUCOV_RUN or default] [host=H] [command=C] [rank=N] [started=NANOSECONDS] [under=TEST]
  *   gpu ARCH [name=N] [device=0] [driver=D] [toolkit=T]
  *   load UNIT [cause=TEXT]
  *   array NAME device|host [listed=0] [cause=TEXT]             BITS call a host array NAME.host
@@ -237,7 +237,8 @@ static void do_process(void) {
   struct error error;
   script.shard = shard_open(script.database, &process, &error);
   if (!script.shard) stop(error.message, "");
-  script.test = variable("CUCOV_TEST", "test");
+  script.test = option("under", variable("CUCOV_TEST", "test"));
+  if (option("under", NULL)) shard_set_default_test(script.shard, shard_add_name(script.shard, script.test));
 }
 
 static struct shard *shard(void) {
