@@ -1,5 +1,6 @@
 /* One function or lambda: its name, where it runs, and whether it may have probes. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "instrument/scanner.h"
 
@@ -76,13 +77,40 @@ static bool is_idle_constructor(const struct scanner *s, const struct function_h
   return true;
 }
 
-/* The probe goes before a comma, after which a braced list is no expression and 0 is no null pointer. */
+static bool returns_number(const struct scanner *s, const struct function_head *head) {
+  return find_symbol(s, head->begin, head->body, '*') == head->body &&
+         find_symbol(s, head->begin, head->body, K_BUILTIN_TYPE) < head->body;
+}
+
+/* One that is neither a reference, a pointer nor of a built-in type. */
+static bool is_object_parameter(const struct scanner *s, const struct function_head *head, uint32_t name) {
+  if (!head->parameters) return false;
+  for (uint32_t at = head->parameters + 1; at < partner_of(s, head->parameters); at++) {
+    uint32_t before = symbol_at(s, at - 1);
+    if (symbol_at(s, at) == name && before != '&' && before != S_AND && before != '*' &&
+        before != K_BUILTIN_TYPE)
+      return true;
+  }
+  return false;
+}
+
+static bool is_zero(const struct scanner *s, uint32_t at) {
+  const char *spelling = s->text + s->tokens[at].offset;
+  return is_spelled(s, at, "__null") ||
+         (*spelling == '0' && strspn(spelling, "0xXbBuUlL") >= s->tokens[at].length);
+}
+
+/* The probe goes before a comma. After it a braced list is no expression, 0 is no null pointer, and a
+ * parameter is copied and not moved. */
 static bool has_room_in_return(const struct scanner *s, const struct function_head *head) {
   uint32_t close = partner_of(s, head->body);
   uint32_t keyword = find_symbol(s, head->body + 1, close, K_RETURN);
-  if (keyword == close || symbol_at(s, keyword + 1) == '{' || is_spelled(s, keyword + 1, "__null"))
-    return false;
-  return !is_spelled(s, keyword + 1, "0") || find_symbol(s, head->begin, head->body, '*') == head->body;
+  if (keyword == close || symbol_at(s, keyword + 1) == '{') return false;
+  uint32_t first = keyword + 1, end = find_symbol(s, first, close, ';');
+  while (symbol_at(s, first) == '(' && partner_of(s, first) == end - 1) first++, end--;
+  if (first + 1 != end) return true;
+  if (is_name(s, first)) return !is_object_parameter(s, head, symbol_at(s, first));
+  return !is_zero(s, first) || returns_number(s, head);
 }
 
 static const char *reason_to_leave_plain(const struct scanner *s, const struct function_head *head,
