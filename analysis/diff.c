@@ -8,6 +8,7 @@
 #include "analysis/file_versions.h"
 #include "analysis/line_map.h"
 #include "analysis/totals.h"
+#include "common/hash.h"
 
 struct differ {
   struct diff *diff;
@@ -91,6 +92,7 @@ static void compare_side(struct diff *diff, const struct versions *versions, con
 
 static void compare(const struct differ *differ, struct versions *versions) {
   versions->totals_after = totals_of(versions->after);
+  versions->lowest_level = differ->diff->new->lowest_level;
   FOR_ITEMS(old, versions->before) {
     if (item_state(old, SIDE_EITHER) == STATE_ABSENT) continue;
     const struct item *item = versions->after.begin ? counterpart(differ, versions, old) : NULL;
@@ -143,13 +145,14 @@ static char *path_in_new_tree(const struct diff *diff, const char *path) {
   return must_strdup(path);
 }
 
-static enum whereabouts find_in_new_tree(const struct differ *differ, const char *base_path) {
+static enum whereabouts find_in_new_tree(const struct differ *differ, const char *base_path,
+                                         struct buffer *text) {
   const struct diff *diff = differ->diff;
   if (!diff->new->files.count) return FILE_IN_TREE;
   if (coverage_file(diff->new, base_path)) return FILE_NOT_IN_TREE; /* another file was renamed over it */
   char *path = path_in_new_tree(diff, base_path), *place;
   enum whereabouts whereabouts = locate_in_tree(diff->new, path, &place);
-  if (place) whereabouts = differ->historian(diff, place, whereabouts);
+  if (place) whereabouts = differ->historian(diff, place, whereabouts, text);
   free(place);
   free(path);
   return whereabouts;
@@ -158,13 +161,20 @@ static enum whereabouts find_in_new_tree(const struct differ *differ, const char
 static void compare_vanished_file(const struct differ *differ, const struct covered_file *file) {
   struct diff *diff = differ->diff;
   if (!items_are_present(file->items)) return;
-  enum whereabouts whereabouts = find_in_new_tree(differ, file->path);
-  if (whereabouts == FILE_IN_TREE)
-    compare(differ, &(struct versions){file->path, file->path, .before = file->items});
+  struct buffer text = {0};
+  enum whereabouts whereabouts = find_in_new_tree(differ, file->path, &text);
+  struct versions versions = {file->path, file->path, .before = file->items};
+  /* A file with no code left is in no program, like one that the build dropped. Its text tells them apart. */
+  if (whereabouts == FILE_IN_TREE && file->text && text.data &&
+      hash_bytes(text.data, text.size) != file->hash)
+    compare_edited(differ, versions, file, &(struct covered_file){.text = text.data, .text_size = text.size});
+  else if (whereabouts == FILE_IN_TREE)
+    compare(differ, &versions);
   else if (whereabouts == FILE_NOT_IN_TREE)
     LIST_ADD(&diff->deleted, file->path);
   else if (totals_of(file->items).of[ITEM_LINE][SIDE_EITHER].covered)
     LIST_ADD(&diff->vanished, file->path);
+  buffer_free(&text);
 }
 
 /* CUCOV_HIT lists a probe with no name only once it is set, so one that is not there was not set. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/locate.h"
+#include "common/buffer.h"
 #include "store/read_activity.h"
 
 enum change_kind {
@@ -44,8 +45,10 @@ struct diff {
   allocations owned;
 };
 
-/* Whether the file at the absolute path `place` was there for the new run, given whether it is there now. */
-typedef enum whereabouts tree_historian(const struct diff *diff, const char *place, enum whereabouts now);
+/* Whether the file at the absolute path `place` was there for the new run, given whether it is there now.
+ * `text` gets what it held then; its data stays NULL if that is not known. */
+typedef enum whereabouts tree_historian(const struct diff *diff, const char *place, enum whereabouts now,
+                                        struct buffer *text);
 
 /* The new run's sources must have been located, and the coverages must outlive the diff. */
 struct diff diff_make(const struct coverage *base, const struct coverage *new, tree_historian *historian);

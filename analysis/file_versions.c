@@ -41,8 +41,9 @@ static uint64_t heads_around(struct items items, const struct source *code, uint
 static bool stays_in_function(const struct versions *versions, uint32_t old_line, uint32_t line) {
   const struct item *function = outermost_function(versions->before, old_line);
   if (!function || outermost_function(versions->after, line)) return true;
-  uint32_t first = versions_line_after(versions, function->line);
-  return first && first <= line;
+  uint32_t first = versions_line_after(versions, function->line),
+           last = versions_line_after(versions, function->last_line);
+  return first && first <= line && (!last || line <= last) && !outermost_function(versions->after, first);
 }
 
 /* The same text may now go on with another statement, lie outside functions, or be meant for one side. */
@@ -79,7 +80,17 @@ static bool kind_lost_probes(const struct versions *versions, const struct item 
   return line && line->on[side].state != STATE_ABSENT && !tally_measured(tally) && !tally.unmeasured;
 }
 
+/* A macro on the line may have changed. The level would have given the decision probes, had it been there. */
+static bool decision_is_gone(const struct versions *versions, const struct item *old, int side) {
+  if (versions->lowest_level < (old->kind == ITEM_BRANCH ? LEVEL_BRANCH : LEVEL_CONDITION)) return false;
+  uint32_t line = versions_line_after(versions, old->line);
+  const struct item *statement = items_find_line(versions->after, line);
+  if (!statement) statement = items_continued_statement(versions->after, line);
+  return statement && statement->on[side].state != STATE_ABSENT;
+}
+
 bool versions_keep_code(const struct versions *versions, const struct item *old, int side) {
+  if (item_is_outcome(old) && decision_is_gone(versions, old, side)) return false;
   if (!versions->lines) return true;
   if (!item_is_outcome(old)) return line_lost_probe(versions, old->line, side);
   if (!versions_line_after(versions, old->line)) return false;

@@ -10,6 +10,7 @@ struct versions {
   const uint32_t *lines;            /* where each line went; NULL if all stayed */
   struct source old_code, new_code; /* without comments; set along with `lines` */
   struct totals totals_after;
+  enum level lowest_level; /* of the new run */
 };
 
 /* 0 if the line was deleted or rewritten. */

@@ -144,7 +144,7 @@ bool narrow_to_patch(struct coverage *coverage, const struct scope *scope, const
   for (size_t i = 0; ok && i < patch->files.count; i++) {
     const struct patch_file *changed = &patch->files.items[i];
     if (!changed->path[PATCH_NEW]) continue;
-    struct patched_file found = patched_file_find(coverage, changed);
+    struct patched_file found = patched_file_find(coverage, patch, changed);
     if (found.file && items_are_present(found.file->items)) {
       ok = check_applied(found.file, patch, changed, error);
       mark_added_lines(coverage, found.file, changed, kept);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "analysis/locate.h"
 #include "analysis/totals.h"
@@ -54,19 +55,49 @@ static bool means_namesake(const struct covered_file *file, const struct patch_f
   return found;
 }
 
-static const struct covered_file *file_in_folder(const struct coverage *coverage, const char *name) {
-  char *folder = must_printf("/%s/", last_name(name));
-  const struct covered_file *found = NULL;
-  for (size_t i = 0; i < coverage->files.count && !found; i++) {
-    const struct covered_file *file = &coverage->files.items[i];
-    bool is_inside = strstr(file->path, folder) || strstr(file->path, folder + 1) == file->path;
-    if (is_inside && items_are_present(file->items)) found = file;
-  }
-  free(folder);
-  return found;
+static bool ends_with_folders(const char *path, const char *end) {
+  return ends_with(path, end) && (strlen(path) == strlen(end) || path[strlen(path) - strlen(end) - 1] == '/');
 }
 
-struct patched_file patched_file_find(const struct coverage *coverage, const struct patch_file *changed) {
+static bool exists_below_root(const char *name, const struct covered_file *file) {
+  char *place = locate_moved_along(name, file->path, file->location);
+  bool exists = place && !access(place, F_OK);
+  free(place);
+  return exists;
+}
+
+/* The name may lack leading folders, or have more if it leads nowhere as it stands. */
+static bool lies_in(const struct covered_file *file, const char *name) {
+  bool is_inside = false;
+  for (const char *slash = file->path; !is_inside && (slash = strchr(slash, '/')); slash++) {
+    char *folder = must_strndup(file->path, (size_t)(slash - file->path));
+    is_inside = ends_with_folders(folder, name) ||
+                (*folder && ends_with_folders(name, folder) && !exists_below_root(name, file));
+    free(folder);
+  }
+  return is_inside;
+}
+
+static const struct covered_file *file_in_folder(const struct coverage *coverage, const char *name) {
+  for (size_t i = 0; i < coverage->files.count; i++) {
+    const struct covered_file *file = &coverage->files.items[i];
+    if (lies_in(file, name) && items_are_present(file->items)) return file;
+  }
+  return NULL;
+}
+
+static bool is_named_in(const struct patch *patch, const struct coverage *coverage,
+                        const struct covered_file *file) {
+  for (size_t i = 0; i < patch->files.count; i++) {
+    const char *name = patch->files.items[i].path[PATCH_NEW];
+    if (name && !strcmp(last_name(name), last_name(file->path)) && locate_patched(coverage, name) == file)
+      return true;
+  }
+  return false;
+}
+
+struct patched_file patched_file_find(const struct coverage *coverage, const struct patch *patch,
+                                      const struct patch_file *changed) {
   const char *name = changed->path[PATCH_NEW];
   if (changed->submodule) return (struct patched_file){.suspect = file_in_folder(coverage, name)};
   const struct covered_file *fitting = locate_patched(coverage, name), *suspect = NULL;
@@ -77,6 +108,7 @@ struct patched_file patched_file_find(const struct coverage *coverage, const str
     const struct covered_file *file = &coverage->files.items[i];
     bool is_likely = ends_alike(name, file->path);
     if (!is_likely && strcmp(last_name(name), last_name(file->path))) continue;
+    if (is_named_in(patch, coverage, file)) continue;
     bool fits = changed->lines.count && patched_file_fits(file, changed),
          is_namesake = means_namesake(file, changed);
     if (fits) fitting = file, fitting_count++;

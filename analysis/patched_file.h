@@ -6,12 +6,13 @@
 
 struct patched_file {
   const struct covered_file *file; /* NULL if it is none, or in doubt */
-  const struct covered_file
-      *suspect; /* in doubt: one that it may be, or that lies in the changed submodule */
+  /* In doubt: one that it may be, or that lies in the changed submodule. */
+  const struct covered_file *suspect;
 };
 
 /* The run was built with the patch applied, and its sources are located. `changed` has a new path. */
-struct patched_file patched_file_find(const struct coverage *coverage, const struct patch_file *changed);
+struct patched_file patched_file_find(const struct coverage *coverage, const struct patch *patch,
+                                      const struct patch_file *changed);
 
 /* Whether the run's text of the file is known, and is what the patch leads to. */
 bool patched_file_fits(const struct covered_file *file, const struct patch_file *changed);

@@ -81,7 +81,7 @@ void child_end_alike(int status) {
   _exit(SIGNAL_EXIT_BASE + number); /* the first process of a container cannot signal itself */
 }
 
-bool child_first_line(const char *const *command, struct buffer *output) {
+bool child_output(const char *const *command, struct buffer *output) {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC)) return false;
   posix_spawn_file_actions_t actions;
@@ -95,7 +95,6 @@ bool child_first_line(const char *const *command, struct buffer *output) {
   close(ends[1]);
   bool was_read = started && file_read_descriptor(ends[0], output);
   close(ends[0]);
-  buffer_truncate(output, strcspn(buffer_text(output), "\n"));
   int status = 0;
   return started && waitpid(child, &status, 0) == child && !status && was_read;
 }

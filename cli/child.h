@@ -10,6 +10,6 @@ bool child_run(char **command, int *status, struct error *error);
 /* Ends this process with that exit code, or by that signal. */
 _Noreturn void child_end_alike(int status);
 
-/* Runs a helper with no input and no error output. True if it succeeded; `output` gets its first line. */
+/* Runs a helper with no input and no error output. True if it succeeded. */
 struct buffer;
-bool child_first_line(const char *const *command, struct buffer *output);
+bool child_output(const char *const *command, struct buffer *output);

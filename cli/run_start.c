@@ -14,7 +14,7 @@ static int ask_git_if_dirty(void) {
   static const char *const status[] = {"git",         "--no-optional-locks",  "status",
                                        "--porcelain", "--untracked-files=no", NULL};
   struct buffer change = {0};
-  int dirty = child_first_line(status, &change) ? change.size > 0 : -1;
+  int dirty = child_output(status, &change) ? change.size > 0 : -1;
   buffer_free(&change);
   return dirty;
 }

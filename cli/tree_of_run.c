@@ -6,15 +6,17 @@
 
 #include "cli/child.h"
 #include "common/buffer.h"
+#include "common/file.h"
 #include "store/git_head.h"
 
-/* An empty path asks for the commit itself. */
-static bool commit_has(const char *checkout, const char *commit, const char *path) {
+/* An empty path asks for the commit itself. `text` may be NULL. */
+static bool commit_has(const char *checkout, const char *commit, const char *path, struct buffer *text) {
   if (!*commit || commit[strspn(commit, "0123456789abcdef")]) return false;
   char *object = must_printf("%s:%s", commit, path);
-  const char *const command[] = {"git", "-C", checkout, "cat-file", "-e", object, NULL};
+  const char *const command[] = {"git", "-C", checkout, "cat-file", text ? "blob" : "-e", object, NULL};
   struct buffer output = {0};
-  bool has = child_first_line(command, &output);
+  bool has = child_output(command, &output);
+  if (has && text) buffer_add(text, output.data, output.size);
   buffer_free(&output);
   free(object);
   return has;
@@ -33,23 +35,34 @@ static bool is_at(const char *folder, const struct run *run) {
 
 /* Only the disk knows of a file that git does not track, and a dirty run may have lacked one that it does. */
 static enum whereabouts ask_commits(const struct diff *diff, const char *checkout, const char *path,
-                                    enum whereabouts now) {
-  if (commit_has(checkout, diff->new->run.commit, path))
-    return diff->new->run.dirty &&now != FILE_IN_TREE ? TREE_NOT_FOUND : FILE_IN_TREE;
-  return commit_has(checkout, diff->base->run.commit, path) ? FILE_NOT_IN_TREE : now;
+                                    enum whereabouts now, struct buffer *text) {
+  bool was_dirty = diff->new->run.dirty;
+  if (commit_has(checkout, diff->new->run.commit, path, was_dirty ? NULL : text))
+    return was_dirty && now != FILE_IN_TREE ? TREE_NOT_FOUND : FILE_IN_TREE;
+  return commit_has(checkout, diff->base->run.commit, path, NULL) ? FILE_NOT_IN_TREE : now;
 }
 
-enum whereabouts tree_of_run(const struct diff *diff, const char *place, enum whereabouts now) {
+static enum whereabouts ask_disk(const char *place, enum whereabouts now, struct buffer *text) {
+  struct buffer found = {0};
+  struct error ignored;
+  if (now == FILE_IN_TREE && file_read(place, &found, &ignored)) buffer_add(text, found.data, found.size);
+  buffer_free(&found);
+  return now;
+}
+
+enum whereabouts tree_of_run(const struct diff *diff, const char *place, enum whereabouts now,
+                             struct buffer *text) {
   const struct run *run = &diff->new->run;
-  if (!*run->commit) return now;
+  if (!*run->commit) return ask_disk(place, now, text);
   char *folder = must_strdup(place), *here = realpath(".", NULL);
   enum whereabouts then = now;
   for (char *slash; (slash = strrchr(folder, '/')) && slash != folder;) {
     *slash = 0;
     if (!is_checkout(folder)) continue;
     bool is_current = is_at(folder, run);
-    if (is_current || commit_has(folder, run->commit, "")) {
-      then = is_current ? now : ask_commits(diff, folder, place + strlen(folder) + 1, now);
+    if (is_current || commit_has(folder, run->commit, "", NULL)) {
+      then = is_current ? ask_disk(place, now, text)
+                        : ask_commits(diff, folder, place + strlen(folder) + 1, now, text);
       break;
     }
     /* A checkout of some other version proves no deletion. The tests may have a repository of their own. */

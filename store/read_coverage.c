@@ -54,6 +54,7 @@ static void read_outline(struct database *database, int64_t id, struct coverage 
   for (sqlite3_stmt *row = sql_rows(database, "read_problems", id); sql_next(database, row);)
     LIST_ADD(&coverage->problems,
              (struct problem){keep(coverage, row, 0), keep(coverage, row, 1), sql_integer(row, 2)});
+  coverage->lowest_level = (enum level)sql_number(database, "read_lowest_level", id);
   for (sqlite3_stmt *row = sql_rows(database, "read_files", id); sql_next(database, row);)
     LIST_ADD(
         &coverage->files,

@@ -83,6 +83,7 @@ typedef LIST(void *) allocations;
 
 struct coverage {
   struct run run;
+  enum level lowest_level; /* at which any of its units was built */
   LIST(struct item) items;
   LIST(struct covered_file) files; /* by path */
   LIST(struct probe_array) arrays; /* by name */

@@ -9,6 +9,11 @@ SELECT key, value FROM run_label WHERE run = ?1 ORDER BY key;
 -- name: read_problems
 SELECT kind, message, incomplete FROM problems WHERE run_id = ?1;
 
+-- As in enum level.
+-- name: read_lowest_level
+SELECT min(CASE level WHEN 'line' THEN 0 WHEN 'branch' THEN 1 WHEN 'condition' THEN 2 END)
+FROM run_array CROSS JOIN probe_array ON probe_array.id = run_array.array WHERE run = ?1;
+
 -- name: read_files
 SELECT file.path, run_file.root, file.hash,
        file.path IN (SELECT path FROM run_file CROSS JOIN file ON id = file WHERE run = ?1 AND NOT newest),

@@ -106,7 +106,7 @@ def test_with_absolute_paths_the_new_folder_tells_whether_a_file_was_deleted(wor
         files = "".join(f"file {work.write(f'{run}/{name}', name)}\nline 1 0\n" for name in names)
         make(work, f'unit k device root=""\n{files}process run={run}\nlaunch k k:0\n')
     if not is_deleted:
-        work.write("two/lib/b.cu", "")
+        work.write("two/lib/b.cu", "lib/b.cu")
     assert len(as_json(work, "diff", status=int(not is_deleted))["deleted"]) == is_deleted
     shutil.rmtree(work.path / "two")
     assert as_json(work, "diff", status=1)["vanished"] == [f"{work.path}/one/lib/b.cu"]
@@ -344,3 +344,36 @@ def test_a_lost_shard_fails_the_gate_although_shards_have_their_own_labels(work)
     work.cucov("diff", "two")
     night("five", "a10")
     assert "nothing to compare" in work.cucov("diff", "--allow-first").stderr
+
+
+def test_a_declaration_that_moves_below_its_function_is_no_loss(work):
+    before = "int size() {\n  constexpr int block = 256;\n  return block;\n}\n"
+    after = "int size() {\n  return block;\n}\nstruct Sizes {\n  constexpr int block = 256;\n};\n"
+    record_as(work, "one", before, before, {"t": ["block"]})
+    record_as(work, "two", after, blanked(after, 5), {"t": ["block"]})
+    assert changes(work, status=0) == []
+
+
+@pytest.mark.parametrize("checkout", ["none", "at the run", "moved on"])
+@pytest.mark.parametrize(("text", "status"), [("void greet();\n", 0), ("", 0), ("// Hello.\n" + TEXT, 1)])
+def test_a_file_that_left_the_run_is_lost_only_if_it_kept_its_code(work, checkout, text, status):
+    work.write("math.cu", MATH)
+    for run, content, files in [("one", TEXT, {"text.h": TEXT}), ("two", text, {})]:
+        work.write("text.h", content)
+        if checkout != "none":
+            commit(work)
+        work.cucov("run", "--run", run, "--", "true")
+        record(work, run, {"math.cu": MATH} | files, TESTS)
+    if checkout == "moved on":
+        work.write("text.h", "" if status else TEXT)
+        commit(work)
+    assert {path for _, _, path, _ in changes(work, status=status)} == ({"text.h"} if status else set())
+
+
+@pytest.mark.parametrize(("level", "status"), [("branch", 0), ("line", 1)])
+def test_a_decision_that_a_macro_no_longer_makes_is_no_loss_but_a_lower_level_is(work, level, status):
+    work.write("a.cu", "int least(int a, int b) {\n  return MIN(a, b);\n}\n")
+    sites = "file a.cu\nfunction 1 0 least last=3\nlines 1 2 0 per=2\n"
+    make(work, f"unit k host\n{sites}branch 2 1 0\nbranch 2 2 1\nprocess run=one\nbits k:0,1,2\n")
+    make(work, f"unit k host level={level}\n{sites}process run=two\nbits k:0\n")
+    assert changes(work, status=status) == [("unmeasured", "branch", "a.cu", 2)] * 2 * status

@@ -228,6 +228,24 @@ def test_a_namesake_is_not_taken_for_a_file_of_the_run(work):
     gate(work, git(work, "diff", "--cached"), "--exclude", "tools", status=0)
 
 
+def test_a_namesake_may_get_the_same_edit(work):
+    work.write("cpu/m.h", HEADER.replace("x + 1", "x"))
+    change_header(work, ".", "cuda/m.h")
+    work.write("cpu/m.h", HEADER)
+    assert "may or may not" not in gate(work, git(work, "diff"), "--fail-under", "0", status=0)
+
+
+@pytest.mark.parametrize("covered", ["src/utils/m.h", "utils/m.h"])
+def test_a_submodule_is_not_taken_for_a_folder_of_the_same_name(work, covered):
+    inner = type(work)(work.path / "third_party/utils")
+    work.write("third_party/utils/notes", "old")
+    commit(inner)
+    change_header(work, ".", covered)
+    work.write("third_party/utils/notes", "new")
+    commit(inner)
+    gate(work, git(work, "diff", "third_party"), status=0)
+
+
 def test_a_patch_that_hides_its_lines_fails_the_gate(work):
     change_header(work, ".", "src/m.h")
     work.write(".git/info/attributes", "*.h -diff\n")
