@@ -14,10 +14,9 @@ static bool commit_has(const char *checkout, const char *commit, const char *pat
   if (!*commit || commit[strspn(commit, "0123456789abcdef")]) return false;
   char *object = must_printf("%s:%s", commit, path);
   const char *const command[] = {"git", "-C", checkout, "cat-file", text ? "blob" : "-e", object, NULL};
-  struct buffer output = {0};
-  bool has = child_output(command, &output);
-  if (has && text) buffer_add(text, output.data, output.size);
-  buffer_free(&output);
+  struct buffer unwanted = {0}, *output = text ? text : &unwanted;
+  bool has = child_output(command, output);
+  if (!has || !text) buffer_free(output);
   free(object);
   return has;
 }
@@ -43,10 +42,8 @@ static enum whereabouts ask_commits(const struct diff *diff, const char *checkou
 }
 
 static enum whereabouts ask_disk(const char *place, enum whereabouts now, struct buffer *text) {
-  struct buffer found = {0};
   struct error ignored;
-  if (now == FILE_IN_TREE && file_read(place, &found, &ignored)) buffer_add(text, found.data, found.size);
-  buffer_free(&found);
+  if (now == FILE_IN_TREE && !file_read(place, text, &ignored)) buffer_free(text);
   return now;
 }
 
