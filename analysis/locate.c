@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/totals.h"
@@ -10,11 +9,6 @@
 #include "common/hash.h"
 
 enum { MOST_LISTED = 10 };
-
-static bool has_type(const char *path, mode_t type) {
-  struct stat status;
-  return !stat(path, &status) && (status.st_mode & S_IFMT) == type;
-}
 
 static char *joined(const char *folder, const char *path) {
   return path[0] == '/' ? must_strdup(path) : must_printf("%s/%s", strcmp(folder, "/") ? folder : "", path);
@@ -28,7 +22,7 @@ static void try_place(struct coverage *coverage, struct covered_file *file, cons
   struct buffer text = {0};
   struct error ignored;
   enum presence presence = SOURCE_MISSING;
-  if (has_type(place, S_IFREG) && file_read(place, &text, &ignored))
+  if (file_is_regular(place) && file_read(place, &text, &ignored))
     presence = hash_bytes(buffer_text(&text), text.size) == file->hash ? SOURCE_CURRENT : SOURCE_CHANGED;
   if (presence >= least && (presence > file->presence || !file->location)) {
     file->presence = presence;
@@ -118,14 +112,14 @@ enum whereabouts locate_in_tree(const struct coverage *coverage, const char *pat
     if (file->presence == SOURCE_MISSING || kinship(path, file->path) != nearest) continue;
     char *moved = locate_moved_along(path, file->path, file->location);
     if (!moved) continue;
-    found = has_type(moved, S_IFREG) ? FILE_IN_TREE : FILE_NOT_IN_TREE;
+    found = file_is_regular(moved) ? FILE_IN_TREE : FILE_NOT_IN_TREE;
     free(*place);
     *place = moved;
   }
-  return found == TREE_NOT_FOUND && path[0] == '/' && has_type(path, S_IFREG) ? FILE_IN_TREE : found;
+  return found == TREE_NOT_FOUND && path[0] == '/' && file_is_regular(path) ? FILE_IN_TREE : found;
 }
 
-static bool ends_with_path(const char *path, const char *end) {
+bool locate_path_ends_with(const char *path, const char *end) {
   size_t size = strlen(path), end_size = strlen(end);
   return size > end_size && path[size - end_size - 1] == '/' && !strcmp(path + size - end_size, end);
 }
@@ -150,7 +144,7 @@ const struct covered_file *locate_patched(const struct coverage *coverage, const
   if (found) return found;
   for (size_t i = 0; i < coverage->files.count; i++) {
     const struct covered_file *file = &coverage->files.items[i];
-    if (file->path[0] != '/' || !ends_with_path(file->path, name)) continue;
+    if (file->path[0] != '/' || !locate_path_ends_with(file->path, name)) continue;
     if (found) return NULL;
     found = file;
   }
@@ -161,7 +155,7 @@ static void list_files(const struct coverage *coverage, const char *ending, stru
   size_t count = 0;
   for (size_t i = 0; i < coverage->files.count; i++) {
     const char *path = coverage->files.items[i].path;
-    if ((!ending || ends_with_path(path, ending)) && count++ < MOST_LISTED)
+    if ((!ending || locate_path_ends_with(path, ending)) && count++ < MOST_LISTED)
       buffer_printf(names, "%s%s", names->size ? ", " : "", path);
   }
   if (count > MOST_LISTED) buffer_printf(names, " and %zu more", count - MOST_LISTED);
@@ -175,7 +169,8 @@ const struct covered_file *locate_named(const struct coverage *coverage, const c
   if (found) return found;
   size_t count = 0;
   for (size_t i = 0; i < coverage->files.count; i++)
-    if (ends_with_path(coverage->files.items[i].path, name) && !count++) found = &coverage->files.items[i];
+    if (locate_path_ends_with(coverage->files.items[i].path, name) && !count++)
+      found = &coverage->files.items[i];
   if (count == 1) return found;
 
   struct buffer names = {0};

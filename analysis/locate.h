@@ -20,6 +20,9 @@ enum whereabouts locate_in_tree(const struct coverage *coverage, const char *pat
  * The caller frees it. */
 char *locate_moved_along(const char *path, const char *from, const char *to);
 
+/* Whether `path` is some folder, a slash and `end`. */
+bool locate_path_ends_with(const char *path, const char *end);
+
 /* The file that a patch means by this name, or NULL. */
 const struct covered_file *locate_patched(const struct coverage *coverage, const char *name);
 

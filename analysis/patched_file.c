@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/locate.h"
@@ -20,28 +19,21 @@ bool patched_file_fits(const struct covered_file *file, const struct patch_file 
   return file->text && text_fits(file->text, file->text_size, changed);
 }
 
-static const char *last_name(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return slash ? slash + 1 : path;
-}
-
 static bool ends_with(const char *text, const char *end) {
   return strlen(text) >= strlen(end) && !strcmp(text + strlen(text) - strlen(end), end);
 }
 
 /* Folders may be missing from the name's start, or a prefix may stand there, with or without a slash. */
 static bool ends_alike(const char *name, const char *path) {
-  return ends_with(name, path) || (ends_with(path, name) && !strcmp(last_name(path), last_name(name)));
+  return ends_with(name, path) || (ends_with(path, name) && !strcmp(basename(path), basename(name)));
 }
 
 static bool is_other_that_fits(const char *place, const struct covered_file *file,
                                const struct patch_file *changed) {
-  struct stat status;
   struct buffer text = {0};
   struct error ignored;
-  bool fits = place && !stat(place, &status) && S_ISREG(status.st_mode) &&
-              !file_is_same(place, file->location) && file_read(place, &text, &ignored) &&
-              text_fits(buffer_text(&text), text.size, changed);
+  bool fits = place && file_is_regular(place) && !file_is_same(place, file->location) &&
+              file_read(place, &text, &ignored) && text_fits(buffer_text(&text), text.size, changed);
   buffer_free(&text);
   return fits;
 }
@@ -56,7 +48,7 @@ static bool means_namesake(const struct covered_file *file, const struct patch_f
 }
 
 static bool ends_with_folders(const char *path, const char *end) {
-  return ends_with(path, end) && (strlen(path) == strlen(end) || path[strlen(path) - strlen(end) - 1] == '/');
+  return !strcmp(path, end) || locate_path_ends_with(path, end);
 }
 
 static bool exists_below_root(const char *name, const struct covered_file *file) {
@@ -90,7 +82,7 @@ static bool is_named_in(const struct patch *patch, const struct coverage *covera
                         const struct covered_file *file) {
   for (size_t i = 0; i < patch->files.count; i++) {
     const char *name = patch->files.items[i].path[PATCH_NEW];
-    if (name && !strcmp(last_name(name), last_name(file->path)) && locate_patched(coverage, name) == file)
+    if (name && !strcmp(basename(name), basename(file->path)) && locate_patched(coverage, name) == file)
       return true;
   }
   return false;
@@ -107,7 +99,7 @@ struct patched_file patched_file_find(const struct coverage *coverage, const str
   for (size_t i = 0; i < coverage->files.count; i++) {
     const struct covered_file *file = &coverage->files.items[i];
     bool is_likely = ends_alike(name, file->path);
-    if (!is_likely && strcmp(last_name(name), last_name(file->path))) continue;
+    if (!is_likely && strcmp(basename(name), basename(file->path))) continue;
     if (is_named_in(patch, coverage, file)) continue;
     bool fits = changed->lines.count && patched_file_fits(file, changed),
          is_namesake = means_namesake(file, changed);

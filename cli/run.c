@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include "cli/options.h"
 #include "cli/run_start.h"
 #include "common/buffer.h"
+#include "common/file.h"
 #include "store/pending.h"
 #include "store/sources.h"
 
@@ -101,7 +101,7 @@ static void forget_run(const char *path, const char *name) {
 
 /* Nsight Compute refuses a program that has an injected library. Nsight Systems puts its own in our place. */
 static bool involves_nsight(const char *command) {
-  const char *slash = strrchr(command, '/'), *name = slash ? slash + 1 : command;
+  const char *name = basename(command);
   return getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") /* it started us */ || !strcmp(name, "ncu") ||
          !strcmp(name, "nv-nsight-cu-cli") || !strcmp(name, "nsys");
 }
@@ -137,8 +137,7 @@ static void set_environment(const struct request *request, const char *database,
 
 /* Such a file that is no database of ours is a wrong name, and worth stopping for. */
 static bool is_readable_file(const char *path) {
-  struct stat status;
-  return !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, R_OK);
+  return file_is_regular(path) && !access(path, R_OK);
 }
 
 static int run_command(const struct request *request, char **command) {

@@ -44,6 +44,11 @@ bool file_write(const char *path, const void *bytes, size_t size, struct error *
   return ok || failure(error, "cannot write %s: %s", path, strerror(errno));
 }
 
+bool file_is_regular(const char *path) {
+  struct stat status;
+  return !stat(path, &status) && S_ISREG(status.st_mode);
+}
+
 bool file_is_same(const char *one, const char *other) {
   struct stat a, b;
   return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;

@@ -11,5 +11,8 @@ bool file_read_descriptor(int descriptor, struct buffer *contents); /* sets errn
 bool file_write(const char *path, const void *bytes, size_t size, struct error *error);
 bool file_write_descriptor(int descriptor, const void *bytes, size_t size); /* sets errno */
 
+/* Not a folder, nor a pipe or a device, which could block a read. Links are followed. */
+bool file_is_regular(const char *path);
+
 /* Whether both exist and are one file, however they are spelled. */
 bool file_is_same(const char *one, const char *other);

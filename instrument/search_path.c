@@ -3,15 +3,14 @@
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "common/must.h"
 #include "instrument/workspace.h"
 
 static bool is_program(const char *path) {
-  struct stat status;
-  return !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK);
+  return file_is_regular(path) && !access(path, X_OK);
 }
 
 /* Leaves `*folders` on the one that holds the program. An empty one is the current folder. */

@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/file.h"
@@ -81,10 +80,9 @@ static bool add_file(struct sources *sources, const char *real, uint32_t *index)
   const char *path = stored_path(sources, real);
   for (*index = 0; *index < sources->files.count; ++*index)
     if (!strcmp(sources->files.items[*index].path, path)) return true;
-  struct stat status;
   struct buffer contents = {0};
   struct error ignored;
-  bool readable = !stat(real, &status) && S_ISREG(status.st_mode) && file_read(real, &contents, &ignored);
+  bool readable = file_is_regular(real) && file_read(real, &contents, &ignored);
   if (readable)
     LIST_ADD(&sources->files,
              (struct source_file){must_strdup(path), hash_bytes(buffer_text(&contents), contents.size),

@@ -1,7 +1,5 @@
 #include "store/versions.h"
 
-#include <sys/stat.h>
-
 #include "common/file.h"
 #include "common/hash.h"
 #include "store/rows.h"
@@ -9,11 +7,9 @@
 bool version_read(const char *folder, const char *path, uint64_t hash, struct buffer *contents) {
   struct buffer whole = {0};
   struct error ignored;
-  struct stat status;
   buffer_printf(&whole, "%s%s%s", folder, *folder ? "/" : "", path);
   buffer_truncate(contents, 0);
-  bool found = !whole.failed && !stat(whole.data, &status) && S_ISREG(status.st_mode) &&
-               file_read(whole.data, contents, &ignored);
+  bool found = !whole.failed && file_is_regular(whole.data) && file_read(whole.data, contents, &ignored);
   buffer_free(&whole);
   return found && hash_bytes(contents->data, contents->size) == hash;
 }
