@@ -9,7 +9,6 @@ import signal
 import sqlite3
 import time
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 import pytest
 from collector_tools import (
@@ -24,25 +23,18 @@ from collector_tools import (
     started,
     vectors,
 )
-from conftest import PREFIX
+from fake_tools import BUILD, OWN, needs_fake, play, steps, with_fake
 
-BUILD = Path(os.environ.get("CUCOV_SANITIZED", PREFIX)).resolve()
-PLAY = BUILD / "testing" / "play"
-SECONDS_TO_HANG = 300 if "CUCOV_SANITIZED" in os.environ else 60
-pytestmark = pytest.mark.skipif(not PLAY.exists(), reason="needs a build folder with CUCOV_TESTS=ON")
+pytestmark = needs_fake
 threads_after_fork = pytest.mark.skipif(
     BUILD.name == "sanitized-thread", reason="ThreadSanitizer does not allow new threads in a forked child"
 )
 
-OWN = "static __device__ unsigned char own_bits[7];\n__global__ void kernel(int i) { own_bits[i] = 1; }\n"
 WRAPPED = "__global__ void kernel(int *p) {\n  *p = 1;\n}\n"
 INLINE = "__noinline__ inline __device__ int twice(int x) { return 2 * x; }\n"
 LIBRARY = """#include <cucov.h>
 __attribute__((constructor)) static void first(void) { CUCOV_HIT(20); }
 __attribute__((destructor)) static void last(void) { CUCOV_HIT(21); }
-"""
-ARRAY_LIBRARY = """unsigned char library_bits[1];
-__attribute__((constructor)) static void first(void) { library_bits[0] |= 1; }
 """
 
 
@@ -51,7 +43,6 @@ def build(work):
     nvcc = ["nvcc", "-arch=sm_90"]
     work.run(*nvcc, "-cubin", include, HERE / "gpu" / "plugin.cu", "-o", "hand.cubin")
     work.run(*nvcc, "-cubin", work.write("own.cu", OWN))
-    work.run(*nvcc, "-cubin", work.write("other.cu", OWN.replace("kernel", "other")))
     work.cucov(*nvcc, "-cubin", work.write("wrapped.cu", WRAPPED))
     work.cucov(
         "nvcc",
@@ -78,7 +69,6 @@ def build(work):
     work.run(*nvcc, "-dlink", "-cubin", "probed.o", "-o", "probed_alone.cubin")
     work.cucov(*nvcc, "-shared", "-Xcompiler", "-fPIC", "-rdc=true", "probed.cu", "-o", "probed.so")
     work.run("gcc", "-shared", "-fPIC", include, work.write("library.c", LIBRARY), "-o", "library.so")
-    work.run("gcc", "-shared", "-fPIC", work.write("array.c", ARRAY_LIBRARY), "-o", "array.so")
 
 
 @pytest.fixture(scope="session")
@@ -88,21 +78,7 @@ def built(tmp_path_factory):
 
 @pytest.fixture
 def work(work, built):
-    work.collector = BUILD / "lib" / "libcucov.so"
-    work.env |= {"CUCOV_CUPTI": str(BUILD / "testing" / "libcuda.so.1"), "CUCOV_TEST": "main"}
-    for file in [*built.glob("*.cubin"), *built.glob("*.so")]:
-        (work.path / file.name).symlink_to(file)
-    return work
-
-
-def steps(script):
-    return [PLAY, *script.replace("START", "init; context 0; load hand.cubin").split("; ")]
-
-
-def play(work, script, status=0, **env):
-    done = work.collect(*steps(script), status=status, env=env, timeout=SECONDS_TO_HANG)
-    assert "Sanitizer" not in done.stderr
-    return done.stderr
+    return with_fake(work, built)
 
 
 def state_of(work, probe):
@@ -317,19 +293,6 @@ def test_a_child_that_changes_test_keeps_its_probes_through_an_abrupt_exit(work,
     assert "main" in inexact(work)
 
 
-def test_a_host_array_in_a_closed_library_is_unmeasured_where_it_was_not_seen_set(work):
-    play(work, "test a; dlopen ./array.so; test b; dlclose; test c", CUCOV_ARRAY="library_bits")
-    states = work.sql("select state from probe_coverage where array = 'library_bits' order by probe")
-    assert states == [("covered",)] + [("unmeasured",)] * 7
-    assert (inexact(work), problems(work)) == ({"b"}, {"array-closed"})
-
-
-def test_a_host_array_in_a_library_that_stays_open_is_exact(work):
-    play(work, "dlopen ./array.so", CUCOV_ARRAY="library_bits")
-    states = work.sql("select state from probe_coverage where array = 'library_bits' order by probe")
-    assert (states, problems(work)) == ([("covered",)] + [("missed",)] * 7, set())
-
-
 @pytest.mark.parametrize("ending", ["dlclose", "exit 0"])
 def test_a_librarys_constructor_and_destructor_count(work, ending):
     play(work, f"dlopen ./library.so; {ending}")
@@ -368,33 +331,6 @@ def test_coverage_survives_a_profiler_that_ends_our_records(work):
 def test_records_without_correlation_ids_give_no_launch_anothers_bits(work):
     play(work, "START; launch 1; test b; launch 2; launch 3; sync", FAKE_NO_CORRELATION=1)
     assert vectors(work) == [[], [], []]
-
-
-def test_own_arrays_on_both_sides(work):
-    script = "init; context 0; load own.cubin; launch 1; launch 50; test b; mark 9; launch 1; node 7; replay"
-    assert play(work, script, CUCOV_ARRAY="own_bits,host_bits") == ""
-    assert vectors(work, "own_bits") == [[1], [50], [1], []]
-    assert (credited(work, "b", "own_bits"), covered(work, "host_bits", "host")) == ([1, 7], [9])
-    assert work.sql("select count(*) from probe_coverage where array = 'own_bits'") == [(56,)]
-    assert problems(work) == {"array-overlap"}
-
-
-def test_private_copies_of_an_array_name_the_missing_flag(work):
-    script = "init; context 0; load own.cubin; launch 1; load other.cubin; launch 2"
-    assert "-rdc=true is missing" in play(work, script, CUCOV_ARRAY="own_bits")
-    assert vectors(work, "own_bits") == [[1], [2]]
-
-
-@pytest.mark.parametrize(
-    ("setting", "said"),
-    [
-        ("own_bit", "near names: own_bits"),
-        ("zzzzzzzz", "no name is near"),
-        ("own_bits:words", "write SYMBOL, SYMBOL:bits"),
-    ],
-)
-def test_a_wrong_array_setting_is_explained(work, setting, said):
-    assert said in play(work, "init; context 0; load own.cubin; launch 1", CUCOV_ARRAY=setting)
 
 
 def test_a_damaged_cubin_is_passed_over(work):
