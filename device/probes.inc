@@ -56,26 +56,38 @@ template <unsigned N> ${>inline} void __cucov_set_either(bool first) noexcept {
 ${>calls}
 
 //: calls
-template <unsigned N> ${>inline} constexpr bool __cucov_probe() noexcept {
+template <unsigned N> ${>inline} constexpr bool __cucov_probe(${uncached}) noexcept {
   return ${is_constant} ? true : (__cucov_set<N>(), true);
 }
-template <unsigned N> ${>inline} constexpr bool __cucov_decide(bool outcome) noexcept {
+template <unsigned N> ${>inline} constexpr bool __cucov_decide(bool outcome${and_uncached}) noexcept {
   return ${is_constant} ? outcome : (__cucov_set_either<N>(outcome), outcome);
 }
 
-//: old_gcc
-// When GCC 12 or older tries to run a global's constructor at compile time, __builtin_is_constant_evaluated makes it
-// give up, and the global is then initialised late. It tries the same for locals, whose probes must stay. So where
-// that builtin has no value, this is true in a global's attempt alone, and else is no constant:
-// - a built-in function that is redeclared always_inline is folded only outside functions;
-// - a const double may be read only in such an attempt, whose results are not cached for other calls.
-// At run time it is false. It is a template so that nvcc's front end passes it on as it stands.
+//: gcc
+// When GCC tries to initialise a global at compile time, __builtin_is_constant_evaluated can make it give up, and the
+// global is then initialised late. GCC tries the same for locals, whose probes must stay. So where that builtin has no
+// value, __cucov_is_constant is true in a global's attempt, and else is no constant. At run time it is false. It is a
+// template so that nvcc's front end passes it on as it stands.
+// A built-in function that is redeclared always_inline is folded only outside functions.
 extern "C" inline __attribute__((always_inline, gnu_inline)) int __builtin_parityimax(unsigned long) noexcept { return 0; }
+//: old_gcc
+// Up to version 12 this befalls any object with a constructor. A const double may be read only in such an attempt,
+// whose results are not cached for other calls.
+${>gcc}
 static const double __cucov_one = 1;
 template <class T> ${>inline} constexpr bool __cucov_is_constant(T one) noexcept {
   return __builtin_constant_p(T(__builtin_is_constant_evaluated()))
              ? __builtin_is_constant_evaluated()
              : __builtin_constant_p(one) && __cucov_one > 0 && __builtin_parityimax(one);
+}
+//: new_gcc
+// From version 13 it befalls arrays. Only a call with a reference to a temporary is not cached, so probes take one too.
+${>gcc}
+struct __cucov_new {};
+template <class T> ${>inline} constexpr bool __cucov_is_constant(const T &one) noexcept {
+  return __builtin_constant_p(T(__builtin_is_constant_evaluated()))
+             ? __builtin_is_constant_evaluated()
+             : __builtin_constant_p(one) && __builtin_parityimax(one);
 }
 
 //: operands

@@ -15,12 +15,14 @@ static void add_definitions(const struct tokens *tokens, const struct scan *scan
       {"stride", NULL, PROBE_VARIABLE_STRIDE},
       {"hit", NULL, CUCOV_HIT_BYTE},
       {"padded_count", NULL, (scan->probe_count + 64ULL) / 64 * 64},
-      {"is_constant", options->old_gcc ? "__cucov_is_constant(1)" : "__builtin_is_constant_evaluated()", 0},
+      {"is_constant", options->gcc ? "__cucov_is_constant(1)" : "__builtin_is_constant_evaluated()", 0},
+      {"uncached", options->gcc >= 13 ? "const __cucov_new & = __cucov_new()" : "", 0},
+      {"and_uncached", options->gcc >= 13 ? ", const __cucov_new & = __cucov_new()" : "", 0},
       {0},
   };
   if (*tokens->text == '#') buffer_add(out, tokens->text, strcspn(tokens->text, "\n"));
   buffer_add_text(out, "\n# 1 \"<cucov>\" 3\n");
-  if (options->old_gcc) snippet_add(out, embedded_probes_inc, "old_gcc", values);
+  if (options->gcc) snippet_add(out, embedded_probes_inc, options->gcc >= 13 ? "new_gcc" : "old_gcc", values);
   snippet_add(out, embedded_probes_inc, spelling, values);
   if (options->level == LEVEL_CONDITION) snippet_add(out, embedded_probes_inc, "operands", values);
 }

@@ -33,6 +33,13 @@ bool scan_tokens(const struct tokens *tokens, const struct scan_options *options
   learn_templates(&s, tokens->end);
   learn_constants(&s, tokens->end);
   scan_declarations(&s, 1, tokens->end);
+  /* Inside a function no probe can tell whether GCC is initialising a static object or a local one. */
+  if (s.jumps_past_static && options->gcc) {
+    scan_free(scan);
+    s.constexpr_stays_plain = true;
+    s.last_plain_logic = 0;
+    scan_declarations(&s, 1, tokens->end);
+  }
   add_leftovers(&s, tokens->end);
   number_decisions(&s);
   if (scan->edits.count)

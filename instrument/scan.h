@@ -12,6 +12,17 @@ struct source_line {
   uint32_t file, line;
 };
 
+/* Lines with an error while they had probes. After the first, each "<" there that has two readings gets the
+ * other. After the second, no operand there gets a probe. It starts as {0}. */
+enum { MAX_REJECTIONS = 2 };
+struct rejected_line {
+  struct source_line place;
+  unsigned times;
+};
+struct rejected_lines {
+  LIST(struct rejected_line) list;
+};
+
 /* Expressions whose && or || has an operand for which it may be overloaded. It starts as {0}. */
 struct overloaded_expressions {
   LIST(uint32_t) numbers;
@@ -23,10 +34,11 @@ struct scan_options {
   bool every_statement; /* trust no statement to complete, not even a plain assignment */
   bool unoptimised;     /* constant conditions must stay visible to the front end, which removes dead arms */
   bool cpp11;
-  bool old_gcc;                        /* version 12 or older compiles this side */
+  unsigned gcc;                        /* the major version, if GCC compiles this side */
   const bool *wanted_files;            /* for each of the tokens' files */
   const struct source_line *bad_lines; /* the functions around these get no probes */
   size_t bad_line_count;
+  const struct rejected_lines *rejected;           /* or NULL */
   const struct overloaded_expressions *overloaded; /* or NULL */
   const char *refusal; /* if set, no function gets probes, and this is the cause */
 };

@@ -4,11 +4,7 @@
 #include "instrument/scanner.h"
 
 static const char MAY_BE_CONSTANT[] = "the compiler may decide this at compile time";
-
-static bool is_separator(uint32_t symbol) {
-  return symbol == ',' || symbol == '=' || symbol == S_ASSIGN || symbol == '?' || symbol == ':' ||
-         symbol == ';' || symbol == K_RETURN || symbol == K_THROW || symbol == K_YIELD || symbol == S_LAUNCH;
-}
+static const char MAY_BE_OVERLOADED[] = "this operator may be overloaded";
 
 /* lambda = "[" ... "]" ["<" ... ">"] attributes ["(" ... ")"] specifiers ["->" type] block
  * Fills in its head, if the "[" starts one. */
@@ -22,8 +18,10 @@ static bool read_lambda_head(const struct scanner *s, uint32_t begin, uint32_t o
   *head = (struct function_head){.begin = open};
   uint32_t at = skip_group(s, open);
   if (symbol_at(s, at) == '<' && !(at = skip_angles(s, at))) return false;
-  while ((at = skip_attributes(s, at)) < end && symbol_at(s, at) != '{') {
+  for (bool in_type = false; (at = skip_attributes(s, at)) < end && symbol_at(s, at) != '{';) {
     uint32_t symbol = symbol_at(s, at);
+    in_type |= symbol == S_ARROW || symbol == K_REQUIRES;
+    if (!in_type && symbol != '(' && !is_word(s, at)) return false;
     if (is_separator(symbol) || symbol == '[' || symbol == '.') return false;
     if (symbol == '(' && !head->parameters) head->parameters = at;
     at = symbol == K_REQUIRES ? skip_requires(s, at, end) : skip_term(s, at);
@@ -48,7 +46,8 @@ static bool is_logical(const struct scanner *s, uint32_t previous, uint32_t at, 
   if (!ends_operand(s, at - 1) && !is_name(s, previous) && symbol_at(s, previous) != S_ELLIPSIS &&
       symbol_at(s, previous) != '>')
     return false;
-  return next != '>' && next != '{' && !is_separator(next);
+  bool follows_pointer_cast = symbol_at(s, at - 1) == ')' && symbol_at(s, at - 2) == '*';
+  return !follows_pointer_cast && next != '>' && next != '{' && !is_separator(next);
 }
 
 static uint32_t find_logical(const struct scanner *s, uint32_t begin, uint32_t end) {
@@ -71,30 +70,52 @@ static bool is_nested_logic(const struct scanner *s, uint32_t begin, uint32_t en
   }
 }
 
-static const char *reason_to_skip(const struct scanner *s, uint32_t begin, uint32_t end,
-                                  struct expression_context context) {
-  if (context.cause) return context.cause;
-  return context.maybe_constant && looks_constant(s, begin, end) ? MAY_BE_CONSTANT : NULL;
-}
-
 static bool is_ellipsis(const struct scanner *s, uint32_t begin, uint32_t end) {
   return begin + 1 == end && symbol_at(s, begin) == S_ELLIPSIS;
 }
 
-/* The first operand alone can make the whole a constant. */
+/* One with no suffix, which could give it a type of the user's. */
+static bool is_builtin_literal(const struct scanner *s, uint32_t begin, uint32_t end) {
+  const struct token *token = &s->tokens[begin];
+  const char *text = s->text + token->offset;
+  return begin + 1 == end && (is_spelled(s, begin, "true") || is_spelled(s, begin, "false") ||
+                              text[token->length - 1] == '"' || strspn(text, "0123456789") == token->length);
+}
+
+static bool needs_type_check(const struct scanner *s, uint32_t begin, uint32_t end) {
+  return s->logic_is_overloaded && !is_builtin_literal(s, begin, end);
+}
+
+static const char *reason_to_skip_operand(const struct scanner *s, uint32_t begin, uint32_t end) {
+  if (is_ellipsis(s, begin, end)) return "this is a fold expression";
+  /* Its type is known only if its own operands were checked. */
+  if (is_nested_logic(s, begin, end))
+    return s->logic_is_overloaded && s->last_plain_logic > begin ? MAY_BE_OVERLOADED : NULL;
+  /* The check would hide a constant from the front end. */
+  if (s->options->unoptimised && needs_type_check(s, begin, end) && looks_constant(s, begin, end))
+    return MAY_BE_CONSTANT;
+  return reason_not_to_wrap(s, begin, end, SITE_CONDITION);
+}
+
+/* All get probes or none does: an overload must see each of its operands as it was. */
 static const char *reason_to_skip_operands(const struct scanner *s, uint32_t begin, uint32_t end,
                                            struct expression_context context) {
-  for (uint32_t at = begin, next = 0; at < end; at = next + 1)
-    if (is_ellipsis(s, at, next = find_logical(s, at, end))) return "this is a fold expression";
-  if (is_listed_as_overloaded(s->options->overloaded, context.number))
-    return "this operator may be overloaded";
-  return reason_to_skip(s, begin, find_logical(s, begin, end), context);
+  if (context.cause) return context.cause;
+  if (is_listed_as_overloaded(s->options->overloaded, context.number)) return MAY_BE_OVERLOADED;
+  for (uint32_t at = begin, next = 0; at < end; at = next + 1) {
+    const char *cause = reason_to_skip_operand(s, at, next = find_logical(s, at, end));
+    if (cause) return cause;
+  }
+  /* The first operand alone can make the whole a constant. */
+  return context.maybe_constant && looks_constant(s, begin, find_logical(s, begin, end)) ? MAY_BE_CONSTANT
+                                                                                         : NULL;
 }
 
 static void probe_operands(struct scanner *s, uint32_t begin, uint32_t end,
                            struct expression_context context) {
   if (find_logical(s, begin, end) == end) return;
   const char *cause = reason_to_skip_operands(s, begin, end, context);
+  if (cause && begin > s->last_plain_logic) s->last_plain_logic = begin;
   if (symbol_at(s, end - 1) == S_ELLIPSIS) end--;
   for (uint32_t at = begin, next = 0; at < end; at = next + 1) {
     next = find_logical(s, at, end);
@@ -102,21 +123,27 @@ static void probe_operands(struct scanner *s, uint32_t begin, uint32_t end,
     uint32_t probe =
         add_two_way(s, (struct two_way){SITE_CONDITION, at, at, next, cause, context.maybe_constant});
     if (cause) continue;
-    if (s->logic_is_overloaded && !is_plain_code(s, at, next))
-      wrap_range(s, at, next, must_printf("::__cucov_operand<%u,%u>(", probe, context.number),
-                 must_strdup(")"));
+    if (needs_type_check(s, at, next))
+      wrap_builtin_operand(s, at, next, probe, context.number);
     else
-      wrap_decision(s, at, next, probe);
+      wrap_operand(s, at, next, probe);
   }
+}
+
+static const char *reason_to_skip_choice(const struct scanner *s, uint32_t begin, uint32_t question,
+                                         struct expression_context context) {
+  if (symbol_at(s, question + 1) == ':') return "the condition of this ?: is also its value";
+  if (context.cause) return context.cause;
+  if (context.maybe_constant && looks_constant(s, begin, question)) return MAY_BE_CONSTANT;
+  return reason_not_to_wrap(s, begin, question, SITE_BRANCH);
 }
 
 static void probe_choice(struct scanner *s, uint32_t begin, uint32_t question,
                          struct expression_context context) {
-  const char *cause = symbol_at(s, question + 1) == ':' ? "the condition of this ?: is also its value"
-                                                        : reason_to_skip(s, begin, question, context);
+  const char *cause = reason_to_skip_choice(s, begin, question, context);
   uint32_t probe =
       add_two_way(s, (struct two_way){SITE_BRANCH, question, begin, question, cause, context.maybe_constant});
-  if (!cause) wrap_decision(s, begin, question, probe);
+  if (!cause) wrap_operand(s, begin, question, probe);
 }
 
 /* A segment lies between operators that bind more loosely than "||". */
@@ -147,37 +174,52 @@ static uint32_t scan_term(struct scanner *s, uint32_t begin, uint32_t at, uint32
       symbol_at(s, at + 1) == '(')
     return skip_group(s, at + 1);
   if (read_lambda_head(s, begin, at, end, &lambda)) {
+    context.declares = false;
     scan_expression(s, at + 1, partner_of(s, at), context);
     return scan_function(s, &lambda);
   }
   if (symbol == '(' && symbol_at(s, at + 1) == '{' && !context.uncounted) {
     uint32_t last = partner_of(s, at + 1);
     if (last + 1 == partner_of(s, at) && (symbol_at(s, last - 1) == ';' || symbol_at(s, last - 1) == '}') &&
-        (symbol_at(s, last - 1) == ';' || !ends_operand(s, at - 1))) {
+        holds_statements(s, at + 1)) {
       scan_statement_expression(s, at + 1);
       return last + 2;
     }
   }
   if (symbol == '(' || symbol == '[' || symbol == '{') scan_group(s, at, context);
-  return skip_term(s, at);
+  struct angles angles = read_angles(s, at);
+  context.cause = "this may be a template's argument";
+  context.declares = false;
+  if (angles.may_hide_decision) scan_expression(s, at + 2, angles.after - 1, context);
+  return angles.after ? angles.after : skip_group(s, at);
+}
+
+static bool ends_launch(const struct scanner *s, uint32_t at) {
+  return symbol_at(s, at) == '>' && symbol_at(s, at + 1) == '>' && symbol_at(s, at + 2) == '>' &&
+         symbol_at(s, at + 3) == '(';
 }
 
 void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context) {
   if (!descend(s)) return;
   uint32_t segment = begin;
   bool declares = context.declares;
+  bool in_launch = false;
   if (!context.number) context.number = begin;
-  for (uint32_t at = begin; at < end;) {
-    if (!is_separator(symbol_at(s, at))) {
+  for (uint32_t at = begin;;) {
+    if (at < end && !is_separator(symbol_at(s, at)) && !(in_launch && ends_launch(s, at))) {
       at = scan_term(s, begin, at, end, context);
       continue;
     }
-    probe_segment(s, segment, at, context);
-    if (symbol_at(s, at) == '=' || symbol_at(s, at) == ',')
-      context.declares = declares && symbol_at(s, at) == ',';
+    struct expression_context own = context;
+    /* If it is no declaration after all, the expression started further left. */
+    if (declares && segment == begin) own.cause = "this may be a declaration";
+    probe_segment(s, segment, at < end ? at : end, own);
+    if (at >= end) break;
+    uint32_t symbol = symbol_at(s, at);
+    if (symbol == '=' || symbol == ',') context.declares = declares && symbol == ',';
+    in_launch = symbol == S_LAUNCH || (in_launch && symbol != '>');
     segment = ++at;
   }
-  probe_segment(s, segment, end, context);
   ascend(s);
 }
 

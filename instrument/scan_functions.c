@@ -43,12 +43,8 @@ static void add_name(struct scanner *s, const struct function_head *head) {
 }
 
 static bool is_rejected(const struct scanner *s, uint32_t first, uint32_t last) {
-  for (size_t i = 0; i < s->options->bad_line_count; i++) {
-    struct source_line bad = s->options->bad_lines[i];
-    if (bad.file == s->tokens[last].file && bad.line >= s->tokens[first].line &&
-        bad.line <= s->tokens[last].line)
-      return true;
-  }
+  for (size_t i = 0; i < s->options->bad_line_count; i++)
+    if (is_on_line(s, first, last, s->options->bad_lines[i])) return true;
   return false;
 }
 
@@ -114,10 +110,12 @@ static bool has_room_in_return(const struct scanner *s, const struct function_he
 }
 
 static const char *reason_to_leave_plain(const struct scanner *s, const struct function_head *head,
-                                         bool single_return) {
+                                         const struct body *body) {
   if (s->options->refusal) return s->options->refusal;
+  if (s->constexpr_stays_plain && body->may_be_constexpr)
+    return "with a probe here, GCC might not initialise a static object that a case or goto jumps past";
   if (is_idle_constructor(s, head)) return "this constructor or destructor may have to stay empty";
-  if (single_return && !has_room_in_return(s, head))
+  if (body->single_return && !has_room_in_return(s, head))
     return "this C++11 constexpr function has no room for a probe";
   return NULL;
 }
@@ -169,10 +167,11 @@ static void scan_counted_function(struct scanner *s, const struct function_head 
   function.only_if_generated = s->options->side == SIDE_DEVICE && !(traits.spaces & RUNS_ON_DEVICE);
   function.rejected = is_rejected(s, head->begin, partner_of(s, head->body));
   body.region = REGION_DEAD;
+  body.may_be_constexpr = traits.is_constexpr || (head->name_begin == head->name_end && !s->options->cpp11);
   body.single_return = s->options->cpp11 && traits.is_constexpr && !is_empty(s, head->body);
   body.flags_at_top = !head->has_try && !holds_symbol(s, head->body, S_DIRECTIVE);
   body.cause = function.rejected ? "the compiler rejected probes in this function"
-                                 : reason_to_leave_plain(s, head, body.single_return);
+                                 : reason_to_leave_plain(s, head, &body);
   size_t prefix_size = s->prefix.size;
   size_t scope_size = s->scope.count;
   add_name(s, head);

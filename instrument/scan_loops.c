@@ -83,6 +83,13 @@ static bool is_literally(const struct scanner *s, uint32_t begin, uint32_t end, 
   return begin + 1 == end && (is_spelled(s, begin, word) || is_spelled(s, begin, number));
 }
 
+static void probe_exit(struct scanner *s, const struct breakable *loop, uint32_t last, uint32_t probe) {
+  if (loop->flag) insert_after(s, last, "{if(!" FLAG ")", FLAG_OF(s, loop));
+  if (loop->wants_flag) insert_probe_after(s, last, probe);
+  if (loop->flag) insert_after(s, last, FLAG "=false;}", FLAG_OF(s, loop));
+  if (loop->wants_flag && !loop->flag) s->body->region = probe;
+}
+
 /* loop = ("for" | "while") "(" head ")" statement */
 uint32_t scan_loop(struct scanner *s, uint32_t at, uint32_t end, uint32_t collapsed) {
   uint32_t keyword = skip_attributes(s, symbol_at(s, at) == S_DIRECTIVE ? at + 1 : at);
@@ -110,14 +117,17 @@ uint32_t scan_loop(struct scanner *s, uint32_t at, uint32_t end, uint32_t collap
                must_strdup(")"));
   }
   s->body->region = can_end || loop.broken ? REGION_WANTED : REGION_DEAD;
-  if (loop.flag) {
-    insert_after(s, after - 1, "if(!" FLAG "){::__cucov_probe<%u>();}" FLAG "=false;", FLAG_OF(s, &loop),
-                 probe + 1, FLAG_OF(s, &loop));
-  } else if (loop.wants_flag) {
-    insert_probe_after(s, after - 1, probe + 1);
-    s->body->region = probe + 1;
-  }
+  probe_exit(s, &loop, after - 1, probe + 1);
   return after;
+}
+
+static void probe_second_round(struct scanner *s, uint32_t statement, uint32_t keyword, uint32_t probe) {
+  struct breakable again = {0};
+  take_flag(s, &again, statement);
+  insert_after(s, statement - 1, FLAG "=false;", FLAG_OF(s, &again));
+  insert_after(s, keyword, "if(" FLAG ")", FLAG_OF(s, &again));
+  insert_probe_after(s, keyword, probe);
+  insert_after(s, keyword, FLAG "=true;", FLAG_OF(s, &again));
 }
 
 /* do = "do" statement "while" "(" condition ")" ";" */
@@ -125,25 +135,32 @@ uint32_t scan_do(struct scanner *s, uint32_t at, uint32_t end) {
   uint32_t keyword = skip_attributes(s, at);
   begin_statement(s, at, keyword);
   s->body->escapes++;
-  struct breakable loop = {.keyword = keyword};
+  bool decides = s->options->level >= LEVEL_BRANCH;
+  /* A constant stays as it is, or the compiler would warn that `do { return x; } while (0)` can end. */
+  uint32_t open = skip_group(s, keyword + 1) + 1;
+  bool is_constant = symbol_at(s, keyword + 1) == '{' && symbol_at(s, open) == '(' &&
+                     looks_constant(s, open + 1, partner_of(s, open));
+  struct breakable loop = {.keyword = keyword, .statement = at};
+  loop.wants_flag = decides && is_constant && !is_literally(s, open + 1, partner_of(s, open), "true", "1");
+  uint32_t label_count = s->body->label_count;
   uint32_t tail = scan_loop_body(s, &loop, keyword + 1, end, REGION_WANTED);
   s->body->region = REGION_WANTED;
   if (tail >= end || symbol_at(s, tail) != K_WHILE || symbol_at(s, tail + 1) != '(') return tail;
   s->was_read[tail] = true;
   uint32_t begin = tail + 2;
   uint32_t close = partner_of(s, tail + 1);
+  uint32_t last = symbol_at(s, close + 1) == ';' ? close + 1 : close;
   scan_clause(s, begin, close, IN_CONDITION);
-  if (s->options->level >= LEVEL_BRANCH && begin < close) {
-    uint32_t probe = add_two_way(s, (struct two_way){SITE_BRANCH, tail, begin, close, NULL, false});
-    /* A literal stays in sight, or the compiler would think that `do { return; } while (0)` can end. */
-    bool is_false = is_literally(s, begin, close, "false", "0");
-    if (is_false || is_literally(s, begin, close, "true", "1"))
-      wrap_range(s, begin, close, must_printf("::__cucov_probe<%u>(),", probe + is_false), must_strdup(""));
-    else
-      wrap_decision(s, begin, close, probe);
-  }
   s->body->region = REGION_WANTED;
-  return symbol_at(s, close + 1) == ';' ? close + 2 : close + 1;
+  if (!decides || begin == close) return last + 1;
+  uint32_t probe = add_two_way(s, (struct two_way){SITE_BRANCH, tail, begin, close, NULL, false});
+  if (is_constant && s->body->label_count == label_count) {
+    if (!is_literally(s, begin, close, "false", "0")) probe_second_round(s, at, keyword, probe);
+    probe_exit(s, &loop, last, probe + 1);
+  } else {
+    wrap_condition(s, begin, close, probe);
+  }
+  return last + 1;
 }
 
 static uint32_t add_switch_outcome(struct scanner *s, struct breakable *choice, const char *label) {
@@ -193,11 +210,13 @@ uint32_t scan_case(struct scanner *s, uint32_t at, uint32_t end) {
   choice->last_label = at;
   body->escapes++;
   body->label_count += choice != body->breakable;
+  s->jumps_past_static |= body->last_static > choice->keyword;
   body->region = REGION_WANTED;
   if (choice->flag) {
     uint32_t probe = add_switch_outcome(s, choice, keep_label(s, at, colon));
     if (may_be_fallen_into) insert_after(s, colon, "if(" FLAG ")", FLAG_OF(s, choice));
-    insert_after(s, colon, "{::__cucov_probe<%u>();}" FLAG "=false;", probe, FLAG_OF(s, choice));
+    insert_probe_after(s, colon, probe);
+    insert_after(s, colon, FLAG "=false;", FLAG_OF(s, choice));
     if (!may_be_fallen_into) body->region = probe;
   }
   choice->outcomes++;
@@ -228,9 +247,11 @@ uint32_t scan_switch(struct scanner *s, uint32_t at, uint32_t end) {
   s->body->breakable = &choice;
   uint32_t after = scan_arm(s, close + 1, end, REGION_DEAD, false);
   s->body->breakable = choice.outer;
-  if (choice.flag && !choice.has_default)
-    insert_after(s, after - 1, "if(" FLAG "){::__cucov_probe<%u>();}" FLAG "=false;", FLAG_OF(s, &choice),
-                 add_switch_outcome(s, &choice, "no default"), FLAG_OF(s, &choice));
+  if (choice.flag && !choice.has_default) {
+    insert_after(s, after - 1, "{if(" FLAG ")", FLAG_OF(s, &choice));
+    insert_probe_after(s, after - 1, add_switch_outcome(s, &choice, "no default"));
+    insert_after(s, after - 1, FLAG "=false;}", FLAG_OF(s, &choice));
+  }
   for (size_t i = first_site; i < s->scan->sites.count; i++)
     if (s->scan->sites.items[i].token == keyword) s->scan->sites.items[i].site.decision = choice.labels_hash;
   if (s->body->region != REGION_DEAD || choice.broken || !choice.has_default) s->body->region = REGION_WANTED;

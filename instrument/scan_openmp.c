@@ -27,11 +27,20 @@ static bool has_any(const struct scanner *s, uint32_t directive, const char *con
   return false;
 }
 
+/* By its name, since `wait`, `update` and `allocate` are also clauses of directives that govern a statement.
+ */
 static bool stands_alone(const struct scanner *s, uint32_t at) {
-  if (find_word(s, at, "atomic")) return false;
-  return HAS_ANY(s, at, "barrier", "flush", "taskwait", "taskyield", "cancel", "cancellation",
-                 "threadprivate", "declare", "scan", "depobj", "update", "enter", "exit", "wait") ||
-         (find_word(s, at, "ordered") && find_word(s, at, "depend"));
+  static const char *const names[] = {
+      "allocate",     "assumes",  "barrier",  "begin",     "cache",         "cancel",  "cancellation",
+      "declare",      "depobj",   "end",      "enter",     "error",         "exit",    "flush",
+      "groupprivate", "init",     "interop",  "nothing",   "requires",      "routine", "scan",
+      "set",          "shutdown", "taskwait", "taskyield", "threadprivate", "update",  "wait"};
+  const char *name = find_word(s, at, "omp");
+  if (!name) name = find_word(s, at, "acc");
+  if (name && find_word(s, at, "target")) name = find_word(s, at, "target");
+  for (size_t i = 0; name && i < LENGTH(names); i++)
+    if (find_word(s, at, names[i]) == name + strspn(name, " ") + strlen(names[i])) return true;
+  return find_word(s, at, "ordered") && HAS_ANY(s, at, "depend", "doacross");
 }
 
 static uint32_t collapsed_loops(const struct scanner *s, uint32_t at) {

@@ -1,7 +1,4 @@
-/* The scanner's output: probe numbers, insertions and sites. In a function that gets no probes nothing is
- * inserted, and its sites carry the cause. */
-#include <stdarg.h>
-#include <stdio.h>
+/* Probe numbers and sites. The sites of a function that gets no probes carry the cause. */
 #include <stdlib.h>
 
 #include "common/hash.h"
@@ -13,49 +10,6 @@ uint32_t new_probes(struct scanner *s, uint32_t count) {
   if (*next % 32 + count > 32) *next += 32 - *next % 32; /* a decision's outcomes share a word */
   *next += count;
   return *next - count;
-}
-
-static void add_edit(struct scanner *s, uint32_t offset, enum edit_kind kind, char *text) {
-  if (s->body->cause)
-    free(text);
-  else
-    LIST_ADD(&s->scan->edits, (struct edit){offset, kind, (uint32_t)s->scan->edits.count, text});
-}
-
-static uint32_t offset_after(const struct scanner *s, uint32_t at) {
-  return s->tokens[at].offset + s->tokens[at].length;
-}
-
-/* Text for a statement goes after the token before it, and so ahead of its `#pragma unroll`. */
-void insert_after(struct scanner *s, uint32_t at, const char *format, ...) {
-  char *text = NULL;
-  va_list arguments;
-  va_start(arguments, format);
-  int length = vasprintf(&text, format, arguments);
-  va_end(arguments);
-  add_edit(s, offset_after(s, at), EDIT_STATEMENT, must(length < 0 ? NULL : text));
-}
-
-void insert_probe_after(struct scanner *s, uint32_t at, uint32_t probe) {
-  insert_after(s, at, "::__cucov_probe<%u>();", probe);
-}
-
-void wrap_range(struct scanner *s, uint32_t begin, uint32_t end, char *opening, char *closing) {
-  add_edit(s, s->tokens[begin].offset, EDIT_OPEN, opening);
-  add_edit(s, offset_after(s, end - 1), EDIT_CLOSE, closing);
-}
-
-void wrap_decision(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe) {
-  if (s->options->unoptimised)
-    wrap_range(
-        s, begin, end, must_strdup("(("),
-        must_printf(")?(::__cucov_probe<%u>(),true):(::__cucov_probe<%u>(),false))", probe, probe + 1));
-  else
-    wrap_range(s, begin, end, must_printf("::__cucov_decide<%u>((", probe), must_strdup(")?true:false)"));
-}
-
-void wrap_true_outcome(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe) {
-  wrap_range(s, begin, end, must_printf("::__cucov_if_true<%u>((", probe), must_strdup(")?true:false)"));
 }
 
 uint64_t hash_tokens(const struct scanner *s, uint32_t begin, uint32_t end) {

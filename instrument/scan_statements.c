@@ -30,6 +30,7 @@ bool scan_clause(struct scanner *s, uint32_t begin, uint32_t end, enum declarati
                                        .declares = declaration.declarators};
   scan_expression(s, declaration.declarators ? declaration.declarators : begin, end, context);
   s->body->escapes += may_not_complete(s, begin, end);
+  if (declaration.is_static && !declaration.plain && !declaration.constant) s->body->last_static = begin;
   return declaration.declarators;
 }
 
@@ -81,7 +82,7 @@ static uint32_t scan_if(struct scanner *s, uint32_t at, uint32_t open, uint32_t 
       then_region = add_two_way(s, (struct two_way){SITE_BRANCH, at, condition, close, NULL, false});
       else_region = then_region + 1;
       probes_in_arms = !can_select;
-      if (can_select) wrap_decision(s, condition, close, then_region);
+      if (can_select) wrap_condition(s, condition, close, then_region);
     } else if (can_select && s->options->side == SIDE_DEVICE) {
       selects_lines = true;
       then_region = new_probes(s, 2);
@@ -92,14 +93,14 @@ static uint32_t scan_if(struct scanner *s, uint32_t at, uint32_t open, uint32_t 
   bool then_is_dead = body->region == REGION_DEAD;
   bool has_else = after < end && symbol_at(s, after) == K_ELSE;
   if (selects_lines)
-    (has_else || then_is_dead ? wrap_decision : wrap_true_outcome)(s, condition, close, then_region);
+    (has_else || then_is_dead ? wrap_condition : wrap_true_outcome)(s, condition, close, then_region);
   if (has_else) {
     after = scan_arm(s, after + 1, end, else_region, probes_in_arms);
     if (!head_completes && body->region != REGION_DEAD) body->region = REGION_WANTED;
   } else {
     /* An `else` would hide from the front end that `if (true) return x;` cannot end. */
-    if (probes_in_arms)
-      insert_after(s, after - 1, "%s{::__cucov_probe<%u>();}", then_is_dead ? "" : "else", else_region);
+    if (probes_in_arms && !then_is_dead) insert_after(s, after - 1, "else");
+    if (probes_in_arms) insert_probe_after(s, after - 1, else_region);
     body->region = else_region;
   }
   /* After an arm that always leaves, the other's region goes on. */
@@ -145,6 +146,7 @@ static uint32_t scan_label(struct scanner *s, uint32_t at) {
   if (symbol_at(s, last + 1) != ';' || symbol_at(s, last) != ')') last = at + 1;
   s->body->escapes++;
   s->body->label_count++;
+  s->jumps_past_static |= s->body->last_static != 0;
   s->body->region = new_probes(s, 1);
   insert_probe_after(s, last, s->body->region);
   add_site(s, at, at, (struct site){.kind = SITE_LINE, .probe = s->body->region});
@@ -169,6 +171,7 @@ static uint32_t scan_simple_statement(struct scanner *s, uint32_t at, uint32_t f
     insert_after(s, first, "(void)::__cucov_probe<%u>(),", body->region);
   if (starts_type_definition(s, first, semicolon)) {
     scan_declaration(s, first, semicolon);
+    if (find_symbol(s, first, semicolon, K_STATIC) < semicolon) body->last_static = first;
     body->escapes += may_not_complete(s, first, semicolon);
   } else if (symbol == K_ASM) {
     scan_asm(s, first, semicolon);
@@ -191,7 +194,9 @@ void scan_block(struct scanner *s, uint32_t open) {
   size_t scope_size = s->scope.count;
   uint32_t escapes = s->body->escapes;
   uint32_t close = partner_of(s, open);
+  uint32_t last_static = s->body->last_static;
   for (uint32_t at = open + 1; at < close;) at = scan_statement(s, at, close);
+  s->body->last_static = last_static;
   /* Destructors run here, and they too may not return. */
   if (s->body->escapes != escapes && s->body->region != REGION_DEAD) s->body->region = REGION_WANTED;
   leave_scope(s, scope_size);

@@ -28,6 +28,7 @@ static uint32_t read_specifiers(const struct scanner *s, uint32_t at, uint32_t e
   while ((at = skip_attributes(s, at)) < end) {
     uint32_t symbol = symbol_at(s, at);
     out->constant |= symbol == K_CONSTEXPR;
+    out->is_static |= symbol == K_STATIC;
     out->maybe_constant |= symbol == K_CONST || symbol == K_STATIC;
     if (symbol == K_BUILTIN_TYPE || symbol == K_AUTO) {
       has_type = true;
@@ -60,11 +61,20 @@ static uint32_t skip_pointers(const struct scanner *s, uint32_t at) {
   }
 }
 
+/* `flags & bit(i) ? a : b` starts like the declaration of a reference, but no operator follows a declarator.
+ */
+static bool is_followed_by_operator(const struct scanner *s, uint32_t at, uint32_t end) {
+  while (at < end && skip_group(s, at) > at + 1) at = skip_group(s, at);
+  uint32_t next = symbol_at(s, at);
+  return at < end && next != '=' && next != ',' && next != S_ARROW && next != S_ELLIPSIS && !is_word(s, at);
+}
+
 static bool is_declarator(const struct scanner *s, uint32_t name, uint32_t end,
                           enum declaration_place place) {
   if (name >= end || !is_name(s, name)) return false;
   uint32_t after = skip_attributes(s, name + 1);
   uint32_t next = after < end ? symbol_at(s, after) : ',';
+  if (is_followed_by_operator(s, after, end)) return false;
   if (next == '=' || next == '{') return true;
   /* `ready && start(x);` is an expression. */
   if (place == IN_CONDITION ||

@@ -46,8 +46,10 @@ struct body {
   uint32_t flag_count;
   uint32_t lambda_count;
   uint32_t label_count; /* those by which a loop may be entered */
-  bool flags_at_top;    /* else each is declared where it is used, which OpenMP's threads need */
-  bool single_return;   /* a C++11 constexpr function, in which no statement may be added */
+  uint32_t last_static; /* the latest static object in scope that a constructor may initialise, or 0 */
+  bool may_be_constexpr;
+  bool flags_at_top;  /* else each is declared where it is used, which OpenMP's threads need */
+  bool single_return; /* a C++11 constexpr function, in which no statement may be added */
   struct breakable *breakable;
 };
 
@@ -61,9 +63,12 @@ struct scanner {
   bool *was_read;                /* for each token that is a statement's keyword */
   enum variable_kind *variables; /* for each symbol */
   LIST(struct variable) scope;
-  bool logic_is_overloaded; /* the file has an operator&& or operator|| */
-  struct buffer prefix;     /* "outer::inner::" */
-  struct body *body;        /* NULL outside functions */
+  bool logic_is_overloaded;  /* the file has an operator&& or operator|| */
+  uint32_t last_plain_logic; /* where the latest && or || expression that got no probes starts */
+  bool jumps_past_static;
+  bool constexpr_stays_plain;
+  struct buffer prefix; /* "outer::inner::" */
+  struct body *body;    /* NULL outside functions */
   uint32_t depth;
   bool too_deep;
 };
@@ -84,27 +89,39 @@ static inline uint32_t partner_of(const struct scanner *s, uint32_t at) {
 bool descend(struct scanner *s); /* false past the limit on nesting; else call ascend when done */
 void ascend(struct scanner *s);
 
+/* scan_templates.c */
+struct angles {
+  uint32_t after;         /* the position after the ">"; 0 if these are no template arguments */
+  bool may_hide_decision; /* read as comparisons, they would hold one */
+};
+struct angles read_angles(const struct scanner *s, uint32_t name);
+uint32_t skip_term(const struct scanner *s, uint32_t at); /* a group, or a template's name and arguments */
+uint32_t skip_angles(const struct scanner *s, uint32_t open); /* 0 if nothing closes them */
+void learn_templates(struct scanner *s, uint32_t end);
+
 /* scan_syntax.c */
+bool is_word(const struct scanner *s, uint32_t at);
+bool is_separator(uint32_t symbol); /* it binds more loosely than "||" */
+bool may_join_operands(const struct scanner *s, uint32_t at);
+bool is_on_line(const struct scanner *s, uint32_t first, uint32_t last, struct source_line place);
 bool is_spelled(const struct scanner *s, uint32_t at, const char *word);
 bool is_closing(uint32_t symbol); /* also the end of the file */
 bool ends_operand(const struct scanner *s, uint32_t at);
 uint32_t skip_group(const struct scanner *s, uint32_t at); /* a token, or a bracket and its contents */
-uint32_t skip_term(const struct scanner *s, uint32_t at);  /* that, or a template's name and arguments */
 uint32_t skip_attributes(const struct scanner *s, uint32_t at);
-uint32_t skip_angles(const struct scanner *s, uint32_t open); /* 0 if nothing closes them */
 uint32_t skip_constraint(const struct scanner *s, uint32_t at);
 uint32_t skip_requires(const struct scanner *s, uint32_t at, uint32_t end);
 uint32_t find_symbol(const struct scanner *s, uint32_t begin, uint32_t end, uint32_t symbol); /* or `end` */
 uint32_t find_colon(const struct scanner *s, uint32_t begin, uint32_t end); /* one that no `?` claims */
 bool holds_statements(const struct scanner *s, uint32_t open);              /* or nothing; not initialisers */
 void spell_tokens(const struct scanner *s, uint32_t begin, uint32_t end, struct buffer *out);
-void learn_templates(struct scanner *s, uint32_t end);
 
 /* scan_variables.c */
 struct declaration {
   uint32_t declarators; /* where they start; 0 if this is no declaration */
   bool constant;        /* constexpr */
   bool maybe_constant;  /* const or static */
+  bool is_static;
   bool plain;
 };
 enum declaration_place { IN_STATEMENT, IN_CONDITION, IN_PARAMETER };
@@ -127,15 +144,25 @@ bool is_listed_as_overloaded(const struct overloaded_expressions *list, uint32_t
 void mark_as_read(struct scanner *s, uint32_t begin, uint32_t end);
 void add_leftovers(struct scanner *s, uint32_t end);
 
-/* scan_probes.c */
-uint32_t new_probes(struct scanner *s, uint32_t count);
+/* scan_edits.c */
 void insert_after(struct scanner *s, uint32_t at, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 void insert_probe_after(struct scanner *s, uint32_t at, uint32_t probe);
 void wrap_range(struct scanner *s, uint32_t begin, uint32_t end, char *opening,
                 char *closing); /* owns both */
-void wrap_decision(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe);
+/* For the condition of a statement, which its parentheses and semicolons delimit. */
+void wrap_condition(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe);
 void wrap_true_outcome(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe); /* on the device */
+/* For an operand of ?:, && or || that lies between two operators or brackets, and has no reason against it.
+ */
+const char *reason_not_to_wrap(const struct scanner *s, uint32_t begin, uint32_t end, enum site_kind kind);
+void wrap_operand(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe);
+void wrap_builtin_operand(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe,
+                          uint32_t expression);
+unsigned times_rejected(const struct scanner *s, uint32_t first, uint32_t last);
+
+/* scan_probes.c */
+uint32_t new_probes(struct scanner *s, uint32_t count);
 uint64_t hash_tokens(const struct scanner *s, uint32_t begin, uint32_t end);
 void add_site(struct scanner *s, uint32_t at, uint32_t last, struct site site);
 struct two_way {
@@ -186,7 +213,7 @@ uint32_t scan_directive(struct scanner *s, uint32_t at, uint32_t end);
 struct expression_context {
   bool uncounted;      /* only lambdas are of interest */
   bool maybe_constant; /* the compiler may evaluate it, and then no probe runs */
-  bool declares;       /* a "[" may hold an array's bound */
+  bool declares;       /* it starts with a declarator, and a "[" may hold an array's bound */
   uint32_t number;     /* of the whole expression; 0 until it is entered */
   const char *cause;   /* why its decisions cannot be probed, or NULL */
 };

@@ -6,12 +6,13 @@
 #include "instrument/unit_notes.h"
 #include "instrument/workspace.h"
 
-static bool is_for_old_gcc(const struct command_line *cudafe) {
+static unsigned gcc_version(const struct command_line *cudafe) {
   static const char flag[] = "--gnu_version=";
-  if (command_find(cudafe, "--clang")) return false;
+  if (command_find(cudafe, "--clang")) return 0;
   for (char **word = cudafe->words.items; *word; word++)
-    if (!strncmp(*word, flag, strlen(flag))) return strtol(*word + strlen(flag), NULL, 10) < 130000;
-  return false;
+    if (!strncmp(*word, flag, strlen(flag)))
+      return (unsigned)(strtoul(*word + strlen(flag), NULL, 10) / 10000);
+  return 0;
 }
 
 int stage_host(const struct command_line *cudafe) {
@@ -20,7 +21,7 @@ int stage_host(const struct command_line *cudafe) {
   uint64_t id = 0;
   if (unit_read(cudafe, SIDE_HOST, &unit)) {
     unit.options.unoptimised = !getenv(HOST_OPTIMISED_VARIABLE);
-    unit.options.old_gcc = is_for_old_gcc(cudafe);
+    unit.options.gcc = gcc_version(cudafe);
     unit_scan(&unit);
     if (!unit_write_notes(&unit, "", NULL, &notes, &id)) {
       buffer_truncate(&notes, 0);
@@ -29,7 +30,7 @@ int stage_host(const struct command_line *cudafe) {
   }
   struct outcome outcome =
       unit_compile(&unit, cudafe, getenv(HOST_SANITISED_VARIABLE) ? "atomic_bytes" : "bytes");
-  if (unit.overloaded.numbers.count) {
+  if (unit.overloaded.numbers.count || unit.rejected.list.count) {
     buffer_truncate(&notes, 0);
     unit_write_notes(&unit, "", NULL, &notes, &id);
   }

@@ -6,20 +6,44 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/hash.h"
+#include "instrument/diagnostics.h"
 #include "instrument/rewrite.h"
 #include "instrument/witnesses.h"
 #include "instrument/workspace.h"
 
+/* A front end stops after 100 errors, and one error can hide the next. */
+enum { MAX_RETRIES = 8 };
+
+/* `list` is in the form of BAD_LINES_FILE. */
+static void add_lines(struct unit *unit, const struct buffer *list,
+                      void (*add)(struct unit *unit, struct source_line place)) {
+  for (size_t at = 0; at < list->size; at += strlen(list->data + at) + 1) {
+    char *name = NULL;
+    uint32_t line = (uint32_t)strtoul(list->data + at, &name, 10);
+    for (uint32_t file = 0; *name && file < unit->tokens.files.count; file++)
+      if (!strcmp(unit->tokens.files.items[file].name, name + 1)) add(unit, (struct source_line){file, line});
+  }
+}
+
+static void add_bad_line(struct unit *unit, struct source_line place) {
+  LIST_ADD(&unit->bad_lines, place);
+}
+
+static void add_rejected_line(struct unit *unit, struct source_line place) {
+  for (size_t i = 0; i < unit->rejected.list.count; i++) {
+    struct rejected_line *known = &unit->rejected.list.items[i];
+    if (known->place.file != place.file || known->place.line != place.line) continue;
+    known->times++;
+    return;
+  }
+  LIST_ADD(&unit->rejected.list, (struct rejected_line){place, 1});
+}
+
 static void read_bad_lines(struct unit *unit) {
   struct buffer list = {0};
   workspace_read(BAD_LINES_FILE, &list);
-  for (size_t at = 0; at < list.size; at += strlen(list.data + at) + 1) {
-    char *name = NULL;
-    uint32_t line = (uint32_t)strtoul(list.data + at, &name, 10);
-    for (uint32_t file = 0; *name && file < unit->tokens.files.count; file++)
-      if (!strcmp(unit->tokens.files.items[file].name, name + 1))
-        LIST_ADD(&unit->bad_lines, (struct source_line){file, line});
-  }
+  add_lines(unit, &list, add_bad_line);
   buffer_free(&list);
 }
 
@@ -60,6 +84,7 @@ bool unit_read(const struct command_line *command, enum side side, struct unit *
       .level = unit->settings.level,
       .cpp11 = command_find(command, "--c++11"),
       .wanted_files = unit->sources.is_wanted,
+      .rejected = &unit->rejected,
       .overloaded = &unit->overloaded,
       .bad_lines = unit->bad_lines.items,
       .bad_line_count = unit->bad_lines.count,
@@ -113,23 +138,54 @@ static struct outcome compile_once(const struct unit *unit, const struct command
   return outcome;
 }
 
-struct outcome unit_compile(struct unit *unit, const struct command_line *command, const char *spelling) {
-  struct outcome outcome = compile_once(unit, command, spelling);
-  while (!outcome_is_good(&outcome) &&
-         scan_learn_overloads(buffer_text(&outcome.errors), &unit->overloaded)) {
-    struct error error;
-    scan_free(&unit->scan);
-    if (!scan_tokens(&unit->tokens, &unit->options, &unit->scan, &error)) give_up(unit, error.message);
-    outcome_free(&outcome);
-    outcome = compile_once(unit, command, spelling);
+static uint64_t hash_edits(const struct scan *scan) {
+  uint64_t hash = 0;
+  for (size_t i = 0; i < scan->edits.count; i++) {
+    const struct edit *edit = &scan->edits.items[i];
+    hash = hash_more(hash_more(hash, &edit->offset, sizeof edit->offset), edit->text, strlen(edit->text));
   }
-  return outcome;
+  return hash;
+}
+
+/* True if the edits are now others. */
+static bool scan_again(struct unit *unit) {
+  uint64_t before = hash_edits(&unit->scan);
+  struct error error;
+  scan_free(&unit->scan);
+  if (!scan_tokens(&unit->tokens, &unit->options, &unit->scan, &error)) give_up(unit, error.message);
+  return hash_edits(&unit->scan) != before;
+}
+
+static bool avoid_rejected_edits(struct unit *unit, const char *messages) {
+  struct buffer list = {0};
+  bool changed = false;
+  diagnostics_find_lines(messages, false, &list);
+  for (int times = 0; times < MAX_REJECTIONS && list.size && !changed; times++) {
+    add_lines(unit, &list, add_rejected_line);
+    changed = scan_again(unit);
+  }
+  buffer_free(&list);
+  return changed;
+}
+
+struct outcome unit_compile(struct unit *unit, const struct command_line *command, const char *spelling) {
+  for (int retries = 0;;) {
+    struct outcome outcome = compile_once(unit, command, spelling);
+    if (outcome_is_good(&outcome) || !unit->scan.edits.count) return outcome;
+    const char *messages = buffer_text(&outcome.errors);
+    if (scan_learn_overloads(messages, &unit->overloaded))
+      scan_again(unit);
+    else if (retries++ == MAX_RETRIES || !avoid_rejected_edits(unit, messages))
+      return outcome;
+    outcome_free(&outcome);
+  }
 }
 
 void unit_free(struct unit *unit) {
   for (size_t i = 0; i < unit->problems.count; i++) free(unit->problems.items[i]);
   free(unit->problems.items);
   free(unit->bad_lines.items);
+  free(unit->rejected.list.items);
   free(unit->overloaded.numbers.items);
   buffer_free(&unit->refusal);
   scan_free(&unit->scan);

@@ -16,6 +16,7 @@ struct unit {
   struct scan scan;
   struct buffer refusal;
   LIST(struct source_line) bad_lines;
+  struct rejected_lines rejected;
   struct overloaded_expressions overloaded;
   LIST(char *) problems;
 };
@@ -30,5 +31,6 @@ void unit_scan(struct unit *unit);
 /* Scans it again with every site unmeasured for this cause, and warns of that. */
 void unit_refuse(struct unit *unit, const char *cause);
 
-/* Runs the stage on the text with its probes. It scans again if that reveals an overloaded && or ||. */
+/* Runs the stage on the text with its probes. It scans again while the errors reveal an overloaded && or
+ * ||, or an operand that the scanner misread. */
 struct outcome unit_compile(struct unit *unit, const struct command_line *command, const char *spelling);
