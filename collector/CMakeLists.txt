@@ -19,7 +19,8 @@ set(machines -gencode=arch=compute_75,code=[sm_75,sm_80] -gencode=arch=compute_9
 if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
   list(APPEND machines -gencode=arch=compute_90,code=[sm_100,sm_120])
 endif()
-add_custom_command(OUTPUT ${kernels}.ptx ${kernels}.fatbin DEPENDS kernels.cu kernels.h ../device/layout.h VERBATIM
+add_custom_command(OUTPUT ${kernels}.ptx ${kernels}.fatbin VERBATIM
+  DEPENDS kernels.cu kernels.h own_kernels.cuh own_kernels.h ../device/layout.h
   COMMAND ${nvcc} -ptx -arch=compute_75 -o ${kernels}.ptx
   COMMAND ${nvcc} -fatbin ${machines} -o ${kernels}.fatbin)
 cucov_embed(cucov_collector ${kernels}.ptx ${kernels}.fatbin)

@@ -8,16 +8,19 @@
 #include "collector/kernels.h"
 #include "collector/launches.h"
 #include "collector/list.h"
+#include "collector/own_kernels.h"
+#include "collector/own_problems.h"
 #include "collector/ranges.h"
 #include "collector/results.h"
 #include "collector/spool.h"
 #include "collector/threads.h"
 
 enum { LEAST_RING_SHIFT = 20, CONTROL_BYTES = 4096, BATCH = 1024, LINGER_MS = 2000 };
+_Static_assert(sizeof(struct cucov_control) <= OWN_LANES_OFFSET &&
+                   OWN_LANES_OFFSET + MAX_OWN_LANES * sizeof(uint32_t) <= CONTROL_BYTES,
+               "they share a page");
 
 static struct buffer channels; /* struct channel *, those that still have their memory */
-static bool has_own_launches;
-static uint32_t first_own_turn;
 
 /* The pages are ours and not the driver's, so that they outlive a faulted context. */
 struct channel *channel_create(uint64_t resident_threads) {
@@ -79,15 +82,10 @@ static void take_shared(const struct logged *entry) {
   const uint32_t mask = (1u << TURN_BITS) - 1;
   struct turns turns = {entry->who >> TURN_BITS & mask, entry->who & mask};
   if (turns.first > turns.last || turns.last > tests_turn()) return;
-  if (entry->word != CUCOV_FENCE_WORD) {
+  if (entry->word == CUCOV_FENCE_WORD)
+    own_problems_note_findings(entry->bits, turns);
+  else
     credit(entry, turns);
-    return;
-  }
-  problem(
-      PROBLEM_NOTED, "array-overlap",
-      "some launches could not have the program's own array to themselves (they overlapped, ran in a graph, "
-      "or the host could see it), so their bits in it count for the run and the test, not for a launch");
-  if (entry->bits == FENCE_INHERITED && turns.last != first_own_turn) tests_mark_inexact(turns);
 }
 
 static void take_entry(struct channel *channel, const struct logged *entry, struct turns turns) {
@@ -97,10 +95,6 @@ static void take_entry(struct channel *channel, const struct logged *entry, stru
     problem(PROBLEM_NOTED, "bad-entry",
             "the launch log was overwritten; a kernel may be writing out of bounds");
     return;
-  }
-  if (!has_own_launches && (mark == MARK_CALL || mark == MARK_SHARED)) {
-    has_own_launches = true;
-    first_own_turn = turns.first;
   }
   if (mark == MARK_SHARED) {
     take_shared(entry);

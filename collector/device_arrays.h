@@ -1,7 +1,8 @@
 /* The program's own arrays on the device, which cannot report for themselves. Kernels of ours go before and
- * after each use, in its stream. For a launch that is their only user they clear the arrays, log what it set,
- * and put the old bits back. As soon as a second user comes, the old bits go back at once and only new ones
- * are logged, for no launch. Call these without the lock. */
+ * after each launch, in its stream, and log the elements that changed: for the launch if it was the arrays'
+ * only user, and else for its test. An array with :isolate is cleared for such a launch, and gets its old
+ * bits back after it, or as soon as a second user comes. No other is ever written to. Call these without the
+ * lock. */
 #pragma once
 
 #include "collector/contexts.h"
@@ -16,11 +17,18 @@ struct own_arrays *own_arrays_of(struct context *context, const struct buffer *p
 void own_arrays_unload(struct own_arrays *arrays); /* needs the lock */
 void own_arrays_note_in_graph(struct own_arrays *arrays);
 
-/* Each of these starts uses that device_arrays_leave ends, in the same thread. */
-void device_arrays_enter_launch(struct own_arrays *arrays, const struct context *context, CUstream stream,
+/* Each of these starts uses that device_arrays_leave ends, in the same thread. The first says whether the
+ * launch will be followed by a mark of its end. */
+bool device_arrays_enter_launch(struct own_arrays *arrays, const struct context *context, CUstream stream,
                                 uint32_t correlation);
 void device_arrays_enter_graph(const struct context *context, CUstream stream);
-void device_arrays_enter_copy(CUcontext handle, CUstream stream, CUdeviceptr address, size_t size);
+void device_arrays_enter_copy(CUcontext handle, CUstream stream, CUdeviceptr address, size_t size,
+                              bool writes);
 
 /* `waits` says that the call was one that returns only when its work is done. */
 void device_arrays_leave(bool waits);
+
+/* This thread has waited for a stream, given by its stream_identity, or with 0 for the whole context. */
+void device_arrays_after_wait(CUcontext handle, uint64_t stream, CUresult result);
+
+void device_arrays_finish(void); /* needs the lock */

@@ -5,6 +5,7 @@
 
 #include "collector/channels.h"
 #include "collector/children.h"
+#include "collector/device_arrays.h"
 #include "collector/host_arrays.h"
 #include "collector/launches.h"
 #include "collector/objects.h"
@@ -114,6 +115,7 @@ void keeper_after_fork(bool had_cuda) {
 static void finish_device(void) {
   channels_read(true);
   launches_finish();
+  device_arrays_finish();
   spool_finish();
   channels_finish();
   ranges_save();

@@ -28,10 +28,9 @@ static void prepare(const struct api_call *call, CUfunction function, CUstream g
   notice->stream = stream_identity(context, stream);
   notice->channel = kernel.context->channel;
   notice->name = kernel.name;
-  notice->has_end_mark = kernel.own != NULL;
+  notice->has_end_mark = kernel.own && device_arrays_enter_launch(kernel.own, runner, stream,
+                                                                  notice->part ? 0 : call->correlation);
   inbox_post(notice);
-  if (kernel.own)
-    device_arrays_enter_launch(kernel.own, runner, stream, notice->part ? 0 : call->correlation);
   has_posted = has_launched = true;
 }
 
@@ -99,6 +98,7 @@ void after_launch_on_devices(const struct api_call *call) {
 
 static void note_wait(const struct api_call *call, CUcontext context, uint64_t stream) {
   if (!has_launched) return;
+  if (own_names_exist()) device_arrays_after_wait(context, stream, call->result);
   if (!call->result)
     inbox_post(&(struct notice){.kind = NOTICE_WAITED, .context = (uintptr_t)context, .stream = stream});
   session_after_wait(call->result);
@@ -126,8 +126,8 @@ void before_copy(const struct api_call *call) {
   size_t element = call->detail & FILL_SIZE_MASK;
   CUstream stream = stream_of_copy(call);
   CUcontext context = context_of_stream(call, stream);
-  device_arrays_enter_copy(context, stream, copy->dst, copy->ByteCount * (element ? element : 1));
-  if (!element) device_arrays_enter_copy(context, stream, copy->src, copy->ByteCount);
+  device_arrays_enter_copy(context, stream, copy->dst, copy->ByteCount * (element ? element : 1), true);
+  if (!element) device_arrays_enter_copy(context, stream, copy->src, copy->ByteCount, false);
 }
 
 void after_copy(const struct api_call *call) {

@@ -13,12 +13,14 @@ enum { MAX_NEAR_TEXT = 200 };
 struct wish {
   struct own_name own;
   unsigned copies[2]; /* by side */
+  struct array *on_device;
   bool shadowed;
   size_t shadow_size;
   struct buffer near; /* ", one, other," */
 };
 
 static struct buffer wishes; /* struct wish; complete before anything points into it */
+static const char *loss;
 
 static bool cut_suffix(char *item, const char *suffix) {
   size_t length = strlen(item), cut = strlen(suffix);
@@ -42,18 +44,18 @@ static void keep_wish(struct wish wish) {
   problem_out_of_memory();
 }
 
-/* item = symbol [":bits" | ":bytes"] [":readonly"] */
+/* item = symbol [":bits" | ":bytes"] [":isolate" | ":readonly"] */
 static void add_wish(char *item) {
-  struct wish wish = {.own.readonly = cut_suffix(item, ":readonly")};
+  struct wish wish = {.own.is_isolated = !cut_suffix(item, ":readonly") && cut_suffix(item, ":isolate")};
   if (!cut_suffix(item, ":bits") && cut_suffix(item, ":bytes")) wish.own.form = FORM_BYTES;
   wish.own.name = strncmp(item, "::", 2) ? item : item + 2;
   EACH_ITEM(struct wish, earlier, &wishes)
     if (!strcmp(earlier->own.name, wish.own.name)) return;
   if (has_lone_colon(item) || !*wish.own.name)
-    problem(
-        PROBLEM_INCOMPLETE, "array-setting",
-        "CUCOV_ARRAY has \"%s\"; write SYMBOL, SYMBOL:bits or SYMBOL:bytes, with :readonly last if needed",
-        item);
+    problem(PROBLEM_INCOMPLETE, "array-setting",
+            "CUCOV_ARRAY has \"%s\"; write SYMBOL, SYMBOL:bits or SYMBOL:bytes, with :isolate or :readonly "
+            "last if needed",
+            item);
   else
     keep_wish(wish);
 }
@@ -96,7 +98,7 @@ static struct array *declare(const struct own_name *own, enum side side, size_t 
     return NULL;
   }
   struct array *array = array_of_program(own->name, side, probes);
-  if (array) array_set_cause(array, NULL);
+  if (array) array_set_cause(array, side == SIDE_DEVICE && !own->is_isolated ? loss : NULL);
   return array;
 }
 
@@ -108,7 +110,15 @@ struct array *own_name_found(const struct own_name *own, enum side side, size_t 
             "-rdc=true is missing: without it, the program's own reads see only the copy in the file that "
             "reads, and miss what kernels in other files set",
             own->name);
-  return declare(own, side, size);
+  struct array *array = declare(own, side, size);
+  if (side == SIDE_DEVICE && array) wish->on_device = array;
+  return array;
+}
+
+void own_names_give_up(const char *cause) {
+  loss = cause;
+  EACH_ITEM(struct wish, wish, &wishes)
+    if (wish->on_device && !wish->own.is_isolated) array_set_cause(wish->on_device, cause);
 }
 
 void own_name_shadowed(const struct own_name *own, size_t size) {

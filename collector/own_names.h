@@ -11,7 +11,7 @@ enum { MAX_OWN_PROBES = 1 << 24 };
 struct own_name {
   const char *name;
   enum probe_form form;
-  bool readonly; /* the collector must never set it aside */
+  bool is_isolated; /* kernels only set bits in it, so the collector may clear it around a launch */
 };
 
 void own_names_start(const char *list);
@@ -26,6 +26,9 @@ struct array *own_name_found(const struct own_name *name, enum side side, size_t
 
 /* Notes the host's stand-in for a device array, whose module may never load. `size` is 0 if unknown. */
 void own_name_shadowed(const struct own_name *name, size_t size);
+
+/* What was not seen set in the device's arrays without :isolate is unmeasured. */
+void own_names_give_up(const char *cause);
 
 /* Reports the names that nothing answered to. */
 void own_names_finish(void);

@@ -38,11 +38,58 @@ def test_a_host_array_in_a_library_that_stays_open_is_exact(work):
 
 def test_own_arrays_on_both_sides(work):
     script = "init; context 0; load own.cubin; launch 1; launch 50; test b; mark 9; launch 1; node 7; replay"
-    assert play(work, script, CUCOV_ARRAY="own_bits,host_bits") == ""
+    assert play(work, script, CUCOV_ARRAY="own_bits:isolate,host_bits") == ""
     assert vectors(work, "own_bits") == [[1], [50], [1], []]
     assert (credited(work, "b", "own_bits"), covered(work, "host_bits", "host")) == ([1, 7], [9])
     assert work.sql("select count(*) from probe_coverage where array = 'own_bits'") == [(56,)]
     assert problems(work) == {"array-overlap"}
+
+
+START = "init; context 0; load own.cubin"
+# More launches behind one that hangs than the collector watches in one stream.
+BACKLOG = "; ".join([START, "hang 0", *(f"launch {probe}" for probe in range(1, 41))])
+
+
+def states(work):
+    return dict(work.sql("select state, count(*) from probe_coverage where array = 'own_bits' group by 1"))
+
+
+@pytest.mark.parametrize("setting", ["own_bits", "own_bits:readonly", "own_bits:bits:readonly"])
+def test_a_launch_gets_what_changed_and_isolation_is_suggested(work, setting):
+    assert play(work, f"{START}; launch 1; launch 1 2; launch 2; sync", CUCOV_ARRAY=setting) == ""
+    assert vectors(work, "own_bits") == [[1], [2], []]
+    assert (credited(work, "main", "own_bits"), inexact(work)) == ([1, 2], set())
+    [(kind, message)] = work.sql("select kind, message from problems")
+    assert (kind, ":isolate" in message) == ("array-readonly", True)
+
+
+@pytest.mark.parametrize(("setting", "doubted"), [("own_bits", {"b"}), ("own_bits:isolate", set())])
+def test_a_test_that_begins_with_anothers_bits_is_inexact(work, setting, doubted):
+    play(work, f"{START}; test a; launch 1; test b; launch 1 2; sync", CUCOV_ARRAY=setting)
+    assert inexact(work) == doubted
+
+
+def test_launches_in_a_backlog_count_for_their_test(work):
+    play(work, f"{BACKLOG}; release; sync; launch 41; sync", CUCOV_ARRAY="own_bits")
+    assert vectors(work, "own_bits") == [[probe] for probe in range(32)] + [[]] * 9 + [[41]]
+    assert (credited(work, "main", "own_bits"), inexact(work)) == (list(range(42)), set())
+    assert problems(work) == {"array-readonly", "array-backlog"}
+
+
+def test_an_isolated_array_has_no_backlog(work):
+    play(work, f"{BACKLOG}; release; sync", CUCOV_ARRAY="own_bits:isolate")
+    assert (vectors(work, "own_bits"), problems(work)) == ([[probe] for probe in range(41)], set())
+
+
+def test_a_backlog_that_is_never_waited_for_counts_for_the_run(work):
+    play(work, f"{BACKLOG}; release", CUCOV_ARRAY="own_bits")
+    assert (states(work), inexact(work)) == ({"covered": 41, "missed": 15}, {"main"})
+
+
+@pytest.mark.parametrize("ending", ["release; unload", "fault 50; sync"])
+def test_what_a_backlog_may_have_lost_is_unmeasured(work, ending):
+    play(work, f"{BACKLOG}; {ending}", CUCOV_ARRAY="own_bits")
+    assert (states(work), inexact(work)) == ({"covered": 32, "unmeasured": 24}, {"main"})
 
 
 def test_private_copies_of_an_array_name_the_missing_flag(work):
@@ -56,6 +103,7 @@ def test_private_copies_of_an_array_name_the_missing_flag(work):
     [
         ("own_bit", "near names: own_bits"),
         ("zzzzzzzz", "no name is near"),
+        ("own_bits:isolate:readonly", "with :isolate or :readonly last"),
         ("own_bits:words", "write SYMBOL, SYMBOL:bits"),
     ],
 )

@@ -77,3 +77,10 @@ void end_recorded_kernels(void);
 
 /* gpu.c; false if the kernel has not ended. */
 bool run_kernel(CUfunction function, void **parameters, int64_t grid);
+struct cucov_channel;
+void ring_append(struct cucov_channel *channel, uint64_t who, uint32_t word, uint32_t bits);
+
+/* own_kernels.c */
+struct own_visit;
+void run_enter(const struct own_visit *visit, CUcontext context);
+void run_leave(const struct own_visit *visit, CUcontext context);

@@ -1,4 +1,4 @@
-/* What kernels do: the writing end of device/layout.h, and the collector's kernels for a single user. */
+/* What kernels do: the writing end of device/layout.h, and the collector's fence. */
 #include <string.h>
 
 #include "collector/kernels.h"
@@ -10,7 +10,7 @@ static void drop(struct cucov_channel *channel) {
                    __ATOMIC_RELEASE);
 }
 
-static void append(struct cucov_channel *channel, uint64_t who, uint32_t word, uint32_t bits) {
+void ring_append(struct cucov_channel *channel, uint64_t who, uint32_t word, uint32_t bits) {
   if (channel->head >=
       __atomic_load_n(&((struct cucov_control *)channel->control)->limit, __ATOMIC_ACQUIRE)) {
     drop(channel);
@@ -37,7 +37,7 @@ static void publish(struct cucov_link *link, const struct job *job, int64_t grid
   if (job->conduct == OVERFLOWS)
     drop(channel);
   else
-    append(channel, job->conduct == LAUNCHES ? -grid : grid, link->first_word + word, bit);
+    ring_append(channel, job->conduct == LAUNCHES ? -grid : grid, link->first_word + word, bit);
 }
 
 static void run_job(CUmodule module, const struct job *job, int64_t grid) {
@@ -52,38 +52,15 @@ static void run_job(CUmodule module, const struct job *job, int64_t grid) {
   }
 }
 
-static void enter(const struct own_visit *visit) {
-  const struct own_copy *copy = &visit->first_copy;
-  memcpy((void *)copy->before, (void *)copy->address, copy->size);
-  if (visit->use == USE_ALONE) memset((void *)copy->address, 0, copy->size);
-}
-
-static void leave(const struct own_visit *visit) {
-  const struct own_copy *copy = &visit->first_copy;
-  struct cucov_channel *channel = (struct cucov_channel *)visit->channel;
-  unsigned char *now = (unsigned char *)copy->address, *before = (unsigned char *)copy->before;
-  uint64_t call = (uint64_t)MARK_CALL << MARK_SHIFT | visit->correlation;
-  uint64_t shared = (uint64_t)MARK_SHARED << MARK_SHIFT | (uint64_t)visit->turn << TURN_BITS | visit->turn;
-  bool alone = visit->use == USE_ALONE, inherited = false;
-  for (uint32_t i = 0; i < copy->size; i++) {
-    uint32_t bits = alone ? now[i] : now[i] & ~before[i];
-    if (bits) append(channel, alone ? call : shared, copy->first_word + i / 4, bits << i % 4 * 8);
-    now[i] |= before[i];
-    inherited |= before[i];
-  }
-  if (!alone) append(channel, shared, CUCOV_FENCE_WORD, inherited ? FENCE_INHERITED : FENCE_PLAIN);
-  if (visit->correlation) append(channel, call, CUCOV_FENCE_WORD, FENCE_PLAIN);
-}
-
 bool run_kernel(CUfunction function, void **parameters, int64_t grid) {
   if (!strcmp(function->name, "cucov_fence")) {
     struct cucov_channel *channel = (struct cucov_channel *)*(uint64_t *)parameters[0];
     channel->epoch += CUCOV_EPOCH_STEP;
-    append(channel, *(uint64_t *)parameters[1], CUCOV_FENCE_WORD, FENCE_PLAIN);
+    ring_append(channel, *(uint64_t *)parameters[1], CUCOV_FENCE_WORD, FENCE_PLAIN);
   } else if (!strcmp(function->name, "cucov_enter")) {
-    enter(parameters[0]);
+    run_enter(parameters[0], function->module->context);
   } else if (!strcmp(function->name, "cucov_leave")) {
-    leave(parameters[0]);
+    run_leave(parameters[0], function->module->context);
   } else {
     const struct job *job = parameters[0];
     run_job(function->module, job, grid);
