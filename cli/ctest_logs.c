@@ -10,6 +10,7 @@
 #include "common/must.h"
 #include "common/terminal.h"
 #include "store/names.h"
+#include "store/secrets.h"
 
 struct ctest_logs ctest_logs_watch(void) {
   const char *temporary = getenv("TMPDIR");
@@ -39,6 +40,13 @@ static const char *test_in(const char *line) {
   return length && !strncmp(line + length, label, strlen(label)) ? line + length + strlen(label) : NULL;
 }
 
+/* Under the name that the collector gives it; see collector/process.c. */
+static void add_test(struct database *database, int64_t run, const char *given, const char *command) {
+  char *name = sql_need(database, secrets_are_in(command) ? secrets_hide(given) : strdup(given));
+  if (name) sql_do(database, "run_test_add", run, test_id(database, name), false);
+  free(name);
+}
+
 /* A test that was not started has an empty command. */
 static void add_tests_of_log(const char *path, struct database *database, int64_t run) {
   static const char started[] = "Command: \"", output_ends[] = "<end of output>";
@@ -47,7 +55,7 @@ static void add_tests_of_log(const char *path, struct database *database, int64_
   bool is_output = false;
   for (size_t room = 0; log && read_line(log, &line, &room);) {
     if (test && !strncmp(line, started, strlen(started)) && line[strlen(started)] != '"')
-      sql_do(database, "run_test_add", run, test_id(database, test), false);
+      add_test(database, run, test, line);
     free(test);
     is_output = is_output ? !strstr(line, output_ends) : !strcmp(line, "Output:");
     test = !is_output && test_in(line) ? must_strdup(test_in(line)) : NULL;

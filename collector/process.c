@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "store/secrets.h"
 
 const char *setting(const char *name) {
   const char *value = secure_getenv(name);
@@ -29,24 +30,40 @@ static int64_t find_rank(void) {
   return -1;
 }
 
-/* The command line with spaces between its words. `*name` is where the program's name starts, past its
- * folder.
- */
-static char *read_command(size_t *name) {
+/* Its words, with a NUL between them. */
+static struct buffer read_command(void) {
   struct buffer words = {0};
   struct error ignored;
   if (!file_read("/proc/self/cmdline", &words, &ignored) || !words.size)
     buffer_add_string(&words, program_invocation_name);
-  if (words.failed) {
-    buffer_free(&words);
-    return NULL;
-  }
-  const char *slash = strrchr(words.data, '/');
-  *name = slash ? (size_t)(slash + 1 - words.data) : 0;
   while (words.size && !words.data[words.size - 1]) words.size--;
-  for (size_t i = 0; i < words.size; i++)
-    if (!words.data[i]) words.data[i] = ' ';
-  return words.data;
+  return words;
+}
+
+/* NULL if memory ran out. */
+static char *without_secrets(const char *words, size_t size, bool *has_secrets) {
+  struct buffer text = {0};
+  *has_secrets |= secrets_hide_in_words(words, size, &text);
+  if (text.failed) buffer_free(&text);
+  return text.data;
+}
+
+/* A runner finds a test by its given name, so that stays as it is unless it may quote a secret argument. */
+static void name_command(struct process *process) {
+  const char *arguments = setting("CUCOV_ARGUMENTS"), *given = setting("CUCOV_TEST");
+  struct buffer words = read_command();
+  bool keeps_arguments = !arguments || strcmp(arguments, "0"), has_secrets = false;
+  if (!words.failed) {
+    size_t size = keeps_arguments ? words.size : strlen(words.data);
+    if (!keeps_arguments) free(without_secrets(words.data, words.size, &has_secrets));
+    const char *name = basename(words.data);
+    process->facts.command = without_secrets(words.data, size, &has_secrets);
+    if (given)
+      process->test = has_secrets ? secrets_hide(given) : strdup(given);
+    else
+      process->test = without_secrets(name, size - (size_t)(name - words.data), &has_secrets);
+  }
+  buffer_free(&words);
 }
 
 static const char *find_database(const char *directory) {
@@ -74,20 +91,17 @@ void process_restart(struct process *process) {
 
 bool process_describe(struct process *process, struct error *error) {
   static char host[HOST_NAME_MAX + 1], directory[PATH_MAX];
-  const char *database = setting("CUCOV_DB"), *run = setting("CUCOV_RUN"), *test = setting("CUCOV_TEST");
+  const char *database = setting("CUCOV_DB"), *run = setting("CUCOV_RUN");
   if (!getcwd(directory, sizeof directory) && (!database || *database != '/'))
     return failure(error, "the current folder has no path (%s); set CUCOV_DB to an absolute one",
                    strerror(errno));
   gethostname(host, sizeof host - 1);
-  size_t name = 0;
-  char *command = read_command(&name);
-  process->facts = (struct shard_process){.run = strdup(run ? run : "default"),
-                                          .host = host,
-                                          .command = command,
-                                          .directory = directory,
-                                          .rank = find_rank()};
+  process->facts = (struct shard_process){
+      .run = strdup(run ? run : "default"), .host = host, .directory = directory, .rank = find_rank()};
   process->database = find_database(directory);
-  if (command) process->test = test ? strdup(test) : command + name;
+  process->test = NULL;
+  name_command(process);
   process_restart(process);
-  return (process->facts.run && process->database && process->test) || failure(error, "out of memory");
+  return (process->facts.run && process->facts.command && process->database && process->test) ||
+         failure(error, "out of memory");
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/buffer.h"
+#include "store/secrets.h"
 
 enum { MOST_RUNS_LISTED = 12 };
 
@@ -43,17 +44,22 @@ bool runs_exist(struct database *database) {
   return sql_number(database, "runs_newest_first");
 }
 
+static void add_label(struct database *database, int64_t run, const char *label) {
+  struct buffer text = {0};
+  secrets_hide_in_words(label, strlen(label), &text);
+  char *key = sql_need(database, text.failed ? NULL : text.data);
+  char *sign = key ? strchr(key, '=') : NULL; /* none if the key itself was a secret */
+  if (sign) *sign = '\0';
+  if (key) sql_do(database, "run_set_label", run, key, sign ? sign + 1 : "");
+  buffer_free(&text);
+}
+
 bool run_record(struct database *database, const struct run_start *start, const char *const *labels,
                 size_t label_count, struct error *error) {
   sql_begin_writing(database);
   int64_t run = run_join(database, start);
   sql_do(database, "run_note_other_commit", run, start->git_commit);
-  for (size_t i = 0; i < label_count; i++) {
-    size_t key_length = strcspn(labels[i], "=");
-    char *key = sql_need(database, strndup(labels[i], key_length));
-    sql_do(database, "run_set_label", run, key, labels[i] + key_length + 1);
-    free(key);
-  }
+  for (size_t i = 0; i < label_count; i++) add_label(database, run, labels[i]);
   return sql_end(database, error);
 }
 

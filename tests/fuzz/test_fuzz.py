@@ -18,7 +18,7 @@ import pytest
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("clang"), reason="needs clang")]
 
 TESTS = Path(__file__).parent.parent
-RUNS = {"scanner": 10000, "ptx": 3000, "elf": 30000, "notes": 30000, "messages": 5000}
+RUNS = {"scanner": 10000, "ptx": 3000, "elf": 30000, "notes": 30000, "messages": 5000, "secrets": 20000}
 WORDS = {
     "scanner": """if( else for( while( do switch( case default: goto break; return try catch( throw constexpr
         template< requires operator struct namespace enum asm( sizeof( decltype( static && || ? :: -> ... [[ ]]
@@ -27,6 +27,8 @@ WORDS = {
     "ptx": """__cucov_words [__cucov_words+64] cucov~0,~3,~%r1; selp.b32 or.b32 shl.b32 cvta.shared.u64 @!%p1 ret;
         exit; trap; call.uni brx.idx .branchtargets .func .entry .weak //~begin~inline~asm //~end~inline~asm""",
     "messages": "/*<cucov*/ /*cucov>*/ :~error at~line~ ~of~ #$~ cicc -dlto lto_90 .cudafe1.cpp -fsanitize=",
+    "secrets": """--token --key= -u -c password= Authorization:~ Bearer~ Basic https:// @ ?sig= "secret": \\" '
+        ghp_ -----BEGIN~""",
 }
 SOURCE = """
 inline __noinline__ __device__ int callee(int x) { if (x > 9) asm("exit;"); return x < 0 && x != -3 ? 1 : x; }
@@ -105,6 +107,11 @@ def seeds_of_notes(work):
 def seeds_of_messages(work):
     yield work.run("nvcc", "--dryrun", "-dlto", "-dc", "a.cu").stderr.encode()
     yield b"a.cu(3): error: no\n  if (/*<cucov*/f(/*cucov>*/x)\n            ^\n\x1b[1mb.h:7:1: error: no\n"
+
+
+def seeds_of_secrets(work):
+    yield b"app\0--api-key\0abc\0https://me:pw@host/a?token=b&n=1\0-H\0Authorization: Bearer c"
+    yield b'sh\0-c\0TOKEN=\'a b\' app --pass 2 "{\\"secrets\\": [1, {}]}" a=1,pwd=x,b=2 me:pw@host'
 
 
 def dictionary(words):
