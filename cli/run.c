@@ -14,6 +14,7 @@
 #include "common/buffer.h"
 #include "common/file.h"
 #include "store/pending.h"
+#include "store/secrets.h"
 #include "store/sources.h"
 
 struct request {
@@ -127,7 +128,9 @@ static void set_environment(const struct request *request, const char *database,
   free(collector);
   setenv("CUCOV_DB", database, true);
   setenv("CUCOV_RUN", run, true);
-  if (request->test) setenv("CUCOV_TEST", request->test, true);
+  char *test = request->test ? secrets_hide(request->test) : NULL;
+  if (test) setenv("CUCOV_TEST", test, true);
+  free(test);
   struct buffer arrays = {0};
   for (size_t i = 0; i < request->arrays.count; i++)
     buffer_printf(&arrays, "%s%s", i ? "," : "", request->arrays.items[i]);
@@ -181,7 +184,8 @@ static int run(int argc, char **argv) {
       {"test", "NAME", "the test that launches belong to (default: each program's command line)",
        .text = &request.test},
       {"label", "KEY=VALUE", "label the run; can be repeated", .list = &request.labels},
-      {"array", "SYMBOL", "also collect the program's own array, SYMBOL[:bits|:bytes]; can be repeated",
+      {"array", "SYMBOL",
+       "also collect the program's own array, SYMBOL[:bits|:bytes][:isolate]; can be repeated",
        .list = &request.arrays},
       {0}};
   const struct usage usage = {
