@@ -55,6 +55,8 @@ def compare_launches(folder: Path, collector: str) -> None:
         "CUCOV_HIT, collected": ("hand", on),
         "own array": ("plain", on | {"CUCOV_ARRAY": "own_array"}),
         "own managed array": ("plain", on | {"CUCOV_ARRAY": "managed_array"}),
+        "isolated array": ("plain", on | {"CUCOV_ARRAY": "own_array:isolate"}),
+        "isolated managed": ("plain", on | {"CUCOV_ARRAY": "managed_array:isolate"}),
     }
     for number, (way, (program, variables)) in enumerate(ways.items()):
         rows = [line.split(": ") for line in run(folder, [f"./{program}"], **variables)[0].splitlines()]
