@@ -24,15 +24,22 @@ static struct outcomes : std::set<std::tuple<const char *, int, int, unsigned>> 
   }
 } outcomes;
 
-#define DECIDE(position, condition) outcomes.note("branch", __LINE__, position, !!(condition))
-#define OPERAND(position, condition) outcomes.note("condition", __LINE__, position, !!(condition))
+#define DECIDE(position, ...) outcomes.note("branch", __LINE__, position, bool((__VA_ARGS__)))
+#define DECLARE(position, name, ...) AFTER(position, (__VA_ARGS__), name)
+#define OPERAND(position, ...) outcomes.note("condition", __LINE__, position, bool((__VA_ARGS__)))
 #define SELECT(value) outcomes.note("switch", __LINE__, 0, value)
 #else
-#define DECIDE(position, condition) condition
-#define OPERAND(position, condition) condition
+#define DECIDE(position, ...) __VA_ARGS__
+#define DECLARE(position, name, ...) __VA_ARGS__
+#define OPERAND(position, ...) __VA_ARGS__
 #define SELECT(value) value
 #endif
-#define CHOICE(condition, position) DECIDE(position, condition)
+// The parentheses of `condition` and `start` only hide commas from the macro.
+#define BARE(...) __VA_ARGS__
+#define CHOICE(condition, position) DECIDE(position, BARE condition)
+#define AFTER(position, start, ...) \
+  BARE start;                       \
+  DECIDE(position, __VA_ARGS__)
 
 #ifdef __CUDA_ARCH__
 #define STOP() __trap()
@@ -41,7 +48,7 @@ static struct outcomes : std::set<std::tuple<const char *, int, int, unsigned>> 
 #endif
 
 // Each thread has its own cells of shared and of global memory. Programs write to the first four.
-enum { ALWAYS_ZERO = 4, RECURSIONS, CELLS, BLOCK = 48, MAX_THREADS = 256 };
+enum { ALWAYS_ZERO = 4, RECURSIONS, CONVERSIONS, CELLS, BLOCK = 48, MAX_THREADS = 256 };
 
 typedef unsigned program(unsigned a, unsigned b, float x, unsigned *s, unsigned *g);
 
@@ -60,8 +67,8 @@ __host__ __device__ inline unsigned mix(unsigned hash, unsigned value) {
   return hash ^ hash >> 15;
 }
 
-template <program function>
-__host__ __device__ unsigned run_thread(unsigned input, unsigned *s, unsigned *g) {
+template <typename Program>
+__host__ __device__ unsigned run_thread(Program function, unsigned input, unsigned *s, unsigned *g) {
   for (unsigned i = 0; i < CELLS; i++) s[i] = g[i] = i < ALWAYS_ZERO ? mix(input, i) : 0;
 #ifdef __CUDA_ARCH__
   __syncthreads();  // so that the optimiser forgets what the cells hold
@@ -74,7 +81,14 @@ __host__ __device__ unsigned run_thread(unsigned input, unsigned *s, unsigned *g
   return hash;
 }
 
-#ifdef __CUDACC__
+#if defined __CUDACC__ && !defined HOST_ONLY
+template <program function>
+struct direct_call {
+  __host__ __device__ unsigned operator()(unsigned a, unsigned b, float x, unsigned *s, unsigned *g) const {
+    return function(a, b, x, s, g);
+  }
+};
+
 // Dynamic shared memory starts where the probes' variable seems to lie, so half of the programs use it.
 template <program function, bool is_dynamic>
 __global__ void kernel(unsigned input, unsigned *cells, unsigned *sum) {
@@ -82,38 +96,39 @@ __global__ void kernel(unsigned input, unsigned *cells, unsigned *sum) {
   extern __shared__ unsigned dynamic[];
   unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;
   unsigned *shared = (is_dynamic ? dynamic : fixed) + threadIdx.x * CELLS;
-  atomicAdd(sum, run_thread<function>(mix(input, thread), shared, cells + thread * CELLS));
+  atomicAdd(sum, run_thread(direct_call<function>(), mix(input, thread), shared, cells + thread * CELLS));
 }
 
 template <program function, unsigned seed>
-void run_on_device(unsigned input, unsigned threads) {
+void run_on_device(unsigned threads) {
   static unsigned *memory;
   if (!memory && cudaMalloc(&memory, (MAX_THREADS * CELLS + 1) * sizeof *memory) != cudaSuccess) return;
   unsigned block = threads < BLOCK ? threads : BLOCK;
   unsigned sum = 0;
   cudaMemset(memory, 0, sizeof sum);
   kernel<function, seed % 2>
-      <<<threads / block, block, BLOCK * CELLS * sizeof sum>>>(input, memory + 1, memory);
+      <<<threads / block, block, BLOCK * CELLS * sizeof sum>>>(mix(seed, threads), memory + 1, memory);
   cudaError_t error = cudaMemcpy(&sum, memory, sizeof sum, cudaMemcpyDeviceToHost);
   printf("device %u %u %08x%s\n", seed, threads, sum, error ? cudaGetErrorName(error) : "");
 }
+#define RUN_ON_DEVICE(function, seed) run_on_device<function, seed>(atoi(argv[i]));
+#else
+#define RUN_ON_DEVICE(function, seed)
 #endif
 
-template <program function, unsigned seed>
-void run(unsigned threads) {
+inline void run_on_host(program *function, unsigned seed, unsigned threads) {
   unsigned input = mix(seed, threads);
   unsigned sum = 0;
   for (unsigned thread = 0; thread < threads; thread++) {
     unsigned s[CELLS], g[CELLS];
-    sum += run_thread<function>(mix(input, thread), s, g);
+    sum += run_thread(function, mix(input, thread), s, g);
   }
   printf("host %u %u %08x\n", seed, threads, sum);
-#ifdef __CUDACC__
-  run_on_device<function, seed>(input, threads);
-#endif
 }
 
-#define RUN(function, seed) run<function, seed>(atoi(argv[i]));
+#define RUN(function, seed)                   \
+  run_on_host(function, seed, atoi(argv[i])); \
+  RUN_ON_DEVICE(function, seed)
 #define MAIN(runs)                   \
   int main(int argc, char **argv) {  \
     for (int i = 1; i < argc; i++) { \

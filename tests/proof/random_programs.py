@@ -1,9 +1,9 @@
 """Writes random __host__ __device__ programs, whose results depend on their inputs alone.
 
-    python3 tests/proof/random_programs.py SEED [COUNT] > programs.cu
+    python3 tests/proof/random_programs.py SEED [COUNT [overloads]] > programs.cu
 
 Each statement has a line of its own. Macros from proof.h mark the decisions and number them within their line.
-They vanish in every build but the oracle's.
+They vanish in every build but the oracle's. With -DHOST_ONLY the device has nothing to compile.
 """
 
 import random
@@ -12,8 +12,11 @@ import sys
 from dataclasses import dataclass, field, replace
 from itertools import count
 
+from misreadable import Misreadable
+
 VARIABLES = "abc"
 MAX_DEPTH = 4
+MISREADABLE = "`"  # marks such text until it is part of a line
 LINKAGES = ["static", "inline", "static __forceinline__", "static __noinline__", "__noinline__"]
 
 
@@ -23,6 +26,8 @@ class Line:
     counts: bool = True
     labels: list[int | None] = field(default_factory=list)  # of a switch; None is its default
     is_jumped_into: bool = False  # the head of a loop that has a label inside
+    is_misreadable: bool = False  # so its decisions may be unmeasured
+    seed: int | None = None  # of its program
 
 
 @dataclass(frozen=True)
@@ -39,8 +44,9 @@ class Place:
 class Function:
     """Loops are counted and a backward goto burns fuel, so every function ends."""
 
-    def __init__(self, rng: random.Random, name: str, callees: list[str]):
+    def __init__(self, rng: random.Random, name: str, callees: list[str], misreadable: Misreadable | None):
         self.rng, self.name, self.callees = rng, name, callees
+        self.misreadable = misreadable
         self.budget = rng.choice([2, 4, 7, 12])
         self.lines: list[Line] = []
         self.counter_count = 0
@@ -51,8 +57,12 @@ class Function:
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability
 
+    def misleads(self, probability: float) -> bool:
+        return self.misreadable is not None and self.chance(probability)
+
     def emit(self, place: Place, text: str, counts: bool = True) -> Line:
-        self.lines.append(Line("  " * (place.depth + 1) + text, counts))
+        indented = "  " * (place.depth + 1) + text.replace(MISREADABLE, "")
+        self.lines.append(Line(indented, counts, is_misreadable=MISREADABLE in text))
         return self.lines[-1]
 
     def atom(self, place: Place) -> str:
@@ -82,7 +92,7 @@ class Function:
         )
         callee = self.rng.choice(self.callees)
         if self.chance(0.04):
-            callee = f"(CHOICE(c & 4, @) ? {callee} : {self.rng.choice(self.callees)})"
+            callee = f"(CHOICE((c & 4), @) ? {callee} : {self.rng.choice(self.callees)})"
         return f"{callee}({first}, {second}, x, {self.rng.choice(['s, g', 's, g', 'g, s'])})"
 
     def test(self, place: Place, pure: bool) -> str:
@@ -115,12 +125,17 @@ class Function:
         return text
 
     def condition(self, place: Place, pure: bool = False) -> str:
+        if not pure and self.misleads(0.25):
+            return MISREADABLE + self.misreadable.condition()
         return self.operands(place, pure) if self.chance(0.3) else self.test(place, pure)
 
     def choice(self, place: Place, first: str, second: str, pure: bool = False) -> str:
-        return f"CHOICE({self.condition(place, pure)}, @) ? {first} : {second}"
+        return f"CHOICE(({self.condition(place, pure)}), @) ? {first} : {second}"
 
     def assignment(self, place: Place) -> None:
+        if self.misleads(0.45):
+            self.emit(place, MISREADABLE + self.misreadable.statement())
+            return
         variable, value = self.rng.choice(VARIABLES), self.value(place)
         if self.callees and place.loops < 2 and self.chance(0.25):
             call = self.call(place)
@@ -146,7 +161,9 @@ class Function:
         kind = self.rng.choice(
             ["return", "goto", *["break"] * 2 * place.can_break, *["continue"] * place.loops]
         )
-        if kind == "return":
+        if kind == "return" and self.misleads(0.3):
+            self.emit(place, f"return {MISREADABLE}{self.misreadable.result()};")
+        elif kind == "return":
             self.emit(place, f"return {self.value(place)} + BITS(x);")
         elif kind == "goto":
             if not self.awaited_labels or self.chance(0.5):
@@ -176,7 +193,11 @@ class Function:
             self.emit(place, "}", counts=False)
 
     def branch(self, place: Place) -> None:
-        self.arm(place, f"if (DECIDE(@, {self.condition(place)}))")
+        if self.misleads(0.2):
+            place = replace(place, can_be_entered=False)  # the head may declare a variable
+            self.arm(place, f"if ({MISREADABLE}{self.misreadable.head()})")
+        else:
+            self.arm(place, f"if (DECIDE(@, {self.condition(place)}))")
         while self.chance(0.2):
             self.arm(place, f"else if (DECIDE(@, {self.condition(place)}))")
         if self.chance(0.4):
@@ -190,6 +211,8 @@ class Function:
         goes_on = f"{i}++ < {bound}"
         if self.chance(0.25):
             goes_on = f"OPERAND($, {goes_on}) && OPERAND($, {self.test(inner, pure=False)})"
+        elif self.misleads(0.25):
+            goes_on = MISREADABLE + self.misreadable.guarded(goes_on)
         kind = self.rng.choice(["for", "for", "while", "do", "endless"])
         if kind == "for":
             if self.chance(0.4):
@@ -255,6 +278,10 @@ class Function:
 
     def write(self, linkage: str) -> list[Line]:
         top = Place()
+        if self.misreadable:
+            for declaration in self.misreadable.declarations():
+                self.emit(top, declaration)
+            self.emit(top, MISREADABLE + self.misreadable.statement())
         while self.budget > 0:
             self.statement(top)
         if "noinline" in linkage and self.chance(0.15):
@@ -263,6 +290,8 @@ class Function:
         for name in self.awaited_labels:
             self.label(top, name)
             self.assignment(top)
+        if self.misreadable:
+            self.emit(top, f"c += {self.misreadable.digest()};")
         self.emit(top, "return a + 3 * b + 5 * c + BITS(x);")
         counters = "".join(f", i{number + 1} = 0" for number in range(self.counter_count))
         parameters = "unsigned a, unsigned b, float x, unsigned *s, unsigned *g"
@@ -280,23 +309,30 @@ def number_marks(line: Line) -> Line:
     return replace(line, text=re.sub("[@$]", lambda mark: str(next(numbers[mark[0]])), line.text))
 
 
-def write_program(seed: int) -> list[Line]:
+def write_program(seed: int, has_overloads: bool) -> list[Line]:
     rng = random.Random(seed)
     lines: list[Line] = []
     callees: list[str] = []
     for index in range(rng.choice([0, 1, 1, 2])):
         name = f"helper_{seed}_{index}"
-        lines += Function(rng, name, callees[-1:]).write(rng.choice(LINKAGES))
+        misreadable = Misreadable(rng, has_overloads) if rng.random() < 0.3 else None
+        lines += Function(rng, name, callees[-1:], misreadable).write(rng.choice(LINKAGES))
         callees.append(name)
-    return lines + Function(rng, f"program_{seed}", callees).write("static")
+    return lines + Function(rng, f"program_{seed}", callees, Misreadable(rng, has_overloads)).write("static")
 
 
-def write_file(seeds: range) -> list[Line]:
-    lines = [Line('#include "proof.h"', counts=False)]
+def write_file(seeds: range, has_overloads: bool = False) -> list[Line]:
+    """One overloaded && changes how a whole unit must be probed, so only some files have any."""
+    start = [
+        "#if !defined HOST_ONLY || !defined __CUDA_ARCH__",
+        '#include "proof.h"',
+        '#include "misreadable.h"',
+    ]
+    lines = [Line(text, counts=False) for text in ["#define OVERLOADS"] * has_overloads + start]
     for seed in seeds:
-        lines += map(number_marks, write_program(seed))
+        lines += (replace(number_marks(line), seed=seed) for line in write_program(seed, has_overloads))
     programs = " ".join(f"RUN(program_{seed}, {seed})" for seed in seeds)
-    return [*lines, Line(f"MAIN({programs}) // LCOV_EXCL_LINE", counts=False)]
+    return [*lines, Line(f"MAIN({programs}) // LCOV_EXCL_LINE", counts=False), Line("#endif", counts=False)]
 
 
 def text_of(lines: list[Line]) -> str:
@@ -305,4 +341,6 @@ def text_of(lines: list[Line]) -> str:
 
 if __name__ == "__main__":
     start = int(sys.argv[1])
-    print(text_of(write_file(range(start, start + int([*sys.argv, "1"][2])))), end="")
+    print(
+        text_of(write_file(range(start, start + int([*sys.argv, "1"][2])), "overloads" in sys.argv)), end=""
+    )

@@ -1,6 +1,10 @@
 """Random programs give the plain build's results, gcov's coverage on the host, and the host's on the device.
 
-A long run takes half a second of one core for each program:
+A long run on the host is cheapest with no device code:
+
+    PROOF_PROGRAMS=10000 PROOF_SEED=0 PROOF_HOST_ONLY=1 scripts/test tests/proof/test_random_programs.py --dist load
+
+One on the GPU takes far longer for each program:
 
     PROOF_PROGRAMS=1000 PROOF_SEED=0 scripts/test-gpu PREFIX tests/proof/test_random_programs.py
 
@@ -21,12 +25,13 @@ import pytest
 from gcov_oracle import gcov_coverage
 from random_programs import text_of, write_file
 
-HARNESS = Path(__file__).with_name("proof.h").read_text()
+HEADERS = [Path(__file__).with_name(name) for name in ("proof.h", "misreadable.h")]
 PROGRAMS = int(os.environ.get("PROOF_PROGRAMS", "24"))
 FIRST_SEED = int(os.environ.get("PROOF_SEED", "0"))
 ARCH = os.environ.get("PROOF_ARCH")
 BUILDS = os.environ.get("PROOF_BUILDS")
-PROGRAMS_IN_A_FILE = max(8, min(42, -(-PROGRAMS // 24)))
+HOST_ONLY = "PROOF_HOST_ONLY" in os.environ
+PROGRAMS_IN_A_FILE = max(8, min(200 if HOST_ONLY else 42, -(-PROGRAMS // 32)))
 # With few threads much is missed, which shows false hits. With many, warps diverge.
 THREAD_COUNTS = ["1", "3", "96"]
 KINDS = {"line": ["function", "line"], "branch": ["function", "line", "branch"]}
@@ -39,29 +44,37 @@ class Batch:
     level: str
     flags: str
     eager: bool = False
+    overloads: bool = False
 
     def __str__(self):
-        return f"{self.seeds.start}-{self.level}{self.flags.replace(' ', '')}{'-eager' * self.eager}"
+        modes = "-eager" * self.eager + "-overloads" * self.overloads
+        return f"{self.seeds.start}-{self.level}{self.flags.replace(' ', '')}{modes}"
 
 
-def optimised_batches():
+def main_batches():
     end = FIRST_SEED + PROGRAMS
     levels = cycle(["condition", "branch", "line", "condition", "branch"])
     # nvcc's -O is the host's. Device code is fully optimised unless there is -G.
-    flags = cycle(["-O3", "", "-rdc=true", ""])
+    flags = cycle(["-O3", "", "-rdc=true", "", "-O0", "-G", ""])
+    overloads = cycle([False, True, False])
     return [
-        Batch(range(start, min(end, start + PROGRAMS_IN_A_FILE)), next(levels), next(flags))
+        Batch(
+            range(start, min(end, start + PROGRAMS_IN_A_FILE)),
+            next(levels),
+            next(flags),
+            overloads=next(overloads),
+        )
         for start in range(FIRST_SEED, end, PROGRAMS_IN_A_FILE)
     ]
 
 
 FEW = range(FIRST_SEED, FIRST_SEED + PROGRAMS_IN_A_FILE)
 OTHER_BATCHES = [
-    Batch(FEW, "condition", "-G"),
+    Batch(FEW, "condition", "-G", overloads=True),
     Batch(FEW, "branch", "-arch=compute_75"),
     Batch(FEW, "condition", "", eager=True),
 ]
-each_batch = pytest.mark.parametrize("batch", optimised_batches() + OTHER_BATCHES, ids=str)
+each_batch = pytest.mark.parametrize("batch", main_batches() + OTHER_BATCHES, ids=str)
 
 
 def expected_outcomes(lines, recorded):
@@ -69,7 +82,7 @@ def expected_outcomes(lines, recorded):
     seen = {(kind, *map(int, numbers)) for kind, *numbers in map(str.split, recorded.splitlines())}
     outcomes = {}
     for number, line in enumerate(lines, 1):
-        for kind, marks in ("branch", r"DECIDE\(|CHOICE\("), ("condition", r"OPERAND\("):
+        for kind, marks in ("branch", r"(?:DECIDE|DECLARE|AFTER|CHOICE)\("), ("condition", r"OPERAND\("):
             for position in range(len(re.findall(marks, line.text))):
                 taken = [(kind, number, position, value) in seen for value in (1, 0)]
                 outcomes.setdefault((kind, number), []).extend(taken)
@@ -109,39 +122,81 @@ def measured(work, run, side):
     return found
 
 
+def agrees(line, kind, got, wanted):
+    if line.is_misreadable and kind in ("branch", "condition"):
+        # What is unmeasured may stand for any decisions, or for none: the compiler's own have no marks.
+        letters = {True: "T", False: "F", "unmeasured": "?"}
+        pattern = re.sub(r"\?+", "(?:..)*", "".join(letters[state] for state in got or []))
+        return re.fullmatch(pattern, "".join(letters[taken] for taken in wanted or [])) is not None
+    return got == wanted or (wanted == [None] and got in ([True], [False]))
+
+
 def compare(lines, found, expected, what):
+    """Yields the seed and a description of each difference."""
     for kind, number in sorted(found.keys() | expected.keys(), key=lambda key: key[1]):
-        got, wanted = found.get((kind, number)), expected.get((kind, number))
-        if got != wanted and not (wanted == [None] and got in ([True], [False])):
-            name = re.findall(r"unsigned (\w+)\(", text_of(lines[:number]))[-1]
-            yield f"{what}, {name}, {kind} at {number}: {got}, not {wanted}: {lines[number - 1].text.strip()}"
+        line, got, wanted = lines[number - 1], found.get((kind, number)), expected.get((kind, number))
+        if not agrees(line, kind, got, wanted):
+            yield line.seed, f"{what}, {kind} at {number}: {got}, not {wanted}: {line.text.strip()}"
+
+
+def compare_results(output, right, side):
+    got = [line.split()[1:] for line in output.splitlines() if line.startswith(side)]
+    for one, other in zip(got, (line.split()[1:] for line in right.splitlines()), strict=True):
+        if one != other:
+            yield int(other[0]), f"{other[1]} on the {side}: the result is {one[2]}, not {other[2]}"
+
+
+def summarise(differences):
+    first = {}
+    for seed, text in differences:
+        first.setdefault(seed, text)
+    wrong = {seed for seed, text in differences if "the result is" in text}
+    shown = [f"program {seed}, {text}" for seed, text in list(first.items())[:8]]
+    return "\n".join([f"{len(first)} programs fail, and these give other results: {sorted(wrong)}", *shown])
+
+
+def check_enough_is_measured(lines, found):
+    """Or giving up on all of it would pass."""
+    states = [
+        state
+        for (kind, number), listed in found.items()
+        if kind != "line" and lines[number - 1].is_misreadable
+        for state in listed
+    ]
+    print(f"{states.count('unmeasured')} of {len(states)} misreadable outcomes are unmeasured")
+    assert states.count("unmeasured") <= 0.75 * len(states)
 
 
 def build(work, name, nvcc, settings=()):
-    """With no settings the build is plain."""
-    inputs = [work.prefix / "bin/cucov"] * bool(settings) + [work.path / "programs.cu", work.path / "proof.h"]
+    """With no settings the build is plain. Returns the messages."""
+    inputs = [work.prefix / "bin/cucov"] * bool(settings) + [work.path / "programs.cu", *HEADERS]
     key = hashlib.sha256(b"".join(map(Path.read_bytes, inputs)) + str([*settings, *nvcc]).encode())
     kept = Path(BUILDS or work.path, key.hexdigest()[:16])
     if kept.exists():
         work.write(name, gzip.decompress(kept.read_bytes())).chmod(0o755)
-        return
+        return ""
     messages = work.run(*(["cucov", *settings, "--explain"] if settings else []), *nvcc, "-o", name).stderr
-    assert "cucov" not in messages, messages
-    if BUILDS:
+    if BUILDS and "cucov" not in messages:
         kept.parent.mkdir(exist_ok=True)
         kept.write_bytes(gzip.compress((work.path / name).read_bytes()))
+    return messages
 
 
 def prove(work, batch, on_gpu):
-    lines = write_file(batch.seeds)
+    lines = write_file(batch.seeds, batch.overloads)
     work.write("programs.cu", text_of(lines))
-    work.write("proof.h", HARNESS)
-    work.run("g++", "-std=c++17", "-O0", "--coverage", "-DORACLE", "-xc++", "programs.cu", "-ooracle")
+    for header in HEADERS:
+        work.write(header.name, header.read_text())
+    # To reuse the stack gcc adds code where a scope ends, which gcov counts for the scope's last line.
+    oracle = ["g++", "-std=c++17", "-O0", "-w", "-fstack-reuse=none", "--coverage", "-DORACLE"]
+    work.run(*oracle, "-xc++", "programs.cu", "-ooracle")
     nvcc = ["nvcc", *batch.flags.split(), "-fmad=false", "-Xcompiler=-ffp-contract=off", "-w", "programs.cu"]
-    if (ARCH or on_gpu) and "-arch" not in batch.flags:
+    if HOST_ONLY and not on_gpu:
+        nvcc.append("-DHOST_ONLY")
+    elif (ARCH or on_gpu) and "-arch" not in batch.flags:
         nvcc.append(f"-arch={ARCH or 'native'}")
-    settings = [f"--level={batch.level}", f"--eager={batch.eager:d}", "--root=.", "--exclude=proof.h"]
-    build(work, "probed", nvcc, settings)
+    settings = [f"--level={batch.level}", f"--eager={batch.eager:d}", "--root=.", "--exclude=*.h"]
+    messages = build(work, "probed", nvcc, settings)
     if on_gpu or BUILDS:
         build(work, "plain", nvcc)
     results, differences = "", []
@@ -151,14 +206,20 @@ def prove(work, batch, on_gpu):
         env = {"CUCOV_RUN": threads} | ({} if on_gpu else {"CUDA_VISIBLE_DEVICES": ""})
         output = work.collect("./probed", threads, env=env, timeout=30).stdout
         results += output
-        assert re.sub("(?m)^device.*\n", "", output) == right
         host = measured(work, threads, "host")
         expected = {key: taken for key, taken in expected.items() if key[0] in KINDS[batch.level]}
+        differences += compare_results(output, right, "host")
         differences += compare(lines, host, expected, f"{threads} on the host")
         if on_gpu:
-            assert re.sub("(?m)^host.*\n", "", output) == right.replace("host", "device")
-            differences += compare(lines, measured(work, threads, "device"), host, f"{threads} on the device")
-    assert not differences, "\n".join(differences[:8])
+            # Where gcov has no answer, the device must still agree with the host.
+            expected |= {key: host.get(key) for key, taken in expected.items() if taken == [None]}
+            differences += compare_results(output, right, "device")
+            differences += compare(
+                lines, measured(work, threads, "device"), expected, f"{threads} on the device"
+            )
+    if differences or "cucov" in messages:
+        pytest.fail(f"{summarise(differences)}\n{messages[:3000]}", pytrace=False)
+    check_enough_is_measured(lines, host)
     if on_gpu:
         assert work.sql("SELECT kind, message FROM problems") == []
         assert work.run("./plain", *THREAD_COUNTS, timeout=30).stdout == results
