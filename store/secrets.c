@@ -100,9 +100,15 @@ static const char *end_of_brackets(const struct scan *scan, const char *at) {
   return at;
 }
 
-/* Up to a space that is not quoted, or to the next setting of a list like a=1,b=2. */
-static const char *end_of_shell_word(const struct scan *scan, const char *at, char separator) {
-  for (; char_at(scan, at, 0) && !is_in(*at, SPACES); at = step(scan, at))
+/* Up to a space that is not quoted. */
+static const char *end_of_shell_word(const struct scan *scan, const char *at) {
+  while (char_at(scan, at, 0) && !is_in(*at, SPACES)) at = step(scan, at);
+  return at;
+}
+
+/* Up to the next setting of a list like a=1,b=2. */
+static const char *end_of_setting(const struct scan *scan, const char *at, char separator) {
+  for (; char_at(scan, at, 0) && !(scan->is_script && is_in(*at, SPACES)); at = step(scan, at))
     if (*at == separator && char_at(scan, name_at(scan, at + 1).end, 0) == '=') break;
   return at;
 }
@@ -132,7 +138,8 @@ static struct piece value_at(const struct scan *scan, struct piece name, const c
   if (quote > at) return (struct piece){at, quote};
   if (fills_argument(scan, name) || is_header) return (struct piece){at, find(scan, at, "")};
   if (is_in(before, "?&")) return (struct piece){at, find(scan, at, "&" SPACES)};
-  return (struct piece){at, end_of_shell_word(scan, at, is_in(before, ",;") ? before : '\0')};
+  return (struct piece){at,
+                        is_in(before, ",;") ? end_of_setting(scan, at, before) : end_of_shell_word(scan, at)};
 }
 
 /* ---- Which value a name has ---- */
@@ -155,7 +162,7 @@ static struct piece next_word(const struct scan *scan, const char *at) {
   if (!is_in(*at, SPACES)) return no_value;
   at = skip(scan, at, SPACES);
   while (starts_with(scan, at, "\\\n")) at = skip(scan, at + 2, SPACES);
-  return (struct piece){at, end_of_shell_word(scan, at, '\0')};
+  return (struct piece){at, end_of_shell_word(scan, at)};
 }
 
 /* --token X, or "--token", "X" */
@@ -189,7 +196,11 @@ static struct piece value_of(const struct scan *scan, struct piece name) {
     return value_at(scan, name, skip(scan, name.end + 1, " "), true);
   }
   if (*name.start == '-') return value_of_option(scan, name, after);
-  return is_one_of(name, "bearer") ? next_word(scan, name.end) : no_value;
+  if (char_at(scan, name.start, -1) == '<' && char_at(scan, name.end, 0) == '>')
+    return (struct piece){name.end + 1, find(scan, name.end, "<")};
+  bool is_argument = !scan->is_script && name.start == scan->word && !char_at(scan, name.end, 0);
+  bool takes_word = is_one_of(name, is_argument ? "bearer password api_key aws_secret_access_key" : "bearer");
+  return takes_word ? next_word(scan, name.end) : no_value;
 }
 
 static bool is_secret(const struct scan *scan, enum secrecy secrecy, struct piece value) {
@@ -216,20 +227,30 @@ static struct piece up_to_last_at_sign(const char *start, const char *end) {
   return sign ? (struct piece){start, sign} : no_value;
 }
 
-/* `at` follows "://". A colon that starts no port starts a password, in which a slash may be left unescaped.
+/* A long list of colons would otherwise take quadratic time. */
+static struct piece up_to_near_at_sign(const struct scan *scan, const char *start, const char *stops) {
+  enum { FARTHEST = 512 };
+  struct scan near = *scan;
+  if (near.text.end - start > FARTHEST) near.text.end = start + FARTHEST;
+  return up_to_last_at_sign(start, find(&near, start, stops));
+}
+
+/* `at` follows "://". A colon that starts no port starts a password, in which a slash or a space may be left
+ * unescaped.
  */
 static struct piece user_of_url(const struct scan *scan, const char *at) {
   const char *end = find(scan, at, "/?#\"" SPACES), *colon = find(scan, at, ":@[/?#\"" SPACES);
   bool has_password =
       char_at(scan, colon, 0) == ':' && (colon + 1 == end || skip(scan, colon + 1, "0123456789") < end);
   struct piece user = up_to_last_at_sign(at, end);
-  return user.start || !has_password ? user : up_to_last_at_sign(at, find(scan, end, "\"" SPACES));
+  return user.start || !has_password ? user
+                                     : up_to_near_at_sign(scan, at, scan->is_script ? "\"" SPACES : "\"");
 }
 
 /* user:password@host, but not image:tag@sha256:... */
 static struct piece password_after_user(const struct scan *scan, struct piece name) {
   if (char_at(scan, name.end, 0) != ':' || is_in(char_at(scan, name.start, -1), ":/")) return no_value;
-  struct piece password = up_to_last_at_sign(name.end + 1, find(scan, name.end, "/\"" SPACES));
+  struct piece password = up_to_near_at_sign(scan, name.end + 1, "/\"" SPACES);
   return password.start && starts_with(scan, password.end, "@sha") ? no_value : password;
 }
 

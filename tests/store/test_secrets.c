@@ -95,6 +95,8 @@ TEST(a_secret_within_an_argument_is_hidden_and_the_rest_stays) {
                                       "app|[\"--token\", \"%\", \"--n\", \"5\"]",
                                       "sh|-c|./app \"{\\\"token\\\": \\\"%\\\", \\\"n\\\": 5}\"",
                                       "app|x|Bearer|%|y",
+                                      "app|set|password|%|y",
+                                      "app|<password>%</password>",
                                       "app|[db] password = % n = 5"};
   static const char *const secrets[] = {"NOT_REAL", "x", "1234567", "a.b-c_d+e=="};
   CHECK_EACH(forms, secrets);
@@ -108,6 +110,7 @@ TEST(quotes_and_brackets_say_where_a_secret_ends) {
   check("sh|-c|./app --token='% --n=5", "a", "sh|-c|./app --token=%");
   check("app|{\"token\":\"%\",\"n\":5}", "a\\\"b, c\\\\", "app|{\"token\":\"%\",\"n\":5}");
   check("app|{\"secrets\":%,\"n\":5}", "{\"a\":[\"]}\",2]}", "app|{\"secrets\":%,\"n\":5}");
+  check("app|Server=a;Pwd=%;Port=1", "a b;c", "app|Server=a;Pwd=%;Port=1");
   check("app|Authorization:|%|x", "Bearer", "app|Authorization:|%");
 }
 
@@ -115,7 +118,7 @@ TEST(the_user_part_of_a_url_goes_whole) {
   static const char *const forms[] = {"app|https://%@host/a|x",
                                       "app|{\"url\":\"amqp://%@host\",\"to\":\"a@b\"}", "curl|-u|%|host"};
   static const char *const secrets[] = {"me:word",  ":word", "me:p@ss", "me:a/b",
-                                        "me:a#b?c", "me:/b", "me:1234"};
+                                        "me:a#b?c", "me:/b", "me:a b",  "me:1234"};
   CHECK_EACH(forms, secrets);
 }
 
