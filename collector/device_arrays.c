@@ -225,7 +225,9 @@ static void look_before_writing(struct own_arrays *arrays, const struct context 
   look.turn = span.last_turn;
   if (!enter(&look)) return;
   leave(&look);
-  if (look.kind == USE_SPAN) WITH_RESULTS(own_problems_note_loss(turns_of(&span)));
+  struct use write = use_of(arrays, context, stream, USE_WRITE);
+  write.turn = span.last_turn;
+  if (look.kind == USE_SPAN || !enter_for_call(write)) WITH_RESULTS(own_problems_note_loss(turns_of(&span)));
 }
 
 void device_arrays_enter_copy(CUcontext handle, CUstream stream, CUdeviceptr address, size_t size,
@@ -260,7 +262,7 @@ void device_arrays_leave(bool waits) {
   EACH_ITEM(struct use, use, &uses) {
     leave(use);
     bool is_hidden_from_host = use->arrays->hides_from_host && use->kind == USE_ALONE;
-    if (!waits && !is_hidden_from_host) continue;
+    if (!is_hidden_from_host && !(waits && use->kind == USE_VISIT)) continue;
     struct stay stay = context_enter(use->context);
     if (is_hidden_from_host)
       show_to_host(use);

@@ -192,6 +192,7 @@ extern "C" __global__ void cucov_leave(const __grid_constant__ own_visit visit) 
   uint32_t findings = alone ? 0 : visit.use == USE_SPAN ? FOUND_BACKLOG : FOUND_OVERLAP;
   for (uint32_t finding = FOUND_UNCHANGED; finding <= FOUND_CLEARED; finding *= 2)
     if (__syncthreads_or(look.findings & finding)) findings |= finding;
+  if (visit.use == USE_WRITE) findings = 0;
   const uint32_t count = __syncthreads_count(look.bits != 0), marks = !!findings + !!visit.correlation;
   if (threadIdx.x == 0) taken = 0;
   if (!__syncthreads_or(threadIdx.x == 0 && log.reserve(count + marks, first))) return;

@@ -46,7 +46,8 @@ enum own_use {
   USE_ALONE,  /* a launch, which gets the changes unless the arrays have another user */
   USE_SHARED, /* a launch that must find the arrays as they are, and gets nothing */
   USE_SPAN,   /* any number of those, in one stream */
-  USE_VISIT,  /* likewise, but it sets no probes: a copy, or the host */
+  USE_WRITE,  /* a copy into the arrays during a span: what it clears has been seen */
+  USE_VISIT,  /* a copy, or the host, that must find isolated arrays as they are */
 };
 
 struct own_visit {

@@ -22,8 +22,6 @@ static struct lane lanes[MAX_OWN_LANES];
 static uint32_t lane_count;
 static _Thread_local char this_thread;
 
-#define EACH_LANE(lane) for (struct lane *lane = lanes; lane < lanes + lane_count; lane++)
-
 static int32_t count_waiting(const struct lane *lane) {
   return (int32_t)(lane->sent - __atomic_load_n(lane->done, __ATOMIC_RELAXED));
 }
@@ -40,7 +38,7 @@ static bool share_stream(const struct lane *lane, const struct lane *other) {
 /* NULL if all are busy. */
 static struct lane *obtain(const struct lane *wanted) {
   struct lane *spare = NULL;
-  EACH_LANE(lane) {
+  for (struct lane *lane = lanes; lane < lanes + lane_count; lane++) {
     if (share_stream(lane, wanted) && lane->span.arrays == wanted->span.arrays) return lane;
     if (!spare && is_spare(lane)) spare = lane;
   }
@@ -56,8 +54,8 @@ static struct lane *obtain(const struct lane *wanted) {
 }
 
 static bool has_room(const struct lane *wanted, int32_t cost) {
-  EACH_LANE(lane)
-  if (share_stream(lane, wanted)) cost += count_waiting(lane);
+  for (struct lane *lane = lanes; lane < lanes + lane_count; lane++)
+    if (share_stream(lane, wanted)) cost += count_waiting(lane);
   return cost <= MAX_WAITING;
 }
 
@@ -114,8 +112,8 @@ void lanes_note_return(const struct admission *admission, bool has_entered) {
 bool lanes_find_span(const struct own_arrays *arrays, struct span *span) {
   *span = (struct span){0};
   pthread_mutex_lock(&lock);
-  EACH_LANE(lane)
-  if (lane->span.arrays == arrays && lane->state != SPAN_NONE) *span = lane->span;
+  for (struct lane *lane = lanes; lane < lanes + lane_count; lane++)
+    if (lane->span.arrays == arrays && lane->state != SPAN_NONE) *span = lane->span;
   pthread_mutex_unlock(&lock);
   return span->arrays != NULL;
 }
@@ -129,7 +127,7 @@ static bool was_waited_for(const struct lane *lane, CUcontext context, uint64_t 
 bool lanes_take_ended(CUcontext context, uint64_t stream, struct span *span) {
   *span = (struct span){0};
   pthread_mutex_lock(&lock);
-  EACH_LANE(lane) {
+  for (struct lane *lane = lanes; lane < lanes + lane_count; lane++) {
     if (!was_waited_for(lane, context, stream)) continue;
     *span = lane->span;
     lane->state = SPAN_NONE;
@@ -142,7 +140,7 @@ bool lanes_take_ended(CUcontext context, uint64_t stream, struct span *span) {
 bool lanes_abandon(const struct own_arrays *arrays, struct span *span) {
   *span = (struct span){0};
   pthread_mutex_lock(&lock);
-  EACH_LANE(lane) {
+  for (struct lane *lane = lanes; lane < lanes + lane_count; lane++) {
     if (lane->span.arrays != arrays) continue;
     if (lane->state != SPAN_NONE) *span = lane->span;
     *lane = (struct lane){.sent = lane->sent};
