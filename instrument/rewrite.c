@@ -29,8 +29,10 @@ static void add_definitions(const struct tokens *tokens, const struct scan *scan
 
 void rewrite_source(const struct tokens *tokens, const struct scan *scan, const struct scan_options *options,
                     const char *spelling, const char *more_definitions, struct buffer *out) {
-  add_definitions(tokens, scan, options, spelling, out);
-  buffer_add_text(out, more_definitions);
+  if (!options->empty_probes) {
+    add_definitions(tokens, scan, options, spelling, out);
+    buffer_add_text(out, more_definitions);
+  }
   size_t copied = 0;
   for (size_t i = 0; i < scan->edits.count;) {
     uint32_t offset = scan->edits.items[i].offset;

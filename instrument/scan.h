@@ -33,8 +33,10 @@ struct scan_options {
   enum level level;
   bool every_statement; /* trust no statement to complete, not even a plain assignment */
   bool unoptimised;     /* constant conditions must stay visible to the front end, which removes dead arms */
+  bool relocatable;     /* device code, as with -rdc */
   bool cpp11;
-  unsigned gcc;                        /* the major version, if GCC compiles this side */
+  bool empty_probes; /* they compile to nothing, so that the code can be compared with a plain build's */
+  unsigned gcc;      /* the major version, if GCC compiles this side */
   const bool *wanted_files;            /* for each of the tokens' files */
   const struct source_line *bad_lines; /* the functions around these get no probes */
   size_t bad_line_count;
@@ -57,8 +59,9 @@ struct scanned_site {
   uint32_t fold_witness; /* if this probe has code and the decision has none, it was folded at compile time */
 };
 
-/* At one offset, what closes an expression comes first, then statements, then what opens an expression. */
-enum edit_kind { EDIT_CLOSE, EDIT_STATEMENT, EDIT_OPEN };
+/* At one offset, what closes an expression comes first, then declarations, statements, and what opens an
+ * expression. */
+enum edit_kind { EDIT_CLOSE, EDIT_DECLARATION, EDIT_STATEMENT, EDIT_OPEN };
 
 struct edit {
   uint32_t offset;

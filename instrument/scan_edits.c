@@ -1,7 +1,5 @@
 /* The text that the scanner inserts. Each insertion means the same in every parse of the source, or does not
  * compile; docs/probes.md gives the reason for each. A function that gets no probes gets no text. */
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "instrument/scanner.h"
@@ -18,44 +16,87 @@ static uint32_t offset_after(const struct scanner *s, uint32_t at) {
 }
 
 /* Text for a statement goes after the token before it, and so ahead of its `#pragma unroll`. */
-void insert_after(struct scanner *s, uint32_t at, const char *format, ...) {
-  char *text = NULL;
-  va_list arguments;
-  va_start(arguments, format);
-  int length = vasprintf(&text, format, arguments);
-  va_end(arguments);
-  add_edit(s, offset_after(s, at), EDIT_STATEMENT, must(length < 0 ? NULL : text));
+void insert_after(struct scanner *s, uint32_t at, const char *text) {
+  add_edit(s, offset_after(s, at), EDIT_STATEMENT, must_strdup(text));
 }
 
-/* As a block it has no value, which would become that of a statement expression that ends with it. */
+/* A block has no value for a statement expression to end with, and takes no `else`. This frees `code`. */
+static void insert_block(struct scanner *s, uint32_t at, char *code) {
+  add_edit(s, offset_after(s, at), EDIT_STATEMENT, must_printf("{%s}", s->options->empty_probes ? "" : code));
+  free(code);
+}
+
+static const char *statement_probe(const struct scanner *s) {
+  return s->body->may_be_constexpr ? "::__cucov_probe" : "::__cucov_set";
+}
+
 void insert_probe_after(struct scanner *s, uint32_t at, uint32_t probe) {
-  insert_after(s, at, "{::__cucov_%s<%u>();}", s->body->may_be_constexpr ? "probe" : "set", probe);
+  insert_block(s, at, must_printf("%s<%u>();", statement_probe(s), probe));
 }
 
-void wrap_range(struct scanner *s, uint32_t begin, uint32_t end, char *opening, char *closing) {
+#define FLAG "__cucov_f%u_%u"
+
+void insert_probe_if(struct scanner *s, uint32_t at, uint32_t flag, bool value, uint32_t probe) {
+  insert_block(s, at,
+               must_printf("if(%s" FLAG ")%s<%u>();", value ? "" : "!", s->body->function, flag,
+                           statement_probe(s), probe));
+}
+
+void set_flag_after(struct scanner *s, uint32_t at, uint32_t flag, bool value) {
+  insert_block(s, at, must_printf(FLAG "=%s;", s->body->function, flag, value ? "true" : "false"));
+}
+
+/* One that is not at the top has no initialiser, so that a jump to a later label may cross it. */
+uint32_t new_flag(struct scanner *s, uint32_t statement) {
+  struct body *body = s->body;
+  uint32_t flag = ++body->flag_count;
+  if (!s->options->empty_probes)
+    add_edit(s, offset_after(s, body->top ? body->top : statement - 1),
+             body->top ? EDIT_DECLARATION : EDIT_STATEMENT,
+             must_printf("__attribute__((unused)) bool " FLAG "%s;", body->function, flag,
+                         body->top ? "=false" : ""));
+  return flag;
+}
+
+/* After a cast to void no overloaded comma is called. */
+void insert_probe_before_expression(struct scanner *s, uint32_t begin, uint32_t probe) {
+  add_edit(s, offset_after(s, begin - 1), EDIT_STATEMENT,
+           s->options->empty_probes ? must_strdup("(void)0,")
+                                    : must_printf("(void)::__cucov_probe<%u>(),", probe));
+}
+
+/* This frees both texts. */
+static void wrap(struct scanner *s, uint32_t begin, uint32_t end, char *opening, char *closing) {
   add_edit(s, s->tokens[begin].offset, EDIT_OPEN, opening);
   add_edit(s, offset_after(s, end - 1), EDIT_CLOSE, closing);
 }
 
-/* A list with room for one value rejects a comma that is not in template arguments. Without optimisation a
- * constant must stay in the front end's sight, since only that removes a dead arm. */
-static void wrap_outcomes(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe, const char *before,
-                          const char *after) {
-  if (s->options->unoptimised)
-    wrap_range(s, begin, end, must_printf("(bool{%s", before),
-               must_printf("%s?true:false}?(::__cucov_probe<%u>(),true):(::__cucov_probe<%u>(),false))",
-                           after, probe, probe + 1));
+/* Each spelling has room for one value, and so rejects a comma that is not in template arguments. */
+static void wrap_in_call(struct scanner *s, uint32_t begin, uint32_t end, const char *name, uint32_t probe) {
+  if (s->options->empty_probes)
+    wrap(s, begin, end, must_strdup("bool("), must_strdup(")"));
   else
-    wrap_range(s, begin, end, must_printf("::__cucov_decide<%u>(%s", probe, before),
-               must_printf("%s?true:false)", after));
+    wrap(s, begin, end, must_printf("::__cucov_%s<%u>(", name, probe), must_strdup("?true:false)"));
+}
+
+/* Without optimisation a constant must stay in the front end's sight, since only that removes a dead arm. */
+static void wrap_outcomes(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe) {
+  if (s->options->unoptimised && !s->options->empty_probes)
+    wrap(s, begin, end, must_strdup("((bool{"),
+         must_printf("?true:false}&&(::__cucov_probe<%u>(),true))||(::__cucov_probe<%u>(),false))", probe,
+                     probe + 1));
+  else
+    wrap_in_call(s, begin, end, "decide", probe);
 }
 
 void wrap_condition(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe) {
-  wrap_outcomes(s, begin, end, probe, "(", ")");
+  wrap(s, begin, end, must_strdup("("), must_strdup(")"));
+  wrap_outcomes(s, begin, end, probe);
 }
 
 void wrap_true_outcome(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe) {
-  wrap_range(s, begin, end, must_printf("::__cucov_if_true<%u>((", probe), must_strdup(")?true:false)"));
+  wrap(s, begin, end, must_strdup("("), must_strdup(")"));
+  wrap_in_call(s, begin, end, "if_true", probe);
 }
 
 unsigned times_rejected(const struct scanner *s, uint32_t first, uint32_t last) {
@@ -81,17 +122,22 @@ const char *reason_not_to_wrap(const struct scanner *s, uint32_t begin, uint32_t
 
 /* In template arguments this ">" would end them, and no literal can follow those. Elsewhere it keeps a bool's
  * value. */
-static void exclude_template_arguments(struct scanner *s, uint32_t end) {
-  add_edit(s, offset_after(s, end - 1), EDIT_CLOSE, must_strdup(">0"));
+static void exclude_template_arguments(struct scanner *s, uint32_t end, struct expression_context context) {
+  if (context.last_greater >= end && !s->options->empty_probes)
+    add_edit(s, offset_after(s, end - 1), EDIT_CLOSE, must_strdup(">0"));
 }
 
-void wrap_operand(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe) {
-  wrap_outcomes(s, begin, end, probe, "", "");
-  exclude_template_arguments(s, end);
+void wrap_operand(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe,
+                  struct expression_context context) {
+  wrap_outcomes(s, begin, end, probe);
+  exclude_template_arguments(s, end, context);
 }
 
 void wrap_builtin_operand(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe,
-                          uint32_t expression) {
-  wrap_range(s, begin, end, must_printf("::__cucov_operand<%u,%u>(", probe, expression), must_strdup(")"));
-  exclude_template_arguments(s, end);
+                          struct expression_context context) {
+  if (s->options->empty_probes) /* only the host compiler may find that it is no built-in after all */
+    wrap(s, begin, end, must_strdup("("), must_strdup(")"));
+  else
+    wrap(s, begin, end, must_printf("::__cucov_operand<%u,%u>(", probe, context.number), must_strdup(")"));
+  exclude_template_arguments(s, end, context);
 }

@@ -86,6 +86,20 @@ static bool needs_type_check(const struct scanner *s, uint32_t begin, uint32_t e
   return s->logic_is_overloaded && !is_builtin_literal(s, begin, end);
 }
 
+/* Without optimisation only the front end removes a dead arm, and only GCC's sees a constant through a probe.
+ * The arm may call what is defined nowhere, and if that is left for a linker to find, no retry can help. */
+static bool may_need_folding(const struct scanner *s, uint32_t begin, uint32_t end) {
+  const struct scan_options *options = s->options;
+  if (!options->unoptimised || (options->side == SIDE_HOST ? options->gcc != 0 : !options->relocatable))
+    return false;
+  for (uint32_t at = begin; at <= end; at++) {
+    if (at < end && !may_join_operands(s, at)) continue;
+    if (looks_constant(s, begin, at)) return true;
+    begin = at + 1;
+  }
+  return false;
+}
+
 static const char *reason_to_skip_operand(const struct scanner *s, uint32_t begin, uint32_t end) {
   if (is_ellipsis(s, begin, end)) return "this is a fold expression";
   /* Its type is known only if its own operands were checked. */
@@ -106,6 +120,7 @@ static const char *reason_to_skip_operands(const struct scanner *s, uint32_t beg
     const char *cause = reason_to_skip_operand(s, at, next = find_logical(s, at, end));
     if (cause) return cause;
   }
+  if (may_need_folding(s, begin, end)) return MAY_BE_CONSTANT;
   /* The first operand alone can make the whole a constant. */
   return context.maybe_constant && looks_constant(s, begin, find_logical(s, begin, end)) ? MAY_BE_CONSTANT
                                                                                          : NULL;
@@ -124,9 +139,9 @@ static void probe_operands(struct scanner *s, uint32_t begin, uint32_t end,
         add_two_way(s, (struct two_way){SITE_CONDITION, at, at, next, cause, context.maybe_constant});
     if (cause) continue;
     if (needs_type_check(s, at, next))
-      wrap_builtin_operand(s, at, next, probe, context.number);
+      wrap_builtin_operand(s, at, next, probe, context);
     else
-      wrap_operand(s, at, next, probe);
+      wrap_operand(s, at, next, probe, context);
   }
 }
 
@@ -134,7 +149,8 @@ static const char *reason_to_skip_choice(const struct scanner *s, uint32_t begin
                                          struct expression_context context) {
   if (symbol_at(s, question + 1) == ':') return "the condition of this ?: is also its value";
   if (context.cause) return context.cause;
-  if (context.maybe_constant && looks_constant(s, begin, question)) return MAY_BE_CONSTANT;
+  if ((context.maybe_constant && looks_constant(s, begin, question)) || may_need_folding(s, begin, question))
+    return MAY_BE_CONSTANT;
   return reason_not_to_wrap(s, begin, question, SITE_BRANCH);
 }
 
@@ -143,7 +159,7 @@ static void probe_choice(struct scanner *s, uint32_t begin, uint32_t question,
   const char *cause = reason_to_skip_choice(s, begin, question, context);
   uint32_t probe =
       add_two_way(s, (struct two_way){SITE_BRANCH, question, begin, question, cause, context.maybe_constant});
-  if (!cause) wrap_operand(s, begin, question, probe);
+  if (!cause) wrap_operand(s, begin, question, probe, context);
 }
 
 /* A segment lies between operators that bind more loosely than "||". */
@@ -205,6 +221,9 @@ void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct exp
   bool declares = context.declares;
   bool in_launch = false;
   if (!context.number) context.number = begin;
+  context.last_greater = 0;
+  for (uint32_t at = begin; at < end; at = skip_group(s, at))
+    if (symbol_at(s, at) == '>') context.last_greater = at;
   for (uint32_t at = begin;;) {
     if (at < end && !is_separator(symbol_at(s, at)) && !(in_launch && ends_launch(s, at))) {
       at = scan_term(s, begin, at, end, context);

@@ -78,13 +78,14 @@ static bool returns_number(const struct scanner *s, const struct function_head *
          find_symbol(s, head->begin, head->body, K_BUILTIN_TYPE) < head->body;
 }
 
-/* One that is neither a reference, a pointer nor of a built-in type. */
-static bool is_object_parameter(const struct scanner *s, const struct function_head *head, uint32_t name) {
+/* A return moves from a parameter that is no reference, which matters unless neither type can be a class. */
+static bool may_be_moved(const struct scanner *s, const struct function_head *head, uint32_t name) {
   if (!head->parameters) return false;
+  bool returns_scalar = returns_number(s, head) || symbol_at(s, head->name_begin - 1) == '*';
   for (uint32_t at = head->parameters + 1; at < partner_of(s, head->parameters); at++) {
     uint32_t before = symbol_at(s, at - 1);
-    if (symbol_at(s, at) == name && before != '&' && before != S_AND && before != '*' &&
-        before != K_BUILTIN_TYPE)
+    if (symbol_at(s, at) == name && before != '&' && before != S_AND &&
+        !(returns_scalar && (before == '*' || before == K_BUILTIN_TYPE)))
       return true;
   }
   return false;
@@ -105,7 +106,7 @@ static bool has_room_in_return(const struct scanner *s, const struct function_he
   uint32_t first = keyword + 1, end = find_symbol(s, first, close, ';');
   while (symbol_at(s, first) == '(' && partner_of(s, first) == end - 1) first++, end--;
   if (first + 1 != end) return true;
-  if (is_name(s, first)) return !is_object_parameter(s, head, symbol_at(s, first));
+  if (is_name(s, first)) return !may_be_moved(s, head, symbol_at(s, first));
   return !is_zero(s, first) || returns_number(s, head);
 }
 
@@ -128,17 +129,6 @@ static void declare_parameters(struct scanner *s, uint32_t open) {
   }
 }
 
-/* Flags are declared at the top, where no jump can cross their initialisation. */
-static void declare_flags(struct scanner *s, size_t edit) {
-  if (s->body->cause || !s->body->flags_at_top) return;
-  struct buffer text = {0};
-  buffer_add_text(&text, s->scan->edits.items[edit].text);
-  for (uint32_t flag = 1; flag <= s->body->flag_count; flag++)
-    buffer_printf(&text, "__attribute__((unused)) bool __cucov_f%u_%u=false;", s->body->function, flag);
-  free(s->scan->edits.items[edit].text);
-  s->scan->edits.items[edit].text = must(text.data);
-}
-
 static void scan_body(struct scanner *s, const struct function_head *head) {
   struct body *body = s->body;
   uint32_t start = head->body;
@@ -151,10 +141,9 @@ static void scan_body(struct scanner *s, const struct function_head *head) {
   add_site(s, name, partner_of(s, head->body),
            (struct site){.kind = SITE_FUNCTION, .probe = body->region, .text = function->name});
   add_site(s, name, head->body, (struct site){.kind = SITE_LINE, .probe = body->region});
-  size_t top = s->scan->edits.count;
+  if (!head->has_try && !holds_symbol(s, head->body, S_DIRECTIVE)) body->top = start;
   if (!body->single_return) insert_probe_after(s, start, body->region);
   scan_block(s, head->body);
-  if (!body->single_return) declare_flags(s, top);
 }
 
 static void start_new_word(struct scan *scan) {
@@ -169,7 +158,6 @@ static void scan_counted_function(struct scanner *s, const struct function_head 
   body.region = REGION_DEAD;
   body.may_be_constexpr = traits.is_constexpr || (head->name_begin == head->name_end && !s->options->cpp11);
   body.single_return = s->options->cpp11 && traits.is_constexpr && !is_empty(s, head->body);
-  body.flags_at_top = !head->has_try && !holds_symbol(s, head->body, S_DIRECTIVE);
   body.cause = function.rejected ? "the compiler rejected probes in this function"
                                  : reason_to_leave_plain(s, head, &body);
   size_t prefix_size = s->prefix.size;

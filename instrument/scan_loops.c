@@ -5,27 +5,16 @@
 #include "common/hash.h"
 #include "instrument/scanner.h"
 
-/* The name of a flag, for the two numbers that FLAG_OF gives. */
-#define FLAG "__cucov_f%u_%u"
-#define FLAG_OF(s, breakable) (s)->body->function, (breakable)->flag
-
-static void take_flag(struct scanner *s, struct breakable *breakable, uint32_t statement) {
-  breakable->flag = ++s->body->flag_count;
-  /* With no initialiser, so that a jump to a later label may cross it. */
-  if (!s->body->flags_at_top)
-    insert_after(s, statement - 1, "__attribute__((unused)) bool " FLAG ";", FLAG_OF(s, breakable));
-}
-
 void note_break(struct scanner *s, uint32_t at) {
   struct breakable *left = s->body->breakable;
   if (!left) return;
   left->broken = true;
   if (!left->wants_flag || s->body->region == REGION_DEAD) return;
   if (!left->flag) {
-    take_flag(s, left, left->statement);
-    insert_after(s, left->statement - 1, FLAG "=false;", FLAG_OF(s, left));
+    left->flag = new_flag(s, left->statement);
+    set_flag_after(s, left->statement - 1, left->flag, false);
   }
-  insert_after(s, at - 1, FLAG "=true;", FLAG_OF(s, left));
+  set_flag_after(s, at - 1, left->flag, true);
 }
 
 /* head = [init] ";" [condition] ";" [step] | [init ";"] declaration ":" range | condition
@@ -84,10 +73,13 @@ static bool is_literally(const struct scanner *s, uint32_t begin, uint32_t end, 
 }
 
 static void probe_exit(struct scanner *s, const struct breakable *loop, uint32_t last, uint32_t probe) {
-  if (loop->flag) insert_after(s, last, "{if(!" FLAG ")", FLAG_OF(s, loop));
-  if (loop->wants_flag) insert_probe_after(s, last, probe);
-  if (loop->flag) insert_after(s, last, FLAG "=false;}", FLAG_OF(s, loop));
-  if (loop->wants_flag && !loop->flag) s->body->region = probe;
+  if (loop->flag) {
+    insert_probe_if(s, last, loop->flag, false, probe);
+    set_flag_after(s, last, loop->flag, false);
+  } else if (loop->wants_flag) {
+    insert_probe_after(s, last, probe);
+    s->body->region = probe;
+  }
 }
 
 /* loop = ("for" | "while") "(" head ")" statement */
@@ -113,8 +105,7 @@ uint32_t scan_loop(struct scanner *s, uint32_t at, uint32_t end, uint32_t collap
   if (s->body->label_count != label_count && can_end && is_expression) {
     uint32_t head_probe = new_probes(s, 1);
     add_site(s, keyword, close, (struct site){.kind = SITE_LINE, .probe = head_probe});
-    wrap_range(s, begin, condition_end, must_printf("(void)::__cucov_probe<%u>(),(", head_probe),
-               must_strdup(")"));
+    insert_probe_before_expression(s, begin, head_probe);
   }
   s->body->region = can_end || loop.broken ? REGION_WANTED : REGION_DEAD;
   probe_exit(s, &loop, after - 1, probe + 1);
@@ -122,12 +113,10 @@ uint32_t scan_loop(struct scanner *s, uint32_t at, uint32_t end, uint32_t collap
 }
 
 static void probe_second_round(struct scanner *s, uint32_t statement, uint32_t keyword, uint32_t probe) {
-  struct breakable again = {0};
-  take_flag(s, &again, statement);
-  insert_after(s, statement - 1, FLAG "=false;", FLAG_OF(s, &again));
-  insert_after(s, keyword, "if(" FLAG ")", FLAG_OF(s, &again));
-  insert_probe_after(s, keyword, probe);
-  insert_after(s, keyword, FLAG "=true;", FLAG_OF(s, &again));
+  uint32_t again = new_flag(s, statement);
+  set_flag_after(s, statement - 1, again, false);
+  insert_probe_if(s, keyword, again, true, probe);
+  set_flag_after(s, keyword, again, true);
 }
 
 /* do = "do" statement "while" "(" condition ")" ";" */
@@ -214,9 +203,11 @@ uint32_t scan_case(struct scanner *s, uint32_t at, uint32_t end) {
   body->region = REGION_WANTED;
   if (choice->flag) {
     uint32_t probe = add_switch_outcome(s, choice, keep_label(s, at, colon));
-    if (may_be_fallen_into) insert_after(s, colon, "if(" FLAG ")", FLAG_OF(s, choice));
-    insert_probe_after(s, colon, probe);
-    insert_after(s, colon, FLAG "=false;", FLAG_OF(s, choice));
+    if (may_be_fallen_into)
+      insert_probe_if(s, colon, choice->flag, true, probe);
+    else
+      insert_probe_after(s, colon, probe);
+    set_flag_after(s, colon, choice->flag, false);
     if (!may_be_fallen_into) body->region = probe;
   }
   choice->outcomes++;
@@ -240,17 +231,16 @@ uint32_t scan_switch(struct scanner *s, uint32_t at, uint32_t end) {
   struct breakable choice = {.outer = s->body->breakable, .keyword = keyword};
   choice.labels_hash = hash_tokens(s, condition, close);
   if (s->options->level >= LEVEL_BRANCH) {
-    take_flag(s, &choice, at);
-    insert_after(s, at - 1, FLAG "=true;", FLAG_OF(s, &choice));
+    choice.flag = new_flag(s, at);
+    set_flag_after(s, at - 1, choice.flag, true);
   }
   size_t first_site = s->scan->sites.count;
   s->body->breakable = &choice;
   uint32_t after = scan_arm(s, close + 1, end, REGION_DEAD, false);
   s->body->breakable = choice.outer;
   if (choice.flag && !choice.has_default) {
-    insert_after(s, after - 1, "{if(" FLAG ")", FLAG_OF(s, &choice));
-    insert_probe_after(s, after - 1, add_switch_outcome(s, &choice, "no default"));
-    insert_after(s, after - 1, FLAG "=false;}", FLAG_OF(s, &choice));
+    insert_probe_if(s, after - 1, choice.flag, true, add_switch_outcome(s, &choice, "no default"));
+    set_flag_after(s, after - 1, choice.flag, false);
   }
   for (size_t i = first_site; i < s->scan->sites.count; i++)
     if (s->scan->sites.items[i].token == keyword) s->scan->sites.items[i].site.decision = choice.labels_hash;

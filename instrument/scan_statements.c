@@ -167,8 +167,7 @@ static uint32_t scan_simple_statement(struct scanner *s, uint32_t at, uint32_t f
   begin_statement(s, at, semicolon);
   uint32_t escapes = body->escapes;
   if (symbol == K_BREAK) note_break(s, at);
-  if (symbol == K_RETURN && body->single_return)
-    insert_after(s, first, "(void)::__cucov_probe<%u>(),", body->region);
+  if (symbol == K_RETURN && body->single_return) insert_probe_before_expression(s, first + 1, body->region);
   if (starts_type_definition(s, first, semicolon)) {
     scan_declaration(s, first, semicolon);
     if (find_symbol(s, first, semicolon, K_STATIC) < semicolon) body->last_static = first;

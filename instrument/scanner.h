@@ -36,6 +36,15 @@ struct breakable {
   uint32_t last_label;
 };
 
+struct expression_context {
+  bool uncounted;        /* only lambdas are of interest */
+  bool maybe_constant;   /* the compiler may evaluate it, and then no probe runs */
+  bool declares;         /* it starts with a declarator, and a "[" may hold an array's bound */
+  uint32_t number;       /* of the whole expression; 0 until it is entered */
+  uint32_t last_greater; /* the last ">" inside the same brackets, or 0 */
+  const char *cause;     /* why its decisions cannot be probed, or NULL */
+};
+
 /* The function being scanned. */
 struct body {
   uint32_t function;
@@ -44,11 +53,12 @@ struct body {
   uint32_t region;
   uint32_t escapes; /* counts what may leave or enter a statement by any way but its ends */
   uint32_t flag_count;
+  uint32_t
+      top; /* flags are declared after this token; if 0, where they are used, which OpenMP's threads need */
   uint32_t lambda_count;
   uint32_t label_count; /* those by which a loop may be entered */
   uint32_t last_static; /* the latest static object in scope that a constructor may initialise, or 0 */
   bool may_be_constexpr;
-  bool flags_at_top;  /* else each is declared where it is used, which OpenMP's threads need */
   bool single_return; /* a C++11 constexpr function, in which no statement may be added */
   struct breakable *breakable;
 };
@@ -145,20 +155,22 @@ void mark_as_read(struct scanner *s, uint32_t begin, uint32_t end);
 void add_leftovers(struct scanner *s, uint32_t end);
 
 /* scan_edits.c */
-void insert_after(struct scanner *s, uint32_t at, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+void insert_after(struct scanner *s, uint32_t at, const char *text);
 void insert_probe_after(struct scanner *s, uint32_t at, uint32_t probe);
-void wrap_range(struct scanner *s, uint32_t begin, uint32_t end, char *opening,
-                char *closing); /* owns both */
+void insert_probe_before_expression(struct scanner *s, uint32_t begin, uint32_t probe);
+uint32_t new_flag(struct scanner *s, uint32_t statement); /* a local bool for that statement */
+void set_flag_after(struct scanner *s, uint32_t at, uint32_t flag, bool value);
+void insert_probe_if(struct scanner *s, uint32_t at, uint32_t flag, bool value, uint32_t probe);
 /* For the condition of a statement, which its parentheses and semicolons delimit. */
 void wrap_condition(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe);
 void wrap_true_outcome(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe); /* on the device */
 /* For an operand of ?:, && or || that lies between two operators or brackets, and has no reason against it.
  */
 const char *reason_not_to_wrap(const struct scanner *s, uint32_t begin, uint32_t end, enum site_kind kind);
-void wrap_operand(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe);
+void wrap_operand(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe,
+                  struct expression_context context);
 void wrap_builtin_operand(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe,
-                          uint32_t expression);
+                          struct expression_context context);
 unsigned times_rejected(const struct scanner *s, uint32_t first, uint32_t last);
 
 /* scan_probes.c */
@@ -210,12 +222,5 @@ void note_break(struct scanner *s, uint32_t at);
 uint32_t scan_directive(struct scanner *s, uint32_t at, uint32_t end);
 
 /* scan_expressions.c */
-struct expression_context {
-  bool uncounted;      /* only lambdas are of interest */
-  bool maybe_constant; /* the compiler may evaluate it, and then no probe runs */
-  bool declares;       /* it starts with a declarator, and a "[" may hold an array's bound */
-  uint32_t number;     /* of the whole expression; 0 until it is entered */
-  const char *cause;   /* why its decisions cannot be probed, or NULL */
-};
 void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context);
 void scan_asm(struct scanner *s, uint32_t keyword, uint32_t end);

@@ -57,8 +57,12 @@ static const char *variable_or(const char *name, const char *otherwise) {
 bool settings_read(struct settings *settings, struct error *error) {
   const char *level = variable_or("CUCOV_LEVEL", "branch");
   const char *eager = variable_or("CUCOV_EAGER", "0");
-  *settings = (struct settings){LEVEL_LINE, !strcmp(eager, "1"), variable_or("CUCOV_INCLUDE", ""),
-                                variable_or("CUCOV_EXCLUDE", ""), variable_or("CUCOV_ROOT", NULL)};
+  *settings = (struct settings){LEVEL_LINE,
+                                !strcmp(eager, "1"),
+                                !strcmp(variable_or(EMPTY_PROBES_VARIABLE, "0"), "1"),
+                                variable_or("CUCOV_INCLUDE", ""),
+                                variable_or("CUCOV_EXCLUDE", ""),
+                                variable_or("CUCOV_ROOT", NULL)};
   while (strcmp(level, level_name(settings->level)) != 0)
     if (settings->level++ == LEVEL_CONDITION)
       return failure(

@@ -6,10 +6,11 @@
 #include "common/notes.h"
 
 #define EXPLAIN_VARIABLE "CUCOV_EXPLAIN"
+#define EMPTY_PROBES_VARIABLE "CUCOV_EMPTY_PROBES"
 
 struct settings {
   enum level level;
-  bool eager;
+  bool eager, empty_probes;
   const char *include, *exclude; /* globs, separated by colons */
   const char *root;              /* or NULL */
 };

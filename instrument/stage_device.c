@@ -39,8 +39,8 @@ static bool compile(struct build *build, const char *spelling) {
   if (*spelling && build->raises_loop_limits) loop_limits_raise(&command);
   build->outcome = unit_compile(&build->unit, &command, spelling);
   bool compiled = outcome_is_good(&build->outcome) && file_read(path, &build->output, &build->why_not);
-  build->is_read =
-      compiled && ptx_read(buffer_text(&build->output), build->output.size, &build->ptx, &build->why_not);
+  build->is_read = compiled && !build->unit.settings.empty_probes &&
+                   ptx_read(buffer_text(&build->output), build->output.size, &build->ptx, &build->why_not);
   build->is_lowered =
       build->is_read && lowering_plan(&build->ptx, build->unit.scan.probe_count, build->unit.settings.eager,
                                       &build->lowering, &build->why_not);
@@ -63,7 +63,7 @@ static bool compile_somehow(struct build *build) {
   struct unit *unit = &build->unit;
   unit->options.unoptimised =
       command_find(build->cicc, "-O0") || command_find(build->cicc, "--Ofast-compile=max");
-  build->raises_loop_limits = !unit->options.unoptimised;
+  build->raises_loop_limits = !unit->options.unoptimised && !unit->settings.empty_probes;
   unit->options.every_statement = unit->settings.eager;
   if (!unit->options.refusal) unit->options.refusal = reason_to_refuse(build);
   unit_scan(unit);
@@ -71,6 +71,7 @@ static bool compile_somehow(struct build *build) {
   bool needs_markers = unit->options.unoptimised || unit->settings.eager;
   const char *spelling = needs_markers ? "markers" : "words";
   if (!compile(build, spelling)) return false;
+  if (unit->settings.empty_probes) return true;
   if (build->raises_loop_limits && !(build->is_read && loop_limits_are_harmless(&build->ptx))) {
     build->raises_loop_limits = false;
     if (!compile(build, spelling)) return false;

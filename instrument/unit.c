@@ -82,6 +82,7 @@ bool unit_read(const struct command_line *command, enum side side, struct unit *
   unit->options = (struct scan_options){
       .side = side,
       .level = unit->settings.level,
+      .relocatable = command_find(command, "--device-c"),
       .cpp11 = command_find(command, "--c++11"),
       .wanted_files = unit->sources.is_wanted,
       .rejected = &unit->rejected,
@@ -168,7 +169,8 @@ static bool avoid_rejected_edits(struct unit *unit, const char *messages) {
   return changed;
 }
 
-struct outcome unit_compile(struct unit *unit, const struct command_line *command, const char *spelling) {
+static struct outcome compile_with_retries(struct unit *unit, const struct command_line *command,
+                                           const char *spelling) {
   for (int retries = 0;;) {
     struct outcome outcome = compile_once(unit, command, spelling);
     if (outcome_is_good(&outcome) || !unit->scan.edits.count) return outcome;
@@ -179,6 +181,20 @@ struct outcome unit_compile(struct unit *unit, const struct command_line *comman
       return outcome;
     outcome_free(&outcome);
   }
+}
+
+struct outcome unit_compile(struct unit *unit, const struct command_line *command, const char *spelling) {
+  struct outcome outcome = compile_with_retries(unit, command, spelling);
+  if (!unit->settings.empty_probes || !outcome_is_good(&outcome)) return outcome;
+  /* Only now is it known which edits a real build keeps. */
+  outcome_free(&outcome);
+  unit->options.empty_probes = true;
+  scan_again(unit);
+  outcome = compile_once(unit, command, spelling);
+  workspace_warn("%s is in no report, since its %zu %s edits are empty", unit->sources.main_path,
+                 unit->scan.edits.count, side_name(unit->options.side));
+  scan_free(&unit->scan);
+  return outcome;
 }
 
 void unit_free(struct unit *unit) {

@@ -1,5 +1,6 @@
 """Probes leave alone when globals are initialised, and count until the last destructor."""
 
+import os
 import shutil
 
 import pytest
@@ -53,6 +54,78 @@ def test_a_global_with_a_constexpr_constructor_is_ready_before_any_code_runs(wor
         **dict.fromkeys(["in_a_global", "in_a_constant"], "missed"),
         **dict.fromkeys(["in_both", "in_a_local", "in_a_late_global", "in_a_member", "main"], "covered"),
     }
+
+
+ARRAYS = """\
+#include <cstdio>
+constexpr int in_arrays(int x) { return x; }
+constexpr int also_later(int x) { return x; }
+constexpr int in_a_local(int x) { return x; }
+struct Entry { int value; constexpr Entry(int x = 7) : value(0) { if (x > 0) value = in_arrays(x); } };
+struct Pair { Entry both[2]; };
+template <class T> struct Holder { static T row[2]; };
+extern Entry listed[2], defaults[2], grid[2][2];
+extern const Entry constant[2];
+extern Pair pairs[1];
+int early[] = {listed[0].value, defaults[1].value, grid[1][1].value, constant[1].value,
+               pairs[0].both[1].value, Holder<Entry>::row[1].value};
+Entry listed[2] = {Entry(also_later(5)), Entry(6)}, defaults[2], grid[2][2] = {{1, 2}, {3, 4}};
+const Entry constant[2] = {1, 2};
+Pair pairs[1] = {{{8, 9}}};
+template <class T> T Holder<T>::row[2] = {1, 3};
+int main(int count, char **) {
+  int local = in_a_local(1);
+  for (int value : early) std::printf("%d ", also_later(count) * local * value);
+}
+"""
+
+# GCC initialises them in another way from version 13 on. OTHER_GCCS names more compilers, with colons between.
+COMPILERS = ["g++", "clang++", *filter(None, os.environ.get("OTHER_GCCS", "").split(":"))]
+
+
+def build_for_host(work, source, compiler, level):
+    if not shutil.which(compiler):
+        pytest.skip(f"needs {compiler}")
+    command = ["--root=.", "nvcc", level, "-ccbin", compiler, work.write("a.cu", source)]
+    assert "cucov" not in work.cucov(*command).stderr
+    return work.collect("./a.out", env=NO_GPU).stdout
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_so_is_an_array_of_them(work, compiler, level):
+    assert build_for_host(work, ARRAYS, compiler, level) == "5 7 4 2 9 3 "
+    assert host_functions(work) == {
+        **dict.fromkeys(["in_arrays", "Entry::Entry"], "missed"),
+        **dict.fromkeys(["also_later", "in_a_local", "main"], "covered"),
+    }
+
+
+# The GPU machine may have another GCC than the one that runs the other tests.
+@pytest.mark.gpu
+def test_so_is_an_array_where_the_gpu_tests_are_built(work):
+    assert build_for_host(work, ARRAYS, "g++", "-O3") == "5 7 4 2 9 3 "
+
+
+JUMPS = {
+    "case": "switch (k) { case 0: static Entry e(5); return 1; case 1: return e.value; } return 0;",
+    "goto": "if (k) goto past; static Entry e[] = {4, 5}; past: return e[1].value;",
+    "none": "switch (k) { case 1: { static Entry e(5); return e.value + Entry(k - 1).value; } case 2:; } return 0;",
+}
+
+
+@pytest.mark.parametrize("jump", JUMPS)
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_static_that_is_jumped_past_has_its_value(work, compiler, jump):
+    source = f"""\
+#include <cstdio>
+struct Entry {{ int value; constexpr Entry(int x) : value(0) {{ if (x > 0) value = x; }} }};
+int read(int k) {{ {JUMPS[jump]} }}
+int main(int count, char **) {{ std::printf("%d", read(count)); }}
+"""
+    assert build_for_host(work, source, compiler, "-O2") == "5"
+    constructor = "covered" if jump == "none" else "missed" if compiler == "clang++" else "unmeasured"
+    assert host_functions(work) == {"Entry::Entry": constructor, "read": "covered", "main": "covered"}
 
 
 def test_the_first_constructor_and_the_last_destructor_count(work):
