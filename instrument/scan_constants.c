@@ -25,6 +25,16 @@ static void learn_template_parameters(struct scanner *s, uint32_t open) {
   for (uint32_t at = open + 1; at < after; at = skip_group(s, at)) learn_name(s, at);
 }
 
+/* As in `const int width(lanes)`. A function's parameter has a type, which may look the same if it has no
+ * name. */
+static bool holds_constant(const struct scanner *s, uint32_t open) {
+  uint32_t first = symbol_at(s, open + 1);
+  uint32_t second = symbol_at(s, open + 2);
+  if (first == S_LITERAL || first == K_UNEVALUATED || first == '-' || first == '(') return true;
+  return s->may_be_constant[first] && symbol_at(s, partner_of(s, open) + 1) != '{' && !is_word(s, open + 2) &&
+         second != '&' && second != S_AND;
+}
+
 /* Follows a declaration from `const`, `constexpr`, `typedef` or `using`. */
 static void learn_declarators(struct scanner *s, uint32_t keyword) {
   bool only_const = symbol_at(s, keyword) == K_CONST;
@@ -34,7 +44,7 @@ static void learn_declarators(struct scanner *s, uint32_t keyword) {
     at = skip_attributes(s, at);
     uint32_t symbol = symbol_at(s, at);
     bool calls = symbol == '(' && is_name(s, at - 1);
-    bool initialises = symbol == '=' || symbol == '{' || (calls && symbol_at(s, at + 1) == S_LITERAL);
+    bool initialises = symbol == '=' || symbol == '{' || (calls && holds_constant(s, at));
     if (initialises || symbol == '[' || (!only_const && (calls || symbol == ';' || symbol == ',')))
       learn_name(s, at - 1);
     if (is_closing(symbol) || symbol == ';') return;

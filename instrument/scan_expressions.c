@@ -224,12 +224,15 @@ void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct exp
   context.last_greater = 0;
   for (uint32_t at = begin; at < end; at = skip_group(s, at))
     if (symbol_at(s, at) == '>') context.last_greater = at;
-  for (uint32_t at = begin;;) {
+  for (uint32_t at = begin, doubt_end = 0;;) {
+    struct expression_context own = context;
     if (at < end && !is_separator(symbol_at(s, at)) && !(in_launch && ends_launch(s, at))) {
-      at = scan_term(s, begin, at, end, context);
+      /* In brackets the compiler cannot be made to say whether a decision is a template's argument. */
+      if (at >= doubt_end) doubt_end = read_angles(s, at).doubt_end;
+      own.maybe_constant |= at < doubt_end;
+      at = scan_term(s, begin, at, end, own);
       continue;
     }
-    struct expression_context own = context;
     /* If it is no declaration after all, the expression started further left. */
     if (declares && segment == begin) own.cause = "this may be a declaration";
     probe_segment(s, segment, at < end ? at : end, own);

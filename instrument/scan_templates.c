@@ -82,8 +82,8 @@ struct angles read_angles(const struct scanner *s, uint32_t name) {
   bool is_likely =
       touches_next(s, name) &&
       !(contents.has_decision && (contents.repeats_name || cannot_be_constant(s, name + 2, after - 1)));
-  if (is_likely == (times_rejected(s, name, after) == 1)) return comparison;
-  return (struct angles){after, contents.has_decision};
+  if (is_likely == (times_rejected(s, name, after) == 1)) return (struct angles){.doubt_end = after};
+  return (struct angles){.after = after, .may_hide_decision = contents.has_decision};
 }
 
 uint32_t skip_term(const struct scanner *s, uint32_t at) {

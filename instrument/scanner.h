@@ -102,7 +102,8 @@ void ascend(struct scanner *s);
 /* scan_templates.c */
 struct angles {
   uint32_t after;         /* the position after the ">"; 0 if these are no template arguments */
-  bool may_hide_decision; /* read as comparisons, they would hold one */
+  uint32_t doubt_end;     /* the same if they may be, though they are taken for comparisons */
+  bool may_hide_decision; /* they are taken for arguments, but as comparisons they would hold one */
 };
 struct angles read_angles(const struct scanner *s, uint32_t name);
 uint32_t skip_term(const struct scanner *s, uint32_t at); /* a group, or a template's name and arguments */
