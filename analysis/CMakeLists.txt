@@ -1,1 +1,1 @@
-cucov_library(cucov_analysis cucov_store cucov_common)
+cucov_library(cucov_analysis cucov_model cucov_store cucov_common)

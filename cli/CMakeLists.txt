@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(cucov ${sources})
 foreach(part report analysis store instrument common)
   target_link_libraries(cucov PRIVATE $<TARGET_NAME_IF_EXISTS:cucov_${part}>)

@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "common/must.h"
+#include "common/secrets.h"
 #include "common/terminal.h"
-#include "store/names.h"
-#include "store/secrets.h"
+#include "store/db/intern.h"
 
 struct ctest_logs ctest_logs_watch(void) {
   const char *temporary = getenv("TMPDIR");

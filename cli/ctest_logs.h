@@ -4,7 +4,7 @@
 
 #include <time.h>
 
-#include "store/sql.h"
+#include "store/db/sql.h"
 
 struct ctest_logs {
   char *folders; /* the path of a file with one on each line, or NULL */

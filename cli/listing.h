@@ -1,7 +1,7 @@
 /* Printing the rows of a statement as a table, CSV or JSON. */
 #pragma once
 
-#include "store/sql.h"
+#include "store/db/sql.h"
 
 enum listing_format { LISTING_TABLE, LISTING_CSV, LISTING_JSON };
 

@@ -9,8 +9,8 @@
 
 #include "cli/command.h"
 #include "common/buffer.h"
-#include "store/pending.h"
-#include "store/runs.h"
+#include "store/db/runs.h"
+#include "store/write/pending.h"
 
 enum { MOST_OPTIONS = 40, FIRST_LONG_CODE = 256, HELP_COLUMN = 26 };
 

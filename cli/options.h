@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "common/must.h"
-#include "store/database.h"
+#include "store/db/database.h"
 
 typedef LIST(const char *) word_list;
 

@@ -1,6 +1,6 @@
 #include "cli/report_html.h"
 
-#include "analysis/locate.h"
+#include "analysis/source/locate.h"
 #include "cli/tree_of_run.h"
 
 static bool read_changes(struct database *database, const struct html_request *request, int64_t earlier,

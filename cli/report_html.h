@@ -2,8 +2,8 @@
  * before. */
 #pragma once
 
-#include "analysis/narrow.h"
-#include "report/html.h"
+#include "analysis/patch/filter.h"
+#include "report/html/html.h"
 
 struct html_request {
   const char *folder, *root;

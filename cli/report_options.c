@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analysis/locate.h"
-#include "analysis/totals.h"
+#include "analysis/source/locate.h"
 #include "common/file.h"
+#include "model/totals.h"
 
 struct scope scope_of_options(const struct scope_options *options) {
   static const char *const sides[] = {"device", "host", NULL};

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "analysis/narrow.h"
+#include "analysis/patch/filter.h"
 #include "cli/options.h"
 
 struct scope_options {

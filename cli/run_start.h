@@ -1,8 +1,8 @@
 /* What is known of a run that starts now, in the current folder. */
 #pragma once
 
-#include "store/git_head.h"
-#include "store/runs.h"
+#include "common/git_head.h"
+#include "store/db/runs.h"
 
 /* The result points into `head`, which it fills in. */
 struct run_start run_start_here(const char *name, struct git_head *head);

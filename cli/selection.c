@@ -5,8 +5,8 @@
 
 #include "cli/command.h"
 #include "cli/report_options.h"
-#include "report/print.h"
-#include "store/read_origins.h"
+#include "report/base/print.h"
+#include "store/read/origins.h"
 
 enum { MOST_REASONS = 20 };
 

@@ -1,7 +1,7 @@
 /* What `select` and `minimize` share: read a run's tests, choose among them, and print their names. */
 #pragma once
 
-#include "analysis/select.h"
+#include "analysis/select/select.h"
 
 struct selection_request {
   const char *database, *run, *root;

@@ -7,7 +7,7 @@
 #include "cli/child.h"
 #include "common/buffer.h"
 #include "common/file.h"
-#include "store/git_head.h"
+#include "common/git_head.h"
 
 /* An empty path asks for the commit itself. `text` may be NULL. */
 static bool commit_has(const char *checkout, const char *commit, const char *path, struct buffer *text) {

@@ -1,6 +1,6 @@
 /* Asks git what the tree held when a run was made, since the checkout may have moved on. */
 #pragma once
 
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 
 tree_historian tree_of_run;

@@ -1,6 +1,6 @@
 # A static library of every .c file in the current folder, linked to the targets that follow its name.
 function(cucov_library name)
-  file(GLOB sources CONFIGURE_DEPENDS *.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()

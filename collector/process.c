@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
-#include "store/secrets.h"
+#include "common/secrets.h"
 
 const char *setting(const char *name) {
   const char *value = secure_getenv(name);

@@ -1,7 +1,7 @@
 /* What the environment says about this process, read once, before the program can change it. */
 #pragma once
 
-#include "store/shard.h"
+#include "store/shard/writer.h"
 
 struct process {
   struct shard_process facts;

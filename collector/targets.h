@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collector/arrays.h"
-#include "store/shard.h"
+#include "store/shard/writer.h"
 
 /* One of the targets that a source file was compiled for. */
 struct target {

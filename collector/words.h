@@ -1,7 +1,7 @@
 /* Lists of `struct shard_word`, in which bits are handed to the shard. */
 #pragma once
 
-#include "store/shard.h"
+#include "store/shard/writer.h"
 
 void words_add(struct buffer *words, uint32_t array, uint32_t word, uint32_t bits);
 

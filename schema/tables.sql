@@ -1,7 +1,7 @@
 -- The tables of format 1. They are private: scripts use the views in views.sql.
 --
 -- A database is ours if its application_id is 0x43554356 ("CUCV"), and its user_version is its format.
--- store/format.c holds both numbers, and the list of steps that bring an older format up to date.
+-- store/db/migrate.c holds both numbers, and the list of steps that bring an older format up to date.
 --
 -- Hashes are XXH3's 64 bits, as signed integers. Times are nanoseconds since 1970.
 --   side    0 device, 1 host
@@ -248,7 +248,7 @@ CREATE TABLE test_file (
   PRIMARY KEY (run, file, test)
 ) WITHOUT ROWID;
 
--- Line counts, kept for charts over many runs. A write to the run deletes its rows; store/totals.h makes them.
+-- Line counts, kept for charts over many runs. A write to the run deletes its rows; store/read/totals.h makes them.
 CREATE TABLE run_total (
   run INTEGER NOT NULL REFERENCES run,
   side INTEGER NOT NULL,  -- 2 for either

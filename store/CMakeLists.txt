@@ -1,7 +1,7 @@
 cucov_library(cucov_store cucov_common cucov_sqlite)
 
-# The statements of all of sql/ are embedded as one text, in which sql.c finds them by name.
-file(GLOB statement_files CONFIGURE_DEPENDS sql/*.sql)
+# The statements of all of its folders are embedded as one text, in which sql.c finds them by name.
+file(GLOB_RECURSE statement_files CONFIGURE_DEPENDS *.sql)
 set(statements ${CMAKE_CURRENT_BINARY_DIR}/statements.sql)
 add_custom_command(OUTPUT ${statements} DEPENDS ${statement_files}
   COMMAND ${CMAKE_COMMAND} -E cat ${statement_files} > ${statements})

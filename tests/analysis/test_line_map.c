@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/line_map.h"
+#include "analysis/diff/line_map.h"
 #include "common/buffer.h"
 #include "common/must.h"
 #include "tests/analysis/random.h"

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "analysis/patch.h"
+#include "analysis/patch/parse.h"
 #include "tests/analysis/random.h"
 #include "tests/unit.h"
 

@@ -1,5 +1,5 @@
-#include "analysis/threshold.h"
 #include "common/buffer.h"
+#include "model/threshold.h"
 #include "tests/unit.h"
 
 static bool passes(const char *percent, uint64_t covered, uint64_t missed) {

@@ -1,4 +1,4 @@
-#include "analysis/set_cover.h"
+#include "analysis/select/set_cover.h"
 #include "tests/analysis/random.h"
 #include "tests/unit.h"
 

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/code_shape.h"
+#include "analysis/source/outline.h"
 #include "common/must.h"
 #include "common/utf8.h"
 #include "tests/unit.h"

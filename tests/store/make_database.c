@@ -1,8 +1,8 @@
 /* make_database [DATABASE] < SCRIPT
  *
- * Writes coverage as the collector would, through store/shard.h, with no compiler and no GPU. The database
- * defaults to CUCOV_DB, then cucov.db. A line is a command and its words; "double quotes" keep spaces, and
- * know \n, \" and \\. A line that starts with # is ignored. Options are KEY=VALUE.
+ * Writes coverage as the collector would, through store/shard/writer.h, with no compiler and no GPU. The
+ * database defaults to CUCOV_DB, then cucov.db. A line is a command and its words; "double quotes" keep
+ * spaces, and know \n, \" and \\. A line that starts with # is ignored. Options are KEY=VALUE.
  *
  * Units. They last for the whole script, and a process holds those that it loads.
  *   unit NAME device|host [arch=sm_90] [level=branch] [root=CURRENT-FOLDER] [source=NAME]
@@ -41,7 +41,7 @@
 #include "common/file.h"
 #include "common/hash.h"
 #include "common/must.h"
-#include "store/shard.h"
+#include "store/shard/writer.h"
 
 enum { MOST_WORDS = 512, FLUSH_BYTES = 1 << 20 };
 

@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "store/database.h"
-#include "store/format.h"
-#include "store/runs.h"
+#include "store/db/database.h"
+#include "store/db/migrate.h"
+#include "store/db/runs.h"
 #include "tests/store/scratch.h"
 
 static struct database *database_with_a_run(void) {

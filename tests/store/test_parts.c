@@ -5,8 +5,8 @@
 #include "common/arch.h"
 #include "common/buffer.h"
 #include "common/demangle.h"
+#include "common/map.h"
 #include "common/table.h"
-#include "store/map.h"
 #include "tests/unit.h"
 
 TEST(a_map_agrees_with_an_array) {

@@ -1,0 +1,61 @@
+/* What changed between two runs, with lines followed through edits and renamed files. */
+#pragma once
+
+#include "analysis/source/locate.h"
+#include "common/buffer.h"
+#include "store/read/activity.h"
+
+enum change_kind {
+  CHANGE_MISSED,     /* it was covered */
+  CHANGE_UNMEASURED, /* it was covered */
+  CHANGE_NEW_MISSED, /* new code that neither side covers */
+  CHANGE_GAINED,
+  CHANGE_KINDS
+};
+
+struct former_test {
+  const char *name;
+  bool still_runs;
+};
+
+struct change {
+  enum change_kind kind;
+  int side;                /* SIDE_EITHER for new code */
+  const char *path;        /* in the new run, if it has the file; for a probe, the array's name */
+  uint32_t line;           /* likewise */
+  const struct item *item; /* likewise */
+  const char *base_path;   /* NULL for new code */
+  const struct item *base_item;
+  const char *cause;              /* why it is unmeasured */
+  LIST(struct former_test) tests; /* that used to cover a loss */
+};
+
+struct rename {
+  const char *from, *to;
+};
+
+struct diff {
+  const struct coverage *base, *new;
+  LIST(struct change) changes; /* by kind, path, kind of item, side and line */
+  uint64_t counts[CHANGE_KINDS][ITEM_KINDS];
+  LIST(struct rename) renames;
+  LIST(const char *) deleted;    /* files */
+  LIST(const char *) uncompared; /* files that changed, and of which a text is unknown */
+  LIST(const char *) vanished;   /* covered files that are deleted or lost, with no tree to tell which */
+  allocations owned;
+};
+
+/* Whether the file at the absolute path `place` was there for the new run, given whether it is there now.
+ * `text` gets what it held then; its data stays NULL if that is not known. */
+typedef enum whereabouts tree_historian(const struct diff *diff, const char *place, enum whereabouts now,
+                                        struct buffer *text);
+
+/* The new run's sources must have been located, and the coverages must outlive the diff. */
+struct diff diff_make(const struct coverage *base, const struct coverage *new, tree_historian *historian);
+
+/* Fills in the tests that used to cover each loss. */
+bool diff_name_tests(struct database *database, struct diff *diff, struct error *error);
+
+bool diff_has_losses(const struct diff *diff);
+bool change_is_loss(const struct change *change);
+void diff_free(struct diff *diff);

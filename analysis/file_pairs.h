@@ -1,9 +1,0 @@
-/* Which file of one run became which file of another. */
-#pragma once
-
-#include "store/read_coverage.h"
-
-/* For each of `before`'s files, the one of `after` with its path and half of its lines; else the likest of
- * the rest: one with the same contents, with half of its lines (a quarter, if it has its name), with its
- * path, or lacking the texts with its name; else NULL. The caller frees the array. */
-const struct covered_file **file_pairs(const struct coverage *before, const struct coverage *after);

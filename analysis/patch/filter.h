@@ -1,0 +1,23 @@
+/* Narrows a coverage in place. What is left out becomes absent, so indexes into its items stay good. */
+#pragma once
+
+#include "analysis/patch/parse.h"
+#include "store/read/activity.h"
+
+struct scope {
+  int side;                                      /* or SIDE_EITHER */
+  const char *const *includes, *const *excludes; /* globs in which `*` crosses `/`; excludes win */
+  size_t include_count, exclude_count;
+};
+
+void narrow_to_scope(struct coverage *coverage, const struct scope *scope);
+
+/* What none of the activity's tests covered becomes missed, and each inexact test a problem. */
+void narrow_to_tests(struct coverage *coverage, const struct activity *activity);
+
+/* Keeps what lies on the lines that the patch adds, and the statements that go on there. It is an error if
+ * the run was not built with the patch applied. A change that may be to a file of the run, but cannot be
+ * placed there, becomes a problem that fails gates. So does a .cu file that the run lacks; for a header it is
+ * only a note, since those often hold only declarations. */
+bool narrow_to_patch(struct coverage *coverage, const struct scope *scope, const struct patch *patch,
+                     struct error *error);

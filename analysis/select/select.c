@@ -1,0 +1,240 @@
+#include "analysis/select/select.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/select/edit_impact.h"
+#include "analysis/select/set_cover.h"
+#include "analysis/source/locate.h"
+#include "analysis/source/outline.h"
+#include "model/totals.h"
+
+struct selector {
+  const struct coverage *coverage;
+  bool *wanted; /* for each hit: a test that has it is chosen */
+  bool *owned;  /* for each hit: some test has it */
+  bool all;
+  struct selection selection;
+};
+
+/* One file of the patch, and the run's version of it. */
+struct patched {
+  const struct patch_file *changed;
+  const struct covered_file *file;
+  enum patch_side built; /* the side of the patch that the run was built from */
+  struct source code;
+};
+
+static void choose_all(struct selector *selector, const char *path, uint32_t line, const char *reason) {
+  selector->all = true;
+  LIST_ADD(&selector->selection.reasons,
+           line ? must_printf("%s:%u: %s, so all tests are chosen", path, line, reason)
+                : must_printf("%s: %s, so all tests are chosen", path, reason));
+}
+
+/* Gives the reason why the item's tests are not all known, or NULL. */
+static const char *want(struct selector *selector, const struct item *item) {
+  for (int side = 0; side < SIDES; side++) {
+    size_t hit = (size_t)(item - selector->coverage->items.items) * SIDES + (size_t)side;
+    selector->wanted[hit] = true;
+    if (item->on[side].state == STATE_UNMEASURED) return "it is unmeasured";
+    if (item->on[side].state == STATE_COVERED && !selector->owned[hit]) return "it ran, but in no known test";
+  }
+  return NULL;
+}
+
+static void select_for_edit(struct selector *selector, const struct patched *patched,
+                            const struct edit *edit) {
+  struct reach reach = reach_of(patched->file->items, &patched->code, edit);
+  const char *unknown = reach.unbounded ? reach.widened : NULL;
+  for (size_t i = 0; !unknown && i < reach.items.count; i++) unknown = want(selector, reach.items.items[i]);
+  if (unknown)
+    choose_all(selector, patched->file->path, edit->first, unknown);
+  else if (reach.widened)
+    LIST_ADD(&selector->selection.reasons,
+             must_printf("%s:%u: %s, so the tests of its whole function are chosen", patched->file->path,
+                         edit->first, reach.widened));
+  free(reach.items.items);
+}
+
+/* An edit is a run of changed lines with no gap. Returns the index after it. */
+static size_t select_from_line(struct selector *selector, const struct patched *patched, size_t at) {
+  const struct patch_line *lines = patched->changed->lines.items;
+  struct edit edit = {.first = lines[at].number[patched->built]};
+  struct buffer added = {0};
+  for (; at < patched->changed->lines.count && lines[at].mark != ' '; at++) {
+    if (lines[at].number[patched->built] != edit.first + edit.removed) break;
+    if (patch_line_is_on(&lines[at], patched->built))
+      edit.removed++;
+    else
+      buffer_printf(&added, "%.*s\n", (int)lines[at].text.size, lines[at].text.bytes);
+  }
+  edit.added = (struct span){must(added.failed ? NULL : (char *)buffer_text(&added)), added.size};
+  select_for_edit(selector, patched, &edit);
+  buffer_free(&added);
+  return at;
+}
+
+static void select_for_edits(struct selector *selector, struct patched *patched) {
+  const struct covered_file *file = patched->file;
+  char *code = must_calloc(file->text_size + 1, 1);
+  memcpy(code, file->text, file->text_size);
+  code_blank(code, file->text_size);
+  patched->code = source_split(code, file->text_size);
+  for (size_t at = 0; at < patched->changed->lines.count;)
+    at = patched->changed->lines.items[at].mark == ' ' ? at + 1 : select_from_line(selector, patched, at);
+  source_free(&patched->code);
+  free(code);
+}
+
+/* A run is usually of the code before the patch, but one of the code after it serves as well. An insertion
+ * with little context can fit both, and then both count. */
+static bool select_for_fitting_sides(struct selector *selector, struct patched *patched) {
+  struct source source = source_split(patched->file->text, patched->file->text_size);
+  bool fitted = false;
+  for (patched->built = PATCH_OLD; patched->built <= PATCH_NEW; patched->built++) {
+    if (!patch_fits(patched->changed, patched->built, &source)) continue;
+    select_for_edits(selector, patched);
+    fitted = true;
+  }
+  source_free(&source);
+  return fitted;
+}
+
+static const char *why_edits_cannot_tell(const struct patch *patch, const struct patched *patched) {
+  char *const *paths = patched->changed->path;
+  if (patched->changed->binary) return "the patch does not show its lines";
+  if (!paths[PATCH_OLD] || !paths[PATCH_NEW]) return "the file is added or deleted";
+  if (patched->changed->renamed) return "the file is renamed";
+  if (patch_other_change(patch, patched->changed))
+    return "the patch changes it more than once, unlike \"git diff BASE HEAD\"";
+  if (patched->file->has_older_versions) return "the run's tests were built from several versions of it";
+  if (!patched->file->text) return "the text that was built was never found (see --root)";
+  return NULL;
+}
+
+static void select_for_file(struct selector *selector, const struct patch *patch,
+                            const struct patch_file *changed) {
+  struct patched patched = {.changed = changed};
+  for (int side = PATCH_OLD; side <= PATCH_NEW && !patched.file; side++)
+    if (changed->path[side]) patched.file = locate_patched(selector->coverage, changed->path[side]);
+  if (!patched.file) return choose_all(selector, patch_file_name(changed), 0, "no probe describes this file");
+  const char *reason = why_edits_cannot_tell(patch, &patched);
+  if (!reason && !select_for_fitting_sides(selector, &patched))
+    reason = "the patch is not against the run's version of it";
+  if (reason) choose_all(selector, patch_file_name(changed), 0, reason);
+}
+
+static void choose_inexact(const struct activity *activity, struct selection *selection) {
+  size_t count = 0;
+  for (size_t i = 0; i < activity->tests.count; i++) {
+    count += activity->tests.items[i].inexact && !selection->chosen[i];
+    selection->chosen[i] |= activity->tests.items[i].inexact;
+  }
+  if (count)
+    LIST_ADD(&selection->reasons,
+             must_printf("inexact tests may have run more than was recorded, so they are kept (%zu)", count));
+}
+
+static bool has_wanted(const struct selector *selector, struct hit_set set) {
+  for (size_t i = 0; i < set.count; i++)
+    if (selector->wanted[set.hits[i]]) return true;
+  return false;
+}
+
+/* What a process runs outside the tests that it names, like their set-up, goes under the name that it started
+ * with. */
+static void choose_nested(struct selector *selector, const struct activity *activity,
+                          const nesting_list *nestings) {
+  bool is_changed = false;
+  for (size_t i = 0; i < nestings->count; i++) {
+    struct nesting nesting = nestings->items[i];
+    if (!i || nesting.around != nestings->items[i - 1].around) {
+      is_changed = has_wanted(selector, nesting.around->covered);
+      if (is_changed)
+        LIST_ADD(&selector->selection.reasons,
+                 must_printf("the change ran in \"%s\" outside the tests that it names, perhaps to set them "
+                             "up, so they are kept",
+                             nesting.around->name));
+    }
+    selector->selection.chosen[nesting.test - activity->tests.items] |= is_changed;
+  }
+}
+
+static void choose_wanted(struct selector *selector, const struct activity *activity, bool patch_is_empty) {
+  size_t blind = 0;
+  for (size_t i = 0; i < activity->tests.count; i++) {
+    struct hit_set set = activity->tests.items[i].covered;
+    bool chosen = selector->all || (!set.count && !patch_is_empty);
+    blind += chosen && !selector->all;
+    selector->selection.chosen[i] = chosen || has_wanted(selector, set);
+  }
+  if (blind)
+    LIST_ADD(&selector->selection.reasons,
+             must_printf("tests that set no probe may have been built without them, so they are kept (%zu)",
+                         blind));
+}
+
+struct selection select_for_patch(const struct coverage *coverage, const struct activity *activity,
+                                  const nesting_list *nestings, const struct patch *patch) {
+  struct selector selector = {coverage, must_calloc(coverage->items.count * SIDES, sizeof(bool)),
+                              activity_hits(coverage, activity),
+                              .selection.chosen = must_calloc(activity->tests.count, sizeof(bool))};
+  const struct problem *incomplete = coverage_incomplete(coverage);
+  if (incomplete) choose_all(&selector, "a process could not collect", 0, incomplete->message);
+  for (size_t i = 0; i < patch->files.count; i++) select_for_file(&selector, patch, &patch->files.items[i]);
+  choose_wanted(&selector, activity, !patch->files.count);
+  choose_nested(&selector, activity, nestings);
+  choose_inexact(activity, &selector.selection);
+  free(selector.wanted);
+  free(selector.owned);
+  return selector.selection;
+}
+
+static size_t count_unowned(const struct coverage *coverage, const struct activity *activity) {
+  bool *owned = activity_hits(coverage, activity);
+  size_t count = 0;
+  for (size_t hit = 0; hit < coverage->items.count * SIDES; hit++)
+    count += coverage->items.items[hit / SIDES].on[hit % SIDES].state == STATE_COVERED && !owned[hit];
+  free(owned);
+  return count;
+}
+
+static void explain_nestings(const struct activity *activity, const nesting_list *nestings,
+                             struct selection *selection) {
+  for (size_t i = 0; i < nestings->count; i++) {
+    const struct test *around = nestings->items[i].around;
+    if ((!i || around != nestings->items[i - 1].around) && selection->chosen[around - activity->tests.items])
+      LIST_ADD(&selection->reasons,
+               must_printf("\"%s\" stands for what ran outside the tests that it names, like set-up",
+                           around->name));
+  }
+}
+
+struct selection select_fewest(const struct coverage *coverage, const struct activity *activity,
+                               const nesting_list *nestings) {
+  size_t count = activity->tests.count, unowned = count_unowned(coverage, activity);
+  struct selection selection = {.chosen = must_calloc(count, sizeof(bool))};
+  choose_inexact(activity, &selection);
+  struct hit_set *sets = must_calloc(count, sizeof *sets);
+  for (size_t i = 0; i < count; i++) sets[i] = activity->tests.items[i].covered;
+  set_cover(sets, count, coverage->items.count * SIDES, selection.chosen);
+  free(sets);
+  explain_nestings(activity, nestings, &selection);
+  if (unowned)
+    LIST_ADD(&selection.reasons,
+             must_printf("some code ran in no known test, so these tests may miss it (%zu items)", unowned));
+  const struct problem *incomplete = coverage_incomplete(coverage);
+  if (incomplete)
+    LIST_ADD(
+        &selection.reasons,
+        must_printf("a process could not collect, so its tests may be needed too: %s", incomplete->message));
+  return selection;
+}
+
+void selection_free(struct selection *selection) {
+  for (size_t i = 0; i < selection->reasons.count; i++) free(selection->reasons.items[i]);
+  free(selection->reasons.items);
+  free(selection->chosen);
+  *selection = (struct selection){0};
+}

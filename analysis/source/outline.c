@@ -1,0 +1,187 @@
+#include "analysis/source/outline.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/must.h"
+
+static bool is_word_byte(char c) {
+  return isalnum((unsigned char)c) || c == '_' || c == '$' || (c & 0x80);
+}
+
+/* A word, a number with its digit separators, "::", or one byte. Empty at the end. */
+static struct span take_token(struct span *rest) {
+  while (rest->size && isspace((unsigned char)rest->bytes[0])) *rest = span_after(*rest, 1);
+  struct span token = {rest->bytes, rest->size ? 1 : 0};
+  if (span_starts_with(*rest, "::")) token.size = 2;
+  if (rest->size && is_word_byte(rest->bytes[0])) {
+    bool is_number = isdigit((unsigned char)rest->bytes[0]);
+    while (token.size < rest->size &&
+           (is_word_byte(rest->bytes[token.size]) || (is_number && rest->bytes[token.size] == '\'')))
+      token.size++;
+  }
+  *rest = span_after(*rest, token.size);
+  return token;
+}
+
+static bool is(struct span token, const char *text) {
+  return span_equal(token, (struct span){text, strlen(text)});
+}
+
+static bool is_one_of(struct span token, const char *const *words) {
+  while (*words && !is(token, *words)) words++;
+  return *words;
+}
+
+/* The length up to `closer` or the line's end, where a backslash hides the next byte. */
+static size_t escaped_length(struct span text, char closer) {
+  size_t size = 0;
+  while (size < text.size && text.bytes[size] != closer && text.bytes[size] != '\n')
+    size += span_starts_with(span_after(text, size), "\\\r\n") ? 3 : text.bytes[size] == '\\' ? 2 : 1;
+  return size < text.size ? size : text.size;
+}
+
+/* The length up to and with `closer`; more than the text's if there is none. */
+static size_t enclosed_length(struct span text, const char *closer) {
+  const char *end = memmem(text.bytes, text.size, closer, strlen(closer));
+  return end ? (size_t)(end - text.bytes) + strlen(closer) : text.size + 1;
+}
+
+static size_t raw_string_length(struct span text) {
+  char closer[20];
+  size_t delimiter = escaped_length(span_after(text, 1), '(');
+  snprintf(closer, sizeof closer, ")%.*s\"", (int)(delimiter < 16 ? delimiter : 16), text.bytes + 1);
+  return enclosed_length(text, closer);
+}
+
+static bool blank(char *text, size_t size, bool literals_too) {
+  static const char *const raw_prefixes[] = {"R", "LR", "uR", "UR", "u8R", NULL};
+  struct span rest = {text, size};
+  for (struct span token; (token = take_token(&rest)).size;) {
+    size_t hidden = 0, kept_after = 0;
+    bool is_blanked = literals_too;
+    if (is(token, "/") && (span_starts_with(rest, "/") || span_starts_with(rest, "*"))) {
+      bool is_block = rest.bytes[0] == '*';
+      is_blanked = true;
+      hidden = 2 + (is_block ? enclosed_length(span_after(rest, 1), "*/")
+                             : escaped_length(span_after(rest, 1), '\n'));
+      rest = (struct span){token.bytes, rest.size + 1};
+    } else if (is_one_of(token, raw_prefixes) && span_starts_with(rest, "\"")) {
+      hidden = raw_string_length(rest);
+    } else if (is(token, "\"") || is(token, "'")) {
+      hidden = escaped_length(rest, token.bytes[0]);
+      kept_after = 1;
+    }
+    char *at = text + (rest.bytes - text);
+    for (size_t i = 0; is_blanked && i < hidden && i < rest.size; i++) at[i] = at[i] == '\n' ? '\n' : ' ';
+    if (hidden > rest.size) return false;
+    rest = span_after(rest, hidden + kept_after);
+  }
+  return true;
+}
+
+bool code_blank(char *text, size_t size) {
+  return blank(text, size, true);
+}
+
+struct source code_without_comments(const struct source *source, char **text) {
+  struct buffer copy = {0};
+  for (uint32_t line = 1; line <= source->count; line++) {
+    buffer_add(&copy, source->lines[line - 1].bytes, source->lines[line - 1].size);
+    buffer_add_text(&copy, "\n");
+  }
+  *text = must(copy.failed ? NULL : copy.data ? copy.data : must_strdup(""));
+  blank(*text, copy.size, false);
+  return source_split(*text, copy.size);
+}
+
+static void note_brace(struct code_shape *shape, struct span token) {
+  if (is(token, "{") && shape->depth++ == shape->least_depth) shape->blocks_at_least_depth++;
+  if (is(token, "}") && --shape->depth < shape->least_depth) {
+    shape->least_depth = shape->depth;
+    shape->blocks_at_least_depth = 0;
+  }
+}
+
+static bool ends_statement(struct span token) {
+  return is(token, ";") || is(token, "{") || is(token, "}") || is(token, ":");
+}
+
+static bool starts_label(struct span previous, struct span token, struct span next) {
+  return is(token, "case") || (ends_statement(previous) && is_word_byte(token.bytes[0]) && is(next, ":"));
+}
+
+static bool is_like_macro(struct span word) {
+  for (size_t i = 0; i < word.size; i++)
+    if (islower((unsigned char)word.bytes[i])) return false;
+  return true;
+}
+
+/* Whether the statement that starts with `first` could be a declaration. Only what clearly is none is not. */
+static bool may_declare(struct span first, struct span rest) {
+  static const char *const keywords[] = {"return", "break",   "continue", "goto",  "throw", "delete",
+                                         "if",     "else",    "for",      "while", "do",    "switch",
+                                         "case",   "default", "try",      "catch", NULL};
+  if (is(first, "[") || is(first, "::")) return true;
+  if (!is_word_byte(first.bytes[0]) || is_one_of(first, keywords)) return false;
+  struct span next = take_token(&rest);
+  while (is(next, "::")) take_token(&rest), next = take_token(&rest);
+  if (is(next, "(")) { /* a call, unless like `DECLARE(x);`, `int (*x)[2];` or `alignas(8) int x;` */
+    for (int depth = 1; depth && (next = take_token(&rest)).size;) depth += is(next, "(") - is(next, ")");
+    return is_like_macro(first) || !is(take_token(&rest), ";");
+  }
+  if (is(next, "*") || is(next, "&") || is(next, "<"))
+    return !span_starts_with(rest, "=") && !span_starts_with(rest, "<");
+  return !next.size || is_word_byte(next.bytes[0]);
+}
+
+struct code_shape code_shape_of(struct span code) {
+  static const char *const steering[] = {"{",     "}",  ";",      "if",  "else",  "for",
+                                         "while", "do", "switch", "try", "catch", NULL};
+  static const char *const continuing[] = {"else", "catch", NULL};
+  static const char *const declaring[] = {"static",  "extern", "__shared__", "thread_local",
+                                          "typedef", "using",  "constexpr",  "struct",
+                                          "class",   "enum",   "union",      NULL};
+  struct code_shape shape = {0};
+  struct span previous = {";", 1}, next = take_token(&code);
+  bool in_label = false, is_entered = is_one_of(next, continuing);
+  for (struct span token = next; token.size; previous = token, token = next) {
+    shape.may_declare |= ends_statement(previous) && may_declare(token, code);
+    next = take_token(&code);
+    if (starts_label(previous, token, next)) in_label = is_entered = true;
+    shape.declares_above_label |= in_label && shape.may_declare;
+    if (in_label || is_one_of(token, steering))
+      buffer_printf(&shape.skeleton, "%.*s ", (int)token.size, token.bytes);
+    if (is(token, ":")) in_label = false;
+    note_brace(&shape, token);
+    shape.has_directive |= is(token, "\\") || (is(token, "#") && !is(next, "pragma"));
+    shape.acts_unrun |= is(token, "#") || is_one_of(token, declaring);
+  }
+  shape.is_whole =
+      !is_entered && !shape.depth && !shape.least_depth && (is(previous, ";") || is(previous, "}"));
+  return shape;
+}
+
+bool code_has_label_in_block(struct span code, int depth) {
+  bool has_own_switch = false;
+  struct span previous = {";", 1}, next = take_token(&code);
+  for (struct span token = next; token.size && depth >= 0; previous = token, token = next) {
+    next = take_token(&code);
+    bool is_inner_case = depth && has_own_switch && (is(token, "case") || is(token, "default"));
+    if (starts_label(previous, token, next) && !is_inner_case) return true;
+    has_own_switch |= is(token, "switch");
+    depth += is(token, "{") - is(token, "}");
+  }
+  return false;
+}
+
+bool code_has_word(struct span code, const char *word) {
+  for (struct span token; (token = take_token(&code)).size;)
+    if (is(token, word)) return true;
+  return false;
+}
+
+bool code_starts_with_word(struct span code, const char *word) {
+  return is(take_token(&code), word);
+}

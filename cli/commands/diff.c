@@ -1,0 +1,162 @@
+#include "analysis/diff/diff.h"
+
+#include <inttypes.h>
+
+#include "cli/command.h"
+#include "cli/report_options.h"
+#include "cli/tree_of_run.h"
+#include "model/totals.h"
+#include "report/diff/formats.h"
+#include "store/read/history.h"
+#include "store/read/origins.h"
+
+struct request {
+  const char *database, *base, *new, *output;
+  void (*write)(const struct diff *diff, FILE *out);
+  bool allow_incomplete, allow_first;
+  struct scope_options scope_options;
+  struct scope scope;
+};
+
+static bool parse(int argc, char **argv, struct request *request) {
+  static const char *const formats[] = {"text", "json", "markdown", NULL};
+  static void (*const writers[])(const struct diff *, FILE *) = {changes_text, changes_json,
+                                                                 changes_markdown};
+  const char *format = "text";
+  const struct option_spec options[] = {
+      OPTION_DB(&request->database),
+      {"run", "RUN", "another way to name NEW", .text = &request->new},
+      {"format", "FORMAT", "text (the default), json or markdown", .text = &format},
+      {"output", "FILE", "write there (default: standard output)", .text = &request->output, .letter = 'o'},
+      {"allow-incomplete", NULL, "fail only on a loss, not when something could not be measured or compared",
+       .flag = &request->allow_incomplete},
+      {"allow-first", NULL, "pass if there is no run before NEW to compare it with",
+       .flag = &request->allow_first},
+      OPTIONS_SCOPE(&request->scope_options),
+      {0}};
+  int first = options_parse(
+      argc, argv,
+      &(struct usage){
+          "[BASE [NEW]]",
+          "Lists the coverage lost and gained between two runs, and ends with status 1 after a loss.\n"
+          "NEW defaults to the run started last, and BASE to the run before it with the same branch\n"
+          "and labels. Lines are followed through edits and renamed files.",
+          "  cucov diff\n  cucov diff main-nightly --format markdown -o comment.md", options,
+          .most_operands = 2});
+  request->write = writers[options_choice("--format", format, formats)];
+  request->scope = scope_of_options(&request->scope_options);
+  if (first + 1 < argc && request->new) {
+    complain("diff takes the new run either as NEW or with --run");
+    return false;
+  }
+  if (first < argc) request->base = argv[first];
+  if (first + 1 < argc) request->new = argv[first + 1];
+  return true;
+}
+
+struct base {
+  int64_t id;          /* 0 if there is none, and --allow-first accepts that */
+  int64_t more_shards; /* a later run whose labels have more values, or 0 */
+};
+
+/* Merging joins the labels of shards, so a run that lost one has labels of its own. */
+static bool find_base(struct database *database, const struct request *request, const struct run *new,
+                      struct base *base) {
+  if (request->base) return options_find_run(database, request->base, &base->id);
+  struct error error;
+  int64_t whole;
+  if (!history_run_before(database, new->id, &base->id, &error) ||
+      !origins_run_with_all_shards(database, new->id, &whole, &error)) {
+    complain("%s", error.message);
+    return false;
+  }
+  if (whole && !base->id) {
+    complain(
+        "no run before \"%s\" has just its labels, as when a shard is lost, so BASE is one with more values",
+        new->name);
+    base->id = whole;
+  }
+  if (whole != base->id) base->more_shards = whole;
+  if (!base->id)
+    complain("no run before \"%s\" has its branch and labels%s", new->name,
+             request->allow_first
+                 ? ", so there is nothing to compare"
+                 : "; name BASE, one of those that \"cucov runs\" lists, or give --allow-first");
+  return base->id || request->allow_first;
+}
+
+static bool has_all_shards(const struct base *base) {
+  if (base->more_shards)
+    complain("the gate fails, since run %" PRId64
+             " is later than BASE and its labels have more values, so a shard may be lost; name BASE "
+             "(--allow-incomplete accepts that)",
+             base->more_shards);
+  return !base->more_shards;
+}
+
+static bool is_trustworthy(const struct diff *diff) {
+  if (gate_finds_incomplete(diff->new)) return false;
+  struct totals totals = totals_of_coverage(diff->new);
+  const char *doubt = NULL;
+  if (diff->uncompared.count)
+    doubt =
+        "a file that changed could not be compared; run \"cucov report --root DIR\" on each run with its "
+        "sources";
+  if (diff->vanished.count)
+    doubt =
+        "a covered file is gone from the new run, and only its sources tell whether it was deleted; run "
+        "this in a checkout of its commit, or give --root";
+  if (!tally_measured(totals.of[ITEM_LINE][SIDE_EITHER]) &&
+      !tally_measured(totals.of[ITEM_PROBE][SIDE_EITHER]))
+    doubt = "the new run measured nothing";
+  if (doubt) complain("the gate fails, since %s (--allow-incomplete accepts that)", doubt);
+  return !doubt;
+}
+
+static int write_diff(struct database *database, const struct request *request, const struct base *base,
+                      struct diff *diff) {
+  struct error error;
+  if (!diff_name_tests(database, diff, &error)) return command_failed(&error);
+  FILE *out = output_open(request->output, database, diff->new);
+  if (!out) return STATUS_ERROR;
+  request->write(diff, out);
+  if (!output_close(request->output, out)) return STATUS_ERROR;
+  if (diff_has_losses(diff) && out != stdout)
+    complain("the gate fails: coverage was lost, as %s shows", request->output);
+  bool trusted = request->allow_incomplete || (is_trustworthy(diff) && has_all_shards(base));
+  return trusted && !diff_has_losses(diff) ? STATUS_OK : STATUS_GATE_FAILED;
+}
+
+static int compare(struct database *database, const struct request *request, struct coverage *base,
+                   struct coverage *new) {
+  const char *root = request->scope_options.root;
+  int64_t id;
+  struct base found = {0};
+  if (!options_find_run(database, request->new, &id) || !read_located(database, id, root, new) ||
+      !find_base(database, request, &new->run, &found))
+    return STATUS_ERROR;
+  if (!found.id) return STATUS_OK;
+  if (!read_located(database, found.id, root, base) || !apply_scope(new, &request->scope))
+    return STATUS_ERROR;
+  explain_if_empty(new);
+  narrow_to_scope(base, &request->scope);
+  struct diff diff = diff_make(base, new, tree_of_run);
+  int status = write_diff(database, request, &found, &diff);
+  diff_free(&diff);
+  return status;
+}
+
+static int run(int argc, char **argv) {
+  struct request request = {0};
+  struct coverage base = {0}, new = {0};
+  struct database *database =
+      parse(argc, argv, &request) ? options_open_database(request.database, DATABASE_EXISTING) : NULL;
+  int status = database ? compare(database, &request, &base, &new) : STATUS_ERROR;
+  coverage_free(&base);
+  coverage_free(&new);
+  database_close(database);
+  scope_options_free(&request.scope_options);
+  return status;
+}
+
+COMMAND("diff", "list the coverage lost and gained between two runs", run);

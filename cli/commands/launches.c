@@ -1,0 +1,45 @@
+#include "cli/command.h"
+#include "cli/listing.h"
+#include "cli/options.h"
+#include "store/read/listings.h"
+
+static int list(struct database *database, const char *wanted, const struct launch_choice *choice,
+                enum listing_format format) {
+  int64_t run = 0;
+  if (choice->launch && !wanted)
+    run = listing_run_of_launch(database, choice->launch);
+  else if (!options_find_run(database, wanted, &run))
+    return STATUS_ERROR;
+  if (listing_detail_was_pruned(database, run))
+    complain("launches of this run were pruned; the view launch_groups still has their counts");
+  return listing_print(database, listing_launches(database, run, choice, format == LISTING_TABLE), format);
+}
+
+static int launches(int argc, char **argv) {
+  const char *path = NULL, *wanted = NULL, *launch = NULL, *format_name = NULL;
+  struct launch_choice choice = {0};
+  const struct option_spec options[] = {
+      OPTION_DB(&path),
+      OPTION_RUN(&wanted),
+      {"test", "GLOB", "only launches of these tests", .text = &choice.test},
+      {"kernel", "GLOB", "only launches of these kernels", .text = &choice.kernel},
+      {"launch", "ID", "only this launch", .text = &launch},
+      {"arch", "sm_NN", "only launches on GPUs of this architecture", .text = &choice.arch},
+      OPTION_LISTING_FORMAT(&format_name),
+      {0}};
+  const struct usage usage = {
+      "", "Lists a run's kernel launches. Launches with the same vector ran the same code.",
+      "  cucov launches --test 'sort*' --kernel merge_pass", .options = options};
+  options_parse(argc, argv, &usage);
+  enum listing_format format = listing_format_named(format_name);
+  if (launch && !(choice.launch = options_number("--launch", launch))) {
+    complain("there is no launch 0; ids start at 1");
+    return STATUS_ERROR;
+  }
+  struct database *database = options_open_database(path, DATABASE_EXISTING);
+  int status = database ? list(database, wanted, &choice, format) : STATUS_ERROR;
+  database_close(database);
+  return status;
+}
+
+COMMAND("launches", "list a run's kernel launches", launches);

@@ -1,0 +1,202 @@
+#include "report/base/report.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "cli/report_html.h"
+#include "cli/report_options.h"
+#include "model/threshold.h"
+
+enum format { FORMAT_TEXT, FORMAT_LCOV, FORMAT_COBERTURA, FORMAT_JSON, FORMAT_HTML };
+
+struct request {
+  const char *database, *run, *output, *patch, *fail_under;
+  enum format format;
+  bool annotate, allow_incomplete;
+  struct scope_options scope_options;
+  struct scope scope;
+  struct launch_filter filter;
+  struct threshold threshold;
+};
+
+static bool check_request(struct request *request) {
+  const char *fault = NULL;
+  if (request->fail_under && !threshold_parse(request->fail_under, &request->threshold)) {
+    complain("--fail-under needs a percentage from 0 to 100, like 87.5, not \"%s\"", request->fail_under);
+    return false;
+  }
+  if (request->annotate && request->format != FORMAT_TEXT) fault = "--annotate is only for the text format";
+  if (request->format == FORMAT_HTML && request->output && !strcmp(request->output, "-"))
+    fault = "HTML is a folder, which cannot go to standard output";
+  if (filter_picks_launches(&request->filter)) {
+    if (request->scope.side == SIDE_HOST)
+      fault = "--kernel, --launch and --arch pick launches, which have no host side";
+    request->scope.side = SIDE_DEVICE;
+  }
+  if (fault) complain("%s", fault);
+  return !fault;
+}
+
+static bool parse(int argc, char **argv, struct request *request) {
+  static const char *const formats[] = {"text", "lcov", "cobertura", "json", "html", NULL};
+  const char *format = "text", *launch = NULL;
+  const struct option_spec options[] = {
+      OPTION_DB(&request->database),
+      OPTION_RUN(&request->run),
+      {"format", "FORMAT", "text (the default), html, lcov, cobertura or json", .text = &format},
+      {"output", "PATH", "write there (default: standard output; for html, cucov-html)",
+       .text = &request->output, .letter = 'o'},
+      {"annotate", NULL, "also print the source, with each line's results", .flag = &request->annotate},
+      {"fail-under", "PERCENT", "end with status 1 if fewer of the lines are covered",
+       .text = &request->fail_under},
+      {"allow-incomplete", NULL, "let that gate pass if nothing was measured or a process could not collect",
+       .flag = &request->allow_incomplete},
+      {"patch", "FILE", "only the lines that this unified diff adds or changes; - reads standard input",
+       .text = &request->patch},
+      {"test", "GLOB", "only what these tests ran", .text = &request->filter.test, .once = true},
+      {"kernel", "GLOB", "only what launches of these kernels ran", .text = &request->filter.kernel,
+       .once = true},
+      {"launch", "ID", "only what this launch ran", .text = &launch, .once = true},
+      {"arch", "sm_NN", "only what launches on this architecture ran", .text = &request->filter.arch,
+       .once = true},
+      OPTIONS_SCOPE(&request->scope_options),
+      {0}};
+  options_parse(argc, argv,
+                &(struct usage){"", "Reports the coverage of a run, or of the lines that a patch changes.",
+                                "  cucov report --annotate --include src/sort.cu\n"
+                                "  cucov report --format html -o coverage\n"
+                                "  git diff main | cucov report --patch - --fail-under 90",
+                                .options = options});
+  request->format = options_choice("--format", format, formats);
+  request->scope = scope_of_options(&request->scope_options);
+  if (launch && !(request->filter.launch = options_number("--launch", launch))) {
+    complain("there is no launch 0; \"cucov launches\" lists them");
+    return false;
+  }
+  return check_request(request);
+}
+
+static bool find_run(struct database *database, const struct request *request, int64_t *run) {
+  struct error error;
+  if (request->run || !request->filter.launch) return options_find_run(database, request->run, run);
+  if (launch_run(database, request->filter.launch, run, &error)) return true;
+  complain("%s", error.message);
+  return false;
+}
+
+static bool picks_tests(const struct request *request) {
+  return request->filter.test || filter_picks_launches(&request->filter);
+}
+
+static void add_limit(struct buffer *out, const char *what, const char *value) {
+  if (value) buffer_printf(out, "%s%s %s", out->size ? "; " : "", what, value);
+}
+
+static void describe_narrowing(struct buffer *out, const struct request *request) {
+  if (request->filter.launch) buffer_printf(out, "launch %" PRId64, request->filter.launch);
+  add_limit(out, "tests", request->filter.test);
+  add_limit(out, "kernels", request->filter.kernel);
+  add_limit(out, "launches on", request->filter.arch);
+  add_limit(out, "the", request->scope.side == SIDE_EITHER ? NULL : side_name(request->scope.side));
+  for (size_t i = 0; i < request->scope.include_count; i++)
+    add_limit(out, "files in", request->scope.includes[i]);
+  for (size_t i = 0; i < request->scope.exclude_count; i++)
+    add_limit(out, "files not in", request->scope.excludes[i]);
+  add_limit(out, "the lines changed by",
+            request->patch && !strcmp(request->patch, "-") ? "the patch" : request->patch);
+}
+
+static bool read_activity(struct database *database, const struct request *request, struct coverage *coverage,
+                          struct activity *activity, struct error *error) {
+  bool is_html = request->format == FORMAT_HTML;
+  if (!is_html && !picks_tests(request)) return true;
+  if (!activity_read(database, coverage, &request->filter, is_html ? ACTIVITY_LAUNCHES : ACTIVITY_TESTS,
+                     activity, error))
+    return false;
+  if (picks_tests(request)) narrow_to_tests(coverage, activity);
+  return !request->filter.arch || coverage_keep_arch(database, coverage, request->filter.arch, error);
+}
+
+static bool apply_patch(const struct request *request, struct coverage *coverage, struct error *error) {
+  if (!request->patch) return true;
+  struct patch patch;
+  bool ok =
+      patch_read(request->patch, &patch, error) && narrow_to_patch(coverage, &request->scope, &patch, error);
+  patch_free(&patch);
+  return ok;
+}
+
+static bool write_stream(const struct database *database, const struct request *request,
+                         const struct report *report) {
+  static void (*const writers[])(const struct report *, FILE *) = {report_text, report_lcov, report_cobertura,
+                                                                   report_json};
+  FILE *out = output_open(request->output, database, report->coverage);
+  if (!out) return false;
+  writers[request->format](report, out);
+  return output_close(request->output, out);
+}
+
+/* A patch that changes no line that counts passes, provided that the run measured something. */
+static bool passes_gate(const struct request *request, const struct coverage *coverage, bool run_measured) {
+  struct tally lines = totals_of_coverage(coverage).of[ITEM_LINE][SIDE_EITHER];
+  if (!threshold_is_met(request->threshold, lines)) {
+    complain("the gate fails: %" PRIu64 " of %" PRIu64
+             " lines are covered (%s), and --fail-under asks for %s",
+             lines.covered, tally_measured(lines), tally_percent(lines).text, request->fail_under);
+    return false;
+  }
+  if (request->allow_incomplete) return true;
+  if (gate_finds_incomplete(coverage)) return false;
+  if (tally_measured(lines)) return true;
+  if (run_measured && !lines.unmeasured) {
+    complain("the patch changes no line that counts, so the gate passes");
+    return true;
+  }
+  complain("the gate fails, since no line was measured (--allow-incomplete accepts that)");
+  return false;
+}
+
+static int report_run(struct database *database, const struct request *request, struct coverage *coverage,
+                      struct activity *activity) {
+  struct error error;
+  if (!read_activity(database, request, coverage, activity, &error)) return command_failed(&error);
+  if (!apply_scope(coverage, &request->scope)) return STATUS_ERROR;
+  bool run_measured = tally_measured(totals_of_coverage(coverage).of[ITEM_LINE][SIDE_EITHER]);
+  if (!apply_patch(request, coverage, &error)) return command_failed(&error);
+  explain_if_empty(coverage);
+
+  struct buffer narrowing = {0};
+  describe_narrowing(&narrowing, request);
+  const struct report report = {coverage, request->scope.side, buffer_text(&narrowing), request->annotate};
+  const struct html_request html = {request->output ? request->output : "cucov-html",
+                                    request->scope_options.root, &request->scope,
+                                    !picks_tests(request) && !request->patch};
+  bool written = request->format == FORMAT_HTML ? write_html(database, &html, &report, activity)
+                                                : write_stream(database, request, &report);
+  buffer_free(&narrowing);
+  if (!written) return STATUS_ERROR;
+  return !request->fail_under || passes_gate(request, coverage, run_measured) ? STATUS_OK
+                                                                              : STATUS_GATE_FAILED;
+}
+
+static int run(int argc, char **argv) {
+  struct request request = {0};
+  struct coverage coverage = {0};
+  struct activity activity = {0};
+  struct database *database =
+      parse(argc, argv, &request) ? options_open_database(request.database, DATABASE_EXISTING) : NULL;
+  int64_t id;
+  int status = STATUS_ERROR;
+  if (database && find_run(database, &request, &id) &&
+      read_located(database, id, request.scope_options.root, &coverage))
+    status = report_run(database, &request, &coverage, &activity);
+  activity_free(&activity);
+  coverage_free(&coverage);
+  database_close(database);
+  scope_options_free(&request.scope_options);
+  return status;
+}
+
+COMMAND("report", "report a run's coverage as text, HTML, LCOV, Cobertura or JSON", run);

@@ -1,0 +1,207 @@
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/child.h"
+#include "cli/command.h"
+#include "cli/ctest_logs.h"
+#include "cli/options.h"
+#include "cli/run_start.h"
+#include "common/buffer.h"
+#include "common/file.h"
+#include "common/secrets.h"
+#include "store/db/source_text.h"
+#include "store/write/pending.h"
+
+struct request {
+  const char *database, *run, *test;
+  word_list labels, arrays;
+};
+
+static char *find_collector(void) {
+  char *program = realpath("/proc/self/exe", NULL);
+  for (int level = 0; program && level < 2 && strrchr(program, '/'); level++) *strrchr(program, '/') = 0;
+  char *collector = must_printf("%s/lib/libcucov.so", program ? program : "..");
+  free(program);
+  if (!access(collector, R_OK)) return collector;
+  complain("cannot use %s: %s; install cucov again, and keep its bin and lib together", collector,
+           strerror(errno));
+  exit(STATUS_ERROR);
+}
+
+static void check_request(const struct request *request) {
+  for (size_t i = 0; i < request->labels.count; i++) {
+    const char *label = request->labels.items[i];
+    if (*label != '=' && strchr(label, '=')) continue;
+    complain("--label needs KEY=VALUE, not \"%s\"", label);
+    exit(STATUS_ERROR);
+  }
+  options_need_name("--run", request->run);
+}
+
+/* Random at the end, so that runs started at once on different machines stay apart when they are merged. */
+static char *invent_name(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  char date[32];
+  strftime(date, sizeof date, "%Y%m%d-%H%M%S", gmtime(&now.tv_sec));
+  return must_printf("%s-%06lx", date,
+                     ((unsigned long)now.tv_nsec ^ (unsigned long)getpid() << 8) & 0xFFFFFF);
+}
+
+static bool start_run(const char *path, const struct run_start *start, const word_list *labels,
+                      struct error *error) {
+  sighandler_t inherited = signal(SIGXFSZ, SIG_IGN);
+  struct database *database = database_open(path, DATABASE_CREATE, error);
+  bool recorded = database && run_record(database, start, labels->items, labels->count, error);
+  database_close(database);
+  signal(SIGXFSZ, inherited);
+  return recorded;
+}
+
+static void gather_results(struct database *database, const char *name, const struct ctest_logs *logs) {
+  struct error error;
+  int64_t run = 0;
+  if (pending_take_in(database, PENDING_BUT_RUNNING) == PENDING_DATABASE_FAILED ||
+      !run_find(database, name, &run, &error))
+    return;
+  ctest_logs_add_tests(logs, database, run);
+  if (!sources_store(database, run, NULL, &error)) complain("%s", error.message);
+}
+
+/* It never changes how the command ended, and what it cannot do the next cucov command will. */
+static void complete_run(const char *path, const struct run_start *start, const word_list *unrecorded_labels,
+                         const struct ctest_logs *logs) {
+  signal(SIGXFSZ, SIG_IGN);
+  struct error error;
+  struct database *database = database_open(path, DATABASE_CREATE, &error);
+  if (!database) {
+    if (!unrecorded_labels || pending_exist(path)) complain("%s", error.message);
+    return;
+  }
+  if (!unrecorded_labels ||
+      run_record(database, start, unrecorded_labels->items, unrecorded_labels->count, &error))
+    gather_results(database, start->name, logs);
+  else if (unrecorded_labels->count)
+    complain("%s. The run's labels are not recorded", error.message);
+  database_close(database);
+}
+
+/* A mistyped command must not leave an empty run as the one that reports default to. */
+static void forget_run(const char *path, const char *name) {
+  struct error ignored;
+  struct database *database = database_open(path, DATABASE_EXISTING, &ignored);
+  if (!database) return;
+  run_forget_empty(database, name);
+  database_close(database);
+}
+
+/* Nsight Compute refuses a program that has an injected library. Nsight Systems puts its own in our place. */
+static bool involves_nsight(const char *command) {
+  const char *name = basename(command);
+  return getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") /* it started us */ || !strcmp(name, "ncu") ||
+         !strcmp(name, "nv-nsight-cu-cli") || !strcmp(name, "nsys");
+}
+
+static void report_unwatched(const char *path, const char *name) {
+  static const char message[] =
+      "nothing is measured: Nsight does not allow the collector beside it; run without it";
+  struct error ignored;
+  int64_t run = 0;
+  complain("%s", message);
+  struct database *database = database_open(path, DATABASE_EXISTING, &ignored);
+  if (database && run_find(database, name, &run, &ignored))
+    run_add_failure(database, run, "cupti-taken", message);
+  database_close(database);
+}
+
+static void set_environment(const struct request *request, const char *database, const char *run) {
+  char *collector = find_collector();
+  const char *other = getenv("CUDA_INJECTION64_PATH");
+  if (other && *other && !strstr(other, "cucov"))
+    complain("CUDA loads one injected library, so %s in CUDA_INJECTION64_PATH is left out", other);
+  setenv("CUDA_INJECTION64_PATH", collector, true);
+  free(collector);
+  setenv("CUCOV_DB", database, true);
+  setenv("CUCOV_RUN", run, true);
+  char *test = request->test ? secrets_hide(request->test) : NULL;
+  if (test) setenv("CUCOV_TEST", test, true);
+  free(test);
+  struct buffer arrays = {0};
+  for (size_t i = 0; i < request->arrays.count; i++)
+    buffer_printf(&arrays, "%s%s", i ? "," : "", request->arrays.items[i]);
+  if (arrays.size) setenv("CUCOV_ARRAY", arrays.data, true);
+  buffer_free(&arrays);
+}
+
+/* Such a file that is no database of ours is a wrong name, and worth stopping for. */
+static bool is_readable_file(const char *path) {
+  return file_is_regular(path) && !access(path, R_OK);
+}
+
+static int run_command(const struct request *request, char **command) {
+  char folder[PATH_MAX] = "";
+  const char *given = options_database_path(request->database);
+  if (!getcwd(folder, sizeof folder) && *given != '/') {
+    complain("cannot tell the current folder: %s; give --db an absolute path", strerror(errno));
+    exit(STATUS_ERROR);
+  }
+  char *path = *given == '/' ? must_strdup(given) : must_printf("%s/%s", folder, given);
+  struct error error;
+  if (is_readable_file(path) && !database_is_usable(path, &error)) exit(command_failed(&error));
+  char *name = request->run ? must_strdup(request->run) : invent_name();
+  bool is_unwatched = involves_nsight(command[0]);
+  if (!is_unwatched) set_environment(request, path, name);
+
+  struct git_head head;
+  struct run_start start = run_start_here(name, &head);
+  bool recorded = start_run(path, &start, &request->labels, &error);
+  if (!recorded) complain("%s. The command runs all the same", error.message);
+  if (is_unwatched) report_unwatched(path, name);
+  struct ctest_logs logs = ctest_logs_watch();
+  int status = 0;
+  if (!child_run(command, &status, &error)) {
+    complain("%s", error.message);
+    if (recorded && !request->run) forget_run(path, name);
+  } else {
+    complete_run(path, &start, recorded ? NULL : &request->labels, &logs);
+  }
+  ctest_logs_forget(&logs);
+  free(name);
+  free(path);
+  return status;
+}
+
+static int run(int argc, char **argv) {
+  struct request request = {0};
+  const struct option_spec options[] = {
+      OPTION_DB(&request.database),
+      {"run", "NAME", "the run to join or start (default: a new one)", .text = &request.run},
+      {"test", "NAME", "the test that launches belong to (default: each program's command line)",
+       .text = &request.test},
+      {"label", "KEY=VALUE", "label the run; can be repeated", .list = &request.labels},
+      {"array", "SYMBOL",
+       "also collect the program's own array, SYMBOL[:bits|:bytes][:isolate]; can be repeated",
+       .list = &request.arrays},
+      {0}};
+  const struct usage usage = {
+      "-- COMMAND...",
+      "Runs a command and all its children under the collector, and ends as the command did.",
+      "  cucov run --run nightly-0412 --label gpu=h100 -- ctest -j8",
+      options,
+      1,
+      ANY_NUMBER,
+      .options_first = true};
+  int first = options_parse(argc, argv, &usage);
+  check_request(&request);
+  int status = run_command(&request, argv + first);
+  free(request.labels.items);
+  free(request.arrays.items);
+  child_end_alike(status);
+}
+
+COMMAND("run", "run a command under the collector", run);

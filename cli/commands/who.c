@@ -1,0 +1,120 @@
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/source/locate.h"
+#include "cli/command.h"
+#include "cli/options.h"
+#include "common/table.h"
+#include "model/totals.h"
+#include "report/base/print.h"
+#include "store/read/line.h"
+
+static void print_states(const struct covered_file *file, uint32_t asked, const struct line_runners *found) {
+  struct buffer text = {0};
+  if (found->line != asked) buffer_printf(&text, " (the statement that starts on line %u)", found->line);
+  const char *separator = ": ";
+  for (enum side side = SIDE_DEVICE; side <= SIDE_HOST; side++) {
+    struct result result = found->on[side];
+    if (result.state == STATE_ABSENT) continue;
+    buffer_printf(&text, "%s%s on the %s", separator, state_name(result.state), side_name(side));
+    if (result_cause(result)) buffer_printf(&text, " (%s)", result_cause(result));
+    separator = ", ";
+  }
+  print_line(stdout, COLOUR_BOLD, "%s:%u%s", file->path, asked, buffer_text(&text));
+  buffer_free(&text);
+}
+
+static void print_runners(const struct line_runners *found) {
+  if (!found->runners.count) {
+    puts("No known test ran it.");
+    return;
+  }
+  static const char *const headings[] = {"test", "side", "launches", "kernel"};
+  struct table table = {0};
+  for (size_t i = 0; i < LENGTH(headings); i++) table_add(&table, "%s", headings[i]);
+  for (size_t i = 0; i < found->runners.count; i++) {
+    const struct runner *runner = &found->runners.items[i];
+    table_end_row(&table);
+    table_add(&table, "%s", runner->test);
+    table_add(&table, "%s", side_name(runner->side));
+    if (*runner->kernel)
+      table_add(&table, "%" PRIu64, runner->launches);
+    else
+      table_add(&table, "-");
+    table_add(&table, "%s",
+              *runner->kernel || runner->side == SIDE_HOST ? runner->kernel : "(no known launch)");
+  }
+  table_print(&table, stdout);
+}
+
+static bool answer(struct database *database, struct coverage *outline, const char *name, uint32_t line,
+                   struct error *error) {
+  const struct covered_file *file = locate_named(outline, name, error);
+  if (!file) return false;
+  locate_source(outline, file);
+  if (locate_trouble(file))
+    print_line(stderr, COLOUR_RESET, "cucov: %s %s; line numbers are those of the text that was built",
+               file->path, locate_trouble(file));
+  struct line_runners found;
+  bool ok =
+      line_runners_read(database, outline, file, line, &found, error) &&
+      (found.on[SIDE_DEVICE].state != STATE_ABSENT || found.on[SIDE_HOST].state != STATE_ABSENT ||
+       failure(error,
+               "no statement lies on line %u of %s; \"cucov report --annotate\" shows the lines that count",
+               line, file->path));
+  if (ok) {
+    print_states(file, line, &found);
+    print_runners(&found);
+  }
+  free(found.runners.items);
+  return ok;
+}
+
+/* A compiler's FILE:LINE:COLUMN: will do too. NULL if it is no place. */
+static char *split_place(const char *place, uint32_t *line) {
+  char *name = must_strdup(place);
+  size_t size = strlen(name);
+  if (size && name[size - 1] == ':') name[size - 1] = 0;
+  *line = 0;
+  for (int numbers = 0; numbers < 2; numbers++) {
+    char *colon = strrchr(name, ':');
+    size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
+    if (!digits || digits > 9 || colon[1 + digits]) break;
+    *line = (uint32_t)strtoul(colon + 1, NULL, 10);
+    *colon = 0;
+  }
+  if (*line && *name) return name;
+  complain("who needs FILE:LINE, like src/sort.cu:42, not \"%s\"", place);
+  free(name);
+  return NULL;
+}
+
+static int run(int argc, char **argv) {
+  const char *path = NULL, *wanted = NULL;
+  const struct option_spec options[] = {OPTION_DB(&path), OPTION_RUN(&wanted), {0}};
+  int first = options_parse(
+      argc, argv,
+      &(struct usage){"FILE:LINE",
+                      "Lists the tests and kernels that ran a line, with their numbers of launches.\n"
+                      "The end of FILE's path will do, if only one file ends so.",
+                      "  cucov who src/sort.cu:42", options, 1, .most_operands = 1});
+  uint32_t line;
+  char *name = split_place(argv[first], &line);
+  struct database *database = name ? options_open_database(path, DATABASE_EXISTING) : NULL;
+  struct coverage outline = {0};
+  struct error error;
+  int64_t id;
+  int status = STATUS_ERROR;
+  if (database && options_find_run(database, wanted, &id))
+    status = coverage_read_outline(database, id, &outline, &error) &&
+                     answer(database, &outline, name, line, &error)
+                 ? command_finished(STATUS_OK)
+                 : command_failed(&error);
+  coverage_free(&outline);
+  database_close(database);
+  free(name);
+  return status;
+}
+
+COMMAND("who", "list the tests and kernels that ran a line", run);

@@ -1,0 +1,104 @@
+#include "common/secret_names.h"
+
+#include <string.h>
+
+/* These make a secret wherever they stand, also at the end of a longer word, as in PGPASSWORD. */
+static const char certain[] =
+    "password passwords passwd passphrase passcode secret secrets credential credentials creds authorization "
+    "apikey apikeys accesskey secretkey privatekey authkey authtoken accesstoken apitoken sshpass";
+/* These do as the last word, unless the one before is `harmless`. So does any word that ends in "token". */
+static const char likely[] = "pwd pw pat jwt bearer cookie cookies sessionid dsn otp";
+static const char possible[] = "key pass passin passout storepass keypass auth sig signature";
+static const char harmless[] =
+    "max min num n per first last next start end stop eos bos pad unk sep mask cls special sort cache hash "
+    "group partition lookup search index map public pub primary foreign input output label text data "
+    "forward backward render multi single two second low high";
+/* After one of these, "token" and "key" are a secret wherever they stand, and so are their plurals. */
+static const char issuers[] =
+    "api access auth refresh session bearer private oauth client license encryption signing master hf github "
+    "gh gitlab";
+/* A last word that says that the value is about the secret, and not the secret. */
+static const char descriptions[] =
+    "file files filename path dir folder env var stdin fd prompt name type kind mode method format length "
+    "len "
+    "size count bits limit timeout ttl expiry policy helper store url uri endpoint";
+/* Last words that add nothing. */
+static const char fillers[] = "value val string str base b hex raw plain prod dev test old new";
+
+static bool equals(const char *text, const char *lower, size_t length) {
+  for (size_t i = 0; i < length; i++)
+    if ((is_upper(text[i]) ? text[i] - 'A' + 'a' : text[i]) != lower[i]) return false;
+  return true;
+}
+
+static bool is_listed(struct piece text, const char *list, bool as_ending) {
+  size_t size = (size_t)(text.end - text.start);
+  for (size_t length; (length = strcspn(list, " ")); list += length + (list[length] == ' '))
+    if ((as_ending ? length <= size : length == size) && equals(text.end - length, list, length)) return true;
+  return false;
+}
+
+bool is_one_of(struct piece text, const char *list) {
+  return is_listed(text, list, false);
+}
+
+/* The letters of the next word, as in "api", "Key" and the "API" of "APIKey". Empty after the last. */
+static struct piece take_word(struct piece *name) {
+  const char *start = name->start;
+  while (start < name->end && !is_letter(*start)) start++;
+  const char *end = start;
+  while (end < name->end && is_upper(*end)) end++;
+  if (end - start > 1 && end < name->end && is_lower(*end))
+    end--;
+  else
+    while (end < name->end && is_lower(*end)) end++;
+  name->start = end;
+  return (struct piece){start, end};
+}
+
+enum secrecy secrecy_of(struct piece name) {
+  struct piece last = {name.start, name.start}, before = last, rest = name;
+  bool is_certain = false;
+  for (struct piece word; word = take_word(&rest), word.start < word.end;) {
+    if (is_one_of(word, fillers)) continue;
+    before = last;
+    last = word;
+    is_certain |= is_listed(word, certain, true) ||
+                  (is_one_of(before, issuers) && is_one_of(word, "token tokens key keys")) ||
+                  (is_one_of(before, "session") && is_one_of(word, "id"));
+  }
+  if (is_certain) return is_one_of(last, descriptions) ? NOT_SECRET : SECRET;
+  if (is_one_of(before, harmless)) return NOT_SECRET;
+  if (is_listed(last, "token", true) || is_one_of(last, likely)) return SECRET;
+  if (is_one_of(last, possible)) return SECRET_UNLESS_NUMBER;
+  return *name.start == '-' && is_one_of(last, "u user login") ? SECRET_IF_COLON : NOT_SECRET;
+}
+
+bool is_switch(struct piece name) {
+  return is_one_of(take_word(&name), "no use ask with without enable disable skip require show");
+}
+
+/* Names have words. A token has a long stretch with digits or capitals in it. */
+static bool looks_random(struct piece text) {
+  enum { LEAST_STRETCH = 16 };
+  size_t stretch = 0;
+  bool is_mixed = false;
+  for (const char *at = text.start; at < text.end; at++) {
+    stretch = is_letter(*at) || is_digit(*at) ? stretch + 1 : 0;
+    is_mixed = stretch && (is_mixed || !is_lower(*at));
+    if (stretch >= LEAST_STRETCH && is_mixed) return true;
+  }
+  return false;
+}
+
+bool is_known_token(struct piece text) {
+  static const char *const prefixes[] = {"ghp_",   "gho_", "ghs_", "ghu_",     "ghr_",   "github_pat_",
+                                         "glpat-", "hf_",  "sk-",  "sk_live_", "nvapi-", "xoxb-",
+                                         "xoxp-",  "AKIA", "ASIA", "AIza",     "pypi-",  "eyJ"};
+  for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
+    size_t length = strlen(prefixes[i]);
+    if ((size_t)(text.end - text.start) > length && !memcmp(text.start, prefixes[i], length))
+      return looks_random(text);
+  }
+  return false;
+}

@@ -1,0 +1,1 @@
+cucov_library(cucov_model cucov_common)

@@ -1,0 +1,172 @@
+#include "model/totals.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct result item_result(const struct item *item, int side) {
+  if (side != SIDE_EITHER) return item->on[side];
+  struct result device = item->on[SIDE_DEVICE], host = item->on[SIDE_HOST];
+  if (device.state != host.state) return device.state < host.state ? device : host;
+  device.no_code = device.no_code && host.no_code;
+  return device;
+}
+
+enum state item_state(const struct item *item, int side) {
+  return item_result(item, side).state;
+}
+
+const char *result_cause(struct result result) {
+  return result.no_code ? "no code was generated" : result.cause;
+}
+
+bool item_is_outcome(const struct item *item) {
+  return item->kind == ITEM_BRANCH || item->kind == ITEM_CONDITION;
+}
+
+bool items_share_decision(const struct item *a, const struct item *b) {
+  return a->kind == b->kind && a->line == b->line && a->position == b->position && a->decision == b->decision;
+}
+
+int item_only_side(const struct item *item) {
+  for (int side = 0; side < SIDES; side++)
+    if (item->on[side].state == STATE_COVERED && item->on[!side].state == STATE_MISSED) return side;
+  return SIDE_EITHER;
+}
+
+bool items_are_present(struct items items) {
+  FOR_ITEMS(item, items) {
+    if (item_state(item, SIDE_EITHER) != STATE_ABSENT) return true;
+  }
+  return false;
+}
+
+struct items items_on_line(struct items items, uint32_t line) {
+  for (struct item *high = items.end; items.begin != high;) {
+    struct item *middle = items.begin + (high - items.begin) / 2;
+    if (middle->line < line)
+      items.begin = middle + 1;
+    else
+      high = middle;
+  }
+  if (items.begin != items.end && items.begin->line == line) return items_take_line(&items);
+  return (struct items){items.begin, items.begin};
+}
+
+const struct item *items_find_line(struct items items, uint32_t line) {
+  items = items_on_line(items, line);
+  bool found = items.begin != items.end && items.begin->kind == ITEM_LINE &&
+               item_state(items.begin, SIDE_EITHER) != STATE_ABSENT;
+  return found ? items.begin : NULL;
+}
+
+const struct item *items_continued_statement(struct items items, uint32_t line) {
+  if (items_find_line(items, line)) return NULL;
+  for (const struct item *item = items_on_line(items, line).begin; item != items.begin;) {
+    item--;
+    if (item->kind == ITEM_FUNCTION && item->last_line >= line) return NULL;
+    if (item->kind == ITEM_LINE && item->last_line >= line) return item;
+  }
+  return NULL;
+}
+
+struct items items_take_line(struct items *rest) {
+  struct item *first = rest->begin;
+  while (rest->begin != rest->end && rest->begin->line == first->line) rest->begin++;
+  return (struct items){first, rest->begin};
+}
+
+struct totals totals_of(struct items items) {
+  struct totals totals = {0};
+  FOR_ITEMS(item, items) {
+    for (int side = 0; side < SIDE_VIEWS; side++) {
+      struct result result = item_result(item, side);
+      struct tally *tally = &totals.of[item->kind][side];
+      tally->covered += result.state == STATE_COVERED;
+      tally->missed += result.state == STATE_MISSED;
+      tally->unmeasured += result.state == STATE_UNMEASURED;
+      tally->no_code += result.state == STATE_MISSED && result.no_code;
+    }
+  }
+  return totals;
+}
+
+struct totals totals_of_coverage(const struct coverage *coverage) {
+  if (!coverage->items.count) return (struct totals){0};
+  return totals_of((struct items){coverage->items.items, coverage->items.items + coverage->items.count});
+}
+
+uint64_t tally_measured(struct tally tally) {
+  return tally.covered + tally.missed;
+}
+
+static int by_frequency(const void *left, const void *right) {
+  const struct cause_tally *a = left, *b = right;
+  for (int kind = 0; kind < ITEM_KINDS; kind++)
+    if (a->count[kind] != b->count[kind]) return a->count[kind] > b->count[kind] ? -1 : 1;
+  return strcmp(a->cause, b->cause);
+}
+
+struct cause_tally *tally_causes(const struct coverage *coverage, size_t *count) {
+  LIST(struct cause_tally) causes = {0};
+  for (size_t i = 0; i < coverage->items.count; i++) {
+    const struct item *item = &coverage->items.items[i];
+    const char *counted = NULL;
+    for (int side = 0; side < SIDES; side++) {
+      const char *cause = item->on[side].cause;
+      if (item->on[side].state != STATE_UNMEASURED || (counted && !strcmp(cause, counted))) continue;
+      size_t at = causes.count;
+      while (at && strcmp(causes.items[at - 1].cause, cause)) at--;
+      if (!at) LIST_ADD(&causes, (struct cause_tally){.cause = cause});
+      causes.items[(at ? at : causes.count) - 1].count[item->kind]++;
+      counted = cause;
+    }
+  }
+  if (causes.count) qsort(causes.items, causes.count, sizeof *causes.items, by_frequency);
+  *count = causes.count;
+  return causes.items;
+}
+
+struct percent_text tally_percent(struct tally tally) {
+  struct percent_text percent = {"n/a"};
+  uint64_t measured = tally_measured(tally);
+  if (!measured) return percent;
+  unsigned hundredths = (unsigned)((tally.covered * 10000 + measured / 2) / measured);
+  if (hundredths == 10000 && tally.missed) hundredths--;
+  if (hundredths == 0 && tally.covered) hundredths++;
+  snprintf(percent.text, sizeof percent.text, "%u.%02u%%", hundredths / 100, hundredths % 100);
+  return percent;
+}
+
+static int by_path(const void *path, const void *file) {
+  return strcmp(path, ((const struct covered_file *)file)->path);
+}
+
+const struct covered_file *coverage_file(const struct coverage *coverage, const char *path) {
+  if (!coverage->files.count) return NULL;
+  return bsearch(path, coverage->files.items, coverage->files.count, sizeof *coverage->files.items, by_path);
+}
+
+const struct problem *coverage_incomplete(const struct coverage *coverage) {
+  for (size_t i = 0; i < coverage->problems.count; i++)
+    if (coverage->problems.items[i].incomplete) return &coverage->problems.items[i];
+  return NULL;
+}
+
+const char *state_name(enum state state) {
+  static const char *const names[] = {"covered", "missed", "unmeasured", "absent"};
+  return names[state];
+}
+
+const char *side_view_name(int side) {
+  return side == SIDE_EITHER ? "both" : side_name(side);
+}
+
+const char *kind_name(enum item_kind kind, uint64_t count) {
+  static const char *const names[][2] = {{"line", "lines"},
+                                         {"function", "functions"},
+                                         {"branch", "branches"},
+                                         {"condition", "conditions"},
+                                         {"probe", "probes"}};
+  return names[kind][count != 1];
+}

@@ -1,0 +1,63 @@
+/* Counting items. */
+#pragma once
+
+#include "store/read/coverage.h"
+
+/* Beside SIDE_DEVICE and SIDE_HOST: an item counts once, and either side covers it. */
+enum { SIDE_EITHER = SIDES, SIDE_VIEWS };
+
+struct tally {
+  uint64_t covered, missed, unmeasured;
+  uint64_t no_code; /* some of the missed */
+};
+
+struct totals {
+  struct tally of[ITEM_KINDS][SIDE_VIEWS];
+};
+
+/* What is unmeasured for one cause, on either side. */
+struct cause_tally {
+  const char *cause;
+  uint64_t count[ITEM_KINDS];
+};
+
+struct percent_text {
+  char text[16];
+};
+
+struct result item_result(const struct item *item, int side);
+enum state item_state(const struct item *item, int side);
+const char *result_cause(struct result result); /* why it is unmeasured or had to be missed; else NULL */
+bool item_is_outcome(const struct item *item);
+bool items_share_decision(const struct item *a, const struct item *b);
+
+/* The side on which the item ran while it was missed on the other, or SIDE_EITHER. */
+int item_only_side(const struct item *item);
+
+/* Whether narrowing has left any of them. */
+bool items_are_present(struct items items);
+struct items items_on_line(struct items items, uint32_t line);
+const struct item *items_find_line(struct items items, uint32_t line); /* of kind ITEM_LINE, or NULL */
+
+/* The statement that goes on over a line on which none starts, or NULL. */
+const struct item *items_continued_statement(struct items items, uint32_t line);
+
+/* The items that share the line of the first. Moves `rest` past them. */
+struct items items_take_line(struct items *rest);
+
+struct totals totals_of(struct items items);
+struct totals totals_of_coverage(const struct coverage *coverage);
+uint64_t tally_measured(struct tally tally);
+
+/* The caller frees the array, in which the commonest cause is first. */
+struct cause_tally *tally_causes(const struct coverage *coverage, size_t *count);
+
+/* Like "83.21%", or "n/a" of nothing. Only all reads 100.00%, and only none 0.00%. */
+struct percent_text tally_percent(struct tally tally);
+
+const struct covered_file *coverage_file(const struct coverage *coverage, const char *path);
+const struct problem *coverage_incomplete(const struct coverage *coverage); /* the first such, or NULL */
+
+const char *state_name(enum state state);
+const char *side_view_name(int side);
+const char *kind_name(enum item_kind kind, uint64_t count); /* "line" or "lines" */

@@ -1,6 +1,0 @@
-/* A file's source, with each line's results beside it. */
-#pragma once
-
-#include "report/report.h"
-
-void annotate_file(const struct covered_file *file, FILE *out);

@@ -1,0 +1,68 @@
+/* docs/reports.md describes this format. */
+#include "report/base/json_values.h"
+#include "report/diff/formats.h"
+
+static const char *const change_names[] = {"missed", "unmeasured", "new_missed", "gained"};
+
+static json_t *json_of_change(const struct change *change) {
+  json_t *object = json_pack("{ss ss ss so sI}", "change", change_names[change->kind], "kind",
+                             kind_name(change->item->kind, 1), "side", side_view_name(change->side), "path",
+                             json_of_text(change->path), "line", (json_int_t)change->line);
+  if (*change->item->text) json_object_set_new(object, "name", json_of_text(change->item->text));
+  if (item_is_outcome(change->item))
+    json_object_set_new(object, "decision", json_integer(change->item->position));
+  if (change->base_item) {
+    json_object_set_new(object, "base_path", json_of_text(change->base_path));
+    json_object_set_new(object, "base_line", json_integer(change->base_item->line));
+  }
+  if (change->cause) json_object_set_new(object, "cause", json_of_text(change->cause));
+  if (!change_is_loss(change)) return object;
+  json_t *tests = json_array();
+  for (size_t i = 0; i < change->tests.count; i++)
+    json_array_append_new(tests, json_pack("{so sb}", "name", json_of_text(change->tests.items[i].name),
+                                           "still_runs", change->tests.items[i].still_runs));
+  json_object_set_new(object, "tests", tests);
+  return object;
+}
+
+static json_t *json_of_compared_run(const struct coverage *coverage) {
+  struct totals totals = totals_of_coverage(coverage);
+  json_t *run = json_of_run(&coverage->run);
+  json_object_set_new(run, "totals", json_of_totals(&totals));
+  json_object_set_new(run, "problems", json_of_problems(coverage));
+  return run;
+}
+
+static json_t *json_of_paths(const char *const *paths, size_t count) {
+  json_t *list = json_array();
+  for (size_t i = 0; i < count; i++) json_array_append_new(list, json_of_text(paths[i]));
+  return list;
+}
+
+json_t *json_of_diff(const struct diff *diff, size_t most) {
+  json_t *changes = json_array(), *counts = json_object(), *renames = json_array();
+  size_t listed[CHANGE_KINDS] = {0};
+  for (size_t i = 0; i < diff->changes.count; i++)
+    if (listed[diff->changes.items[i].kind]++ < most)
+      json_array_append_new(changes, json_of_change(&diff->changes.items[i]));
+  for (int change = 0; change < CHANGE_KINDS; change++) {
+    json_t *of_kinds = json_object();
+    for (int kind = 0; kind < ITEM_KINDS; kind++)
+      json_object_set_new(of_kinds, kind_name(kind, 0), json_integer((json_int_t)diff->counts[change][kind]));
+    json_object_set_new(counts, change_names[change], of_kinds);
+  }
+  for (size_t i = 0; i < diff->renames.count; i++)
+    json_array_append_new(renames, json_pack("{so so}", "from", json_of_text(diff->renames.items[i].from),
+                                             "to", json_of_text(diff->renames.items[i].to)));
+  return json_pack("{ss si so so sb so so so so so so}", "format", "cucov-diff", "version",
+                   JSON_FORMAT_VERSION, "base", json_of_compared_run(diff->base), "new",
+                   json_of_compared_run(diff->new), "lost", diff_has_losses(diff), "counts", counts,
+                   "changes", changes, "renamed", renames, "deleted",
+                   json_of_paths(diff->deleted.items, diff->deleted.count), "uncompared",
+                   json_of_paths(diff->uncompared.items, diff->uncompared.count), "vanished",
+                   json_of_paths(diff->vanished.items, diff->vanished.count));
+}
+
+void changes_json(const struct diff *diff, FILE *out) {
+  json_write(json_of_diff(diff, SIZE_MAX), JSON_COMPACT, out);
+}

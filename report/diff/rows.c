@@ -1,0 +1,94 @@
+#include "report/diff/rows.h"
+
+#include <string.h>
+
+#include "report/base/describe.h"
+
+enum { MOST_TESTS_NAMED = 10 };
+
+static bool have_same_tests(const struct change *a, const struct change *b) {
+  if (a->tests.count != b->tests.count) return false;
+  for (size_t i = 0; i < a->tests.count; i++)
+    if (a->tests.items[i].name != b->tests.items[i].name) return false;
+  return true;
+}
+
+static bool is_nameless(const struct item *item) {
+  return item->kind == ITEM_LINE || (item->kind == ITEM_PROBE && !*item->text);
+}
+
+static bool share_row(const struct change *a, const struct change *b) {
+  return is_nameless(a->item) && is_nameless(b->item) && a->item->kind == b->item->kind &&
+         a->kind == b->kind && a->side == b->side && !strcmp(a->path, b->path) && have_same_tests(a, b) &&
+         !strcmp(a->cause ? a->cause : "", b->cause ? b->cause : "");
+}
+
+/* Whether no line that counts lies between two items of one file. */
+static bool are_neighbours(const struct change *a, const struct change *b) {
+  if (a->item->kind == ITEM_PROBE || a->item == a->base_item || b->item == b->base_item)
+    return b->line == a->line + 1;
+  for (const struct item *between = a->item + 1; between < b->item; between++)
+    if (between->kind == ITEM_LINE) return false;
+  return true;
+}
+
+static struct items items_around(const struct diff *diff, const struct change *change) {
+  bool is_old = change->item == change->base_item;
+  const struct covered_file *file =
+      coverage_file(is_old ? diff->base : diff->new, is_old ? change->base_path : change->path);
+  return file ? file->items : (struct items){0};
+}
+
+struct change_row change_row_take(const struct diff *diff, size_t *next) {
+  const struct change *first = &diff->changes.items[*next], *end = diff->changes.items + diff->changes.count;
+  struct change_row row = {.first = first};
+  buffer_printf(&row.place, "%s:", first->path);
+  struct ranges ranges = {.out = &row.place};
+  size_t count = 0;
+  for (const struct change *each = first; each == first || (each != end && share_row(first, each));
+       each++, count++) {
+    if (each != first && !are_neighbours(each - 1, each)) ranges_break(&ranges);
+    ranges_extend(&ranges, each->line);
+  }
+  ranges_break(&ranges);
+  *next += count;
+  if (is_nameless(first->item))
+    buffer_printf(&row.what, "%zu %s", count, kind_name(first->item->kind, count));
+  else
+    describe_item(&row.what, first->item, items_around(diff, first));
+  return row;
+}
+
+void change_row_free(struct change_row *row) {
+  buffer_free(&row->place);
+  buffer_free(&row->what);
+}
+
+void change_describe_tests(struct buffer *out, const struct change *change,
+                           void (*add_name)(struct buffer *out, const char *name)) {
+  if (!change->tests.count) buffer_add_text(out, "no known test");
+  for (size_t i = 0; i < change->tests.count && i < MOST_TESTS_NAMED; i++) {
+    if (i) buffer_add_text(out, ", ");
+    add_name(out, change->tests.items[i].name);
+    if (!change->tests.items[i].still_runs) buffer_add_text(out, " (no longer runs)");
+  }
+  if (change->tests.count > MOST_TESTS_NAMED)
+    buffer_printf(out, " and %zu more", change->tests.count - MOST_TESTS_NAMED);
+}
+
+void change_describe_verdict(struct buffer *out, const struct diff *diff) {
+  uint64_t lost[ITEM_KINDS];
+  for (int kind = 0; kind < ITEM_KINDS; kind++)
+    lost[kind] = diff->counts[CHANGE_MISSED][kind] + diff->counts[CHANGE_UNMEASURED][kind];
+  buffer_add_text(out, "Lost ");
+  describe_counts(out, lost);
+  buffer_add_text(out, "; gained ");
+  describe_counts(out, diff->counts[CHANGE_GAINED]);
+  buffer_add_text(out, ".");
+}
+
+const char *change_title(enum change_kind kind) {
+  static const char *const titles[] = {"Lost: now missed", "Lost: now unmeasured",
+                                       "New code that nothing covers", "Gained"};
+  return titles[kind];
+}

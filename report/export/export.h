@@ -1,0 +1,33 @@
+/* What LCOV and Cobertura share. They know no sides, nothing unmeasured, and no outcome on a line that does
+ * not count, so an outcome on a statement's later line moves to its first. */
+#pragma once
+
+#include "report/base/report.h"
+
+struct exported_outcome {
+  uint32_t line;
+  const struct item *item;
+};
+
+struct exported_line {
+  uint32_t number;
+  bool covered;
+  const struct exported_outcome *outcomes;
+  size_t outcome_count, taken_count;
+};
+
+struct exported_file {
+  LIST(struct exported_line) lines; /* the measured ones, in order */
+  LIST(struct exported_outcome) outcomes;
+  size_t dropped_outcomes; /* measured, but with no line to stand on */
+};
+
+/* Free the result with export_free. */
+struct exported_file export_file(const struct covered_file *file);
+void export_free(struct exported_file *exported);
+
+/* Says on standard error what is unmeasured, what the run's problems are, and that probes are left out. */
+void export_note_omissions(const struct coverage *coverage, const char *format);
+
+/* Says that the file is missing or has changed, if so, and whether `format` leaves it out for that. */
+void export_note_trouble(const struct covered_file *file, const char *format, bool left_out);

@@ -1,0 +1,144 @@
+#include "report/html/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/hash.h"
+#include "report/base/json_values.h"
+
+enum { DIGIT_BITS = 6 };
+
+/* One set's hits in one file, six to a digit. */
+struct bitmap {
+  unsigned char *digits;
+  size_t first_hit;
+  size_t from, to; /* the digits outside these are 0; `to` is 0 if all are */
+};
+
+struct splitter {
+  const struct coverage *coverage;
+  uint32_t *file_of_item; /* plus 1; 0 for a probe */
+  struct bitmap *bitmaps;
+  struct file_sets *files;
+  LIST(uint32_t) touched;
+  struct buffer key;
+};
+
+/* With one for each line of a report, printf would take much of its time. */
+static void add_number(struct buffer *out, const char *before, size_t number) {
+  char digits[24], *first = digits + sizeof digits;
+  do *--first = (char)('0' + number % 10);
+  while (number /= 10);
+  buffer_add_text(out, before);
+  buffer_add(out, first, (size_t)(digits + sizeof digits - first));
+}
+
+static void set_hit(struct splitter *splitter, uint32_t hit) {
+  uint32_t file = splitter->file_of_item[hit / SIDES];
+  if (!file--) return;
+  struct bitmap *bitmap = &splitter->bitmaps[file];
+  size_t bit = hit - bitmap->first_hit, digit = bit / DIGIT_BITS;
+  if (!bitmap->to) LIST_ADD(&splitter->touched, file);
+  if (!bitmap->to || digit < bitmap->from) bitmap->from = digit;
+  if (digit >= bitmap->to) bitmap->to = digit + 1;
+  bitmap->digits[digit] |= 1U << bit % DIGIT_BITS;
+}
+
+/* A bitmap is written "FROM:DIGITS", lowest bit first. This also clears it. */
+static void add_holder(struct splitter *splitter, uint32_t file, size_t set) {
+  static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  struct bitmap *bitmap = &splitter->bitmaps[file];
+  struct file_sets *sets = &splitter->files[file];
+  for (size_t i = bitmap->from; i < bitmap->to; i++) bitmap->digits[i] = alphabet[bitmap->digits[i]];
+  buffer_truncate(&splitter->key, 0);
+  add_number(&splitter->key, "", bitmap->from);
+  buffer_add_text(&splitter->key, ":");
+  buffer_add(&splitter->key, bitmap->digits + bitmap->from, bitmap->to - bitmap->from);
+  memset(bitmap->digits + bitmap->from, 0, bitmap->to - bitmap->from);
+  bitmap->to = 0;
+
+  uint64_t hash = hash_bytes(must(splitter->key.failed ? NULL : splitter->key.data), splitter->key.size);
+  int64_t number = map_get(&sets->numbers, hash);
+  if (!number) {
+    number = (int64_t)sets->numbers.count + 1;
+    must(map_set(&sets->numbers, hash, number));
+    if (sets->bitmaps.size) buffer_add_text(&sets->bitmaps, ",");
+    buffer_add(&sets->bitmaps, splitter->key.data, splitter->key.size);
+  }
+  add_number(&sets->holders, sets->holders.size ? "," : "", set);
+  add_number(&sets->holders, " ", (size_t)number - 1);
+}
+
+struct file_sets *html_split_sets(const struct coverage *coverage, const struct html_sets *sets) {
+  size_t count = coverage->files.count;
+  struct splitter splitter = {coverage, must_calloc(coverage->items.count, sizeof(uint32_t)),
+                              must_calloc(count, sizeof(struct bitmap)),
+                              .files = must_calloc(count, sizeof(struct file_sets))};
+  for (size_t i = 0; i < count; i++) {
+    struct items items = coverage->files.items[i].items;
+    FOR_ITEMS(item, items) splitter.file_of_item[item - coverage->items.items] = (uint32_t)i + 1;
+    splitter.bitmaps[i].digits = must_calloc((size_t)(items.end - items.begin) * SIDES / DIGIT_BITS + 1, 1);
+    splitter.bitmaps[i].first_hit = (size_t)(items.begin - coverage->items.items) * SIDES;
+  }
+  for (size_t set = 0; set < sets->sets.count; set++) {
+    for (size_t i = 0; i < sets->sets.items[set].count; i++)
+      set_hit(&splitter, sets->sets.items[set].hits[i]);
+    for (size_t i = 0; i < splitter.touched.count; i++) add_holder(&splitter, splitter.touched.items[i], set);
+    splitter.touched.count = 0;
+  }
+  for (size_t i = 0; i < count; i++) free(splitter.bitmaps[i].digits);
+  free(splitter.bitmaps);
+  free(splitter.file_of_item);
+  free(splitter.touched.items);
+  buffer_free(&splitter.key);
+  return splitter.files;
+}
+
+void file_sets_free(struct file_sets *sets) {
+  buffer_free(&sets->holders);
+  buffer_free(&sets->bitmaps);
+  map_free(&sets->numbers);
+}
+
+static void add_element(struct buffer *list, const char *opening, const char *text) {
+  if (list->size) buffer_add_text(list, ",");
+  buffer_add_text(list, opening);
+  json_add_string(list, text, strlen(text));
+}
+
+static void add_after(struct buffer *out, const char *before, const struct buffer *part) {
+  buffer_add_text(out, before);
+  buffer_add(out, part->data, part->size);
+  out->failed |= part->failed;
+}
+
+/* `items` has a letter each for the kind and the two sides' states, then the line, and the last line of a
+ * longer statement. The lists follow its order: `details` has [name or label, position] for all but lines,
+ * and `causes` has one for each unmeasured side. This is most of a report, so it does not go through Jansson.
+ */
+void html_add_file_data(struct buffer *out, const struct covered_file *file, const struct file_sets *sets) {
+  struct buffer items = {0}, details = {0}, causes = {0};
+  FOR_ITEMS(item, file->items) {
+    char states[SIDES];
+    for (int side = 0; side < SIDES; side++) {
+      states[side] = item->on[side].no_code ? 'n' : "cmu-"[item->on[side].state];
+      if (states[side] == 'u') add_element(&causes, "", item->on[side].cause);
+    }
+    const char letters[] = {',', "lfbc"[item->kind], states[0], states[1], 0};
+    add_number(&items, items.size ? letters : letters + 1, item->line);
+    if (item->kind == ITEM_LINE && item->last_line > item->line) add_number(&items, " ", item->last_line);
+    if (item->kind == ITEM_LINE) continue;
+    add_element(&details, "[", item->text);
+    add_number(&details, ",", item->position);
+    buffer_add_text(&details, "]");
+  }
+  add_after(out, "{items:\"", &items);
+  add_after(out, "\",details:[", &details);
+  add_after(out, "],causes:[", &causes);
+  add_after(out, "],holders:\"", &sets->holders);
+  add_after(out, "\",bitmaps:\"", &sets->bitmaps);
+  buffer_add_text(out, "\"}");
+  buffer_free(&items);
+  buffer_free(&details);
+  buffer_free(&causes);
+}

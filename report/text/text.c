@@ -1,0 +1,224 @@
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "analysis/source/locate.h"
+#include "common/table.h"
+#include "report/base/describe.h"
+#include "report/base/print.h"
+#include "report/base/report.h"
+#include "report/text/annotate.h"
+
+/* A reason to list a line. */
+struct finding {
+  const char *title;
+  enum item_kind kind;
+  int side;
+  bool (*holds)(const struct item *item, int side);
+};
+
+static bool is_missed(const struct item *item, int side) {
+  return item_state(item, side) == STATE_MISSED;
+}
+
+static bool is_unmeasured(const struct item *item, int side) {
+  return item_state(item, side) == STATE_UNMEASURED;
+}
+
+static bool has_no_code(const struct item *item, int side) {
+  return is_missed(item, side) && item_result(item, side).no_code;
+}
+
+static bool ran_only_on(const struct item *item, int side) {
+  return item_only_side(item) == side;
+}
+
+/* A range goes on over lines that do not count. Outcomes on a missed line are no news. */
+static void describe_lines(struct buffer *out, struct items rest, const struct finding *finding) {
+  struct ranges ranges = {.out = out};
+  while (rest.begin != rest.end) {
+    struct items on_line = items_take_line(&rest);
+    const struct item *line = items_find_line(on_line, on_line.begin->line);
+    bool holds = false;
+    FOR_ITEMS(item, on_line) holds |= item->kind == finding->kind && finding->holds(item, finding->side);
+    if (finding->kind != ITEM_LINE && line && finding->holds(line, finding->side)) holds = false;
+    if (holds) ranges_extend(&ranges, on_line.begin->line);
+    if (finding->kind != ITEM_LINE || (!holds && items_are_present(on_line) && line)) ranges_break(&ranges);
+  }
+  ranges_break(&ranges);
+}
+
+static bool shows_side(const struct report *report, int side) {
+  return report->side == SIDE_EITHER || report->side == side;
+}
+
+static bool has_any(struct tally tally) {
+  return tally_measured(tally) || tally.unmeasured;
+}
+
+static void add_percent(struct table *table, struct tally tally) {
+  table_add(table, "%7s", has_any(tally) ? tally_percent(tally).text : "-");
+  table_colour_last(table, !tally_measured(tally) ? COLOUR_DIM
+                           : !tally.missed        ? COLOUR_GREEN
+                           : tally.covered        ? COLOUR_YELLOW
+                                                  : COLOUR_RED);
+}
+
+static void add_file_row(struct table *table, const struct report *report, const struct totals *all,
+                         const struct covered_file *file) {
+  struct totals totals = totals_of(file->items);
+  table_add(table, "%s", file->path);
+  table_add(table, "%" PRIu64, tally_measured(totals.of[ITEM_LINE][SIDE_EITHER]));
+  for (int side = 0; side < SIDE_VIEWS; side++)
+    if (shows_side(report, side)) add_percent(table, totals.of[ITEM_LINE][side]);
+  for (int kind = ITEM_FUNCTION; kind <= ITEM_CONDITION; kind++)
+    if (has_any(all->of[kind][SIDE_EITHER])) add_percent(table, totals.of[kind][SIDE_EITHER]);
+  struct buffer missed = {0};
+  describe_lines(&missed, file->items, &(struct finding){"", ITEM_LINE, SIDE_EITHER, is_missed});
+  table_add(table, "%s", buffer_text(&missed));
+  table_end_row(table);
+  buffer_free(&missed);
+}
+
+static void print_files(const struct report *report, const struct totals *all, FILE *out) {
+  if (!has_any(all->of[ITEM_LINE][SIDE_EITHER])) return;
+  struct table table = {0};
+  table_add(&table, "file");
+  table_add(&table, "lines");
+  for (int side = 0; side < SIDE_VIEWS; side++)
+    if (shows_side(report, side)) table_add(&table, "%7s", side_view_name(side));
+  for (int kind = ITEM_FUNCTION; kind <= ITEM_CONDITION; kind++)
+    if (has_any(all->of[kind][SIDE_EITHER])) table_add(&table, "%s", kind_name(kind, 0));
+  table_add(&table, "missed lines");
+  table_end_row(&table);
+  for (size_t i = 0; i < report->coverage->files.count; i++) {
+    const struct covered_file *file = &report->coverage->files.items[i];
+    if (items_are_present(file->items)) add_file_row(&table, report, all, file);
+  }
+  putc('\n', out);
+  table_print(&table, out);
+}
+
+static void print_findings(const struct coverage *coverage, FILE *out) {
+  static const struct finding findings[] = {
+      {"ran only on the host", ITEM_LINE, SIDE_HOST, ran_only_on},
+      {"ran only on the device", ITEM_LINE, SIDE_DEVICE, ran_only_on},
+      {"a branch was not taken", ITEM_BRANCH, SIDE_EITHER, is_missed},
+      {"a condition was not taken", ITEM_CONDITION, SIDE_EITHER, is_missed},
+      {"no code was generated", ITEM_LINE, SIDE_EITHER, has_no_code},
+      {"unmeasured on the device", ITEM_LINE, SIDE_DEVICE, is_unmeasured},
+      {"unmeasured on the host", ITEM_LINE, SIDE_HOST, is_unmeasured},
+      {"a branch is unmeasured", ITEM_BRANCH, SIDE_EITHER, is_unmeasured},
+      {"a condition is unmeasured", ITEM_CONDITION, SIDE_EITHER, is_unmeasured}};
+  for (const struct finding *finding = findings; finding != findings + LENGTH(findings); finding++) {
+    bool any = false;
+    for (size_t i = 0; i < coverage->files.count; i++) {
+      struct buffer lines = {0};
+      describe_lines(&lines, coverage->files.items[i].items, finding);
+      if (lines.size && !any) print_heading(out, finding->title);
+      if (lines.size) print_line(out, COLOUR_RESET, "  %s: %s", coverage->files.items[i].path, lines.data);
+      any |= lines.size != 0;
+      buffer_free(&lines);
+    }
+  }
+}
+
+static void print_probes_in_state(const struct probe_array *array, enum state state, FILE *out) {
+  static const char *const titles[] = {"set", "not set", "unmeasured"};
+  struct buffer list = {0};
+  struct ranges ranges = {.out = &list};
+  FOR_ITEMS(probe, array->items) {
+    if (probe->on[array->side].state != state) continue;
+    if (*probe->text || probe->line != ranges.last + 1) ranges_break(&ranges);
+    ranges_extend(&ranges, probe->line);
+    if (!*probe->text) continue;
+    ranges_break(&ranges);
+    buffer_printf(&list, " (%s)", probe->text);
+  }
+  ranges_break(&ranges);
+  if (list.size) print_line(out, COLOUR_RESET, "  %s: %s", titles[state], list.data);
+  buffer_free(&list);
+}
+
+static void print_probes(const struct probe_array *array, FILE *out) {
+  struct tally tally = totals_of(array->items).of[ITEM_PROBE][array->side];
+  if (!has_any(tally)) return;
+  putc('\n', out);
+  print_line(out, COLOUR_BOLD, "probes of %s on the %s: %" PRIu64 " of %" PRIu64 " set", array->name,
+             side_name(array->side), tally.covered, tally_measured(tally));
+  for (enum state state = STATE_COVERED; state < STATE_ABSENT; state++)
+    print_probes_in_state(array, state, out);
+}
+
+static void print_causes(const struct coverage *coverage, FILE *out) {
+  size_t count;
+  struct cause_tally *causes = tally_causes(coverage, &count);
+  if (count) print_heading(out, "why code is unmeasured, and left out of the percentages");
+  for (size_t i = 0; i < count; i++) {
+    struct buffer counts = {0};
+    describe_counts(&counts, causes[i].count);
+    print_line(out, COLOUR_RESET, "  %s: %s", buffer_text(&counts), causes[i].cause);
+    buffer_free(&counts);
+  }
+  free(causes);
+}
+
+static void print_problems(const struct coverage *coverage, FILE *out) {
+  size_t count = 0;
+  for (size_t i = 0; i < coverage->files.count; i++) {
+    const struct covered_file *file = &coverage->files.items[i];
+    if (!locate_trouble(file) || !items_are_present(file->items)) continue;
+    if (!count++) print_heading(out, "problems");
+    print_line(out, COLOUR_YELLOW, "  %s %s; the results are those of the text that was built (see --root)",
+               file->path, locate_trouble(file));
+  }
+  for (size_t i = 0; i < coverage->problems.count; i++) {
+    const struct problem *problem = &coverage->problems.items[i];
+    if (!count++) print_heading(out, "problems");
+    print_line(out, problem->incomplete ? COLOUR_RED : COLOUR_YELLOW, "  %s: %s", problem->kind,
+               problem->message);
+  }
+}
+
+static void print_totals(const struct report *report, const struct totals *totals, FILE *out) {
+  if (!has_any(totals->of[ITEM_LINE][SIDE_EITHER])) return;
+  struct table table = {0};
+  table_add(&table, "%s", "");
+  for (int side = 0; side < SIDE_VIEWS; side++)
+    if (shows_side(report, side)) table_add(&table, "%7s", side_view_name(side));
+  table_end_row(&table);
+  for (int kind = ITEM_LINE; kind <= ITEM_CONDITION; kind++) {
+    if (!has_any(totals->of[kind][SIDE_EITHER])) continue;
+    table_add(&table, "%s", kind_name(kind, 0));
+    for (int side = 0; side < SIDE_VIEWS; side++) {
+      struct tally tally = totals->of[kind][side];
+      if (!shows_side(report, side)) continue;
+      if (tally_measured(tally))
+        table_add(&table, "%7s (%" PRIu64 "/%" PRIu64 ")", tally_percent(tally).text, tally.covered,
+                  tally_measured(tally));
+      else
+        table_add(&table, "%7s", tally.unmeasured ? "unmeasured" : "-");
+    }
+    table_end_row(&table);
+  }
+  table_print(&table, out);
+}
+
+void report_text(const struct report *report, FILE *out) {
+  const struct coverage *coverage = report->coverage;
+  struct totals totals = totals_of_coverage(coverage);
+  struct buffer run = {0};
+  describe_run(&run, &coverage->run);
+  print_line(out, COLOUR_BOLD, "run %s", buffer_text(&run));
+  buffer_free(&run);
+  if (*report->narrowing) print_line(out, COLOUR_RESET, "only %s", report->narrowing);
+  for (size_t i = 0; report->annotate && i < coverage->files.count; i++)
+    if (items_are_present(coverage->files.items[i].items)) annotate_file(&coverage->files.items[i], out);
+  print_files(report, &totals, out);
+  print_findings(coverage, out);
+  for (size_t i = 0; i < coverage->arrays.count; i++) print_probes(&coverage->arrays.items[i], out);
+  print_causes(coverage, out);
+  print_problems(coverage, out);
+  putc('\n', out);
+  print_totals(report, &totals, out);
+  print_line(out, COLOUR_BOLD, "TOTAL %s", tally_percent(totals.of[ITEM_LINE][SIDE_EITHER]).text);
+}

@@ -1,0 +1,32 @@
+#include "store/db/intern.h"
+
+/* Looking first spares the write, and with it the journal, in the usual case. */
+#define RETURN_ID(database, table, ...)                              \
+  int64_t id = sql_number(database, table "_find", __VA_ARGS__);     \
+  if (id || !sql_do(database, table "_add", __VA_ARGS__)) return id; \
+  return sqlite3_last_insert_rowid((database)->connection)
+
+int64_t test_id(struct database *database, const char *name) {
+  RETURN_ID(database, "test", name);
+}
+
+int64_t kernel_id(struct database *database, const char *demangled) {
+  RETURN_ID(database, "kernel", demangled);
+}
+
+int64_t cause_id(struct database *database, const char *text) {
+  if (!text || !*text) return 0;
+  RETURN_ID(database, "cause", text);
+}
+
+int64_t gpu_id(struct database *database, const struct shard_gpu *gpu) {
+  RETURN_ID(database, "gpu", gpu->name, gpu->arch, gpu->driver, gpu->toolkit);
+}
+
+int64_t file_id(struct database *database, const char *path, uint64_t hash) {
+  RETURN_ID(database, "file", path, hash);
+}
+
+int64_t array_id(struct database *database, const char *name, enum side side) {
+  RETURN_ID(database, "array", name, side);
+}

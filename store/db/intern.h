@@ -1,0 +1,12 @@
+/* The ids of things that all runs share, each added when first asked for. For use inside a transaction. */
+#pragma once
+
+#include "store/db/sql.h"
+#include "store/shard/writer.h"
+
+int64_t test_id(struct database *database, const char *name);
+int64_t kernel_id(struct database *database, const char *demangled);
+int64_t cause_id(struct database *database, const char *text); /* 0 for NULL or "" */
+int64_t gpu_id(struct database *database, const struct shard_gpu *gpu);
+int64_t file_id(struct database *database, const char *path, uint64_t hash);
+int64_t array_id(struct database *database, const char *name, enum side side); /* of one that is no unit */

@@ -1,0 +1,104 @@
+#include "store/merge/merge.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/must.h"
+#include "common/terminal.h"
+#include "store/db/runs.h"
+#include "store/merge/run.h"
+
+typedef LIST(char *) value_list;
+
+static int by_text(const void *a, const void *b) {
+  return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* "b" and "a,c" give "a,b,c", so that neither the order of merges nor their number matters. */
+static void join_values(const char *one, const char *other, struct buffer *joined) {
+  char *all = must_printf("%s,%s", one, other);
+  value_list values = {0};
+  for (char *rest = all; rest;) LIST_ADD(&values, strsep(&rest, ","));
+  if (values.count) qsort(values.items, values.count, sizeof *values.items, by_text);
+  for (size_t i = 0; i < values.count; i++)
+    if (!i || strcmp(values.items[i - 1], values.items[i]))
+      buffer_printf(joined, "%s%s", i ? "," : "", values.items[i]);
+  free(values.items);
+  free(all);
+}
+
+static void merge_label(struct database *to, int64_t run, const char *key, const char *value) {
+  struct buffer joined = {0};
+  for (sqlite3_stmt *row = sql_rows(to, "merge_label_find", run, key); sql_next(to, row);)
+    if (strcmp(sql_text(row, 0), value)) join_values(sql_text(row, 0), value, &joined);
+  sql_do(to, "run_set_label", run, key, joined.size ? joined.data : value);
+  buffer_free(&joined);
+}
+
+static void merge_descriptions(struct merge *merge) {
+  struct database *from = merge->from;
+  int64_t run = merge->intake.run;
+  for (sqlite3_stmt *row = sql_rows(from, "merge_labels", merge->from_run); sql_next(from, row);)
+    merge_label(merge->to, run, sql_text(row, 0), sql_text(row, 1));
+  for (sqlite3_stmt *row = sql_rows(from, "merge_problems", merge->from_run); sql_next(from, row);)
+    sql_do(merge->to, "problem_add", run, sql_text(row, 0), sql_text(row, 1), sql_integer(row, 2));
+  for (sqlite3_stmt *row = sql_rows(from, "merge_sources", merge->from_run); sql_next(from, row);) {
+    const void *text = sqlite3_column_blob(row, 1);
+    sql_do(merge->to, "merge_source_add", sql_integer(row, 0),
+           sql_blob(text, (size_t)sqlite3_column_bytes(row, 1)));
+  }
+}
+
+static int64_t join_run(struct database *to, const struct database *from, sqlite3_stmt *row,
+                        const char *into) {
+  struct run_start start = {into ? into : sql_text(row, 0), sql_integer(row, 1), sql_text_or_null(row, 2),
+                            sql_text_or_null(row, 3), (int)sql_integer(row, 4)};
+  char *apart = NULL;
+  if (!into && sql_number(to, "merge_commits_differ", start.name, start.git_commit)) {
+    apart = must_printf("%s@%.12s", start.name, start.git_commit);
+    complain(
+        "run \"%s\" of %s is of another commit, so it is kept apart as \"%s\"; --into joins runs all the "
+        "same",
+        start.name, from->path, apart);
+    start.name = apart;
+  }
+  int64_t run = run_join(to, &start);
+  sql_do(to, "run_note_other_commit", run, start.git_commit);
+  if (sql_integer(row, 5)) sql_do(to, "merge_note_pruned", run);
+  free(apart);
+  return run;
+}
+
+static void merge_run(struct database *to, struct database *from, int64_t from_run, const char *into) {
+  struct merge merge = {from, to, from_run, .intake.database = to};
+  for (sqlite3_stmt *row = sql_rows(from, "merge_run", from_run); sql_next(from, row);)
+    merge.intake.run = join_run(to, from, row, into);
+  if (from == to && merge.intake.run == from_run) return;
+  struct map news = {0};
+  merge_descriptions(&merge);
+  merge_identify_processes(&merge, &news);
+  merge_coverage(&merge);
+  merge_launches(&merge, &news);
+  intake_end(&merge.intake);
+  struct map *const maps[] = {&news,          &merge.arrays,    &merge.tests,
+                              &merge.kernels, &merge.gpus,      &merge.vectors,
+                              &merge.items,   &merge.processes, &merge.own_processes};
+  for (size_t i = 0; i < LENGTH(maps); i++) map_free(maps[i]);
+}
+
+bool merge_database(struct database *to, struct database *from, const char *into, struct error *error) {
+  sql_begin_writing(to);
+  if (from != to) sql_begin_reading(from);
+  LIST(int64_t) runs = {0};
+  for (sqlite3_stmt *row = sql_rows(from, "merge_run_ids"); sql_next(from, row);)
+    LIST_ADD(&runs, sql_integer(row, 0));
+  struct progress progress = {.what = "merging runs"};
+  for (size_t i = 0; i < runs.count && !to->failed && !from->failed; i++) {
+    progress_update(&progress, i, runs.count);
+    merge_run(to, from, runs.items[i], into);
+  }
+  progress_end(&progress);
+  free(runs.items);
+  if (from != to && !sql_end(from, error)) sql_fail(to, "%s", error->message);
+  return sql_end(to, error);
+}

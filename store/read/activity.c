@@ -1,0 +1,261 @@
+#include "store/read/activity.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_LISTED = 20, LISTING_BYTES = 700 };
+
+typedef LIST(uint32_t) hit_list;
+
+struct loader {
+  struct database *database;
+  const struct coverage *coverage;
+  const struct launch_filter *filter;
+  struct activity *activity;
+};
+
+bool filter_picks_launches(const struct launch_filter *filter) {
+  return filter->kernel || filter->arch || filter->launch;
+}
+
+/* For arrays of structures that start with their name. */
+static int by_name(const void *name, const void *named) {
+  return strcmp(name, *(const char *const *)named);
+}
+
+#define FIND_NAMED(list, name) \
+  ((list).count ? bsearch(name, (list).items, (list).count, sizeof *(list).items, by_name) : NULL)
+
+const struct test *activity_test(const struct activity *activity, const char *name) {
+  return FIND_NAMED(activity->tests, name);
+}
+
+bool *activity_hits(const struct coverage *coverage, const struct activity *activity) {
+  bool *owned = must_calloc(coverage->items.count * SIDES, sizeof *owned);
+  for (size_t i = 0; i < activity->tests.count; i++) {
+    struct hit_set set = activity->tests.items[i].covered;
+    for (size_t j = 0; j < set.count; j++) owned[set.hits[j]] = true;
+  }
+  return owned;
+}
+
+static void fail_listing(const struct loader *loader, const char *what, const char *wanted,
+                         sqlite3_stmt *row) {
+  struct buffer names = {0};
+  size_t count = 0, listed = 0;
+  for (; sql_next(loader->database, row); count++)
+    if (count < MOST_LISTED && names.size < LISTING_BYTES)
+      buffer_printf(&names, "%s\"%.150s\"", listed++ ? ", " : "", sql_text(row, 0));
+  if (count > listed) buffer_printf(&names, " and %zu more", count - listed);
+  sql_fail(loader->database, "no %s of run \"%s\" matches \"%s\"; it has %s", what,
+           loader->coverage->run.name, wanted, count ? buffer_text(&names) : "none");
+  buffer_free(&names);
+}
+
+static struct hit_set keep_hits(const struct loader *loader, hit_list hits) {
+  return (struct hit_set){allocations_keep(&loader->activity->owned, hits.items), hits.count};
+}
+
+static void add_item_set(const struct loader *loader, int64_t set, enum side side, hit_list *hits) {
+  if (!set) return;
+  const struct coverage *coverage = loader->coverage;
+  for (sqlite3_stmt *row = sql_rows(loader->database, "read_set_words", set);
+       sql_next(loader->database, row);) {
+    size_t first = (size_t)sql_integer(row, 0) * 32;
+    for (uint32_t bits = (uint32_t)sql_integer(row, 1); bits; bits &= bits - 1) {
+      size_t id = first + (size_t)__builtin_ctz(bits);
+      uint32_t place = id < coverage->item_id_bound ? coverage->place_of_item[id] : 0;
+      if (place) LIST_ADD(hits, (place - 1) * SIDES + side);
+    }
+  }
+}
+
+static int by_probe(const void *number, const void *item) {
+  uint32_t a = *(const uint32_t *)number, b = ((const struct item *)item)->line;
+  return (a > b) - (a < b);
+}
+
+/* The rows are (array, word, bits). */
+static void add_probes(const struct loader *loader, sqlite3_stmt *row, hit_list *hits) {
+  const struct coverage *coverage = loader->coverage;
+  while (sql_next(loader->database, row))
+    for (size_t i = 0; i < coverage->arrays.count; i++) {
+      const struct probe_array *array = &coverage->arrays.items[i];
+      if (array->id != sql_integer(row, 0)) continue;
+      for (uint32_t bits = (uint32_t)sql_integer(row, 2); bits; bits &= bits - 1) {
+        uint32_t probe = (uint32_t)sql_integer(row, 1) * 32 + (uint32_t)__builtin_ctz(bits);
+        const struct item *item =
+            bsearch(&probe, array->items.begin, (size_t)(array->items.end - array->items.begin), sizeof *item,
+                    by_probe);
+        if (item) LIST_ADD(hits, (uint32_t)(item - coverage->items.items) * SIDES + array->side);
+      }
+    }
+}
+
+static void read_test_names(const struct loader *loader) {
+  struct activity *activity = loader->activity;
+  int64_t run = loader->coverage->run.id;
+  const char *glob = loader->filter->test, *any = NULL;
+  for (sqlite3_stmt *row = sql_rows(loader->database, "read_tests", run, glob);
+       sql_next(loader->database, row);)
+    LIST_ADD(&activity->tests, (struct test){allocations_keep_text(&activity->owned, sql_text(row, 0)),
+                                             .inexact = sql_integer(row, 1)});
+  if (glob && !activity->tests.count)
+    fail_listing(loader, "test", glob, sql_rows(loader->database, "read_tests", run, any));
+}
+
+static void read_test_hits(const struct loader *loader) {
+  struct activity *activity = loader->activity;
+  int64_t run = loader->coverage->run.id;
+  hit_list *hits = must_calloc(activity->tests.count, sizeof *hits);
+  for (sqlite3_stmt *row = sql_rows(loader->database, "read_test_sets", run);
+       sql_next(loader->database, row);) {
+    const struct test *test = activity_test(activity, sql_text(row, 0));
+    for (int side = 0; test && side < SIDES; side++)
+      add_item_set(loader, sql_integer(row, 1 + side), side, &hits[test - activity->tests.items]);
+  }
+  for (size_t i = 0; i < activity->tests.count; i++) {
+    struct test *test = &activity->tests.items[i];
+    if (loader->coverage->arrays.count)
+      add_probes(loader, sql_rows(loader->database, "read_test_words", run, test->name), &hits[i]);
+    test->covered = keep_hits(loader, hits[i]);
+  }
+  free(hits);
+}
+
+static void read_kernel_names(const struct loader *loader) {
+  struct activity *activity = loader->activity;
+  struct database *database = loader->database;
+  int64_t run = loader->coverage->run.id;
+  const char *glob = loader->filter->kernel, *any = NULL;
+  for (sqlite3_stmt *row = sql_rows(database, "read_kernels", run, glob); sql_next(database, row);)
+    LIST_ADD(&activity->kernels,
+             (struct kernel){.name = allocations_keep_text(&activity->owned, sql_text(row, 0))});
+  if (glob && !activity->kernels.count)
+    fail_listing(loader, "kernel", glob, sql_rows(database, "read_kernels", run, any));
+}
+
+static void check_arch(const struct loader *loader) {
+  const char *arch = loader->filter->arch, *any = NULL;
+  int64_t run = loader->coverage->run.id;
+  bool known = !arch;
+  for (sqlite3_stmt *row = arch ? sql_rows(loader->database, "read_archs", run, arch) : NULL;
+       sql_next(loader->database, row);)
+    known = true;
+  if (!known) fail_listing(loader, "architecture", arch, sql_rows(loader->database, "read_archs", run, any));
+}
+
+static uint32_t vector_index(const struct loader *loader, int64_t id, int64_t item_set) {
+  struct activity *activity = loader->activity;
+  if (!activity->vectors.count || activity->vectors.items[activity->vectors.count - 1].id != id) {
+    hit_list hits = {0};
+    add_item_set(loader, item_set, SIDE_DEVICE, &hits);
+    if (loader->coverage->arrays.count)
+      add_probes(loader, sql_rows(loader->database, "read_vector_words", id), &hits);
+    LIST_ADD(&activity->vectors, (struct vector){id, keep_hits(loader, hits)});
+  }
+  return (uint32_t)activity->vectors.count - 1;
+}
+
+static void read_groups(const struct loader *loader) {
+  struct activity *activity = loader->activity;
+  const struct launch_filter *filter = loader->filter;
+  int64_t run = loader->coverage->run.id;
+  sqlite3_stmt *row = filter->launch
+                          ? sql_rows(loader->database, "read_launch", run, filter->arch, filter->launch)
+                          : sql_rows(loader->database, "read_groups", run, filter->arch);
+  while (sql_next(loader->database, row)) {
+    struct test *test = FIND_NAMED(activity->tests, sql_text(row, 0));
+    struct kernel *kernel = FIND_NAMED(activity->kernels, sql_text(row, 1));
+    if (!test || !kernel) continue;
+    struct launch_group group = {(uint32_t)(test - activity->tests.items),
+                                 (uint32_t)(kernel - activity->kernels.items),
+                                 vector_index(loader, sql_integer(row, 2), sql_integer(row, 3)),
+                                 (uint64_t)sql_integer(row, 4), sql_integer(row, 5)};
+    LIST_ADD(&activity->groups, group);
+    test->launches += group.launches;
+    kernel->launches += group.launches;
+  }
+  if (filter_picks_launches(filter) && !activity->groups.count)
+    sql_fail(loader->database,
+             "no launch of run \"%s\" passes all the filters; \"cucov launches\" lists them",
+             loader->coverage->run.name);
+}
+
+/* Gives each kernel, or else each test, the union of its groups' vectors. */
+static void unite_groups(const struct loader *loader, bool by_kernel) {
+  struct activity *activity = loader->activity;
+  size_t owners = by_kernel ? activity->kernels.count : activity->tests.count;
+  hit_list *vectors = must_calloc(owners, sizeof *vectors);
+  for (size_t i = 0; i < activity->groups.count; i++) {
+    const struct launch_group *group = &activity->groups.items[i];
+    hit_list *list = &vectors[by_kernel ? group->kernel : group->test];
+    if (!list->count || list->items[list->count - 1] != group->vector) LIST_ADD(list, group->vector);
+  }
+  size_t *last_owner = must_calloc(loader->coverage->items.count * SIDES, sizeof *last_owner);
+  for (size_t owner = 0; owner < owners; owner++) {
+    hit_list hits = {0};
+    for (size_t i = 0; i < vectors[owner].count; i++) {
+      struct hit_set set = activity->vectors.items[vectors[owner].items[i]].covered;
+      for (size_t j = 0; j < set.count; j++) {
+        if (last_owner[set.hits[j]] != owner + 1) LIST_ADD(&hits, set.hits[j]);
+        last_owner[set.hits[j]] = owner + 1;
+      }
+    }
+    *(by_kernel ? &activity->kernels.items[owner].covered : &activity->tests.items[owner].covered) =
+        keep_hits(loader, hits);
+    free(vectors[owner].items);
+  }
+  free(last_owner);
+  free(vectors);
+}
+
+bool activity_read(struct database *database, const struct coverage *coverage,
+                   const struct launch_filter *filter, enum activity_detail detail, struct activity *activity,
+                   struct error *error) {
+  *activity = (struct activity){0};
+  const struct loader loader = {database, coverage, filter, activity};
+  bool picks_launches = filter_picks_launches(filter);
+  sql_begin_reading(database);
+  read_test_names(&loader);
+  if (detail >= ACTIVITY_TESTS && !picks_launches) read_test_hits(&loader);
+  if (detail >= ACTIVITY_LAUNCHES || picks_launches) {
+    check_arch(&loader);
+    read_kernel_names(&loader);
+    read_groups(&loader);
+  }
+  if (detail >= ACTIVITY_LAUNCHES) unite_groups(&loader, true);
+  if (picks_launches) unite_groups(&loader, false);
+  return sql_end(database, error);
+}
+
+void activity_free(struct activity *activity) {
+  free(activity->tests.items);
+  free(activity->kernels.items);
+  free(activity->vectors.items);
+  free(activity->groups.items);
+  allocations_free(&activity->owned);
+  *activity = (struct activity){0};
+}
+
+bool coverage_keep_arch(struct database *database, struct coverage *coverage, const char *arch,
+                        struct error *error) {
+  const char *cause = allocations_keep(&coverage->owned, must_printf("it was not built for %s", arch));
+  for (sqlite3_stmt *row = sql_rows(database, "read_items_of_other_archs", coverage->run.id, arch);
+       sql_next(database, row);) {
+    size_t id = (size_t)sql_integer(row, 0);
+    uint32_t place = id < coverage->item_id_bound ? coverage->place_of_item[id] : 0;
+    if (place)
+      coverage->items.items[place - 1].on[SIDE_DEVICE] = (struct result){STATE_UNMEASURED, .cause = cause};
+  }
+  return sql_ok(database, error);
+}
+
+bool launch_run(struct database *database, int64_t launch, int64_t *run, struct error *error) {
+  *run = sql_number(database, "read_run_of_launch", launch);
+  return sql_ok(database, error) &&
+         (*run ||
+          failure(error, "there is no launch %" PRId64 ", or it was pruned; \"cucov launches\" lists them",
+                  launch));
+}

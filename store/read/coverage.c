@@ -1,0 +1,264 @@
+#include "store/read/coverage.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/map.h"
+#include "store/db/source_text.h"
+
+enum stored_state { STORED_COVERED, STORED_MISSED, STORED_NO_CODE, STORED_UNMEASURED };
+
+struct item_reader {
+  struct database *database;
+  struct coverage *coverage;
+  const struct coverage *lender;
+  struct map file_indexes; /* by id, plus 1 */
+  struct map causes;       /* texts, by id */
+  sqlite3_stmt *item_row;  /* on the item that was read last */
+  uint32_t item_row_id;
+};
+
+static const struct item absent_item = {.text = "", .on = {{.state = STATE_ABSENT}, {.state = STATE_ABSENT}}};
+
+void *allocations_keep(allocations *owned, void *allocated) {
+  LIST_ADD(owned, allocated);
+  return allocated;
+}
+
+const char *allocations_keep_text(allocations *owned, const char *text) {
+  return *text ? allocations_keep(owned, must_strdup(text)) : "";
+}
+
+void allocations_free(allocations *owned) {
+  for (size_t i = 0; i < owned->count; i++) free(owned->items[i]);
+  free(owned->items);
+  *owned = (allocations){0};
+}
+
+static const char *keep(struct coverage *coverage, sqlite3_stmt *row, int column) {
+  return allocations_keep_text(&coverage->owned, sql_text(row, column));
+}
+
+static void read_outline(struct database *database, int64_t id, struct coverage *coverage) {
+  struct run *run = &coverage->run;
+  *run = (struct run){id, "", "", "", "", .dirty = false};
+  for (sqlite3_stmt *row = sql_rows(database, "read_run", id); sql_next(database, row);)
+    *run = (struct run){id,
+                        keep(coverage, row, 0),
+                        keep(coverage, row, 1),
+                        keep(coverage, row, 2),
+                        keep(coverage, row, 3),
+                        .dirty = sql_integer(row, 4) > 0};
+  for (sqlite3_stmt *row = sql_rows(database, "read_labels", id); sql_next(database, row);)
+    LIST_ADD(&run->labels, (struct label){keep(coverage, row, 0), keep(coverage, row, 1)});
+  for (sqlite3_stmt *row = sql_rows(database, "read_problems", id); sql_next(database, row);)
+    LIST_ADD(&coverage->problems,
+             (struct problem){keep(coverage, row, 0), keep(coverage, row, 1), sql_integer(row, 2)});
+  coverage->lowest_level = (enum level)sql_number(database, "read_lowest_level", id);
+  for (sqlite3_stmt *row = sql_rows(database, "read_files", id); sql_next(database, row);)
+    LIST_ADD(
+        &coverage->files,
+        (struct covered_file){keep(coverage, row, 0), keep(coverage, row, 1), (uint64_t)sql_integer(row, 2),
+                              .has_older_versions = sql_integer(row, 3), .id = sql_integer(row, 4)});
+}
+
+static void read_text(struct database *database, struct coverage *coverage, struct covered_file *file) {
+  for (sqlite3_stmt *row = sql_rows(database, "read_source", (int64_t)file->hash); sql_next(database, row);) {
+    const void *bytes = sqlite3_column_blob(row, 0);
+    file->text_size = (size_t)sqlite3_column_bytes(row, 0);
+    char *text = allocations_keep(&coverage->owned, must_calloc(file->text_size + 1, 1));
+    if (bytes) memcpy(text, bytes, file->text_size);
+    file->text = text;
+  }
+}
+
+#define ORDER_BY(field) \
+  if (a->field != b->field) return a->field < b->field ? -1 : 1
+
+static int in_source_order(const void *left, const void *right) {
+  const struct item *a = left, *b = right;
+  ORDER_BY(file);
+  ORDER_BY(line);
+  ORDER_BY(kind);
+  ORDER_BY(position);
+  if (a->kind == ITEM_FUNCTION) return strcmp(a->text, b->text);
+  ORDER_BY(decision);
+  ORDER_BY(outcome);
+  return 0;
+}
+
+static struct result result_of(enum stored_state state, const char *cause) {
+  if (state == STORED_UNMEASURED) return (struct result){STATE_UNMEASURED, .cause = cause};
+  return (struct result){state == STORED_COVERED ? STATE_COVERED : STATE_MISSED,
+                         .no_code = state == STORED_NO_CODE};
+}
+
+struct result coverage_result_of_row(struct coverage *coverage, sqlite3_stmt *row, int column) {
+  return result_of((enum stored_state)sql_integer(row, column), keep(coverage, row, column + 1));
+}
+
+static const char *cause_of(struct item_reader *reader, int64_t id) {
+  const char *text = (const char *)(intptr_t)map_get(&reader->causes, (uint64_t)id);
+  if (text) return text;
+  text = "";
+  for (sqlite3_stmt *row = sql_rows(reader->database, "read_cause", id); sql_next(reader->database, row);)
+    text = keep(reader->coverage, row, 0);
+  must(map_set(&reader->causes, (uint64_t)id, (intptr_t)text));
+  return text;
+}
+
+static void read_details(const struct item_reader *reader, struct item *item) {
+  for (sqlite3_stmt *row = sql_rows(reader->database, "read_item_details", item->id);
+       sql_next(reader->database, row);) {
+    item->position = (uint32_t)sql_integer(row, 0);
+    item->outcome = (uint32_t)sql_integer(row, 1);
+    item->number = (uint32_t)sql_integer(row, 2);
+    item->decision = (uint64_t)sql_integer(row, 3);
+    item->text = keep(reader->coverage, row, 4);
+  }
+}
+
+/* A run's items mostly have consecutive ids, and a step is cheaper than a search. */
+static bool seek_item(struct item_reader *reader, uint32_t id) {
+  if (!reader->item_row || id != reader->item_row_id + 1)
+    reader->item_row = sql_rows(reader->database, "read_items_from", id);
+  reader->item_row_id = id;
+  if (sql_next(reader->database, reader->item_row) && sql_integer(reader->item_row, 0) / 4 == id) return true;
+  reader->item_row = NULL;
+  return false;
+}
+
+/* Gives the id of its file. */
+static int64_t read_item(struct item_reader *reader, uint32_t id, struct item *item) {
+  const struct coverage *lender = reader->lender;
+  if (lender && id < lender->item_id_bound && lender->place_of_item[id]) {
+    *item = lender->items.items[lender->place_of_item[id] - 1];
+    memcpy(item->on, absent_item.on, sizeof item->on);
+    return lender->files.items[item->file].id;
+  }
+  *item = absent_item;
+  if (!seek_item(reader, id)) return 0;
+  uint64_t lines = (uint64_t)sql_integer(reader->item_row, 2);
+  item->id = id;
+  item->kind = (enum item_kind)(sql_integer(reader->item_row, 0) & 3);
+  item->line = (uint32_t)(lines >> 32);
+  item->last_line = (uint32_t)lines;
+  if (item->kind != ITEM_LINE) read_details(reader, item);
+  return sql_integer(reader->item_row, 1);
+}
+
+static void take_state(struct item_reader *reader, sqlite3_stmt *row) {
+  struct coverage *coverage = reader->coverage;
+  uint64_t packed = (uint64_t)sql_integer(row, 0);
+  uint32_t id = (uint32_t)(packed >> 3);
+  if (!coverage->items.count || coverage->items.items[coverage->items.count - 1].id != id) {
+    struct item item;
+    int64_t file = map_get(&reader->file_indexes, (uint64_t)read_item(reader, id, &item));
+    if (!file) return; /* of an older version */
+    item.file = (uint32_t)file - 1;
+    LIST_ADD(&coverage->items, item);
+  }
+  enum stored_state state = (enum stored_state)(packed >> 1 & 3);
+  coverage->items.items[coverage->items.count - 1].on[packed & 1] =
+      result_of(state, state == STORED_UNMEASURED ? cause_of(reader, sql_integer(row, 1)) : NULL);
+}
+
+static void read_items(struct database *database, struct coverage *coverage, const struct coverage *lender) {
+  struct item_reader reader = {database, coverage, .lender = lender};
+  for (size_t i = 0; i < coverage->files.count; i++)
+    must(map_set(&reader.file_indexes, (uint64_t)coverage->files.items[i].id, (int64_t)i + 1));
+  for (sqlite3_stmt *row = sql_rows(database, "read_states", coverage->run.id); sql_next(database, row);)
+    take_state(&reader, row);
+  map_free(&reader.file_indexes);
+  map_free(&reader.causes);
+
+  struct item *items = coverage->items.items;
+  size_t count = coverage->items.count;
+  coverage->item_id_bound = count ? (size_t)items[count - 1].id + 1 : 0;
+  coverage->place_of_item = must_calloc(coverage->item_id_bound, sizeof *coverage->place_of_item);
+  if (count) qsort(items, count, sizeof *items, in_source_order);
+  for (size_t i = 0; i < count; i++) coverage->place_of_item[items[i].id] = (uint32_t)i + 1;
+}
+
+static void read_probes(struct database *database, struct coverage *coverage, const struct probe_array *array,
+                        const char *cause) {
+  for (sqlite3_stmt *row = sql_rows(database, "read_probes", coverage->run.id, array->id);
+       sql_next(database, row);) {
+    struct item item = absent_item;
+    item.kind = ITEM_PROBE;
+    item.line = item.last_line = (uint32_t)sql_integer(row, 0);
+    item.text = keep(coverage, row, 1);
+    item.on[array->side] = sql_integer(row, 2) ? (struct result){.state = STATE_COVERED}
+                           : *cause            ? (struct result){STATE_UNMEASURED, .cause = cause}
+                                               : (struct result){.state = STATE_MISSED};
+    LIST_ADD(&coverage->items, item);
+  }
+}
+
+/* The list of items moves as it grows, so stretches of it are kept as numbers until it is whole. */
+static void read_results(struct database *database, struct coverage *coverage,
+                         const struct coverage *lender) {
+  read_items(database, coverage, lender);
+  LIST(size_t) ends = {0};
+  for (size_t i = 0, end = 0; i < coverage->files.count; i++) {
+    while (end < coverage->items.count && coverage->items.items[end].file == i) end++;
+    LIST_ADD(&ends, end);
+  }
+  for (sqlite3_stmt *row = sql_rows(database, "read_arrays", coverage->run.id); sql_next(database, row);) {
+    struct probe_array array = {sql_integer(row, 0), keep(coverage, row, 1), .side = sql_integer(row, 2) & 1};
+    LIST_ADD(&coverage->arrays, array);
+    read_probes(database, coverage, &array, keep(coverage, row, 3));
+    LIST_ADD(&ends, coverage->items.count);
+  }
+  if (!coverage->items.items) coverage->items.items = must_calloc(1, sizeof(struct item));
+  for (size_t i = 0, files = coverage->files.count; i < ends.count; i++) {
+    struct items *items =
+        i < files ? &coverage->files.items[i].items : &coverage->arrays.items[i - files].items;
+    *items = (struct items){coverage->items.items + (i ? ends.items[i - 1] : 0),
+                            coverage->items.items + ends.items[i]};
+  }
+  free(ends.items);
+}
+
+/* Both lists of files are sorted by path. */
+static void read_texts(struct database *database, struct coverage *coverage, const struct coverage *lender) {
+  for (size_t i = 0, at = 0, count = lender ? lender->files.count : 0; i < coverage->files.count; i++) {
+    struct covered_file *file = &coverage->files.items[i];
+    while (at < count && strcmp(lender->files.items[at].path, file->path) < 0) at++;
+    if (at < count && lender->files.items[at].id == file->id) {
+      file->text = lender->files.items[at].text;
+      file->text_size = lender->files.items[at].text_size;
+    } else {
+      read_text(database, coverage, file);
+    }
+  }
+}
+
+bool coverage_read(struct database *database, int64_t run, const char *root, const struct coverage *lender,
+                   struct coverage *coverage, struct error *error) {
+  *coverage = (struct coverage){0};
+  if (!sources_store(database, run, root, error)) return false;
+  sql_begin_reading(database);
+  read_outline(database, run, coverage);
+  read_texts(database, coverage, lender);
+  read_results(database, coverage, lender);
+  return sql_end(database, error);
+}
+
+bool coverage_read_outline(struct database *database, int64_t run, struct coverage *coverage,
+                           struct error *error) {
+  *coverage = (struct coverage){0};
+  read_outline(database, run, coverage);
+  return sql_ok(database, error);
+}
+
+void coverage_free(struct coverage *coverage) {
+  free(coverage->run.labels.items);
+  free(coverage->items.items);
+  free(coverage->files.items);
+  free(coverage->arrays.items);
+  free(coverage->problems.items);
+  free(coverage->place_of_item);
+  allocations_free(&coverage->owned);
+  *coverage = (struct coverage){0};
+}

@@ -1,0 +1,62 @@
+-- One run's results, for store/read/coverage.c and store/read/history.c. ?1 is the run.
+
+-- name: read_run
+SELECT name, started_at, git_commit, git_branch, git_dirty FROM runs WHERE run_id = ?1;
+
+-- name: read_labels
+SELECT key, value FROM run_label WHERE run = ?1 ORDER BY key;
+
+-- name: read_problems
+SELECT kind, message, incomplete FROM problems WHERE run_id = ?1;
+
+-- As in enum level.
+-- name: read_lowest_level
+SELECT min(CASE level WHEN 'line' THEN 0 WHEN 'branch' THEN 1 WHEN 'condition' THEN 2 END)
+FROM run_array CROSS JOIN probe_array ON probe_array.id = run_array.array WHERE run = ?1;
+
+-- name: read_files
+SELECT file.path, run_file.root, file.hash,
+       file.path IN (SELECT path FROM run_file CROSS JOIN file ON id = file WHERE run = ?1 AND NOT newest),
+       file.id
+FROM run_file CROSS JOIN file ON file.id = run_file.file
+WHERE run_file.run = ?1 AND run_file.newest
+ORDER BY file.path;
+
+-- name: read_source
+SELECT text FROM known_source WHERE hash = ?1;
+
+-- These two are walked side by side, in the order of both tables. Columns are packed, since each costs a call.
+-- name: read_states
+SELECT item * 8 + state * 2 + side, cause FROM item_state WHERE run = ?1 ORDER BY item;
+
+-- name: read_items_from
+SELECT id * 4 + kind, file, (line << 32) + last_line FROM item WHERE id >= ?1 ORDER BY id;
+
+-- name: read_item_details
+SELECT position, outcome, number, decision, text FROM item WHERE id = ?1;
+
+-- name: read_cause
+SELECT text FROM cause WHERE id = ?1;
+
+-- name: read_arrays
+SELECT probe_array.id, probe_array.name, probe_array.side, (SELECT text FROM cause WHERE id = run_array.cause)
+FROM run_array CROSS JOIN probe_array ON probe_array.id = run_array.array
+WHERE run_array.run = ?1 AND EXISTS (SELECT 1 FROM run_probe WHERE run = ?1 AND array = run_array.array)
+ORDER BY probe_array.name, probe_array.side;
+
+-- name: read_probes
+SELECT probe, name,
+       (SELECT bits >> (probe % 32) & 1 FROM run_word WHERE run = ?1 AND array = ?2 AND word = probe / 32)
+FROM run_probe WHERE run = ?1 AND array = ?2 ORDER BY probe;
+
+-- The latest ?2 runs before ?1 that have its branch and its labels, latest first.
+-- name: read_earlier_runs
+SELECT earlier.id, earlier.name, (SELECT started_at FROM runs WHERE run_id = earlier.id)
+FROM run AS this CROSS JOIN run AS earlier
+WHERE this.id = ?1 AND (earlier.started_ns, earlier.id) < (this.started_ns, this.id)
+  AND earlier.git_branch IS this.git_branch
+  AND NOT EXISTS (SELECT key, value FROM run_label WHERE run = ?1
+                  EXCEPT SELECT key, value FROM run_label WHERE run = earlier.id)
+  AND NOT EXISTS (SELECT key, value FROM run_label WHERE run = earlier.id
+                  EXCEPT SELECT key, value FROM run_label WHERE run = ?1)
+ORDER BY earlier.started_ns DESC, earlier.id DESC LIMIT ?2;

@@ -1,0 +1,38 @@
+#include "store/read/history.h"
+
+#include <stdlib.h>
+
+#include "common/terminal.h"
+
+bool history_run_before(struct database *database, int64_t run, int64_t *earlier, struct error *error) {
+  *earlier = sql_number(database, "read_earlier_runs", run, 1);
+  return sql_ok(database, error);
+}
+
+bool history_read(struct database *database, const struct run *run, struct history *history,
+                  struct error *error) {
+  *history = (struct history){0};
+  LIST_ADD(&history->points, (struct history_point){run->id, run->name, .started_at = run->started_at});
+  for (sqlite3_stmt *row = sql_rows(database, "read_earlier_runs", run->id, HISTORY_MOST_RUNS);
+       sql_next(database, row);)
+    LIST_ADD(
+        &history->points,
+        (struct history_point){sql_integer(row, 0), allocations_keep_text(&history->owned, sql_text(row, 1)),
+                               .started_at = allocations_keep_text(&history->owned, sql_text(row, 2))});
+  history->capped = history->points.count > HISTORY_MOST_RUNS;
+  history->points.count -= history->capped;
+  bool ok = sql_ok(database, error);
+  struct progress progress = {.what = "counting the lines of earlier runs"};
+  for (size_t i = 0; ok && i < history->points.count; i++) {
+    ok = totals_of_run(database, history->points.items[i].run, history->points.items[i].lines, error);
+    progress_update(&progress, i + 1, history->points.count);
+  }
+  progress_end(&progress);
+  return ok;
+}
+
+void history_free(struct history *history) {
+  free(history->points.items);
+  allocations_free(&history->owned);
+  *history = (struct history){0};
+}

@@ -1,0 +1,27 @@
+/* The runs that a run is compared with: those before it that have its branch and its labels. */
+#pragma once
+
+#include "store/read/coverage.h"
+#include "store/read/totals.h"
+
+enum { HISTORY_MOST_RUNS = 400 };
+
+struct history_point {
+  int64_t run;
+  const char *name, *started_at;
+  struct line_totals lines[3];
+};
+
+struct history {
+  LIST(struct history_point) points; /* the run itself, then ever earlier ones */
+  bool capped;
+  allocations owned;
+};
+
+/* `*earlier` is 0 if there is none. */
+bool history_run_before(struct database *database, int64_t run, int64_t *earlier, struct error *error);
+
+/* Free the history also after a failure. */
+bool history_read(struct database *database, const struct run *run, struct history *history,
+                  struct error *error);
+void history_free(struct history *history);

@@ -1,0 +1,20 @@
+#include "store/read/line.h"
+
+bool line_runners_read(struct database *database, struct coverage *outline, const struct covered_file *file,
+                       uint32_t line, struct line_runners *found, struct error *error) {
+  *found = (struct line_runners){.on = {{.state = STATE_ABSENT}, {.state = STATE_ABSENT}}};
+  int64_t run = outline->run.id;
+  sql_begin_reading(database);
+  uint32_t statement = (uint32_t)sql_number(database, "read_line_statement", run, file->id, line);
+  found->line = statement ? statement : line;
+  for (sqlite3_stmt *row = sql_rows(database, "read_line_states", run, file->id, found->line, statement);
+       sql_next(database, row);)
+    found->on[sql_integer(row, 0) & 1] = coverage_result_of_row(outline, row, 1);
+  for (sqlite3_stmt *row = sql_rows(database, "read_line_runners", run, file->id, found->line, statement);
+       sql_next(database, row);)
+    LIST_ADD(&found->runners, (struct runner){allocations_keep_text(&outline->owned, sql_text(row, 0)),
+                                              sql_integer(row, 1) & 1,
+                                              allocations_keep_text(&outline->owned, sql_text(row, 2)),
+                                              (uint64_t)sql_integer(row, 3)});
+  return sql_end(database, error);
+}

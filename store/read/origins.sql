@@ -1,0 +1,29 @@
+-- For store/read/origins.c. ?1 is the run.
+
+-- The latest run before it with its branch and its labels' keys, and with each of their comma-separated values.
+-- name: read_run_with_all_shards
+WITH RECURSIVE part(key, value, rest) AS (
+  SELECT key, NULL, value || ',' FROM run_label WHERE run = ?1
+  UNION ALL
+  SELECT key, substr(rest, 1, instr(rest, ',')), substr(rest, instr(rest, ',') + 1) FROM part WHERE rest <> ''
+)
+SELECT earlier.id FROM run AS this CROSS JOIN run AS earlier
+WHERE this.id = ?1 AND (earlier.started_ns, earlier.id) < (this.started_ns, this.id)
+  AND earlier.git_branch IS this.git_branch
+  AND NOT EXISTS (SELECT key FROM run_label WHERE run = earlier.id EXCEPT SELECT key FROM part)
+  AND NOT EXISTS (SELECT 1 FROM part WHERE part.value IS NOT NULL AND NOT EXISTS (
+        SELECT 1 FROM run_label AS label
+        WHERE label.run = earlier.id AND label.key = part.key
+          AND instr(',' || label.value || ',', ',' || part.value)))
+ORDER BY earlier.started_ns DESC, earlier.id DESC LIMIT 1;
+
+-- Each name with the tests that were named under it, at any depth.
+-- name: read_nestings
+WITH RECURSIVE nested(around, test) AS (
+  SELECT around, test FROM test_nesting WHERE run = ?1
+  UNION
+  SELECT nested.around, next.test FROM nested CROSS JOIN test_nesting AS next
+  WHERE next.run = ?1 AND next.around = nested.test
+)
+SELECT (SELECT name FROM test WHERE id = around), (SELECT name FROM test WHERE id = nested.test) FROM nested
+ORDER BY around;

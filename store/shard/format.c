@@ -1,0 +1,108 @@
+#include "store/shard/format.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/hash.h"
+
+static uint64_t hash_parts(const void *facts, size_t facts_size, const void *events, size_t events_size) {
+  return hash_more(hash_bytes(facts, facts_size), events, events_size);
+}
+
+void shard_state_write(int descriptor, enum shard_state state) {
+  ssize_t written = pwrite(descriptor, &(unsigned char){state}, 1, 0);
+  (void)written; /* the writer has said on standard error that it is behind, and can do no more */
+}
+
+enum shard_state shard_state_read(int descriptor) {
+  unsigned char state = 0;
+  return pread(descriptor, &state, 1, 0) == 1 && state <= SHARD_ENDED_BEHIND ? state : SHARD_KEEPING_UP;
+}
+
+size_t shard_batch_write(int descriptor, uint64_t offset, const struct buffer *facts,
+                         const struct buffer *events) {
+  struct buffer frame = {0};
+  buffer_add(&frame, SHARD_MAGIC, SHARD_MAGIC_SIZE);
+  buffer_add_u64(&frame, SHARD_VERSION);
+  buffer_add_u64(&frame, facts->size);
+  buffer_add_u64(&frame, events->size);
+  buffer_add_u64(&frame, hash_parts(facts->data, facts->size, events->data, events->size));
+  buffer_add_u64(&frame, hash_bytes(frame.data, frame.size));
+  errno = ENOMEM;
+  bool written = !frame.failed && lseek(descriptor, (off_t)offset, SEEK_SET) >= 0 &&
+                 file_write_descriptor(descriptor, frame.data, frame.size) &&
+                 file_write_descriptor(descriptor, facts->data, facts->size) &&
+                 file_write_descriptor(descriptor, events->data, events->size);
+  int cause = errno;
+  buffer_free(&frame);
+  errno = cause;
+  return written ? SHARD_FRAME_SIZE + facts->size + events->size : 0;
+}
+
+static bool read_at(struct batch_reader *reader, uint64_t offset, unsigned char *bytes, size_t size) {
+  while (size) {
+    ssize_t got = pread(reader->descriptor, bytes, size, (off_t)offset);
+    if (got < 0 && errno == EINTR) continue;
+    if (got < 0) reader->error = errno;
+    if (got <= 0) return false;
+    bytes += got;
+    offset += (uint64_t)got;
+    size -= (size_t)got;
+  }
+  return true;
+}
+
+/* Moves past the current offset to the next magic, or to the end. */
+static void skip_damage(struct batch_reader *reader) {
+  unsigned char window[1 << 12];
+  reader->damaged = true;
+  for (reader->offset++; reader->size - reader->offset >= SHARD_FRAME_SIZE;) {
+    size_t size =
+        reader->size - reader->offset < sizeof window ? reader->size - reader->offset : sizeof window;
+    if (!read_at(reader, reader->offset, window, size)) break;
+    const unsigned char *magic = memmem(window, size, SHARD_MAGIC, SHARD_MAGIC_SIZE);
+    reader->offset += magic ? (size_t)(magic - window) : size - SHARD_MAGIC_SIZE;
+    if (magic) return;
+  }
+  reader->offset = reader->size;
+}
+
+enum outcome { BATCH_GOOD, BATCH_DAMAGED, BATCH_NONE };
+
+static enum outcome read_parts(struct batch_reader *reader, size_t facts, size_t events, uint64_t hash) {
+  uint64_t start = reader->offset + SHARD_FRAME_SIZE;
+  if (facts > reader->size - start || events > reader->size - start - facts) return BATCH_NONE;
+  free(reader->bytes);
+  reader->bytes = malloc(facts + events + 1);
+  if (!reader->bytes) reader->error = ENOMEM;
+  if (!reader->bytes || !read_at(reader, start, reader->bytes, facts + events)) return BATCH_NONE;
+  if (hash != hash_parts(reader->bytes, facts, reader->bytes + facts, events)) return BATCH_DAMAGED;
+  reader->facts = (struct reader){.at = reader->bytes, .left = facts};
+  reader->events = (struct reader){.at = reader->bytes + facts, .left = events};
+  reader->whole_bytes = reader->offset = start + facts + events;
+  return BATCH_GOOD;
+}
+
+static enum outcome read_batch(struct batch_reader *reader) {
+  unsigned char frame[SHARD_FRAME_SIZE];
+  if (reader->offset + sizeof frame > reader->size || !read_at(reader, reader->offset, frame, sizeof frame))
+    return BATCH_NONE;
+  struct reader fields = {.at = frame + SHARD_MAGIC_SIZE, .left = sizeof frame - SHARD_MAGIC_SIZE};
+  uint64_t version = read_u64(&fields);
+  uint64_t facts = read_u64(&fields);
+  uint64_t events = read_u64(&fields);
+  uint64_t hash = read_u64(&fields);
+  if (read_u64(&fields) != hash_bytes(frame, sizeof frame - sizeof hash)) return BATCH_DAMAGED;
+  reader->newer = version > SHARD_VERSION;
+  return reader->newer ? BATCH_NONE : read_parts(reader, facts, events, hash);
+}
+
+bool shard_batch_next(struct batch_reader *reader) {
+  enum outcome outcome;
+  while ((outcome = read_batch(reader)) == BATCH_DAMAGED) skip_damage(reader);
+  reader->skipped_batches |= reader->damaged && outcome == BATCH_GOOD;
+  return outcome == BATCH_GOOD;
+}

@@ -1,0 +1,314 @@
+#include "store/shard/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/git_head.h"
+#include "common/hash.h"
+#include "common/map.h"
+#include "common/signals.h"
+#include "store/db/database.h"
+#include "store/shard/format.h"
+#include "store/shard/name.h"
+#include "store/write/import.h"
+#include "store/write/unrecorded.h"
+
+/* It keeps no descriptor, which the program could close, reuse or pass to a child. */
+struct shard {
+  char *database, *path;
+  uint64_t flushed_bytes;
+  struct buffer facts, events;
+  struct map names, arrays; /* hash -> number + 1 */
+  struct map last_facts;    /* hash of a subject -> hash of what was last said of it */
+  bool out_of_memory, is_behind;
+};
+
+static uint64_t hash_text(uint64_t earlier, const char *text) {
+  return hash_more(earlier, text, strlen(text));
+}
+
+static void add_text(struct buffer *out, const char *text) {
+  buffer_add_string(out, text ? text : "");
+}
+
+static size_t begin_fact(struct shard *shard, enum shard_tag tag) {
+  size_t start = shard->facts.size;
+  buffer_add_varint(&shard->facts, tag);
+  return start;
+}
+
+/* Takes back the fact that begins at `start` if it only repeats the last one on its subject, which is what
+ * lies before `subject_end`. */
+static void drop_if_repeated(struct shard *shard, size_t start, size_t subject_end) {
+  if (shard->facts.failed) return;
+  uint64_t subject = hash_bytes(shard->facts.data + start, subject_end - start);
+  int64_t fact = (int64_t)(hash_bytes(shard->facts.data + start, shard->facts.size - start) | 1);
+  if (map_get(&shard->last_facts, subject) == fact)
+    buffer_truncate(&shard->facts, start);
+  else if (!map_set(&shard->last_facts, subject, fact))
+    shard->out_of_memory = true;
+}
+
+/* True if `key` had no number yet. */
+static bool give_number(struct shard *shard, struct map *numbers, uint64_t key, uint32_t *number) {
+  int64_t known = map_get(numbers, key);
+  *number = (uint32_t)(known ? known - 1 : (int64_t)numbers->count);
+  if (!known && !map_set(numbers, key, (int64_t)*number + 1)) shard->out_of_memory = true;
+  return !known;
+}
+
+void shard_add_gpu(struct shard *shard, const struct shard_gpu *gpu) {
+  size_t start = begin_fact(shard, FACT_GPU);
+  buffer_add_varint(&shard->facts, gpu->device);
+  add_text(&shard->facts, gpu->name);
+  add_text(&shard->facts, gpu->arch);
+  add_text(&shard->facts, gpu->driver);
+  add_text(&shard->facts, gpu->toolkit);
+  drop_if_repeated(shard, start, shard->facts.size);
+}
+
+uint32_t shard_add_name(struct shard *shard, const char *name) {
+  uint32_t number = 0;
+  if (!give_number(shard, &shard->names, hash_text(0, name), &number)) return number;
+  begin_fact(shard, FACT_NAME);
+  buffer_add_varint(&shard->facts, number);
+  add_text(&shard->facts, name);
+  return number;
+}
+
+uint32_t shard_add_unit(struct shard *shard, const struct notes_blob *notes, const char *cause) {
+  uint32_t number = 0;
+  if (give_number(shard, &shard->arrays, notes->id, &number)) {
+    begin_fact(shard, FACT_UNIT);
+    buffer_add_varint(&shard->facts, number);
+    buffer_add_varint(&shard->facts, notes->size);
+    buffer_add(&shard->facts, notes->bytes, notes->size);
+  }
+  shard_set_array_cause(shard, number, cause);
+  return number;
+}
+
+uint32_t shard_add_array(struct shard *shard, const char *name, enum side side, uint32_t listed_probes) {
+  uint32_t number = 0;
+  give_number(shard, &shard->arrays, hash_text(side, name), &number);
+  size_t start = begin_fact(shard, FACT_ARRAY);
+  buffer_add_varint(&shard->facts, number);
+  add_text(&shard->facts, name);
+  buffer_add_varint(&shard->facts, side);
+  buffer_add_varint(&shard->facts, listed_probes);
+  drop_if_repeated(shard, start, shard->facts.size);
+  return number;
+}
+
+void shard_name_probe(struct shard *shard, uint32_t array, uint32_t probe, const char *name) {
+  size_t start = begin_fact(shard, FACT_PROBE_NAME);
+  buffer_add_varint(&shard->facts, array);
+  buffer_add_varint(&shard->facts, probe);
+  add_text(&shard->facts, name);
+  drop_if_repeated(shard, start, shard->facts.size);
+}
+
+void shard_set_array_cause(struct shard *shard, uint32_t array, const char *cause) {
+  size_t start = begin_fact(shard, FACT_CAUSE);
+  buffer_add_varint(&shard->facts, array);
+  size_t subject_end = shard->facts.size;
+  add_text(&shard->facts, cause);
+  drop_if_repeated(shard, start, subject_end);
+}
+
+void shard_mark_inexact(struct shard *shard, uint32_t test) {
+  if (test == SHARD_NO_TEST) return;
+  size_t start = begin_fact(shard, FACT_INEXACT);
+  buffer_add_varint(&shard->facts, test);
+  drop_if_repeated(shard, start, shard->facts.size);
+}
+
+void shard_set_default_test(struct shard *shard, uint32_t test) {
+  begin_fact(shard, FACT_DEFAULT_TEST);
+  buffer_add_varint(&shard->facts, test);
+}
+
+void shard_add_problem(struct shard *shard, const char *kind, const char *message, bool incomplete) {
+  size_t start = begin_fact(shard, FACT_PROBLEM);
+  add_text(&shard->facts, kind);
+  add_text(&shard->facts, message);
+  buffer_add_varint(&shard->facts, incomplete);
+  drop_if_repeated(shard, start, shard->facts.size);
+}
+
+/* Events are many, so their numbers are gathered here and reach the buffer together. */
+struct packer {
+  struct buffer *out;
+  size_t size;
+  unsigned char bytes[512];
+};
+
+static void pack(struct packer *packer, uint64_t value) {
+  enum { LONGEST_VARINT = 10 };
+  if (packer->size > sizeof packer->bytes - LONGEST_VARINT) {
+    buffer_add(packer->out, packer->bytes, packer->size);
+    packer->size = 0;
+  }
+  unsigned char *at = packer->bytes + packer->size;
+  for (; value >= 0x80; value >>= 7) *at++ = (unsigned char)(value | 0x80);
+  *at++ = (unsigned char)value;
+  packer->size = (size_t)(at - packer->bytes);
+}
+
+static void add_event(struct shard *shard, const uint64_t *fields, size_t field_count,
+                      const struct shard_word *words, size_t word_count) {
+  struct packer packer;
+  packer.out = &shard->events;
+  packer.size = 0;
+  for (size_t i = 0; i < field_count; i++) pack(&packer, fields[i]);
+  pack(&packer, word_count);
+  for (size_t i = 0; i < word_count; i++) {
+    pack(&packer, words[i].array);
+    pack(&packer, words[i].word);
+    pack(&packer, words[i].bits);
+  }
+  buffer_add(packer.out, packer.bytes, packer.size);
+}
+
+void shard_add_launch(struct shard *shard, const struct shard_launch *launch) {
+  enum shard_tag tag = launch->provisional ? EVENT_PROVISIONAL : EVENT_LAUNCH;
+  const uint64_t fields[] = {tag,
+                             launch->order,
+                             launch->start_ns,
+                             launch->duration_ns,
+                             launch->test,
+                             launch->kernel,
+                             launch->device,
+                             launch->stream,
+                             launch->finished,
+                             launch->grid[0],
+                             launch->grid[1],
+                             launch->grid[2],
+                             launch->block[0],
+                             launch->block[1],
+                             launch->block[2]};
+  add_event(shard, fields, sizeof fields / sizeof *fields, launch->words, launch->word_count);
+}
+
+void shard_add_bits(struct shard *shard, uint32_t test, const struct shard_word *words, size_t word_count) {
+  const uint64_t fields[] = {EVENT_BITS, (uint32_t)(test + 1)};
+  add_event(shard, fields, sizeof fields / sizeof *fields, words, word_count);
+}
+
+size_t shard_unflushed_bytes(const struct shard *shard) {
+  return shard->facts.size + shard->events.size;
+}
+
+/* Gives errno. The next try starts at the same offset and is no shorter, so it covers a half-written one. */
+static int append_batch(struct shard *shard) {
+  int descriptor =
+      open(shard->path, O_WRONLY | O_CLOEXEC | (shard->flushed_bytes ? 0 : O_CREAT | O_EXCL), 0666);
+  if (descriptor < 0) return errno;
+  size_t size =
+      shard_batch_write(descriptor, SHARD_FIRST_BATCH + shard->flushed_bytes, &shard->facts, &shard->events);
+  int cause = size ? 0 : errno;
+  if (close(descriptor) && !cause && errno != EINTR) cause = errno;
+  if (cause) return cause;
+  shard->flushed_bytes += size;
+  buffer_truncate(&shard->facts, 0);
+  buffer_truncate(&shard->events, 0);
+  return 0;
+}
+
+static void record_state(struct shard *shard, enum shard_state state) {
+  shard->is_behind = state != SHARD_KEEPING_UP;
+  int descriptor = shard->flushed_bytes ? open(shard->path, O_WRONLY | O_CLOEXEC) : -1;
+  if (descriptor < 0) return;
+  shard_state_write(descriptor, state);
+  close(descriptor);
+}
+
+static bool write_out(struct shard *shard, struct error *error) {
+  if (shard->out_of_memory || shard->facts.failed || shard->events.failed)
+    return failure(error, "out of memory, so further coverage cannot be recorded");
+  if (!shard_unflushed_bytes(shard)) return true;
+  struct held_signal held = signal_hold(SIGXFSZ); /* from a limit on file size */
+  int cause = append_batch(shard);
+  signal_release(&held, true);
+  if (!cause) return true;
+  bool is_full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
+  return failure(error, "cannot write coverage beside %s: %s; %s", shard->database, strerror(cause),
+                 is_full ? "free some space" : "set CUCOV_DB to a file in a folder that can be written");
+}
+
+bool shard_flush(struct shard *shard, struct error *error) {
+  bool written = write_out(shard, error);
+  if (written == shard->is_behind) record_state(shard, written ? SHARD_KEEPING_UP : SHARD_BEHIND);
+  return written;
+}
+
+static void add_process(struct shard *shard, const struct shard_process *process) {
+  struct git_head head = git_head_read(process->directory ? process->directory : "");
+  const char *const texts[] = {process->run,       process->host, process->command,
+                               process->directory, head.commit,   head.branch};
+  begin_fact(shard, FACT_PROCESS);
+  for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) add_text(&shard->facts, texts[i]);
+  buffer_add_varint(&shard->facts, (uint64_t)process->pid);
+  buffer_add_varint(&shard->facts, (uint64_t)process->rank + 1);
+  buffer_add_varint(&shard->facts, (uint64_t)process->started_ns);
+}
+
+struct shard *shard_open(const char *database, const struct shard_process *process, struct error *error) {
+  if (!database_is_usable(database, error)) return NULL;
+  struct shard *shard = calloc(1, sizeof *shard);
+  if (!shard) {
+    error_set(error, "out of memory, so coverage cannot be recorded");
+    return NULL;
+  }
+  shard->database = strdup(database);
+  shard->path = shard_name_new(database);
+  shard->out_of_memory = !shard->database || !shard->path;
+  add_process(shard, process);
+  if (shard_flush(shard, error)) {
+    add_process(shard, process); /* again, so that damage to one batch cannot orphan the rest */
+    return shard;
+  }
+  if (shard->path) unlink(shard->path);
+  unrecorded_leave(database, process->run);
+  shard_abandon(shard);
+  return NULL;
+}
+
+static bool merge(const struct shard *shard, struct error *error) {
+  struct database *database = database_open(shard->database, DATABASE_CREATE, error);
+  enum import_result result = database ? shard_import(database, shard->path, error) : IMPORT_DATABASE_FAILED;
+  database_close(database);
+  if (result == IMPORT_DATABASE_FAILED)
+    error_set(error, "%s. This process's coverage is kept in %s, and the next cucov command takes it in",
+              error->message, shard->path);
+  return result == IMPORT_DONE;
+}
+
+bool shard_finish(struct shard *shard, struct error *error) {
+  begin_fact(shard, FACT_END);
+  bool ok = shard_flush(shard, error);
+  if (ok) {
+    struct held_signal held = signal_hold(SIGXFSZ); /* from a limit on file size */
+    ok = merge(shard, error);
+    signal_release(&held, true);
+  } else {
+    record_state(shard, SHARD_ENDED_BEHIND);
+  }
+  shard_abandon(shard);
+  return ok;
+}
+
+void shard_abandon(struct shard *shard) {
+  if (!shard) return;
+  buffer_free(&shard->facts);
+  buffer_free(&shard->events);
+  map_free(&shard->names);
+  map_free(&shard->arrays);
+  map_free(&shard->last_facts);
+  free(shard->database);
+  free(shard->path);
+  free(shard);
+}

@@ -1,0 +1,130 @@
+#include "store/write/import.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "store/db/runs.h"
+#include "store/write/replay.h"
+
+/* A process out of our sight is taken for dead when its shard has not changed for this long. */
+enum { SILENCE_MEANING_DEATH_S = 7 * 24 * 3600 };
+
+struct import {
+  struct database *database;
+  const char *path;
+  struct process_account account;
+  struct shard_facts facts;
+  struct batch_reader reader;
+  bool is_cut_short; /* its process could not write all that it had */
+};
+
+/* Whether the process lives is asked first: a dead one's shard can no longer grow while it is read. */
+static void read_shard(struct import *import) {
+  struct process_account *account = &import->account;
+  account->uid = shard_name_uid(import->path);
+  account->fate = shard_name_fate(account->uid);
+  struct batch_reader *reader = &import->reader;
+  struct stat status;
+  reader->descriptor = open(import->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  enum shard_state state = reader->descriptor < 0 ? SHARD_KEEPING_UP : shard_state_read(reader->descriptor);
+  if (reader->descriptor < 0 || fstat(reader->descriptor, &status)) {
+    reader->error = errno;
+    return;
+  }
+  reader->size = (uint64_t)status.st_size;
+  reader->offset = SHARD_FIRST_BATCH;
+  shard_facts_read(&import->facts, reader);
+  if (account->fate == FATE_UNKNOWN && time(NULL) - status.st_mtime > SILENCE_MEANING_DEATH_S)
+    account->fate = FATE_DIED;
+  import->is_cut_short = !import->facts.ended && state != SHARD_KEEPING_UP &&
+                         (state == SHARD_ENDED_BEHIND || account->fate == FATE_DIED);
+  if (import->facts.ended || state == SHARD_ENDED_BEHIND) account->fate = FATE_ENDED;
+  account->process = import->facts.process;
+  account->shard_bytes = (int64_t)reader->whole_bytes;
+  /* What follows the last good batch of a live process may be a write under way. */
+  if (account->fate < FATE_DIED) reader->damaged = reader->skipped_batches;
+  if (import->is_cut_short) import->facts.loss = "part of the results could not be written";
+  if (reader->damaged) import->facts.loss = "part of the results was damaged";
+}
+
+static void add_loss(struct import *import, int64_t run, const char *kind, const char *how) {
+  const struct shard_process *process = &import->account.process;
+  struct error problem;
+  error_set(&problem, "part of the results of process %lld on %s (%.300s) %s, and is lost",
+            (long long)process->pid, process->host, process->command, how);
+  sql_do(import->database, "problem_add", run, kind, problem.message, true);
+}
+
+static void write_rows(struct import *import) {
+  struct database *database = import->database;
+  const struct shard_facts *facts = &import->facts;
+  struct run_start start = {facts->process.run, facts->process.started_ns, .git_dirty = -1};
+  /* A later process may have started in some other repository, so only the first speaks for the run. */
+  if (!sql_number(database, "run_by_name", start.name)) {
+    start.git_commit = facts->git_commit;
+    start.git_branch = facts->git_branch;
+  }
+  int64_t run = run_join(database, &start);
+  import->reader.offset = SHARD_FIRST_BATCH;
+  import->reader.size = import->reader.whole_bytes;
+  shard_replay(database, run, &import->account, facts, &import->reader);
+  if (import->reader.error)
+    sql_fail(database, "cannot read %s: %s", import->path, strerror(import->reader.error));
+  if (import->reader.damaged) add_loss(import, run, "damaged-shard", "was damaged");
+  if (import->is_cut_short) add_loss(import, run, "write-failed", "could not be written, as on a full disk");
+}
+
+static bool is_news(struct import *import) {
+  int64_t run = sql_number(import->database, "run_by_name", import->facts.process.run);
+  return process_is_news(import->database, run, &import->account);
+}
+
+static bool store(struct import *import, struct error *error) {
+  if (!is_news(import)) return sql_ok(import->database, error);
+  sql_begin_writing(import->database);
+  if (is_news(import)) write_rows(import);
+  return sql_end(import->database, error);
+}
+
+static enum import_result set_aside(const struct import *import, struct error *error) {
+  char aside[PATH_MAX];
+  bool moved = import->account.fate >= FATE_DIED &&
+               snprintf(aside, sizeof aside, "%s.damaged", import->path) < PATH_MAX &&
+               !rename(import->path, aside);
+  error_set(
+      error, "the shard %s is damaged, and %s; run its tests again and delete it",
+      moved ? aside : import->path,
+      import->facts.process.run ? "only its intact parts were taken in" : "nothing in it could be used");
+  return IMPORT_BAD_SHARD;
+}
+
+static enum import_result take_in(struct import *import, struct error *error) {
+  const struct batch_reader *reader = &import->reader;
+  if (reader->error == ENOENT) return IMPORT_DONE; /* another process took it */
+  if (reader->error || reader->newer) {
+    error_set(error, "cannot take in the shard %s: %s", import->path,
+              reader->error ? strerror(reader->error) : "a newer cucov wrote it; upgrade this one");
+    return IMPORT_BAD_SHARD;
+  }
+  if (import->facts.process.run && !store(import, error)) return IMPORT_DATABASE_FAILED;
+  if (reader->damaged) return set_aside(import, error);
+  if (import->account.fate >= FATE_DIED) unlink(import->path);
+  return IMPORT_DONE;
+}
+
+enum import_result shard_import(struct database *database, const char *path, struct error *error) {
+  struct import import = {.database = database, .path = path};
+  read_shard(&import);
+  enum import_result result = take_in(&import, error);
+  if (import.reader.descriptor >= 0) close(import.reader.descriptor);
+  free(import.reader.bytes);
+  shard_facts_free(&import.facts);
+  return result;
+}

@@ -1,0 +1,16 @@
+/* Taking one shard into the database, exactly once, whoever tries and whenever they are killed.
+ *
+ * The process's row records how many bytes of its shard were taken in, in the same transaction as the rest.
+ * The file is deleted only after that, and only if nothing more can be written to it. A shard that has grown
+ * since is taken in again, and replaces what the process had. */
+#pragma once
+
+#include "store/db/sql.h"
+
+enum import_result {
+  IMPORT_DONE,
+  IMPORT_BAD_SHARD,       /* what could be read was taken in, and the file is kept */
+  IMPORT_DATABASE_FAILED, /* nothing changed */
+};
+
+enum import_result shard_import(struct database *database, const char *path, struct error *error);

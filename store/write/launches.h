@@ -1,0 +1,33 @@
+/* Stores one process's launches, which come in any order, and credits their bits.
+ * It starts as {.intake = ..., .process = ...}, and its memory is bounded. */
+#pragma once
+
+#include "store/write/rollups.h"
+
+struct launch_writer {
+  struct intake *intake;
+  int64_t process;
+  int64_t count;
+  struct map shapes;      /* hash -> id */
+  struct map group_index; /* hash -> index in `groups` + 1 */
+  struct buffer groups;   /* struct open_group */
+};
+
+struct launch_shape {
+  int64_t test, kernel, gpu, finished, grid[3], block[3], device, stream;
+};
+
+struct launch_row {
+  uint64_t order, start_ns, duration_ns;
+  struct launch_shape shape;
+};
+
+/* `words` is a buffer of struct shard_word with the database's array ids, and may be reordered. */
+void launch_writer_add(struct launch_writer *writer, const struct launch_row *launch, struct buffer *words);
+
+/* Numbers the launches by their `order`, and frees the writer. */
+void launch_writer_end(struct launch_writer *writer);
+
+/* Adds a row to `shape`, and gives its id. */
+int64_t launch_shape_add(struct database *database, int64_t run, int64_t process,
+                         const struct launch_shape *shape);

@@ -1,0 +1,73 @@
+#include "store/write/pending.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/must.h"
+#include "common/terminal.h"
+#include "store/shard/name.h"
+#include "store/write/import.h"
+#include "store/write/unrecorded.h"
+
+typedef LIST(char *) path_list;
+
+static bool is_unrecorded(const char *ending) {
+  return !strncmp(ending, UNRECORDED_INFIX, strlen(UNRECORDED_INFIX));
+}
+
+/* Adds the files whose names go on, after SHARD_INFIX, with such an ending. */
+static void list_files(path_list *paths, const char *database, bool (*is_wanted)(const char *ending)) {
+  char *prefix = must(shard_name_prefix(database));
+  const char *slash = strrchr(prefix, '/');
+  const char *start = slash ? slash + 1 : prefix;
+  char *folder = slash ? must_strndup(prefix, (size_t)(start - prefix)) : must_strdup("./");
+  DIR *listing = opendir(folder);
+  for (struct dirent *entry; listing && (entry = readdir(listing));)
+    if (!strncmp(entry->d_name, start, strlen(start)) && is_wanted(entry->d_name + strlen(start)))
+      LIST_ADD(paths, must_printf("%s%s", folder, entry->d_name));
+  if (listing) closedir(listing);
+  free(folder);
+  free(prefix);
+}
+
+static void free_paths(path_list *paths) {
+  for (size_t i = 0; i < paths->count; i++) free(paths->items[i]);
+  free(paths->items);
+}
+
+bool pending_exist(const char *database) {
+  path_list paths = {0};
+  list_files(&paths, database, shard_name_is_uid);
+  free_paths(&paths);
+  return paths.count;
+}
+
+enum pending_result pending_take_in(struct database *database, enum pending_choice choice) {
+  path_list paths = {0};
+  list_files(&paths, database->path, shard_name_is_uid);
+  size_t shard_count = paths.count;
+  list_files(&paths, database->path, is_unrecorded); /* last, since a shard may start their run */
+  struct progress progress = {.what = "taking in shards"};
+  bool all_taken = true;
+  enum import_result result = IMPORT_DONE;
+  for (size_t i = 0; i < paths.count && result != IMPORT_DATABASE_FAILED; i++) {
+    if (choice == PENDING_BUT_RUNNING && shard_name_fate(shard_name_uid(paths.items[i])) == FATE_RUNNING)
+      continue;
+    progress_update(&progress, i, paths.count);
+    struct error error;
+    result = (i < shard_count ? shard_import : unrecorded_import)(database, paths.items[i], &error);
+    if (result == IMPORT_DONE) continue;
+    all_taken = false;
+    progress_end(&progress);
+    if (result == IMPORT_BAD_SHARD)
+      complain("%s", error.message);
+    else
+      complain("%s. It lacks the results in %s" SHARD_INFIX "*, which are kept for the next cucov command",
+               error.message, database->path);
+  }
+  progress_end(&progress);
+  free_paths(&paths);
+  if (result == IMPORT_DATABASE_FAILED) return PENDING_DATABASE_FAILED;
+  return all_taken ? PENDING_TAKEN : PENDING_BAD_SHARD;
+}

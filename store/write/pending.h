@@ -1,0 +1,16 @@
+/* The shards that wait beside a database: those of processes that died, met a lock, or still run. */
+#pragma once
+
+#include "store/db/sql.h"
+
+bool pending_exist(const char *database);
+
+enum pending_choice {
+  PENDING_ALL,
+  PENDING_BUT_RUNNING, /* leaves those of processes that are seen to live, and so will merge their own */
+};
+
+enum pending_result { PENDING_TAKEN, PENDING_BAD_SHARD, PENDING_DATABASE_FAILED };
+
+/* Complains of each one that it cannot take in. Those stay for the next try. */
+enum pending_result pending_take_in(struct database *database, enum pending_choice choice);

@@ -1,0 +1,44 @@
+#include "store/write/processes.h"
+
+bool process_is_news(struct database *database, int64_t run, const struct process_account *account) {
+  bool is_news = true;
+  for (sqlite3_stmt *row = sql_rows(database, "process_find", run, account->uid); sql_next(database, row);) {
+    int64_t bytes = sql_integer(row, 1);
+    is_news = account->shard_bytes > bytes ||
+              (account->shard_bytes == bytes && account->fate > fate_named(sql_text(row, 2)));
+  }
+  return is_news;
+}
+
+static void drop_launches(struct database *database, int64_t id) {
+  sql_do(database, "process_uncount_groups", id);
+  sql_do(database, "process_drop_empty_groups", id);
+  sql_do(database, "process_drop_groups", id);
+  sql_do(database, "process_drop_shapes", id);
+  sql_do(database, "process_drop_launches", id);
+}
+
+int64_t process_replace(struct database *database, int64_t run, const struct process_account *account) {
+  const struct shard_process *process = &account->process;
+  int64_t id = sql_number(database, "process_find", run, account->uid);
+  if (!id)
+    return sql_number(database, "process_add", run, account->uid, account->shard_bytes,
+                      fate_name(account->fate), process->host, process->pid, process->rank, process->command,
+                      process->directory, process->started_ns);
+  drop_launches(database, id);
+  sql_do(database, "process_renew", id, account->shard_bytes, fate_name(account->fate));
+  sql_do(database, "run_tests_settle", run);
+  return id;
+}
+
+int64_t launch_group_id(struct database *database, int64_t run, const struct launch_group *group) {
+  int64_t id = sql_number(database, "group_find", run, group->test, group->kernel, group->gpu, group->vector);
+  if (id) return id;
+  sql_do(database, "group_add", run, group->test, group->kernel, group->gpu, group->vector);
+  return sqlite3_last_insert_rowid(database->connection);
+}
+
+void launch_group_count(struct database *database, int64_t group, int64_t process, int64_t launches) {
+  sql_do(database, "group_count", group, launches);
+  sql_do(database, "process_group_count", process, group, launches);
+}

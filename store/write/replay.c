@@ -1,0 +1,260 @@
+#include "store/write/replay.h"
+
+#include <stdlib.h>
+
+#include "common/demangle.h"
+#include "store/db/intern.h"
+#include "store/write/launches.h"
+#include "store/write/units.h"
+
+/* The values of run_test.inexact. */
+enum exactness { EXACT, INEXACT, INEXACT_FOR_NOW };
+
+enum { RELEASED = -1, MOST_RELEASED = 1 << 12 };
+
+struct held_launch {
+  struct launch_row row;
+  struct buffer words;
+};
+
+/* Each map goes from one of the shard's numbers to the database's id, or to a fact's index + 1. */
+struct replay {
+  struct database *database;
+  const struct process_account *account;
+  const struct fact *facts;
+  const char *loss;
+  struct batch_reader *reader;
+  struct intake intake;
+  struct launch_writer launches;
+  struct map name_facts, cause_facts;
+  struct map arrays, tests, kernels, gpus;
+  struct map held; /* order -> the struct held_launch that stands for it, or RELEASED */
+  size_t held_count;
+  const struct fact *default_test;
+  enum exactness exactness; /* of all its tests */
+  struct buffer words;      /* struct shard_word, of the current event */
+};
+
+static void remember(struct replay *replay, struct map *map, uint32_t number, int64_t value) {
+  sql_need(replay->database, map_set(map, number, value));
+}
+
+static const char *text_of(const struct replay *replay, const struct map *facts, uint32_t number,
+                           const char *otherwise) {
+  int64_t place = map_get(facts, number);
+  return place ? replay->facts[place - 1].text : otherwise;
+}
+
+static const char *name_of(const struct replay *replay, uint32_t number) {
+  return text_of(replay, &replay->name_facts, number, "(name lost)");
+}
+
+static int64_t test_of(struct replay *replay, uint32_t number) {
+  int64_t id = map_get(&replay->tests, number);
+  if (id) return id;
+  id = test_id(replay->database, name_of(replay, number));
+  sql_do(replay->database, "run_test_add", replay->intake.run, id, replay->exactness);
+  if (replay->default_test)
+    sql_do(replay->database, "test_nesting_add", replay->intake.run,
+           test_id(replay->database, name_of(replay, replay->default_test->number)), id);
+  remember(replay, &replay->tests, number, id);
+  return id;
+}
+
+static int64_t kernel_of(struct replay *replay, uint32_t number) {
+  int64_t id = map_get(&replay->kernels, number);
+  if (id) return id;
+  char *name = sql_need(replay->database, demangle(name_of(replay, number)));
+  id = kernel_id(replay->database, name);
+  free(name);
+  remember(replay, &replay->kernels, number, id);
+  return id;
+}
+
+/* ---- Facts ---- */
+
+static void add_array(struct replay *replay, uint32_t number, struct intake_array array) {
+  const char *cause = text_of(replay, &replay->cause_facts, number, NULL);
+  if (!cause || !*cause) cause = replay->loss;
+  array.cause = cause_id(replay->database, cause);
+  array.process = replay->launches.process;
+  array.may_take_back = replay->account->fate < FATE_DIED;
+  array.seen_ns = replay->account->process.started_ns;
+  intake_add_array(&replay->intake, &array);
+  remember(replay, &replay->arrays, number, array.array);
+}
+
+static void add_unit(struct replay *replay, const struct fact *fact) {
+  struct error unreadable;
+  struct notes head;
+  int64_t array = unit_id(replay->database, &fact->unit, &unreadable);
+  if (array && notes_decode_head(&fact->unit, &head, &unreadable))
+    add_array(replay, fact->number, (struct intake_array){.array = array, .root = head.root});
+  else
+    sql_do(replay->database, "problem_add", replay->intake.run, "unreadable-notes", unreadable.message, true);
+}
+
+static void apply_fact(struct replay *replay, const struct fact *fact) {
+  struct database *database = replay->database;
+  int64_t run = replay->intake.run;
+  if (fact->tag == FACT_UNIT) {
+    add_unit(replay, fact);
+  } else if (fact->tag == FACT_ARRAY) {
+    add_array(replay, fact->number,
+              (struct intake_array){.array = array_id(database, fact->array.name, fact->array.side),
+                                    .listed_probes = fact->array.listed_probes,
+                                    .root = ""});
+  } else if (fact->tag == FACT_GPU) {
+    int64_t gpu = gpu_id(database, &fact->gpu);
+    sql_do(database, "process_gpu_add", replay->launches.process, fact->number, gpu);
+    remember(replay, &replay->gpus, fact->number, gpu);
+  } else if (fact->tag == FACT_PROBE_NAME && map_get(&replay->arrays, fact->number)) {
+    intake_name_probe(&replay->intake, map_get(&replay->arrays, fact->number), fact->probe.number,
+                      fact->probe.name);
+  } else if (fact->tag == FACT_INEXACT) {
+    sql_do(database, "run_test_add", run, test_of(replay, fact->number), INEXACT);
+  } else if (fact->tag == FACT_DEFAULT_TEST) {
+    replay->default_test = fact;
+  } else if (fact->tag == FACT_PROBLEM) {
+    sql_do(database, "problem_add", run, fact->problem.kind, fact->problem.message, fact->problem.incomplete);
+  }
+}
+
+static void apply_facts(struct replay *replay, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    const struct fact *fact = &replay->facts[i];
+    if (fact->tag == FACT_NAME) remember(replay, &replay->name_facts, fact->number, (int64_t)i + 1);
+    if (fact->tag == FACT_CAUSE) remember(replay, &replay->cause_facts, fact->number, (int64_t)i + 1);
+  }
+  for (size_t i = 0; i < count; i++) apply_fact(replay, &replay->facts[i]);
+}
+
+/* ---- Events ---- */
+
+/* Leaves out words of arrays that were lost to damage or could not be read; a problem says so. */
+static void read_words(struct replay *replay, struct reader *in) {
+  buffer_truncate(&replay->words, 0);
+  for (size_t left = read_count(in); left && !in->failed; left--) {
+    struct shard_word word = {.array = (uint32_t)map_get(&replay->arrays, read_varint32(in))};
+    word.word = read_varint32(in);
+    word.bits = read_varint32(in);
+    if (word.array) rows_add(replay->database, &replay->words, &word, sizeof word);
+  }
+}
+
+static void write_launch(struct replay *replay, const struct launch_row *launch, struct buffer *words) {
+  if (!launch->shape.finished && replay->exactness == EXACT)
+    sql_do(replay->database, "run_test_add", replay->intake.run, launch->shape.test, INEXACT);
+  if (!launch->shape.finished && replay->account->fate >= FATE_DIED)
+    sql_do(replay->database, "problem_add_unfinished", replay->intake.run, launch->shape.test,
+           launch->shape.kernel);
+  launch_writer_add(&replay->launches, launch, words);
+}
+
+static void release(struct replay *replay, uint64_t order, bool stands) {
+  int64_t value = map_get(&replay->held, order);
+  if (!value || value == RELEASED) return;
+  struct held_launch *held = (struct held_launch *)(intptr_t)value;
+  if (stands) write_launch(replay, &held->row, &held->words);
+  buffer_free(&held->words);
+  free(held);
+  map_set(&replay->held, order, RELEASED);
+  replay->held_count--;
+}
+
+/* A map cannot shrink, so from time to time the launches still held move to a new one. */
+static void forget_released(struct replay *replay) {
+  if (replay->held.count < 2 * replay->held_count + MOST_RELEASED) return;
+  struct map kept = {0};
+  for (size_t i = 0; i < replay->held.capacity; i++) {
+    struct map_entry entry = replay->held.entries[i];
+    if (entry.value != RELEASED) sql_need(replay->database, map_set(&kept, entry.key, entry.value));
+  }
+  map_free(&replay->held);
+  replay->held = kept;
+}
+
+static void hold(struct replay *replay, const struct launch_row *launch) {
+  forget_released(replay);
+  struct held_launch *held = malloc(sizeof *held);
+  if (!held || !map_set(&replay->held, launch->order, (intptr_t)held)) {
+    sql_need(replay->database, NULL);
+    free(held);
+    return;
+  }
+  *held = (struct held_launch){*launch, replay->words};
+  replay->words = (struct buffer){0};
+  replay->held_count++;
+}
+
+static void replay_launch(struct replay *replay, struct reader *in, bool provisional) {
+  struct launch_row launch = {.order = read_varint(in)};
+  struct launch_shape *shape = &launch.shape;
+  launch.start_ns = read_varint(in);
+  launch.duration_ns = read_varint(in);
+  uint32_t test = read_varint32(in);
+  uint32_t kernel = read_varint32(in);
+  shape->device = read_varint32(in);
+  shape->stream = read_varint32(in);
+  shape->finished = read_varint32(in);
+  for (int axis = 0; axis < 3; axis++) shape->grid[axis] = read_varint32(in);
+  for (int axis = 0; axis < 3; axis++) shape->block[axis] = read_varint32(in);
+  read_words(replay, in);
+  if (in->failed) return;
+  shape->test = test_of(replay, test);
+  shape->kernel = kernel_of(replay, kernel);
+  shape->gpu = map_get(&replay->gpus, (uint64_t)shape->device);
+  release(replay, launch.order, false);
+  if (provisional)
+    hold(replay, &launch);
+  else
+    write_launch(replay, &launch, &replay->words);
+}
+
+static void replay_bits(struct replay *replay, struct reader *in) {
+  uint32_t test = read_varint32(in) - 1;
+  read_words(replay, in);
+  if (in->failed) return;
+  intake_add_bits(&replay->intake, test == SHARD_NO_TEST ? 0 : test_of(replay, test),
+                  ROWS(struct shard_word, &replay->words), ROW_COUNT(struct shard_word, &replay->words));
+}
+
+static void replay_events(struct replay *replay, struct reader *in) {
+  while (in->left && !in->failed && !replay->database->failed) {
+    uint32_t tag = read_varint32(in);
+    if (tag == EVENT_LAUNCH || tag == EVENT_PROVISIONAL)
+      replay_launch(replay, in, tag == EVENT_PROVISIONAL);
+    else if (tag == EVENT_BITS)
+      replay_bits(replay, in);
+    else
+      in->failed = true;
+  }
+  replay->reader->damaged |= in->failed;
+}
+
+void shard_replay(struct database *database, int64_t run, const struct process_account *account,
+                  const struct shard_facts *facts, struct batch_reader *reader) {
+  enum exactness exactness = account->fate == FATE_ENDED ? EXACT : INEXACT_FOR_NOW;
+  if (account->fate == FATE_DIED || facts->loss) exactness = INEXACT;
+  struct replay replay = {
+      .database = database,
+      .account = account,
+      .facts = ROWS(const struct fact, &facts->list),
+      .loss = facts->loss,
+      .reader = reader,
+      .intake = {.database = database, .run = run},
+      .launches = {.intake = &replay.intake, .process = process_replace(database, run, account)},
+      .exactness = exactness};
+  apply_facts(&replay, ROW_COUNT(struct fact, &facts->list));
+  while (!database->failed && shard_batch_next(reader)) replay_events(&replay, &reader->events);
+  for (size_t i = 0; i < replay.held.capacity; i++)
+    if (replay.held.entries[i].value) release(&replay, replay.held.entries[i].key, true);
+  if (account->fate == FATE_DIED && replay.default_test && !replay.tests.count)
+    test_of(&replay, replay.default_test->number);
+  launch_writer_end(&replay.launches);
+  intake_end(&replay.intake);
+  struct map *const maps[] = {&replay.name_facts, &replay.cause_facts, &replay.arrays, &replay.tests,
+                              &replay.kernels,    &replay.gpus,        &replay.held};
+  for (size_t i = 0; i < sizeof maps / sizeof *maps; i++) map_free(maps[i]);
+  buffer_free(&replay.words);
+}

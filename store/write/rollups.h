@@ -1,0 +1,47 @@
+/* Adding coverage to a run, inside a transaction, and keeping its roll-ups true. Shards, other databases and
+ * `cucov add` all come in this way. Every step is a union, so taking the same thing twice changes nothing.
+ *
+ * It starts as {.database = ..., .run = ...}. Memory grows with the code that ran, not with the launches. */
+#pragma once
+
+#include "common/map.h"
+#include "store/db/rows.h"
+#include "store/shard/writer.h"
+
+struct intake {
+  struct database *database;
+  int64_t run;
+  struct buffer words;   /* struct known_word */
+  struct buffer sites;   /* struct word_site */
+  struct map word_index; /* array << 32 | word -> index in `words` + 1 */
+  struct map credits;    /* test << 32 | index in `words` -> bits not yet stored */
+  bool states_are_stale;
+};
+
+/* In place of a process: nothing ran the array, so any process that did hold it knows better. */
+enum { INTAKE_NO_PROCESS = -1 };
+
+struct intake_array {
+  int64_t array;
+  int64_t cause;      /* 0 if it was measured */
+  int64_t process;    /* that says so; 0 if none does */
+  bool may_take_back; /* the process has not ended, and could still give a cause */
+  int64_t listed_probes;
+  const char *root;
+  int64_t seen_ns;
+};
+
+/* An array must be added before any of its bits. */
+void intake_add_array(struct intake *intake, const struct intake_array *array);
+
+/* The first name stays, and another becomes a problem. NULL or "" only lists the probe. */
+void intake_name_probe(struct intake *intake, int64_t array, int64_t probe, const char *name);
+
+/* Words have the database's ids in `array`. A `test` of 0 credits only the run. */
+void intake_add_bits(struct intake *intake, int64_t test, const struct shard_word *words, size_t count);
+
+/* Sorts `words`, a buffer of struct shard_word, and gives the id of their vector. It credits nobody. */
+int64_t intake_vector_id(struct intake *intake, struct buffer *words);
+
+/* Stores what is still in memory, and frees it. */
+void intake_end(struct intake *intake);
