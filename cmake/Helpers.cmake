@@ -5,6 +5,20 @@ function(cucov_library name)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
+# A static library of the .c files in one folder. It may use only the targets that follow, and with the tests a link
+# of it with just those checks that.
+function(cucov_folder name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+  if(CUCOV_TESTS AND NOT CUCOV_SANITIZE)
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty_main.c CONTENT "int main(void) { return 0; }\n")
+    add_executable(${name}_links ${PROJECT_BINARY_DIR}/empty_main.c)
+    target_link_libraries(${name}_links PRIVATE -Wl,--no-gc-sections,--whole-archive $<TARGET_FILE:${name}>
+      -Wl,--no-whole-archive ${name})
+  endif()
+endfunction()
+
 # Compiles files into a target. `schema/views.sql` becomes `const char embedded_views_sql[]`, ended by a NUL.
 function(cucov_embed target)
   foreach(file ${ARGN})

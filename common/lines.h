@@ -1,14 +1,9 @@
 /* Source text, split into lines. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
-struct span {
-  const char *bytes;
-  size_t size;
-};
+#include "common/span.h"
 
 struct source {
   struct span *lines; /* without line ends or a byte-order mark; they point into the text that was split */
@@ -21,8 +16,3 @@ void source_free(struct source *source);
 
 /* Lines count from 1. One outside the text is empty. */
 struct span source_line(const struct source *source, uint32_t line);
-
-struct span span_trim(struct span span);
-bool span_equal(struct span a, struct span b);
-bool span_starts_with(struct span span, const char *prefix);
-struct span span_after(struct span span, size_t skipped);

@@ -38,3 +38,17 @@ void map_free(struct map *map) {
   free(map->entries);
   *map = (struct map){0};
 }
+
+void map_remove(struct map *map, uint64_t key) {
+  struct map_entry *entry = map->count ? place_of(map, key) : NULL;
+  if (!entry || !entry->value) return;
+  entry->value = 0;
+  map->count--;
+  /* Those that were pushed past it must stay reachable. */
+  size_t mask = map->capacity - 1;
+  for (size_t i = (size_t)(entry - map->entries) + 1; map->entries[i & mask].value; i++) {
+    struct map_entry moved = map->entries[i & mask];
+    map->entries[i & mask].value = 0;
+    *place_of(map, moved.key) = moved;
+  }
+}

@@ -7,10 +7,14 @@
 
 #include "common/error.h"
 
-void *must(void *allocated) {
-  if (allocated) return allocated;
+void out_of_memory(void) {
   complain("out of memory");
   exit(2);
+}
+
+void *must(void *allocated) {
+  if (!allocated) out_of_memory();
+  return allocated;
 }
 
 void *must_calloc(size_t count, size_t size) {
@@ -32,10 +36,4 @@ char *must_printf(const char *format, ...) {
   int length = vasprintf(&text, format, arguments);
   va_end(arguments);
   return must(length < 0 ? NULL : text);
-}
-
-void *must_have_room(void *items, size_t count, size_t *capacity, size_t item_size) {
-  if (items && count < *capacity) return items;
-  *capacity = count * 2 + 8;
-  return must(reallocarray(items, *capacity, item_size));
 }
