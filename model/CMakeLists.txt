@@ -1,1 +1,1 @@
-cucov_library(cucov_model cucov_common)
+cucov_folder(cucov_model . cucov_common)

@@ -1,7 +1,7 @@
 /* Counting items. */
 #pragma once
 
-#include "store/read/coverage.h"
+#include "model/coverage.h"
 
 /* Beside SIDE_DEVICE and SIDE_HOST: an item counts once, and either side covers it. */
 enum { SIDE_EITHER = SIDES, SIDE_VIEWS };

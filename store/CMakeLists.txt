@@ -1,4 +1,4 @@
-cucov_library(cucov_store cucov_common cucov_sqlite)
+cucov_library(cucov_store cucov_model cucov_sqlite)
 
 # The statements of all of its folders are embedded as one text, in which sql.c finds them by name.
 file(GLOB_RECURSE statement_files CONFIGURE_DEPENDS *.sql)

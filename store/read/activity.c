@@ -19,27 +19,6 @@ bool filter_picks_launches(const struct launch_filter *filter) {
   return filter->kernel || filter->arch || filter->launch;
 }
 
-/* For arrays of structures that start with their name. */
-static int by_name(const void *name, const void *named) {
-  return strcmp(name, *(const char *const *)named);
-}
-
-#define FIND_NAMED(list, name) \
-  ((list).count ? bsearch(name, (list).items, (list).count, sizeof *(list).items, by_name) : NULL)
-
-const struct test *activity_test(const struct activity *activity, const char *name) {
-  return FIND_NAMED(activity->tests, name);
-}
-
-bool *activity_hits(const struct coverage *coverage, const struct activity *activity) {
-  bool *owned = must_calloc(coverage->items.count * SIDES, sizeof *owned);
-  for (size_t i = 0; i < activity->tests.count; i++) {
-    struct hit_set set = activity->tests.items[i].covered;
-    for (size_t j = 0; j < set.count; j++) owned[set.hits[j]] = true;
-  }
-  return owned;
-}
-
 static void fail_listing(const struct loader *loader, const char *what, const char *wanted,
                          sqlite3_stmt *row) {
   struct buffer names = {0};
@@ -166,8 +145,8 @@ static void read_groups(const struct loader *loader) {
                           ? sql_rows(loader->database, "read_launch", run, filter->arch, filter->launch)
                           : sql_rows(loader->database, "read_groups", run, filter->arch);
   while (sql_next(loader->database, row)) {
-    struct test *test = FIND_NAMED(activity->tests, sql_text(row, 0));
-    struct kernel *kernel = FIND_NAMED(activity->kernels, sql_text(row, 1));
+    struct test *test = activity_test(activity, sql_text(row, 0));
+    struct kernel *kernel = activity_kernel(activity, sql_text(row, 1));
     if (!test || !kernel) continue;
     struct launch_group group = {(uint32_t)(test - activity->tests.items),
                                  (uint32_t)(kernel - activity->kernels.items),
@@ -228,15 +207,6 @@ bool activity_read(struct database *database, const struct coverage *coverage,
   if (detail >= ACTIVITY_LAUNCHES) unite_groups(&loader, true);
   if (picks_launches) unite_groups(&loader, false);
   return sql_end(database, error);
-}
-
-void activity_free(struct activity *activity) {
-  free(activity->tests.items);
-  free(activity->kernels.items);
-  free(activity->vectors.items);
-  free(activity->groups.items);
-  allocations_free(&activity->owned);
-  *activity = (struct activity){0};
 }
 
 bool coverage_keep_arch(struct database *database, struct coverage *coverage, const char *arch,

@@ -20,21 +20,6 @@ struct item_reader {
 
 static const struct item absent_item = {.text = "", .on = {{.state = STATE_ABSENT}, {.state = STATE_ABSENT}}};
 
-void *allocations_keep(allocations *owned, void *allocated) {
-  LIST_ADD(owned, allocated);
-  return allocated;
-}
-
-const char *allocations_keep_text(allocations *owned, const char *text) {
-  return *text ? allocations_keep(owned, must_strdup(text)) : "";
-}
-
-void allocations_free(allocations *owned) {
-  for (size_t i = 0; i < owned->count; i++) free(owned->items[i]);
-  free(owned->items);
-  *owned = (allocations){0};
-}
-
 static const char *keep(struct coverage *coverage, sqlite3_stmt *row, int column) {
   return allocations_keep_text(&coverage->owned, sql_text(row, column));
 }
@@ -250,15 +235,4 @@ bool coverage_read_outline(struct database *database, int64_t run, struct covera
   *coverage = (struct coverage){0};
   read_outline(database, run, coverage);
   return sql_ok(database, error);
-}
-
-void coverage_free(struct coverage *coverage) {
-  free(coverage->run.labels.items);
-  free(coverage->items.items);
-  free(coverage->files.items);
-  free(coverage->arrays.items);
-  free(coverage->problems.items);
-  free(coverage->place_of_item);
-  allocations_free(&coverage->owned);
-  *coverage = (struct coverage){0};
 }

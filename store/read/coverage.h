@@ -1,97 +1,8 @@
-/* One run's results as plain data, from which every report is made. */
+/* Reads one run's results from the database. */
 #pragma once
 
-#include "common/error.h"
-#include "common/must.h"
-#include "common/notes.h"
+#include "model/coverage.h"
 #include "store/db/sql.h"
-
-enum { SIDES = 2 };
-
-/* Where results meet, the lowest wins. */
-enum state { STATE_COVERED, STATE_MISSED, STATE_UNMEASURED, STATE_ABSENT };
-
-enum item_kind { ITEM_LINE, ITEM_FUNCTION, ITEM_BRANCH, ITEM_CONDITION, ITEM_PROBE, ITEM_KINDS };
-
-struct result {
-  enum state state;
-  bool no_code;      /* missed because the compiler generated nothing for it */
-  const char *cause; /* why it is unmeasured */
-};
-
-/* Something that counts once: a line, a function, an outcome of a decision, or a probe of an array. */
-struct item {
-  enum item_kind kind;
-  uint32_t line; /* or the probe's number */
-  uint32_t last_line;
-  uint32_t position, outcome; /* as in struct site */
-  uint32_t number;            /* among the line's items of its kind, as in the views */
-  uint32_t id, file;          /* its id in the database, and its index in `files`; not for a probe */
-  uint64_t decision;
-  const char *text; /* a function's or a probe's name, an outcome's label, or "" */
-  struct result on[SIDES];
-};
-
-/* A stretch of the run's items, sorted by line, kind, position, decision, outcome and text. */
-struct items {
-  struct item *begin, *end;
-};
-
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `each`
-#define FOR_ITEMS(each, all) for (struct item *each = (all).begin; each != (all).end; each++)
-
-enum presence { SOURCE_MISSING, SOURCE_CHANGED, SOURCE_CURRENT };
-
-struct covered_file {
-  const char *path;
-  const char *root; /* at build time, or "" */
-  uint64_t hash;
-  bool has_older_versions; /* in this run; only the newest is here */
-  int64_t id;
-  struct items items;
-  const char *text; /* as it was built, or NULL if that was never found */
-  size_t text_size;
-  enum presence presence; /* these two are set by analysis/source/locate.h */
-  const char *location;   /* absolute: where the file is now, or should be */
-};
-
-/* The probes of CUCOV_HIT or of a program's own array, on one side. */
-struct probe_array {
-  int64_t id;
-  const char *name;
-  enum side side;
-  struct items items;
-};
-
-struct problem {
-  const char *kind, *message;
-  bool incomplete; /* a process could not collect */
-};
-
-struct label {
-  const char *key, *value;
-};
-
-struct run {
-  int64_t id;
-  const char *name, *started_at, *commit, *branch; /* "" where unknown */
-  bool dirty;
-  LIST(struct label) labels;
-};
-
-typedef LIST(void *) allocations;
-
-struct coverage {
-  struct run run;
-  enum level lowest_level; /* at which any of its units was built */
-  LIST(struct item) items;
-  LIST(struct covered_file) files; /* by path */
-  LIST(struct probe_array) arrays; /* by name */
-  LIST(struct problem) problems;
-  uint32_t *place_of_item; /* by an item's id in the database: its index in `items` plus 1, or 0 */
-  size_t item_id_bound;
-  allocations owned;
-};
 
 /* `root` says where the sources are now, and `lender` is another run that outlives this one and lends it the
  * texts and items that they share; both may be NULL. Free the coverage also after a failure. */
@@ -102,12 +13,5 @@ bool coverage_read(struct database *database, int64_t run, const char *root, con
 bool coverage_read_outline(struct database *database, int64_t run, struct coverage *coverage,
                            struct error *error);
 
-void coverage_free(struct coverage *coverage);
-
 /* From a stored state in `column`, and the text of its cause in the next. */
 struct result coverage_result_of_row(struct coverage *coverage, sqlite3_stmt *row, int column);
-
-/* Hands `allocated` over to the list, and returns it. */
-void *allocations_keep(allocations *owned, void *allocated);
-const char *allocations_keep_text(allocations *owned, const char *text); /* keeps a copy */
-void allocations_free(allocations *owned);

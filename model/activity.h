@@ -1,0 +1,52 @@
+/* Who covered what: a run's tests, kernels and launches, each with its set of hits. */
+#pragma once
+
+#include "model/coverage.h"
+
+/* A hit is an item on a side: the item's index in its coverage * SIDES + the side. */
+struct hit_set {
+  uint32_t *hits; /* in no order, each once */
+  size_t count;
+};
+
+struct test {
+  const char *name;
+  bool inexact; /* it may have run more than it is credited with */
+  uint64_t launches;
+  struct hit_set covered;
+};
+
+struct kernel {
+  const char *name;
+  uint64_t launches;
+  struct hit_set covered;
+};
+
+struct vector {
+  int64_t id;
+  struct hit_set covered;
+};
+
+/* Launches with the same test, kernel and vector. */
+struct launch_group {
+  uint32_t test, kernel, vector; /* indexes */
+  uint64_t launches;
+  int64_t example; /* the id of one of them; 0 if that was pruned */
+};
+
+struct activity {
+  LIST(struct test) tests; /* by name */
+  LIST(struct kernel) kernels;
+  LIST(struct vector) vectors;
+  LIST(struct launch_group) groups;
+  allocations owned;
+};
+
+void activity_free(struct activity *activity);
+
+/* Or NULL. */
+struct test *activity_test(const struct activity *activity, const char *name);
+struct kernel *activity_kernel(const struct activity *activity, const char *name);
+
+/* For each hit, whether some test has it. The caller frees the array. */
+bool *activity_hits(const struct coverage *coverage, const struct activity *activity);
