@@ -1,10 +1,10 @@
 #include "analysis/patch/filter.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/patch/match_file.h"
+#include "common/glob.h"
 #include "model/totals.h"
 
 static void leave_out(struct item *item, int side) {
@@ -16,17 +16,10 @@ static void leave_out_all(struct items items, int side) {
   FOR_ITEMS(item, items) leave_out(item, side);
 }
 
-/* As at build time, a glob may also be written for the absolute path. A folder stands for all below it. */
+/* In an array's name, like `sort::bits`, the colons separate nothing. */
 static bool matches_any(const char *const *globs, size_t count, const char *path, const char *location) {
-  for (size_t i = 0; i < count; i++) {
-    char *glob = must_strdup(globs[i] + (strncmp(globs[i], "./", 2) ? 0 : 2));
-    for (size_t size = strlen(glob); size > 1 && glob[size - 1] == '/';) glob[--size] = 0;
-    bool matches = !strcmp(glob, path) || !fnmatch(glob, path, FNM_LEADING_DIR);
-    if (!matches && location && (glob[0] == '/' || !strncmp(glob, "*/", 2)))
-      matches = !fnmatch(glob, location, FNM_LEADING_DIR);
-    free(glob);
-    if (matches) return true;
-  }
+  for (size_t i = 0; i < count; i++)
+    if ((strstr(globs[i], "::") ? glob_matches : glob_list_matches)(globs[i], path, location)) return true;
   return false;
 }
 

@@ -60,6 +60,8 @@ def test_annotated_source_marks_each_side(sample):
         ("--include src", 9, 11),
         ("--include *.cu --exclude src/*", 3, 4),
         ("--include */main.cu", 3, 4),
+        ("--exclude lib:*/src", 3, 4),
+        ("--exclude nope::*", 12, 15),
     ],
 )
 def test_flags_narrow_the_total(sample, flags, covered, measured):
