@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "cli/command.h"
-#include "cli/report_options.h"
-#include "cli/tree_of_run.h"
+#include "cli/reports/git_lookup.h"
+#include "cli/reports/shared.h"
 #include "model/totals.h"
 #include "report/diff/formats.h"
 #include "store/read/history.h"

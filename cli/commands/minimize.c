@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/options.h"
-#include "cli/selection.h"
+#include "cli/reports/selection.h"
 
 static int run(int argc, char **argv) {
   struct selection_request request = {0};

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "cli/report_html.h"
-#include "cli/report_options.h"
+#include "cli/reports/html.h"
+#include "cli/reports/shared.h"
 #include "model/threshold.h"
 
 enum format { FORMAT_TEXT, FORMAT_LCOV, FORMAT_COBERTURA, FORMAT_JSON, FORMAT_HTML };

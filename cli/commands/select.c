@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "cli/report_options.h"
-#include "cli/selection.h"
+#include "cli/reports/selection.h"
+#include "cli/reports/shared.h"
 
 static int run(int argc, char **argv) {
   struct patch patch;

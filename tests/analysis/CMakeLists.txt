@@ -1,1 +1,3 @@
-cucov_unit_tests(cucov_analysis)
+foreach(folder source patch select diff)
+  add_subdirectory(${folder})
+endforeach()

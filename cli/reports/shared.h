@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "analysis/patch/filter.h"
+#include "analysis/filter.h"
 #include "cli/options.h"
 
 struct scope_options {

@@ -1,7 +1,7 @@
-#include "cli/report_html.h"
+#include "cli/reports/html.h"
 
 #include "analysis/source/locate.h"
-#include "cli/tree_of_run.h"
+#include "cli/reports/git_lookup.h"
 
 static bool read_changes(struct database *database, const struct html_request *request, int64_t earlier,
                          const struct coverage *new, struct coverage *base, struct diff *diff,

@@ -1,4 +1,4 @@
-#include "cli/report_options.h"
+#include "cli/reports/shared.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
-#include "cli/selection.h"
+#include "cli/reports/selection.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/command.h"
-#include "cli/report_options.h"
+#include "cli/reports/shared.h"
 #include "report/base/print.h"
 #include "store/read/origins.h"
 

@@ -1,4 +1,4 @@
-#include "cli/tree_of_run.h"
+#include "cli/reports/git_lookup.h"
 
 #include <stdlib.h>
 #include <string.h>

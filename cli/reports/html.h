@@ -2,7 +2,7 @@
  * before. */
 #pragma once
 
-#include "analysis/patch/filter.h"
+#include "analysis/filter.h"
 #include "report/html/html.h"
 
 struct html_request {

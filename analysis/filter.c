@@ -1,4 +1,4 @@
-#include "analysis/patch/filter.h"
+#include "analysis/filter.h"
 
 #include <stdlib.h>
 #include <string.h>
