@@ -28,7 +28,7 @@ static bool has_file(const struct scope *scope, const char *path, const char *lo
          !matches_any(scope->excludes, scope->exclude_count, path, location);
 }
 
-void narrow_to_scope(struct coverage *coverage, const struct scope *scope) {
+void filter_by_scope(struct coverage *coverage, const struct scope *scope) {
   for (size_t i = 0; i < coverage->files.count; i++) {
     const struct covered_file *file = &coverage->files.items[i];
     if (!has_file(scope, file->path, file->location)) leave_out_all(file->items, SIDE_EITHER);
@@ -40,7 +40,7 @@ void narrow_to_scope(struct coverage *coverage, const struct scope *scope) {
     leave_out(&coverage->items.items[i], !scope->side);
 }
 
-void narrow_to_tests(struct coverage *coverage, const struct activity *activity) {
+void filter_by_tests(struct coverage *coverage, const struct activity *activity) {
   bool *was_hit = activity_hits(coverage, activity);
   for (size_t hit = 0; hit < coverage->items.count * SIDES; hit++) {
     struct result *result = &coverage->items.items[hit / SIDES].on[hit % SIDES];
@@ -81,7 +81,7 @@ static bool check_applied(const struct covered_file *file, const struct patch *p
   /* What another commit changed under the old name would not count. */
   if (other && changed->renamed && !other->renamed && other->path[PATCH_NEW])
     return refuse_series(file, error);
-  if (file->text ? patched_file_fits(file, changed) : !other) return true;
+  if (file->text ? match_file_text(file, changed) : !other) return true;
   if (other) return refuse_series(file, error);
   return failure(error,
                  "the run's version of %s is not what the patch leads to; build and test with the patch "
@@ -131,13 +131,13 @@ static void note_unplaced_change(struct coverage *coverage, const struct patch_f
   add_problem(coverage, "not-placed", message, true);
 }
 
-bool narrow_to_patch(struct coverage *coverage, const struct scope *scope, const struct patch *patch,
+bool filter_by_patch(struct coverage *coverage, const struct scope *scope, const struct patch *patch,
                      struct error *error) {
   bool *kept = must_calloc(coverage->items.count, sizeof *kept), ok = true;
   for (size_t i = 0; ok && i < patch->files.count; i++) {
     const struct patch_file *changed = &patch->files.items[i];
     if (!changed->path[PATCH_NEW]) continue;
-    struct patched_file found = patched_file_find(coverage, patch, changed);
+    struct file_match found = match_file(coverage, patch, changed);
     if (found.file && items_are_present(found.file->items)) {
       ok = check_applied(found.file, patch, changed, error);
       mark_added_lines(coverage, found.file, changed, kept);

@@ -10,14 +10,14 @@ struct scope {
   size_t include_count, exclude_count;
 };
 
-void narrow_to_scope(struct coverage *coverage, const struct scope *scope);
+void filter_by_scope(struct coverage *coverage, const struct scope *scope);
 
 /* What none of the activity's tests covered becomes missed, and each inexact test a problem. */
-void narrow_to_tests(struct coverage *coverage, const struct activity *activity);
+void filter_by_tests(struct coverage *coverage, const struct activity *activity);
 
 /* Keeps what lies on the lines that the patch adds, and the statements that go on there. It is an error if
  * the run was not built with the patch applied. A change that may be to a file of the run, but cannot be
  * placed there, becomes a problem that fails gates. So does a .cu file that the run lacks; for a header it is
  * only a note, since those often hold only declarations. */
-bool narrow_to_patch(struct coverage *coverage, const struct scope *scope, const struct patch *patch,
+bool filter_by_patch(struct coverage *coverage, const struct scope *scope, const struct patch *patch,
                      struct error *error);

@@ -34,7 +34,7 @@ static int search_file(binary_list *binaries, const char *path) {
   close(descriptor);
   if (cause || !bytes) return cause;
   blob_list units = carried_notes(bytes, status.st_size);
-  if (units.count) LIST_ADD(binaries, (struct binary){must_strdup(path), units});
+  if (units.count) LIST_ADD(binaries, (struct found_binary){must_strdup(path), units});
   munmap(bytes, status.st_size);
   return 0;
 }
@@ -43,7 +43,7 @@ static int by_name(const FTSENT **a, const FTSENT **b) {
   return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-bool binaries_search(binary_list *binaries, const char *path, struct error *error) {
+bool add_search(binary_list *binaries, const char *path, struct error *error) {
   char *roots[] = {(char *)path, NULL};
   FTS *walk =
       access(path, R_OK) ? NULL : fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, by_name);
@@ -59,8 +59,8 @@ bool binaries_search(binary_list *binaries, const char *path, struct error *erro
   return !cause;
 }
 
-void binaries_free(binary_list *binaries) {
-  for (struct binary *binary = binaries->items; binary < binaries->items + binaries->count; binary++) {
+void add_search_free(binary_list *binaries) {
+  for (struct found_binary *binary = binaries->items; binary < binaries->items + binaries->count; binary++) {
     carried_notes_free(&binary->units);
     free(binary->path);
   }

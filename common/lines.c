@@ -5,7 +5,7 @@
 
 #include "common/must.h"
 
-struct source source_split(const char *text, size_t size) {
+struct lines lines_split(const char *text, size_t size) {
   struct span rest = {text, size};
   if (span_starts_with(rest, "\xEF\xBB\xBF")) rest = span_after(rest, 3);
   LIST(struct span) lines = {0};
@@ -16,14 +16,14 @@ struct source source_split(const char *text, size_t size) {
     while (line.size && line.bytes[line.size - 1] == '\r') line.size--;
     LIST_ADD(&lines, line);
   }
-  return (struct source){lines.items, (uint32_t)lines.count};
+  return (struct lines){lines.items, (uint32_t)lines.count};
 }
 
-void source_free(struct source *source) {
-  free(source->lines);
-  *source = (struct source){0};
+void lines_free(struct lines *lines) {
+  free(lines->items);
+  *lines = (struct lines){0};
 }
 
-struct span source_line(const struct source *source, uint32_t line) {
-  return line && line <= source->count ? source->lines[line - 1] : (struct span){"", 0};
+struct span lines_at(const struct lines *lines, uint32_t line) {
+  return line && line <= lines->count ? lines->items[line - 1] : (struct span){"", 0};
 }

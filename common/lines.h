@@ -5,14 +5,14 @@
 
 #include "common/span.h"
 
-struct source {
-  struct span *lines; /* without line ends or a byte-order mark; they point into the text that was split */
+struct lines {
+  struct span *items; /* without line ends or a byte-order mark; they point into the text that was split */
   uint32_t count;
 };
 
-/* Free the result with source_free. */
-struct source source_split(const char *text, size_t size);
-void source_free(struct source *source);
+/* Free the result with lines_free. */
+struct lines lines_split(const char *text, size_t size);
+void lines_free(struct lines *lines);
 
 /* Lines count from 1. One outside the text is empty. */
-struct span source_line(const struct source *source, uint32_t line);
+struct span lines_at(const struct lines *lines, uint32_t line);

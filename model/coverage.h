@@ -38,7 +38,7 @@ struct items {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `each`
 #define FOR_ITEMS(each, all) for (struct item *each = (all).begin; each != (all).end; each++)
 
-enum presence { SOURCE_MISSING, SOURCE_CHANGED, SOURCE_CURRENT };
+enum source_status { SOURCE_MISSING, SOURCE_CHANGED, SOURCE_CURRENT };
 
 struct covered_file {
   const char *path;
@@ -49,8 +49,8 @@ struct covered_file {
   struct items items;
   const char *text; /* as it was built, or NULL if that was never found */
   size_t text_size;
-  enum presence presence; /* these two are set by analysis/source/locate.h */
-  const char *location;   /* absolute: where the file is now, or should be */
+  enum source_status status; /* these two are set by analysis/source/locate.h */
+  const char *location;      /* absolute: where the file is now, or should be */
 };
 
 /* The probes of CUCOV_HIT or of a program's own array, on one side. */

@@ -12,7 +12,7 @@
 
 struct differ {
   struct diff *diff;
-  tree_historian *historian;
+  tree_lookup *lookup;
   bool *is_old; /* for each of the new run's items */
 };
 
@@ -22,9 +22,9 @@ static bool *is_old(const struct differ *differ, const struct item *item) {
 
 /* A macro can change a decision's tokens, and a namespace a function's name, while the line stays the same.
  */
-static const struct item *same_on_line(const struct differ *differ, const struct versions *versions,
+static const struct item *same_on_line(const struct differ *differ, const struct file_versions *versions,
                                        const struct item *old) {
-  uint32_t line = versions_line_after(versions, old->line);
+  uint32_t line = line_in_new_version(versions, old->line);
   if (!line && old->kind != ITEM_PROBE) return NULL;
   struct items candidates = items_on_line(versions->after, line),
                siblings = items_on_line(versions->before, old->line);
@@ -51,10 +51,10 @@ static const struct item *only_function_named(struct items items, const char *na
 }
 
 /* A label added to a switch renumbers its outcomes, so these go by their labels. */
-static const struct item *same_outcome(const struct versions *versions, const struct item *old,
+static const struct item *same_outcome(const struct file_versions *versions, const struct item *old,
                                        const struct item *guess) {
   if (guess && !strcmp(guess->text, old->text)) return guess;
-  struct items candidates = items_on_line(versions->after, versions_line_after(versions, old->line));
+  struct items candidates = items_on_line(versions->after, line_in_new_version(versions, old->line));
   FOR_ITEMS(item, candidates) {
     if (item->kind == old->kind && item->position == old->position && !strcmp(item->text, old->text))
       return item;
@@ -62,7 +62,7 @@ static const struct item *same_outcome(const struct versions *versions, const st
   return NULL;
 }
 
-static const struct item *counterpart(const struct differ *differ, const struct versions *versions,
+static const struct item *counterpart(const struct differ *differ, const struct file_versions *versions,
                                       const struct item *old) {
   const struct item *item = same_on_line(differ, versions, old);
   if (item_is_outcome(old)) return versions->lines ? same_outcome(versions, old, item) : item;
@@ -70,19 +70,19 @@ static const struct item *counterpart(const struct differ *differ, const struct 
   return only_function_named(versions->after, old->text);
 }
 
-static void compare_side(struct diff *diff, const struct versions *versions, const struct item *old,
+static void compare_side(struct diff *diff, const struct file_versions *versions, const struct item *old,
                          const struct item *item, int side) {
   struct result now = item ? item->on[side] : (struct result){.state = STATE_ABSENT};
   struct change change = {.side = side,
                           .path = versions->path,
                           .item = item ? item : old,
                           .base_path = versions->base_path,
-                          .line = item ? item->line : versions_line_after(versions, old->line),
+                          .line = item ? item->line : line_in_new_version(versions, old->line),
                           .base_item = old,
                           .cause = now.cause};
   bool was_covered = old->on[side].state == STATE_COVERED;
   if (was_covered == (now.state == STATE_COVERED)) return;
-  if (now.state == STATE_ABSENT && !versions_keep_code(versions, old, side)) return;
+  if (now.state == STATE_ABSENT && !has_lost_probe(versions, old, side)) return;
   if (now.state == STATE_ABSENT)
     change.cause = versions->after.begin ? "the new run has no probe for it"
                                          : "no program of the new run holds it; see \"cucov add\"";
@@ -90,7 +90,7 @@ static void compare_side(struct diff *diff, const struct versions *versions, con
   LIST_ADD(&diff->changes, change);
 }
 
-static void compare(const struct differ *differ, struct versions *versions) {
+static void compare(const struct differ *differ, struct file_versions *versions) {
   versions->totals_after = totals_of(versions->after);
   versions->lowest_level = differ->diff->new->lowest_level;
   FOR_ITEMS(old, versions->before) {
@@ -101,20 +101,20 @@ static void compare(const struct differ *differ, struct versions *versions) {
   }
 }
 
-static void compare_edited(const struct differ *differ, struct versions versions,
+static void compare_edited(const struct differ *differ, struct file_versions versions,
                            const struct covered_file *before, const struct covered_file *after) {
-  struct source old = source_split(before->text, before->text_size),
-                new = source_split(after->text, after->text_size);
+  struct lines old = lines_split(before->text, before->text_size),
+               new = lines_split(after->text, after->text_size);
   uint32_t *lines = line_map(&old, &new);
   char *old_text, *new_text;
   versions.lines = lines;
-  versions.old_code = code_without_comments(&old, &old_text);
-  versions.new_code = code_without_comments(&new, &new_text);
+  versions.old_code = outline_without_comments(&old, &old_text);
+  versions.new_code = outline_without_comments(&new, &new_text);
   compare(differ, &versions);
-  source_free(&versions.old_code);
-  source_free(&versions.new_code);
-  source_free(&old);
-  source_free(&new);
+  lines_free(&versions.old_code);
+  lines_free(&versions.new_code);
+  lines_free(&old);
+  lines_free(&new);
   free(old_text);
   free(new_text);
   free(lines);
@@ -122,7 +122,7 @@ static void compare_edited(const struct differ *differ, struct versions versions
 
 static void compare_files(const struct differ *differ, const struct covered_file *before,
                           const struct covered_file *after) {
-  struct versions versions = {before->path, after->path, before->items, .after = after->items};
+  struct file_versions versions = {before->path, after->path, before->items, .after = after->items};
   bool renamed = strcmp(before->path, after->path);
   if (!items_are_present(after->items) && (renamed || !items_are_present(before->items))) return;
   if (renamed) LIST_ADD(&differ->diff->renames, (struct rename){before->path, after->path});
@@ -145,32 +145,31 @@ static char *path_in_new_tree(const struct diff *diff, const char *path) {
   return must_strdup(path);
 }
 
-static enum whereabouts find_in_new_tree(const struct differ *differ, const char *base_path,
-                                         struct buffer *text) {
+static enum file_presence find_in_new_tree(const struct differ *differ, const char *base_path,
+                                           struct buffer *text) {
   const struct diff *diff = differ->diff;
   if (!diff->new->files.count) return FILE_IN_TREE;
   if (coverage_file(diff->new, base_path)) return FILE_NOT_IN_TREE; /* another file was renamed over it */
   char *path = path_in_new_tree(diff, base_path), *place;
-  enum whereabouts whereabouts = locate_in_tree(diff->new, path, &place);
-  if (place) whereabouts = differ->historian(diff, place, whereabouts, text);
+  enum file_presence presence = locate_in_tree(diff->new, path, &place);
+  if (place) presence = differ->lookup(diff, place, presence, text);
   free(place);
   free(path);
-  return whereabouts;
+  return presence;
 }
 
 static void compare_vanished_file(const struct differ *differ, const struct covered_file *file) {
   struct diff *diff = differ->diff;
   if (!items_are_present(file->items)) return;
   struct buffer text = {0};
-  enum whereabouts whereabouts = find_in_new_tree(differ, file->path, &text);
-  struct versions versions = {file->path, file->path, .before = file->items};
+  enum file_presence presence = find_in_new_tree(differ, file->path, &text);
+  struct file_versions versions = {file->path, file->path, .before = file->items};
   /* A file with no code left is in no program, like one that the build dropped. Its text tells them apart. */
-  if (whereabouts == FILE_IN_TREE && file->text && text.data &&
-      hash_bytes(text.data, text.size) != file->hash)
+  if (presence == FILE_IN_TREE && file->text && text.data && hash_bytes(text.data, text.size) != file->hash)
     compare_edited(differ, versions, file, &(struct covered_file){.text = text.data, .text_size = text.size});
-  else if (whereabouts == FILE_IN_TREE)
+  else if (presence == FILE_IN_TREE)
     compare(differ, &versions);
-  else if (whereabouts == FILE_NOT_IN_TREE)
+  else if (presence == FILE_NOT_IN_TREE)
     LIST_ADD(&diff->deleted, file->path);
   else if (totals_of(file->items).of[ITEM_LINE][SIDE_EITHER].covered)
     LIST_ADD(&diff->vanished, file->path);
@@ -180,7 +179,7 @@ static void compare_vanished_file(const struct differ *differ, const struct cove
 /* CUCOV_HIT lists a probe with no name only once it is set, so one that is not there was not set. */
 static void compare_arrays(const struct differ *differ, const struct probe_array *before) {
   struct diff *diff = differ->diff;
-  struct versions versions = {before->name, before->name, .before = before->items};
+  struct file_versions versions = {before->name, before->name, .before = before->items};
   for (size_t i = 0; i < diff->new->arrays.count; i++) {
     const struct probe_array *after = &diff->new->arrays.items[i];
     if (after->side == before->side && !strcmp(after->name, before->name)) versions.after = after->items;
@@ -217,10 +216,10 @@ static int in_reading_order(const void *left, const void *right) {
   return 0;
 }
 
-struct diff diff_make(const struct coverage *base, const struct coverage *new, tree_historian *historian) {
+struct diff diff_make(const struct coverage *base, const struct coverage *new, tree_lookup *lookup) {
   struct diff diff = {base, .new = new};
-  const struct differ differ = {&diff, historian, must_calloc(new->items.count, sizeof(bool))};
-  const struct covered_file **pairs = file_pairs(base, new);
+  const struct differ differ = {&diff, lookup, must_calloc(new->items.count, sizeof(bool))};
+  const struct covered_file **pairs = renames_pair_files(base, new);
   for (size_t i = 0; i < base->files.count; i++)
     if (pairs[i]) compare_files(&differ, &base->files.items[i], pairs[i]);
   for (size_t i = 0; i < base->files.count; i++)

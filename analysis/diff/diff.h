@@ -47,11 +47,11 @@ struct diff {
 
 /* Whether the file at the absolute path `place` was there for the new run, given whether it is there now.
  * `text` gets what it held then; its data stays NULL if that is not known. */
-typedef enum whereabouts tree_historian(const struct diff *diff, const char *place, enum whereabouts now,
-                                        struct buffer *text);
+typedef enum file_presence tree_lookup(const struct diff *diff, const char *place, enum file_presence now,
+                                       struct buffer *text);
 
 /* The new run's sources must have been located, and the coverages must outlive the diff. */
-struct diff diff_make(const struct coverage *base, const struct coverage *new, tree_historian *historian);
+struct diff diff_make(const struct coverage *base, const struct coverage *new, tree_lookup *lookup);
 
 /* Fills in the tests that used to cover each loss. */
 bool diff_name_tests(struct database *database, struct diff *diff, struct error *error);

@@ -11,7 +11,7 @@
 
 enum { MAX_DEPTH = 64, MAX_TABLE_CELLS = 1 << 22, MIN_MOVED_LINE_LENGTH = 8 };
 
-struct range {
+struct line_range {
   uint32_t from, to; /* `to` is not in it */
 };
 
@@ -48,12 +48,12 @@ uint64_t line_key(struct span line) {
   return size ? hash_more(key, packed, size) : key;
 }
 
-static struct version new_version(const struct source *source) {
+static struct version new_version(const struct lines *source) {
   /* A spare element at each end stops a walk from an anchor. */
   struct version version = {must_calloc(source->count + 2, sizeof(uint64_t)),
                             must_calloc(source->count + 2, sizeof(uint32_t))};
   for (uint32_t line = 1; line <= source->count; line++)
-    version.keys[line] = line_key(source_line(source, line));
+    version.keys[line] = line_key(lines_at(source, line));
   version.partner[0] = version.partner[source->count + 1] = UINT32_MAX;
   return version;
 }
@@ -77,8 +77,8 @@ static int by_line_before(const void *left, const void *right) {
 }
 
 /* Of the lines with no partner yet, those that occur once in each range, in the order of `before`. */
-static struct pair *unique_pairs(const struct matcher *matcher, struct range before, struct range after,
-                                 size_t *count) {
+static struct pair *unique_pairs(const struct matcher *matcher, struct line_range before,
+                                 struct line_range after, size_t *count) {
   struct occurrence *all = must_calloc(before.to - before.from + after.to - after.from, sizeof *all);
   size_t size = 0;
   for (uint32_t line = before.from; line < before.to; line++)
@@ -126,7 +126,7 @@ static size_t keep_rising(struct pair *pairs, size_t count) {
 }
 
 /* For ranges with no anchor: their longest common subsequence, or past the table's limit, line by line. */
-static void match_repetitive(struct matcher *matcher, struct range before, struct range after) {
+static void match_repetitive(struct matcher *matcher, struct line_range before, struct line_range after) {
   size_t rows = before.to - before.from, columns = after.to - after.from, width = columns + 1;
   if (rows * columns > MAX_TABLE_CELLS) {
     for (uint32_t i = 0; i < rows && i < columns; i++) try_pair(matcher, before.from + i, after.from + i);
@@ -151,7 +151,7 @@ static void match_repetitive(struct matcher *matcher, struct range before, struc
   free(longest);
 }
 
-static void pair_ends(struct matcher *matcher, struct range *before, struct range *after) {
+static void pair_ends(struct matcher *matcher, struct line_range *before, struct line_range *after) {
   while (before->from < before->to && after->from < after->to && try_pair(matcher, before->from, after->from))
     before->from++, after->from++;
   while (before->from < before->to && after->from < after->to &&
@@ -159,7 +159,7 @@ static void pair_ends(struct matcher *matcher, struct range *before, struct rang
     before->to--, after->to--;
 }
 
-static void match(struct matcher *matcher, struct range before, struct range after, int depth) {
+static void match(struct matcher *matcher, struct line_range before, struct line_range after, int depth) {
   if (depth) pair_ends(matcher, &before, &after);
   if (before.from == before.to || after.from == after.to) return;
   size_t count = 0;
@@ -167,8 +167,8 @@ static void match(struct matcher *matcher, struct range before, struct range aft
   if (count) count = keep_rising(anchors, count);
   for (size_t i = 0; i < count; i++) {
     try_pair(matcher, anchors[i].before, anchors[i].after);
-    match(matcher, (struct range){before.from, anchors[i].before},
-          (struct range){after.from, anchors[i].after}, depth + 1);
+    match(matcher, (struct line_range){before.from, anchors[i].before},
+          (struct line_range){after.from, anchors[i].after}, depth + 1);
     before.from = anchors[i].before + 1;
     after.from = anchors[i].after + 1;
   }
@@ -180,13 +180,13 @@ static void match(struct matcher *matcher, struct range before, struct range aft
 }
 
 /* A block has moved if a line of some substance, and a neighbour of it, are found together elsewhere. */
-static void match_moved(struct matcher *matcher, const struct source *before, const struct source *after) {
+static void match_moved(struct matcher *matcher, const struct lines *before, const struct lines *after) {
   size_t count;
-  struct pair *pairs = unique_pairs(matcher, (struct range){1, before->count + 1},
-                                    (struct range){1, after->count + 1}, &count);
+  struct pair *pairs = unique_pairs(matcher, (struct line_range){1, before->count + 1},
+                                    (struct line_range){1, after->count + 1}, &count);
   for (size_t i = 0; i < count; i++) {
     struct pair at = pairs[i];
-    if (span_trim(source_line(before, at.before)).size < MIN_MOVED_LINE_LENGTH) continue;
+    if (span_trim(lines_at(before, at.before)).size < MIN_MOVED_LINE_LENGTH) continue;
     const uint64_t *old = matcher->before.keys + at.before, *new = matcher->after.keys + at.after;
     if ((old[-1] != new[-1] && old[1] != new[1]) || !try_pair(matcher, at.before, at.after)) continue;
     for (uint32_t step = 1; try_pair(matcher, at.before + step, at.after + step);) step++;
@@ -195,18 +195,18 @@ static void match_moved(struct matcher *matcher, const struct source *before, co
   free(pairs);
 }
 
-static void key_by_code(struct version *version, const struct source *source) {
+static void key_by_code(struct version *version, const struct lines *source) {
   char *text;
-  struct source code = code_without_comments(source, &text);
+  struct lines code = outline_without_comments(source, &text);
   for (uint32_t line = 1; line <= source->count; line++)
-    version->keys[line] = line_key(source_line(&code, line));
-  source_free(&code);
+    version->keys[line] = line_key(lines_at(&code, line));
+  lines_free(&code);
   free(text);
 }
 
 /* Comments tell equal statements apart, so they count at first. This second pass drops the pairs that are not
  * the same code, like a line that is now inside a comment, and matches the gaps by their code alone. */
-static void match_code(struct matcher *matcher, const struct source *before, const struct source *after) {
+static void match_code(struct matcher *matcher, const struct lines *before, const struct lines *after) {
   key_by_code(&matcher->before, before);
   key_by_code(&matcher->after, after);
   struct pair gap = {1, 1};
@@ -214,19 +214,19 @@ static void match_code(struct matcher *matcher, const struct source *before, con
     uint32_t partner = matcher->before.partner[line];
     if (!partner) continue;
     if (matcher->before.keys[line] && matcher->before.keys[line] == matcher->after.keys[partner]) {
-      match(matcher, (struct range){gap.before, line}, (struct range){gap.after, partner}, 0);
+      match(matcher, (struct line_range){gap.before, line}, (struct line_range){gap.after, partner}, 0);
       gap = (struct pair){line + 1, partner + 1};
     } else {
       matcher->before.partner[line] = matcher->after.partner[partner] = 0;
     }
   }
-  match(matcher, (struct range){gap.before, before->count + 1}, (struct range){gap.after, after->count + 1},
-        0);
+  match(matcher, (struct line_range){gap.before, before->count + 1},
+        (struct line_range){gap.after, after->count + 1}, 0);
 }
 
-uint32_t *line_map(const struct source *before, const struct source *after) {
+uint32_t *line_map(const struct lines *before, const struct lines *after) {
   struct matcher matcher = {new_version(before), new_version(after)};
-  match(&matcher, (struct range){1, before->count + 1}, (struct range){1, after->count + 1}, 0);
+  match(&matcher, (struct line_range){1, before->count + 1}, (struct line_range){1, after->count + 1}, 0);
   match_code(&matcher, before, after);
   match_moved(&matcher, before, after);
   free(matcher.before.keys);

@@ -6,7 +6,7 @@
 /* Element n is where line n of `before` is in `after`, or 0 if it was deleted or rewritten; element 0 is
  * unused. White space and comments do not count, and blocks may move. No two lines go to the same place. The
  * caller frees the array. */
-uint32_t *line_map(const struct source *before, const struct source *after);
+uint32_t *line_map(const struct lines *before, const struct lines *after);
 
 /* A hash of the line without its white space. */
 uint64_t line_key(struct span line);

@@ -4,7 +4,7 @@
 
 #include "analysis/diff/line_map.h"
 
-uint32_t versions_line_after(const struct versions *versions, uint32_t line) {
+uint32_t line_in_new_version(const struct file_versions *versions, uint32_t line) {
   if (!versions->lines) return line;
   return line <= versions->old_code.count ? versions->lines[line] : 0;
 }
@@ -26,29 +26,29 @@ static bool leads_into_next_line(struct span code) {
 }
 
 /* A hash of the first lines of the functions around a line, with any specifiers above them. */
-static uint64_t heads_around(struct items items, const struct source *code, uint32_t line) {
+static uint64_t heads_around(struct items items, const struct lines *code, uint32_t line) {
   uint64_t key = 0;
   FOR_ITEMS(item, items) {
     if (item->line > line) break;
     if (!is_function_around(item, line)) continue;
     uint32_t at = item->line;
-    do key += line_key(source_line(code, at));
-    while (leads_into_next_line(span_trim(source_line(code, --at))));
+    do key += line_key(lines_at(code, at));
+    while (leads_into_next_line(span_trim(lines_at(code, --at))));
   }
   return key;
 }
 
-static bool stays_in_function(const struct versions *versions, uint32_t old_line, uint32_t line) {
+static bool stays_in_function(const struct file_versions *versions, uint32_t old_line, uint32_t line) {
   const struct item *function = outermost_function(versions->before, old_line);
   if (!function || outermost_function(versions->after, line)) return true;
-  uint32_t first = versions_line_after(versions, function->line),
-           last = versions_line_after(versions, function->last_line);
+  uint32_t first = line_in_new_version(versions, function->line),
+           last = line_in_new_version(versions, function->last_line);
   return first && first <= line && (!last || line <= last) && !outermost_function(versions->after, first);
 }
 
 /* The same text may now go on with another statement, lie outside functions, or be meant for one side. */
-static bool statement_lost_probe(const struct versions *versions, uint32_t old_line, int side) {
-  uint32_t line = versions_line_after(versions, old_line);
+static bool statement_lost_probe(const struct file_versions *versions, uint32_t old_line, int side) {
+  uint32_t line = line_in_new_version(versions, old_line);
   if (!line) return false;
   const struct item *now = items_find_line(versions->after, line);
   if (!now)
@@ -59,7 +59,7 @@ static bool statement_lost_probe(const struct versions *versions, uint32_t old_l
 }
 
 /* A function's first line goes by its body, since it stops counting when the body is emptied. */
-static bool line_lost_probe(const struct versions *versions, uint32_t line, int side) {
+static bool line_lost_probe(const struct file_versions *versions, uint32_t line, int side) {
   uint32_t last = line;
   struct items on_line = items_on_line(versions->before, line);
   FOR_ITEMS(item, on_line) {
@@ -74,26 +74,26 @@ static bool line_lost_probe(const struct versions *versions, uint32_t line, int 
 }
 
 /* As when the file was built at a lower level. */
-static bool kind_lost_probes(const struct versions *versions, const struct item *old, int side) {
+static bool kind_lost_probes(const struct file_versions *versions, const struct item *old, int side) {
   struct tally tally = versions->totals_after.of[old->kind][side];
-  const struct item *line = items_find_line(versions->after, versions_line_after(versions, old->line));
+  const struct item *line = items_find_line(versions->after, line_in_new_version(versions, old->line));
   return line && line->on[side].state != STATE_ABSENT && !tally_measured(tally) && !tally.unmeasured;
 }
 
 /* A macro on the line may have changed. The level would have given the decision probes, had it been there. */
-static bool decision_is_gone(const struct versions *versions, const struct item *old, int side) {
+static bool decision_is_gone(const struct file_versions *versions, const struct item *old, int side) {
   if (versions->lowest_level < (old->kind == ITEM_BRANCH ? LEVEL_BRANCH : LEVEL_CONDITION)) return false;
-  uint32_t line = versions_line_after(versions, old->line);
+  uint32_t line = line_in_new_version(versions, old->line);
   const struct item *statement = items_find_line(versions->after, line);
   if (!statement) statement = items_continued_statement(versions->after, line);
   return statement && statement->on[side].state != STATE_ABSENT;
 }
 
-bool versions_keep_code(const struct versions *versions, const struct item *old, int side) {
+bool has_lost_probe(const struct file_versions *versions, const struct item *old, int side) {
   if (item_is_outcome(old) && decision_is_gone(versions, old, side)) return false;
   if (!versions->lines) return true;
   if (!item_is_outcome(old)) return line_lost_probe(versions, old->line, side);
-  if (!versions_line_after(versions, old->line)) return false;
+  if (!line_in_new_version(versions, old->line)) return false;
   const struct item *continued = items_continued_statement(versions->before, old->line);
   return line_lost_probe(versions, continued ? continued->line : old->line, side) ||
          kind_lost_probes(versions, old, side);

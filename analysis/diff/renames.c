@@ -7,17 +7,17 @@
 #include "model/totals.h"
 
 /* A file with no partner yet. */
-struct stray {
+struct unpaired_file {
   const struct covered_file *file;
   size_t index;
   LIST(uint64_t) keys; /* of its lines of substance, sorted */
   bool taken;
 };
 
-typedef LIST(struct stray) stray_list;
+typedef LIST(struct unpaired_file) unpaired_list;
 
 struct candidate {
-  struct stray *before, *after;
+  struct unpaired_file *before, *after;
   double score;
 };
 
@@ -26,23 +26,23 @@ static int by_value(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-static struct stray stray_of(const struct covered_file *file, size_t index) {
-  struct stray stray = {file, .index = index};
-  struct source source = source_split(file->text, file->text_size);
+static struct unpaired_file unpaired_of(const struct covered_file *file, size_t index) {
+  struct unpaired_file unpaired = {file, .index = index};
+  struct lines source = lines_split(file->text, file->text_size);
   for (uint32_t line = 1; line <= source.count; line++)
-    if (span_trim(source_line(&source, line)).size > 2)
-      LIST_ADD(&stray.keys, line_key(source_line(&source, line)));
-  if (stray.keys.count) qsort(stray.keys.items, stray.keys.count, sizeof(uint64_t), by_value);
-  source_free(&source);
-  return stray;
+    if (span_trim(lines_at(&source, line)).size > 2)
+      LIST_ADD(&unpaired.keys, line_key(lines_at(&source, line)));
+  if (unpaired.keys.count) qsort(unpaired.keys.items, unpaired.keys.count, sizeof(uint64_t), by_value);
+  lines_free(&source);
+  return unpaired;
 }
 
-static void strays_free(stray_list *strays) {
-  for (size_t i = 0; i < strays->count; i++) free(strays->items[i].keys.items);
-  free(strays->items);
+static void unpaired_free(unpaired_list *files) {
+  for (size_t i = 0; i < files->count; i++) free(files->items[i].keys.items);
+  free(files->items);
 }
 
-static double share_of_lines(const struct stray *a, const struct stray *b) {
+static double share_of_lines(const struct unpaired_file *a, const struct unpaired_file *b) {
   size_t shared = 0;
   for (size_t i = 0, j = 0; i < a->keys.count && j < b->keys.count;) {
     int order = by_value(&a->keys.items[i], &b->keys.items[j]);
@@ -56,7 +56,7 @@ static double share_of_lines(const struct stray *a, const struct stray *b) {
 /* If not, the file may have been renamed, and another have taken its path. */
 static bool is_same_file(const struct covered_file *before, const struct covered_file *after) {
   if (before->hash == after->hash || !before->text || !after->text) return true;
-  struct stray old = stray_of(before, 0), new = stray_of(after, 0);
+  struct unpaired_file old = unpaired_of(before, 0), new = unpaired_of(after, 0);
   bool same = share_of_lines(&old, &new) >= 0.5;
   free(old.keys.items);
   free(new.keys.items);
@@ -73,7 +73,7 @@ static int shared_ending(const char *a, const char *b) {
 
 /* 0 if they are no pair. The paths only break ties, except that a file of the same name may differ more, and
  * one of the same path wholly. */
-static double likeness(const struct stray *a, const struct stray *b) {
+static double likeness(const struct unpaired_file *a, const struct unpaired_file *b) {
   int ending = shared_ending(a->file->path, b->file->path);
   double tie_break = ending * 1e-3;
   if (a->file->hash == b->file->hash) return 2 + tie_break;
@@ -90,19 +90,19 @@ static int best_first(const void *left, const void *right) {
                                 : (a->after > b->after) - (a->after < b->after);
 }
 
-const struct covered_file **file_pairs(const struct coverage *before, const struct coverage *after) {
+const struct covered_file **renames_pair_files(const struct coverage *before, const struct coverage *after) {
   const struct covered_file **pairs = must_calloc(before->files.count, sizeof *pairs);
-  stray_list gone = {0}, come = {0};
+  unpaired_list gone = {0}, come = {0};
   for (size_t i = 0; i < before->files.count; i++) {
     const struct covered_file *file = &before->files.items[i], *twin = coverage_file(after, file->path);
     if (twin && is_same_file(file, twin))
       pairs[i] = twin;
     else
-      LIST_ADD(&gone, stray_of(file, i));
+      LIST_ADD(&gone, unpaired_of(file, i));
   }
   for (size_t i = 0; i < after->files.count; i++) {
     const struct covered_file *file = &after->files.items[i], *twin = coverage_file(before, file->path);
-    if (!twin || !pairs[twin - before->files.items]) LIST_ADD(&come, stray_of(file, i));
+    if (!twin || !pairs[twin - before->files.items]) LIST_ADD(&come, unpaired_of(file, i));
   }
 
   LIST(struct candidate) candidates = {0};
@@ -119,7 +119,7 @@ const struct covered_file **file_pairs(const struct coverage *before, const stru
     pairs[pair.before->index] = pair.after->file;
   }
   free(candidates.items);
-  strays_free(&gone);
-  strays_free(&come);
+  unpaired_free(&gone);
+  unpaired_free(&come);
   return pairs;
 }

@@ -9,13 +9,13 @@
 #include "model/totals.h"
 
 static bool text_fits(const char *text, size_t size, const struct patch_file *changed) {
-  struct source source = source_split(text, size);
+  struct lines source = lines_split(text, size);
   bool fits = patch_fits(changed, PATCH_NEW, &source);
-  source_free(&source);
+  lines_free(&source);
   return fits;
 }
 
-bool patched_file_fits(const struct covered_file *file, const struct patch_file *changed) {
+bool match_file_text(const struct covered_file *file, const struct patch_file *changed) {
   return file->text && text_fits(file->text, file->text_size, changed);
 }
 
@@ -88,12 +88,12 @@ static bool is_named_in(const struct patch *patch, const struct coverage *covera
   return false;
 }
 
-struct patched_file patched_file_find(const struct coverage *coverage, const struct patch *patch,
-                                      const struct patch_file *changed) {
+struct file_match match_file(const struct coverage *coverage, const struct patch *patch,
+                             const struct patch_file *changed) {
   const char *name = changed->path[PATCH_NEW];
-  if (changed->submodule) return (struct patched_file){.suspect = file_in_folder(coverage, name)};
+  if (changed->submodule) return (struct file_match){.suspect = file_in_folder(coverage, name)};
   const struct covered_file *fitting = locate_patched(coverage, name), *suspect = NULL;
-  if (fitting) return (struct patched_file){.file = fitting};
+  if (fitting) return (struct file_match){.file = fitting};
   size_t fitting_count = 0;
   bool is_ambiguous = false;
   for (size_t i = 0; i < coverage->files.count; i++) {
@@ -101,12 +101,12 @@ struct patched_file patched_file_find(const struct coverage *coverage, const str
     bool is_likely = ends_alike(name, file->path);
     if (!is_likely && strcmp(basename(name), basename(file->path))) continue;
     if (is_named_in(patch, coverage, file)) continue;
-    bool fits = changed->lines.count && patched_file_fits(file, changed),
+    bool fits = changed->lines.count && match_file_text(file, changed),
          is_namesake = means_namesake(file, changed);
     if (fits) fitting = file, fitting_count++;
     is_ambiguous |= fits && (is_namesake || !is_likely);
     if ((fits || (!is_namesake && !suspect)) && items_are_present(file->items)) suspect = file;
   }
-  if (fitting_count == 1 && !is_ambiguous) return (struct patched_file){.file = fitting};
-  return (struct patched_file){.suspect = suspect};
+  if (fitting_count == 1 && !is_ambiguous) return (struct file_match){.file = fitting};
+  return (struct file_match){.suspect = suspect};
 }

@@ -11,7 +11,7 @@
 
 struct parser {
   const char *name;
-  struct source input;
+  struct lines input;
   uint32_t line; /* the next to read */
   struct patch *patch;
   bool in_git_header; /* between "diff --git" and the first hunk */
@@ -19,7 +19,7 @@ struct parser {
 };
 
 static struct span peek(const struct parser *parser, uint32_t ahead) {
-  return source_line(&parser->input, parser->line + ahead);
+  return lines_at(&parser->input, parser->line + ahead);
 }
 
 static bool skip(struct span *text, const char *prefix) {
@@ -237,7 +237,7 @@ bool patch_parse(const char *name, struct span text, struct patch *patch, struct
   end_lines_with_newlines(&patch->text);
   text = (struct span){must(patch->text.failed ? NULL : (char *)buffer_text(&patch->text)), patch->text.size};
 
-  struct parser parser = {name, source_split(text.bytes, text.size), 1, patch, .error = error};
+  struct parser parser = {name, lines_split(text.bytes, text.size), 1, patch, .error = error};
   bool ok = true;
   while (ok && parser.line <= parser.input.count) {
     if (span_starts_with(peek(&parser, 0), "@@"))
@@ -247,7 +247,7 @@ bool patch_parse(const char *name, struct span text, struct patch *patch, struct
     else
       read_other_line(&parser);
   }
-  source_free(&parser.input);
+  lines_free(&parser.input);
   if (ok && !patch->files.count && span_trim(text).size)
     return failure(error, "%s is not a unified diff; make one with \"git diff\" or \"diff -u\"", name);
   return ok;
@@ -282,14 +282,14 @@ bool patch_line_is_on(const struct patch_line *line, enum patch_side side) {
   return line->mark != (side == PATCH_OLD ? '+' : '-');
 }
 
-bool patch_fits(const struct patch_file *file, enum patch_side side, const struct source *source) {
+bool patch_fits(const struct patch_file *file, enum patch_side side, const struct lines *source) {
   for (size_t i = 0; i < file->lines.count; i++) {
     const struct patch_line *line = &file->lines.items[i];
     if (!patch_line_is_on(line, side)) continue;
     struct span text = line->text;
     if (line->number[side] == 1) skip(&text, "\xEF\xBB\xBF");
     if (line->number[side] > source->count ||
-        !span_equal(span_trim(text), span_trim(source_line(source, line->number[side]))))
+        !span_equal(span_trim(text), span_trim(lines_at(source, line->number[side]))))
       return false;
   }
   return true;

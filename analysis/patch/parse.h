@@ -38,7 +38,7 @@ void patch_free(struct patch *patch);
 bool patch_line_is_on(const struct patch_line *line, enum patch_side side);
 
 /* Whether every line that the patch shows of that side is in `source`, at its number. */
-bool patch_fits(const struct patch_file *file, enum patch_side side, const struct source *source);
+bool patch_fits(const struct patch_file *file, enum patch_side side, const struct lines *source);
 
 /* In a series of commits, another part of the patch that is about one of this part's paths; else NULL. */
 const struct patch_file *patch_other_change(const struct patch *patch, const struct patch_file *file);

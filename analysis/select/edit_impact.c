@@ -8,27 +8,27 @@
 #include "analysis/source/outline.h"
 #include "model/totals.h"
 
-struct site_of_edit {
+struct edit_context {
   struct items items;
-  const struct source *code;
+  const struct lines *code;
   uint32_t first, last; /* of the removed lines; for an insertion `last` is the line before `first` */
   struct span removed, added;
-  struct code_shape before, after;
+  struct outline before, after;
   const struct item *outer, *inner; /* the outermost and the innermost function that hold the edit */
 };
 
-static struct span lines_between(const struct source *code, uint32_t first, uint32_t last) {
+static struct span lines_between(const struct lines *code, uint32_t first, uint32_t last) {
   if (first > last || last > code->count) return (struct span){"", 0};
-  struct span from = source_line(code, first), to = source_line(code, last);
+  struct span from = lines_at(code, first), to = lines_at(code, last);
   return (struct span){from.bytes, (size_t)(to.bytes + to.size - from.bytes)};
 }
 
-static struct span code_line(const struct site_of_edit *edit, uint32_t line) {
-  return span_trim(source_line(edit->code, line));
+static struct span code_line(const struct edit_context *edit, uint32_t line) {
+  return span_trim(lines_at(edit->code, line));
 }
 
 /* The nearest line with code, at or beyond `line` in the direction of `step`. */
-static uint32_t nearest_code(const struct site_of_edit *edit, uint32_t line, int step) {
+static uint32_t nearest_code(const struct edit_context *edit, uint32_t line, int step) {
   while (line && line <= edit->code->count && !code_line(edit, line).size) line += (uint32_t)step;
   return line;
 }
@@ -37,16 +37,16 @@ static bool ends_in(struct span code, const char *bytes) {
   return code.size && code.bytes[code.size - 1] && strchr(bytes, code.bytes[code.size - 1]);
 }
 
-static bool statement_can_start_at(const struct site_of_edit *edit, uint32_t line) {
+static bool statement_can_start_at(const struct edit_context *edit, uint32_t line) {
   return ends_in(code_line(edit, nearest_code(edit, line - 1, -1)), ";{}:");
 }
 
-static bool holds(const struct item *item, const struct site_of_edit *edit) {
+static bool holds(const struct item *item, const struct edit_context *edit) {
   if (edit->last < edit->first) return item->line <= edit->last && edit->first <= item->last_line;
   return item->line <= edit->first && edit->last <= item->last_line;
 }
 
-static void find_functions(struct site_of_edit *edit) {
+static void find_functions(struct edit_context *edit) {
   FOR_ITEMS(item, edit->items) {
     if (item->line > edit->first) break;
     if (item->kind != ITEM_FUNCTION || !holds(item, edit)) continue;
@@ -57,14 +57,14 @@ static void find_functions(struct site_of_edit *edit) {
 }
 
 /* From the end of what comes before the function, so with any lines of specifiers, to the end of `line`. */
-static struct span head_up_to(const struct site_of_edit *edit, const struct item *function, uint32_t line) {
+static struct span head_up_to(const struct edit_context *edit, const struct item *function, uint32_t line) {
   uint32_t first = function->line;
   while (first > 1 && code_line(edit, first - 1).size && !statement_can_start_at(edit, first)) first--;
   return lines_between(edit->code, first, line);
 }
 
 /* Where the body opens: the first brace outside parentheses. One of a member's initialiser will do. */
-static const char *body_of(const struct site_of_edit *edit, const struct item *function) {
+static const char *body_of(const struct edit_context *edit, const struct item *function) {
   struct span text = lines_between(edit->code, function->line, function->last_line);
   int parentheses = 0;
   for (size_t i = 0; i < text.size; i++) {
@@ -74,8 +74,8 @@ static const char *body_of(const struct site_of_edit *edit, const struct item *f
   return NULL;
 }
 
-static bool keeps_head(const struct site_of_edit *edit, const char *body) {
-  struct span at = source_line(edit->code, edit->first);
+static bool keeps_head(const struct edit_context *edit, const char *body) {
+  struct span at = lines_at(edit->code, edit->first);
   if (!body || at.bytes > body) return body;
   if (body >= edit->removed.bytes + edit->removed.size || edit->last < edit->first) return false;
   struct span head = span_trim((struct span){at.bytes, (size_t)(body + 1 - at.bytes)});
@@ -83,27 +83,27 @@ static bool keeps_head(const struct site_of_edit *edit, const char *body) {
   return added.size >= head.size && !memcmp(added.bytes, head.bytes, head.size);
 }
 
-static bool may_run_at_compile_time(const struct site_of_edit *edit, const char *body) {
+static bool may_run_at_compile_time(const struct edit_context *edit, const char *body) {
   struct span head = head_up_to(edit, edit->outer, edit->outer->line);
   head.size = (size_t)(body - head.bytes);
   bool is_lambda = strstr(edit->outer->text, "{lambda("); /* they are constexpr without saying so */
-  return is_lambda || memmem(head.bytes, head.size, "CONSTEXPR", 9) || code_has_word(head, "constexpr") ||
-         code_has_word(head, "consteval") ||
-         (code_has_word(head, "auto") && !memmem(head.bytes, head.size, "->", 2));
+  return is_lambda || memmem(head.bytes, head.size, "CONSTEXPR", 9) || outline_has_word(head, "constexpr") ||
+         outline_has_word(head, "consteval") ||
+         (outline_has_word(head, "auto") && !memmem(head.bytes, head.size, "->", 2));
 }
 
-static bool keeps_braces(const struct site_of_edit *edit) {
-  const struct code_shape *before = &edit->before, *after = &edit->after;
+static bool keeps_braces(const struct edit_context *edit) {
+  const struct outline *before = &edit->before, *after = &edit->after;
   if (before->depth != after->depth) return false;
   if (!strcmp(buffer_text(&before->skeleton), buffer_text(&after->skeleton))) return true;
-  struct code_shape above = code_shape_of(lines_between(edit->code, edit->outer->line, edit->first - 1));
+  struct outline above = outline_of(lines_between(edit->code, edit->outer->line, edit->first - 1));
   buffer_free(&above.skeleton);
   if (above.depth + before->least_depth > 0 && above.depth + after->least_depth > 0) return true;
   return before->least_depth == after->least_depth &&
          before->blocks_at_least_depth == after->blocks_at_least_depth;
 }
 
-static const char *why_unbounded(const struct site_of_edit *edit) {
+static const char *why_unbounded(const struct edit_context *edit) {
   if (edit->before.has_directive || edit->after.has_directive ||
       ends_in(code_line(edit, edit->first - 1), "\\"))
     return "it changes a macro or another directive";
@@ -116,42 +116,42 @@ static const char *why_unbounded(const struct site_of_edit *edit) {
 }
 
 /* Adds the statements that lie on a line, and says whether one starts there or goes on there. */
-static bool add_statements(const struct site_of_edit *edit, uint32_t line, struct reach *reach) {
-  size_t count = reach->items.count;
+static bool add_statements(const struct edit_context *edit, uint32_t line, struct impact *impact) {
+  size_t count = impact->items.count;
   for (const struct item *item = items_on_line(edit->items, edit->inner->line).begin;
        item != edit->items.end && item->line <= line; item++) {
     bool is_head = item->line == edit->inner->line && item->line != line;
     if (item->kind == ITEM_LINE && !is_head && (item->line == line || line <= item->last_line))
-      LIST_ADD(&reach->items, item);
+      LIST_ADD(&impact->items, item);
   }
-  return reach->items.count > count;
+  return impact->items.count > count;
 }
 
 /* Whether all that pass the start of the line run a statement that starts on it. */
-static bool is_plain_statement(const struct site_of_edit *edit, uint32_t line) {
+static bool is_plain_statement(const struct edit_context *edit, uint32_t line) {
   struct span code = code_line(edit, line);
-  struct code_shape shape = code_shape_of(code);
-  buffer_free(&shape.skeleton);
-  return items_find_line(edit->items, line) && !shape.least_depth && !shape.acts_unrun &&
-         !code_starts_with_word(code, "else") && statement_can_start_at(edit, line);
+  struct outline outline = outline_of(code);
+  buffer_free(&outline.skeleton);
+  return items_find_line(edit->items, line) && !outline.least_depth && !outline.acts_unrun &&
+         !outline_starts_with_word(code, "else") && statement_can_start_at(edit, line);
 }
 
-static bool add_neighbour(const struct site_of_edit *edit, struct reach *reach) {
+static bool add_neighbour(const struct edit_context *edit, struct impact *impact) {
   uint32_t next = nearest_code(edit, edit->first, 1), previous = nearest_code(edit, edit->first - 1, -1);
-  if (is_plain_statement(edit, next)) return add_statements(edit, next, reach);
-  struct code_shape shape = code_shape_of(code_line(edit, previous));
-  buffer_free(&shape.skeleton);
-  return shape.is_whole && is_plain_statement(edit, previous) && add_statements(edit, previous, reach);
+  if (is_plain_statement(edit, next)) return add_statements(edit, next, impact);
+  struct outline outline = outline_of(code_line(edit, previous));
+  buffer_free(&outline.skeleton);
+  return outline.is_whole && is_plain_statement(edit, previous) && add_statements(edit, previous, impact);
 }
 
-static bool swaps_whole_statements(const struct site_of_edit *edit) {
+static bool swaps_whole_statements(const struct edit_context *edit) {
   struct span next = code_line(edit, nearest_code(edit, edit->last + 1, 1));
   return edit->before.is_whole && edit->after.is_whole && statement_can_start_at(edit, edit->first) &&
-         !code_starts_with_word(next, "else");
+         !outline_starts_with_word(next, "else");
 }
 
 /* The function around a lambda or a local class can evaluate it at compile time, or use its result's type. */
-static bool is_in_local_function(const struct site_of_edit *edit) {
+static bool is_in_local_function(const struct edit_context *edit) {
   FOR_ITEMS(item, edit->items) {
     if (item->line > edit->last) break;
     bool is_outer = item->line == edit->outer->line && item->last_line == edit->outer->last_line;
@@ -163,58 +163,59 @@ static bool is_in_local_function(const struct site_of_edit *edit) {
 }
 
 /* Whether a jump to a later label can pass over a declaration in the edit, and still use what it declares. */
-static bool declares_for_later_label(const struct site_of_edit *edit) {
+static bool declares_for_later_label(const struct edit_context *edit) {
   uint32_t first = edit->first;
   while (first > edit->outer->line && !statement_can_start_at(edit, first)) first--;
-  struct code_shape whole = code_shape_of(lines_between(edit->code, first, edit->last));
+  struct outline whole = outline_of(lines_between(edit->code, first, edit->last));
   buffer_free(&whole.skeleton);
   if (whole.declares_above_label || edit->after.declares_above_label) return true;
   return (whole.may_declare || edit->after.may_declare) &&
-         code_has_label_in_block(lines_between(edit->code, edit->last + 1, edit->outer->last_line),
-                                 whole.depth - whole.least_depth);
+         outline_has_label_in_block(lines_between(edit->code, edit->last + 1, edit->outer->last_line),
+                                    whole.depth - whole.least_depth);
 }
 
-static bool add_own_statements(const struct site_of_edit *edit, struct reach *reach) {
+static bool add_own_statements(const struct edit_context *edit, struct impact *impact) {
   if (is_in_local_function(edit) || declares_for_later_label(edit)) return false;
   if (edit->before.acts_unrun || edit->after.acts_unrun) return false;
   bool whole = swaps_whole_statements(edit);
-  if (!span_trim(edit->removed).size) return whole && add_neighbour(edit, reach);
+  if (!span_trim(edit->removed).size) return whole && add_neighbour(edit, impact);
   if (!whole && strcmp(buffer_text(&edit->before.skeleton), buffer_text(&edit->after.skeleton))) return false;
   for (uint32_t line = edit->first; line <= edit->last; line++) {
     struct span code = code_line(edit, line);
-    bool is_bare = !code.size || (whole && reach->items.count && span_equal(code, (struct span){"}", 1}));
-    if (!add_statements(edit, line, reach) && !is_bare) return false;
+    bool is_bare = !code.size || (whole && impact->items.count && span_equal(code, (struct span){"}", 1}));
+    if (!add_statements(edit, line, impact) && !is_bare) return false;
   }
   return true;
 }
 
-static void add_functions(const struct site_of_edit *edit, struct reach *reach) {
+static void add_functions(const struct edit_context *edit, struct impact *impact) {
   FOR_ITEMS(item, edit->items) {
     if (item->kind == ITEM_FUNCTION && item->line >= edit->outer->line &&
         item->line <= edit->outer->last_line)
-      LIST_ADD(&reach->items, item);
+      LIST_ADD(&impact->items, item);
   }
 }
 
-struct reach reach_of(struct items items, const struct source *code, const struct edit *change) {
+struct impact edit_impact(struct items items, const struct lines *code, const struct line_edit *change) {
   char *added = must_calloc(change->added.size + 1, 1);
   memcpy(added, change->added.bytes, change->added.size);
-  bool is_closed = code_blank(added, change->added.size);
-  struct site_of_edit edit = {items, code, change->first, change->first + change->removed - 1,
+  bool is_closed = outline_blank(added, change->added.size);
+  struct edit_context edit = {items, code, change->first, change->first + change->removed - 1,
                               .added = {added, change->added.size}};
   edit.removed = lines_between(code, edit.first, edit.last);
-  edit.before = code_shape_of(edit.removed);
-  edit.after = code_shape_of(edit.added);
+  edit.before = outline_of(edit.removed);
+  edit.after = outline_of(edit.added);
   find_functions(&edit);
 
-  struct reach reach = {.widened = is_closed ? why_unbounded(&edit) : "it leaves a comment or a string open"};
-  reach.unbounded = reach.widened;
-  if (!reach.unbounded && !add_own_statements(&edit, &reach)) {
-    add_functions(&edit, &reach);
-    reach.widened = "no single statement's probe describes it";
+  struct impact impact = {.widened =
+                              is_closed ? why_unbounded(&edit) : "it leaves a comment or a string open"};
+  impact.unbounded = impact.widened;
+  if (!reach.unbounded && !add_own_statements(&edit, &impact)) {
+    add_functions(&edit, &impact);
+    impact.widened = "no single statement's probe describes it";
   }
   buffer_free(&edit.before.skeleton);
   buffer_free(&edit.after.skeleton);
   free(added);
-  return reach;
+  return impact;
 }

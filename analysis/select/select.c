@@ -22,7 +22,7 @@ struct patched {
   const struct patch_file *changed;
   const struct covered_file *file;
   enum patch_side built; /* the side of the patch that the run was built from */
-  struct source code;
+  struct lines code;
 };
 
 static void choose_all(struct selector *selector, const char *path, uint32_t line, const char *reason) {
@@ -44,23 +44,23 @@ static const char *want(struct selector *selector, const struct item *item) {
 }
 
 static void select_for_edit(struct selector *selector, const struct patched *patched,
-                            const struct edit *edit) {
-  struct reach reach = reach_of(patched->file->items, &patched->code, edit);
-  const char *unknown = reach.unbounded ? reach.widened : NULL;
-  for (size_t i = 0; !unknown && i < reach.items.count; i++) unknown = want(selector, reach.items.items[i]);
+                            const struct line_edit *edit) {
+  struct impact impact = edit_impact(patched->file->items, &patched->code, edit);
+  const char *unknown = impact.unbounded ? impact.widened : NULL;
+  for (size_t i = 0; !unknown && i < impact.items.count; i++) unknown = want(selector, impact.items.items[i]);
   if (unknown)
     choose_all(selector, patched->file->path, edit->first, unknown);
-  else if (reach.widened)
+  else if (impact.widened)
     LIST_ADD(&selector->selection.reasons,
              must_printf("%s:%u: %s, so the tests of its whole function are chosen", patched->file->path,
-                         edit->first, reach.widened));
-  free(reach.items.items);
+                         edit->first, impact.widened));
+  free(impact.items.items);
 }
 
 /* An edit is a run of changed lines with no gap. Returns the index after it. */
 static size_t select_from_line(struct selector *selector, const struct patched *patched, size_t at) {
   const struct patch_line *lines = patched->changed->lines.items;
-  struct edit edit = {.first = lines[at].number[patched->built]};
+  struct line_edit edit = {.first = lines[at].number[patched->built]};
   struct buffer added = {0};
   for (; at < patched->changed->lines.count && lines[at].mark != ' '; at++) {
     if (lines[at].number[patched->built] != edit.first + edit.removed) break;
@@ -79,25 +79,25 @@ static void select_for_edits(struct selector *selector, struct patched *patched)
   const struct covered_file *file = patched->file;
   char *code = must_calloc(file->text_size + 1, 1);
   memcpy(code, file->text, file->text_size);
-  code_blank(code, file->text_size);
-  patched->code = source_split(code, file->text_size);
+  outline_blank(code, file->text_size);
+  patched->code = lines_split(code, file->text_size);
   for (size_t at = 0; at < patched->changed->lines.count;)
     at = patched->changed->lines.items[at].mark == ' ' ? at + 1 : select_from_line(selector, patched, at);
-  source_free(&patched->code);
+  lines_free(&patched->code);
   free(code);
 }
 
 /* A run is usually of the code before the patch, but one of the code after it serves as well. An insertion
  * with little context can fit both, and then both count. */
 static bool select_for_fitting_sides(struct selector *selector, struct patched *patched) {
-  struct source source = source_split(patched->file->text, patched->file->text_size);
+  struct lines source = lines_split(patched->file->text, patched->file->text_size);
   bool fitted = false;
   for (patched->built = PATCH_OLD; patched->built <= PATCH_NEW; patched->built++) {
     if (!patch_fits(patched->changed, patched->built, &source)) continue;
     select_for_edits(selector, patched);
     fitted = true;
   }
-  source_free(&source);
+  lines_free(&source);
   return fitted;
 }
 

@@ -16,19 +16,19 @@ static char *joined(const char *folder, const char *path) {
 
 /* Keeps the best place so far, and of equally good ones the first. */
 static void try_place(struct coverage *coverage, struct covered_file *file, const char *folder,
-                      const char *path, enum presence least) {
-  if (file->presence == SOURCE_CURRENT) return;
+                      const char *path, enum source_status least) {
+  if (file->status == SOURCE_CURRENT) return;
   char *place = joined(folder, path);
   struct buffer text = {0};
   struct error ignored;
-  enum presence presence = SOURCE_MISSING;
+  enum source_status status = SOURCE_MISSING;
   if (file_is_regular(place) && file_read(place, &text, &ignored))
-    presence = hash_bytes(buffer_text(&text), text.size) == file->hash ? SOURCE_CURRENT : SOURCE_CHANGED;
-  if (presence >= least && (presence > file->presence || !file->location)) {
-    file->presence = presence;
+    status = hash_bytes(buffer_text(&text), text.size) == file->hash ? SOURCE_CURRENT : SOURCE_CHANGED;
+  if (status >= least && (status > file->status || !file->location)) {
+    file->status = status;
     file->location = allocations_keep_text(&coverage->owned, place);
   }
-  if (presence == SOURCE_CURRENT && !file->text) {
+  if (status == SOURCE_CURRENT && !file->text) {
     file->text = allocations_keep(&coverage->owned, text.data);
     file->text_size = text.size;
     text.data = NULL;
@@ -38,7 +38,7 @@ static void try_place(struct coverage *coverage, struct covered_file *file, cons
 }
 
 static void try_here_and_above(struct coverage *coverage, struct covered_file *file, const char *here,
-                               enum presence least) {
+                               enum source_status least) {
   char *folder = must_strdup(here);
   for (char *slash; (slash = strrchr(folder, '/')); *slash = 0)
     try_place(coverage, file, folder, file->path, least);
@@ -55,7 +55,7 @@ static void locate(struct coverage *coverage, struct covered_file *file, const c
   } else {
     try_here_and_above(coverage, file, here, SOURCE_CURRENT);
     try_place(coverage, file, *file->root ? file->root : here, file->path, SOURCE_MISSING);
-    if (file->presence == SOURCE_MISSING) try_here_and_above(coverage, file, here, SOURCE_CHANGED);
+    if (file->status == SOURCE_MISSING) try_here_and_above(coverage, file, here, SOURCE_CHANGED);
   }
 }
 
@@ -74,8 +74,8 @@ void locate_sources(struct coverage *coverage, const char *root) {
 }
 
 const char *locate_trouble(const struct covered_file *file) {
-  if (file->presence == SOURCE_CURRENT) return NULL;
-  return file->presence == SOURCE_CHANGED ? "has changed since it was built" : "is missing";
+  if (file->status == SOURCE_CURRENT) return NULL;
+  return file->status == SOURCE_CHANGED ? "has changed since it was built" : "is missing";
 }
 
 static bool starts_name(const char *path, size_t at) {
@@ -99,17 +99,17 @@ static size_t kinship(const char *path, const char *other) {
   return folders - 1;
 }
 
-enum whereabouts locate_in_tree(const struct coverage *coverage, const char *path, char **place) {
+enum file_presence locate_in_tree(const struct coverage *coverage, const char *path, char **place) {
   *place = NULL;
   size_t nearest = 1;
   for (size_t i = 0; i < coverage->files.count; i++) {
     size_t own = kinship(path, coverage->files.items[i].path);
     if (own > nearest) nearest = own;
   }
-  enum whereabouts found = TREE_NOT_FOUND;
+  enum file_presence found = TREE_NOT_FOUND;
   for (size_t i = 0; i < coverage->files.count && found != FILE_IN_TREE; i++) {
     const struct covered_file *file = &coverage->files.items[i];
-    if (file->presence == SOURCE_MISSING || kinship(path, file->path) != nearest) continue;
+    if (file->status == SOURCE_MISSING || kinship(path, file->path) != nearest) continue;
     char *moved = locate_moved_along(path, file->path, file->location);
     if (!moved) continue;
     found = file_is_regular(moved) ? FILE_IN_TREE : FILE_NOT_IN_TREE;

@@ -3,18 +3,18 @@
 
 #include "store/read/coverage.h"
 
-/* Sets each file's `presence` and `location`. `root` may be NULL. */
+/* Sets each file's `status` and `location`. `root` may be NULL. */
 void locate_sources(struct coverage *coverage, const char *root);
 void locate_source(struct coverage *coverage, const struct covered_file *file); /* one of its files */
 
 /* A phrase like "has changed since it was built", or NULL if the file is current. */
 const char *locate_trouble(const struct covered_file *file);
 
-enum whereabouts { FILE_IN_TREE, FILE_NOT_IN_TREE, TREE_NOT_FOUND };
+enum file_presence { FILE_IN_TREE, FILE_NOT_IN_TREE, TREE_NOT_FOUND };
 
 /* Whether the tree in which the run's located sources lie now has a file of this stored path. `*place` is
  * where that would be, or NULL if there is no such tree; the caller frees it. */
-enum whereabouts locate_in_tree(const struct coverage *coverage, const char *path, char **place);
+enum file_presence locate_in_tree(const struct coverage *coverage, const char *path, char **place);
 
 /* What becomes of `path` in the move that took `from` to `to`; NULL if it lies outside the folder that moved.
  * The caller frees it. */

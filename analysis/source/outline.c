@@ -81,26 +81,26 @@ static bool blank(char *text, size_t size, bool literals_too) {
   return true;
 }
 
-bool code_blank(char *text, size_t size) {
+bool outline_blank(char *text, size_t size) {
   return blank(text, size, true);
 }
 
-struct source code_without_comments(const struct source *source, char **text) {
+struct lines outline_without_comments(const struct lines *source, char **text) {
   struct buffer copy = {0};
   for (uint32_t line = 1; line <= source->count; line++) {
-    buffer_add(&copy, source->lines[line - 1].bytes, source->lines[line - 1].size);
+    buffer_add(&copy, source->items[line - 1].bytes, source->items[line - 1].size);
     buffer_add_text(&copy, "\n");
   }
   *text = must(copy.failed ? NULL : copy.data ? copy.data : must_strdup(""));
   blank(*text, copy.size, false);
-  return source_split(*text, copy.size);
+  return lines_split(*text, copy.size);
 }
 
-static void note_brace(struct code_shape *shape, struct span token) {
-  if (is(token, "{") && shape->depth++ == shape->least_depth) shape->blocks_at_least_depth++;
-  if (is(token, "}") && --shape->depth < shape->least_depth) {
-    shape->least_depth = shape->depth;
-    shape->blocks_at_least_depth = 0;
+static void note_brace(struct outline *outline, struct span token) {
+  if (is(token, "{") && outline->depth++ == outline->least_depth) outline->blocks_at_least_depth++;
+  if (is(token, "}") && --outline->depth < outline->least_depth) {
+    outline->least_depth = outline->depth;
+    outline->blocks_at_least_depth = 0;
   }
 }
 
@@ -136,34 +136,34 @@ static bool may_declare(struct span first, struct span rest) {
   return !next.size || is_word_byte(next.bytes[0]);
 }
 
-struct code_shape code_shape_of(struct span code) {
+struct outline outline_of(struct span code) {
   static const char *const steering[] = {"{",     "}",  ";",      "if",  "else",  "for",
                                          "while", "do", "switch", "try", "catch", NULL};
   static const char *const continuing[] = {"else", "catch", NULL};
   static const char *const declaring[] = {"static",  "extern", "__shared__", "thread_local",
                                           "typedef", "using",  "constexpr",  "struct",
                                           "class",   "enum",   "union",      NULL};
-  struct code_shape shape = {0};
+  struct outline outline = {0};
   struct span previous = {";", 1}, next = take_token(&code);
   bool in_label = false, is_entered = is_one_of(next, continuing);
   for (struct span token = next; token.size; previous = token, token = next) {
-    shape.may_declare |= ends_statement(previous) && may_declare(token, code);
+    outline.may_declare |= ends_statement(previous) && may_declare(token, code);
     next = take_token(&code);
     if (starts_label(previous, token, next)) in_label = is_entered = true;
-    shape.declares_above_label |= in_label && shape.may_declare;
+    outline.declares_above_label |= in_label && outline.may_declare;
     if (in_label || is_one_of(token, steering))
-      buffer_printf(&shape.skeleton, "%.*s ", (int)token.size, token.bytes);
+      buffer_printf(&outline.skeleton, "%.*s ", (int)token.size, token.bytes);
     if (is(token, ":")) in_label = false;
-    note_brace(&shape, token);
-    shape.has_directive |= is(token, "\\") || (is(token, "#") && !is(next, "pragma"));
-    shape.acts_unrun |= is(token, "#") || is_one_of(token, declaring);
+    note_brace(&outline, token);
+    outline.has_directive |= is(token, "\\") || (is(token, "#") && !is(next, "pragma"));
+    outline.acts_unrun |= is(token, "#") || is_one_of(token, declaring);
   }
-  shape.is_whole =
-      !is_entered && !shape.depth && !shape.least_depth && (is(previous, ";") || is(previous, "}"));
-  return shape;
+  outline.is_whole =
+      !is_entered && !outline.depth && !outline.least_depth && (is(previous, ";") || is(previous, "}"));
+  return outline;
 }
 
-bool code_has_label_in_block(struct span code, int depth) {
+bool outline_has_label_in_block(struct span code, int depth) {
   bool has_own_switch = false;
   struct span previous = {";", 1}, next = take_token(&code);
   for (struct span token = next; token.size && depth >= 0; previous = token, token = next) {
@@ -176,12 +176,12 @@ bool code_has_label_in_block(struct span code, int depth) {
   return false;
 }
 
-bool code_has_word(struct span code, const char *word) {
+bool outline_has_word(struct span code, const char *word) {
   for (struct span token; (token = take_token(&code)).size;)
     if (is(token, word)) return true;
   return false;
 }
 
-bool code_starts_with_word(struct span code, const char *word) {
+bool outline_starts_with_word(struct span code, const char *word) {
   return is(take_token(&code), word);
 }

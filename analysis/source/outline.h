@@ -1,4 +1,4 @@
-/* Just enough reading of C++ to tell how far an edit can reach. */
+/* Just enough reading of C++ to tell how far an edit can impact. */
 #pragma once
 
 #include "common/buffer.h"
@@ -6,12 +6,12 @@
 
 /* Overwrites comments, and what is inside literals, with spaces. False if a comment or a raw string is open
  * at the end. */
-bool code_blank(char *text, size_t size);
+bool outline_blank(char *text, size_t size);
 
 /* The same lines, with spaces for comments. The caller frees them, and `*text`, which they point into. */
-struct source code_without_comments(const struct source *source, char **text);
+struct lines outline_without_comments(const struct lines *source, char **text);
 
-struct code_shape {
+struct outline {
   struct buffer skeleton; /* braces, semicolons, labels and the keywords that steer control, in order */
   int depth, least_depth; /* of braces: at the end, and the lowest on the way */
   int blocks_at_least_depth;
@@ -22,11 +22,11 @@ struct code_shape {
   bool declares_above_label;
 };
 
-/* `code` has been through code_blank. The caller frees the skeleton. */
-struct code_shape code_shape_of(struct span code);
+/* `code` has been through outline_blank. The caller frees the skeleton. */
+struct outline outline_of(struct span code);
 
 /* Whether control can jump into the rest of a block. `code` starts `depth` blocks further in. */
-bool code_has_label_in_block(struct span code, int depth);
+bool outline_has_label_in_block(struct span code, int depth);
 
-bool code_has_word(struct span code, const char *word);
-bool code_starts_with_word(struct span code, const char *word);
+bool outline_has_word(struct span code, const char *word);
+bool outline_starts_with_word(struct span code, const char *word);

@@ -12,7 +12,7 @@ static bool search(binary_list *binaries, char **paths) {
   for (; *paths; paths++) {
     struct error error;
     size_t before = binaries->count;
-    if (!binaries_search(binaries, *paths, &error)) {
+    if (!add_search(binaries, *paths, &error)) {
       complain("%s", error.message);
       return false;
     }
@@ -46,7 +46,7 @@ static int add_binaries(struct database *database, const char *wanted, const bin
   struct progress progress = {.what = "adding binaries"};
   unloaded_begin(&unloaded, database, run);
   for (size_t i = 0; i < binaries->count; i++) {
-    const struct binary *binary = &binaries->items[i];
+    const struct found_binary *binary = &binaries->items[i];
     progress_update(&progress, i, binaries->count);
     unloaded_add(&unloaded, binary->path, binary->units.items, binary->units.count);
   }
@@ -79,7 +79,7 @@ static int add(int argc, char **argv) {
       search(&binaries, argv + first) ? options_open_database(path, DATABASE_CREATE) : NULL;
   int status = database ? add_binaries(database, wanted, &binaries) : STATUS_ERROR;
   database_close(database);
-  binaries_free(&binaries);
+  add_search_free(&binaries);
   return status;
 }
 

@@ -10,7 +10,7 @@
 #include "store/read/history.h"
 #include "store/read/origins.h"
 
-struct request {
+struct diff_request {
   const char *database, *base, *new, *output;
   void (*write)(const struct diff *diff, FILE *out);
   bool allow_incomplete, allow_first;
@@ -18,10 +18,10 @@ struct request {
   struct scope scope;
 };
 
-static bool parse(int argc, char **argv, struct request *request) {
+static bool parse(int argc, char **argv, struct diff_request *request) {
   static const char *const formats[] = {"text", "json", "markdown", NULL};
-  static void (*const writers[])(const struct diff *, FILE *) = {changes_text, changes_json,
-                                                                 changes_markdown};
+  static void (*const writers[])(const struct diff *, FILE *) = {diff_write_text, diff_write_json,
+                                                                 diff_write_markdown};
   const char *format = "text";
   const struct option_spec options[] = {
       OPTION_DB(&request->database),
@@ -60,7 +60,7 @@ struct base {
 };
 
 /* Merging joins the labels of shards, so a run that lost one has labels of its own. */
-static bool find_base(struct database *database, const struct request *request, const struct run *new,
+static bool find_base(struct database *database, const struct diff_request *request, const struct run *new,
                       struct base *base) {
   if (request->base) return options_find_run(database, request->base, &base->id);
   struct error error;
@@ -113,7 +113,7 @@ static bool is_trustworthy(const struct diff *diff) {
   return !doubt;
 }
 
-static int write_diff(struct database *database, const struct request *request, const struct base *base,
+static int write_diff(struct database *database, const struct diff_request *request, const struct base *base,
                       struct diff *diff) {
   struct error error;
   if (!diff_name_tests(database, diff, &error)) return command_failed(&error);
@@ -127,7 +127,7 @@ static int write_diff(struct database *database, const struct request *request, 
   return trusted && !diff_has_losses(diff) ? STATUS_OK : STATUS_GATE_FAILED;
 }
 
-static int compare(struct database *database, const struct request *request, struct coverage *base,
+static int compare(struct database *database, const struct diff_request *request, struct coverage *base,
                    struct coverage *new) {
   const char *root = request->scope_options.root;
   int64_t id;
@@ -139,15 +139,15 @@ static int compare(struct database *database, const struct request *request, str
   if (!read_located(database, found.id, root, base) || !apply_scope(new, &request->scope))
     return STATUS_ERROR;
   explain_if_empty(new);
-  narrow_to_scope(base, &request->scope);
-  struct diff diff = diff_make(base, new, tree_of_run);
+  filter_by_scope(base, &request->scope);
+  struct diff diff = diff_make(base, new, git_lookup);
   int status = write_diff(database, request, &found, &diff);
   diff_free(&diff);
   return status;
 }
 
 static int run(int argc, char **argv) {
-  struct request request = {0};
+  struct diff_request request = {0};
   struct coverage base = {0}, new = {0};
   struct database *database =
       parse(argc, argv, &request) ? options_open_database(request.database, DATABASE_EXISTING) : NULL;

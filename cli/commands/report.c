@@ -9,11 +9,11 @@
 #include "cli/reports/shared.h"
 #include "model/threshold.h"
 
-enum format { FORMAT_TEXT, FORMAT_LCOV, FORMAT_COBERTURA, FORMAT_JSON, FORMAT_HTML };
+enum report_format { FORMAT_TEXT, FORMAT_LCOV, FORMAT_COBERTURA, FORMAT_JSON, FORMAT_HTML };
 
-struct request {
+struct report_request {
   const char *database, *run, *output, *patch, *fail_under;
-  enum format format;
+  enum report_format format;
   bool annotate, allow_incomplete;
   struct scope_options scope_options;
   struct scope scope;
@@ -21,7 +21,7 @@ struct request {
   struct threshold threshold;
 };
 
-static bool check_request(struct request *request) {
+static bool check_request(struct report_request *request) {
   const char *fault = NULL;
   if (request->fail_under && !threshold_parse(request->fail_under, &request->threshold)) {
     complain("--fail-under needs a percentage from 0 to 100, like 87.5, not \"%s\"", request->fail_under);
@@ -39,7 +39,7 @@ static bool check_request(struct request *request) {
   return !fault;
 }
 
-static bool parse(int argc, char **argv, struct request *request) {
+static bool parse(int argc, char **argv, struct report_request *request) {
   static const char *const formats[] = {"text", "lcov", "cobertura", "json", "html", NULL};
   const char *format = "text", *launch = NULL;
   const struct option_spec options[] = {
@@ -78,7 +78,7 @@ static bool parse(int argc, char **argv, struct request *request) {
   return check_request(request);
 }
 
-static bool find_run(struct database *database, const struct request *request, int64_t *run) {
+static bool find_run(struct database *database, const struct report_request *request, int64_t *run) {
   struct error error;
   if (request->run || !request->filter.launch) return options_find_run(database, request->run, run);
   if (launch_run(database, request->filter.launch, run, &error)) return true;
@@ -86,7 +86,7 @@ static bool find_run(struct database *database, const struct request *request, i
   return false;
 }
 
-static bool picks_tests(const struct request *request) {
+static bool picks_tests(const struct report_request *request) {
   return request->filter.test || filter_picks_launches(&request->filter);
 }
 
@@ -94,7 +94,7 @@ static void add_limit(struct buffer *out, const char *what, const char *value) {
   if (value) buffer_printf(out, "%s%s %s", out->size ? "; " : "", what, value);
 }
 
-static void describe_narrowing(struct buffer *out, const struct request *request) {
+static void describe_narrowing(struct buffer *out, const struct report_request *request) {
   if (request->filter.launch) buffer_printf(out, "launch %" PRId64, request->filter.launch);
   add_limit(out, "tests", request->filter.test);
   add_limit(out, "kernels", request->filter.kernel);
@@ -108,27 +108,28 @@ static void describe_narrowing(struct buffer *out, const struct request *request
             request->patch && !strcmp(request->patch, "-") ? "the patch" : request->patch);
 }
 
-static bool read_activity(struct database *database, const struct request *request, struct coverage *coverage,
-                          struct activity *activity, struct error *error) {
+static bool read_activity(struct database *database, const struct report_request *request,
+                          struct coverage *coverage, struct activity *activity, struct error *error) {
   bool is_html = request->format == FORMAT_HTML;
   if (!is_html && !picks_tests(request)) return true;
   if (!activity_read(database, coverage, &request->filter, is_html ? ACTIVITY_LAUNCHES : ACTIVITY_TESTS,
                      activity, error))
     return false;
-  if (picks_tests(request)) narrow_to_tests(coverage, activity);
+  if (picks_tests(request)) filter_by_tests(coverage, activity);
   return !request->filter.arch || coverage_keep_arch(database, coverage, request->filter.arch, error);
 }
 
-static bool apply_patch(const struct request *request, struct coverage *coverage, struct error *error) {
+static bool apply_patch(const struct report_request *request, struct coverage *coverage,
+                        struct error *error) {
   if (!request->patch) return true;
   struct patch patch;
   bool ok =
-      patch_read(request->patch, &patch, error) && narrow_to_patch(coverage, &request->scope, &patch, error);
+      patch_read(request->patch, &patch, error) && filter_by_patch(coverage, &request->scope, &patch, error);
   patch_free(&patch);
   return ok;
 }
 
-static bool write_stream(const struct database *database, const struct request *request,
+static bool write_stream(const struct database *database, const struct report_request *request,
                          const struct report *report) {
   static void (*const writers[])(const struct report *, FILE *) = {report_text, report_lcov, report_cobertura,
                                                                    report_json};
@@ -139,7 +140,8 @@ static bool write_stream(const struct database *database, const struct request *
 }
 
 /* A patch that changes no line that counts passes, provided that the run measured something. */
-static bool passes_gate(const struct request *request, const struct coverage *coverage, bool run_measured) {
+static bool passes_gate(const struct report_request *request, const struct coverage *coverage,
+                        bool run_measured) {
   struct tally lines = totals_of_coverage(coverage).of[ITEM_LINE][SIDE_EITHER];
   if (!threshold_is_met(request->threshold, lines)) {
     complain("the gate fails: %" PRIu64 " of %" PRIu64
@@ -158,8 +160,8 @@ static bool passes_gate(const struct request *request, const struct coverage *co
   return false;
 }
 
-static int report_run(struct database *database, const struct request *request, struct coverage *coverage,
-                      struct activity *activity) {
+static int report_run(struct database *database, const struct report_request *request,
+                      struct coverage *coverage, struct activity *activity) {
   struct error error;
   if (!read_activity(database, request, coverage, activity, &error)) return command_failed(&error);
   if (!apply_scope(coverage, &request->scope)) return STATUS_ERROR;
@@ -182,7 +184,7 @@ static int report_run(struct database *database, const struct request *request, 
 }
 
 static int run(int argc, char **argv) {
-  struct request request = {0};
+  struct report_request request = {0};
   struct coverage coverage = {0};
   struct activity activity = {0};
   struct database *database =

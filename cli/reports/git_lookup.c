@@ -33,26 +33,26 @@ static bool is_at(const char *folder, const struct run *run) {
 }
 
 /* Only the disk knows of a file that git does not track, and a dirty run may have lacked one that it does. */
-static enum whereabouts ask_commits(const struct diff *diff, const char *checkout, const char *path,
-                                    enum whereabouts now, struct buffer *text) {
+static enum file_presence ask_commits(const struct diff *diff, const char *checkout, const char *path,
+                                      enum file_presence now, struct buffer *text) {
   bool was_dirty = diff->new->run.dirty;
   if (commit_has(checkout, diff->new->run.commit, path, was_dirty ? NULL : text))
     return was_dirty && now != FILE_IN_TREE ? TREE_NOT_FOUND : FILE_IN_TREE;
   return commit_has(checkout, diff->base->run.commit, path, NULL) ? FILE_NOT_IN_TREE : now;
 }
 
-static enum whereabouts ask_disk(const char *place, enum whereabouts now, struct buffer *text) {
+static enum file_presence ask_disk(const char *place, enum file_presence now, struct buffer *text) {
   struct error ignored;
   if (now == FILE_IN_TREE && !file_read(place, text, &ignored)) buffer_free(text);
   return now;
 }
 
-enum whereabouts tree_of_run(const struct diff *diff, const char *place, enum whereabouts now,
-                             struct buffer *text) {
+enum file_presence git_lookup(const struct diff *diff, const char *place, enum file_presence now,
+                              struct buffer *text) {
   const struct run *run = &diff->new->run;
   if (!*run->commit) return ask_disk(place, now, text);
   char *folder = must_strdup(place), *here = realpath(".", NULL);
-  enum whereabouts then = now;
+  enum file_presence then = now;
   for (char *slash; (slash = strrchr(folder, '/')) && slash != folder;) {
     *slash = 0;
     if (!is_checkout(folder)) continue;

@@ -3,4 +3,4 @@
 
 #include "analysis/diff/diff.h"
 
-tree_historian tree_of_run;
+tree_lookup git_lookup;

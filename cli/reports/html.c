@@ -8,8 +8,8 @@ static bool read_changes(struct database *database, const struct html_request *r
                          struct error *error) {
   if (!coverage_read(database, earlier, request->root, new, base, error)) return false;
   if (request->scope->include_count || request->scope->exclude_count) locate_sources(base, request->root);
-  narrow_to_scope(base, request->scope);
-  *diff = diff_make(base, new, tree_of_run);
+  filter_by_scope(base, request->scope);
+  *diff = diff_make(base, new, git_lookup);
   return diff_name_tests(database, diff, error);
 }
 

@@ -61,14 +61,14 @@ static bool has_items(const struct coverage *coverage) {
 bool apply_scope(struct coverage *coverage, const struct scope *scope) {
   struct scope files = *scope;
   files.side = SIDE_EITHER;
-  narrow_to_scope(coverage, &files);
+  filter_by_scope(coverage, &files);
   if (coverage->items.count && !has_items(coverage)) {
     complain("--include and --exclude leave nothing of run \"%s\", whose paths are like %s",
              coverage->run.name,
              coverage->files.count ? coverage->files.items[0].path : coverage->arrays.items[0].name);
     return false;
   }
-  narrow_to_scope(coverage, &(struct scope){.side = scope->side});
+  filter_by_scope(coverage, &(struct scope){.side = scope->side});
   return true;
 }
 

@@ -96,9 +96,9 @@ json_t *json_of_arrays(const struct coverage *coverage) {
   return arrays;
 }
 
-json_t *json_of_presence(const struct covered_file *file) {
+json_t *json_of_source_status(const struct covered_file *file) {
   static const char *const names[] = {"missing", "changed", "current"};
-  return json_string(names[file->presence]);
+  return json_string(names[file->status]);
 }
 
 void json_add_string(struct buffer *out, const char *bytes, size_t size) {

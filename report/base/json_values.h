@@ -17,7 +17,7 @@ json_t *json_of_totals(const struct totals *totals);
 json_t *json_of_problems(const struct coverage *coverage);
 json_t *json_of_causes(const struct coverage *coverage);
 json_t *json_of_arrays(const struct coverage *coverage);
-json_t *json_of_presence(const struct covered_file *file);
+json_t *json_of_source_status(const struct covered_file *file);
 
 /* Appends the bytes as a JSON string, escaped as by json_write. For source text it is several times faster.
  */

@@ -63,6 +63,6 @@ json_t *json_of_diff(const struct diff *diff, size_t most) {
                    json_of_paths(diff->vanished.items, diff->vanished.count));
 }
 
-void changes_json(const struct diff *diff, FILE *out) {
+void diff_write_json(const struct diff *diff, FILE *out) {
   json_write(json_of_diff(diff, SIZE_MAX), JSON_COMPACT, out);
 }

@@ -98,7 +98,7 @@ static void add_notes(struct buffer *out, const struct diff *diff) {
     add_note(&list, "Not compared", diff->uncompared.items[i],
              " has changed, and one of its texts is missing", "");
   for (size_t i = 0; i < diff->vanished.count; i++)
-    add_note(&list, "Not compared", diff->vanished.items[i], CHANGES_VANISHED, "");
+    add_note(&list, "Not compared", diff->vanished.items[i], DIFF_VANISHED, "");
   for (size_t i = 0; i < diff->deleted.count; i++) add_note(&list, "Deleted", diff->deleted.items[i], "", "");
   for (size_t i = 0; i < diff->renames.count; i++)
     add_note(&list, "Renamed", diff->renames.items[i].from, " is now ", diff->renames.items[i].to);
@@ -118,7 +118,7 @@ static void add_run(struct buffer *out, const char *role, const struct coverage 
   buffer_free(&run);
 }
 
-void changes_markdown(const struct diff *diff, FILE *out) {
+void diff_write_markdown(const struct diff *diff, FILE *out) {
   struct buffer text = {0};
   buffer_add_text(&text, "## Coverage\n\n**");
   change_describe_verdict(&text, diff);

@@ -36,7 +36,7 @@ static void print_files(const struct diff *diff, FILE *out) {
     print_line(out, COLOUR_YELLOW, "  %s has changed, and was not compared: one of its texts is missing",
                diff->uncompared.items[i]);
   for (size_t i = 0; i < diff->vanished.count; i++)
-    print_line(out, COLOUR_YELLOW, "  %s" CHANGES_VANISHED, diff->vanished.items[i]);
+    print_line(out, COLOUR_YELLOW, "  %s" DIFF_VANISHED, diff->vanished.items[i]);
 }
 
 static void print_totals(const struct diff *diff, FILE *out) {
@@ -54,7 +54,7 @@ static void print_totals(const struct diff *diff, FILE *out) {
   table_print(&table, out);
 }
 
-void changes_text(const struct diff *diff, FILE *out) {
+void diff_write_text(const struct diff *diff, FILE *out) {
   print_run("base", diff->base, out);
   print_run("new ", diff->new, out);
   for (size_t next = 0; next < diff->changes.count;) {

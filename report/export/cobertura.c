@@ -7,17 +7,17 @@
 
 enum { GITLAB_MOST_BYTES = 10 << 20 };
 
-struct counts {
+struct line_counts {
   size_t lines, covered, outcomes, taken;
 };
 
-struct class {
+struct xml_class {
   const struct covered_file *file;
   struct exported_file exported;
-  struct counts counts;
+  struct line_counts counts;
 };
 
-typedef LIST(struct class) class_list;
+typedef LIST(struct xml_class) class_list;
 
 /* XML 1.0 cannot hold most control characters, U+FFFE or U+FFFF, not even escaped. */
 static void add_escaped(struct buffer *out, const char *text) {
@@ -45,12 +45,12 @@ static double rate(size_t part, size_t whole) {
   return whole ? (double)part / (double)whole : 0;
 }
 
-static void add_rates(struct buffer *out, struct counts counts) {
+static void add_rates(struct buffer *out, struct line_counts counts) {
   buffer_printf(out, " line-rate=\"%.6g\" branch-rate=\"%.6g\" complexity=\"0\"",
                 rate(counts.covered, counts.lines), rate(counts.taken, counts.outcomes));
 }
 
-static void count_line(struct counts *counts, const struct exported_line *line) {
+static void count_line(struct line_counts *counts, const struct exported_line *line) {
   counts->lines++;
   counts->covered += line->covered;
   counts->outcomes += line->outcome_count;
@@ -80,7 +80,7 @@ static char *source_folder(const class_list *classes) {
   return must_strndup(first, shared + 1);
 }
 
-static void add_class(struct buffer *out, const struct class *class, const char *folder) {
+static void add_class(struct buffer *out, const struct xml_class *class, const char *folder) {
   struct buffer name = {0};
   size_t shared = shared_folders(folder, class->file->location) + 1;
   for (const char *at = folder + shared; *at; at++)
@@ -103,7 +103,7 @@ static void add_class(struct buffer *out, const struct class *class, const char 
   buffer_add_text(out, "</lines>\n</class>\n");
 }
 
-static void add_document(struct buffer *out, const class_list *classes, struct counts all) {
+static void add_document(struct buffer *out, const class_list *classes, struct line_counts all) {
   buffer_add_text(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<coverage");
   add_rates(out, all);
   buffer_printf(out,
@@ -124,11 +124,11 @@ static void add_document(struct buffer *out, const class_list *classes, struct c
 void report_cobertura(const struct report *report, FILE *out) {
   const struct coverage *coverage = report->coverage;
   class_list classes = {0};
-  struct counts all = {0};
+  struct line_counts all = {0};
   size_t dropped = 0;
   for (size_t i = 0; i < coverage->files.count; i++) {
-    struct class class = {&coverage->files.items[i], .exported = export_file(&coverage->files.items[i])};
-    bool changed = class.file->presence == SOURCE_CHANGED;
+    struct xml_class class = {&coverage->files.items[i], .exported = export_file(&coverage->files.items[i])};
+    bool changed = class.file->status == SOURCE_CHANGED;
     if (class.exported.lines.count) export_note_trouble(class.file, "Cobertura", changed);
     if (changed || !class.exported.lines.count) {
       export_free(&class.exported);

@@ -23,13 +23,13 @@ static size_t indentation(struct span line) {
 }
 
 /* The decision of `} while (x);` lies past its statement's head, which is the `do` above it. */
-static const struct item *opening_do(struct items items, const struct source *source, uint32_t line) {
-  size_t depth = indentation(source_line(source, line));
+static const struct item *opening_do(struct items items, const struct lines *source, uint32_t line) {
+  size_t depth = indentation(lines_at(source, line));
   for (const struct item *item = items_on_line(items, line).begin; item != items.begin;) {
     item--;
     if (item->kind == ITEM_FUNCTION && item->last_line >= line) return NULL;
-    struct span code = source_line(source, item->line);
-    if (item->kind == ITEM_LINE && indentation(code) <= depth && code_has_word(code, "do")) return item;
+    struct span code = lines_at(source, item->line);
+    if (item->kind == ITEM_LINE && indentation(code) <= depth && outline_has_word(code, "do")) return item;
   }
   return NULL;
 }
@@ -43,7 +43,7 @@ static const struct item *head_of_function(struct items items, uint32_t line) {
   return NULL;
 }
 
-static void gather_outcomes(struct items items, const struct source *source, struct exported_file *exported) {
+static void gather_outcomes(struct items items, const struct lines *source, struct exported_file *exported) {
   FOR_ITEMS(item, items) {
     if (!item_is_outcome(item) || !is_measured(item)) continue;
     const struct item *statement = items_find_line(items, item->line);
@@ -58,11 +58,11 @@ static void gather_outcomes(struct items items, const struct source *source, str
 
 struct exported_file export_file(const struct covered_file *file) {
   struct exported_file exported = {0};
-  struct source source = source_split(file->text, file->text_size);
+  struct lines source = lines_split(file->text, file->text_size);
   gather_outcomes(file->items, &source, &exported);
   exported.dropped_outcomes = exported.outcomes.count;
   uint32_t last = file->text ? source.count : UINT32_MAX; /* #line can name lines that the file lacks */
-  source_free(&source);
+  lines_free(&source);
   size_t next = 0;
   FOR_ITEMS(item, file->items) {
     if (item->kind != ITEM_LINE || !is_measured(item) || !item->line || item->line > last) continue;

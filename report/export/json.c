@@ -26,8 +26,8 @@ static json_t *json_of_item(const struct item *item) {
 
 static json_t *json_of_file(const struct covered_file *file) {
   struct totals totals = totals_of(file->items);
-  json_t *object = json_pack("{so so so}", "path", json_of_text(file->path), "source", json_of_presence(file),
-                             "totals", json_of_totals(&totals));
+  json_t *object = json_pack("{so so so}", "path", json_of_text(file->path), "source",
+                             json_of_source_status(file), "totals", json_of_totals(&totals));
   for (enum item_kind kind = ITEM_LINE; kind <= ITEM_CONDITION; kind++) {
     json_t *list = json_array();
     FOR_ITEMS(item, file->items) {

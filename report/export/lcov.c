@@ -9,13 +9,13 @@
 #include "report/base/print.h"
 #include "report/export/export.h"
 
-struct function {
+struct lcov_function {
   char *name;
   uint32_t line;
   bool covered;
 };
 
-typedef LIST(struct function) function_list;
+typedef LIST(struct lcov_function) function_list;
 
 struct dropped {
   size_t functions, outcomes;
@@ -35,18 +35,18 @@ static char *plain_name(const char *text) {
 }
 
 static int by_line_and_name(const void *left, const void *right) {
-  const struct function *a = left, *b = right;
+  const struct lcov_function *a = left, *b = right;
   return a->line != b->line ? (a->line > b->line) - (a->line < b->line) : strcmp(a->name, b->name);
 }
 
 static int by_name_and_line(const void *left, const void *right) {
-  int order = strcmp(((const struct function *)left)->name, ((const struct function *)right)->name);
+  int order = strcmp(((const struct lcov_function *)left)->name, ((const struct lcov_function *)right)->name);
   return order ? order : by_line_and_name(left, right);
 }
 
 /* Overloads become name@line. */
 static void make_names_unique(function_list *functions) {
-  struct function *all = functions->items;
+  struct lcov_function *all = functions->items;
   qsort(all, functions->count, sizeof *all, by_name_and_line);
   for (size_t first = 0, end = 0; first < functions->count; first = end) {
     while (end < functions->count && !strcmp(all[end].name, all[first].name)) end++;
@@ -88,7 +88,7 @@ static function_list consistent_functions(struct items items, uint32_t last_line
       bool agrees =
           line_has_call || (state == STATE_MISSED && line_state <= STATE_MISSED && (is_lambda(item) || !ran));
       if (agrees)
-        LIST_ADD(&functions, (struct function){plain_name(item->text), number, state == STATE_COVERED});
+        LIST_ADD(&functions, (struct lcov_function){plain_name(item->text), number, state == STATE_COVERED});
       starts_function |= agrees && !is_lambda(item);
       dropped->functions += !agrees;
     }
@@ -144,7 +144,7 @@ static void write_lines(const struct exported_file *exported, struct dropped *dr
 
 static bool can_be_named(const struct covered_file *file) {
   export_note_trouble(file, "LCOV", true);
-  if (file->presence != SOURCE_CURRENT) return false;
+  if (file->status != SOURCE_CURRENT) return false;
   if (!strpbrk(file->location, "\r\n")) return true;
   print_line(stderr, COLOUR_RESET, "cucov: LCOV leaves out %s, since its path holds a line break",
              file->path);

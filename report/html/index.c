@@ -103,7 +103,7 @@ static json_t *json_of_files(const struct coverage *coverage) {
     struct totals totals = totals_of(file->items);
     json_array_append_new(
         files, json_pack("{sI so so so}", "id", (json_int_t)i, "path", json_of_text(file->path), "source",
-                         json_of_presence(file), "totals", json_of_totals(&totals)));
+                         json_of_source_status(file), "totals", json_of_totals(&totals)));
   }
   return files;
 }

@@ -66,15 +66,15 @@ void annotate_file(const struct covered_file *file, FILE *out) {
         file->text ? "The text that was built is shown." : "The text that was built is unknown; see --root.");
   if (!file->text) return;
   print_line(out, COLOUR_BOLD, "  line device host");
-  struct source source = source_split(file->text, file->text_size);
+  struct lines source = lines_split(file->text, file->text_size);
   const char *last_cause[SIDES] = {0};
   for (uint32_t number = 1; number <= source.count; number++) {
     const struct item *line = items_find_line(file->items, number);
     fprintf(out, "%6u", number);
     print_mark(out, line, SIDE_DEVICE);
     print_mark(out, line, SIDE_HOST);
-    print_code(out, source_line(&source, number));
+    print_code(out, lines_at(&source, number));
     print_remarks(out, file, number, last_cause);
   }
-  source_free(&source);
+  lines_free(&source);
 }

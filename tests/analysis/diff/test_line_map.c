@@ -8,19 +8,19 @@
 #include "tests/unit.h"
 
 static uint32_t *map_of(const char *before, const char *after) {
-  struct source old = source_split(before, strlen(before)), new = source_split(after, strlen(after));
+  struct lines old = lines_split(before, strlen(before)), new = lines_split(after, strlen(after));
   uint32_t *map = line_map(&old, &new);
   bool *taken = must_calloc(new.count + 1, sizeof *taken);
   for (uint32_t line = 1; line <= old.count; line++) {
     if (!map[line]) continue;
     assert_in_range(map[line], 1, new.count);
     assert_false(taken[map[line]]);
-    assert_int_equal(line_key(source_line(&old, line)), line_key(source_line(&new, map[line])));
+    assert_int_equal(line_key(lines_at(&old, line)), line_key(lines_at(&new, map[line])));
     taken[map[line]] = true;
   }
   free(taken);
-  source_free(&old);
-  source_free(&new);
+  lines_free(&old);
+  lines_free(&new);
   return map;
 }
 
@@ -48,12 +48,12 @@ TEST(does_not_pair_a_line_with_its_twin_in_a_new_function) {
 }
 
 static void expect_line(const char *before, const char *after, uint32_t line, uint32_t expected) {
-  struct source old = source_split(before, strlen(before)), new = source_split(after, strlen(after));
+  struct lines old = lines_split(before, strlen(before)), new = lines_split(after, strlen(after));
   uint32_t *map = line_map(&old, &new);
   assert_int_equal(map[line], expected);
   free(map);
-  source_free(&old);
-  source_free(&new);
+  lines_free(&old);
+  lines_free(&new);
 }
 
 TEST(comments_only_tell_equal_statements_apart) {

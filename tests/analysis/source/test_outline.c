@@ -25,7 +25,7 @@ TEST(only_bytes_that_are_not_utf8_are_replaced) {
 
 static void expect_blanked(const char *code, const char *expected, bool is_closed) {
   char *text = must_strdup(code);
-  assert_int_equal(code_blank(text, strlen(text)), is_closed);
+  assert_int_equal(outline_blank(text, strlen(text)), is_closed);
   assert_string_equal(text, expected);
   free(text);
 }
