@@ -210,7 +210,7 @@ struct impact edit_impact(struct items items, const struct lines *code, const st
   struct impact impact = {.widened =
                               is_closed ? why_unbounded(&edit) : "it leaves a comment or a string open"};
   impact.unbounded = impact.widened;
-  if (!reach.unbounded && !add_own_statements(&edit, &impact)) {
+  if (!impact.unbounded && !add_own_statements(&edit, &impact)) {
     add_functions(&edit, &impact);
     impact.widened = "no single statement's probe describes it";
   }
