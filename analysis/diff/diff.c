@@ -35,7 +35,7 @@ static const struct item *same_on_line(const struct differ *differ, const struct
     bool has_own_twin = false;
     FOR_ITEMS(sibling, siblings)
     has_own_twin |= sibling->kind == item->kind && sibling->decision == item->decision;
-    if (!likely && !has_own_twin && item->position == old->position) likely = item;
+    if (!has_own_twin && item->position == old->position) likely = item;
   }
   return likely;
 }

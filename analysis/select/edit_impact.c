@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/source/outline.h"
 #include "model/totals.h"
@@ -98,7 +99,7 @@ static bool keeps_braces(const struct edit_context *edit) {
   if (!strcmp(buffer_text(&before->skeleton), buffer_text(&after->skeleton))) return true;
   struct outline above = outline_of(lines_between(edit->code, edit->outer->line, edit->first - 1));
   buffer_free(&above.skeleton);
-  if (above.depth + before->least_depth > 0 && above.depth + after->least_depth > 0) return true;
+  if (above.depth + MIN(before->least_depth, after->least_depth) > 0) return true;
   return before->least_depth == after->least_depth &&
          before->blocks_at_least_depth == after->blocks_at_least_depth;
 }

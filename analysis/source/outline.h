@@ -1,4 +1,4 @@
-/* Just enough reading of C++ to tell how far an edit can impact. */
+/* Just enough reading of C++ to tell how far an edit can reach. */
 #pragma once
 
 #include "common/buffer.h"

@@ -1,4 +1,4 @@
-"""Names, paths and source stay text in every format. test_report_html.py does the same for the browser."""
+"""Names, paths and source stay text in every format. html/test_html.py does the same for the browser."""
 
 import json
 from xml.etree import ElementTree

@@ -377,3 +377,40 @@ def test_a_decision_that_a_macro_no_longer_makes_is_no_loss_but_a_lower_level_is
     make(work, f"unit k host\n{sites}branch 2 1 0\nbranch 2 2 1\nprocess run=one\nbits k:0,1,2\n")
     make(work, f"unit k host level={level}\n{sites}process run=two\nbits k:0\n")
     assert changes(work, status=status) == [("unmeasured", "branch", "a.cu", 2)] * 2 * status
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("branch 1 ran", "branch 2 not", [("missed", "branch", 0)]),
+        ("branch 1 not, branch 2 ran", "branch 3 not, branch 4 ran", []),
+        ("branch 1 ran, branch 2 ran", "branch 3 ran, branch 4 not", [("missed", "branch", 1)]),
+        ("branch 1 ran, branch 2 not", "branch 2 not", []),
+        ("branch 1 ran, condition 2 ran", "branch 2 not, condition 2 ran", [("missed", "branch", 0)]),
+    ],
+    ids=["changed", "both changed", "second lost", "first removed", "other kind"],
+)
+def test_decisions_that_a_macro_changed_are_followed_by_their_place_on_the_line(
+    work, before, after, expected
+):
+    """Each decision is its kind, a number that stands for its tokens, and whether its outcome was taken."""
+    work.write("a.cu", "CHECK(x);\n")
+    for run, line in [("one", before), ("two", after)]:
+        outcomes = "".join(
+            f"{kind} 1 {int(taken == 'not')} 0 position={position} decision={tokens}\n"
+            for position, (kind, tokens, taken) in enumerate(map(str.split, line.split(", ")))
+        )
+        make(
+            work, f"unit k host level=condition\nfile a.cu\nline 1 0\n{outcomes}process run={run}\nbits k:0\n"
+        )
+    found = as_json(work, "diff", status=int(bool(expected)))["changes"]
+    assert [(each["change"], each["kind"], each["decision"]) for each in found] == expected
+
+
+@pytest.mark.parametrize(("other", "lost"), [("add", [("missed", "function", "math.cu", 6)]), ("negate", [])])
+def test_a_function_with_a_new_head_is_followed_by_its_name_unless_it_has_overloads(work, other, lost):
+    before = MATH.replace("add", other)
+    record(work, "one", {"math.cu": before}, TESTS)
+    record(work, "two", {"math.cu": before.replace("(int a)", "(long a)")}, {"adds": ["sum"]})
+    functions = [each for each in changes(work, status=1) if each[1] == "function"]
+    assert functions == (lost or [("new_missed", "function", "math.cu", 6)])

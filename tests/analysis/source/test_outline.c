@@ -3,25 +3,7 @@
 
 #include "analysis/source/outline.h"
 #include "common/must.h"
-#include "common/utf8.h"
 #include "tests/unit.h"
-
-#define BAD UTF8_REPLACEMENT
-
-TEST(only_bytes_that_are_not_utf8_are_replaced) {
-  const char *cases[][2] = {{"\xC3\xA9\xE2\x82\xAC\xF0\x9F\x98\x80", "\xC3\xA9\xE2\x82\xAC\xF0\x9F\x98\x80"},
-                            {"x\xE9y", "x" BAD "y"},
-                            {"\xC0\xAF", BAD BAD},
-                            {"\xED\xA0\x80", BAD BAD BAD},
-                            {"\xF4\x90\x80\x80", BAD BAD BAD BAD},
-                            {"\xE2\x82", BAD BAD}};
-  for (size_t i = 0; i < LENGTH(cases); i++) {
-    struct buffer out = {0};
-    utf8_add_repaired(&out, cases[i][0], strlen(cases[i][0]));
-    assert_string_equal(buffer_text(&out), cases[i][1]);
-    buffer_free(&out);
-  }
-}
 
 static void expect_blanked(const char *code, const char *expected, bool is_closed) {
   char *text = must_strdup(code);
@@ -37,8 +19,38 @@ TEST(comments_and_literals_hide_their_braces) {
   expect_blanked("a /* b", "a     ", false);
 }
 
+static struct span span_from(const char *text) {
+  return (struct span){text, strlen(text)};
+}
+
+static bool may_declare(const char *code) {
+  struct outline outline = outline_of(span_from(code));
+  buffer_free(&outline.skeleton);
+  return outline.may_declare;
+}
+
+TEST(only_what_is_clearly_no_declaration_is_taken_for_none) {
+  const char *declarations[] = {"int x;",       "a::b *p;",          "DECLARE(x);",
+                                "int (*x)[2];", "alignas(8) int x;", "f(); T<U> x;"};
+  const char *others[] = {"f(g(x));", "a::f();", "x = 1;", "x *= 2;", "x << 1;", "return x;"};
+  for (size_t i = 0; i < LENGTH(declarations); i++) assert_true(may_declare(declarations[i]));
+  for (size_t i = 0; i < LENGTH(others); i++) assert_false(may_declare(others[i]));
+}
+
+TEST(the_cases_of_an_inner_switch_are_no_way_into_a_block) {
+  const char *entered[] = {"f(); case 1: }", "{ case 1: f(); } }", "switch (x) { again: f(); } }",
+                           "switch (x) { case 1: f(); } default: }"};
+  const char *closed[] = {"f(); } case 1:", "switch (x) { case 1: f(); default: g(); } }",
+                          "x = a ? b : c; }"};
+  for (size_t i = 0; i < LENGTH(entered); i++)
+    assert_true(outline_has_label_in_block(span_from(entered[i]), 0));
+  for (size_t i = 0; i < LENGTH(closed); i++)
+    assert_false(outline_has_label_in_block(span_from(closed[i]), 0));
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(only_bytes_that_are_not_utf8_are_replaced),
-                                     cmocka_unit_test(comments_and_literals_hide_their_braces)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(comments_and_literals_hide_their_braces),
+                                     cmocka_unit_test(only_what_is_clearly_no_declaration_is_taken_for_none),
+                                     cmocka_unit_test(the_cases_of_an_inner_switch_are_no_way_into_a_block)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
