@@ -112,7 +112,7 @@ struct database *options_open_database(const char *option, enum database_mode mo
   signal(SIGXFSZ, SIG_IGN); /* a limit on file size then reads as a failed write */
   const char *path = options_database_path(option);
   struct error error;
-  struct database *database = database_open(path, pending_exist(path) ? DATABASE_CREATE : mode, &error);
+  struct database *database = database_open(path, pending_mode(path, mode), &error);
   if (database)
     pending_take_in(database, PENDING_ALL);
   else

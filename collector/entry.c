@@ -16,7 +16,7 @@
 #include "collector/test_names.h"
 #include "collector/threads.h"
 #include "common/cuda_libraries.h"
-#include "store/write/unrecorded.h"
+#include "store/shard/name.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 

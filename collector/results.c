@@ -7,6 +7,7 @@
 
 #include "collector/index.h"
 #include "common/hash.h"
+#include "store/write/import.h"
 
 enum { LARGE_BYTES = 1 << 20, CONGESTED_BYTES = 8 << 20, MAX_PROBLEMS = 1000 };
 

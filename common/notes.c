@@ -1,5 +1,10 @@
-/* blob = magic, body size (u64), body hash (u64), body
- * body = version, head, files, sites, problems, weak symbols; lists start with their length */
+/* blob    = magic, body size (u64), body hash (u64), body
+ * body    = version, head, section...
+ * section = tag, size, list; a list starts with its length
+ *
+ * A reader skips a section whose tag it does not know. So what merely adds to the sites, like their columns,
+ * the trees of their decisions or the text of a generated file, takes a new tag and no new version. Version 1
+ * had the first four lists in order, with no tags or sizes. */
 #include "common/notes.h"
 
 #include <stdlib.h>
@@ -9,69 +14,79 @@
 #include "common/reader.h"
 
 enum { MAGIC_SIZE = sizeof NOTES_MAGIC - 1, FRAME_SIZE = MAGIC_SIZE + 16 };
-enum { KIND_MASK = 3, HAS_CAUSE = 4 };
+enum section { SECTION_FILES, SECTION_SITES, SECTION_PROBLEMS, SECTION_WEAK_SYMBOLS };
 
-static bool is_outcome(enum site_kind kind) {
-  return kind == SITE_BRANCH || kind == SITE_CONDITION;
-}
+/* What a site of each kind holds. The database lists the kinds too, in item_kind. */
+static const struct {
+  bool has_text, has_decision;
+} kinds[SITE_KINDS] = {[SITE_LINE] = {false, false},
+                       [SITE_FUNCTION] = {true, false},
+                       [SITE_BRANCH] = {true, true},
+                       [SITE_CONDITION] = {true, true}};
 
 static void encode_site(const struct site *site, struct buffer *out) {
-  buffer_add_varint(out, site->kind | (site->cause ? HAS_CAUSE : 0));
+  buffer_add_varint(out, site->kind * 2 + (site->cause != NULL));
   buffer_add_varint(out, site->file);
   buffer_add_varint(out, site->line);
   buffer_add_varint(out, site->last_line > site->line ? site->last_line - site->line : 0);
   buffer_add_varint(out, (uint32_t)(site->probe + 1));
-  if (is_outcome(site->kind)) {
+  if (kinds[site->kind].has_decision) {
     buffer_add_varint(out, site->position);
     buffer_add_varint(out, site->outcome);
     buffer_add_u64(out, site->decision);
   }
-  if (site->kind != SITE_LINE) buffer_add_string(out, site->text);
+  if (kinds[site->kind].has_text) buffer_add_string(out, site->text);
   if (site->cause) buffer_add_string(out, site->cause);
 }
 
-static struct site decode_site(struct reader *in, const struct notes *notes) {
+static struct site decode_site(struct reader *in, uint32_t version, const struct notes *notes) {
   uint32_t flags = read_varint32(in);
-  struct site site = {.kind = flags & KIND_MASK, .text = ""};
+  if (version == 1) flags = (flags & 3) * 2 + (flags >> 2 & 1);
+  in->failed |= flags / 2 >= SITE_KINDS;
+  struct site site = {.kind = in->failed ? SITE_LINE : flags / 2, .text = ""};
   site.file = read_varint32(in);
   site.line = read_varint32(in);
   site.last_line = site.line + read_varint32(in);
   site.probe = read_varint32(in) - 1;
-  if (is_outcome(site.kind)) {
+  if (kinds[site.kind].has_decision) {
     site.position = read_varint32(in);
     site.outcome = read_varint32(in);
     site.decision = read_u64(in);
   }
-  if (site.kind != SITE_LINE) site.text = read_string(in);
-  if (flags & HAS_CAUSE) site.cause = read_string(in);
+  if (kinds[site.kind].has_text) site.text = read_string(in);
+  if (flags & 1) site.cause = read_string(in);
   if (site.file >= notes->file_count || site.last_line < site.line) in->failed = true;
   if (site.probe != NOTES_NO_PROBE && site.probe >= notes->probe_count) in->failed = true;
   return site;
 }
 
-static void encode_strings(const char **strings, size_t count, struct buffer *out) {
-  buffer_add_varint(out, count);
-  for (size_t i = 0; i < count; i++) buffer_add_string(out, strings[i]);
+/* Moves `list`, which holds `count` encoded items, to `body`. */
+static void add_section(struct buffer *body, enum section tag, size_t count, struct buffer *list) {
+  struct buffer length = {0};
+  buffer_add_varint(&length, count);
+  buffer_add_varint(body, tag);
+  buffer_add_varint(body, length.size + list->size);
+  buffer_add_varint(body, count);
+  buffer_add(body, list->data, list->size);
+  body->failed |= length.failed || list->failed;
+  buffer_free(&length);
+  buffer_free(list);
 }
 
-static void *decode_list(struct reader *in, size_t item_size, size_t *count) {
-  *count = read_count(in);
-  void *items = calloc(*count + 1, item_size);
-  if (!items) {
-    in->failed = true;
-    *count = 0;
-  }
-  return items;
-}
-
-static const char **decode_strings(struct reader *in, size_t *count) {
-  const char **strings = decode_list(in, sizeof *strings, count);
-  for (size_t i = 0; i < *count; i++) strings[i] = read_string(in);
-  return strings;
+/* Moves `body` to `out`, and gives its id. */
+static uint64_t add_blob(struct buffer *out, struct buffer *body) {
+  uint64_t id = hash_bytes(body->data, body->size);
+  buffer_add(out, NOTES_MAGIC, MAGIC_SIZE);
+  buffer_add_u64(out, body->size);
+  buffer_add_u64(out, id);
+  buffer_add(out, body->data, body->size);
+  out->failed |= body->failed;
+  buffer_free(body);
+  return id;
 }
 
 void notes_encode(struct notes *notes, struct buffer *out) {
-  struct buffer body = {0};
+  struct buffer body = {0}, list = {0};
   buffer_add_varint(&body, NOTES_VERSION);
   buffer_add_varint(&body, notes->side);
   buffer_add_varint(&body, notes->level);
@@ -80,23 +95,18 @@ void notes_encode(struct notes *notes, struct buffer *out) {
   buffer_add_string(&body, notes->source);
   buffer_add_string(&body, notes->root);
   buffer_add_varint(&body, notes->probe_count);
-  buffer_add_varint(&body, notes->file_count);
   for (size_t i = 0; i < notes->file_count; i++) {
-    buffer_add_string(&body, notes->files[i].path);
-    buffer_add_u64(&body, notes->files[i].hash);
+    buffer_add_string(&list, notes->files[i].path);
+    buffer_add_u64(&list, notes->files[i].hash);
   }
-  buffer_add_varint(&body, notes->site_count);
-  for (size_t i = 0; i < notes->site_count; i++) encode_site(&notes->sites[i], &body);
-  encode_strings(notes->problems, notes->problem_count, &body);
-  encode_strings(notes->weak_symbols, notes->weak_symbol_count, &body);
-
-  notes->id = hash_bytes(body.data, body.size);
-  buffer_add(out, NOTES_MAGIC, MAGIC_SIZE);
-  buffer_add_u64(out, body.size);
-  buffer_add_u64(out, notes->id);
-  buffer_add(out, body.data, body.size);
-  out->failed |= body.failed;
-  buffer_free(&body);
+  add_section(&body, SECTION_FILES, notes->file_count, &list);
+  for (size_t i = 0; i < notes->site_count; i++) encode_site(&notes->sites[i], &list);
+  add_section(&body, SECTION_SITES, notes->site_count, &list);
+  for (size_t i = 0; i < notes->problem_count; i++) buffer_add_string(&list, notes->problems[i]);
+  add_section(&body, SECTION_PROBLEMS, notes->problem_count, &list);
+  for (size_t i = 0; i < notes->weak_symbol_count; i++) buffer_add_string(&list, notes->weak_symbols[i]);
+  add_section(&body, SECTION_WEAK_SYMBOLS, notes->weak_symbol_count, &list);
+  notes->id = add_blob(out, &body);
 }
 
 bool notes_find(const void *bytes, size_t size, size_t *offset, struct notes_blob *blob) {
@@ -117,16 +127,23 @@ bool notes_find(const void *bytes, size_t size, size_t *offset, struct notes_blo
   return false;
 }
 
+/* Leaves `in` at the head. */
+static uint32_t read_version(const struct notes_blob *blob, struct reader *in) {
+  *in = (struct reader){.at = blob->bytes, .left = blob->size};
+  read_bytes(in, FRAME_SIZE);
+  return read_varint32(in);
+}
+
+const char *notes_need_rebuild(const struct notes_blob *blob) {
+  struct reader in;
+  return read_version(blob, &in) < NOTES_VERSION ? "it was built by an older cucov; rebuild it" : NULL;
+}
+
 static bool damaged(struct error *error) {
   return failure(error, "a unit's notes are damaged; build it again with \"cucov nvcc\"");
 }
 
-static bool decode_head(const struct notes_blob *blob, struct reader *in, struct notes *notes,
-                        struct error *error) {
-  *in = (struct reader){.at = blob->bytes, .left = blob->size};
-  *notes = (struct notes){.id = blob->id};
-  read_bytes(in, FRAME_SIZE);
-  uint32_t version = read_varint32(in);
+static bool decode_head(struct reader *in, uint32_t version, struct notes *notes, struct error *error) {
   if (version > NOTES_VERSION)
     return failure(error, "a unit was built by a newer cucov (notes version %u); upgrade this one", version);
   uint32_t side = read_varint32(in);
@@ -144,22 +161,78 @@ static bool decode_head(const struct notes_blob *blob, struct reader *in, struct
 
 bool notes_decode_head(const struct notes_blob *blob, struct notes *notes, struct error *error) {
   struct reader in;
-  return decode_head(blob, &in, notes, error);
+  *notes = (struct notes){.id = blob->id};
+  return decode_head(&in, read_version(blob, &in), notes, error);
+}
+
+uint64_t notes_without_root(const struct notes_blob *blob, struct buffer *out) {
+  struct notes head;
+  struct error error;
+  struct buffer body = {0};
+  if (notes_decode_head(blob, &head, &error)) {
+    const char *start = blob->bytes, *rest = strchr(head.root, 0);
+    buffer_add(&body, start + FRAME_SIZE, (size_t)(head.root - start) - FRAME_SIZE);
+    buffer_add(&body, rest, blob->size - (size_t)(rest - start));
+  }
+  return add_blob(out, &body);
+}
+
+static void *decode_list(struct reader *in, size_t item_size, size_t *count) {
+  *count = read_count(in);
+  void *items = calloc(*count + 1, item_size);
+  if (!items) {
+    in->failed = true;
+    *count = 0;
+  }
+  return items;
+}
+
+static const char **decode_strings(struct reader *in, size_t *count) {
+  const char **strings = decode_list(in, sizeof *strings, count);
+  for (size_t i = 0; i < *count; i++) strings[i] = read_string(in);
+  return strings;
+}
+
+static void decode_section(struct reader *in, uint32_t version, uint32_t tag, struct notes *notes) {
+  if (tag == SECTION_FILES) {
+    notes->files = decode_list(in, sizeof *notes->files, &notes->file_count);
+    for (size_t i = 0; i < notes->file_count; i++) {
+      notes->files[i].path = read_string(in);
+      notes->files[i].hash = read_u64(in);
+    }
+  } else if (tag == SECTION_SITES) {
+    notes->sites = decode_list(in, sizeof *notes->sites, &notes->site_count);
+    for (size_t i = 0; i < notes->site_count; i++) notes->sites[i] = decode_site(in, version, notes);
+  } else if (tag == SECTION_PROBLEMS) {
+    notes->problems = decode_strings(in, &notes->problem_count);
+  } else if (tag == SECTION_WEAK_SYMBOLS) {
+    notes->weak_symbols = decode_strings(in, &notes->weak_symbol_count);
+  }
+}
+
+/* Tags rise, so that none comes twice and each can refer to those before it. */
+static void decode_sections(struct reader *in, uint32_t version, struct notes *notes) {
+  for (int64_t last_tag = -1; in->left && !in->failed;) {
+    uint32_t tag = read_varint32(in);
+    struct reader section = {.left = read_count(in)};
+    section.at = read_bytes(in, section.left);
+    in->failed |= tag <= last_tag;
+    if (!in->failed) decode_section(&section, version, tag, notes);
+    in->failed |= section.failed;
+    last_tag = tag;
+  }
 }
 
 bool notes_decode(const struct notes_blob *blob, struct notes *notes, struct error *error) {
   struct reader in;
-  if (!decode_head(blob, &in, notes, error)) return false;
-  notes->files = decode_list(&in, sizeof *notes->files, &notes->file_count);
-  for (size_t i = 0; i < notes->file_count; i++) {
-    notes->files[i].path = read_string(&in);
-    notes->files[i].hash = read_u64(&in);
-  }
-  notes->sites = decode_list(&in, sizeof *notes->sites, &notes->site_count);
-  for (size_t i = 0; i < notes->site_count; i++) notes->sites[i] = decode_site(&in, notes);
-  notes->problems = decode_strings(&in, &notes->problem_count);
-  notes->weak_symbols = decode_strings(&in, &notes->weak_symbol_count);
-  if (!in.failed) return true;
+  uint32_t version = read_version(blob, &in);
+  *notes = (struct notes){.id = blob->id};
+  if (!decode_head(&in, version, notes, error)) return false;
+  if (version == 1)
+    for (uint32_t tag = 0; tag <= SECTION_WEAK_SYMBOLS; tag++) decode_section(&in, version, tag, notes);
+  else
+    decode_sections(&in, version, notes);
+  if (!in.failed && notes->files && notes->sites) return true;
   notes_free(notes);
   return damaged(error);
 }

@@ -8,11 +8,11 @@
 
 #define NOTES_MAGIC "\177CUCOVN\n"
 #define NOTES_NO_PROBE UINT32_MAX
-enum { NOTES_VERSION = 1 };
+enum { NOTES_VERSION = 2 };
 
 enum side { SIDE_DEVICE, SIDE_HOST };
 enum level { LEVEL_LINE, LEVEL_BRANCH, LEVEL_CONDITION };
-enum site_kind { SITE_LINE, SITE_FUNCTION, SITE_BRANCH, SITE_CONDITION };
+enum site_kind { SITE_LINE, SITE_FUNCTION, SITE_BRANCH, SITE_CONDITION, SITE_KINDS };
 
 struct notes_file {
   const char *path; /* relative to the unit's root if it lies below it, else absolute; no symlinks */
@@ -77,6 +77,13 @@ bool notes_decode(const struct notes_blob *blob, struct notes *notes, struct err
 bool notes_decode_head(const struct notes_blob *blob, struct notes *notes, struct error *error);
 
 void notes_free(struct notes *notes);
+
+/* Appends a blob that differs only in having no root, and gives its id. The head must be readable. */
+uint64_t notes_without_root(const struct notes_blob *blob, struct buffer *out);
+
+/* Notes of an older version are read where they were stored. A binary that carries them is not measured,
+ * since its probes may work in another way, and this is the cause. NULL for any other notes. */
+const char *notes_need_rebuild(const struct notes_blob *blob);
 
 const char *side_name(enum side side);
 const char *level_name(enum level level);

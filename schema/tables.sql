@@ -1,12 +1,11 @@
--- The tables of format 1. They are private: scripts use the views in views.sql.
+-- The tables of format 1, to which upgrade_to_2.sql adds. They are private: scripts use the views in views.sql.
 --
 -- A database is ours if its application_id is 0x43554356 ("CUCV"), and its user_version is its format.
--- store/db/migrate.c holds both numbers, and the list of steps that bring an older format up to date.
+-- store/db/migrate.c holds the list of steps that bring an older format up to date.
 --
 -- Hashes are XXH3's 64 bits, as signed integers. Times are nanoseconds since 1970.
 --   side    0 device, 1 host
---   kind    0 line, 1 function, 2 outcome of a decision, 3 outcome of an operand of && or ||
---   state   0 covered, 1 missed, 2 missed as no code was generated, 3 unmeasured; the lowest wins
+--   kind and state are explained in upgrade_to_2.sql
 
 ---- What all runs share. A thing is stored once, however many runs hold it. ----
 

@@ -14,11 +14,9 @@ CREATE VIEW item_coverage AS
 SELECT item_state.run AS run_id, file.path AS path, item.line AS line, item.kind AS kind,
        item.number AS number, item.text AS text, item.last_line AS last_line,
        CASE item_state.side WHEN 0 THEN 'device' ELSE 'host' END AS side,
-       CASE item_state.state WHEN 0 THEN 'covered' WHEN 3 THEN 'unmeasured' ELSE 'missed' END AS state,
-       CASE item_state.state
-         WHEN 2 THEN 'no code was generated'
-         WHEN 3 THEN (SELECT text FROM cause WHERE id = item_state.cause)
-       END AS cause
+       CASE WHEN item_state.state = 0 THEN 'covered' WHEN item_state.cause THEN 'unmeasured' ELSE 'missed' END AS state,
+       CASE WHEN item_state.cause THEN (SELECT text FROM cause WHERE id = item_state.cause)
+            WHEN item_state.state = 3 THEN 'no code was generated' END AS cause
 FROM run_file
 JOIN file ON file.id = run_file.file
 CROSS JOIN item ON item.file = run_file.file

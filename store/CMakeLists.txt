@@ -1,4 +1,10 @@
-cucov_library(cucov_store cucov_model cucov_sqlite)
+cucov_folder(cucov_store_shard shard cucov_common)
+cucov_folder(cucov_store_db db cucov_store_shard cucov_sqlite)
+cucov_folder(cucov_store_write write cucov_store_db)
+cucov_folder(cucov_store_merge merge cucov_store_write)
+cucov_folder(cucov_store_read read cucov_store_db cucov_model)
+add_library(cucov_store INTERFACE)
+target_link_libraries(cucov_store INTERFACE cucov_store_merge cucov_store_read)
 
 # The statements of all of its folders are embedded as one text, in which sql.c finds them by name.
 file(GLOB_RECURSE statement_files CONFIGURE_DEPENDS *.sql)
@@ -6,4 +12,4 @@ set(statements ${CMAKE_CURRENT_BINARY_DIR}/statements.sql)
 add_custom_command(OUTPUT ${statements} DEPENDS ${statement_files}
   COMMAND ${CMAKE_COMMAND} -E cat ${statement_files} > ${statements})
 file(GLOB schema_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schema/*.sql)
-cucov_embed(cucov_store ${statements} ${schema_files})
+cucov_embed(cucov_store_db ${statements} ${schema_files})

@@ -76,7 +76,7 @@ static int add(int argc, char **argv) {
   options_need_name("--run", wanted);
   binary_list binaries = {0};
   struct database *database =
-      search(&binaries, argv + first) ? options_open_database(path, DATABASE_CREATE) : NULL;
+      search(&binaries, argv + first) ? options_open_database(path, DATABASE_WRITE) : NULL;
   int status = database ? add_binaries(database, wanted, &binaries) : STATUS_ERROR;
   database_close(database);
   add_search_free(&binaries);

@@ -150,7 +150,7 @@ static int run(int argc, char **argv) {
   struct diff_request request = {0};
   struct coverage base = {0}, new = {0};
   struct database *database =
-      parse(argc, argv, &request) ? options_open_database(request.database, DATABASE_EXISTING) : NULL;
+      parse(argc, argv, &request) ? options_open_database(request.database, DATABASE_READ) : NULL;
   int status = database ? compare(database, &request, &base, &new) : STATUS_ERROR;
   coverage_free(&base);
   coverage_free(&new);

@@ -36,7 +36,7 @@ static int launches(int argc, char **argv) {
     complain("there is no launch 0; ids start at 1");
     return STATUS_ERROR;
   }
-  struct database *database = options_open_database(path, DATABASE_EXISTING);
+  struct database *database = options_open_database(path, DATABASE_READ);
   int status = database ? list(database, wanted, &choice, format) : STATUS_ERROR;
   database_close(database);
   return status;

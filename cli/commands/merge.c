@@ -7,24 +7,22 @@
 #include "common/file.h"
 #include "store/write/pending.h"
 
-/* Before anything changes, each is opened once: that finds a wrong name, and takes in the shards beside it.
- */
-static bool complete(const char *path) {
+/* A wrong name is found before anything changes. */
+static bool can_read(const char *path) {
   struct error error;
-  struct database *database =
-      database_open(path, pending_exist(path) ? DATABASE_CREATE : DATABASE_EXISTING, &error);
-  char *advice = database ? NULL : strrchr(error.message, ';');
+  if (database_is_usable(path, pending_mode(path, DATABASE_READ), &error)) return true;
+  char *advice = strrchr(error.message, ';');
   if (advice && strstr(advice, "--db")) *advice = 0; /* that flag names the other database */
-  if (!database) complain("cannot merge: %s", error.message);
-  bool usable = database && pending_take_in(database, PENDING_ALL) != PENDING_DATABASE_FAILED;
-  database_close(database);
-  return usable;
+  complain("cannot merge: %s", error.message);
+  return false;
 }
 
 static int take_in(struct database *to, const char *path, const char *into) {
-  struct error error;
-  struct database *from = file_is_same(path, to->path) ? to : database_open(path, DATABASE_EXISTING, &error);
-  bool merged = from && merge_database(to, from, into, &error);
+  struct error error = {"its shards could not be taken in"};
+  struct database *from =
+      file_is_same(path, to->path) ? to : database_open(path, pending_mode(path, DATABASE_READ), &error);
+  bool merged = from && pending_take_in(from, PENDING_ALL) != PENDING_DATABASE_FAILED &&
+                merge_database(to, from, into, &error);
   if (from != to) database_close(from);
   if (!merged)
     complain("%s. Nothing of %s was merged; it is safe to repeat the command", error.message, path);
@@ -46,8 +44,8 @@ static int merge(int argc, char **argv) {
   int first = options_parse(argc, argv, &usage);
   options_need_name("--into", into);
   for (int i = first; i < argc; i++)
-    if (!complete(argv[i])) return STATUS_ERROR;
-  struct database *database = options_open_database(path, DATABASE_CREATE);
+    if (!can_read(argv[i])) return STATUS_ERROR;
+  struct database *database = options_open_database(path, DATABASE_WRITE);
   int status = database ? STATUS_OK : STATUS_ERROR;
   for (int i = first; i < argc && status == STATUS_OK; i++) status = take_in(database, argv[i], into);
   database_close(database);

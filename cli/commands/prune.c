@@ -75,7 +75,7 @@ static int prune(int argc, char **argv) {
   }
   plan.keep_latest = keep ? options_number("--keep", keep) : 0;
   plan.keep_since_ns = days ? days_ago_ns(options_number("--days", days)) : INT64_MAX;
-  struct database *database = options_open_database(path, DATABASE_EXISTING);
+  struct database *database = options_open_database(path, plan.dry_run ? DATABASE_READ : DATABASE_UPGRADE);
   int status = STATUS_ERROR;
   if (database && (!wanted || options_find_run(database, wanted, &plan.run)))
     status = carry_out(database, &plan, !keep_size && !plan.dry_run);

@@ -20,7 +20,7 @@ static bool bind_run(struct database *database, sqlite3_stmt *query, const char 
 }
 
 static int answer(const char *path, const char *text, const char *wanted, enum listing_format format) {
-  struct database *database = options_open_database(path, DATABASE_EXISTING);
+  struct database *database = options_open_database(path, DATABASE_READ);
   if (!database) return STATUS_ERROR;
   sqlite3_stmt *query = query_prepare(database, text);
   int status =

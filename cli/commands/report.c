@@ -188,7 +188,7 @@ static int run(int argc, char **argv) {
   struct coverage coverage = {0};
   struct activity activity = {0};
   struct database *database =
-      parse(argc, argv, &request) ? options_open_database(request.database, DATABASE_EXISTING) : NULL;
+      parse(argc, argv, &request) ? options_open_database(request.database, DATABASE_READ) : NULL;
   int64_t id;
   int status = STATUS_ERROR;
   if (database && find_run(database, &request, &id) &&

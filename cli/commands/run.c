@@ -56,7 +56,7 @@ static char *invent_name(void) {
 static bool start_run(const char *path, const struct run_start *start, const word_list *labels,
                       struct error *error) {
   sighandler_t inherited = signal(SIGXFSZ, SIG_IGN);
-  struct database *database = database_open(path, DATABASE_CREATE, error);
+  struct database *database = database_open(path, DATABASE_WRITE, error);
   bool recorded = database && run_record(database, start, labels->items, labels->count, error);
   database_close(database);
   signal(SIGXFSZ, inherited);
@@ -78,7 +78,7 @@ static void complete_run(const char *path, const struct run_start *start, const 
                          const struct ctest_logs *logs) {
   signal(SIGXFSZ, SIG_IGN);
   struct error error;
-  struct database *database = database_open(path, DATABASE_CREATE, &error);
+  struct database *database = database_open(path, DATABASE_WRITE, &error);
   if (!database) {
     if (!unrecorded_labels || pending_exist(path)) complain("%s", error.message);
     return;
@@ -94,7 +94,7 @@ static void complete_run(const char *path, const struct run_start *start, const 
 /* A mistyped command must not leave an empty run as the one that reports default to. */
 static void forget_run(const char *path, const char *name) {
   struct error ignored;
-  struct database *database = database_open(path, DATABASE_EXISTING, &ignored);
+  struct database *database = database_open(path, DATABASE_UPGRADE, &ignored);
   if (!database) return;
   run_forget_empty(database, name);
   database_close(database);
@@ -113,7 +113,7 @@ static void report_unwatched(const char *path, const char *name) {
   struct error ignored;
   int64_t run = 0;
   complain("%s", message);
-  struct database *database = database_open(path, DATABASE_EXISTING, &ignored);
+  struct database *database = database_open(path, DATABASE_UPGRADE, &ignored);
   if (database && run_find(database, name, &run, &ignored))
     run_add_failure(database, run, "cupti-taken", message);
   database_close(database);
@@ -152,7 +152,8 @@ static int run_command(const struct request *request, char **command) {
   }
   char *path = *given == '/' ? must_strdup(given) : must_printf("%s/%s", folder, given);
   struct error error;
-  if (is_readable_file(path) && !database_is_usable(path, &error)) exit(command_failed(&error));
+  if (is_readable_file(path) && !database_is_usable(path, DATABASE_WRITE, &error))
+    exit(command_failed(&error));
   char *name = request->run ? must_strdup(request->run) : invent_name();
   bool is_unwatched = involves_nsight(command[0]);
   if (!is_unwatched) set_environment(request, path, name);

@@ -14,7 +14,7 @@ static int runs(int argc, char **argv) {
       "  cucov runs --db nightly.db", .options = options};
   options_parse(argc, argv, &usage);
   enum listing_format format = listing_format_named(format_name);
-  struct database *database = options_open_database(path, DATABASE_EXISTING);
+  struct database *database = options_open_database(path, DATABASE_READ);
   int64_t run = 0;
   int status = STATUS_ERROR;
   if (database && (!wanted || options_find_run(database, wanted, &run)))

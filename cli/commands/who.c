@@ -101,7 +101,7 @@ static int run(int argc, char **argv) {
                       "  cucov who src/sort.cu:42", options, 1, .most_operands = 1});
   uint32_t line;
   char *name = split_place(argv[first], &line);
-  struct database *database = name ? options_open_database(path, DATABASE_EXISTING) : NULL;
+  struct database *database = name ? options_open_database(path, DATABASE_READ) : NULL;
   struct coverage outline = {0};
   struct error error;
   int64_t id;

@@ -62,7 +62,7 @@ static int choose(struct database *database, const struct selection_request *req
 }
 
 int selection_command(const struct selection_request *request) {
-  struct database *database = options_open_database(request->database, DATABASE_EXISTING);
+  struct database *database = options_open_database(request->database, DATABASE_READ);
   struct coverage coverage = {0};
   struct activity activity = {0};
   int64_t run;

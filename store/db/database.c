@@ -1,7 +1,5 @@
 #include "store/db/database.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,9 +8,9 @@
 #include <unistd.h>
 
 #include "store/db/migrate.h"
+#include "store/shard/database_header.h"
 
 enum { DEFAULT_LOCK_WAIT_S = 10, MOST_WAITS_IN_A_QUEUE = 30, LONGEST_NAP_MS = 40 };
-enum { HEADER_SIZE = 100, VERSION_OFFSET = 60, APPLICATION_ID_OFFSET = 68 };
 
 static int64_t milliseconds(struct timespec time) {
   return time.tv_sec * 1000 + time.tv_nsec / 1000000;
@@ -45,42 +43,22 @@ static int wait_for_lock(void *argument, int tries) {
   return true;
 }
 
-static int32_t big_endian(const unsigned char *bytes) {
-  return (int32_t)((uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3]);
-}
-
-/* Reads the header itself, as SQLite might recover, and so change, a database that belongs to someone else.
- */
-bool database_is_usable(const char *path, struct error *error) {
-  int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return errno == ENOENT || failure(error, "cannot use %s: %s", path, strerror(errno));
-  struct stat status;
-  unsigned char header[HEADER_SIZE] = {0};
-  bool is_file = !fstat(descriptor, &status) && S_ISREG(status.st_mode);
-  ssize_t size = is_file ? read(descriptor, header, sizeof header) : -1;
-  close(descriptor);
-  if (!is_file) return failure(error, "%s is not a file; name one with --db or CUCOV_DB", path);
-  if (!size) return true;
-  bool is_sqlite = !memcmp(header, "SQLite format 3", sizeof "SQLite format 3");
-  return format_check(&current_format, path, is_sqlite ? big_endian(header + APPLICATION_ID_OFFSET) : 0,
-                      big_endian(header + VERSION_OFFSET), error);
-}
-
-static bool has_contents(const char *path, struct error *error) {
-  struct stat status;
-  bool exists = !stat(path, &status);
-  return (exists && status.st_size) ||
+bool database_is_usable(const char *path, enum database_mode mode, struct error *error) {
+  int64_t format = 0;
+  if (!database_header_read(path, &format, error)) return false;
+  if (format) return format_is_known(&current_format, path, format, error);
+  return mode & DATABASE_MAY_CREATE ||
          failure(error, "%s %s; collect coverage with \"cucov run -- PROGRAM\", or name a database with --db",
-                 path, exists ? "is empty" : "does not exist");
+                 path, access(path, F_OK) ? "does not exist" : "is empty");
 }
 
 static void connect_to_file(struct database *database, enum database_mode mode) {
   char *name = NULL; /* with a folder in front, SQLite takes neither "file:x" nor ":memory:" as special */
   if (asprintf(&name, "%s%s", *database->path == '/' ? "" : "./", database->path) < 0) name = NULL;
   int flags =
-      SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (mode == DATABASE_CREATE ? SQLITE_OPEN_CREATE : 0);
+      SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (mode & DATABASE_MAY_CREATE ? SQLITE_OPEN_CREATE : 0);
   if (sql_need(database, name) && sqlite3_open_v2(name, &database->connection, flags, NULL)) {
-    if (mode == DATABASE_CREATE && access(database->path, F_OK))
+    if (mode & DATABASE_MAY_CREATE && access(database->path, F_OK))
       sql_fail(database,
                "cannot make %s: its folder is missing or read-only; name another with --db or CUCOV_DB",
                database->path);
@@ -91,9 +69,37 @@ static void connect_to_file(struct database *database, enum database_mode mode) 
   sql_script(database, "connection_settings");
 }
 
+/* SQLite keeps a database with no name in TMPDIR, and deletes it however we end. */
+static void switch_to_copy(struct database *database) {
+  sqlite3 *original = database->connection;
+  sql_forget_statements(database);
+  database->is_copy = true;
+  sqlite3_open_v2("", &database->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+  sqlite3_backup *backup = sql_need(database, database->connection)
+                               ? sqlite3_backup_init(database->connection, "main", original, "main")
+                               : NULL;
+  bool is_whole = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
+  if (sqlite3_backup_finish(backup) || !is_whole) sql_fail_as_sqlite_did(database);
+  sqlite3_close_v2(original);
+}
+
+static bool reach_current_format(struct database *database, enum database_mode mode, struct error *error) {
+  sql_begin_reading(database);
+  int64_t format = format_read(database, &current_format);
+  if (!sql_end(database, error)) return false;
+  if (format == current_format.version) return true;
+  if (format && mode == DATABASE_COLLECT)
+    return failure(error, "%s has an older format, which \"cucov run\" upgrades", database->path);
+  if (format && !(mode & DATABASE_UPGRADE)) switch_to_copy(database);
+  /* An empty file has nothing to lose, and the first results to follow bring it to the disk. */
+  if (!format) sql_execute(database, "PRAGMA synchronous = OFF");
+  if (!format_upgrade(database, &current_format, error)) return false;
+  sql_script(database, "connection_settings");
+  return sql_ok(database, error);
+}
+
 struct database *database_open(const char *path, enum database_mode mode, struct error *error) {
-  if (!database_is_usable(path, error)) return NULL;
-  if (mode == DATABASE_EXISTING && !has_contents(path, error)) return NULL;
+  if (!database_is_usable(path, mode, error)) return NULL;
   struct database *database = calloc(1, sizeof *database);
   if (database) database->path = strdup(path);
   if (!database || !database->path) {
@@ -102,7 +108,7 @@ struct database *database_open(const char *path, enum database_mode mode, struct
     return NULL;
   }
   connect_to_file(database, mode);
-  if (sql_ok(database, error) && format_upgrade(database, &current_format, error)) return database;
+  if (reach_current_format(database, mode, error)) return database;
   database_close(database);
   return NULL;
 }

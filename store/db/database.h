@@ -3,13 +3,20 @@
 
 #include "store/db/sql.h"
 
-enum database_mode { DATABASE_EXISTING, DATABASE_CREATE };
+enum database_mode {
+  /* One of an older format stays as it is: the connection is to an upgraded temporary copy. */
+  DATABASE_READ = 0,
+  DATABASE_MAY_CREATE = 1,
+  DATABASE_UPGRADE = 2,
+  DATABASE_WRITE = DATABASE_MAY_CREATE | DATABASE_UPGRADE,
+  /* An older format is an error, since an older cucov may still be using the file. */
+  DATABASE_COLLECT = DATABASE_MAY_CREATE | 4,
+};
 
-/* Brings an older format up to date. It leaves shards alone: see store/write/pending.h. NULL after a failure.
- */
+/* It leaves shards alone: see store/write/pending.h. NULL after a failure. */
 struct database *database_open(const char *path, enum database_mode mode, struct error *error);
 void database_close(struct database *database); /* takes NULL */
 
-/* True if nothing is at `path`, or a database that this cucov can write. It takes no lock, so it never waits.
- */
-bool database_is_usable(const char *path, struct error *error);
+/* True if the file is a database that this cucov reads, or is not there and `mode` may create it. It never
+ * waits for a lock. */
+bool database_is_usable(const char *path, enum database_mode mode, struct error *error);

@@ -3,9 +3,6 @@ PRAGMA synchronous = NORMAL;
 PRAGMA secure_delete = OFF;
 PRAGMA cache_size = -16000;
 
--- name: connection_without_waiting_for_disk
-PRAGMA synchronous = OFF;
-
 -- name: connection_read_only
 PRAGMA query_only = ON;
 
@@ -19,5 +16,10 @@ PRAGMA application_id;
 SELECT count(*) FROM sqlite_schema;
 
 -- name: format_view_drops
-SELECT printf('DROP VIEW "%w";', name) FROM sqlite_schema
-WHERE type = 'view' AND instr(?1, 'CREATE VIEW ' || name || ' AS');
+SELECT printf('DROP VIEW "%w";', name) FROM sqlite_schema WHERE type = 'view';
+
+-- name: format_users_views
+-- With their triggers. ?1 makes ours.
+SELECT sql || char(10) || ';' FROM sqlite_schema
+WHERE tbl_name IN (SELECT name FROM sqlite_schema WHERE type = 'view' AND NOT instr(?1, 'CREATE VIEW ' || name || ' AS'))
+ORDER BY type DESC;

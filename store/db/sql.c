@@ -187,7 +187,7 @@ void sql_begin_reading(struct database *database) {
 bool sql_end(struct database *database, struct error *error) {
   for (struct prepared *each = database->prepared; each; each = each->next) sqlite3_reset(each->statement);
   sql_execute(database, "COMMIT");
-  if (!sqlite3_get_autocommit(database->connection))
+  if (database->connection && !sqlite3_get_autocommit(database->connection))
     sqlite3_exec(database->connection, "ROLLBACK", NULL, NULL, NULL);
   return sql_ok(database, error);
 }

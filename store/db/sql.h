@@ -19,6 +19,7 @@ struct database {
   char *path;
   bool failed;
   struct error error;
+  bool is_copy;   /* what is written never reaches `path` */
   bool impatient; /* set while a lock is not worth waiting for */
   struct prepared *prepared;
   struct lock_wait {

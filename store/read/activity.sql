@@ -78,16 +78,16 @@ ORDER BY line DESC LIMIT 1;
 
 -- Below, what is asked for is on line ?3 of the file ?2: the line itself if ?4, else its decisions' outcomes.
 -- name: read_line_states
-SELECT side, min(state), (SELECT text FROM cause WHERE id = item_state.cause)
+SELECT side, state, (SELECT text FROM cause WHERE id = item_state.cause), min(iif(cause, 4, state))
 FROM item CROSS JOIN item_state ON run = ?1 AND item_state.item = item.id
-WHERE file = ?2 AND line = ?3 AND iif(?4, kind = 0, kind > 1) GROUP BY side;
+WHERE file = ?2 AND line = ?3 AND iif(?4, kind = 0, kind IN (SELECT id FROM item_kind WHERE is_outcome)) GROUP BY side;
 
 -- Each test that ran it: once for each kernel, once if the host did, and once with no kernel if the device did
 -- outside any launch that is known.
 -- name: read_line_runners
 WITH asked AS MATERIALIZED (
   SELECT id / 32 AS word, sum(1 << (id % 32)) AS mask FROM item
-  WHERE file = ?2 AND line = ?3 AND iif(?4, kind = 0, kind > 1) GROUP BY 1
+  WHERE file = ?2 AND line = ?3 AND iif(?4, kind = 0, kind IN (SELECT id FROM item_kind WHERE is_outcome)) GROUP BY 1
 ), by_kernel AS MATERIALIZED (
   SELECT test, kernel, sum(launches) AS launches FROM launch_group
   WHERE run = ?1 AND EXISTS (SELECT 1 FROM vector CROSS JOIN asked CROSS JOIN item_word USING (item_set, word)

@@ -6,7 +6,8 @@
 #include "common/map.h"
 #include "store/db/source_text.h"
 
-enum stored_state { STORED_COVERED, STORED_MISSED, STORED_NO_CODE, STORED_UNMEASURED };
+/* As in item_state; see schema/upgrade_to_2.sql. */
+enum stored_state { STORED_COVERED, STORED_MISSED, STORED_UNMEASURED, STORED_NOT_IN_UNIT };
 
 struct item_reader {
   struct database *database;
@@ -73,9 +74,9 @@ static int in_source_order(const void *left, const void *right) {
 }
 
 static struct result result_of(enum stored_state state, const char *cause) {
-  if (state == STORED_UNMEASURED) return (struct result){STATE_UNMEASURED, .cause = cause};
+  if (*cause) return (struct result){STATE_UNMEASURED, .cause = cause};
   return (struct result){state == STORED_COVERED ? STATE_COVERED : STATE_MISSED,
-                         .no_code = state == STORED_NO_CODE};
+                         .no_code = state == STORED_NOT_IN_UNIT};
 }
 
 struct result coverage_result_of_row(struct coverage *coverage, sqlite3_stmt *row, int column) {
@@ -108,7 +109,8 @@ static bool seek_item(struct item_reader *reader, uint32_t id) {
   if (!reader->item_row || id != reader->item_row_id + 1)
     reader->item_row = sql_rows(reader->database, "read_items_from", id);
   reader->item_row_id = id;
-  if (sql_next(reader->database, reader->item_row) && sql_integer(reader->item_row, 0) / 4 == id) return true;
+  if (sql_next(reader->database, reader->item_row) && sql_integer(reader->item_row, 0) / 256 == id)
+    return true;
   reader->item_row = NULL;
   return false;
 }
@@ -125,7 +127,7 @@ static int64_t read_item(struct item_reader *reader, uint32_t id, struct item *i
   if (!seek_item(reader, id)) return 0;
   uint64_t lines = (uint64_t)sql_integer(reader->item_row, 2);
   item->id = id;
-  item->kind = (enum item_kind)(sql_integer(reader->item_row, 0) & 3);
+  item->kind = (enum item_kind)(sql_integer(reader->item_row, 0) % 256);
   item->line = (uint32_t)(lines >> 32);
   item->last_line = (uint32_t)lines;
   if (item->kind != ITEM_LINE) read_details(reader, item);
@@ -145,7 +147,7 @@ static void take_state(struct item_reader *reader, sqlite3_stmt *row) {
   }
   enum stored_state state = (enum stored_state)(packed >> 1 & 3);
   coverage->items.items[coverage->items.count - 1].on[packed & 1] =
-      result_of(state, state == STORED_UNMEASURED ? cause_of(reader, sql_integer(row, 1)) : NULL);
+      result_of(state, state >= STORED_UNMEASURED ? cause_of(reader, sql_integer(row, 1)) : "");
 }
 
 static void read_items(struct database *database, struct coverage *coverage, const struct coverage *lender) {

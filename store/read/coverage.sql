@@ -30,7 +30,7 @@ SELECT text FROM known_source WHERE hash = ?1;
 SELECT item * 8 + state * 2 + side, cause FROM item_state WHERE run = ?1 ORDER BY item;
 
 -- name: read_items_from
-SELECT id * 4 + kind, file, (line << 32) + last_line FROM item WHERE id >= ?1 ORDER BY id;
+SELECT id * 256 + kind, file, (line << 32) + last_line FROM item WHERE id >= ?1 ORDER BY id;
 
 -- name: read_item_details
 SELECT position, outcome, number, decision, text FROM item WHERE id = ?1;

@@ -11,7 +11,7 @@ static bool read_totals(struct database *database, sqlite3_stmt *row, struct lin
 }
 
 static void add_line(struct line_totals *totals, int64_t state, int change) {
-  *(state == 0 ? &totals->covered : state == 3 ? &totals->unmeasured : &totals->missed) += change;
+  *(state == 0 ? &totals->covered : state == 2 ? &totals->unmeasured : &totals->missed) += change;
 }
 
 /* Grouping the sides in SQL takes seven times as long. */

@@ -1,12 +1,11 @@
 /* All that a shard says but its events, read before the database is locked. It starts as {0}. */
 #pragma once
 
-#include "common/map.h"
-#include "store/db/rows.h"
+#include "common/list.h"
 #include "store/shard/format.h"
 #include "store/shard/writer.h"
 
-/* The fields of a tag are listed in shard_format.h. Strings point into the facts' own copy of the shard. */
+/* The fields of a tag are listed in format.h. Strings point into the facts' own copy of the shard. */
 struct fact {
   enum shard_tag tag;
   uint32_t number; /* of the name, array, test or device that it is about */

@@ -6,7 +6,9 @@
  *
  * Facts and events are records: a tag, then varints and strings that end in NUL. They are kept apart because
  * a reader needs all facts before the first event. Names and arrays carry their numbers, so that the batches
- * after a damaged one can still be used. */
+ * after a damaged one can still be used.
+ *
+ * Version 2 differs only in its notes, which an older cucov could not read and would drop. */
 #pragma once
 
 #include "common/buffer.h"
@@ -14,7 +16,7 @@
 #include "common/reader.h"
 
 #define SHARD_MAGIC "\177CUCOVS\n"
-enum { SHARD_VERSION = 1, SHARD_MAGIC_SIZE = 8, SHARD_FRAME_SIZE = 48 };
+enum { SHARD_VERSION = 2, SHARD_MAGIC_SIZE = 8, SHARD_FRAME_SIZE = 48 };
 
 /* The state is overwritten in place, which works on a full disk. It tells a reader that more was recorded
  * than the file holds. */

@@ -1,6 +1,7 @@
 #include "store/shard/name.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -122,4 +123,19 @@ enum fate fate_named(const char *name) {
   enum fate fate = FATE_ENDED;
   while (fate != FATE_RUNNING && strcmp(name, fate_name(fate))) fate--;
   return fate;
+}
+
+uint64_t unrecorded_hash(const char *run) {
+  return hash_bytes(run, strlen(run));
+}
+
+void unrecorded_leave(const char *database, const char *run) {
+  char *prefix = shard_name_prefix(database);
+  char *path = NULL;
+  if (prefix && asprintf(&path, "%s" UNRECORDED_INFIX "%" PRIx64, prefix, unrecorded_hash(run)) >= 0) {
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor >= 0) close(descriptor);
+    free(path);
+  }
+  free(prefix);
 }

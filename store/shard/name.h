@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #define SHARD_INFIX ".shard-"
 
@@ -22,3 +23,9 @@ enum fate shard_name_fate(const char *uid);
 
 const char *fate_name(enum fate fate);
 enum fate fate_named(const char *name);
+
+/* A process that cannot start a shard leaves an empty file, DATABASE.shard-unrecorded-HASH, which fits even
+ * on a full disk. The next cucov command turns it into a problem of the run whose name has that hash. */
+#define UNRECORDED_INFIX "unrecorded-"
+void unrecorded_leave(const char *database, const char *run);
+uint64_t unrecorded_hash(const char *run);

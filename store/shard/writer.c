@@ -10,11 +10,12 @@
 #include "common/hash.h"
 #include "common/map.h"
 #include "common/signals.h"
-#include "store/db/database.h"
+#include "store/shard/database_header.h"
 #include "store/shard/format.h"
 #include "store/shard/name.h"
-#include "store/write/import.h"
-#include "store/write/unrecorded.h"
+
+/* In an array's number: no fact declares it, so a reader leaves its bits out. */
+#define UNDECLARED 0x80000000U
 
 /* It keeps no descriptor, which the program could close, reuse or pass to a child. */
 struct shard {
@@ -87,8 +88,11 @@ uint32_t shard_add_unit(struct shard *shard, const struct notes_blob *notes, con
     buffer_add_varint(&shard->facts, notes->size);
     buffer_add(&shard->facts, notes->bytes, notes->size);
   }
-  shard_set_array_cause(shard, number, cause);
-  return number;
+  const char *rebuild = notes_need_rebuild(notes);
+  shard_set_array_cause(shard, number, rebuild ? rebuild : cause);
+  if (!rebuild) return number;
+  shard_add_problem(shard, "older-build", "code that an older cucov built is not measured; rebuild it", true);
+  return number | UNDECLARED;
 }
 
 uint32_t shard_add_array(struct shard *shard, const char *name, enum side side, uint32_t listed_probes) {
@@ -257,7 +261,8 @@ static void add_process(struct shard *shard, const struct shard_process *process
 }
 
 struct shard *shard_open(const char *database, const struct shard_process *process, struct error *error) {
-  if (!database_is_usable(database, error)) return NULL;
+  int64_t format = 0;
+  if (!database_header_read(database, &format, error)) return NULL;
   struct shard *shard = calloc(1, sizeof *shard);
   if (!shard) {
     error_set(error, "out of memory, so coverage cannot be recorded");
@@ -277,26 +282,12 @@ struct shard *shard_open(const char *database, const struct shard_process *proce
   return NULL;
 }
 
-static bool merge(const struct shard *shard, struct error *error) {
-  struct database *database = database_open(shard->database, DATABASE_CREATE, error);
-  enum import_result result = database ? shard_import(database, shard->path, error) : IMPORT_DATABASE_FAILED;
-  database_close(database);
-  if (result == IMPORT_DATABASE_FAILED)
-    error_set(error, "%s. This process's coverage is kept in %s, and the next cucov command takes it in",
-              error->message, shard->path);
-  return result == IMPORT_DONE;
-}
-
-bool shard_finish(struct shard *shard, struct error *error) {
+bool shard_end(struct shard *shard, bool (*take_in)(const char *database, const char *path, struct error *),
+               struct error *error) {
   begin_fact(shard, FACT_END);
   bool ok = shard_flush(shard, error);
-  if (ok) {
-    struct held_signal held = signal_hold(SIGXFSZ); /* from a limit on file size */
-    ok = merge(shard, error);
-    signal_release(&held, true);
-  } else {
-    record_state(shard, SHARD_ENDED_BEHIND);
-  }
+  if (!ok) record_state(shard, SHARD_ENDED_BEHIND);
+  ok = ok && take_in(shard->database, shard->path, error);
   shard_abandon(shard);
   return ok;
 }

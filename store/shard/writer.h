@@ -46,8 +46,7 @@ struct shard_launch {
   size_t word_count;
 };
 
-/* `database` is an absolute path. A file there that is not ours, or is newer, is an error and stays as it is.
- */
+/* `database` is an absolute path. A file there that is not ours is an error, and stays as it is. */
 struct shard *shard_open(const char *database, const struct shard_process *process, struct error *error);
 
 void shard_add_gpu(struct shard *shard, const struct shard_gpu *gpu);
@@ -58,7 +57,7 @@ void shard_add_gpu(struct shard *shard, const struct shard_gpu *gpu);
 uint32_t shard_add_name(struct shard *shard, const char *name);
 
 /* A wrapper's unit, as an array. With a `cause` its sites are unmeasured, but for those that it set; without,
- * they are missed. The last call for a unit decides. */
+ * they are missed. The last call for a unit decides. One that an older cucov built is wholly unmeasured. */
 uint32_t shard_add_unit(struct shard *shard, const struct notes_blob *notes, const char *cause);
 
 /* The array "cucov" of CUCOV_HIT with `listed_probes` 0, or a program's own, all of whose probes are listed.
@@ -94,9 +93,10 @@ size_t shard_unflushed_bytes(const struct shard *shard);
 /* After a failure what was flushed before is still whole, and a later flush may succeed. */
 bool shard_flush(struct shard *shard, struct error *error);
 
-/* Records that the process ended, merges the shard into the database with a bounded wait for its lock,
- * and frees it. After a failure the shard's file stays for the next cucov command. */
-bool shard_finish(struct shard *shard, struct error *error);
+/* Records that the process ended, hands the file to `take_in`, and frees the shard. The collector calls it
+ * through shard_finish of store/write/import.h. */
+bool shard_end(struct shard *shard, bool (*take_in)(const char *database, const char *path, struct error *),
+               struct error *error);
 
 /* For the child of a fork: lets go of the parent's shard, writing nothing and disturbing no lock. */
 void shard_abandon(struct shard *shard);

@@ -45,12 +45,13 @@ void unloaded_add(struct unloaded *unloaded, const char *path, const struct note
     int64_t array = unit_id(database, &units[i], &unreadable);
     if (!array) sql_fail(database, "%s: %s", path, unreadable.message);
     if (sql_number(database, "unloaded_is_held", unloaded->intake.run, array)) continue;
-    intake_add_array(&unloaded->intake,
-                     &(struct intake_array){.array = array,
-                                            .cause = cause_of(unloaded, &heads[i], heads, count),
-                                            .process = INTAKE_NO_PROCESS,
-                                            .may_take_back = true,
-                                            .root = heads[i].root});
+    const char *rebuild = notes_need_rebuild(&units[i]);
+    int64_t cause = rebuild ? cause_id(database, rebuild) : cause_of(unloaded, &heads[i], heads, count);
+    intake_add_array(&unloaded->intake, &(struct intake_array){.array = array,
+                                                               .cause = cause,
+                                                               .process = INTAKE_NO_PROCESS,
+                                                               .may_take_back = true,
+                                                               .root = heads[i].root});
     unloaded->added++;
   }
   free(heads);

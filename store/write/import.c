@@ -10,6 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/signals.h"
+#include "store/db/database.h"
 #include "store/db/runs.h"
 #include "store/write/replay.h"
 
@@ -93,10 +95,14 @@ static bool store(struct import *import, struct error *error) {
   return sql_end(import->database, error);
 }
 
+/* Nothing more can be written to it, and the database's own file has what it holds. */
+static bool is_spent(const struct import *import) {
+  return import->account.fate >= FATE_DIED && !import->database->is_copy;
+}
+
 static enum import_result set_aside(const struct import *import, struct error *error) {
   char aside[PATH_MAX];
-  bool moved = import->account.fate >= FATE_DIED &&
-               snprintf(aside, sizeof aside, "%s.damaged", import->path) < PATH_MAX &&
+  bool moved = is_spent(import) && snprintf(aside, sizeof aside, "%s.damaged", import->path) < PATH_MAX &&
                !rename(import->path, aside);
   error_set(
       error, "the shard %s is damaged, and %s; run its tests again and delete it",
@@ -115,7 +121,7 @@ static enum import_result take_in(struct import *import, struct error *error) {
   }
   if (import->facts.process.run && !store(import, error)) return IMPORT_DATABASE_FAILED;
   if (reader->damaged) return set_aside(import, error);
-  if (import->account.fate >= FATE_DIED) unlink(import->path);
+  if (is_spent(import)) unlink(import->path);
   return IMPORT_DONE;
 }
 
@@ -127,4 +133,20 @@ enum import_result shard_import(struct database *database, const char *path, str
   free(import.reader.bytes);
   shard_facts_free(&import.facts);
   return result;
+}
+
+static bool import_own(const char *database_path, const char *path, struct error *error) {
+  struct held_signal held = signal_hold(SIGXFSZ); /* from a limit on file size */
+  struct database *database = database_open(database_path, DATABASE_COLLECT, error);
+  enum import_result result = database ? shard_import(database, path, error) : IMPORT_DATABASE_FAILED;
+  database_close(database);
+  signal_release(&held, true);
+  if (result == IMPORT_DATABASE_FAILED)
+    error_set(error, "%s. This process's coverage is kept in %s, and the next cucov command takes it in",
+              error->message, path);
+  return result == IMPORT_DONE;
+}
+
+bool shard_finish(struct shard *shard, struct error *error) {
+  return shard_end(shard, import_own, error);
 }

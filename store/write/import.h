@@ -6,6 +6,7 @@
 #pragma once
 
 #include "store/db/sql.h"
+#include "store/shard/writer.h"
 
 enum import_result {
   IMPORT_DONE,
@@ -14,3 +15,7 @@ enum import_result {
 };
 
 enum import_result shard_import(struct database *database, const char *path, struct error *error);
+
+/* Ends this process's shard, takes it in with a bounded wait for the database's lock, and frees it. After a
+ * failure, as when the database has another format, the file stays for the next cucov command. */
+bool shard_finish(struct shard *shard, struct error *error);

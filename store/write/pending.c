@@ -3,12 +3,12 @@
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/must.h"
 #include "common/terminal.h"
 #include "store/shard/name.h"
 #include "store/write/import.h"
-#include "store/write/unrecorded.h"
 
 typedef LIST(char *) path_list;
 
@@ -36,11 +36,38 @@ static void free_paths(path_list *paths) {
   free(paths->items);
 }
 
+/* The file is kept until the database has its run. */
+static enum import_result unrecorded_import(struct database *database, const char *path,
+                                            struct error *error) {
+  uint64_t hash = strtoull(strrchr(path, '-') + 1, NULL, 16);
+  int64_t run = 0;
+  sql_begin_writing(database);
+  for (sqlite3_stmt *row = sql_rows(database, "runs_newest_first"); sql_next(database, row);)
+    if (unrecorded_hash(sql_text(row, 1)) == hash) run = sql_integer(row, 0);
+  if (run)
+    sql_do(database, "problem_add", run, "unrecorded",
+           "a process could record nothing, so what only it ran shows as missed or not at all; its standard "
+           "error has the cause, such as a full disk",
+           true);
+  if (!sql_end(database, error)) return IMPORT_DATABASE_FAILED;
+  if (run) {
+    if (!database->is_copy) unlink(path);
+    return IMPORT_DONE;
+  }
+  error_set(error, "a process could record nothing, not even its run; run its tests again, or delete %s",
+            path);
+  return IMPORT_BAD_SHARD;
+}
+
 bool pending_exist(const char *database) {
   path_list paths = {0};
   list_files(&paths, database, shard_name_is_uid);
   free_paths(&paths);
   return paths.count;
+}
+
+enum database_mode pending_mode(const char *database, enum database_mode mode) {
+  return pending_exist(database) ? mode | DATABASE_MAY_CREATE : mode;
 }
 
 enum pending_result pending_take_in(struct database *database, enum pending_choice choice) {

@@ -1,9 +1,12 @@
 /* The shards that wait beside a database: those of processes that died, met a lock, or still run. */
 #pragma once
 
-#include "store/db/sql.h"
+#include "store/db/database.h"
 
 bool pending_exist(const char *database);
+
+/* Shards with no database beside them are reason to make one. */
+enum database_mode pending_mode(const char *database, enum database_mode mode);
 
 enum pending_choice {
   PENDING_ALL,

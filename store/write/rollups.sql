@@ -26,9 +26,10 @@ SELECT ?1, 'build', message, 0 FROM unit_problem WHERE array = ?2;
 -- ?3 is why the whole unit is unmeasured, or 0.
 INSERT INTO item_state
 SELECT ?1, item, (SELECT side FROM probe_array WHERE id = ?2),
-       CASE WHEN ?3 OR cause IS NOT NULL THEN 3 WHEN probe < 0 THEN 2 ELSE 1 END, coalesce(cause, nullif(?3, 0))
+       CASE WHEN cause THEN 2 WHEN probe < 0 THEN 3 WHEN ?3 THEN 2 ELSE 1 END, coalesce(cause, nullif(?3, 0))
 FROM site WHERE array = ?2
-ON CONFLICT DO UPDATE SET state = excluded.state, cause = excluded.cause WHERE excluded.state < state;
+ON CONFLICT DO UPDATE SET state = excluded.state, cause = excluded.cause
+WHERE (excluded.state, excluded.cause IS NOT NULL) < (state, cause IS NOT NULL);
 
 -- name: state_cover
 UPDATE item_state SET state = 0, cause = NULL WHERE run = ?1 AND item = ?2 AND side = ?3 AND state;

@@ -59,12 +59,11 @@ static void add_sites(struct database *database, int64_t array, struct notes *no
   }
 }
 
-static int64_t add_without_root(struct database *database, struct notes *notes) {
+static int64_t add_without_root(struct database *database, const struct notes_blob *whole,
+                                struct notes *notes) {
   struct buffer blob = {0};
   struct buffer name = {0};
-  notes->root = "";
-  notes_encode(notes, &blob);
-  buffer_printf(&name, "%s#%016" PRIx64, notes->source, notes->id);
+  buffer_printf(&name, "%s#%016" PRIx64, notes->source, notes_without_root(whole, &blob));
   if (blob.failed || name.failed) sql_need(database, NULL);
   int64_t array = sql_number(database, "array_find", name.data, notes->side);
   if (!array) {
@@ -85,7 +84,7 @@ int64_t unit_id(struct database *database, const struct notes_blob *blob, struct
   int64_t array = sql_number(database, "unit_build_find", blob->id);
   struct notes notes;
   if (array || !notes_decode(blob, &notes, unreadable)) return array;
-  array = add_without_root(database, &notes);
+  array = add_without_root(database, blob, &notes);
   sql_do(database, "unit_build_add", blob->id, array);
   notes_free(&notes);
   return array;

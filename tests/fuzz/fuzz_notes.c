@@ -9,7 +9,7 @@ static void check(const struct notes *notes) {
   touch_text(level_name(notes->level));
   for (size_t i = 0; i < notes->site_count; i++) {
     const struct site *site = &notes->sites[i];
-    REQUIRE(site->kind <= SITE_CONDITION && site->file < notes->file_count);
+    REQUIRE(site->kind < SITE_KINDS && site->file < notes->file_count);
     REQUIRE(site->probe == NOTES_NO_PROBE || site->probe < notes->probe_count);
   }
 }
@@ -30,6 +30,19 @@ static void check_round_trip(struct notes *notes) {
   buffer_free(&twice);
 }
 
+static void check_without_root(const struct notes_blob *whole, const struct notes *notes) {
+  struct buffer bytes = {0};
+  struct notes_blob blob;
+  struct notes again;
+  struct error error;
+  size_t offset = 0;
+  uint64_t id = notes_without_root(whole, &bytes);
+  REQUIRE(notes_find(bytes.data, bytes.size, &offset, &blob) && notes_decode(&blob, &again, &error));
+  REQUIRE(again.id == id && !*again.root && again.site_count == notes->site_count);
+  notes_free(&again);
+  buffer_free(&bytes);
+}
+
 static void read_all(const void *bytes, size_t size) {
   struct notes_blob blob;
   struct notes notes;
@@ -39,6 +52,7 @@ static void read_all(const void *bytes, size_t size) {
     if (!notes_decode(&blob, &notes, &error)) continue;
     REQUIRE(has_head);
     check(&notes);
+    check_without_root(&blob, &notes);
     check_round_trip(&notes);
     notes_free(&notes);
   }

@@ -41,7 +41,7 @@
 #include "common/file.h"
 #include "common/hash.h"
 #include "common/must.h"
-#include "store/shard/writer.h"
+#include "store/write/import.h"
 
 enum { MOST_WORDS = 512, FLUSH_BYTES = 1 << 20 };
 

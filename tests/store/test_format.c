@@ -7,7 +7,7 @@
 
 static struct database *database_with_a_run(void) {
   struct error error;
-  struct database *database = database_open("cucov.db", DATABASE_CREATE, &error);
+  struct database *database = database_open("cucov.db", DATABASE_WRITE, &error);
   assert_non_null(database);
   assert_true(run_record(database, &(struct run_start){.name = "kept"}, NULL, 0, &error));
   sql_execute(database, "CREATE VIEW mine AS SELECT name FROM runs");
@@ -36,7 +36,7 @@ TEST(an_upgrade_keeps_the_data_and_a_users_own_view_and_then_this_cucov_refuses_
   assert_int_equal(sql_number(database, "run_by_name", "kept"), 1);
   database_close(database);
   struct error error;
-  assert_null(database_open("cucov.db", DATABASE_EXISTING, &error));
+  assert_null(database_open("cucov.db", DATABASE_READ, &error));
   assert_non_null(strstr(error.message, "newer cucov"));
 }
 

@@ -65,7 +65,7 @@ TEST(the_shard_of_a_newer_cucov_is_named_and_kept) {
   const char *path = "cucov.db.shard-1-2-3-4";
   struct error error;
   assert_true(file_write(path, file.data, file.size, &error));
-  struct database *database = database_open("cucov.db", DATABASE_CREATE, &error);
+  struct database *database = database_open("cucov.db", DATABASE_WRITE, &error);
   assert_int_equal(shard_import(database, path, &error), IMPORT_BAD_SHARD);
   assert_non_null(strstr(error.message, "newer cucov"));
   assert_int_equal(access(path, F_OK), 0);
@@ -84,7 +84,7 @@ static struct shard *open_shard(void) {
 
 static int64_t count_launches(void) {
   struct error error;
-  struct database *database = database_open("cucov.db", DATABASE_EXISTING, &error);
+  struct database *database = database_open("cucov.db", DATABASE_READ, &error);
   assert_non_null(database);
   int64_t count = sql_number(database, "launch_next_id") - 1;
   database_close(database);

@@ -73,8 +73,9 @@ def test_a_file_that_is_not_ours_or_is_newer_is_named_and_left_untouched(work, s
         ["run", "--", "true"],
     ):
         assert f"cucov.db {message}" in work.cucov(*command, status=2).stderr
-    assert message in make(work, "process\n", status=1).stderr
-    assert (path.read_bytes(), sorted(work.path.iterdir())) == before
+    assert sorted(work.path.iterdir()) == before[1]
+    assert message in make(work, "process\n", status=int(spoil is not newer)).stderr
+    assert (path.read_bytes(), len(shards(work))) == (before[0], spoil is newer)
 
 
 @pytest.mark.parametrize("command", [*READERS, ["merge", "--db", "new.db", "cucov.db"]])

@@ -178,7 +178,7 @@ def test_pruning_every_run_leaves_no_row_behind_and_no_id_is_used_again(work):
     work.cucov("runs")
     work.cucov("prune", "--keep", "0")
     tables = column(work, "SELECT name FROM sqlite_schema WHERE type = 'table'")
-    assert [table for table in tables if count(work, table)] == ["bit", "sqlite_sequence"]
+    assert [table for table in tables if count(work, table)] == ["bit", "sqlite_sequence", "item_kind"]
     make(work, "process\n")
     assert column(work, "SELECT run_id FROM runs") == [6]
 

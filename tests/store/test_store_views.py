@@ -31,7 +31,7 @@ def test_the_views_have_the_promised_columns_and_the_file_its_marks(work):
     for view, columns in PROMISED.items():
         assert set(columns.split()) <= set(column(work, "SELECT name FROM pragma_table_info(?)", view)), view
     assert work.sql("PRAGMA application_id") == [(int.from_bytes(b"CUCV", "big"),)]
-    assert work.sql("PRAGMA user_version") == [(1,)]
+    assert work.sql("PRAGMA user_version") == [(2,)]
     assert work.sql("PRAGMA journal_mode") == [("delete",)]
 
 

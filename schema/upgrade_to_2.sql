@@ -1,0 +1,14 @@
+-- From format 1, which tables.sql makes, to format 2. The documented views give the same rows before and after.
+
+-- What item.kind means, as in enum site_kind of common/notes.h.
+CREATE TABLE item_kind (id INTEGER PRIMARY KEY, name TEXT NOT NULL, is_outcome INTEGER NOT NULL);
+INSERT INTO item_kind VALUES (0, 'line', 0), (1, 'function', 0), (2, 'branch', 1), (3, 'condition', 1);
+
+-- item_state.state, of which the lowest wins, gets a weakest value:
+--   0 covered, 1 missed, 2 unmeasured, 3 not in this unit, which has no code for it
+-- So a unit that lacks an item no longer hides that another may have run it. An item that stays at 3 is missed,
+-- as no code was generated, unless all of its units are unmeasured: then it has a cause, like those at 2.
+UPDATE item_state
+SET state = iif(state = 3 AND item * 2 + side IN (SELECT item * 2 + side FROM site JOIN probe_array ON id = array
+                                                  WHERE probe <> -2), 2, 3)
+WHERE state >= 2;
