@@ -6,7 +6,7 @@
 
 #include "common/secret_names.h"
 
-struct scan {
+struct secret_scan {
   struct piece text;
   const char *copied; /* all before this is in `out` */
   const char *word;   /* the start of the argument that is being read */
@@ -16,7 +16,7 @@ struct scan {
 };
 
 /* NUL outside the text, as between its words. */
-static char char_at(const struct scan *scan, const char *at, ptrdiff_t offset) {
+static char char_at(const struct secret_scan *scan, const char *at, ptrdiff_t offset) {
   return offset < scan->text.start - at || offset >= scan->text.end - at ? '\0' : at[offset];
 }
 
@@ -31,33 +31,33 @@ static bool is_name_char(char c) {
   return is_letter(c) || is_digit(c) || is_in(c, "_-.");
 }
 
-static const char *skip(const struct scan *scan, const char *at, const char *set) {
+static const char *skip(const struct secret_scan *scan, const char *at, const char *set) {
   while (is_in(char_at(scan, at, 0), set)) at++;
   return at;
 }
 
 /* Stops at the end of the argument too. */
-static const char *find(const struct scan *scan, const char *at, const char *set) {
+static const char *find(const struct secret_scan *scan, const char *at, const char *set) {
   while (char_at(scan, at, 0) && !is_in(*at, set)) at++;
   return at;
 }
 
-static struct piece name_at(const struct scan *scan, const char *at) {
+static struct piece name_at(const struct secret_scan *scan, const char *at) {
   struct piece name = {at, at};
   while (is_name_char(char_at(scan, name.end, 0))) name.end++;
   return name;
 }
 
-static bool starts_with(const struct scan *scan, const char *at, const char *text) {
+static bool starts_with(const struct secret_scan *scan, const char *at, const char *text) {
   return (size_t)(scan->text.end - at) >= strlen(text) && !memcmp(at, text, strlen(text));
 }
 
-static void copy_up_to(struct scan *scan, const char *end) {
+static void copy_up_to(struct secret_scan *scan, const char *end) {
   for (; scan->copied < end; scan->copied++) buffer_add(scan->out, *scan->copied ? scan->copied : " ", 1);
 }
 
 /* Returns where to read on. */
-static const char *hide(struct scan *scan, struct piece secret) {
+static const char *hide(struct secret_scan *scan, struct piece secret) {
   copy_up_to(scan, secret.start);
   buffer_add_text(scan->out, "***");
   scan->has_hidden = true;
@@ -66,7 +66,7 @@ static const char *hide(struct scan *scan, struct piece secret) {
 
 /* ---- Where a value ends ---- */
 
-static size_t backslashes_before(const struct scan *scan, const char *at) {
+static size_t backslashes_before(const struct secret_scan *scan, const char *at) {
   ptrdiff_t count = 0;
   while (char_at(scan, at, -count - 1) == '\\') count++;
   return (size_t)count;
@@ -74,7 +74,7 @@ static size_t backslashes_before(const struct scan *scan, const char *at) {
 
 /* The quote that matches the one at `open`. In JSON within a string both are \", and \\\" is part of the
  * text. */
-static const char *closing_quote(const struct scan *scan, const char *open) {
+static const char *closing_quote(const struct secret_scan *scan, const char *open) {
   size_t depth = backslashes_before(scan, open);
   const char *at = open + 1;
   for (; char_at(scan, at, 0); at++)
@@ -83,7 +83,7 @@ static const char *closing_quote(const struct scan *scan, const char *open) {
 }
 
 /* Past the backslash and what it escapes, the quoted text or the one character at `at`. */
-static const char *step(const struct scan *scan, const char *at) {
+static const char *step(const struct secret_scan *scan, const char *at) {
   if (is_in(*at, QUOTES))
     at = closing_quote(scan, at);
   else if (*at == '\\')
@@ -91,7 +91,7 @@ static const char *step(const struct scan *scan, const char *at) {
   return char_at(scan, at, 0) ? at + 1 : at;
 }
 
-static const char *end_of_brackets(const struct scan *scan, const char *at) {
+static const char *end_of_brackets(const struct secret_scan *scan, const char *at) {
   size_t depth = 0;
   do {
     depth += is_in(*at, "[{") - is_in(*at, "]}");
@@ -101,20 +101,20 @@ static const char *end_of_brackets(const struct scan *scan, const char *at) {
 }
 
 /* Up to a space that is not quoted. */
-static const char *end_of_shell_word(const struct scan *scan, const char *at) {
+static const char *end_of_shell_word(const struct secret_scan *scan, const char *at) {
   while (char_at(scan, at, 0) && !is_in(*at, SPACES)) at = step(scan, at);
   return at;
 }
 
 /* Up to the next setting of a list like a=1,b=2. */
-static const char *end_of_setting(const struct scan *scan, const char *at, char separator) {
+static const char *end_of_setting(const struct secret_scan *scan, const char *at, char separator) {
   for (; char_at(scan, at, 0) && !(scan->is_script && is_in(*at, SPACES)); at = step(scan, at))
     if (*at == separator && char_at(scan, name_at(scan, at + 1).end, 0) == '=') break;
   return at;
 }
 
 /* A value in JSON, or in a list of Python's. Its quotes stay. */
-static struct piece data_at(const struct scan *scan, const char *at) {
+static struct piece data_at(const struct secret_scan *scan, const char *at) {
   const char *quote = skip(scan, at, "\\");
   if (is_in(char_at(scan, quote, 0), QUOTES)) {
     const char *end = closing_quote(scan, quote);
@@ -125,14 +125,15 @@ static struct piece data_at(const struct scan *scan, const char *at) {
 }
 
 /* As in --token=X and --env=TOKEN=X, where the secret is all the rest, spaces too. */
-static bool fills_argument(const struct scan *scan, struct piece name) {
+static bool fills_argument(const struct secret_scan *scan, struct piece name) {
   const char *first = skip(scan, scan->word, "+/");
   const char *sign = name_at(scan, first).end;
   return !scan->is_script && (name.start == first || (sign + 1 == name.start && is_in(*sign, "=:")));
 }
 
 /* The value that starts at `at`, when what stands before the name says how far it goes. */
-static struct piece value_at(const struct scan *scan, struct piece name, const char *at, bool is_header) {
+static struct piece value_at(const struct secret_scan *scan, struct piece name, const char *at,
+                             bool is_header) {
   char before = char_at(scan, name.start, -1);
   const char *quote = is_in(before, QUOTES) ? closing_quote(scan, name.start - 1) : at;
   if (quote > at) return (struct piece){at, quote};
@@ -147,7 +148,7 @@ static struct piece value_at(const struct scan *scan, struct piece name, const c
 static const struct piece no_value = {0};
 
 /* Tokens can start with a dash too, but seldom look like this. */
-static bool is_option(const struct scan *scan, const char *at) {
+static bool is_option(const struct secret_scan *scan, const char *at) {
   struct piece name = name_at(scan, at);
   if (char_at(scan, at, 0) != '-' || !(char_at(scan, name.end, 0) == '\0' || is_in(*name.end, "=" SPACES)))
     return false;
@@ -156,7 +157,7 @@ static bool is_option(const struct scan *scan, const char *at) {
          (end == name.end && secrecy_of(name) == SECRET);
 }
 
-static struct piece next_word(const struct scan *scan, const char *at) {
+static struct piece next_word(const struct secret_scan *scan, const char *at) {
   if (at == scan->text.end) return no_value;
   if (!*at) return (struct piece){at + 1, find(scan, at + 1, "")};
   if (!is_in(*at, SPACES)) return no_value;
@@ -166,7 +167,7 @@ static struct piece next_word(const struct scan *scan, const char *at) {
 }
 
 /* --token X, or "--token", "X" */
-static struct piece value_of_option(const struct scan *scan, struct piece name, const char *after) {
+static struct piece value_of_option(const struct secret_scan *scan, struct piece name, const char *after) {
   if (is_switch(name)) return no_value;
   struct piece value = next_word(scan, name.end);
   const char *next = skip(scan, after, "," SPACES);
@@ -175,7 +176,7 @@ static struct piece value_of_option(const struct scan *scan, struct piece name, 
 }
 
 /* A colon also parts the names in a list of tests, like Auth.Token:Sort.Small, and those of a scope. */
-static bool is_header(const struct scan *scan, struct piece name) {
+static bool is_header(const struct secret_scan *scan, struct piece name) {
   char next = char_at(scan, name.end, 1);
   if (char_at(scan, name.end, 0) != ':' || next == ':' || starts_with(scan, name.end, "://")) return false;
   return !next || is_in(next, SPACES) ||
@@ -183,7 +184,7 @@ static bool is_header(const struct scan *scan, struct piece name) {
           !is_in(char_at(scan, name.start, -1), ":/@"));
 }
 
-static struct piece value_of(const struct scan *scan, struct piece name) {
+static struct piece value_of(const struct secret_scan *scan, struct piece name) {
   const char *quote = skip(scan, name.end, "\\");
   const char *after = is_in(char_at(scan, quote, 0), QUOTES) ? quote + 1 : name.end;
   const char *sign = skip(scan, after, " ");
@@ -203,7 +204,7 @@ static struct piece value_of(const struct scan *scan, struct piece name) {
   return takes_word ? next_word(scan, name.end) : no_value;
 }
 
-static bool is_secret(const struct scan *scan, enum secrecy secrecy, struct piece value) {
+static bool is_secret(const struct secret_scan *scan, enum secrecy secrecy, struct piece value) {
   enum { MOST_DIGITS = 5 };
   size_t size = (size_t)(value.end - value.start);
   if (secrecy == SECRET_IF_COLON) return memchr(value.start, ':', size);
@@ -211,7 +212,7 @@ static bool is_secret(const struct scan *scan, enum secrecy secrecy, struct piec
          skip(scan, value.start, "0123456789") < value.end;
 }
 
-static struct piece secret_after(const struct scan *scan, struct piece name) {
+static struct piece secret_after(const struct secret_scan *scan, struct piece name) {
   enum secrecy secrecy = secrecy_of(name);
   struct piece value = secrecy ? value_of(scan, name) : no_value;
   if (!value.start || !is_secret(scan, secrecy, value)) return no_value;
@@ -228,9 +229,9 @@ static struct piece up_to_last_at_sign(const char *start, const char *end) {
 }
 
 /* A long list of colons would otherwise take quadratic time. */
-static struct piece up_to_near_at_sign(const struct scan *scan, const char *start, const char *stops) {
+static struct piece up_to_near_at_sign(const struct secret_scan *scan, const char *start, const char *stops) {
   enum { FARTHEST = 512 };
-  struct scan near = *scan;
+  struct secret_scan near = *scan;
   if (near.text.end - start > FARTHEST) near.text.end = start + FARTHEST;
   return up_to_last_at_sign(start, find(&near, start, stops));
 }
@@ -238,7 +239,7 @@ static struct piece up_to_near_at_sign(const struct scan *scan, const char *star
 /* `at` follows "://". A colon that starts no port starts a password, in which a slash or a space may be left
  * unescaped.
  */
-static struct piece user_of_url(const struct scan *scan, const char *at) {
+static struct piece user_of_url(const struct secret_scan *scan, const char *at) {
   const char *end = find(scan, at, "/?#\"" SPACES), *colon = find(scan, at, ":@[/?#\"" SPACES);
   bool has_password =
       char_at(scan, colon, 0) == ':' && (colon + 1 == end || skip(scan, colon + 1, "0123456789") < end);
@@ -248,13 +249,13 @@ static struct piece user_of_url(const struct scan *scan, const char *at) {
 }
 
 /* user:password@host, but not image:tag@sha256:... */
-static struct piece password_after_user(const struct scan *scan, struct piece name) {
+static struct piece password_after_user(const struct secret_scan *scan, struct piece name) {
   if (char_at(scan, name.end, 0) != ':' || is_in(char_at(scan, name.start, -1), ":/")) return no_value;
   struct piece password = up_to_near_at_sign(scan, name.end + 1, "/\"" SPACES);
   return password.start && starts_with(scan, password.end, "@sha") ? no_value : password;
 }
 
-static struct piece secret_at(const struct scan *scan, struct piece name) {
+static struct piece secret_at(const struct secret_scan *scan, struct piece name) {
   if (is_known_token(name)) return name;
   if (starts_with(scan, name.start, "-----BEGIN "))
     return (struct piece){name.start, find(scan, name.end, "")};
@@ -269,7 +270,7 @@ static bool asks_for_script(struct piece word) {
          word.end[-1] == 'c';
 }
 
-static bool hide_all(struct scan scan) {
+static bool hide_all(struct secret_scan scan) {
   for (const char *at = scan.word = scan.copied = scan.text.start; at < scan.text.end;) {
     struct piece name = name_at(&scan, at), secret = name.end > at ? secret_at(&scan, name) : no_value;
     if (!*at) {
@@ -284,12 +285,12 @@ static bool hide_all(struct scan scan) {
 
 bool secrets_hide_in_words(const char *words, size_t size, struct buffer *out) {
   buffer_add_text(out, "");
-  return hide_all((struct scan){.text = {words, words + size}, .out = out});
+  return hide_all((struct secret_scan){.text = {words, words + size}, .out = out});
 }
 
 static bool hide_in_text(const char *text, struct buffer *out) {
   buffer_add_text(out, "");
-  return hide_all((struct scan){.text = {text, text + strlen(text)}, .is_script = true, .out = out});
+  return hide_all((struct secret_scan){.text = {text, text + strlen(text)}, .is_script = true, .out = out});
 }
 
 char *secrets_hide(const char *text) {

@@ -247,7 +247,7 @@ CREATE TABLE test_file (
   PRIMARY KEY (run, file, test)
 ) WITHOUT ROWID;
 
--- Line counts, kept for charts over many runs. A write to the run deletes its rows; store/read/totals.h makes them.
+-- Line counts, kept for charts over many runs. A write to the run deletes its rows; store/read/line_totals.h makes them.
 CREATE TABLE run_total (
   run INTEGER NOT NULL REFERENCES run,
   side INTEGER NOT NULL,  -- 2 for either

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/patch/parse.h"
-#include "store/read/origins.h"
+#include "store/read/activity.h"
 
 struct selection {
   bool *chosen;         /* for each of the activity's tests */

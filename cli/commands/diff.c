@@ -8,7 +8,6 @@
 #include "model/totals.h"
 #include "report/diff/formats.h"
 #include "store/read/history.h"
-#include "store/read/origins.h"
 
 struct diff_request {
   const char *database, *base, *new, *output;
@@ -66,7 +65,7 @@ static bool find_base(struct database *database, const struct diff_request *requ
   struct error error;
   int64_t whole;
   if (!history_run_before(database, new->id, &base->id, &error) ||
-      !origins_run_with_all_shards(database, new->id, &whole, &error)) {
+      !history_run_with_all_jobs(database, new->id, &whole, &error)) {
     complain("%s", error.message);
     return false;
   }

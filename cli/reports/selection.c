@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "cli/reports/shared.h"
 #include "report/base/print.h"
-#include "store/read/origins.h"
+#include "store/read/activity.h"
 
 enum { MOST_REASONS = 20 };
 
@@ -48,7 +48,7 @@ static int choose(struct database *database, const struct selection_request *req
     return STATUS_ERROR;
   }
   nesting_list nestings = {0};
-  if (!origins_nestings(database, coverage->run.id, activity, &nestings, &error)) {
+  if (!activity_read_nestings(database, coverage->run.id, activity, &nestings, &error)) {
     free(nestings.items);
     return command_failed(&error);
   }

@@ -3,11 +3,11 @@
 static void choose_runs(struct database *database, const struct prune_plan *plan, struct buffer *names) {
   sql_script(database, "prune_begin");
   if (plan->run)
-    sql_do(database, "prune_doom_run", plan->run);
+    sql_do(database, "prune_choose_run", plan->run);
   else
-    sql_do(database, "prune_doom_old", plan->keep_latest, plan->keep_since_ns);
+    sql_do(database, "prune_choose_old", plan->keep_latest, plan->keep_since_ns);
   if (plan->only_detail) sql_do(database, "prune_spare_those_without_launches");
-  for (sqlite3_stmt *row = sql_rows(database, "prune_doomed_names"); sql_next(database, row);)
+  for (sqlite3_stmt *row = sql_rows(database, "prune_chosen_names"); sql_next(database, row);)
     buffer_add_string(names, sql_text(row, 0));
   if (names->failed) sql_need(database, NULL);
 }

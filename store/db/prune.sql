@@ -1,53 +1,53 @@
--- Dropping the runs, or the launches of the runs, that the temporary table `doomed` lists.
+-- Dropping the runs, or the launches of the runs, that the temporary table `pruned` lists.
 
 -- name: prune_begin
-CREATE TEMP TABLE IF NOT EXISTS doomed (run INTEGER PRIMARY KEY);
-DELETE FROM doomed;
+CREATE TEMP TABLE IF NOT EXISTS pruned (run INTEGER PRIMARY KEY);
+DELETE FROM pruned;
 
--- name: prune_doom_run
-INSERT INTO doomed VALUES (?1);
+-- name: prune_choose_run
+INSERT INTO pruned VALUES (?1);
 
--- name: prune_doom_old
+-- name: prune_choose_old
 -- The latest ?1 runs stay, and so do those that started at ?2 or later.
-INSERT INTO doomed
+INSERT INTO pruned
 SELECT id FROM (SELECT id, started_ns FROM run ORDER BY started_ns DESC, id DESC LIMIT -1 OFFSET ?1)
 WHERE started_ns < ?2;
 
 -- name: prune_spare_those_without_launches
-DELETE FROM doomed WHERE NOT EXISTS (SELECT 1 FROM process WHERE run = doomed.run AND first_launch);
+DELETE FROM pruned WHERE NOT EXISTS (SELECT 1 FROM process WHERE run = pruned.run AND first_launch);
 
--- name: prune_doomed_names
-SELECT name FROM run WHERE id IN doomed ORDER BY started_ns, id;
+-- name: prune_chosen_names
+SELECT name FROM run WHERE id IN pruned ORDER BY started_ns, id;
 
 -- name: prune_launches
 DELETE FROM launch WHERE id IN (
   SELECT launch.id FROM process CROSS JOIN launch ON launch.id BETWEEN first_launch AND last_launch
-  WHERE process.run IN doomed);
-DELETE FROM shape WHERE run IN doomed;
+  WHERE process.run IN pruned);
+DELETE FROM shape WHERE run IN pruned;
 
 -- name: prune_keep_counts
-UPDATE process SET first_launch = NULL, last_launch = NULL WHERE run IN doomed;
-UPDATE launch_group SET example = NULL WHERE run IN doomed;
-UPDATE run SET detail_pruned = 1 WHERE id IN doomed;
+UPDATE process SET first_launch = NULL, last_launch = NULL WHERE run IN pruned;
+UPDATE launch_group SET example = NULL WHERE run IN pruned;
+UPDATE run SET detail_pruned = 1 WHERE id IN pruned;
 
 -- name: prune_runs
-DELETE FROM process_group WHERE process IN (SELECT id FROM process WHERE run IN doomed);
-DELETE FROM process_gpu WHERE process IN (SELECT id FROM process WHERE run IN doomed);
-DELETE FROM process WHERE run IN doomed;
-DELETE FROM launch_group WHERE run IN doomed;
-DELETE FROM problem WHERE run IN doomed;
-DELETE FROM run_label WHERE run IN doomed;
-DELETE FROM run_array WHERE run IN doomed;
-DELETE FROM run_word WHERE run IN doomed;
-DELETE FROM run_probe WHERE run IN doomed;
-DELETE FROM run_file WHERE run IN doomed;
-DELETE FROM run_test WHERE run IN doomed;
-DELETE FROM test_nesting WHERE run IN doomed;
-DELETE FROM run_total WHERE run IN doomed;
-DELETE FROM test_word WHERE run IN doomed;
-DELETE FROM test_file WHERE run IN doomed;
-DELETE FROM item_state WHERE run IN doomed;
-DELETE FROM run WHERE id IN doomed;
+DELETE FROM process_group WHERE process IN (SELECT id FROM process WHERE run IN pruned);
+DELETE FROM process_gpu WHERE process IN (SELECT id FROM process WHERE run IN pruned);
+DELETE FROM process WHERE run IN pruned;
+DELETE FROM launch_group WHERE run IN pruned;
+DELETE FROM problem WHERE run IN pruned;
+DELETE FROM run_label WHERE run IN pruned;
+DELETE FROM run_array WHERE run IN pruned;
+DELETE FROM run_word WHERE run IN pruned;
+DELETE FROM run_probe WHERE run IN pruned;
+DELETE FROM run_file WHERE run IN pruned;
+DELETE FROM run_test WHERE run IN pruned;
+DELETE FROM test_nesting WHERE run IN pruned;
+DELETE FROM run_total WHERE run IN pruned;
+DELETE FROM test_word WHERE run IN pruned;
+DELETE FROM test_file WHERE run IN pruned;
+DELETE FROM item_state WHERE run IN pruned;
+DELETE FROM run WHERE id IN pruned;
 
 -- name: prune_unused
 -- What all runs share, each after all that can refer to it.

@@ -31,3 +31,7 @@ DELETE FROM run_label WHERE run = ?1;
 
 -- name: run_forget
 DELETE FROM run WHERE id = ?1;
+
+-- name: problem_add
+INSERT INTO problem (run, kind, message, incomplete) VALUES (?1, ?2, ?3, ?4)
+ON CONFLICT DO UPDATE SET incomplete = 1 WHERE excluded.incomplete > incomplete;

@@ -2,14 +2,14 @@
 
 #include <string.h>
 
+#include "store/db/file_versions.h"
 #include "store/db/rows.h"
-#include "store/db/versions.h"
 
 /* An absolute path says nothing of where its tree began, so each of its tails is tried. */
 static bool read_below(const char *root, const char *path, uint64_t hash, struct buffer *contents) {
-  if (*path != '/') return version_read(root, path, hash, contents);
+  if (*path != '/') return file_version_read(root, path, hash, contents);
   for (const char *slash = path; slash; slash = strchr(slash + 1, '/'))
-    if (version_read(root, slash + 1, hash, contents)) return true;
+    if (file_version_read(root, slash + 1, hash, contents)) return true;
   return false;
 }
 
@@ -19,11 +19,11 @@ static bool find_source(sqlite3_stmt *file, const char *root, const struct buffe
   const char *path = sql_text(file, 0);
   uint64_t hash = sql_integer(file, 1);
   if (root && read_below(root, path, hash, contents)) return true;
-  if (*path == '/') return version_read("", path, hash, contents);
-  if (version_read(sql_text(file, 2), path, hash, contents)) return true;
+  if (*path == '/') return file_version_read("", path, hash, contents);
+  if (file_version_read(sql_text(file, 2), path, hash, contents)) return true;
   for (size_t at = 0; at < folders->size; at += strlen(folders->data + at) + 1)
-    if (version_read(folders->data + at, path, hash, contents)) return true;
-  return version_read("", path, hash, contents);
+    if (file_version_read(folders->data + at, path, hash, contents)) return true;
+  return file_version_read("", path, hash, contents);
 }
 
 static bool find_sources(struct database *database, int64_t run, const char *root) {

@@ -36,10 +36,9 @@ static int64_t array_of_row(struct merge *merge, sqlite3_stmt *row) {
 }
 
 /* A process that was running at an earlier merge may since have taken back that it measured the array. */
-static int64_t witness_of(struct merge *merge, int64_t array, int64_t vouched_by) {
-  if (vouched_by)
-    return vouched_by == INTAKE_NO_PROCESS ? vouched_by : map_get(&merge->processes, vouched_by);
-  int64_t earlier = sql_number(merge->to, "merge_array_witness", merge->intake.run, array);
+static int64_t voucher_of(struct merge *merge, int64_t array, int64_t vouched_by) {
+  if (vouched_by) return vouched_by == NO_PROCESS ? vouched_by : map_get(&merge->processes, vouched_by);
+  int64_t earlier = sql_number(merge->to, "merge_array_voucher", merge->rollups.run, array);
   return map_get(&merge->own_processes, earlier) ? earlier : 0;
 }
 
@@ -47,18 +46,18 @@ static void merge_arrays(struct merge *merge) {
   struct database *from = merge->from;
   for (sqlite3_stmt *row = sql_rows(from, "merge_arrays", merge->from_run); sql_next(from, row);) {
     int64_t array = merge_remember(merge, &merge->arrays, sql_integer(row, 0), array_of_row(merge, row));
-    intake_add_array(&merge->intake,
-                     &(struct intake_array){.array = array,
-                                            .cause = cause_id(merge->to, sql_text(row, 4)),
-                                            .process = witness_of(merge, array, sql_integer(row, 5)),
-                                            .may_take_back = sql_integer(row, 5),
-                                            .listed_probes = sql_integer(row, 6),
-                                            .root = sql_text(row, 7),
-                                            .seen_ns = sql_integer(row, 8)});
+    rollups_add_array(&merge->rollups,
+                      &(struct run_array){.array = array,
+                                          .cause = cause_id(merge->to, sql_text(row, 4)),
+                                          .process = voucher_of(merge, array, sql_integer(row, 5)),
+                                          .may_take_back = sql_integer(row, 5),
+                                          .listed_probes = sql_integer(row, 6),
+                                          .root = sql_text(row, 7),
+                                          .seen_ns = sql_integer(row, 8)});
   }
   for (sqlite3_stmt *row = sql_rows(from, "merge_probe_names", merge->from_run); sql_next(from, row);)
-    intake_name_probe(&merge->intake, map_get(&merge->arrays, sql_integer(row, 0)), sql_integer(row, 1),
-                      sql_text(row, 2));
+    rollups_name_probe(&merge->rollups, map_get(&merge->arrays, sql_integer(row, 0)), sql_integer(row, 1),
+                       sql_text(row, 2));
 }
 
 static int64_t item_of(struct merge *merge, int64_t file, int64_t item) {
@@ -79,7 +78,7 @@ static void merge_tests_of_file(struct merge *merge, int64_t from_file, int64_t 
       for (sqlite3_stmt *item = sql_rows(from, "merge_set_items", sql_integer(row, side));
            sql_next(from, item);)
         item_set_add(merge->to, &sides[side], item_of(merge, file, sql_integer(item, 0)));
-    item_sets_credit(merge->to, merge->intake.run, file, merge_test_id(merge, sql_integer(row, 2)), sides);
+    item_sets_credit(merge->to, merge->rollups.run, file, merge_test_id(merge, sql_integer(row, 2)), sides);
   }
   for (int side = 0; side < 2; side++) buffer_free(&sides[side]);
 }
@@ -88,15 +87,15 @@ void merge_coverage(struct merge *merge) {
   struct database *from = merge->from;
   merge_arrays(merge);
   for (sqlite3_stmt *row = sql_rows(from, "merge_tests", merge->from_run); sql_next(from, row);)
-    sql_do(merge->to, "run_test_add", merge->intake.run, merge_test_id(merge, sql_integer(row, 0)),
+    sql_do(merge->to, "run_test_add", merge->rollups.run, merge_test_id(merge, sql_integer(row, 0)),
            sql_integer(row, 1));
   for (sqlite3_stmt *row = sql_rows(from, "merge_nestings", merge->from_run); sql_next(from, row);)
-    sql_do(merge->to, "test_nesting_add", merge->intake.run, merge_test_id(merge, sql_integer(row, 0)),
+    sql_do(merge->to, "test_nesting_add", merge->rollups.run, merge_test_id(merge, sql_integer(row, 0)),
            merge_test_id(merge, sql_integer(row, 1)));
-  sql_do(merge->to, "run_tests_settle", merge->intake.run);
+  sql_do(merge->to, "run_tests_settle", merge->rollups.run);
   for (sqlite3_stmt *row = sql_rows(from, "merge_words", merge->from_run); sql_next(from, row);) {
     struct shard_word word = merge_word(merge, row);
-    intake_add_bits(&merge->intake, merge_test_id(merge, sql_integer(row, 3)), &word, 1);
+    rollups_add_bits(&merge->rollups, merge_test_id(merge, sql_integer(row, 3)), &word, 1);
   }
   for (sqlite3_stmt *row = sql_rows(from, "merge_files", merge->from_run); sql_next(from, row);)
     merge_tests_of_file(merge, sql_integer(row, 0),

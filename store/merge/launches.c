@@ -29,7 +29,7 @@ static int64_t vector_of(struct merge *merge, int64_t vector) {
     struct shard_word word = merge_word(merge, row);
     rows_add(merge->to, &words, &word, sizeof word);
   }
-  id = intake_vector_id(&merge->intake, &words);
+  id = rollups_vector_id(&merge->rollups, &words);
   buffer_free(&words);
   return merge_remember(merge, &merge->vectors, vector, id);
 }
@@ -46,74 +46,74 @@ static int64_t shape_of(struct merge *merge, struct map *shapes, int64_t process
                                  .block = {sql_integer(row, 7), sql_integer(row, 8), sql_integer(row, 9)},
                                  .device = sql_integer(row, 10),
                                  .stream = sql_integer(row, 11)};
-    id = launch_shape_add(merge->to, merge->intake.run, process, &shape);
+    id = launch_shape_add(merge->to, merge->rollups.run, process, &shape);
   }
   return merge_remember(merge, shapes, from_shape, id);
 }
 
 /* A process's launches keep their order: `shift` is added to each id. */
-struct launch_span {
+struct launch_range {
   int64_t first, last, shift;
 };
 
-static void copy_launches(struct merge *merge, int64_t process, const struct launch_span *span) {
+static void copy_launches(struct merge *merge, int64_t process, const struct launch_range *range) {
   struct map shapes = {0};
-  for (sqlite3_stmt *row = sql_rows(merge->from, "merge_launches", span->first, span->last);
+  for (sqlite3_stmt *row = sql_rows(merge->from, "merge_launches", range->first, range->last);
        !merge->to->failed && sql_next(merge->from, row);)
-    sql_do(merge->to, "merge_launch_add", sql_integer(row, 0) + span->shift,
+    sql_do(merge->to, "merge_launch_add", sql_integer(row, 0) + range->shift,
            shape_of(merge, &shapes, process, sql_integer(row, 1)), vector_of(merge, sql_integer(row, 2)),
            sql_integer(row, 3), sql_integer(row, 4));
-  sql_do(merge->to, "process_set_launches", process, span->first + span->shift, span->last + span->shift);
+  sql_do(merge->to, "process_set_launches", process, range->first + range->shift, range->last + range->shift);
   map_free(&shapes);
 }
 
 static void copy_groups(struct merge *merge, int64_t from_process, int64_t process,
-                        const struct launch_span *span) {
+                        const struct launch_range *range) {
   for (sqlite3_stmt *row = sql_rows(merge->from, "merge_process_groups", from_process);
        sql_next(merge->from, row);) {
-    struct launch_group group = {merge_test_id(merge, sql_integer(row, 0)),
-                                 kernel_of(merge, sql_integer(row, 1)), gpu_of(merge, sql_integer(row, 2)),
-                                 vector_of(merge, sql_integer(row, 3))};
-    int64_t id = launch_group_id(merge->to, merge->intake.run, &group);
+    struct group_key group = {merge_test_id(merge, sql_integer(row, 0)),
+                              kernel_of(merge, sql_integer(row, 1)), gpu_of(merge, sql_integer(row, 2)),
+                              vector_of(merge, sql_integer(row, 3))};
+    int64_t id = launch_group_id(merge->to, merge->rollups.run, &group);
     launch_group_count(merge->to, id, process, sql_integer(row, 4));
     int64_t example = sql_integer(row, 5);
-    if (example && example >= span->first && example <= span->last)
-      sql_do(merge->to, "group_set_example", id, example + span->shift);
+    if (example && example >= range->first && example <= range->last)
+      sql_do(merge->to, "group_set_example", id, example + range->shift);
   }
 }
 
-void merge_identify_processes(struct merge *merge, struct map *news) {
-  int64_t run = merge->intake.run;
+void merge_identify_processes(struct merge *merge, struct map *replaced) {
+  int64_t run = merge->rollups.run;
   for (sqlite3_stmt *row = sql_rows(merge->from, "merge_processes", merge->from_run);
        sql_next(merge->from, row);) {
-    struct process_account account = {.uid = sql_text(row, 1),
-                                      .shard_bytes = sql_integer(row, 2),
-                                      .fate = fate_named(sql_text(row, 3)),
-                                      .process = {.host = sql_text(row, 4),
-                                                  .pid = sql_integer(row, 5),
-                                                  .rank = sql_integer(row, 6),
-                                                  .command = sql_text(row, 7),
-                                                  .directory = sql_text(row, 8),
-                                                  .started_ns = sql_integer(row, 9)}};
-    if (process_is_news(merge->to, run, &account))
-      merge_remember(merge, news, sql_integer(row, 0), process_replace(merge->to, run, &account));
-    int64_t process = sql_number(merge->to, "process_find", run, account.uid);
+    struct process_record record = {.uid = sql_text(row, 1),
+                                    .shard_bytes = sql_integer(row, 2),
+                                    .state = process_state_named(sql_text(row, 3)),
+                                    .process = {.host = sql_text(row, 4),
+                                                .pid = sql_integer(row, 5),
+                                                .rank = sql_integer(row, 6),
+                                                .command = sql_text(row, 7),
+                                                .directory = sql_text(row, 8),
+                                                .started_ns = sql_integer(row, 9)}};
+    if (process_says_more(merge->to, run, &record))
+      merge_remember(merge, replaced, sql_integer(row, 0), process_replace(merge->to, run, &record));
+    int64_t process = sql_number(merge->to, "process_find", run, record.uid);
     merge_remember(merge, &merge->processes, sql_integer(row, 0), process);
     merge_remember(merge, &merge->own_processes, process, true);
   }
 }
 
-void merge_launches(struct merge *merge, const struct map *news) {
+void merge_launches(struct merge *merge, const struct map *replaced) {
   struct database *from = merge->from;
   for (sqlite3_stmt *row = sql_rows(from, "merge_processes", merge->from_run); sql_next(from, row);) {
     int64_t from_process = sql_integer(row, 0);
-    int64_t process = map_get(news, from_process);
+    int64_t process = map_get(replaced, from_process);
     if (!process) continue;
     for (sqlite3_stmt *gpu = sql_rows(from, "merge_process_gpus", from_process); sql_next(from, gpu);)
       sql_do(merge->to, "process_gpu_add", process, sql_integer(gpu, 0), gpu_of(merge, sql_integer(gpu, 1)));
-    struct launch_span span = {sql_integer(row, 10), sql_integer(row, 11), 0};
-    span.shift = sql_number(merge->to, "launch_next_id") - span.first;
-    if (span.first) copy_launches(merge, process, &span);
-    copy_groups(merge, from_process, process, &span);
+    struct launch_range range = {sql_integer(row, 10), sql_integer(row, 11), 0};
+    range.shift = sql_number(merge->to, "launch_next_id") - range.first;
+    if (range.first) copy_launches(merge, process, &range);
+    copy_groups(merge, from_process, process, &range);
   }
 }

@@ -37,7 +37,7 @@ static void merge_label(struct database *to, int64_t run, const char *key, const
 
 static void merge_descriptions(struct merge *merge) {
   struct database *from = merge->from;
-  int64_t run = merge->intake.run;
+  int64_t run = merge->rollups.run;
   for (sqlite3_stmt *row = sql_rows(from, "merge_labels", merge->from_run); sql_next(from, row);)
     merge_label(merge->to, run, sql_text(row, 0), sql_text(row, 1));
   for (sqlite3_stmt *row = sql_rows(from, "merge_problems", merge->from_run); sql_next(from, row);)
@@ -70,17 +70,17 @@ static int64_t join_run(struct database *to, const struct database *from, sqlite
 }
 
 static void merge_run(struct database *to, struct database *from, int64_t from_run, const char *into) {
-  struct merge merge = {from, to, from_run, .intake.database = to};
+  struct merge merge = {from, to, from_run, .rollups.database = to};
   for (sqlite3_stmt *row = sql_rows(from, "merge_run", from_run); sql_next(from, row);)
-    merge.intake.run = join_run(to, from, row, into);
-  if (from == to && merge.intake.run == from_run) return;
-  struct map news = {0};
+    merge.rollups.run = join_run(to, from, row, into);
+  if (from == to && merge.rollups.run == from_run) return;
+  struct map replaced = {0};
   merge_descriptions(&merge);
-  merge_identify_processes(&merge, &news);
+  merge_identify_processes(&merge, &replaced);
   merge_coverage(&merge);
-  merge_launches(&merge, &news);
-  intake_end(&merge.intake);
-  struct map *const maps[] = {&news,          &merge.arrays,    &merge.tests,
+  merge_launches(&merge, &replaced);
+  rollups_end(&merge.rollups);
+  struct map *const maps[] = {&replaced,      &merge.arrays,    &merge.tests,
                               &merge.kernels, &merge.gpus,      &merge.vectors,
                               &merge.items,   &merge.processes, &merge.own_processes};
   for (size_t i = 0; i < LENGTH(maps); i++) map_free(maps[i]);

@@ -1,4 +1,4 @@
--- Reading one run of another database, for store/merge_*.c. ?1 is that run, unless a comment says otherwise.
+-- Reading one run of another database. ?1 is that run, unless a comment says otherwise.
 
 -- name: merge_run_ids
 SELECT id FROM run ORDER BY started_ns, id;
@@ -92,7 +92,7 @@ SELECT value FROM run_label WHERE run = ?1 AND key = ?2;
 -- name: merge_source_add
 INSERT OR IGNORE INTO source VALUES (?1, ?2);
 
--- name: merge_array_witness
+-- name: merge_array_voucher
 SELECT vouched_by FROM run_array WHERE run = ?1 AND array = ?2;
 
 -- name: merge_launch_add

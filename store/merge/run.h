@@ -7,15 +7,15 @@
 struct merge {
   struct database *from, *to;
   int64_t from_run;
-  struct intake intake; /* into the run that it joins */
+  struct rollups rollups; /* into the run that it joins */
   struct map arrays, tests, kernels, gpus, vectors, items, processes;
   struct map own_processes; /* the values of `processes`, as keys */
 };
 
 /* In this order. */
-void merge_identify_processes(struct merge *merge, struct map *news);
+void merge_identify_processes(struct merge *merge, struct map *replaced);
 void merge_coverage(struct merge *merge);
-void merge_launches(struct merge *merge, const struct map *news);
+void merge_launches(struct merge *merge, const struct map *replaced);
 
 int64_t merge_test_id(struct merge *merge, int64_t test);
 int64_t merge_remember(struct merge *merge, struct map *map, int64_t from_id,

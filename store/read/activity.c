@@ -229,3 +229,13 @@ bool launch_run(struct database *database, int64_t launch, int64_t *run, struct 
           failure(error, "there is no launch %" PRId64 ", or it was pruned; \"cucov launches\" lists them",
                   launch));
 }
+
+bool activity_read_nestings(struct database *database, int64_t run, const struct activity *activity,
+                            nesting_list *nestings, struct error *error) {
+  for (sqlite3_stmt *row = sql_rows(database, "read_nestings", run); sql_next(database, row);) {
+    struct nesting nesting = {activity_test(activity, sql_text(row, 0)),
+                              activity_test(activity, sql_text(row, 1))};
+    if (nesting.around && nesting.test) LIST_ADD(nestings, nesting);
+  }
+  return sql_ok(database, error);
+}

@@ -106,3 +106,14 @@ FROM (
   UNION ALL SELECT test, 1, NULL, 0 FROM by_test WHERE host
 )
 ORDER BY 1, 2, 3;
+
+-- Each name with the tests that were named under it, at any depth.
+-- name: read_nestings
+WITH RECURSIVE nested(around, test) AS (
+  SELECT around, test FROM test_nesting WHERE run = ?1
+  UNION
+  SELECT nested.around, next.test FROM nested CROSS JOIN test_nesting AS next
+  WHERE next.run = ?1 AND next.around = nested.test
+)
+SELECT (SELECT name FROM test WHERE id = around), (SELECT name FROM test WHERE id = nested.test) FROM nested
+ORDER BY around;

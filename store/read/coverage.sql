@@ -1,4 +1,4 @@
--- One run's results, for store/read/coverage.c and store/read/history.c. ?1 is the run.
+-- One run's results. ?1 is the run.
 
 -- name: read_run
 SELECT name, started_at, git_commit, git_branch, git_dirty FROM runs WHERE run_id = ?1;
@@ -48,15 +48,3 @@ ORDER BY probe_array.name, probe_array.side;
 SELECT probe, name,
        (SELECT bits >> (probe % 32) & 1 FROM run_word WHERE run = ?1 AND array = ?2 AND word = probe / 32)
 FROM run_probe WHERE run = ?1 AND array = ?2 ORDER BY probe;
-
--- The latest ?2 runs before ?1 that have its branch and its labels, latest first.
--- name: read_earlier_runs
-SELECT earlier.id, earlier.name, (SELECT started_at FROM runs WHERE run_id = earlier.id)
-FROM run AS this CROSS JOIN run AS earlier
-WHERE this.id = ?1 AND (earlier.started_ns, earlier.id) < (this.started_ns, this.id)
-  AND earlier.git_branch IS this.git_branch
-  AND NOT EXISTS (SELECT key, value FROM run_label WHERE run = ?1
-                  EXCEPT SELECT key, value FROM run_label WHERE run = earlier.id)
-  AND NOT EXISTS (SELECT key, value FROM run_label WHERE run = earlier.id
-                  EXCEPT SELECT key, value FROM run_label WHERE run = ?1)
-ORDER BY earlier.started_ns DESC, earlier.id DESC LIMIT ?2;

@@ -9,6 +9,12 @@ bool history_run_before(struct database *database, int64_t run, int64_t *earlier
   return sql_ok(database, error);
 }
 
+bool history_run_with_all_jobs(struct database *database, int64_t run, int64_t *earlier,
+                               struct error *error) {
+  *earlier = sql_number(database, "read_run_with_all_jobs", run);
+  return sql_ok(database, error);
+}
+
 bool history_read(struct database *database, const struct run *run, struct history *history,
                   struct error *error) {
   *history = (struct history){0};
@@ -24,7 +30,7 @@ bool history_read(struct database *database, const struct run *run, struct histo
   bool ok = sql_ok(database, error);
   struct progress progress = {.what = "counting the lines of earlier runs"};
   for (size_t i = 0; ok && i < history->points.count; i++) {
-    ok = totals_of_run(database, history->points.items[i].run, history->points.items[i].lines, error);
+    ok = line_totals_of_run(database, history->points.items[i].run, history->points.items[i].lines, error);
     progress_update(&progress, i + 1, history->points.count);
   }
   progress_end(&progress);

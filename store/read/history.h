@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/read/coverage.h"
-#include "store/read/totals.h"
+#include "store/read/line_totals.h"
 
 enum { HISTORY_MOST_RUNS = 400 };
 
@@ -20,6 +20,9 @@ struct history {
 
 /* `*earlier` is 0 if there is none. */
 bool history_run_before(struct database *database, int64_t run, int64_t *earlier, struct error *error);
+
+/* Like history_run_before, but a label of the earlier run may have further values, as merging joins them. */
+bool history_run_with_all_jobs(struct database *database, int64_t run, int64_t *earlier, struct error *error);
 
 /* Free the history also after a failure. */
 bool history_read(struct database *database, const struct run *run, struct history *history,

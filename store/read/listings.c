@@ -1,7 +1,7 @@
 #include "store/read/listings.h"
 
 #include "store/db/rows.h"
-#include "store/read/totals.h"
+#include "store/read/line_totals.h"
 
 enum { MOST_NAMES_LISTED = 20, MOST_BYTES_LISTED = 600 };
 
@@ -14,7 +14,7 @@ sqlite3_stmt *listing_runs(struct database *database, int64_t run, bool brief) {
     struct line_totals totals[3];
     const struct line_totals *lines = &totals[TOTALS_EITHER_SIDE];
     struct error error;
-    if (!totals_of_run(database, ROWS(int64_t, &runs)[i], totals, &error))
+    if (!line_totals_of_run(database, ROWS(int64_t, &runs)[i], totals, &error))
       sql_fail(database, "%s", error.message);
     sql_do(database, "listing_totals_add", ROWS(int64_t, &runs)[i], lines->covered, lines->missed,
            lines->unmeasured);

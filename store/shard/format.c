@@ -70,9 +70,9 @@ static void skip_damage(struct batch_reader *reader) {
   reader->offset = reader->size;
 }
 
-enum outcome { BATCH_GOOD, BATCH_DAMAGED, BATCH_NONE };
+enum batch_status { BATCH_GOOD, BATCH_DAMAGED, BATCH_NONE };
 
-static enum outcome read_parts(struct batch_reader *reader, size_t facts, size_t events, uint64_t hash) {
+static enum batch_status read_parts(struct batch_reader *reader, size_t facts, size_t events, uint64_t hash) {
   uint64_t start = reader->offset + SHARD_FRAME_SIZE;
   if (facts > reader->size - start || events > reader->size - start - facts) return BATCH_NONE;
   free(reader->bytes);
@@ -86,7 +86,7 @@ static enum outcome read_parts(struct batch_reader *reader, size_t facts, size_t
   return BATCH_GOOD;
 }
 
-static enum outcome read_batch(struct batch_reader *reader) {
+static enum batch_status read_batch(struct batch_reader *reader) {
   unsigned char frame[SHARD_FRAME_SIZE];
   if (reader->offset + sizeof frame > reader->size || !read_at(reader, reader->offset, frame, sizeof frame))
     return BATCH_NONE;
@@ -101,8 +101,8 @@ static enum outcome read_batch(struct batch_reader *reader) {
 }
 
 bool shard_batch_next(struct batch_reader *reader) {
-  enum outcome outcome;
-  while ((outcome = read_batch(reader)) == BATCH_DAMAGED) skip_damage(reader);
-  reader->skipped_batches |= reader->damaged && outcome == BATCH_GOOD;
-  return outcome == BATCH_GOOD;
+  enum batch_status status;
+  while ((status = read_batch(reader)) == BATCH_DAMAGED) skip_damage(reader);
+  reader->skipped_batches |= reader->damaged && status == BATCH_GOOD;
+  return status == BATCH_GOOD;
 }

@@ -105,24 +105,24 @@ bool shard_name_is_uid(const char *text) {
   return parse_uid(text, &owner);
 }
 
-enum fate shard_name_fate(const char *uid) {
+enum process_state shard_name_process_state(const char *uid) {
   struct owner owner;
-  if (!parse_uid(uid, &owner) || !owner.machine || owner.machine != this_machine()) return FATE_UNKNOWN;
-  if (kill((pid_t)owner.pid, 0) && errno == ESRCH) return FATE_DIED;
+  if (!parse_uid(uid, &owner) || !owner.machine || owner.machine != this_machine()) return PROCESS_UNKNOWN;
+  if (kill((pid_t)owner.pid, 0) && errno == ESRCH) return PROCESS_DIED;
   struct process_status status = read_status(owner.pid);
   bool id_was_reused = status.start && owner.start && status.start != owner.start;
-  return status.is_zombie || id_was_reused ? FATE_DIED : FATE_RUNNING;
+  return status.is_zombie || id_was_reused ? PROCESS_DIED : PROCESS_RUNNING;
 }
 
-const char *fate_name(enum fate fate) {
+const char *process_state_name(enum process_state state) {
   static const char *const names[] = {"running", "unknown", "died", "ended"};
-  return names[fate];
+  return names[state];
 }
 
-enum fate fate_named(const char *name) {
-  enum fate fate = FATE_ENDED;
-  while (fate != FATE_RUNNING && strcmp(name, fate_name(fate))) fate--;
-  return fate;
+enum process_state process_state_named(const char *name) {
+  enum process_state state = PROCESS_ENDED;
+  while (state != PROCESS_RUNNING && strcmp(name, process_state_name(state))) state--;
+  return state;
 }
 
 uint64_t unrecorded_hash(const char *run) {

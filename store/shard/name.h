@@ -15,14 +15,14 @@ char *shard_name_new(const char *database);
 const char *shard_name_uid(const char *path);
 bool shard_name_is_uid(const char *text);
 
-/* FATE_UNKNOWN is for a process on another machine, in another container, or from before a restart. */
-enum fate { FATE_RUNNING, FATE_UNKNOWN, FATE_DIED, FATE_ENDED };
+/* PROCESS_UNKNOWN is for a process on another machine, in another container, or from before a restart. */
+enum process_state { PROCESS_RUNNING, PROCESS_UNKNOWN, PROCESS_DIED, PROCESS_ENDED };
 
-/* Never FATE_ENDED, which only the shard's contents can show. */
-enum fate shard_name_fate(const char *uid);
+/* Never PROCESS_ENDED, which only the shard's contents can show. */
+enum process_state shard_name_process_state(const char *uid);
 
-const char *fate_name(enum fate fate);
-enum fate fate_named(const char *name);
+const char *process_state_name(enum process_state state);
+enum process_state process_state_named(const char *name);
 
 /* A process that cannot start a shard leaves an empty file, DATABASE.shard-unrecorded-HASH, which fits even
  * on a full disk. The next cucov command turns it into a problem of the run whose name has that hash. */

@@ -8,7 +8,7 @@
 #include "store/write/units.h"
 
 void unloaded_begin(struct unloaded *unloaded, struct database *database, int64_t run) {
-  *unloaded = (struct unloaded){.intake = {.database = database, .run = run}};
+  *unloaded = (struct unloaded){.rollups = {.database = database, .run = run}};
   for (sqlite3_stmt *row = sql_rows(database, "unloaded_archs", run); sql_next(database, row);)
     ROW_ADD(database, &unloaded->capabilities, int, arch_capability(sql_text(row, 0)));
   if (!unloaded->capabilities.size)
@@ -30,11 +30,11 @@ static int64_t cause_of(struct unloaded *unloaded, const struct notes *unit, con
   if (!unloaded->capabilities.size) return unloaded->device_cause;
   for (size_t i = 0; i < ROW_COUNT(int, &unloaded->capabilities); i++)
     if (is_best_target(unit, all, count, ROWS(int, &unloaded->capabilities)[i])) return 0;
-  return cause_id(unloaded->intake.database, "built for a GPU that the run did not have");
+  return cause_id(unloaded->rollups.database, "built for a GPU that the run did not have");
 }
 
 void unloaded_add(struct unloaded *unloaded, const char *path, const struct notes_blob *units, size_t count) {
-  struct database *database = unloaded->intake.database;
+  struct database *database = unloaded->rollups.database;
   struct notes *heads = sql_need(database, calloc(count + 1, sizeof *heads));
   if (!heads) return;
   struct error unreadable = {""};
@@ -44,20 +44,20 @@ void unloaded_add(struct unloaded *unloaded, const char *path, const struct note
   for (size_t i = 0; i < count && !database->failed; i++) {
     int64_t array = unit_id(database, &units[i], &unreadable);
     if (!array) sql_fail(database, "%s: %s", path, unreadable.message);
-    if (sql_number(database, "unloaded_is_held", unloaded->intake.run, array)) continue;
+    if (sql_number(database, "unloaded_is_held", unloaded->rollups.run, array)) continue;
     const char *rebuild = notes_need_rebuild(&units[i]);
     int64_t cause = rebuild ? cause_id(database, rebuild) : cause_of(unloaded, &heads[i], heads, count);
-    intake_add_array(&unloaded->intake, &(struct intake_array){.array = array,
-                                                               .cause = cause,
-                                                               .process = INTAKE_NO_PROCESS,
-                                                               .may_take_back = true,
-                                                               .root = heads[i].root});
+    rollups_add_array(&unloaded->rollups, &(struct run_array){.array = array,
+                                                              .cause = cause,
+                                                              .process = NO_PROCESS,
+                                                              .may_take_back = true,
+                                                              .root = heads[i].root});
     unloaded->added++;
   }
   free(heads);
 }
 
 void unloaded_end(struct unloaded *unloaded) {
-  intake_end(&unloaded->intake);
+  rollups_end(&unloaded->rollups);
   buffer_free(&unloaded->capabilities);
 }

@@ -4,7 +4,7 @@
 #include "store/write/rollups.h"
 
 struct unloaded {
-  struct intake intake;
+  struct rollups rollups;
   struct buffer capabilities; /* int, of the run's GPUs */
   int64_t device_cause;       /* of all device code, in a run that had no GPU */
   size_t added;               /* units that the run lacked */

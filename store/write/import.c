@@ -18,24 +18,24 @@
 /* A process out of our sight is taken for dead when its shard has not changed for this long. */
 enum { SILENCE_MEANING_DEATH_S = 7 * 24 * 3600 };
 
-struct import {
+struct importer {
   struct database *database;
   const char *path;
-  struct process_account account;
+  struct process_record record;
   struct shard_facts facts;
   struct batch_reader reader;
   bool is_cut_short; /* its process could not write all that it had */
 };
 
 /* Whether the process lives is asked first: a dead one's shard can no longer grow while it is read. */
-static void read_shard(struct import *import) {
-  struct process_account *account = &import->account;
-  account->uid = shard_name_uid(import->path);
-  account->fate = shard_name_fate(account->uid);
+static void read_shard(struct importer *import) {
+  struct process_record *record = &import->record;
+  record->uid = shard_name_uid(import->path);
+  record->state = shard_name_process_state(record->uid);
   struct batch_reader *reader = &import->reader;
   struct stat status;
   reader->descriptor = open(import->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  enum shard_state state = reader->descriptor < 0 ? SHARD_KEEPING_UP : shard_state_read(reader->descriptor);
+  enum shard_state writing = reader->descriptor < 0 ? SHARD_KEEPING_UP : shard_state_read(reader->descriptor);
   if (reader->descriptor < 0 || fstat(reader->descriptor, &status)) {
     reader->error = errno;
     return;
@@ -43,28 +43,28 @@ static void read_shard(struct import *import) {
   reader->size = (uint64_t)status.st_size;
   reader->offset = SHARD_FIRST_BATCH;
   shard_facts_read(&import->facts, reader);
-  if (account->fate == FATE_UNKNOWN && time(NULL) - status.st_mtime > SILENCE_MEANING_DEATH_S)
-    account->fate = FATE_DIED;
-  import->is_cut_short = !import->facts.ended && state != SHARD_KEEPING_UP &&
-                         (state == SHARD_ENDED_BEHIND || account->fate == FATE_DIED);
-  if (import->facts.ended || state == SHARD_ENDED_BEHIND) account->fate = FATE_ENDED;
-  account->process = import->facts.process;
-  account->shard_bytes = (int64_t)reader->whole_bytes;
+  if (record->state == PROCESS_UNKNOWN && time(NULL) - status.st_mtime > SILENCE_MEANING_DEATH_S)
+    record->state = PROCESS_DIED;
+  import->is_cut_short = !import->facts.ended && writing != SHARD_KEEPING_UP &&
+                         (writing == SHARD_ENDED_BEHIND || record->state == PROCESS_DIED);
+  if (import->facts.ended || writing == SHARD_ENDED_BEHIND) record->state = PROCESS_ENDED;
+  record->process = import->facts.process;
+  record->shard_bytes = (int64_t)reader->whole_bytes;
   /* What follows the last good batch of a live process may be a write under way. */
-  if (account->fate < FATE_DIED) reader->damaged = reader->skipped_batches;
+  if (record->state < PROCESS_DIED) reader->damaged = reader->skipped_batches;
   if (import->is_cut_short) import->facts.loss = "part of the results could not be written";
   if (reader->damaged) import->facts.loss = "part of the results was damaged";
 }
 
-static void add_loss(struct import *import, int64_t run, const char *kind, const char *how) {
-  const struct shard_process *process = &import->account.process;
+static void add_loss(struct importer *import, int64_t run, const char *kind, const char *how) {
+  const struct shard_process *process = &import->record.process;
   struct error problem;
   error_set(&problem, "part of the results of process %lld on %s (%.300s) %s, and is lost",
             (long long)process->pid, process->host, process->command, how);
   sql_do(import->database, "problem_add", run, kind, problem.message, true);
 }
 
-static void write_rows(struct import *import) {
+static void write_rows(struct importer *import) {
   struct database *database = import->database;
   const struct shard_facts *facts = &import->facts;
   struct run_start start = {facts->process.run, facts->process.started_ns, .git_dirty = -1};
@@ -76,31 +76,31 @@ static void write_rows(struct import *import) {
   int64_t run = run_join(database, &start);
   import->reader.offset = SHARD_FIRST_BATCH;
   import->reader.size = import->reader.whole_bytes;
-  shard_replay(database, run, &import->account, facts, &import->reader);
+  shard_replay(database, run, &import->record, facts, &import->reader);
   if (import->reader.error)
     sql_fail(database, "cannot read %s: %s", import->path, strerror(import->reader.error));
   if (import->reader.damaged) add_loss(import, run, "damaged-shard", "was damaged");
   if (import->is_cut_short) add_loss(import, run, "write-failed", "could not be written, as on a full disk");
 }
 
-static bool is_news(struct import *import) {
+static bool says_more(struct importer *import) {
   int64_t run = sql_number(import->database, "run_by_name", import->facts.process.run);
-  return process_is_news(import->database, run, &import->account);
+  return process_says_more(import->database, run, &import->record);
 }
 
-static bool store(struct import *import, struct error *error) {
-  if (!is_news(import)) return sql_ok(import->database, error);
+static bool store(struct importer *import, struct error *error) {
+  if (!says_more(import)) return sql_ok(import->database, error);
   sql_begin_writing(import->database);
-  if (is_news(import)) write_rows(import);
+  if (says_more(import)) write_rows(import);
   return sql_end(import->database, error);
 }
 
 /* Nothing more can be written to it, and the database's own file has what it holds. */
-static bool is_spent(const struct import *import) {
-  return import->account.fate >= FATE_DIED && !import->database->is_copy;
+static bool is_spent(const struct importer *import) {
+  return import->record.state >= PROCESS_DIED && !import->database->is_copy;
 }
 
-static enum import_result set_aside(const struct import *import, struct error *error) {
+static enum import_result set_aside(const struct importer *import, struct error *error) {
   char aside[PATH_MAX];
   bool moved = is_spent(import) && snprintf(aside, sizeof aside, "%s.damaged", import->path) < PATH_MAX &&
                !rename(import->path, aside);
@@ -111,7 +111,7 @@ static enum import_result set_aside(const struct import *import, struct error *e
   return IMPORT_BAD_SHARD;
 }
 
-static enum import_result take_in(struct import *import, struct error *error) {
+static enum import_result take_in(struct importer *import, struct error *error) {
   const struct batch_reader *reader = &import->reader;
   if (reader->error == ENOENT) return IMPORT_DONE; /* another process took it */
   if (reader->error || reader->newer) {
@@ -126,7 +126,7 @@ static enum import_result take_in(struct import *import, struct error *error) {
 }
 
 enum import_result shard_import(struct database *database, const char *path, struct error *error) {
-  struct import import = {.database = database, .path = path};
+  struct importer import = {.database = database, .path = path};
   read_shard(&import);
   enum import_result result = take_in(&import, error);
   if (import.reader.descriptor >= 0) close(import.reader.descriptor);

@@ -22,15 +22,15 @@ static int64_t shape_id(struct launch_writer *writer, const struct launch_shape 
   int64_t id = map_get(&writer->shapes, key);
   if (id) return id;
   if (writer->shapes.count >= MOST_REMEMBERED) map_free(&writer->shapes);
-  id = launch_shape_add(writer->intake->database, writer->intake->run, writer->process, shape);
-  sql_need(writer->intake->database, map_set(&writer->shapes, key, id));
+  id = launch_shape_add(writer->rollups->database, writer->rollups->run, writer->process, shape);
+  sql_need(writer->rollups->database, map_set(&writer->shapes, key, id));
   return id;
 }
 
 static void close_groups(struct launch_writer *writer) {
   const struct open_group *groups = ROWS(struct open_group, &writer->groups);
   for (size_t i = 0; i < ROW_COUNT(struct open_group, &writer->groups); i++)
-    launch_group_count(writer->intake->database, groups[i].id, writer->process, groups[i].launches);
+    launch_group_count(writer->rollups->database, groups[i].id, writer->process, groups[i].launches);
   buffer_free(&writer->groups);
   map_free(&writer->group_index);
 }
@@ -38,24 +38,25 @@ static void close_groups(struct launch_writer *writer) {
 /* Only a group's first launch has bits to credit. NULL after a failure. */
 static struct open_group *group_of(struct launch_writer *writer, const struct launch_shape *shape,
                                    struct buffer *words) {
-  struct intake *intake = writer->intake;
-  struct launch_group group = {shape->test, shape->kernel, shape->gpu, 0};
+  struct rollups *rollups = writer->rollups;
+  struct group_key group = {shape->test, shape->kernel, shape->gpu, 0};
   uint64_t key = hash_more(hash_bytes(&group, sizeof group), words->data, words->size);
   int64_t place = map_get(&writer->group_index, key);
   if (!place) {
     if (writer->group_index.count >= MOST_REMEMBERED) close_groups(writer);
-    group.vector = intake_vector_id(intake, words);
-    intake_add_bits(intake, group.test, ROWS(struct shard_word, words), ROW_COUNT(struct shard_word, words));
-    ROW_ADD(intake->database, &writer->groups, struct open_group,
-            launch_group_id(intake->database, intake->run, &group), group.vector, 0);
+    group.vector = rollups_vector_id(rollups, words);
+    rollups_add_bits(rollups, group.test, ROWS(struct shard_word, words),
+                     ROW_COUNT(struct shard_word, words));
+    ROW_ADD(rollups->database, &writer->groups, struct open_group,
+            launch_group_id(rollups->database, rollups->run, &group), group.vector, 0);
     place = (int64_t)ROW_COUNT(struct open_group, &writer->groups);
-    sql_need(intake->database, map_set(&writer->group_index, key, place));
+    sql_need(rollups->database, map_set(&writer->group_index, key, place));
   }
-  return intake->database->failed ? NULL : &ROWS(struct open_group, &writer->groups)[place - 1];
+  return rollups->database->failed ? NULL : &ROWS(struct open_group, &writer->groups)[place - 1];
 }
 
 void launch_writer_add(struct launch_writer *writer, const struct launch_row *launch, struct buffer *words) {
-  struct database *database = writer->intake->database;
+  struct database *database = writer->rollups->database;
   if (!writer->count) sql_script(database, "staging_begin");
   struct open_group *group = group_of(writer, &launch->shape, words);
   if (!group) return;
@@ -66,7 +67,7 @@ void launch_writer_add(struct launch_writer *writer, const struct launch_row *la
 
 /* The temporary table does the sorting, and spills to disk when it grows. */
 static void number_launches(struct launch_writer *writer) {
-  struct database *database = writer->intake->database;
+  struct database *database = writer->rollups->database;
   int64_t first = sql_number(database, "launch_next_id");
   sql_do(database, "staging_move");
   int64_t id = first;

@@ -1,11 +1,11 @@
 /* Stores one process's launches, which come in any order, and credits their bits.
- * It starts as {.intake = ..., .process = ...}, and its memory is bounded. */
+ * It starts as {.rollups = ..., .process = ...}, and its memory is bounded. */
 #pragma once
 
 #include "store/write/rollups.h"
 
 struct launch_writer {
-  struct intake *intake;
+  struct rollups *rollups;
   int64_t process;
   int64_t count;
   struct map shapes;      /* hash -> id */

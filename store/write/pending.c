@@ -79,7 +79,8 @@ enum pending_result pending_take_in(struct database *database, enum pending_choi
   bool all_taken = true;
   enum import_result result = IMPORT_DONE;
   for (size_t i = 0; i < paths.count && result != IMPORT_DATABASE_FAILED; i++) {
-    if (choice == PENDING_BUT_RUNNING && shard_name_fate(shard_name_uid(paths.items[i])) == FATE_RUNNING)
+    if (choice == PENDING_BUT_RUNNING &&
+        shard_name_process_state(shard_name_uid(paths.items[i])) == PROCESS_RUNNING)
       continue;
     progress_update(&progress, i, paths.count);
     struct error error;

@@ -1,13 +1,13 @@
 #include "store/write/processes.h"
 
-bool process_is_news(struct database *database, int64_t run, const struct process_account *account) {
-  bool is_news = true;
-  for (sqlite3_stmt *row = sql_rows(database, "process_find", run, account->uid); sql_next(database, row);) {
+bool process_says_more(struct database *database, int64_t run, const struct process_record *record) {
+  bool says_more = true;
+  for (sqlite3_stmt *row = sql_rows(database, "process_find", run, record->uid); sql_next(database, row);) {
     int64_t bytes = sql_integer(row, 1);
-    is_news = account->shard_bytes > bytes ||
-              (account->shard_bytes == bytes && account->fate > fate_named(sql_text(row, 2)));
+    says_more = record->shard_bytes > bytes ||
+                (record->shard_bytes == bytes && record->state > process_state_named(sql_text(row, 2)));
   }
-  return is_news;
+  return says_more;
 }
 
 static void drop_launches(struct database *database, int64_t id) {
@@ -18,20 +18,20 @@ static void drop_launches(struct database *database, int64_t id) {
   sql_do(database, "process_drop_launches", id);
 }
 
-int64_t process_replace(struct database *database, int64_t run, const struct process_account *account) {
-  const struct shard_process *process = &account->process;
-  int64_t id = sql_number(database, "process_find", run, account->uid);
+int64_t process_replace(struct database *database, int64_t run, const struct process_record *record) {
+  const struct shard_process *process = &record->process;
+  int64_t id = sql_number(database, "process_find", run, record->uid);
   if (!id)
-    return sql_number(database, "process_add", run, account->uid, account->shard_bytes,
-                      fate_name(account->fate), process->host, process->pid, process->rank, process->command,
-                      process->directory, process->started_ns);
+    return sql_number(database, "process_add", run, record->uid, record->shard_bytes,
+                      process_state_name(record->state), process->host, process->pid, process->rank,
+                      process->command, process->directory, process->started_ns);
   drop_launches(database, id);
-  sql_do(database, "process_renew", id, account->shard_bytes, fate_name(account->fate));
+  sql_do(database, "process_renew", id, record->shard_bytes, process_state_name(record->state));
   sql_do(database, "run_tests_settle", run);
   return id;
 }
 
-int64_t launch_group_id(struct database *database, int64_t run, const struct launch_group *group) {
+int64_t launch_group_id(struct database *database, int64_t run, const struct group_key *group) {
   int64_t id = sql_number(database, "group_find", run, group->test, group->kernel, group->gpu, group->vector);
   if (id) return id;
   sql_do(database, "group_add", run, group->test, group->kernel, group->gpu, group->vector);

@@ -1,26 +1,26 @@
-/* A process's own rows. Unlike coverage they are no union, so a fuller account replaces an earlier one. */
+/* A process's own rows. Unlike coverage they are no union, so a fuller record replaces an earlier one. */
 #pragma once
 
 #include "store/db/sql.h"
 #include "store/shard/name.h"
 #include "store/shard/writer.h"
 
-struct process_account {
+struct process_record {
   const char *uid;
   int64_t shard_bytes;
-  enum fate fate;
+  enum process_state state;
   struct shard_process process;
 };
 
-/* True if the run has no account of this process, or one that says less. */
-bool process_is_news(struct database *database, int64_t run, const struct process_account *account);
+/* True if the run has no record of this process, or one that says less. */
+bool process_says_more(struct database *database, int64_t run, const struct process_record *record);
 
 /* Gives the process's id, with no launches under it. */
-int64_t process_replace(struct database *database, int64_t run, const struct process_account *account);
+int64_t process_replace(struct database *database, int64_t run, const struct process_record *record);
 
-struct launch_group {
+struct group_key {
   int64_t test, kernel, gpu, vector;
 };
 
-int64_t launch_group_id(struct database *database, int64_t run, const struct launch_group *group);
+int64_t launch_group_id(struct database *database, int64_t run, const struct group_key *group);
 void launch_group_count(struct database *database, int64_t group, int64_t process, int64_t launches);

@@ -18,13 +18,13 @@ struct held_launch {
 };
 
 /* Each map goes from one of the shard's numbers to the database's id, or to a fact's index + 1. */
-struct replay {
+struct replayer {
   struct database *database;
-  const struct process_account *account;
+  const struct process_record *record;
   const struct fact *facts;
   const char *loss;
   struct batch_reader *reader;
-  struct intake intake;
+  struct rollups rollups;
   struct launch_writer launches;
   struct map name_facts, cause_facts;
   struct map arrays, tests, kernels, gpus;
@@ -35,33 +35,33 @@ struct replay {
   struct buffer words;      /* struct shard_word, of the current event */
 };
 
-static void remember(struct replay *replay, struct map *map, uint32_t number, int64_t value) {
+static void remember(struct replayer *replay, struct map *map, uint32_t number, int64_t value) {
   sql_need(replay->database, map_set(map, number, value));
 }
 
-static const char *text_of(const struct replay *replay, const struct map *facts, uint32_t number,
+static const char *text_of(const struct replayer *replay, const struct map *facts, uint32_t number,
                            const char *otherwise) {
   int64_t place = map_get(facts, number);
   return place ? replay->facts[place - 1].text : otherwise;
 }
 
-static const char *name_of(const struct replay *replay, uint32_t number) {
+static const char *name_of(const struct replayer *replay, uint32_t number) {
   return text_of(replay, &replay->name_facts, number, "(name lost)");
 }
 
-static int64_t test_of(struct replay *replay, uint32_t number) {
+static int64_t test_of(struct replayer *replay, uint32_t number) {
   int64_t id = map_get(&replay->tests, number);
   if (id) return id;
   id = test_id(replay->database, name_of(replay, number));
-  sql_do(replay->database, "run_test_add", replay->intake.run, id, replay->exactness);
+  sql_do(replay->database, "run_test_add", replay->rollups.run, id, replay->exactness);
   if (replay->default_test)
-    sql_do(replay->database, "test_nesting_add", replay->intake.run,
+    sql_do(replay->database, "test_nesting_add", replay->rollups.run,
            test_id(replay->database, name_of(replay, replay->default_test->number)), id);
   remember(replay, &replay->tests, number, id);
   return id;
 }
 
-static int64_t kernel_of(struct replay *replay, uint32_t number) {
+static int64_t kernel_of(struct replayer *replay, uint32_t number) {
   int64_t id = map_get(&replay->kernels, number);
   if (id) return id;
   char *name = sql_need(replay->database, demangle(name_of(replay, number)));
@@ -73,44 +73,45 @@ static int64_t kernel_of(struct replay *replay, uint32_t number) {
 
 /* ---- Facts ---- */
 
-static void add_array(struct replay *replay, uint32_t number, struct intake_array array) {
+static void add_array(struct replayer *replay, uint32_t number, struct run_array array) {
   const char *cause = text_of(replay, &replay->cause_facts, number, NULL);
   if (!cause || !*cause) cause = replay->loss;
   array.cause = cause_id(replay->database, cause);
   array.process = replay->launches.process;
-  array.may_take_back = replay->account->fate < FATE_DIED;
-  array.seen_ns = replay->account->process.started_ns;
-  intake_add_array(&replay->intake, &array);
+  array.may_take_back = replay->record->state < PROCESS_DIED;
+  array.seen_ns = replay->record->process.started_ns;
+  rollups_add_array(&replay->rollups, &array);
   remember(replay, &replay->arrays, number, array.array);
 }
 
-static void add_unit(struct replay *replay, const struct fact *fact) {
+static void add_unit(struct replayer *replay, const struct fact *fact) {
   struct error unreadable;
   struct notes head;
   int64_t array = unit_id(replay->database, &fact->unit, &unreadable);
   if (array && notes_decode_head(&fact->unit, &head, &unreadable))
-    add_array(replay, fact->number, (struct intake_array){.array = array, .root = head.root});
+    add_array(replay, fact->number, (struct run_array){.array = array, .root = head.root});
   else
-    sql_do(replay->database, "problem_add", replay->intake.run, "unreadable-notes", unreadable.message, true);
+    sql_do(replay->database, "problem_add", replay->rollups.run, "unreadable-notes", unreadable.message,
+           true);
 }
 
-static void apply_fact(struct replay *replay, const struct fact *fact) {
+static void apply_fact(struct replayer *replay, const struct fact *fact) {
   struct database *database = replay->database;
-  int64_t run = replay->intake.run;
+  int64_t run = replay->rollups.run;
   if (fact->tag == FACT_UNIT) {
     add_unit(replay, fact);
   } else if (fact->tag == FACT_ARRAY) {
     add_array(replay, fact->number,
-              (struct intake_array){.array = array_id(database, fact->array.name, fact->array.side),
-                                    .listed_probes = fact->array.listed_probes,
-                                    .root = ""});
+              (struct run_array){.array = array_id(database, fact->array.name, fact->array.side),
+                                 .listed_probes = fact->array.listed_probes,
+                                 .root = ""});
   } else if (fact->tag == FACT_GPU) {
     int64_t gpu = gpu_id(database, &fact->gpu);
     sql_do(database, "process_gpu_add", replay->launches.process, fact->number, gpu);
     remember(replay, &replay->gpus, fact->number, gpu);
   } else if (fact->tag == FACT_PROBE_NAME && map_get(&replay->arrays, fact->number)) {
-    intake_name_probe(&replay->intake, map_get(&replay->arrays, fact->number), fact->probe.number,
-                      fact->probe.name);
+    rollups_name_probe(&replay->rollups, map_get(&replay->arrays, fact->number), fact->probe.number,
+                       fact->probe.name);
   } else if (fact->tag == FACT_INEXACT) {
     sql_do(database, "run_test_add", run, test_of(replay, fact->number), INEXACT);
   } else if (fact->tag == FACT_DEFAULT_TEST) {
@@ -120,7 +121,7 @@ static void apply_fact(struct replay *replay, const struct fact *fact) {
   }
 }
 
-static void apply_facts(struct replay *replay, size_t count) {
+static void apply_facts(struct replayer *replay, size_t count) {
   for (size_t i = 0; i < count; i++) {
     const struct fact *fact = &replay->facts[i];
     if (fact->tag == FACT_NAME) remember(replay, &replay->name_facts, fact->number, (int64_t)i + 1);
@@ -132,7 +133,7 @@ static void apply_facts(struct replay *replay, size_t count) {
 /* ---- Events ---- */
 
 /* Leaves out words of arrays that were lost to damage or could not be read; a problem says so. */
-static void read_words(struct replay *replay, struct reader *in) {
+static void read_words(struct replayer *replay, struct reader *in) {
   buffer_truncate(&replay->words, 0);
   for (size_t left = read_count(in); left && !in->failed; left--) {
     struct shard_word word = {.array = (uint32_t)map_get(&replay->arrays, read_varint32(in))};
@@ -142,16 +143,16 @@ static void read_words(struct replay *replay, struct reader *in) {
   }
 }
 
-static void write_launch(struct replay *replay, const struct launch_row *launch, struct buffer *words) {
+static void write_launch(struct replayer *replay, const struct launch_row *launch, struct buffer *words) {
   if (!launch->shape.finished && replay->exactness == EXACT)
-    sql_do(replay->database, "run_test_add", replay->intake.run, launch->shape.test, INEXACT);
-  if (!launch->shape.finished && replay->account->fate >= FATE_DIED)
-    sql_do(replay->database, "problem_add_unfinished", replay->intake.run, launch->shape.test,
+    sql_do(replay->database, "run_test_add", replay->rollups.run, launch->shape.test, INEXACT);
+  if (!launch->shape.finished && replay->record->state >= PROCESS_DIED)
+    sql_do(replay->database, "problem_add_unfinished", replay->rollups.run, launch->shape.test,
            launch->shape.kernel);
   launch_writer_add(&replay->launches, launch, words);
 }
 
-static void release(struct replay *replay, uint64_t order, bool stands) {
+static void release(struct replayer *replay, uint64_t order, bool stands) {
   int64_t value = map_get(&replay->held, order);
   if (!value || value == RELEASED) return;
   struct held_launch *held = (struct held_launch *)(intptr_t)value;
@@ -163,7 +164,7 @@ static void release(struct replay *replay, uint64_t order, bool stands) {
 }
 
 /* A map cannot shrink, so from time to time the launches still held move to a new one. */
-static void forget_released(struct replay *replay) {
+static void forget_released(struct replayer *replay) {
   if (replay->held.count < 2 * replay->held_count + MOST_RELEASED) return;
   struct map kept = {0};
   for (size_t i = 0; i < replay->held.capacity; i++) {
@@ -174,7 +175,7 @@ static void forget_released(struct replay *replay) {
   replay->held = kept;
 }
 
-static void hold(struct replay *replay, const struct launch_row *launch) {
+static void hold(struct replayer *replay, const struct launch_row *launch) {
   forget_released(replay);
   struct held_launch *held = malloc(sizeof *held);
   if (!held || !map_set(&replay->held, launch->order, (intptr_t)held)) {
@@ -187,7 +188,7 @@ static void hold(struct replay *replay, const struct launch_row *launch) {
   replay->held_count++;
 }
 
-static void replay_launch(struct replay *replay, struct reader *in, bool provisional) {
+static void replay_launch(struct replayer *replay, struct reader *in, bool provisional) {
   struct launch_row launch = {.order = read_varint(in)};
   struct launch_shape *shape = &launch.shape;
   launch.start_ns = read_varint(in);
@@ -211,15 +212,15 @@ static void replay_launch(struct replay *replay, struct reader *in, bool provisi
     write_launch(replay, &launch, &replay->words);
 }
 
-static void replay_bits(struct replay *replay, struct reader *in) {
+static void replay_bits(struct replayer *replay, struct reader *in) {
   uint32_t test = read_varint32(in) - 1;
   read_words(replay, in);
   if (in->failed) return;
-  intake_add_bits(&replay->intake, test == SHARD_NO_TEST ? 0 : test_of(replay, test),
-                  ROWS(struct shard_word, &replay->words), ROW_COUNT(struct shard_word, &replay->words));
+  rollups_add_bits(&replay->rollups, test == SHARD_NO_TEST ? 0 : test_of(replay, test),
+                   ROWS(struct shard_word, &replay->words), ROW_COUNT(struct shard_word, &replay->words));
 }
 
-static void replay_events(struct replay *replay, struct reader *in) {
+static void replay_events(struct replayer *replay, struct reader *in) {
   while (in->left && !in->failed && !replay->database->failed) {
     uint32_t tag = read_varint32(in);
     if (tag == EVENT_LAUNCH || tag == EVENT_PROVISIONAL)
@@ -232,27 +233,27 @@ static void replay_events(struct replay *replay, struct reader *in) {
   replay->reader->damaged |= in->failed;
 }
 
-void shard_replay(struct database *database, int64_t run, const struct process_account *account,
+void shard_replay(struct database *database, int64_t run, const struct process_record *record,
                   const struct shard_facts *facts, struct batch_reader *reader) {
-  enum exactness exactness = account->fate == FATE_ENDED ? EXACT : INEXACT_FOR_NOW;
-  if (account->fate == FATE_DIED || facts->loss) exactness = INEXACT;
-  struct replay replay = {
+  enum exactness exactness = record->state == PROCESS_ENDED ? EXACT : INEXACT_FOR_NOW;
+  if (record->state == PROCESS_DIED || facts->loss) exactness = INEXACT;
+  struct replayer replay = {
       .database = database,
-      .account = account,
+      .record = record,
       .facts = ROWS(const struct fact, &facts->list),
       .loss = facts->loss,
       .reader = reader,
-      .intake = {.database = database, .run = run},
-      .launches = {.intake = &replay.intake, .process = process_replace(database, run, account)},
+      .rollups = {.database = database, .run = run},
+      .launches = {.rollups = &replay.rollups, .process = process_replace(database, run, record)},
       .exactness = exactness};
   apply_facts(&replay, ROW_COUNT(struct fact, &facts->list));
   while (!database->failed && shard_batch_next(reader)) replay_events(&replay, &reader->events);
   for (size_t i = 0; i < replay.held.capacity; i++)
     if (replay.held.entries[i].value) release(&replay, replay.held.entries[i].key, true);
-  if (account->fate == FATE_DIED && replay.default_test && !replay.tests.count)
+  if (record->state == PROCESS_DIED && replay.default_test && !replay.tests.count)
     test_of(&replay, replay.default_test->number);
   launch_writer_end(&replay.launches);
-  intake_end(&replay.intake);
+  rollups_end(&replay.rollups);
   struct map *const maps[] = {&replay.name_facts, &replay.cause_facts, &replay.arrays, &replay.tests,
                               &replay.kernels,    &replay.gpus,        &replay.held};
   for (size_t i = 0; i < sizeof maps / sizeof *maps; i++) map_free(maps[i]);

@@ -6,5 +6,5 @@
 
 /* `reader` is at the shard's start, and says whether the facts were damaged. It learns the same of the
  * events. */
-void shard_replay(struct database *database, int64_t run, const struct process_account *account,
+void shard_replay(struct database *database, int64_t run, const struct process_record *record,
                   const struct shard_facts *facts, struct batch_reader *reader);

@@ -1,7 +1,7 @@
 #include "store/write/rollups.h"
 
 #include "common/hash.h"
-#include "store/db/versions.h"
+#include "store/db/file_versions.h"
 #include "store/write/item_sets.h"
 
 enum { MOST_CREDITS_IN_MEMORY = 1 << 17 };
@@ -13,7 +13,7 @@ struct word_site {
 /* A word of an array in which some bit was set, with the sites of its 32 probes. */
 struct known_word {
   uint32_t array, word;
-  uint32_t bits; /* set during this intake */
+  uint32_t bits; /* set since the rollups began */
   enum side side;
   bool is_unit;
   size_t first_site, site_count;
@@ -30,92 +30,93 @@ struct stored_array {
   int64_t cause, vouched_by, listed_probes;
 };
 
-static struct stored_array find_array(struct intake *intake, int64_t array) {
+static struct stored_array find_array(struct rollups *rollups, int64_t array) {
   struct stored_array stored = {0};
-  for (sqlite3_stmt *row = sql_rows(intake->database, "run_array_find", intake->run, array);
-       sql_next(intake->database, row);)
+  for (sqlite3_stmt *row = sql_rows(rollups->database, "run_array_find", rollups->run, array);
+       sql_next(rollups->database, row);)
     stored = (struct stored_array){true, sql_integer(row, 0), sql_integer(row, 1), sql_integer(row, 2)};
   return stored;
 }
 
-void intake_add_array(struct intake *intake, const struct intake_array *added) {
-  struct database *database = intake->database;
-  struct stored_array stored = find_array(intake, added->array);
+void rollups_add_array(struct rollups *rollups, const struct run_array *added) {
+  struct database *database = rollups->database;
+  struct stored_array stored = find_array(rollups, added->array);
   bool was_measured = stored.exists && !stored.cause;
-  bool is_only_witness = was_measured && added->process &&
-                         (stored.vouched_by == added->process || stored.vouched_by == INTAKE_NO_PROCESS);
-  bool others_measured = was_measured && !is_only_witness;
+  bool is_only_voucher = was_measured && added->process &&
+                         (stored.vouched_by == added->process || stored.vouched_by == NO_PROCESS);
+  bool others_measured = was_measured && !is_only_voucher;
 
   int64_t cause = others_measured || !added->cause ? 0 : stored.cause ? stored.cause : added->cause;
   int64_t vouched_by = !added->cause && added->may_take_back && !others_measured ? added->process : 0;
   if (others_measured && added->cause) vouched_by = stored.vouched_by;
-  sql_do(database, "run_array_set", intake->run, added->array, cause, vouched_by, added->listed_probes,
+  sql_do(database, "run_array_set", rollups->run, added->array, cause, vouched_by, added->listed_probes,
          added->root, added->seen_ns);
 
   if (!stored.exists) {
-    sql_do(database, "run_files_add", intake->run, added->array, added->root);
-    sql_do(database, "unit_problems_repeat", intake->run, added->array);
+    sql_do(database, "run_files_add", rollups->run, added->array, added->root);
+    sql_do(database, "unit_problems_repeat", rollups->run, added->array);
   }
   if (!stored.exists || (stored.cause && !cause))
-    sql_do(database, "states_add", intake->run, added->array, cause);
-  intake->states_are_stale |= was_measured && cause;
+    sql_do(database, "states_add", rollups->run, added->array, cause);
+  rollups->states_are_stale |= was_measured && cause;
   if (added->listed_probes > stored.listed_probes)
-    sql_do(database, "run_probes_list", intake->run, added->array, stored.listed_probes,
+    sql_do(database, "run_probes_list", rollups->run, added->array, stored.listed_probes,
            added->listed_probes);
 }
 
 /* States only ever improve, but for the rare process that takes back its word. */
-static void rebuild_states(struct intake *intake) {
-  struct database *database = intake->database;
-  sql_do(database, "states_clear", intake->run);
-  for (sqlite3_stmt *row = sql_rows(database, "run_array_causes", intake->run); sql_next(database, row);)
-    sql_do(database, "states_add", intake->run, sql_integer(row, 0), sql_integer(row, 1));
-  sql_do(database, "states_cover_all", intake->run);
+static void rebuild_states(struct rollups *rollups) {
+  struct database *database = rollups->database;
+  sql_do(database, "states_clear", rollups->run);
+  for (sqlite3_stmt *row = sql_rows(database, "run_array_causes", rollups->run); sql_next(database, row);)
+    sql_do(database, "states_add", rollups->run, sql_integer(row, 0), sql_integer(row, 1));
+  sql_do(database, "states_cover_all", rollups->run);
 }
 
 /* ---- Words ---- */
 
-static void load_word(struct intake *intake, uint32_t array, uint32_t word) {
-  struct database *database = intake->database;
-  struct known_word known = {array, word, .first_site = ROW_COUNT(struct word_site, &intake->sites)};
+static void load_word(struct rollups *rollups, uint32_t array, uint32_t word) {
+  struct database *database = rollups->database;
+  struct known_word known = {array, word, .first_site = ROW_COUNT(struct word_site, &rollups->sites)};
   for (sqlite3_stmt *row = sql_rows(database, "array_describe", array); sql_next(database, row);) {
     known.side = (enum side)sql_integer(row, 0);
     known.is_unit = sql_integer(row, 1);
   }
   for (sqlite3_stmt *row = sql_rows(database, "word_sites", array, word); sql_next(database, row);)
-    ROW_ADD(database, &intake->sites, struct word_site, 1U << sql_integer(row, 0),
+    ROW_ADD(database, &rollups->sites, struct word_site, 1U << sql_integer(row, 0),
             (uint32_t)sql_integer(row, 1), (uint32_t)sql_integer(row, 2));
-  known.site_count = ROW_COUNT(struct word_site, &intake->sites) - known.first_site;
-  rows_add(database, &intake->words, &known, sizeof known);
+  known.site_count = ROW_COUNT(struct word_site, &rollups->sites) - known.first_site;
+  rows_add(database, &rollups->words, &known, sizeof known);
 }
 
 /* Valid until the next call; NULL after a failure. */
-static struct known_word *know_word(struct intake *intake, const struct shard_word *word) {
+static struct known_word *know_word(struct rollups *rollups, const struct shard_word *word) {
   uint64_t key = (uint64_t)word->array << 32 | word->word;
-  int64_t place = map_get(&intake->word_index, key);
+  int64_t place = map_get(&rollups->word_index, key);
   if (!place) {
-    load_word(intake, word->array, word->word);
-    place = (int64_t)ROW_COUNT(struct known_word, &intake->words);
-    sql_need(intake->database, map_set(&intake->word_index, key, place));
+    load_word(rollups, word->array, word->word);
+    place = (int64_t)ROW_COUNT(struct known_word, &rollups->words);
+    sql_need(rollups->database, map_set(&rollups->word_index, key, place));
   }
-  return intake->database->failed ? NULL : &ROWS(struct known_word, &intake->words)[place - 1];
+  return rollups->database->failed ? NULL : &ROWS(struct known_word, &rollups->words)[place - 1];
 }
 
-static const struct word_site *site_of(const struct intake *intake, const struct known_word *known,
+static const struct word_site *site_of(const struct rollups *rollups, const struct known_word *known,
                                        size_t i) {
-  return &ROWS(const struct word_site, &intake->sites)[known->first_site + i];
+  return &ROWS(const struct word_site, &rollups->sites)[known->first_site + i];
 }
 
-static void store_run_bits(struct intake *intake, const struct known_word *known) {
-  struct database *database = intake->database;
+static void store_run_bits(struct rollups *rollups, const struct known_word *known) {
+  struct database *database = rollups->database;
   uint32_t fresh =
-      known->bits & ~sql_number(database, "run_word_find", intake->run, known->array, known->word);
+      known->bits & ~sql_number(database, "run_word_find", rollups->run, known->array, known->word);
   if (!fresh) return;
-  sql_do(database, "run_word_add", intake->run, known->array, known->word, fresh);
-  if (!known->is_unit) sql_do(database, "run_probes_add_word", intake->run, known->array, known->word, fresh);
+  sql_do(database, "run_word_add", rollups->run, known->array, known->word, fresh);
+  if (!known->is_unit)
+    sql_do(database, "run_probes_add_word", rollups->run, known->array, known->word, fresh);
   for (size_t i = 0; i < known->site_count; i++)
-    if (site_of(intake, known, i)->bit & fresh)
-      sql_do(database, "state_cover", intake->run, site_of(intake, known, i)->item, known->side);
+    if (site_of(rollups, known, i)->bit & fresh)
+      sql_do(database, "state_cover", rollups->run, site_of(rollups, known, i)->item, known->side);
 }
 
 /* ---- Tests ---- */
@@ -126,15 +127,15 @@ static int by_file_and_item(const void *left, const void *right) {
   return a->file != b->file ? ORDER(a->file, b->file) : ORDER(a->item, b->item);
 }
 
-static void store_test_items(struct intake *intake, int64_t test, struct buffer *list) {
+static void store_test_items(struct rollups *rollups, int64_t test, struct buffer *list) {
   ROWS_SORT(struct credited_item, list, by_file_and_item);
   const struct credited_item *items = ROWS(struct credited_item, list);
   size_t count = ROW_COUNT(struct credited_item, list);
   struct buffer sides[2] = {0};
   for (size_t i = 0; i < count; i++) {
-    item_set_add(intake->database, &sides[items[i].side != SIDE_DEVICE], items[i].item);
+    item_set_add(rollups->database, &sides[items[i].side != SIDE_DEVICE], items[i].item);
     if (i + 1 == count || items[i + 1].file != items[i].file)
-      item_sets_credit(intake->database, intake->run, items[i].file, test, sides);
+      item_sets_credit(rollups->database, rollups->run, items[i].file, test, sides);
   }
   for (int side = 0; side < 2; side++) buffer_free(&sides[side]);
   buffer_truncate(list, 0);
@@ -144,50 +145,50 @@ static int by_key(const void *a, const void *b) {
   return ORDER(((const struct map_entry *)a)->key, ((const struct map_entry *)b)->key);
 }
 
-static void store_credits(struct intake *intake) {
-  struct database *database = intake->database;
+static void store_credits(struct rollups *rollups) {
+  struct database *database = rollups->database;
   struct buffer sorted = {0};
   struct buffer items = {0};
-  for (size_t i = 0; i < intake->credits.capacity; i++)
-    if (intake->credits.entries[i].value)
-      rows_add(database, &sorted, &intake->credits.entries[i], sizeof(struct map_entry));
-  map_free(&intake->credits);
+  for (size_t i = 0; i < rollups->credits.capacity; i++)
+    if (rollups->credits.entries[i].value)
+      rows_add(database, &sorted, &rollups->credits.entries[i], sizeof(struct map_entry));
+  map_free(&rollups->credits);
   ROWS_SORT(struct map_entry, &sorted, by_key);
   const struct map_entry *credits = ROWS(struct map_entry, &sorted);
   size_t count = ROW_COUNT(struct map_entry, &sorted);
   for (size_t i = 0; i < count; i++) {
     int64_t test = (int64_t)(credits[i].key >> 32);
-    const struct known_word *known = &ROWS(struct known_word, &intake->words)[(uint32_t)credits[i].key];
+    const struct known_word *known = &ROWS(struct known_word, &rollups->words)[(uint32_t)credits[i].key];
     if (!known->is_unit)
-      sql_do(database, "test_word_add", intake->run, test, known->array, known->word, credits[i].value);
+      sql_do(database, "test_word_add", rollups->run, test, known->array, known->word, credits[i].value);
     for (size_t n = 0; n < known->site_count; n++) {
-      const struct word_site *site = site_of(intake, known, n);
+      const struct word_site *site = site_of(rollups, known, n);
       if (site->bit & credits[i].value)
         ROW_ADD(database, &items, struct credited_item, site->file, site->item, known->side);
     }
     if (i + 1 == count || credits[i + 1].key >> 32 != credits[i].key >> 32)
-      store_test_items(intake, test, &items);
+      store_test_items(rollups, test, &items);
   }
   buffer_free(&sorted);
   buffer_free(&items);
 }
 
-void intake_name_probe(struct intake *intake, int64_t array, int64_t probe, const char *name) {
-  if (name && *name) sql_do(intake->database, "run_probe_note_other_name", intake->run, array, probe, name);
-  sql_do(intake->database, "run_probe_name", intake->run, array, probe, name);
+void rollups_name_probe(struct rollups *rollups, int64_t array, int64_t probe, const char *name) {
+  if (name && *name) sql_do(rollups->database, "run_probe_note_other_name", rollups->run, array, probe, name);
+  sql_do(rollups->database, "run_probe_name", rollups->run, array, probe, name);
 }
 
-void intake_add_bits(struct intake *intake, int64_t test, const struct shard_word *words, size_t count) {
+void rollups_add_bits(struct rollups *rollups, int64_t test, const struct shard_word *words, size_t count) {
   for (size_t i = 0; i < count; i++) {
-    struct known_word *known = know_word(intake, &words[i]);
+    struct known_word *known = know_word(rollups, &words[i]);
     if (!known) return;
     known->bits |= words[i].bits;
     if (!test) continue;
-    uint64_t key = (uint64_t)test << 32 | (uint64_t)(known - ROWS(struct known_word, &intake->words));
-    sql_need(intake->database,
-             map_set(&intake->credits, key, map_get(&intake->credits, key) | words[i].bits));
+    uint64_t key = (uint64_t)test << 32 | (uint64_t)(known - ROWS(struct known_word, &rollups->words));
+    sql_need(rollups->database,
+             map_set(&rollups->credits, key, map_get(&rollups->credits, key) | words[i].bits));
   }
-  if (intake->credits.count >= MOST_CREDITS_IN_MEMORY) store_credits(intake);
+  if (rollups->credits.count >= MOST_CREDITS_IN_MEMORY) store_credits(rollups);
 }
 
 /* ---- Vectors ---- */
@@ -212,42 +213,42 @@ static void normalise_words(struct buffer *list) {
   buffer_truncate(list, kept * sizeof *words);
 }
 
-static int64_t items_of_words(struct intake *intake, const struct shard_word *words, size_t count) {
+static int64_t items_of_words(struct rollups *rollups, const struct shard_word *words, size_t count) {
   struct buffer set = {0};
   for (size_t i = 0; i < count; i++) {
-    const struct known_word *known = know_word(intake, &words[i]);
+    const struct known_word *known = know_word(rollups, &words[i]);
     for (size_t n = 0; known && n < known->site_count; n++)
-      if (site_of(intake, known, n)->bit & words[i].bits)
-        item_set_add(intake->database, &set, site_of(intake, known, n)->item);
+      if (site_of(rollups, known, n)->bit & words[i].bits)
+        item_set_add(rollups->database, &set, site_of(rollups, known, n)->item);
   }
-  int64_t id = item_set_id(intake->database, &set);
+  int64_t id = item_set_id(rollups->database, &set);
   buffer_free(&set);
   return id;
 }
 
-int64_t intake_vector_id(struct intake *intake, struct buffer *list) {
-  struct database *database = intake->database;
+int64_t rollups_vector_id(struct rollups *rollups, struct buffer *list) {
+  struct database *database = rollups->database;
   normalise_words(list);
   uint64_t hash = hash_bytes(list->data, list->size);
   int64_t id = sql_number(database, "vector_find", hash);
   if (id) return id;
   const struct shard_word *words = ROWS(struct shard_word, list);
   size_t count = ROW_COUNT(struct shard_word, list);
-  sql_do(database, "vector_add", hash, items_of_words(intake, words, count));
+  sql_do(database, "vector_add", hash, items_of_words(rollups, words, count));
   id = sqlite3_last_insert_rowid(database->connection);
   for (size_t i = 0; i < count; i++)
     sql_do(database, "vector_word_add", id, words[i].array, words[i].word, words[i].bits);
   return id;
 }
 
-void intake_end(struct intake *intake) {
-  store_credits(intake);
-  for (size_t i = 0; i < ROW_COUNT(struct known_word, &intake->words); i++)
-    store_run_bits(intake, &ROWS(struct known_word, &intake->words)[i]);
-  if (intake->states_are_stale) rebuild_states(intake);
-  versions_choose_newest(intake->database, intake->run);
-  sql_do(intake->database, "totals_forget", intake->run);
-  buffer_free(&intake->words);
-  buffer_free(&intake->sites);
-  map_free(&intake->word_index);
+void rollups_end(struct rollups *rollups) {
+  store_credits(rollups);
+  for (size_t i = 0; i < ROW_COUNT(struct known_word, &rollups->words); i++)
+    store_run_bits(rollups, &ROWS(struct known_word, &rollups->words)[i]);
+  if (rollups->states_are_stale) rebuild_states(rollups);
+  file_versions_choose_newest(rollups->database, rollups->run);
+  sql_do(rollups->database, "totals_forget", rollups->run);
+  buffer_free(&rollups->words);
+  buffer_free(&rollups->sites);
+  map_free(&rollups->word_index);
 }

@@ -8,7 +8,7 @@
 #include "store/db/rows.h"
 #include "store/shard/writer.h"
 
-struct intake {
+struct rollups {
   struct database *database;
   int64_t run;
   struct buffer words;   /* struct known_word */
@@ -19,9 +19,9 @@ struct intake {
 };
 
 /* In place of a process: nothing ran the array, so any process that did hold it knows better. */
-enum { INTAKE_NO_PROCESS = -1 };
+enum { NO_PROCESS = -1 };
 
-struct intake_array {
+struct run_array {
   int64_t array;
   int64_t cause;      /* 0 if it was measured */
   int64_t process;    /* that says so; 0 if none does */
@@ -32,16 +32,16 @@ struct intake_array {
 };
 
 /* An array must be added before any of its bits. */
-void intake_add_array(struct intake *intake, const struct intake_array *array);
+void rollups_add_array(struct rollups *rollups, const struct run_array *array);
 
 /* The first name stays, and another becomes a problem. NULL or "" only lists the probe. */
-void intake_name_probe(struct intake *intake, int64_t array, int64_t probe, const char *name);
+void rollups_name_probe(struct rollups *rollups, int64_t array, int64_t probe, const char *name);
 
 /* Words have the database's ids in `array`. A `test` of 0 credits only the run. */
-void intake_add_bits(struct intake *intake, int64_t test, const struct shard_word *words, size_t count);
+void rollups_add_bits(struct rollups *rollups, int64_t test, const struct shard_word *words, size_t count);
 
 /* Sorts `words`, a buffer of struct shard_word, and gives the id of their vector. It credits nobody. */
-int64_t intake_vector_id(struct intake *intake, struct buffer *words);
+int64_t rollups_vector_id(struct rollups *rollups, struct buffer *words);
 
 /* Stores what is still in memory, and frees it. */
-void intake_end(struct intake *intake);
+void rollups_end(struct rollups *rollups);

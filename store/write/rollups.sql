@@ -10,7 +10,7 @@ ON CONFLICT DO UPDATE SET cause = excluded.cause, vouched_by = excluded.vouched_
 SELECT array, cause FROM run_array WHERE run = ?1;
 
 -- name: run_files_add
--- A second version of a path starts as not the newest; versions.c decides afterwards.
+-- A second version of a path starts as not the newest; file_versions.c decides afterwards.
 INSERT OR IGNORE INTO run_file
 SELECT ?1, file.id,
        NOT EXISTS (SELECT 1 FROM file AS other CROSS JOIN run_file ON run = ?1 AND run_file.file = other.id
@@ -84,10 +84,6 @@ INSERT INTO run_test VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET inexact = ?3 
 
 -- name: test_nesting_add
 INSERT OR IGNORE INTO test_nesting SELECT ?1, ?2, ?3 WHERE ?2 <> ?3;
-
--- name: problem_add
-INSERT INTO problem (run, kind, message, incomplete) VALUES (?1, ?2, ?3, ?4)
-ON CONFLICT DO UPDATE SET incomplete = 1 WHERE excluded.incomplete > incomplete;
 
 -- name: problem_add_unfinished
 INSERT OR IGNORE INTO problem (run, kind, message, incomplete)

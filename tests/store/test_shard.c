@@ -130,14 +130,14 @@ TEST(a_name_tells_whether_its_process_lives_even_before_it_is_reaped) {
   waitid(P_PID, child, &ignored, WEXITED | WNOWAIT);
   glob_t found;
   assert_int_equal(glob("cucov.db.shard-*", 0, NULL, &found), 0);
-  assert_int_equal(shard_name_fate(shard_name_uid(found.gl_pathv[0])), FATE_DIED);
+  assert_int_equal(shard_name_process_state(shard_name_uid(found.gl_pathv[0])), PROCESS_DIED);
   waitpid(child, NULL, 0);
-  assert_int_equal(shard_name_fate(shard_name_uid(found.gl_pathv[0])), FATE_DIED);
+  assert_int_equal(shard_name_process_state(shard_name_uid(found.gl_pathv[0])), PROCESS_DIED);
   globfree(&found);
   char *own = shard_name_new("cucov.db");
-  assert_int_equal(shard_name_fate(shard_name_uid(own)), FATE_RUNNING);
+  assert_int_equal(shard_name_process_state(shard_name_uid(own)), PROCESS_RUNNING);
   free(own);
-  assert_int_equal(shard_name_fate("1-2-3-4"), FATE_UNKNOWN);
+  assert_int_equal(shard_name_process_state("1-2-3-4"), PROCESS_UNKNOWN);
   assert_false(shard_name_is_uid("1-2-3-4.damaged"));
 }
 

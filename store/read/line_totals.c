@@ -1,4 +1,4 @@
-#include "store/read/totals.h"
+#include "store/read/line_totals.h"
 
 #include <string.h>
 
@@ -42,8 +42,8 @@ static bool count_and_remember(struct database *database, int64_t run, struct li
   return remembered;
 }
 
-bool totals_of_run(struct database *database, int64_t run, struct line_totals totals[3],
-                   struct error *error) {
+bool line_totals_of_run(struct database *database, int64_t run, struct line_totals totals[3],
+                        struct error *error) {
   memset(totals, 0, 3 * sizeof *totals);
   if (!read_totals(database, sql_rows(database, "totals_find", run), totals) && !database->failed &&
       !count_and_remember(database, run, totals))

@@ -1,7 +1,19 @@
--- For store/read/origins.c. ?1 is the run.
+-- ?1 is the run.
+
+-- The latest ?2 runs before ?1 that have its branch and its labels, latest first.
+-- name: read_earlier_runs
+SELECT earlier.id, earlier.name, (SELECT started_at FROM runs WHERE run_id = earlier.id)
+FROM run AS this CROSS JOIN run AS earlier
+WHERE this.id = ?1 AND (earlier.started_ns, earlier.id) < (this.started_ns, this.id)
+  AND earlier.git_branch IS this.git_branch
+  AND NOT EXISTS (SELECT key, value FROM run_label WHERE run = ?1
+                  EXCEPT SELECT key, value FROM run_label WHERE run = earlier.id)
+  AND NOT EXISTS (SELECT key, value FROM run_label WHERE run = earlier.id
+                  EXCEPT SELECT key, value FROM run_label WHERE run = ?1)
+ORDER BY earlier.started_ns DESC, earlier.id DESC LIMIT ?2;
 
 -- The latest run before it with its branch and its labels' keys, and with each of their comma-separated values.
--- name: read_run_with_all_shards
+-- name: read_run_with_all_jobs
 WITH RECURSIVE part(key, value, rest) AS (
   SELECT key, NULL, value || ',' FROM run_label WHERE run = ?1
   UNION ALL
@@ -16,14 +28,3 @@ WHERE this.id = ?1 AND (earlier.started_ns, earlier.id) < (this.started_ns, this
         WHERE label.run = earlier.id AND label.key = part.key
           AND instr(',' || label.value || ',', ',' || part.value)))
 ORDER BY earlier.started_ns DESC, earlier.id DESC LIMIT 1;
-
--- Each name with the tests that were named under it, at any depth.
--- name: read_nestings
-WITH RECURSIVE nested(around, test) AS (
-  SELECT around, test FROM test_nesting WHERE run = ?1
-  UNION
-  SELECT nested.around, next.test FROM nested CROSS JOIN test_nesting AS next
-  WHERE next.run = ?1 AND next.around = nested.test
-)
-SELECT (SELECT name FROM test WHERE id = around), (SELECT name FROM test WHERE id = nested.test) FROM nested
-ORDER BY around;

@@ -11,4 +11,5 @@ struct line_totals {
 
 /* Fills in totals[SIDE_DEVICE], totals[SIDE_HOST] and totals[TOTALS_EITHER_SIDE]. Outside a transaction it
  * remembers them if it can. */
-bool totals_of_run(struct database *database, int64_t run, struct line_totals totals[3], struct error *error);
+bool line_totals_of_run(struct database *database, int64_t run, struct line_totals totals[3],
+                        struct error *error);

@@ -1,10 +1,10 @@
-#include "store/db/versions.h"
+#include "store/db/file_versions.h"
 
 #include "common/file.h"
 #include "common/hash.h"
 #include "store/db/rows.h"
 
-bool version_read(const char *folder, const char *path, uint64_t hash, struct buffer *contents) {
+bool file_version_read(const char *folder, const char *path, uint64_t hash, struct buffer *contents) {
   struct buffer whole = {0};
   struct error ignored;
   buffer_printf(&whole, "%s%s%s", folder, *folder ? "/" : "", path);
@@ -21,7 +21,7 @@ static int64_t newest_version(struct database *database, int64_t run, int64_t an
        sql_next(database, row);) {
     const char *path = sql_text(row, 1);
     bool is_on_disk =
-        version_read(*path == '/' ? "" : sql_text(row, 2), path, sql_integer(row, 3), &contents);
+        file_version_read(*path == '/' ? "" : sql_text(row, 2), path, sql_integer(row, 3), &contents);
     if (!newest || is_on_disk) newest = sql_integer(row, 0);
     if (!is_on_disk) continue;
     sqlite3_reset(row);
@@ -31,7 +31,7 @@ static int64_t newest_version(struct database *database, int64_t run, int64_t an
   return newest;
 }
 
-void versions_choose_newest(struct database *database, int64_t run) {
+void file_versions_choose_newest(struct database *database, int64_t run) {
   struct buffer disputed = {0};
   for (sqlite3_stmt *row = sql_rows(database, "versions_disputed", run); sql_next(database, row);)
     ROW_ADD(database, &disputed, int64_t, sql_integer(row, 0));
