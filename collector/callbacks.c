@@ -5,6 +5,7 @@
 #include "collector/launch_hooks.h"
 #include "collector/modules.h"
 #include "collector/own_names.h"
+#include "collector/queues.h"
 #include "collector/results.h"
 #include "collector/salvage.h"
 #include "collector/session.h"
@@ -31,6 +32,18 @@ static void after_unload(const struct api_call *call) {
   salvage_resume();
 }
 
+static void after_new_context(const struct api_call *call) {
+  const cuDevicePrimaryCtxRetain_params *made = call->parameters; /* cuCtxCreate's begin alike */
+  if (!call->result) context_prepare(*made->pctx);
+}
+
+#if CUDA_VERSION >= 12040
+static void after_new_green_context(const struct api_call *call) {
+  const cuGreenCtxCreate_params *made = call->parameters;
+  if (!call->result) context_prepare_primary(made->dev);
+}
+#endif
+
 /* Each pastes the name itself: passed on, it would become cuda.h's newest version of that name. */
 #define ID(name) CUPTI_DRIVER_TRACE_CBID_##name
 #define TWINS(name, twin, before, after, detail)                     \
@@ -39,10 +52,21 @@ static void after_unload(const struct api_call *call) {
 #define COPY(name, twin, detail)                                               \
   [CUPTI_DRIVER_TRACE_CBID_##name] = {before_copy, after_copy, detail, false}, \
   [CUPTI_DRIVER_TRACE_CBID_##name##twin] = {before_copy, after_copy, detail, true}
+#define AFTER(name, after) [CUPTI_DRIVER_TRACE_CBID_##name] = {NULL, after, 0, false}
 #define NODE(name, before) \
   [CUPTI_DRIVER_TRACE_CBID_##name] = {before, NULL, offsetof(name##_params, nodeParams), false}
 
 static const struct hook hooks[] = {
+    AFTER(cuDevicePrimaryCtxRetain, after_new_context),
+    AFTER(cuCtxCreate_v2, after_new_context),
+    AFTER(cuCtxCreate_v3, after_new_context),
+#if CUDA_VERSION >= 12050
+    AFTER(cuCtxCreate_v4, after_new_context),
+#endif
+#if CUDA_VERSION >= 12040
+    AFTER(cuGreenCtxCreate, after_new_green_context),
+#endif
+
     TWINS(cuLaunchKernel, _ptsz, before_launch, after_launch, 0),
     TWINS(cuLaunchCooperativeKernel, _ptsz, before_launch, after_launch, 0),
     TWINS(cuLaunchKernelEx, _ptsz, before_launch_ex, after_launch, 0),
@@ -54,6 +78,10 @@ static const struct hook hooks[] = {
 
     TWINS(cuGraphLaunch, _ptsz, before_graph_launch, after_graph_launch, 0),
     TWINS(cuGraphUpload, _ptsz, before_graph_upload, NULL, 0),
+    AFTER(cuGraphInstantiate, after_instantiate),
+    AFTER(cuGraphInstantiate_v2, after_instantiate),
+    AFTER(cuGraphInstantiateWithFlags, after_instantiate),
+    TWINS(cuGraphInstantiateWithParams, _ptsz, NULL, after_instantiate, 0),
     [ID(cuGraphExecDestroy)] = {before_graph_destroy, NULL, 0, false},
     NODE(cuGraphAddKernelNode, before_kernel_node_v1),
     NODE(cuGraphKernelNodeSetParams, before_kernel_node_v1),
@@ -113,6 +141,10 @@ static void on_api_call(const struct hook *hook, const CUpti_CallbackData *data)
 
 /* These also come from inside our own calls, which load modules. */
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
+  if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
+    queues_restore_setting();
+    return;
+  }
   const CUpti_ModuleResourceData *module = data->resourceDescriptor;
   if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
     WITH_RESULTS(images_add(module->moduleId, module->pCubin, module->cubinSize));
@@ -146,9 +178,9 @@ static bool is_needed(const struct hook *hook) {
 }
 
 CUptiResult callbacks_start(void) {
-  static const CUpti_CallbackId resources[] = {CUPTI_CBID_RESOURCE_MODULE_LOADED,
-                                               CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
-                                               CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING};
+  static const CUpti_CallbackId resources[] = {
+      CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_MODULE_LOADED,
+      CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING};
   CUpti_SubscriberHandle subscriber;
   CUptiResult result = cuda.cuptiSubscribe(&subscriber, on_event, NULL);
   for (size_t i = 0; !result && i < sizeof resources / sizeof *resources; i++)

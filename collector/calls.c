@@ -44,7 +44,23 @@ void call_stop_running(struct call *call) {
   if (!lane->first) index_destroy(&lanes, lane);
 }
 
+static bool is_unfenced(const struct call *call) {
+  return call->notice.kind == NOTICE_REPLAY && !call->notice.fences;
+}
+
+/* Its kernels run at no known place in the ring, so no replay can pass for the only one that is open. */
+enum { UNFENCED_WEIGHT = 2 };
+
+static void add_unfenced(const struct call *replay) {
+  struct call *previous = index_find(&calls[NOTICE_REPLAY], KEY(replay->notice.previous, 0));
+  if (previous) previous->notice.is_untellable = true; /* nothing bounds its entries */
+  replay->notice.channel->open_replays += UNFENCED_WEIGHT;
+  tests_mark_inexact(one_turn(replay->notice.turn));
+}
+
 void call_destroy(struct call *call) {
+  if (is_unfenced(call)) call->notice.channel->open_replays -= UNFENCED_WEIGHT;
+  if (call->fence == NO_POSITION) call->notice.channel->waiting_fences -= call->notice.fences;
   call_stop_running(call);
   index_destroy(&calls[call->notice.kind], call);
 }
@@ -68,6 +84,7 @@ static void add_call(const struct notice *notice) {
   call->notice = *notice;
   call->fence = call->next_fence = NO_POSITION;
   join_lane(call);
+  if (is_unfenced(call)) add_unfenced(call);
   if (notice->may_start_graphs) {
     tests_mark_inexact(one_turn(notice->turn));
     problem(PROBLEM_NOTED, "device-graph",
@@ -156,6 +173,7 @@ void calls_note_fence(uint32_t correlation, uint64_t position) {
   struct call *replay = index_find(&calls[NOTICE_REPLAY], KEY(correlation, 0));
   if (!replay) return;
   replay->fence = position;
+  replay->notice.channel->waiting_fences -= replay->notice.fences;
   if (replay->notice.has_end_mark) count_open(replay, 1);
   struct call *previous = index_find(&calls[NOTICE_REPLAY], KEY(replay->notice.previous, 0));
   if (!previous) return;

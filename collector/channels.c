@@ -15,8 +15,9 @@
 #include "collector/spool.h"
 #include "collector/threads.h"
 
-enum { LEAST_RING_SHIFT = 20, CONTROL_BYTES = 4096, BATCH = 1024, LINGER_MS = 2000 };
-_Static_assert(sizeof(struct cucov_control) <= OWN_LANES_OFFSET &&
+enum { LEAST_RING_SHIFT = 20, CONTROL_BYTES = 4096, RECEIPTS_OFFSET = 1024, BATCH = 1024, LINGER_MS = 2000 };
+_Static_assert(sizeof(struct cucov_control) <= RECEIPTS_OFFSET &&
+                   RECEIPTS_OFFSET + RECEIPT_COUNT * sizeof(uint32_t) <= OWN_LANES_OFFSET &&
                    OWN_LANES_OFFSET + MAX_OWN_LANES * sizeof(uint32_t) <= CONTROL_BYTES,
                "they share a page");
 
@@ -41,6 +42,7 @@ struct channel *channel_create(uint64_t resident_threads) {
       .memory = memory,
       .size = size,
       .staging = control + CONTROL_BYTES,
+      .receipts = (void *)(control + RECEIPTS_OFFSET),
       .ring = {.entries = memory, .control = (void *)control, .shift = shift, .spare = resident_threads}};
   channel->ring.control->limit = ring_capacity(&channel->ring);
   return channel;
@@ -66,10 +68,6 @@ const struct channel *channels_find(uint32_t context_id) {
   EACH_ITEM(struct channel *, channel, &channels)
     if ((*channel)->context_id == context_id) return *channel;
   return NULL;
-}
-
-bool channels_exist(void) {
-  return channels.size != 0;
 }
 
 static void credit(const struct logged *entry, struct turns turns) {

@@ -1,10 +1,12 @@
 /* The host's end of each context's launch log. Reading them makes no CUDA call, so it works after a fault. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "collector/index.h"
 #include "collector/ring.h"
 
-enum { STAGING_BYTES = 256 << 10 };
+enum { STAGING_BYTES = 256 << 10, RECEIPT_COUNT = 256 };
 
 /* It lasts as long as the process; its memory goes a while after its context. */
 struct channel {
@@ -14,6 +16,10 @@ struct channel {
   void *memory; /* the entries, the control block and `staging` */
   size_t size;
   unsigned char *staging; /* for copies from the device */
+  uint32_t *receipts;     /* see links.c */
+  uint64_t receipts_address;
+
+  atomic_uint waiting_fences; /* those of the replays that have not been seen to start; needs no lock */
 
   struct ring ring;
   uint64_t drops, drops_made_good;
@@ -36,7 +42,6 @@ void channel_end(struct channel *channel);
 bool channels_read(bool thorough);
 
 const struct channel *channels_find(uint32_t context_id);
-bool channels_exist(void);
 void channels_release_ended(void);
 
 /* Says what a full ring cost for good. */

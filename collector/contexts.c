@@ -4,9 +4,7 @@
 #include <string.h>
 
 #include "collector/gpus.h"
-#include "collector/images.h"
 #include "collector/list.h"
-#include "collector/objects.h"
 #include "collector/own_names.h"
 #include "collector/results.h"
 #include "collector/targets.h"
@@ -92,6 +90,7 @@ static CUresult connect_channel(const struct context *context, struct channel *c
     result = cuda.cuMemcpyHtoDAsync(address + offsetof(struct cucov_channel, limit), &limit, sizeof limit,
                                     context->stream);
   channel->address = address;
+  channel->receipts_address = mapped + ((char *)channel->receipts - (char *)channel->memory);
   return result ? result : stream_wait(context->stream, SET_UP_MS);
 }
 
@@ -115,28 +114,42 @@ static CUresult open_channel(struct context *context) {
   return result;
 }
 
-static void find_home(struct context *context) {
-  void *green = NULL;
+static struct context *obtain(CUcontext handle);
+
+static struct context *obtain_primary(CUdevice device) {
   CUcontext handle;
-  if (!cuda.cuStreamGetGreenCtx || cuda.cuStreamGetGreenCtx(context->stream, &green) || !green) return;
-  if (cuda.cuDevicePrimaryCtxRetain(&handle, context->device)) return;
-  struct context *primary = handle == context->handle ? NULL : context_of(handle);
-  if (primary) context->home = primary;
-  cuda.cuDevicePrimaryCtxRelease(context->device);
+  if (cuda.cuDevicePrimaryCtxRetain(&handle, device)) return NULL;
+  struct context *primary = obtain(handle);
+  cuda.cuDevicePrimaryCtxRelease(device);
+  return primary;
+}
+
+static bool is_current_green(void) {
+  void *green = NULL;
+  return cuda.cuStreamGetGreenCtx && !cuda.cuStreamGetGreenCtx(CU_STREAM_LEGACY, &green) && green;
+}
+
+/* A green context is first seen when it runs something, too late to load or create anything. */
+static CUresult move_in(struct context *context, struct context *home) {
+  if (!home) return CUDA_ERROR_INVALID_CONTEXT;
+  context->home = home;
+  context->stream = home->stream;
+  context->fence = home->fence;
+  context->enter = home->enter;
+  context->leave = home->leave;
+  context->starts_early = home->starts_early;
+  return CUDA_SUCCESS;
 }
 
 static CUresult set_up(struct context *context) {
   CUresult result = cuda.cuCtxGetDevice(&context->device);
   if (result) return result;
   gpus_survey();
-  gpus_note_used(context->device);
+  cuda.cuptiGetContextId(context->handle, &context->id);
+  if (is_current_green()) return move_in(context, obtain_primary(context->device));
   result = cuda.cuStreamCreate(&context->stream, CU_STREAM_NON_BLOCKING);
   if (!result) result = load_kernels(context);
-  if (!result) find_home(context);
-  cuda.cuptiGetContextId(context->handle, &context->id);
-  bool expects_probes;
-  WITH_RESULTS(expects_probes = objects_have_device_code() || own_names_exist() || images_exist());
-  return result || !expects_probes || context->home != context ? result : open_channel(context);
+  return result ? result : open_channel(context);
 }
 
 static struct context *look_up(CUcontext handle, bool create) {
@@ -160,6 +173,28 @@ struct context *context_find(CUcontext handle) {
   return context && context->is_set_up ? context : NULL;
 }
 
+static struct context *obtain(CUcontext handle) {
+  struct context *context = handle ? look_up(handle, true) : NULL;
+  if (!context || context->is_set_up) return context;
+  pthread_mutex_lock(&context->setting_up);
+  if (!context->is_set_up) {
+    struct stay stay = context_enter(context);
+    context->failure = stay.pushed ? set_up(context) : CUDA_ERROR_INVALID_CONTEXT;
+    context_leave(stay);
+    context->is_set_up = true;
+  }
+  pthread_mutex_unlock(&context->setting_up);
+  return context;
+}
+
+void context_prepare(CUcontext handle) {
+  obtain(handle);
+}
+
+void context_prepare_primary(CUdevice device) {
+  obtain_primary(device);
+}
+
 struct context *context_of(CUcontext handle) {
   static _Thread_local struct {
     struct context *context;
@@ -167,42 +202,24 @@ struct context *context_of(CUcontext handle) {
   } last;
   unsigned generation = handle_generation;
   if (last.generation == generation && last.context->handle == handle) return last.context;
-  struct context *context = handle ? look_up(handle, true) : NULL;
+  struct context *context = obtain(handle);
   if (!context) return NULL;
-  if (!context->is_set_up) {
-    pthread_mutex_lock(&context->setting_up);
-    if (!context->is_set_up) {
-      struct stay stay = context_enter(context);
-      context->failure = stay.pushed ? set_up(context) : CUDA_ERROR_INVALID_CONTEXT;
-      context_leave(stay);
-      context->is_set_up = true;
-    }
-    pthread_mutex_unlock(&context->setting_up);
-  }
+  if (!atomic_exchange(&context->is_used, true)) gpus_note_used(context->device);
   last.context = context;
   last.generation = generation;
   return context;
 }
 
-struct channel *context_need_channel(struct context *context) {
-  if (context->channel) return context->channel;
-  pthread_mutex_lock(&context->setting_up);
-  if (!context->channel && !context->failure) {
-    struct stay stay = context_enter(context);
-    context->failure = open_channel(context);
-    context_leave(stay);
-  }
-  CUresult failure = context->failure;
-  pthread_mutex_unlock(&context->setting_up);
-  if (!failure) return context->channel;
+bool context_require_channel(const struct context *context) {
+  if (context->channel) return true;
   results_lock();
   targets_give_up("the collector could not set itself up on the GPU");
   problem(PROBLEM_INCOMPLETE, "no-channel",
           "device code is not measured: the collector needs 7 MB on the GPU and 17 MB of pinned memory, and "
           "setting them up failed with CUDA error %d",
-          failure);
+          context->failure);
   results_unlock();
-  return NULL;
+  return false;
 }
 
 void context_forget(struct context *context) {

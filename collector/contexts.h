@@ -15,26 +15,29 @@ struct context {
   struct context
       *home; /* itself or, for a green context, the primary one, whose modules and channel it uses */
   CUdevice device;
-  CUstream stream; /* ours: it waits for no other, and none for it */
+  CUstream stream; /* ours, in `home`. It may share a hardware queue with one that the program holds back. */
   CUfunction fence, enter, leave;
-  bool starts_early;               /* those kernels wait for the one before by themselves */
-  struct channel *_Atomic channel; /* NULL until there are probes to collect */
+  bool starts_early;       /* those kernels wait for the one before by themselves */
+  struct channel *channel; /* NULL in a green context, and after a `failure` */
 
   pthread_mutex_t setting_up;
-  atomic_bool is_set_up;
+  atomic_bool is_set_up, is_used;
   CUresult failure;
   bool has_faulted; /* see salvage.c */
 };
 
-/* Sets the context up when it is first seen, which is before its first kernel: loading our own kernels later
- * would wait for the program's. NULL if `handle` is. */
+/* Sets up a context that has just been made. Later, loading our kernels would wait for all of its streams. */
+void context_prepare(CUcontext handle);
+void context_prepare_primary(CUdevice device); /* which must be active */
+
+/* The context in which the program is about to run something. NULL if `handle` is. */
 struct context *context_of(CUcontext handle);
 
 /* Like context_of, but NULL for one that is not known. */
 struct context *context_find(CUcontext handle);
 
-/* NULL, with a problem recorded, if there can be none. */
-struct channel *context_need_channel(struct context *context);
+/* False, with a problem recorded, if it has none. */
+bool context_require_channel(const struct context *context);
 
 void context_forget(struct context *context);
 

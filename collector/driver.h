@@ -16,7 +16,8 @@
   X(cuMemAlloc) X(cuMemHostGetDevicePointer) X(cuMemHostRegister) X(cuMemcpyDtoHAsync) \
   X(cuMemcpyHtoDAsync) X(cuMemsetD8Async) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
   X(cuModuleLoadData) X(cuPointerGetAttribute) X(cuStreamCreate) X(cuStreamGetCtx) \
-  X(cuStreamIsCapturing) X(cuStreamQuery) X(cuStreamWaitEvent) X(cuThreadExchangeStreamCaptureMode)
+  X(cuStreamGetId) X(cuStreamIsCapturing) X(cuStreamQuery) X(cuStreamWaitEvent) X(cuStreamWriteValue32) \
+  X(cuThreadExchangeStreamCaptureMode) X(cuGraphGetNodes) X(cuGraphNodeGetType)
 
 #define CUPTI_FUNCTIONS(X) \
   X(cuptiActivityEnable) X(cuptiActivityFlushAll) X(cuptiActivityGetNextRecord) \

@@ -4,22 +4,25 @@
 #include <string.h>
 
 #include "collector/device_arrays.h"
+#include "collector/images.h"
 #include "collector/inbox.h"
 #include "collector/launch_hooks.h"
 #include "collector/modules.h"
 #include "collector/own_names.h"
+#include "collector/queues.h"
+#include "collector/results.h"
 #include "collector/session.h"
 
 enum { TYPICAL_NODES = 8 };
 
-/* An executable graph that has been launched. */
+/* An executable graph. */
 struct graph {
   struct member member;
   pthread_mutex_t launching; /* keeps each fence next to its launch; guards the fields below */
   struct context *context;
   CUevent done; /* follows its latest launch */
   uint32_t latest;
-  bool is_untellable;
+  bool is_untellable, lacks_kernels;
 };
 
 struct replay {
@@ -41,7 +44,7 @@ static const void *description_in(const struct api_call *call) {
 
 static void prepare_node(CUfunction function, CUcontext context) {
   struct kernel kernel = modules_prepare(function, context_of(context), NULL);
-  if (kernel.own) own_arrays_note_in_graph(kernel.own);
+  modules_note_in_graph(&kernel);
 }
 
 static void prepare_described(const struct api_call *call, const CUDA_KERNEL_NODE_PARAMS_v2 *node) {
@@ -96,6 +99,29 @@ static struct graph *graph_of(CUgraphExec handle) {
   return graph;
 }
 
+static bool may_hold_kernel(CUgraphNode node) {
+  enum { LAST_PLAIN_TYPE = CU_GRAPH_NODE_TYPE_BATCH_MEM_OP };
+  CUgraphNodeType type;
+  return cuda.cuGraphNodeGetType(node, &type) || type == CU_GRAPH_NODE_TYPE_KERNEL ||
+         type == CU_GRAPH_NODE_TYPE_GRAPH || (int)type > LAST_PLAIN_TYPE;
+}
+
+static bool lacks_kernels(CUgraph source) {
+  size_t count = 0;
+  CUgraphNode *nodes = cuda.cuGraphGetNodes(source, NULL, &count) ? NULL : calloc(count + 1, sizeof *nodes);
+  bool lacks = nodes && (!count || !cuda.cuGraphGetNodes(source, nodes, &count));
+  for (size_t i = 0; lacks && i < count; i++) lacks = !may_hold_kernel(nodes[i]);
+  free(nodes);
+  return lacks;
+}
+
+/* A graph of copies runs while the program's kernels fill the GPU, and a fence would not. */
+void after_instantiate(const struct api_call *call) {
+  const cuGraphInstantiateWithFlags_params *made = call->parameters; /* the others' begin alike */
+  struct graph *graph = call->result ? NULL : graph_of(*made->phGraphExec);
+  if (graph) graph->lacks_kernels = lacks_kernels(made->hGraph);
+}
+
 /* The graph is new to us, or its handle is an older one's, which went with its context. */
 static void adopt(struct graph *graph, CUgraphExec handle, struct context *context) {
   struct stay stay = context_enter(context);
@@ -111,33 +137,51 @@ static void fence(const struct context *context, CUstream stream, enum mark mark
   context_launch(context, context->fence, 1, stream, (void *[]){&channel, &who});
 }
 
+static bool expects_probes(void) {
+  static atomic_bool has_seen_some;
+  if (!has_seen_some) WITH_RESULTS(has_seen_some = images_exist());
+  return has_seen_some;
+}
+
+static void announce(const struct api_call *call, struct graph *graph, CUstream stream, unsigned fences) {
+  const struct context *context = graph->context;
+  struct channel *channel = context->home->channel;
+  channel->waiting_fences += fences;
+  if (!inbox_post(&(struct notice){.kind = NOTICE_REPLAY,
+                                   .correlation = call->correlation,
+                                   .previous = graph->latest,
+                                   .context = (uintptr_t)context->handle,
+                                   .stream = stream_identity(context->handle, stream),
+                                   .context_id = context->id,
+                                   .fences = fences,
+                                   .channel = channel,
+                                   .has_end_mark = fences > 1,
+                                   .is_untellable = graph->is_untellable || !graph->done || !fences,
+                                   .may_start_graphs = has_device_graphs}))
+    channel->waiting_fences -= fences;
+  graph->latest = call->correlation;
+}
+
 void before_graph_launch(const struct api_call *call) {
   const cuGraphLaunch_params *launch = call->parameters;
   CUstream stream = stream_of(call, launch->hStream);
   struct context *context = context_of(context_of_stream(call, stream));
-  if (!launch->hGraph || !context || !context->home->channel || !context->fence || is_capturing(stream))
+  if (!launch->hGraph || !context || !context->home->channel || !expects_probes() || is_capturing(stream))
     return;
   struct graph *graph = graph_of(launch->hGraph);
-  if (!graph) return;
+  if (!graph || (graph->lacks_kernels && !own_names_exist())) return;
+  unsigned fences = 1 + may_loop;
+  if (!queues_have_room(context, stream, fences)) fences = 0;
+  links_before_replay(context, stream);
   pthread_mutex_lock(&graph->launching);
   if (graph->context != context)
     adopt(graph, launch->hGraph, context);
   else if (graph->done) /* the driver orders a graph's launches, but would not order our fence */
     cuda.cuStreamWaitEvent(stream, graph->done, 0);
 
-  replay = (struct replay){graph, stream, may_loop};
-  inbox_post(&(struct notice){.kind = NOTICE_REPLAY,
-                              .correlation = call->correlation,
-                              .previous = graph->latest,
-                              .context = (uintptr_t)context->handle,
-                              .stream = stream_identity(context->handle, stream),
-                              .context_id = context->id,
-                              .channel = context->home->channel,
-                              .has_end_mark = replay.has_end_mark,
-                              .is_untellable = graph->is_untellable || !graph->done,
-                              .may_start_graphs = has_device_graphs});
-  graph->latest = call->correlation;
-  fence(context, stream, MARK_REPLAY, call->correlation);
+  replay = (struct replay){graph, stream, fences > 1};
+  announce(call, graph, stream, fences);
+  if (fences) fence(context, stream, MARK_REPLAY, call->correlation);
   device_arrays_enter_graph(context, stream);
   note_thread_launched();
 }

@@ -5,7 +5,7 @@
 #include "collector/list.h"
 #include "collector/test_names.h"
 
-enum { MAX_NOTICES = 1 << 16 };
+enum { MAX_NOTICES = 1 << 18 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct buffer inbox;
@@ -13,7 +13,7 @@ static uint64_t sequence;
 static uint32_t threads, first_lost_turn;
 static bool has_lost;
 
-void inbox_post(struct notice *notice) {
+bool inbox_post(struct notice *notice) {
   static _Thread_local uint32_t thread;
   notice->turn = tests_turn();
   pthread_mutex_lock(&lock);
@@ -24,6 +24,7 @@ void inbox_post(struct notice *notice) {
   if (!kept && !has_lost) first_lost_turn = notice->turn;
   has_lost |= !kept;
   pthread_mutex_unlock(&lock);
+  return kept;
 }
 
 bool inbox_take(struct buffer *notices, uint32_t *lost_since) {

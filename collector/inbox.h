@@ -20,6 +20,7 @@ struct notice {
   uint32_t part;       /* the context's id, if one call launched in several; else 0 */
   uint32_t previous;   /* the correlation id of the same graph's last launch, or 0 */
   uint32_t context_id; /* CUPTI's, for a replay */
+  uint32_t fences;     /* that go with a replay; 0 if its queue had no room for them */
   uint32_t thread, turn;
   uint64_t sequence; /* inbox_post sets this and the two before it */
   uint64_t context, stream;
@@ -32,7 +33,8 @@ struct notice {
   bool may_start_graphs; /* from the device, with no fence */
 };
 
-void inbox_post(struct notice *notice);
+/* False if it found no room. */
+bool inbox_post(struct notice *notice);
 
 /* Swaps the notices into an empty list. If some found no room, `*lost_since` gets the first one's turn. */
 bool inbox_take(struct buffer *notices, uint32_t *lost_since);

@@ -19,9 +19,10 @@ static void prepare(const struct api_call *call, CUfunction function, CUstream g
   struct kernel kernel = modules_prepare(function, runner, call->symbol);
   if (!kernel.name) return;
   if (is_capturing(stream)) {
-    if (kernel.own) own_arrays_note_in_graph(kernel.own);
+    modules_note_in_graph(&kernel);
     return;
   }
+  links_before_launch(kernel.links, runner, stream);
   notice->kind = NOTICE_KERNEL;
   notice->correlation = call->correlation;
   notice->context = (uintptr_t)context;

@@ -12,7 +12,7 @@
 #include "collector/words.h"
 #include "common/hash.h"
 
-enum { MAX_CALLS = 1 << 16, MAX_HELD = 1 << 16, NODE_BITS = 24, OVERDUE_AGE = 2, FETCHES_TO_WAIT = 3 };
+enum { MAX_CALLS = 1 << 18, MAX_HELD = 1 << 16, NODE_BITS = 24, OVERDUE_AGE = 2, FETCHES_TO_WAIT = 3 };
 
 /* A record that cannot be written for good yet, or one of a node that a loop may run again. */
 struct launch {
@@ -64,7 +64,7 @@ static void report_doubts(const struct call *call, const struct launch *launch, 
   if (is_untold)
     problem(PROBLEM_NOTED, "graph-unattributed",
             "the launches of a graph have no bits of their own, since it spans contexts, can be launched "
-            "from the device, or ran while the launch log was full; they count for the run");
+            "from the device, or found the launch log or its stream's queue full; they count for the run");
   if (!finished || is_untold) tests_mark_inexact(one_turn(call->notice.turn));
 }
 

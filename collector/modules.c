@@ -1,13 +1,14 @@
 #include "collector/modules.h"
 
+#include <stdlib.h>
+
 #include "collector/device_arrays.h"
 #include "collector/images.h"
 #include "collector/kernel_names.h"
 #include "collector/list.h"
 #include "collector/results.h"
-#include "collector/test_names.h"
 
-enum { LINK_MS = 2000, RECENT_KERNELS = 64 };
+enum { RECENT_KERNELS = 64 };
 
 struct module {
   struct member member;
@@ -58,47 +59,35 @@ static struct context *owner_of(const struct buffer *arrays, struct context *pre
   return presumed;
 }
 
-/* Threads that race here write the same bytes. */
-static CUresult link_arrays(const struct context *context, const struct buffer *arrays) {
-  EACH_ITEM(struct placed_range, array, arrays) {
-    uint32_t first = array->range->first_word;
-    struct cucov_link link = {context->channel->address, first, first * CUCOV_SALT_FACTOR + 1};
-    if (array->range->kind == RANGE_OWN) continue;
-    CUresult result = cuda.cuMemcpyHtoDAsync(array->address, &link, sizeof link, context->stream);
-    if (result) return result;
+/* Another thread may have found the same module meanwhile. */
+static struct kernel add_module(CUmodule handle, struct kernel kernel, const char *symbol,
+                                struct buffer *arrays) {
+  kernel.name = kernel.links ? kernel_name_obtain(symbol ? symbol : "") : NULL;
+  struct module *module = kernel.name ? index_obtain(&modules, KEY(handle, 0), sizeof *module) : NULL;
+  if (!module) {
+    problem_out_of_memory();
+    return (struct kernel){0};
   }
-  return stream_wait(context->stream, LINK_MS);
+  if (module->first_kernel.links) {
+    free(kernel.links);
+    kernel.links = module->first_kernel.links;
+  }
+  module->first_kernel = kernel;
+  list_swap(&module->arrays, arrays);
+  return kernel;
 }
 
-static void report_unlinked(CUresult result) {
-  tests_mark_inexact(one_turn(tests_turn()));
-  problem(PROBLEM_NOTED, "link-failed",
-          "a module was not linked to the launch log in time (CUDA error %d), so its launches may lack bits",
-          result);
-}
-
-static struct kernel link_module(CUmodule handle, struct context *presumed, const char *symbol) {
+static struct kernel examine_module(CUmodule handle, struct context *presumed, const char *symbol) {
   struct buffer arrays = {0};
   struct kernel kernel = {0};
   find_arrays(handle, symbol, &arrays);
   struct context *context = arrays.size ? owner_of(&arrays, presumed) : NULL;
   if (context) context = context->home;
-  if (context && context_need_channel(context)) {
+  if (context && context_require_channel(context)) {
     struct stay stay = context_enter(context);
-    kernel = (struct kernel){NULL, context, own_arrays_of(context, &arrays)};
-    CUresult result = link_arrays(context, &arrays);
+    kernel = (struct kernel){NULL, context, links_create(context, &arrays), own_arrays_of(context, &arrays)};
     context_leave(stay);
-    results_lock();
-    if (result) report_unlinked(result);
-    kernel.name = kernel_name_obtain(symbol ? symbol : "");
-    struct module *module = kernel.name ? index_obtain(&modules, KEY(handle, 0), sizeof *module) : NULL;
-    if (module) {
-      module->first_kernel = kernel;
-      list_swap(&module->arrays, &arrays);
-    } else {
-      problem_out_of_memory();
-    }
-    results_unlock();
+    WITH_RESULTS(kernel = add_module(handle, kernel, symbol, &arrays));
   }
   buffer_free(&arrays);
   return kernel;
@@ -118,7 +107,7 @@ static bool examine(CUfunction function, struct context *context, const char *sy
   if (module) *kernel = module->first_kernel;
   if (module && symbol) kernel->name = kernel_name_obtain(symbol);
   results_unlock();
-  if (!module) *kernel = link_module(handle, context, symbol);
+  if (!module) *kernel = examine_module(handle, context, symbol);
   if (!kernel->name && symbol) WITH_RESULTS(if (images_have_kernel(symbol)) kernel_name_note_plain(symbol));
   return true;
 }
@@ -158,6 +147,11 @@ struct kernel modules_prepare(CUfunction function, struct context *context, cons
   return kernel;
 }
 
+void modules_note_in_graph(const struct kernel *kernel) {
+  if (kernel->links) links_note_in_graph(kernel->links);
+  if (kernel->own) own_arrays_note_in_graph(kernel->own);
+}
+
 void modules_list_arrays(const struct context *context, struct buffer *arrays) {
   results_lock();
   EACH_MEMBER(struct module, module, &modules)
@@ -166,6 +160,7 @@ void modules_list_arrays(const struct context *context, struct buffer *arrays) {
 }
 
 static void forget(struct module *module) {
+  links_unload(module->first_kernel.links);
   if (module->first_kernel.own) own_arrays_unload(module->first_kernel.own);
   buffer_free(&module->arrays);
   index_destroy(&modules, module);

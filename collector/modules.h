@@ -1,8 +1,7 @@
-/* Finds the coverage arrays in a kernel's module, and links them to the launch log before it first runs. Call
- * these without the lock. */
+/* Finds the coverage arrays in a kernel's module. Call these without the lock. */
 #pragma once
 
-#include "collector/contexts.h"
+#include "collector/links.h"
 #include "collector/ranges.h"
 
 /* A coverage array on the device. */
@@ -14,11 +13,15 @@ struct placed_range {
 struct kernel {
   struct kernel_name *name; /* NULL if its module has no probes */
   struct context *context;  /* the module's */
-  struct own_arrays *own;   /* NULL if its module has none of the program's own arrays */
+  struct links *links;
+  struct own_arrays *own; /* NULL if its module has none of the program's own arrays */
 };
 
 /* `function` may be a CUkernel. `symbol` is its name if CUPTI gave one. Quick after the first time. */
 struct kernel modules_prepare(CUfunction function, struct context *context, const char *symbol);
+
+/* The kernel has become a node of a graph. */
+void modules_note_in_graph(const struct kernel *kernel);
 
 /* Lists the context's arrays, as `struct placed_range`. */
 void modules_list_arrays(const struct context *context, struct buffer *arrays);

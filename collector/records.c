@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "collector/channels.h"
+#include "collector/images.h"
 #include "collector/launches.h"
 #include "collector/list.h"
 #include "collector/results.h"
@@ -20,6 +21,7 @@ struct loan {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct index lent;
 static uint64_t loans;
+static atomic_uint readers;
 
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records) {
   struct caller caller = caller_save();
@@ -68,6 +70,7 @@ static bool is_outstanding(const struct loan *seen) {
 /* With a loan, these are a copy of its buffer, and count only if the buffer itself has not come meanwhile. */
 static void add_records(uint8_t *buffer, size_t size, const struct loan *loan) {
   struct buffer records = {0};
+  readers++;
   for (CUpti_Activity *at = NULL; size && !cuda.cuptiActivityGetNextRecord(buffer, size, &at);) {
     if (at->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && at->kind != CUPTI_ACTIVITY_KIND_KERNEL) continue;
     struct record record = record_of((const CUpti_ActivityKernel9 *)at);
@@ -75,12 +78,13 @@ static void add_records(uint8_t *buffer, size_t size, const struct loan *loan) {
     if ((int64_t)record.grid_id > 0) list_add(&records, &record, sizeof record);
   }
   results_lock();
-  if (records.size && channels_exist()) channels_read(true);
+  if (records.size && images_exist()) channels_read(true);
   if (loan && !is_outstanding(loan)) records.size = 0;
   EACH_ITEM(struct record, record, &records) launches_add_record(record, !loan);
   launches_write_ended();
   results_unlock();
   buffer_free(&records);
+  readers--;
 }
 
 /* Another CUPTI client may have lent the buffer, before we took its place. */
@@ -101,6 +105,10 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
 CUptiResult records_start(void) {
   CUptiResult result = cuda.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer);
   return result ? result : cuda.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+}
+
+bool records_are_being_read(void) {
+  return readers != 0;
 }
 
 void records_fetch(bool forced) {

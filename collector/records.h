@@ -6,6 +6,9 @@
 
 CUptiResult records_start(void);
 
+/* Whether a thread is busy with records that have come, which waits for neither CUDA nor the program. */
+bool records_are_being_read(void);
+
 /* Has CUPTI deliver the buffers whose kernels have all ended or, if `forced`, every buffer. It never gives a
  * record twice, so forcing is for the end. */
 void records_fetch(bool forced);

@@ -9,15 +9,17 @@
 #include "collector/launches.h"
 #include "collector/list.h"
 #include "collector/modules.h"
+#include "collector/queues.h"
 #include "collector/records.h"
 #include "collector/results.h"
 #include "collector/salvage.h"
 #include "collector/targets.h"
 #include "collector/threads.h"
 
-enum { FETCH_MS = 100, EXIT_WAIT_MS = 2000, FETCH_BACKLOG = 2048, MAX_BACKLOG = 16384, MAX_STALL_MS = 1000 };
+enum { FETCH_MS = 100, EXIT_WAIT_MS = 2000, FETCH_BACKLOG = 2048, MAX_BACKLOG = 16384 };
 
 static atomic_bool has_started, is_collecting, is_exiting;
+static atomic_bool is_fetcher_free; /* it runs, and is not inside CUDA or CUPTI */
 static _Thread_local bool is_exiting_thread;
 static atomic_uint backlog; /* records that no finished fetch has covered */
 static sem_t backlog_grew;
@@ -80,6 +82,7 @@ static void fetch(bool is_regular) {
 /* CUPTI can block, so this is not the thread that reads the rings. */
 static void *fetch_regularly(void *unused) {
   inside_collector = true;
+  is_fetcher_free = true;
   int64_t regular_ms = now_ms();
   for (bool is_on = true; is_on;) {
     wait_within(&backlog_grew, FETCH_MS);
@@ -89,9 +92,11 @@ static void *fetch_regularly(void *unused) {
     pthread_mutex_lock(&fetching);
     is_on = is_collecting && !is_exiting;
     unsigned covered = backlog;
+    is_fetcher_free = false;
     if (is_on) cuda.cuThreadExchangeStreamCaptureMode(&(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
     if (is_on) fetch(is_regular);
     backlog -= covered;
+    is_fetcher_free = is_on;
     pthread_mutex_unlock(&fetching);
   }
   return unused;
@@ -178,6 +183,7 @@ void session_start(void) {
   } else if (!subscribe(&error)) {
     give_up("the collector could not use CUPTI", "cupti-taken", error.message);
   } else {
+    queues_lengthen();
     sem_init(&backlog_grew, 0, 0);
     is_collecting = true;
     atexit(at_exit);
@@ -204,15 +210,16 @@ void session_catch_up(void) {
   inside_collector = false;
 }
 
-/* Launching faster than records are fetched would lose them. One stall is all that a stuck CUPTI costs. */
+static bool is_behind_by_own_work(void) {
+  return backlog >= MAX_BACKLOG && (is_fetcher_free || records_are_being_read()) && !is_exiting;
+}
+
+/* Launching faster than records are read would lose them. This yields to the collector's own work alone:
+ * while our thread is inside CUPTI it may be waiting for the program, and the launch goes ahead. */
 static void keep_pace(unsigned records) {
-  static atomic_bool is_stuck;
   unsigned count = atomic_fetch_add(&backlog, records) + records;
   if (count % FETCH_BACKLOG < records) sem_post(&backlog_grew);
-  if (count < MAX_BACKLOG && is_stuck) is_stuck = false;
-  if (count < MAX_BACKLOG) return;
-  for (int64_t start = now_ms(); backlog >= MAX_BACKLOG && !is_stuck && !is_exiting; sleep_us(200))
-    if (now_ms() - start > MAX_STALL_MS) is_stuck = true;
+  while (is_behind_by_own_work()) sleep_us(200);
 }
 
 void session_after_launch(unsigned records) {

@@ -5,7 +5,7 @@
 #include "collector/ranges.h"
 #include "collector/results.h"
 
-enum { MAX_ENTRIES = 1 << 19, MAX_QUEUES = 1 << 17 };
+enum { MAX_ENTRIES = 1 << 19, MAX_QUEUES = 1 << 18 };
 enum { OVERDUE = 2 };
 
 struct entry {

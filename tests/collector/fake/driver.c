@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "collector/list.h"
 #include "common/elf_reader.h"
 #include "common/file.h"
 #include "tests/collector/fake/fake.h"
@@ -14,6 +15,17 @@
 
 #define ID(name) CUPTI_DRIVER_TRACE_CBID_##name
 
+enum { QUEUE_PLACES = 1021 };
+
+struct held_kernel {
+  CUfunction function;
+  CUpti_ActivityKernel9 record;
+  struct job job;
+  uint64_t fence[2];
+};
+
+static struct buffer held_kernels;
+static unsigned long queue_places;
 static pthread_mutex_t gpu = PTHREAD_MUTEX_INITIALIZER; /* guards device memory and the contexts' fields */
 static _Thread_local CUcontext stack[8];
 static _Thread_local int top;
@@ -35,6 +47,9 @@ CUresult cuInit(unsigned flags) {
   const char *path = getenv("CUDA_INJECTION64_PATH");
   void *library = path ? dlopen(path, RTLD_NOW) : NULL;
   if (library) ((int (*)(void))dlsym(library, "InitializeInjection"))();
+  const char *scale = getenv("CUDA_SCALE_LAUNCH_QUEUES");
+  queue_places = QUEUE_PLACES * (scale ? strtoul(scale, NULL, 10) : 1);
+  tell_of_resource(CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, NULL, NULL);
   return CUDA_SUCCESS;
 }
 
@@ -65,8 +80,12 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 
 CUcontext fake_context_create(int device) {
   CUcontext context = keep(sizeof *context);
+  struct api_scope scope;
+  api_enter(&scope, ID(cuCtxCreate_v2), &(cuDevicePrimaryCtxRetain_params){&context, device});
   *context = (struct CUctx_st){.id = ++ids, .device = device};
-  return stack[top] = context;
+  stack[top] = context;
+  api_exit(&scope, CUDA_SUCCESS);
+  return context;
 }
 
 CUresult cuCtxDestroy(CUcontext context) {
@@ -87,9 +106,20 @@ void fake_context_reset(CUcontext context) {
 
 static CUresult state_of(CUcontext context, bool waits) {
   pthread_mutex_lock(&gpu);
-  CUresult result = context->fault || !waits || !context->hanging ? context->fault : CUDA_ERROR_NOT_READY;
+  bool is_busy = context->is_held || (waits && context->hanging);
+  CUresult result = context->fault || !is_busy ? context->fault : CUDA_ERROR_NOT_READY;
   pthread_mutex_unlock(&gpu);
   return result;
+}
+
+static void wait_for_all_streams(void) {
+  if (!stack[top]->is_held) return;
+  fputs("fake: deadlock behind a held stream\n", stderr);
+  abort();
+}
+
+static void take_place(void) {
+  if (stack[top]->is_held && ++stack[top]->places_taken > queue_places) wait_for_all_streams();
 }
 
 CUresult cuCtxSynchronize(void) {
@@ -125,6 +155,7 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
   static atomic_uint count;
+  wait_for_all_streams();
   *stream = &streams[count++];
   (*stream)->context = stack[top];
   return CUDA_SUCCESS;
@@ -136,6 +167,14 @@ static CUcontext context_of(CUstream stream) {
 
 CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) {
   return *context = context_of(stream), CUDA_SUCCESS;
+}
+CUresult cuStreamGetId(CUstream stream, unsigned long long *id) {
+  return *id = (uintptr_t)stream, CUDA_SUCCESS;
+}
+CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags) {
+  take_place();
+  if (!stack[top]->is_held) __atomic_store_n((uint32_t *)address, value, __ATOMIC_RELEASE);
+  return CUDA_SUCCESS;
 }
 CUresult cuStreamQuery(CUstream stream) {
   return state_of(context_of(stream), false);
@@ -190,6 +229,7 @@ static CUresult copy(void *to, const void *from, size_t size, CUstream stream) {
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size, CUstream stream) {
+  take_place();
   return copy((void *)to, from, size, stream);
 }
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size, CUstream stream) {
@@ -200,6 +240,7 @@ CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char zero, size_t size, CUstre
 }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+  wait_for_all_streams();
   *module = keep(sizeof **module);
   (*module)->context = stack[top];
   return CUDA_SUCCESS;
@@ -268,8 +309,18 @@ CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel) {
   return CUDA_ERROR_INVALID_HANDLE;
 }
 
+static CUresult hold_back(CUfunction function, void **parameters, CUpti_ActivityKernel9 record) {
+  struct held_kernel kernel = {.function = function, .record = record};
+  if (function->module->cubin)
+    kernel.job = *(struct job *)parameters[0];
+  else
+    for (int i = 0; i < 2; i++) kernel.fence[i] = *(uint64_t *)parameters[i];
+  return list_add(&held_kernels, &kernel, sizeof kernel) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
 static CUresult run(CUfunction function, void **parameters, CUpti_ActivityKernel9 record) {
   CUcontext context = function->module->context;
+  if (context->is_held) return hold_back(function, parameters, record);
   pthread_mutex_lock(&gpu);
   CUresult result = context->fault;
   if (!record.gridId) record.gridId = ++context->last_grid;
@@ -284,10 +335,23 @@ static CUresult run(CUfunction function, void **parameters, CUpti_ActivityKernel
   return result;
 }
 
+void fake_hold(void) {
+  pthread_mutex_lock(&gpu);
+  stack[top]->is_held = true;
+  pthread_mutex_unlock(&gpu);
+}
+
 void fake_release(void) {
   pthread_mutex_lock(&gpu);
-  stack[top]->hanging = 0;
+  stack[top]->hanging = stack[top]->places_taken = 0;
+  stack[top]->is_held = false;
   pthread_mutex_unlock(&gpu);
+  EACH_ITEM(struct held_kernel, kernel, &held_kernels)
+    run(kernel->function,
+        kernel->function->module->cubin ? (void *[]){&kernel->job}
+                                        : (void *[]){kernel->fence, kernel->fence + 1},
+        kernel->record);
+  held_kernels.size = 0;
   end_recorded_kernels();
 }
 
@@ -297,6 +361,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
   api_enter(&scope, ID(cuLaunchKernelEx), &(cuLaunchKernelEx_params){config, function, parameters, extra});
   if (!config->gridDimX) return api_exit(&scope, CUDA_ERROR_INVALID_VALUE);
   if (config->hStream == CU_STREAM_PER_THREAD) return api_exit(&scope, CUDA_SUCCESS);
+  take_place();
   return api_exit(&scope, run(function, parameters,
                               (CUpti_ActivityKernel9){.correlationId = scope.data.correlationId,
                                                       .gridX = (int)config->gridDimX,
@@ -319,6 +384,13 @@ void fake_graph_add(CUgraphExec graph, CUfunction function, struct job job) {
   api_exit(&scope, CUDA_SUCCESS);
 }
 
+CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+
 CUresult cuGraphExecGetFlags(CUgraphExec graph, cuuint64_t *flags) {
   return *flags = 0, CUDA_SUCCESS;
 }
@@ -326,6 +398,7 @@ CUresult cuGraphExecGetFlags(CUgraphExec graph, cuuint64_t *flags) {
 CUresult cuGraphLaunch(CUgraphExec graph, CUstream stream) {
   struct api_scope scope;
   api_enter(&scope, ID(cuGraphLaunch), &(cuGraphLaunch_params){graph, stream});
+  take_place();
   for (size_t i = 0; i < graph->count; i++)
     run(graph->function, (void *[]){&graph->jobs[i]},
         (CUpti_ActivityKernel9){

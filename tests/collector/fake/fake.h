@@ -28,6 +28,8 @@ struct CUctx_st {
   int64_t last_grid;
   CUresult fault;
   unsigned hanging;
+  bool is_held;
+  unsigned places_taken; /* in the queue, while it is held */
 };
 
 struct global {
@@ -61,6 +63,10 @@ struct CUgraphExec_st {
 CUcontext fake_context_create(int device);
 void fake_context_reset(CUcontext context);
 void fake_graph_add(CUgraphExec graph, CUfunction function, struct job job);
+
+/* Until fake_release, nothing runs in any stream of the context, and a call that would wait for one aborts.
+ */
+void fake_hold(void);
 void fake_release(void);
 
 /* cupti.c */

@@ -83,6 +83,9 @@ VERB(refused) {
 VERB(captured) {
   launch_job(job_of(operands, ENDS), 1, 1, CU_STREAM_PER_THREAD);
 }
+VERB(hold) {
+  fake_hold();
+}
 VERB(release) {
   fake_release();
 }
@@ -101,6 +104,19 @@ VERB(replay) {
   struct job *last = &graph.jobs[graph.count - 1];
   if (*operands) *last = job_of(operands, last->conduct);
   cuGraphLaunch(&graph, NULL);
+}
+
+/* Replay i sets probe 100 + i % 97. */
+VERB(replays) {
+  struct job *last = &graph.jobs[graph.count - 1];
+  for (int i = 0; i < number(operands); i++) {
+    *last = (struct job){last->conduct, {100 + i % 97}, 1};
+    cuGraphLaunch(&graph, NULL);
+  }
+}
+
+VERB(print_variable) {
+  fprintf(stderr, "%s\n", getenv(operands) ? getenv(operands) : "unset");
 }
 
 static int launches_a_thread;
@@ -274,7 +290,10 @@ static void play(const char *step) {
                ROW(child),
                ROW(refused),
                ROW(captured),
+               ROW(hold),
                ROW(release),
+               ROW(replays),
+               ROW(print_variable),
                ROW(sync),
                ROW(node),
                ROW(conditional),
