@@ -29,7 +29,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Helpers.cmake)
 
 # The build folder has the shape of an installed tree: bin/cucov, lib/libcucov.so, include/cucov.h.
-foreach(part common device instrument store collector analysis report cli integrations)
+foreach(part common device redirect instrument store collector analysis report cli integrations)
   add_subdirectory(${part})
 endforeach()
 

@@ -11,6 +11,7 @@
 #include "cli/options.h"
 #include "common/cuda_libraries.h"
 #include "common/terminal.h"
+#include "redirect/redirect.h"
 
 enum { OLDEST_ARCH = 75, ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76 };
 
@@ -162,13 +163,17 @@ static void check_collector(struct checkup *checkup) {
   for (int up = 0; prefix && up < 2 && strchr(prefix, '/'); up++) *strrchr(prefix, '/') = '\0';
   char *expected = must_printf("%s/lib/libcucov.so", prefix ? prefix : "..");
   char *collector = realpath(expected, NULL);
-  if (collector && !access(collector, R_OK)) {
+  char *auditor = must_printf("%s/lib/" AUDIT_LIBRARY_NAME, prefix ? prefix : "..");
+  bool has_collector = collector && !access(collector, R_OK);
+  if (has_collector && !access(auditor, R_OK)) {
     doctor_say(checkup, VERDICT_OK, "collector", "%s", collector);
     check_injection(checkup, collector);
   } else {
     doctor_say(checkup, VERDICT_FIX, "collector",
-               "%s is missing; move bin and lib together, or install again", expected);
+               "%s is missing; move bin and lib together, or install again",
+               has_collector ? auditor : expected);
   }
+  free(auditor);
   free(collector);
   free(expected);
   free(prefix);

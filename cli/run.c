@@ -13,6 +13,7 @@
 #include "cli/run_start.h"
 #include "common/buffer.h"
 #include "common/file.h"
+#include "redirect/redirect.h"
 #include "store/pending.h"
 #include "store/secrets.h"
 #include "store/sources.h"
@@ -22,13 +23,13 @@ struct request {
   word_list labels, arrays;
 };
 
-static char *find_collector(void) {
+static char *find_library(const char *name) {
   char *program = realpath("/proc/self/exe", NULL);
   for (int level = 0; program && level < 2 && strrchr(program, '/'); level++) *strrchr(program, '/') = 0;
-  char *collector = must_printf("%s/lib/libcucov.so", program ? program : "..");
+  char *library = must_printf("%s/lib/%s", program ? program : "..", name);
   free(program);
-  if (!access(collector, R_OK)) return collector;
-  complain("cannot use %s: %s; install cucov again, and keep its bin and lib together", collector,
+  if (!access(library, R_OK)) return library;
+  complain("cannot use %s: %s; install cucov again, and keep its bin and lib together", library,
            strerror(errno));
   exit(STATUS_ERROR);
 }
@@ -119,13 +120,29 @@ static void report_unwatched(const char *path, const char *name) {
   database_close(database);
 }
 
+/* Other tools' auditors stay, and that of an enclosing run goes. The list has no way to quote a colon; the
+ * collector then comes between the program and CUPTI by itself. */
+static void set_auditor(void) {
+  char *auditor = find_library(AUDIT_LIBRARY_NAME),
+       *inherited = must_strdup(getenv("LD_AUDIT") ? getenv("LD_AUDIT") : "");
+  struct buffer list = {0};
+  for (char *rest = inherited, *item; (item = strsep(&rest, ":"));)
+    if (*item && strcmp(basename(item), AUDIT_LIBRARY_NAME)) buffer_printf(&list, "%s:", item);
+  buffer_printf(&list, "%s", auditor);
+  if (!strchr(auditor, ':')) setenv("LD_AUDIT", buffer_text(&list), true);
+  buffer_free(&list);
+  free(inherited);
+  free(auditor);
+}
+
 static void set_environment(const struct request *request, const char *database, const char *run) {
-  char *collector = find_collector();
+  char *collector = find_library("libcucov.so");
   const char *other = getenv("CUDA_INJECTION64_PATH");
   if (other && *other && !strstr(other, "cucov"))
     complain("CUDA loads one injected library, so %s in CUDA_INJECTION64_PATH is left out", other);
   setenv("CUDA_INJECTION64_PATH", collector, true);
   free(collector);
+  set_auditor();
   setenv("CUCOV_DB", database, true);
   setenv("CUCOV_RUN", run, true);
   char *test = request->test ? secrets_hide(request->test) : NULL;

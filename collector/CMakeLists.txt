@@ -1,12 +1,13 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(cucov_collector SHARED ${sources})
-target_link_libraries(cucov_collector PRIVATE cucov_store cucov_common cucov_cuda_headers Threads::Threads)
+target_link_libraries(cucov_collector PRIVATE cucov_store cucov_redirect cucov_common cucov_cuda_headers Threads::Threads)
 
 # Only the entry points show, so the program's own SQLite and ours never meet. Our threads outlive a dlclose.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(cucov_collector PRIVATE LINKER:--version-script=${exports},--exclude-libs,ALL,-z,nodelete)
 set_target_properties(cucov_collector PROPERTIES
   OUTPUT_NAME cucov LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${exports})
+add_dependencies(cucov_collector cucov_audit)
 install(TARGETS cucov_collector LIBRARY DESTINATION lib)
 
 # Our own kernels: machine code, which loads at once, and PTX for a driver or GPU that cannot use it.

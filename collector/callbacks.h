@@ -1,4 +1,4 @@
-/* The subscription to CUPTI, and which hook each event goes to. Call these without the lock. */
+/* Which hook each of CUPTI's events goes to. Call these without the lock. */
 #pragma once
 
 #include "collector/driver.h"

@@ -68,10 +68,10 @@ static CUresult load_kernels(struct context *context) {
   free(aligned);
   context->starts_early = !result && gpu_capability(context->device) >= 90;
   if (result) result = load_from_ptx(&module);
-  if (!result) result = cuda.cuModuleGetFunction(&context->fence, module, "cucov_fence");
+  if (!result) result = cuda.cuModuleGetFunction(&context->fence, module, FENCE_KERNEL);
   if (result || !own_names_exist()) return result;
-  result = cuda.cuModuleGetFunction(&context->enter, module, "cucov_enter");
-  return result ? result : cuda.cuModuleGetFunction(&context->leave, module, "cucov_leave");
+  result = cuda.cuModuleGetFunction(&context->enter, module, ENTER_KERNEL);
+  return result ? result : cuda.cuModuleGetFunction(&context->leave, module, LEAVE_KERNEL);
 }
 
 static CUresult connect_channel(const struct context *context, struct channel *channel, CUdeviceptr mapped) {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "collector/late_redirect.h"
 #include "collector/threads.h"
 #include "common/cuda_libraries.h"
 
@@ -33,20 +34,56 @@ static bool import_all(const struct cuda_library *library, const struct import *
   return true;
 }
 
+static struct error cupti_error;
+static bool has_cupti;
+static _Thread_local bool is_opening_cupti;
+
+bool cupti_note_own_call(const struct redirection *called) {
+  if (is_opening_cupti) cuda.cupti_redirection = called;
+  return is_opening_cupti;
+}
+
+static bool import_cupti(const struct cuda_library *cupti) {
+  static const struct import imports[] = {CUPTI_FUNCTIONS(IMPORT){0}};
+  if (!import_all(cupti, imports, &cupti_error)) return false;
+  cuda.cuptiGetVersion(&(uint32_t){0});
+  for (const struct import *each = imports; cuda.cupti_redirection && each->name; each++) {
+    any_function original = redirect_sibling(cuda.cupti_redirection, each->name);
+    if (original) memcpy(each->pointer, &original, sizeof original);
+  }
+  return true;
+}
+
+static void open_cupti_once(void) {
+  static struct cuda_library cupti;
+  is_opening_cupti = true;
+  has_cupti = cuda_open_cupti(cuda.version, &cupti, &cupti_error);
+  dlerror();
+  if (has_cupti && !cupti.was_loaded) late_hide_library(cupti.handle);
+  late_redirect_cupti();
+  cuda.cupti_may_have_run = cupti.was_loaded && !late_redirect_is_needless();
+  const char *suffix = has_cupti ? strstr(cupti.path, CUPTI_NAME ".") : NULL;
+  if (suffix) cuda.cupti_version = (int)strtol(suffix + strlen(CUPTI_NAME "."), NULL, 10);
+  has_cupti = has_cupti && import_cupti(&cupti);
+  is_opening_cupti = false;
+}
+
+bool cupti_open(struct error *error) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, open_cupti_once);
+  if (!has_cupti) *error = cupti_error;
+  return has_cupti;
+}
+
 bool driver_open(struct error *error) {
-  static const struct import from_driver[] = {DRIVER_FUNCTIONS(IMPORT){0}};
-  static const struct import from_cupti[] = {CUPTI_FUNCTIONS(IMPORT){0}};
-  static struct cuda_library driver, cupti;
-  if (!cuda_open_driver(&driver, error) || !import_all(&driver, from_driver, error)) return false;
+  static const struct import imports[] = {DRIVER_FUNCTIONS(IMPORT){0}};
+  static struct cuda_library driver;
+  if (!cuda_open_driver(&driver, error) || !import_all(&driver, imports, error)) return false;
   import(&driver, "cuFuncGetName", &cuda.cuFuncGetName);
   import(&driver, "cuCtxRecordEvent", &cuda.cuCtxRecordEvent);
   import(&driver, "cuStreamGetGreenCtx", &cuda.cuStreamGetGreenCtx);
   cuda.cuDriverGetVersion(&cuda.version);
-  bool found = cuda_open_cupti(cuda.version, &cupti, error);
-  dlerror();
-  const char *suffix = found ? strstr(cupti.path, "libcupti.so.") : NULL;
-  if (suffix) cuda.cupti_version = (int)strtol(suffix + strlen("libcupti.so."), NULL, 10);
-  return found && import_all(&cupti, from_cupti, error);
+  return cupti_open(error);
 }
 
 const char *cupti_error_name(CUptiResult result) {

@@ -4,7 +4,10 @@
 
 #include <cupti.h>
 
+#include <string.h>
+
 #include "common/error.h"
+#include "redirect/redirect.h"
 
 /* cuda.h turns some of these names into versioned ones, here and at each use. */
 /* clang-format off */
@@ -12,17 +15,20 @@
   X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuDeviceGet) \
   X(cuDeviceGetAttribute) X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDevicePrimaryCtxRelease) \
   X(cuDevicePrimaryCtxRetain) X(cuDriverGetVersion) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery) \
-  X(cuEventRecord) X(cuFuncGetModule) X(cuGraphExecGetFlags) X(cuKernelGetFunction) X(cuLaunchKernelEx) \
-  X(cuMemAlloc) X(cuMemHostGetDevicePointer) X(cuMemHostRegister) X(cuMemcpyDtoHAsync) \
-  X(cuMemcpyHtoDAsync) X(cuMemsetD8Async) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
-  X(cuModuleLoadData) X(cuPointerGetAttribute) X(cuStreamCreate) X(cuStreamGetCtx) \
-  X(cuStreamGetId) X(cuStreamIsCapturing) X(cuStreamQuery) X(cuStreamWaitEvent) X(cuStreamWriteValue32) \
-  X(cuThreadExchangeStreamCaptureMode) X(cuGraphGetNodes) X(cuGraphNodeGetType)
+  X(cuEventRecord) X(cuFuncGetModule) X(cuGraphExecGetFlags) X(cuGraphGetNodes) X(cuGraphNodeGetType) \
+  X(cuKernelGetFunction) X(cuLaunchKernelEx) X(cuMemAlloc) X(cuMemHostGetDevicePointer) \
+  X(cuMemHostRegister) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuMemsetD8Async) \
+  X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuModuleLoadData) X(cuPointerGetAttribute) \
+  X(cuStreamCreate) X(cuStreamGetCtx) X(cuStreamGetId) X(cuStreamIsCapturing) X(cuStreamQuery) \
+  X(cuStreamWaitEvent) X(cuStreamWriteValue32) X(cuThreadExchangeStreamCaptureMode)
 
 #define CUPTI_FUNCTIONS(X) \
-  X(cuptiActivityEnable) X(cuptiActivityFlushAll) X(cuptiActivityGetNextRecord) \
-  X(cuptiActivityRegisterCallbacks) X(cuptiEnableCallback) X(cuptiGetContextId) X(cuptiGetResultString) \
-  X(cuptiSubscribe)
+  X(cuptiActivityDisable) X(cuptiActivityDisableContext) X(cuptiActivityEnable) \
+  X(cuptiActivityEnableContext) X(cuptiActivityFlushAll) X(cuptiActivityGetNextRecord) \
+  X(cuptiActivityGetNumDroppedRecords) X(cuptiActivityRegisterCallbacks) \
+  X(cuptiActivityRegisterTimestampCallback) X(cuptiActivitySetAttribute) X(cuptiEnableCallback) \
+  X(cuptiEnableDomain) X(cuptiGetContextId) X(cuptiGetLastError) X(cuptiGetResultString) \
+  X(cuptiGetVersion) X(cuptiSubscribe) X(cuptiSupportedDomains)
 /* clang-format on */
 
 #define DECLARE_POINTER(name) __typeof__(name) *(name);
@@ -34,13 +40,30 @@ struct driver {
   CUresult (*cuFuncGetName)(const char **name, CUfunction function);
   CUresult (*cuCtxRecordEvent)(CUcontext context, CUevent event);
   CUresult (*cuStreamGetGreenCtx)(CUstream stream, void **green);
-  int version;       /* 13000 for CUDA 13.0 */
-  int cupti_version; /* 13 for libcupti.so.13; 0 if unknown */
+  int version;                                 /* 13000 for CUDA 13.0 */
+  int cupti_version;                           /* 13 for libcupti.so.13; 0 if unknown */
+  const struct redirection *cupti_redirection; /* one of that copy's; NULL if it is not redirected */
+  bool cupti_may_have_run;                     /* the program could call it before it was redirected */
 };
 
 extern struct driver cuda;
 
+/* Opens both. */
 bool driver_open(struct error *error);
+
+/* Chooses the copy of CUPTI, the first time. Its functions in `cuda` are the originals, never stubs. */
+bool cupti_open(struct error *error);
+
+/* True if this redirected call is the one by which cupti_open finds the originals. */
+bool cupti_note_own_call(const struct redirection *called);
+
+#define FENCE_KERNEL "cucov_fence"
+#define ENTER_KERNEL "cucov_enter"
+#define LEAVE_KERNEL "cucov_leave"
+
+static inline bool is_own_array_kernel(const char *name) {
+  return !strcmp(name, ENTER_KERNEL) || !strcmp(name, LEAVE_KERNEL);
+}
 
 const char *cupti_error_name(CUptiResult result);
 

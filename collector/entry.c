@@ -8,6 +8,7 @@
 #include "collector/children.h"
 #include "collector/host_copies.h"
 #include "collector/keeper.h"
+#include "collector/late_redirect.h"
 #include "collector/objects.h"
 #include "collector/own_names.h"
 #include "collector/results.h"
@@ -42,6 +43,7 @@ static void in_parent(void) {
 
 static void in_child(void) {
   session_after_fork();
+  late_redirect_after_fork();
   if (is_fork_interrupting) {
     is_on = false;
     return;
@@ -111,7 +113,10 @@ int InitializeInjection(void) {
 
 EXPORTED void cucov_attach(const struct cucov_object *object) {
   struct caller caller = caller_save();
+  static atomic_bool has_redirected;
   if (start() && object) {
+    if (!atomic_exchange(&has_redirected, true))
+      late_redirect_cupti(); /* the program's tool may start before CUDA */
     WITH_RESULTS(objects_attach(object));
     if (object->layout == CUCOV_LAYOUT && object->kind == CUCOV_OBJECT_UNIT) host_copies_check(object);
   }

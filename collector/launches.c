@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "collector/calls.h"
+#include "collector/driver.h"
 #include "collector/images.h"
 #include "collector/kernel_names.h"
 #include "collector/kernels.h"
@@ -136,10 +137,6 @@ static bool is_ready(const struct call *call, const struct launch *launch) {
   return launch->delivered && launch->record.end_ns && call->has_end_mark == call->notice.has_end_mark;
 }
 
-static bool is_collector_kernel(const char *name) {
-  return !strcmp(name, "cucov_enter") || !strcmp(name, "cucov_leave");
-}
-
 /* NULL for a kernel that has no probes. */
 static struct kernel_name *name_of_node(const struct call *call, const struct record *record) {
   struct kernel_name *name = record->name ? kernel_name_find(record->name) : NULL;
@@ -194,7 +191,7 @@ void launches_add_record(const struct record *record, bool delivered) {
   struct launch fresh = {.record = *record, .delivered = delivered};
   if (record->in_graph && (call || delivered))
     fresh.name = name_of_node(call, record);
-  else if (call && !is_replay(call) && !(record->name && is_collector_kernel(record->name)))
+  else if (call && !is_replay(call) && !(record->name && is_own_array_kernel(record->name)))
     fresh.name = call->notice.name;
   if (!call || !fresh.name) return;
 

@@ -4,6 +4,9 @@
 #include <string.h>
 
 #include "collector/channels.h"
+#include "collector/guest_activity.h"
+#include "collector/guest_buffers.h"
+#include "collector/guest_clock.h"
 #include "collector/images.h"
 #include "collector/launches.h"
 #include "collector/list.h"
@@ -21,6 +24,7 @@ struct loan {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct index lent;
 static uint64_t loans;
+static atomic_bool are_ours; /* else another tool's buffers would be flushed */
 static atomic_uint readers;
 
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records) {
@@ -70,11 +74,12 @@ static bool is_outstanding(const struct loan *seen) {
 /* With a loan, these are a copy of its buffer, and count only if the buffer itself has not come meanwhile. */
 static void add_records(uint8_t *buffer, size_t size, const struct loan *loan) {
   struct buffer records = {0};
+  struct clock_scale scale = guest_clock_scale();
   readers++;
   for (CUpti_Activity *at = NULL; size && !cuda.cuptiActivityGetNextRecord(buffer, size, &at);) {
     if (at->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && at->kind != CUPTI_ACTIVITY_KIND_KERNEL) continue;
     struct record record = record_of((const CUpti_ActivityKernel9 *)at);
-
+    guest_clock_convert(&scale, &record.start_ns, &record.end_ns);
     if ((int64_t)record.grid_id > 0) list_add(&records, &record, sizeof record);
   }
   results_lock();
@@ -97,14 +102,24 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
   bool is_ours = loan != NULL;
   if (loan) index_destroy(&lent, loan);
   pthread_mutex_unlock(&lock);
-  if (buffer) add_records(buffer, used, NULL);
+  if (buffer) {
+    add_records(buffer, used, NULL);
+    guest_buffers_copy(buffer, used);
+  }
   if (is_ours) free(buffer);
   caller_restore(caller);
 }
 
-CUptiResult records_start(void) {
+CUptiResult records_take_buffers(void) {
   CUptiResult result = cuda.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer);
-  return result ? result : cuda.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  are_ours = !result;
+  return result;
+}
+
+/* It is refused while the guest has the serial kind on, which serves as well. */
+CUptiResult records_start(void) {
+  CUptiResult result = cuda.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  return result == CUPTI_ERROR_NOT_COMPATIBLE && guest_is_recording() ? CUPTI_SUCCESS : result;
 }
 
 bool records_are_being_read(void) {
@@ -112,7 +127,13 @@ bool records_are_being_read(void) {
 }
 
 void records_fetch(bool forced) {
-  cuda.cuptiActivityFlushAll(forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+  if (are_ours) cuda.cuptiActivityFlushAll(forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+}
+
+void records_fetch_all(void) {
+  bool is_shared = guest_is_recording();
+  records_fetch(!is_shared);
+  if (is_shared) records_peek();
 }
 
 /* CUPTI may be writing meanwhile. */

@@ -4,6 +4,8 @@
 
 #include "collector/driver.h"
 
+/* The first is for the guest too, and may come before CUDA starts. */
+CUptiResult records_take_buffers(void);
 CUptiResult records_start(void);
 
 /* Whether a thread is busy with records that have come, which waits for neither CUDA nor the program. */
@@ -12,6 +14,9 @@ bool records_are_being_read(void);
 /* Has CUPTI deliver the buffers whose kernels have all ended or, if `forced`, every buffer. It never gives a
  * record twice, so forcing is for the end. */
 void records_fetch(bool forced);
+
+/* Forces them, unless that would cost the guest the times of its running kernels. */
+void records_fetch_all(void);
 
 /* One kernel that hangs holds back a whole buffer. The buffer is ours, so this reads there the records of the
  * kernels that have ended. False if CUPTI holds none of ours. */

@@ -5,7 +5,9 @@
 #include "collector/callbacks.h"
 #include "collector/calls.h"
 #include "collector/gpus.h"
+#include "collector/guest.h"
 #include "collector/keeper.h"
+#include "collector/late_redirect.h"
 #include "collector/launches.h"
 #include "collector/list.h"
 #include "collector/modules.h"
@@ -63,7 +65,10 @@ static void chase_overdue(void) {
   WITH_RESULTS(is_overdue = launches_are_overdue());
   if (!is_overdue || !records_peek()) return;
   WITH_RESULTS(must_force = launches_identify_stuck());
-  if (has_faulted() || must_force) records_fetch(true);
+  if (has_faulted())
+    records_fetch(true);
+  else if (must_force)
+    records_fetch_all();
   WITH_RESULTS(keeper_save(false));
 }
 
@@ -138,7 +143,7 @@ static void settle(void) {
   EACH_ITEM(struct context *, context, &contexts)
     if ((*context)->channel) await_launches(*context, start + patience);
   if (now_ms() - start >= patience) patience = 0;
-  records_fetch(true);
+  records_fetch_all();
   EACH_ITEM(struct context *, context, &contexts) salvage_context(*context);
   buffer_free(&contexts);
 }
@@ -158,19 +163,22 @@ static void at_exit(void) {
 }
 
 static bool subscribe(struct error *error) {
-  CUptiResult result = callbacks_start();
+  struct cupti_claim claim = guest_claim_cupti();
+  CUptiResult result = claim.subscription ? claim.subscription : callbacks_start();
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
-    return failure(error,
-                   "another tool (a profiler, a debugger or a sanitizer) is using CUPTI; run without it");
+    return failure(
+        error,
+        "another tool is using CUPTI. A profiler inside the program can share it under \"cucov run\"; "
+        "a debugger or a sanitizer cannot");
   if (result)
     return failure(error, "CUPTI refused to start (%s); \"cucov doctor\" may say why",
                    cupti_error_name(result));
-  result = records_start();
-  if (result)
+  result = claim.has_buffers ? records_start() : CUPTI_SUCCESS;
+  if (result || !claim.has_buffers)
     WITH_RESULTS(
         problem(PROBLEM_PRINTED, "records-missing",
                 "CUPTI will not record launches (%s), so their bits count only for the run and the test",
-                cupti_error_name(result)));
+                result ? cupti_error_name(result) : "the program's own tool came first; use \"cucov run\""));
   return true;
 }
 
@@ -183,6 +191,7 @@ void session_start(void) {
   } else if (!subscribe(&error)) {
     give_up("the collector could not use CUPTI", "cupti-taken", error.message);
   } else {
+    late_redirect_future_cupti();
     queues_lengthen();
     sem_init(&backlog_grew, 0, 0);
     is_collecting = true;

@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define CUPTI_NAME "libcupti.so"
 enum { OLDEST_MAJOR = 12, NEWEST_MAJOR = 14 };
 
 struct search {
@@ -33,12 +33,22 @@ bool cuda_open_driver(struct cuda_library *driver, struct error *error) {
                  dlerror());
 }
 
+/* The loader gives a library that was opened by its bare name to everyone who asks for that name. */
+static bool try_by_path(struct cuda_library *library, const char *name) {
+  if (!try_file(library, name)) return false;
+  if (strchr(name, '/')) return true;
+  char path[PATH_MAX];
+  memcpy(path, library->path, sizeof path);
+  dlclose(library->handle);
+  return try_file(library, path);
+}
+
 /* An empty `folder` leaves the search to the dynamic linker. */
 static bool try_folder(const struct search *search, const char *folder) {
   char path[PATH_MAX + 32];
   for (int major = search->newest_major; major >= OLDEST_MAJOR; major--) {
     snprintf(path, sizeof path, "%s%s" CUPTI_NAME ".%d", folder, *folder ? "/" : "", major);
-    if (try_file(search->found, path)) return true;
+    if (try_by_path(search->found, path)) return true;
   }
   return false;
 }
@@ -86,14 +96,14 @@ static int copy_if_cupti(struct dl_phdr_info *object, size_t size, void *path) {
 static bool try_loaded(const struct search *search) {
   char path[PATH_MAX];
   search->found->origin = "already loaded";
-  return dl_iterate_phdr(copy_if_cupti, path) && try_file(search->found, path);
+  return search->found->was_loaded = dl_iterate_phdr(copy_if_cupti, path) && try_file(search->found, path);
 }
 
 static bool try_named(const struct search *search, const char *path, struct error *error) {
   struct stat status;
   search->found->origin = "CUCOV_CUPTI";
   bool is_folder = !stat(path, &status) && S_ISDIR(status.st_mode);
-  if (is_folder ? try_folder(search, path) : try_file(search->found, path)) return true;
+  if (is_folder ? try_folder(search, path) : try_by_path(search->found, path)) return true;
   return failure(error, "CUCOV_CUPTI=%s does not load (%s); set it to " CUPTI_NAME " or its folder", path,
                  dlerror());
 }
@@ -122,11 +132,25 @@ static bool try_toolkit(const struct search *search) {
          try_below(search, "/opt/cuda", folders);
 }
 
+static bool is_python(void) {
+  char path[PATH_MAX];
+  return realpath("/proc/self/exe", path) && !strncmp(basename(path), "python", strlen("python"));
+}
+
+/* A virtual environment's python is a link, so only the name by which it or its script was started tells. */
+static const char *started_prefix(char path[PATH_MAX]) {
+  const char *started = (const char *)getauxval(AT_EXECFN);
+  return started && snprintf(path, PATH_MAX, "%s%s", *started == '/' ? "" : "./", started) < PATH_MAX
+             ? prefix_of(path)
+             : NULL;
+}
+
 static bool try_pip(const struct search *search) {
   static const char folders[] = "lib{,64}/python3*/{site,dist}-packages/nvidia/*/lib";
   char python[PATH_MAX];
   search->found->origin = "pip's nvidia folder";
-  return try_below(search, getenv("VIRTUAL_ENV"), folders) ||
+  return try_below(search, started_prefix(python), folders) ||
+         try_below(search, getenv("VIRTUAL_ENV"), folders) ||
          try_below(search, getenv("CONDA_PREFIX"), folders) ||
          (find_program("python3", python) && try_below(search, prefix_of(python), folders)) ||
          try_below(search, getenv("HOME"), ".local/lib/python3*/site-packages/nvidia/*/lib") ||
@@ -138,7 +162,8 @@ bool cuda_open_cupti(int driver_version, struct cuda_library *cupti, struct erro
   const char *named = getenv("CUCOV_CUPTI");
   if (try_loaded(&search)) return true;
   if (named && *named) return try_named(&search, named, error);
-  return try_installation(&search) || try_toolkit(&search) || try_pip(&search) ||
+  return (is_python() && try_pip(&search)) || try_installation(&search) || try_toolkit(&search) ||
+         try_pip(&search) ||
          failure(error,
                  "found no CUPTI for CUDA %d to %d; install the CUDA toolkit or pip's nvidia-cuda-cupti, "
                  "or set CUCOV_CUPTI to the path of " CUPTI_NAME,

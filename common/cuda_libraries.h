@@ -7,16 +7,19 @@
 #include "common/error.h"
 
 #define CUDA_DRIVER_NAME "libcuda.so.1"
+#define CUPTI_NAME "libcupti.so"
 
 struct cuda_library {
   void *handle;
   char path[PATH_MAX];
   const char *origin; /* where it was found, like "the toolkit" */
+  bool was_loaded;    /* by the program */
 };
 
 bool cuda_open_driver(struct cuda_library *driver, struct error *error);
 
 /* Seeks CUPTI in this order: already loaded, CUCOV_CUPTI (a file or a folder), the `lib` folder of this
- * installation, the toolkit, pip's `nvidia/` folders. A CUCOV_CUPTI that does not load is an error.
+ * installation, the toolkit, pip's `nvidia/` folders. In Python, pip's come before the installation's,
+ * since a package may load that copy later. A CUCOV_CUPTI that does not load is an error.
  * `driver_version` is cuDriverGetVersion's, or 0 if unknown; a CUPTI too new for it is passed over. */
 bool cuda_open_cupti(int driver_version, struct cuda_library *cupti, struct error *error);

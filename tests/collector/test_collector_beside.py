@@ -126,4 +126,4 @@ def test_a_pytorch_extension_under_pytest_and_the_profiler(work):
     assert lines_by_launch(work)[:2] == [[1, 2, 3], [1, 2, 4, 5]]
     assert (lines_of("test_low"), lines_of("test_high")) == ([1, 2, 3, 10, 11], [1, 2, 4, 5, 10, 11])
     assert work.sql("select line from line_coverage where state = 'missed'") == []
-    assert lines_of("test_profiled") == [1, 2, 4, 7, 10, 11] or "cupti-taken" in problems(work)
+    assert (lines_of("test_profiled"), problems(work)) == ([1, 2, 4, 7, 10, 11], set())

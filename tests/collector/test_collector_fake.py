@@ -87,7 +87,13 @@ def state_of(work, probe):
 
 def test_only_the_entry_points_are_exported(work):
     symbols = work.run("nm", "-D", "--defined-only", "--format=just-symbols", work.collector).stdout.split()
-    assert sorted(symbols) == ["InitializeInjection", "cucov_attach", "cucov_detach", "cucov_set_test"]
+    assert sorted(symbols) == [
+        "InitializeInjection",
+        "cucov_attach",
+        "cucov_detach",
+        "cucov_route",
+        "cucov_set_test",
+    ]
 
 
 def test_each_launch_has_its_vector_its_test_and_its_times(work):

@@ -5,7 +5,7 @@
 
 #include "tests/collector/fake/fake.h"
 
-enum { MAX_ID = 1024, MAX_RUNNING = 64 };
+enum { MAX_DOMAIN = 7, MAX_ID = 1024, MAX_RUNNING = 64 };
 
 struct activity_buffer {
   struct activity_buffer *next;
@@ -22,35 +22,63 @@ struct running {
 };
 
 static _Atomic CUpti_CallbackFunc subscriber;
-static atomic_bool enabled[2][MAX_ID];
+static atomic_bool enabled[MAX_DOMAIN][MAX_ID];
+static void *_Atomic subscriber_data;
 static atomic_uint correlations;
 static _Thread_local unsigned depth, correlation;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER, delivering = PTHREAD_MUTEX_INITIALIZER;
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
-static bool is_recording;
+static CUpti_ActivityKind recorded_kind; /* 0 for none */
+static CUpti_TimestampCallbackFunc clock_of_tool;
 static struct activity_buffer *buffers, *filling;
 static struct running running[MAX_RUNNING];
 static size_t running_count;
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data) {
-  (void)data;
-  *handle = NULL;
   if (subscriber) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  *handle = (CUpti_SubscriberHandle)&subscriber;
+  subscriber_data = data;
   subscriber = callback;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) {
+  (void)handle;
+  subscriber = NULL;
   return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiFinalize(void) {
   subscriber = NULL;
+  cuptiActivityRegisterTimestampCallback(NULL);
   return cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 }
 
 CUptiResult cuptiEnableCallback(uint32_t on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain,
                                 CUpti_CallbackId id) {
-  (void)handle;
-  enabled[domain == CUPTI_CB_DOMAIN_RESOURCE][id] = on;
+  if (!handle || id >= MAX_ID) return CUPTI_ERROR_INVALID_PARAMETER;
+  enabled[domain][id] = on;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableDomain(uint32_t on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain) {
+  CUptiResult result = CUPTI_SUCCESS;
+  for (CUpti_CallbackId id = 0; id < MAX_ID; id++) result = cuptiEnableCallback(on, handle, domain, id);
+  return result;
+}
+
+CUptiResult cuptiSupportedDomains(size_t *count, CUpti_DomainTable *table) {
+  static CUpti_CallbackDomain domains[] = {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RESOURCE};
+  return *count = 2, *table = domains, CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetVersion(uint32_t *version) {
+  return *version = CUPTI_API_VERSION, CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetLastError(void) {
   return CUPTI_SUCCESS;
 }
 
@@ -66,7 +94,7 @@ CUptiResult cuptiGetResultString(CUptiResult result, const char **text) {
 
 static void tell(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
   CUpti_CallbackFunc callback = subscriber;
-  if (callback && enabled[domain == CUPTI_CB_DOMAIN_RESOURCE][id]) callback(NULL, domain, id, data);
+  if (callback && enabled[domain][id]) callback(subscriber_data, domain, id, data);
 }
 
 /* A call from inside a callback shares the outer one's correlation id. */
@@ -105,19 +133,46 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc new_
   return CUPTI_SUCCESS;
 }
 
-static CUptiResult set_recording(bool on) {
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   pthread_mutex_lock(&lock);
-  is_recording = on;
+  bool clashes = recorded_kind && recorded_kind != kind;
+  if (!clashes) recorded_kind = kind;
+  pthread_mutex_unlock(&lock);
+  return clashes ? CUPTI_ERROR_NOT_COMPATIBLE : CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  pthread_mutex_lock(&lock);
+  if (recorded_kind == kind) recorded_kind = 0;
   pthread_mutex_unlock(&lock);
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
-  return set_recording(kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+CUptiResult cuptiActivityEnableContext(CUcontext context, CUpti_ActivityKind kind) {
+  (void)context;
+  return cuptiActivityEnable(kind);
 }
 
-CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
-  return set_recording(kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+CUptiResult cuptiActivityDisableContext(CUcontext context, CUpti_ActivityKind kind) {
+  (void)context;
+  return cuptiActivityDisable(kind);
+}
+
+CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc clock) {
+  pthread_mutex_lock(&lock);
+  clock_of_tool = clock;
+  pthread_mutex_unlock(&lock);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t *size, void *value) {
+  (void)attribute, (void)size, (void)value;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t *count) {
+  (void)context, (void)stream;
+  return *count = 0, CUPTI_SUCCESS;
 }
 
 static void *find_room(void) {
@@ -134,15 +189,17 @@ static void *find_room(void) {
 }
 
 static void put(void *place, CUpti_ActivityKernel9 record, bool has_ended) {
-  record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-  record.start = has_ended ? 1000 * record.gridId : 0;
-  record.end = has_ended ? record.start + 5 : 0;
+  uint64_t now = clock_of_tool ? clock_of_tool() : 1000 * (uint64_t)record.gridId;
+  bool is_real_time = now > UINT64_C(1) << 60;
+  record.start = has_ended ? now : 0;
+  record.end = has_ended ? now + 5 * (uint64_t)(clock_of_tool && !is_real_time ? TICKS_A_NANOSECOND : 1) : 0;
   memcpy(place, &record, sizeof record);
 }
 
 void record_kernel(CUpti_ActivityKernel9 record, bool has_ended) {
   pthread_mutex_lock(&lock);
-  void *place = is_recording ? find_room() : NULL;
+  record.kind = recorded_kind;
+  void *place = recorded_kind ? find_room() : NULL;
   if (place && has_ended) put(place, record, true);
   if (place && !has_ended) running[running_count++] = (struct running){filling, place, record};
   pthread_mutex_unlock(&lock);

@@ -243,6 +243,9 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
   wait_for_all_streams();
   *module = keep(sizeof **module);
   (*module)->context = stack[top];
+  static const char names[] = "cucov_fence";
+  tell_of_resource(CUPTI_CBID_RESOURCE_MODULE_LOADED, stack[top],
+                   &(CUpti_ModuleResourceData){++ids, sizeof names, names});
   return CUDA_SUCCESS;
 }
 

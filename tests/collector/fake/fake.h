@@ -8,6 +8,9 @@
 
 enum { MAX_PROBES = 8, MAX_NODES = 8, MAX_GLOBALS = 16 };
 
+/* The rate that a clock given to CUPTI must have. */
+enum { TICKS_A_NANOSECOND = 3 };
+
 enum conduct {
   ENDS,
   HANGS,      /* until fake_release */

@@ -17,7 +17,7 @@ static CUmodule modules[8];
 static int current, context_count;
 static struct CUgraphExec_st graph;
 static void *library;
-static char **steps;
+__attribute__((visibility("default"))) char **play_steps;
 
 /* The program's own SQLite, which the collector must never reach. */
 __attribute__((visibility("default"))) int sqlite3_open_v2(void) {
@@ -172,6 +172,9 @@ VERB(mark) {
 VERB(dlopen) {
   if (!(library = dlopen(operands, RTLD_NOW))) abort();
 }
+VERB(tool) {
+  ((void (*)(const char *))dlsym(library, "tool_step"))(operands);
+}
 VERB(dlclose) {
   dlclose(library);
 }
@@ -216,7 +219,7 @@ VERB(fork) {
   int status;
   if (!fork()) return;
   if (wait(&status) < 0 || status) abort();
-  steps += number(operands);
+  play_steps += number(operands);
 }
 
 static void *exit_with(void *status) {
@@ -307,6 +310,7 @@ static void play(const char *step) {
                ROW(mark),
                ROW(dlopen),
                ROW(dlclose),
+               ROW(tool),
                ROW(chdir),
                ROW(sleep),
                ROW(exit),
@@ -333,5 +337,5 @@ static void play(const char *step) {
 
 int main(int argc, char **argv) {
   (void)argc;
-  for (steps = argv + 1; *steps; steps++) play(*steps);
+  for (play_steps = argv + 1; *play_steps; play_steps++) play(*play_steps);
 }

@@ -1,0 +1,112 @@
+/* The library that `cucov run` puts in LD_AUDIT. The loader shows it each library before anything binds to
+ * that. It enters every process of a run, so it does nothing more until a redirected function is called. */
+#include <dlfcn.h>
+#include <linux/limits.h>
+
+#include "redirect/loaded_object.h"
+#include "redirect/redirect.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+
+/* A library to redirect, and ours that takes its calls. */
+struct target {
+  const char *library;  /* how its file's name starts */
+  const char *variable; /* holds the path of ours */
+  router route;
+  char *path;
+  _Atomic router loaded;
+};
+
+static any_function route_cupti(struct redirection *called);
+
+static char collector_path[PATH_MAX];
+static struct target targets[] = {
+    {"libcupti.so", "CUDA_INJECTION64_PATH=", route_cupti, collector_path, NULL}};
+enum { TARGET_COUNT = sizeof targets / sizeof *targets };
+
+static size_t page_size;
+static const struct link_map *dlsym_homes[2];
+
+/* A shared library's headers are mapped at its base. */
+static struct loaded_object object_of(const struct link_map *map) {
+  const ElfW(Ehdr) *header = (void *)map->l_addr;
+  return (struct loaded_object){map->l_addr, (void *)(map->l_addr + header->e_phoff), header->e_phnum,
+                                page_size};
+}
+
+static any_function programs_function(const char *name) {
+  for (size_t home = 0; home < 2 && dlsym_homes[home]; home++) {
+    struct loaded_object object = object_of(dlsym_homes[home]);
+    struct dynamic_symbols symbols = object_symbols(&object);
+    for (const ElfW(Sym) *symbol = symbols.items; symbol < symbols.items + symbols.count; symbol++)
+      if (symbol->st_shndx != SHN_UNDEF && texts_are_equal(symbols.names + symbol->st_name, name))
+        return (any_function)(object.base + symbol->st_value);
+  }
+  return NULL;
+}
+
+static any_function route_nowhere(struct redirection *called) {
+  return called->original;
+}
+
+/* Ours goes into the program's namespace, where it shares the program's libc. */
+static router load_router(const char *path) {
+  void *(*open_library)(Lmid_t, const char *, int) =
+      (void *(*)(Lmid_t, const char *, int))programs_function("dlmopen");
+  void *(*find_symbol)(void *, const char *) = (void *(*)(void *, const char *))programs_function("dlsym");
+  void *library = open_library && find_symbol ? open_library(LM_ID_BASE, path, RTLD_LAZY) : NULL;
+  router route = library ? (router)find_symbol(library, ROUTER_NAME) : NULL;
+  return route ? route : route_nowhere;
+}
+
+static any_function route_to(struct target *target, struct redirection *called) {
+  if (!target->loaded) target->loaded = load_router(target->path);
+  return target->loaded(called);
+}
+
+static any_function route_cupti(struct redirection *called) {
+  return route_to(&targets[0], called);
+}
+
+/* A copy, since a program may write over its environment. Another tool's library in the variable is no use.
+ */
+static void note_path(struct target *target, const char *path) {
+  size_t length = 0;
+  while (path[length]) length++;
+  if (length >= PATH_MAX || !file_is_named(path, "libcucov")) return;
+  for (size_t i = 0; i <= length; i++) target->path[i] = path[i];
+}
+
+/* glibc gives constructors the environment, which the kernel's own list follows. */
+__attribute__((constructor)) static void read_environment(int count, char **arguments, char **entry) {
+  (void)count, (void)arguments;
+  for (; *entry; entry++) {
+    for (struct target *target = targets; target < targets + TARGET_COUNT; target++) {
+      const char *path = text_after(*entry, target->variable);
+      if (path) note_path(target, path);
+    }
+  }
+  for (const ElfW(auxv_t) *fact = (void *)(entry + 1); fact->a_type != AT_NULL; fact++)
+    if (fact->a_type == AT_PAGESZ) page_size = fact->a_un.a_val;
+}
+
+EXPORTED unsigned la_version(unsigned version) {
+  return version < LAV_CURRENT ? version : LAV_CURRENT;
+}
+
+EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cookie) {
+  *cookie = 0;
+  if (space != LM_ID_BASE || !map->l_addr || !page_size) return 0;
+  if (file_holds_dlsym(map->l_name) && !dlsym_homes[1]) dlsym_homes[dlsym_homes[0] != NULL] = map;
+  for (const struct target *target = targets; target < targets + TARGET_COUNT; target++) {
+    if (!*target->path || !file_is_named(map->l_name, target->library)) continue;
+    struct loaded_object object = object_of(map);
+    if (redirect_object(&object, NULL, target->route)) *cookie = map->l_addr;
+  }
+  return 0;
+}
+
+EXPORTED unsigned la_objclose(uintptr_t *cookie) {
+  if (*cookie) redirect_forget(*cookie);
+  return 0;
+}
