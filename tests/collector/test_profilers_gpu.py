@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from collector_tools import HERE, build_once, column, problems, vectors
+from collector_tools import HERE, build_once, column, covered, problems, vectors
 from gpu_tools import builder, each
 
 pytestmark = pytest.mark.gpu
@@ -74,7 +74,6 @@ def test_a_program_that_calls_cupti_itself(work, built, compare, steps, told):
     ("words", "env"),
     [
         ("", {}),
-        ("cuda_first", {}),
         ("", {"TEARDOWN_CUPTI": 1}),
         pytest.param(
             "proton",
@@ -98,3 +97,22 @@ def test_pytorchs_profiler_may_be_the_first_to_use_cuda(work, built, compare):
         shutil.copy(built / "plugin.so", work.path / f"plugin{number}.so")
     assert "3000" in compare(sys.executable, HERE / "torch" / "profiled.py", "profiler_first").stdout
     assert (len(vectors(work)), problems(work)) == (3008, set())
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs PyTorch")
+def test_pytorch_may_be_imported_after_cuda_has_started(compare):
+    start = "import ctypes; assert ctypes.CDLL('libcuda.so.1').cuInit(0) == 0"
+    use = "import torch; print(torch.ones(3, device='cuda').sum().item())"
+    assert compare(sys.executable, "-c", f"{start}; {use}").stdout == "3.0\n"
+
+
+def test_records_of_whole_graphs_are_withheld_once_their_nodes_have_been_traced(work, built):
+    steps = ["work", "graphs", "record", "replay", "stop"]
+    assert "records of whole graphs" in work.cucov("run", "--", built / "own_tool", "steps", *steps).stderr
+    assert (vectors(work), problems(work)) == (each(1, 2, 3, 3), {"graph-trace"})
+
+
+def test_records_of_whole_graphs_take_the_place_of_their_launches(work, built, compare):
+    steps = ["graphs", "record", "work", "stop", "replay"]
+    assert "record of kind 51: 1" in compare(built / "own_tool", "steps", *steps).stdout
+    assert (vectors(work), covered(work), problems(work)) == (each(1, 2, 3), [1, 2, 3], {"unattributed"})

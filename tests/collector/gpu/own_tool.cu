@@ -14,6 +14,7 @@ __global__ void hit(int probe) {
 static std::mutex lock;
 static std::map<std::string, int> told;
 static CUpti_SubscriberHandle subscriber;
+static cudaGraphExec_t graph;
 static std::vector<CUpti_ActivityKind> kinds = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
                                                 CUPTI_ACTIVITY_KIND_MEMCPY,
                                                 CUPTI_ACTIVITY_KIND_MEMSET,
@@ -69,13 +70,16 @@ static void work() {
   CHECK(cudaGetFuncBySymbol(&function, (void *)hit));
   void *parameters[] = {&++probe};
   CHECK(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, parameters, nullptr));
-  CHECK(cuGraphLaunch(instantiate(capture(stream, [&] { hit<<<1, 1, 0, stream>>>(++probe); })), stream));
+  graph = instantiate(capture(stream, [&] { hit<<<1, 1, 0, stream>>>(++probe); }));
+  CHECK(cuGraphLaunch(graph, stream));
   finish();
   usleep(250000);
 }
 
 static void take(const std::string &step) {
-  if (step == "start") finish();
+  if (step == "replay") CHECK(cudaGraphLaunch(graph, nullptr));
+  if (step == "start" || step == "replay") finish();
+  if (step == "graphs") kinds.push_back(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
   if (step == "work") work();
   if (step == "subscribe") CHECK(cuptiSubscribe(&subscriber, on_event, nullptr));
   if (step == "subscribe") CHECK(cuptiEnableAllDomains(1, subscriber));

@@ -6,9 +6,6 @@ import json
 import sys
 from pathlib import Path
 
-if "cuda_first" in sys.argv:  # as CuPy or Numba would
-    assert ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
-
 import torch
 
 
