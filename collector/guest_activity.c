@@ -171,7 +171,8 @@ void guest_activity_end(void) {
   guest_buffers_end();
   pthread_mutex_lock(&lock);
   wishes.size = changes.size = 0; /* also those of contexts that are gone */
-  awaits_kernels = is_recording = false;
+  awaits_kernels = false;
+  is_recording = false;
   pthread_mutex_unlock(&lock);
   subscription_watch_driver(false);
 }

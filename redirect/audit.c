@@ -5,6 +5,8 @@
 
 #include "redirect/loaded_object.h"
 #include "redirect/redirect.h"
+#include "redirect/static_tls.h"
+#include "redirect/system_call.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -20,23 +22,32 @@ struct target {
 static any_function route_cupti(struct redirection *called);
 
 static char collector_path[PATH_MAX];
-static struct target targets[] = {
-    {"libcupti.so", "CUDA_INJECTION64_PATH=", route_cupti, collector_path, NULL}};
+static struct target targets[] = {{.library = "libcupti.so",
+                                   .variable = "CUDA_INJECTION64_PATH=",
+                                   .route = route_cupti,
+                                   .path = collector_path}};
 enum { TARGET_COUNT = sizeof targets / sizeof *targets };
 
 static size_t page_size;
+static bool has_started; /* the libraries that come with the program are all there */
 static const struct link_map *dlsym_homes[2];
 
-/* A shared library's headers are mapped at its base. */
-static struct loaded_object object_of(const struct link_map *map) {
+/* A shared library's headers are mapped at its base, unless it was linked for a fixed address. */
+static bool object_of(const struct link_map *map, struct loaded_object *object) {
+  unsigned char is_resident;
   const ElfW(Ehdr) *header = (void *)map->l_addr;
-  return (struct loaded_object){map->l_addr, (void *)(map->l_addr + header->e_phoff), header->e_phnum,
-                                page_size};
+  if (system_call(SYS_mincore, (long)header, 1, (long)&is_resident) ||
+      !text_after((const char *)header, ELFMAG))
+    return false;
+  *object = (struct loaded_object){map->l_addr, (void *)(map->l_addr + header->e_phoff), header->e_phnum,
+                                   page_size};
+  return true;
 }
 
 static any_function programs_function(const char *name) {
   for (size_t home = 0; home < 2 && dlsym_homes[home]; home++) {
-    struct loaded_object object = object_of(dlsym_homes[home]);
+    struct loaded_object object;
+    if (!object_of(dlsym_homes[home], &object)) continue;
     struct dynamic_symbols symbols = object_symbols(&object);
     for (const ElfW(Sym) *symbol = symbols.items; symbol < symbols.items + symbols.count; symbol++)
       if (symbol->st_shndx != SHN_UNDEF && texts_are_equal(symbols.names + symbol->st_name, name))
@@ -77,17 +88,25 @@ static void note_path(struct target *target, const char *path) {
   for (size_t i = 0; i <= length; i++) target->path[i] = path[i];
 }
 
+static uintptr_t fact_of(const void *kernels_list, uintptr_t type) {
+  for (const ElfW(auxv_t) *fact = kernels_list; fact->a_type != AT_NULL; fact++)
+    if (fact->a_type == type) return fact->a_un.a_val;
+  return 0;
+}
+
 /* glibc gives constructors the environment, which the kernel's own list follows. */
-__attribute__((constructor)) static void read_environment(int count, char **arguments, char **entry) {
-  (void)count, (void)arguments;
+__attribute__((constructor)) static void read_environment(int count, char **arguments, char **environment) {
+  (void)count;
+  char **entry = environment;
   for (; *entry; entry++) {
     for (struct target *target = targets; target < targets + TARGET_COUNT; target++) {
       const char *path = text_after(*entry, target->variable);
       if (path) note_path(target, path);
     }
   }
-  for (const ElfW(auxv_t) *fact = (void *)(entry + 1); fact->a_type != AT_NULL; fact++)
-    if (fact->a_type == AT_PAGESZ) page_size = fact->a_un.a_val;
+  page_size = fact_of(entry + 1, AT_PAGESZ);
+  const char *file = fact_of(entry + 1, AT_BASE) ? (const char *)fact_of(entry + 1, AT_EXECFN) : NULL;
+  static_tls_start((struct process_start){arguments, environment, file});
 }
 
 EXPORTED unsigned la_version(unsigned version) {
@@ -95,15 +114,22 @@ EXPORTED unsigned la_version(unsigned version) {
 }
 
 EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cookie) {
+  struct loaded_object object;
   *cookie = 0;
-  if (space != LM_ID_BASE || !map->l_addr || !page_size) return 0;
+  if (space != LM_ID_BASE || !*map->l_name || !map->l_addr || !page_size) return 0;
   if (file_holds_dlsym(map->l_name) && !dlsym_homes[1]) dlsym_homes[dlsym_homes[0] != NULL] = map;
+  if (!has_started && !file_holds_dlsym(map->l_name) && object_of(map, &object))
+    static_tls_make_room(&object);
   for (const struct target *target = targets; target < targets + TARGET_COUNT; target++) {
     if (!*target->path || !file_is_named(map->l_name, target->library)) continue;
-    struct loaded_object object = object_of(map);
-    if (redirect_object(&object, NULL, target->route)) *cookie = map->l_addr;
+    if (object_of(map, &object) && redirect_object(&object, NULL, target->route)) *cookie = map->l_addr;
   }
   return 0;
+}
+
+EXPORTED void la_activity(uintptr_t *cookie, unsigned change) {
+  (void)cookie;
+  has_started |= change == LA_ACT_CONSISTENT;
 }
 
 EXPORTED unsigned la_objclose(uintptr_t *cookie) {

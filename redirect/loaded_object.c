@@ -1,7 +1,8 @@
 #include "redirect/loaded_object.h"
 
 #include <sys/mman.h>
-#include <sys/syscall.h>
+
+#include "redirect/system_call.h"
 
 const char *text_after(const char *text, const char *start) {
   while (*start && *text == *start) text++, start++;
@@ -69,17 +70,7 @@ bool object_defines(const struct loaded_object *object, const ElfW(Sym) * symbol
 }
 
 static bool protect(uintptr_t page, size_t size, long access) {
-#if defined __x86_64__
-  long result = SYS_mprotect;
-  __asm__ volatile("syscall" : "+a"(result) : "D"(page), "S"(size), "d"(access) : "rcx", "r11", "memory");
-#elif defined __aarch64__
-  register long result __asm__("x0") = (long)page, second __asm__("x1") = (long)size;
-  register long third __asm__("x2") = access, number __asm__("x8") = SYS_mprotect;
-  __asm__ volatile("svc 0" : "+r"(result) : "r"(second), "r"(third), "r"(number) : "memory");
-#else
-#error "CUDA runs on x86-64 and 64-bit Arm"
-#endif
-  return !result;
+  return !system_call(SYS_mprotect, (long)page, (long)size, access);
 }
 
 /* After relocation the loader seals the whole pages of PT_GNU_RELRO. */

@@ -163,12 +163,6 @@ print(open("/proc/self/maps").read())
 """
 
 
-def test_cucov_run_adds_its_auditor_to_those_of_other_tools(work):
-    inherited = {"LD_AUDIT": f"/other/libcucov_audit.so:{work.path}/theirs.so"}
-    done = work.cucov("run", "--", "printenv", "LD_AUDIT", env=inherited)
-    assert done.stdout == f"{work.path}/theirs.so:{work.prefix}/lib/libcucov_audit.so\n"
-
-
 def test_the_auditor_needs_no_library_and_leaves_another_tools_process_alone(work):
     assert "NEEDED" not in work.run("readelf", "-d", AUDITOR).stdout
     script = f"dlopen {TESTING}/libtool_plt.so; tool facts"

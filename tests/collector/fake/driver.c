@@ -316,7 +316,7 @@ static CUresult hold_back(CUfunction function, void **parameters, CUpti_Activity
   struct held_kernel kernel = {.function = function, .record = record};
   if (function->module->cubin)
     kernel.job = *(struct job *)parameters[0];
-  else
+  else if (!record.graphId)
     for (int i = 0; i < 2; i++) kernel.fence[i] = *(uint64_t *)parameters[i];
   return list_add(&held_kernels, &kernel, sizeof kernel) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }

@@ -1,0 +1,78 @@
+#include "redirect/static_tls.h"
+
+#include "redirect/system_call.h"
+
+#define TUNABLE "glibc.rtld.optional_static_tls="
+
+/* Ours is the last entry, and nobody else spells a number so. */
+#define OUR_ENTRY "GLIBC_TUNABLES=" TUNABLE "0x00000000"
+enum { OUR_DIGITS = 8 };
+
+/* The tunable's default, and what glibc's own reserve spares without a restart. */
+enum { USUAL_ROOM = 512, SPARE_ROOM = 512 };
+
+static struct process_start process;
+static size_t entry_count, users_room = USUAL_ROOM, room, needed;
+
+static size_t read_number(const char *text, size_t base) {
+  for (size_t number = 0;; text++) {
+    int letter = *text | ' ';
+    size_t digit = *text >= '0' && *text <= '9' ? *text - '0' : letter >= 'a' ? letter - 'a' + 10 : 16;
+    if (digit >= base) return number;
+    number = number * base + digit;
+  }
+}
+
+static void read_users_tunables(const char *text) {
+  for (; text && *text; text++) {
+    const char *value = text_after(text, TUNABLE), *hexadecimal = value ? text_after(value, "0x") : NULL;
+    if (value) users_room = hexadecimal ? read_number(hexadecimal, 16) : read_number(value, 10);
+  }
+}
+
+void static_tls_start(struct process_start start) {
+  process = start;
+  while (start.environment[entry_count]) entry_count++;
+  const char *ours = entry_count ? text_after(start.environment[entry_count - 1], OUR_ENTRY) : NULL;
+  if (ours) start.environment[--entry_count] = NULL;
+  for (size_t i = 0; i < entry_count; i++)
+    read_users_tunables(text_after(start.environment[i], "GLIBC_TUNABLES="));
+  room = ours ? read_number(ours, 16) : users_room;
+}
+
+/* The program and other libraries reach an exported variable as a static one. */
+static bool may_be_static(const struct loaded_object *library) {
+  if (object_value(library, DT_FLAGS) & DF_STATIC_TLS) return true;
+  struct dynamic_symbols symbols = object_symbols(library);
+  for (const ElfW(Sym) *symbol = symbols.items; symbol < symbols.items + symbols.count; symbol++)
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_TLS && symbol->st_shndx != SHN_UNDEF) return true;
+  return false;
+}
+
+/* The kernel has put a script's interpreter first, and perhaps one option. */
+static bool is_script(void) {
+  for (size_t i = 0; i <= 2 && process.arguments[i]; i++)
+    if (texts_are_equal(process.arguments[i], process.file)) return i > 0;
+  return false;
+}
+
+static void start_again(size_t wanted_room) {
+  static char entry[sizeof OUR_ENTRY + OUR_DIGITS] = OUR_ENTRY;
+  for (size_t i = 0; i < OUR_DIGITS; i++)
+    entry[sizeof entry - 2 - i] = "0123456789abcdef"[wanted_room >> 4 * i & 15];
+  char *environment[entry_count + 2];
+  for (size_t i = 0; i < entry_count; i++) environment[i] = process.environment[i];
+  environment[entry_count] = entry;
+  environment[entry_count + 1] = NULL;
+  system_call(SYS_execve, (long)(is_script() ? "/proc/self/exe" : process.file), (long)process.arguments,
+              (long)environment);
+}
+
+void static_tls_make_room(const struct loaded_object *library) {
+  for (size_t i = 0; i < library->segment_count; i++) {
+    const ElfW(Phdr) *segment = &library->segments[i];
+    if (segment->p_type == PT_TLS && may_be_static(library)) needed += segment->p_memsz + segment->p_align;
+  }
+  size_t wanted_room = users_room + needed;
+  if (process.file && wanted_room > room + SPARE_ROOM && wanted_room <= UINT32_MAX) start_again(wanted_room);
+}

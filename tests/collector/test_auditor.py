@@ -1,0 +1,55 @@
+"""The library that `cucov run` puts in LD_AUDIT enters every process, and must change none."""
+
+import pytest
+
+LIBRARY = """__attribute__((tls_model("{model}"))) __thread char {name}[{size}];
+char *first_of_{name}(void) {{ return {name}; }}
+"""
+PROGRAM = r"""#include <stdio.h>
+#include <stdlib.h>
+extern __thread char shared[];
+char *first_of_own(void);
+int main(int count, char **words) {
+  char name[32] = "";
+  fgets(name, sizeof name, fopen("/proc/self/comm", "r"));
+  if (count > 1 && *words[1] == '-') printf("%s", name);
+  while (*words) puts(*words++);
+  puts(getenv("GLIBC_TUNABLES") ? getenv("GLIBC_TUNABLES") : "no tunables");
+  return *first_of_own() + *shared;
+}
+"""
+
+
+def test_cucov_run_adds_its_auditor_to_those_of_other_tools(work):
+    inherited = {"LD_AUDIT": f"/other/libcucov_audit.so:{work.path}/theirs.so"}
+    done = work.cucov("run", "--", "printenv", "LD_AUDIT", env=inherited)
+    assert done.stdout == f"{work.path}/theirs.so:{work.prefix}/lib/libcucov_audit.so\n"
+
+
+@pytest.mark.parametrize("env", [{}, {"GLIBC_TUNABLES": "glibc.rtld.optional_static_tls=1000"}])
+@pytest.mark.parametrize("command", ["./app", "./script"])
+@pytest.mark.parametrize("size", [8, 2600, 800_000])
+def test_libraries_with_much_thread_local_storage_load(work, size, command, env):
+    for name, model in {"own": "initial-exec", "shared": "global-dynamic"}.items():
+        source = work.write(f"{name}.c", LIBRARY.format(name=name, model=model, size=size))
+        work.run("gcc", "-shared", "-fPIC", source, "-o", f"{name}.so")
+    work.run("gcc", work.write("app.c", PROGRAM), "./own.so", "./shared.so", "-o", "app")
+    work.write("script", "#!./app option\n").chmod(0o755)
+    plain = work.run(command, "-x", "y", env=env)
+    done = work.cucov("run", "--", command, "-x", "y", env=env)
+    assert (done.stdout, done.stderr) == (plain.stdout, plain.stderr)
+
+
+@pytest.mark.parametrize("sanitizer", ["address", "leak", "thread"])
+def test_a_sanitized_program_runs(work, sanitizer):
+    work.run("gcc", f"-fsanitize={sanitizer}", work.write("app.c", "int main(void) { return 3; }"))
+    plain = work.run("setarch", "-R", "./a.out", status=None)
+    done = work.cucov("run", "--", "setarch", "-R", "./a.out", status=plain.returncode)
+    assert "static TLS" not in done.stderr
+
+
+def test_a_library_that_was_linked_for_a_fixed_address_loads(work):
+    source = work.write("far.c", "int far(void) { return 3; }")
+    work.run("gcc", "-shared", "-fPIC", "-Wl,-Ttext-segment=0x10000000000", source, "-o", "far.so")
+    work.run("gcc", work.write("app.c", "int far(void);\nint main(void) { return far(); }"), "./far.so")
+    assert work.cucov("run", "--", "./a.out", status=3).stderr == ""
