@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "collector/device_arrays.h"
-#include "collector/guest_activity.h"
 #include "collector/images.h"
 #include "collector/inbox.h"
 #include "collector/launch_hooks.h"
@@ -120,7 +119,6 @@ static bool lacks_kernels(CUgraph source) {
 void after_instantiate(const struct api_call *call) {
   const cuGraphInstantiateWithFlags_params *made = call->parameters; /* the others' begin alike */
   struct graph *graph = call->result ? NULL : graph_of(*made->phGraphExec);
-  guest_activity_note_graph();
   if (graph) graph->lacks_kernels = lacks_kernels(made->hGraph);
 }
 
@@ -168,7 +166,6 @@ void before_graph_launch(const struct api_call *call) {
   const cuGraphLaunch_params *launch = call->parameters;
   CUstream stream = stream_of(call, launch->hStream);
   struct context *context = context_of(context_of_stream(call, stream));
-  guest_activity_note_graph();
   if (!launch->hGraph || !context || !context->home->channel || !expects_probes() || is_capturing(stream))
     return;
   struct graph *graph = graph_of(launch->hGraph);

@@ -6,7 +6,6 @@
 
 #include "collector/guest_buffers.h"
 #include "collector/list.h"
-#include "collector/results.h"
 #include "collector/subscription.h"
 
 #define CONCURRENT CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
@@ -29,7 +28,7 @@ struct change {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* never held while CUPTI is called */
 static struct buffer wishes, changes;
 static bool awaits_kernels; /* it wants them, or did and has not flushed since */
-static atomic_bool is_recording, traces_whole_graphs, has_traced_nodes;
+static atomic_bool is_recording;
 
 static bool is_of_kernels(CUpti_ActivityKind kind) {
   return kind == CONCURRENT || kind == SERIAL;
@@ -48,27 +47,8 @@ static bool wants_kind(CUpti_ActivityKind kind) {
   return found;
 }
 
-/* CUPTI 13.0 crashes when it is to trace as a whole a graph whose nodes it has traced. */
-static CUptiResult apply_to_graphs(struct wish wish, bool on) {
-  if (on && has_traced_nodes) {
-    WITH_RESULTS(
-        problem(PROBLEM_PRINTED, "graph-trace",
-                "the program's profiler gets no records of whole graphs, since it asked for them after "
-                "a graph was made; it gets those of their kernels"));
-    return CUPTI_SUCCESS;
-  }
-  CUptiResult result = tell_cupti(wish, on);
-  if (!result) traces_whole_graphs = on;
-  return result;
-}
-
-void guest_activity_note_graph(void) {
-  if (!traces_whole_graphs && !has_traced_nodes) has_traced_nodes = true;
-}
-
 /* CUPTI has one of the two kinds of kernel record on at most, and either serves the collector. */
 static CUptiResult apply(struct wish wish, bool on) {
-  if (wish.kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) return apply_to_graphs(wish, on);
   if (wish.kind == CONCURRENT && !on) return CUPTI_SUCCESS;
   if (wish.kind != SERIAL || wants_kind(CONCURRENT)) return tell_cupti(wish, on);
   struct wish ours = {wish.context, CONCURRENT};

@@ -11,9 +11,6 @@ CUptiResult guest_enable_in(CUcontext context, CUpti_ActivityKind kind);
 CUptiResult guest_disable_in(CUcontext context, CUpti_ActivityKind kind);
 CUptiResult guest_set_attribute(CUpti_ActivityAttribute attribute, size_t *size, void *value);
 
-/* A graph is being made or launched. */
-void guest_activity_note_graph(void);
-
 /* Whether it has any kind on. */
 bool guest_is_recording(void);
 

@@ -106,12 +106,6 @@ def test_pytorch_may_be_imported_after_cuda_has_started(compare):
     assert compare(sys.executable, "-c", f"{start}; {use}").stdout == "3.0\n"
 
 
-def test_records_of_whole_graphs_are_withheld_once_their_nodes_have_been_traced(work, built):
-    steps = ["work", "graphs", "record", "replay", "stop"]
-    assert "records of whole graphs" in work.cucov("run", "--", built / "own_tool", "steps", *steps).stderr
-    assert (vectors(work), problems(work)) == (each(1, 2, 3, 3), {"graph-trace"})
-
-
 def test_records_of_whole_graphs_take_the_place_of_their_launches(work, built, compare):
     steps = ["graphs", "record", "work", "stop", "replay"]
     assert "record of kind 51: 1" in compare(built / "own_tool", "steps", *steps).stdout
