@@ -40,6 +40,8 @@ struct scan_options {
   const bool *wanted_files;            /* for each of the tokens' files */
   const struct source_line *bad_lines; /* the functions around these get no probes */
   size_t bad_line_count;
+  const char **function_causes; /* for each function of an earlier scan: NULL, or why it gets no probes */
+  size_t function_cause_count;
   const struct rejected_lines *rejected;           /* or NULL */
   const struct overloaded_expressions *overloaded; /* or NULL */
   const char *refusal; /* if set, no function gets probes, and this is the cause */

@@ -113,6 +113,8 @@ static bool has_room_in_return(const struct scanner *s, const struct function_he
 static const char *reason_to_leave_plain(const struct scanner *s, const struct function_head *head,
                                          const struct body *body) {
   if (s->options->refusal) return s->options->refusal;
+  if (body->function < s->options->function_cause_count && s->options->function_causes[body->function])
+    return s->options->function_causes[body->function];
   if (s->constexpr_stays_plain && body->may_be_constexpr)
     return "with a probe here, GCC might not initialise a static object that a case or goto jumps past";
   if (is_idle_constructor(s, head)) return "this constructor or destructor may have to stay empty";
