@@ -5,7 +5,7 @@
 #include "collector/list.h"
 #include "collector/test_names.h"
 
-enum { MAX_NOTICES = 1 << 18 };
+enum { MAX_NOTICES = 1 << 16 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct buffer inbox;

@@ -25,7 +25,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct index lent;
 static uint64_t loans;
 static atomic_bool are_ours; /* else another tool's buffers would be flushed */
-static atomic_uint readers;
+static atomic_uint deliveries;
 
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records) {
   struct caller caller = caller_save();
@@ -75,7 +75,6 @@ static bool is_outstanding(const struct loan *seen) {
 static void add_records(uint8_t *buffer, size_t size, const struct loan *loan) {
   struct buffer records = {0};
   struct clock_scale scale = guest_clock_scale();
-  readers++;
   for (CUpti_Activity *at = NULL; size && !cuda.cuptiActivityGetNextRecord(buffer, size, &at);) {
     if (at->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && at->kind != CUPTI_ACTIVITY_KIND_KERNEL) continue;
     struct record record = record_of((const CUpti_ActivityKernel9 *)at);
@@ -89,7 +88,6 @@ static void add_records(uint8_t *buffer, size_t size, const struct loan *loan) {
   launches_write_ended();
   results_unlock();
   buffer_free(&records);
-  readers--;
 }
 
 /* Another CUPTI client may have lent the buffer, before we took its place. */
@@ -107,6 +105,7 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
     guest_buffers_copy(buffer, used);
   }
   if (is_ours) free(buffer);
+  deliveries++;
   caller_restore(caller);
 }
 
@@ -122,8 +121,8 @@ CUptiResult records_start(void) {
   return result == CUPTI_ERROR_NOT_COMPATIBLE && guest_is_recording() ? CUPTI_SUCCESS : result;
 }
 
-bool records_are_being_read(void) {
-  return readers != 0;
+unsigned records_count_deliveries(void) {
+  return deliveries;
 }
 
 void records_fetch(bool forced) {

@@ -8,8 +8,8 @@
 CUptiResult records_take_buffers(void);
 CUptiResult records_start(void);
 
-/* Whether a thread is busy with records that have come, which waits for neither CUDA nor the program. */
-bool records_are_being_read(void);
+/* How many buffers have come so far. */
+unsigned records_count_deliveries(void);
 
 /* Has CUPTI deliver the buffers whose kernels have all ended or, if `forced`, every buffer. It never gives a
  * record twice, so forcing is for the end. */

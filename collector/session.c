@@ -18,12 +18,13 @@
 #include "collector/targets.h"
 #include "collector/threads.h"
 
-enum { FETCH_MS = 100, EXIT_WAIT_MS = 2000, FETCH_BACKLOG = 2048, MAX_BACKLOG = 16384 };
+enum { FETCH_MS = 100, EXIT_WAIT_MS = 2000, FETCH_BACKLOG = 2048, MAX_BACKLOG = 8192 };
+enum { PAUSE_US = 200, MAX_IDLE_PAUSES = 250 };
 
 static atomic_bool has_started, is_collecting, is_exiting;
-static atomic_bool is_fetcher_free; /* it runs, and is not inside CUDA or CUPTI */
 static _Thread_local bool is_exiting_thread;
 static atomic_uint backlog; /* records that no finished fetch has covered */
+static atomic_bool is_fetch_stuck;
 static sem_t backlog_grew;
 static pthread_mutex_t fetching = PTHREAD_MUTEX_INITIALIZER; /* keeps our thread out of CUDA during exit */
 
@@ -87,7 +88,6 @@ static void fetch(bool is_regular) {
 /* CUPTI can block, so this is not the thread that reads the rings. */
 static void *fetch_regularly(void *unused) {
   inside_collector = true;
-  is_fetcher_free = true;
   int64_t regular_ms = now_ms();
   for (bool is_on = true; is_on;) {
     wait_within(&backlog_grew, FETCH_MS);
@@ -97,11 +97,10 @@ static void *fetch_regularly(void *unused) {
     pthread_mutex_lock(&fetching);
     is_on = is_collecting && !is_exiting;
     unsigned covered = backlog;
-    is_fetcher_free = false;
     if (is_on) cuda.cuThreadExchangeStreamCaptureMode(&(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
     if (is_on) fetch(is_regular);
     backlog -= covered;
-    is_fetcher_free = is_on;
+    is_fetch_stuck = false;
     pthread_mutex_unlock(&fetching);
   }
   return unused;
@@ -219,16 +218,25 @@ void session_catch_up(void) {
   inside_collector = false;
 }
 
-static bool is_behind_by_own_work(void) {
-  return backlog >= MAX_BACKLOG && (is_fetcher_free || records_are_being_read()) && !is_exiting;
+static bool is_collector_busy(void) {
+  if (!results_try_lock()) return true;
+  results_unlock();
+  return false;
 }
 
-/* Launching faster than records are read would lose them. This yields to the collector's own work alone:
- * while our thread is inside CUPTI it may be waiting for the program, and the launch goes ahead. */
+/* Launching faster than records are read would lose them, so a launch yields while the collector is at work.
+ * A fetch that brings nothing may be waiting for the program, as in its profiler's callback, and is left
+ * behind. */
 static void keep_pace(unsigned records) {
   unsigned count = atomic_fetch_add(&backlog, records) + records;
   if (count % FETCH_BACKLOG < records) sem_post(&backlog_grew);
-  while (is_behind_by_own_work()) sleep_us(200);
+  for (unsigned idle = 0, seen = 0; backlog >= MAX_BACKLOG && !is_fetch_stuck && !is_exiting;
+       sleep_us(PAUSE_US)) {
+    unsigned deliveries = records_count_deliveries();
+    idle = deliveries == seen ? idle + !is_collector_busy() : 0;
+    seen = deliveries;
+    if (idle == MAX_IDLE_PAUSES) is_fetch_stuck = true;
+  }
 }
 
 void session_after_launch(unsigned records) {

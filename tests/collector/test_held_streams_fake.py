@@ -53,3 +53,9 @@ def test_replays_that_find_no_room_for_fences_count_for_the_run(work, node, env,
 def test_the_program_keeps_its_own_setting_of_the_queues(work, setting):
     env = {} if setting == "unset" else {SETTING: setting}
     assert play(work, f"init; print_variable {SETTING}", **env) == f"{setting}\n"
+
+
+@pytest.mark.slow
+def test_threads_that_outrun_the_collector_lose_nothing(work):
+    play(work, "START; many 1000000")
+    assert (work.sql("select count(*) from launches"), problems(work)) == ([(1000000,)], set())

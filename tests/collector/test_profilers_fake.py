@@ -124,8 +124,9 @@ def test_a_long_kernel_keeps_its_times_for_the_tool(work, env):
     assert_whole(work, [[1], [2]])
 
 
-def test_threads_launch_while_a_tool_records(work, env):
-    assert profile(work, "START; TOOL; tool record; many 20000; tool flush; tool counts", env) == counts(
+@pytest.mark.parametrize("launches", ["many 20000", "tool lock; many 20000; tool unlock"])
+def test_threads_launch_while_a_tool_records_or_holds_the_records_up(work, env, launches):
+    assert profile(work, f"START; TOOL; tool record; {launches}; tool flush; tool counts", env) == counts(
         kernels=20000
     )
     assert (sum(map(len, vectors(work))), problems(work)) == (20000, set())

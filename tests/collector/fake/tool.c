@@ -1,5 +1,6 @@
 /* A profiler inside the program, which play.c loads. It is linked to CUPTI or, with LOOKS_UP, opens it. */
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,7 @@ long cuptiSumOfTen(long, long, long, long, long, long, long, long, long, long);
 
 #define CHECK(name, ...) report(#name, CUPTI(name)(__VA_ARGS__))
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* the program may hold up `complete` with it */
 static CUpti_SubscriberHandle subscriber;
 static CUpti_ActivityKind kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
 static _Atomic int buffers_out, calls, modules, kernels, strangers, ticks;
@@ -50,7 +52,9 @@ static void complete(CUcontext context, uint32_t stream, uint8_t *buffer, size_t
       strangers++;
     ticks = (int)(kernel->end - kernel->start);
   }
+  pthread_mutex_lock(&lock);
   free(buffer);
+  pthread_mutex_unlock(&lock);
   buffers_out--;
 }
 
@@ -92,6 +96,10 @@ __attribute__((visibility("default"))) void tool_step(const char *step) {
     if (buffers_out) CHECK(cuptiActivityFlushAll, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   } else if (!strcmp(step, "finalize")) {
     report("cuptiFinalize", CUPTI(cuptiFinalize)());
+  } else if (!strcmp(step, "lock")) {
+    pthread_mutex_lock(&lock);
+  } else if (!strcmp(step, "unlock")) {
+    pthread_mutex_unlock(&lock);
   } else if (!strcmp(step, "facts")) {
     print_facts();
   } else {
