@@ -10,7 +10,7 @@
 enum { RECENT_STREAMS = 64 };
 
 struct links {
-  struct links *next; /* in `in_graphs` */
+  struct links *older, *next; /* in `all` and in `in_graphs` */
   const struct context *context;
   uint32_t serial;
   atomic_bool is_settled; /* confirmed, or unloaded */
@@ -20,6 +20,9 @@ struct links {
   struct placed_range arrays[];
 };
 
+/* Other threads may still point to those of a module that is gone. */
+static struct links *_Atomic all;
+
 /* Those that entered a graph before they were confirmed. A launch does not say which kernels its graph has.
  */
 static struct links *_Atomic in_graphs;
@@ -28,6 +31,7 @@ struct links *links_create(const struct context *context, const struct buffer *p
   static atomic_uint serials;
   struct links *links = calloc(1, sizeof *links + placed->size);
   if (!links) return NULL;
+  links->older = atomic_exchange(&all, links);
   links->context = context;
   links->serial = ++serials;
   EACH_ITEM(struct placed_range, array, placed)

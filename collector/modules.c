@@ -1,7 +1,5 @@
 #include "collector/modules.h"
 
-#include <stdlib.h>
-
 #include "collector/device_arrays.h"
 #include "collector/images.h"
 #include "collector/kernel_names.h"
@@ -68,10 +66,7 @@ static struct kernel add_module(CUmodule handle, struct kernel kernel, const cha
     problem_out_of_memory();
     return (struct kernel){0};
   }
-  if (module->first_kernel.links) {
-    free(kernel.links);
-    kernel.links = module->first_kernel.links;
-  }
+  if (module->first_kernel.links) kernel.links = module->first_kernel.links;
   module->first_kernel = kernel;
   list_swap(&module->arrays, arrays);
   return kernel;
