@@ -60,5 +60,5 @@ template <> __attribute__((host)) __attribute__((device)) __attribute__((always_
 void __cucov_set<${probe}>() noexcept {
   asm(".pushsection .cucov.made, \"\"\n.asciz \"${name}\"\n.popsection\n"
       ".pushsection .cucov.kept, \"?\"\n.asciz \"${name}\"\n.popsection");
-  __cucov_touch(${probe});
+  __cucov_touch<${probe}>();
 }

@@ -37,21 +37,21 @@ ${>calls}
 // optimiser that it is none of the user's data.
 enum __cucov_hit : unsigned char {};
 __attribute__((used)) __attribute__((aligned(64))) static __cucov_hit __cucov_hits[${padded_count}];
-${>inline} void __cucov_touch(unsigned probe) noexcept {
-  if (__builtin_expect(__cucov_hits[probe] != ${hit}, 0)) __cucov_hits[probe] = static_cast<__cucov_hit>(${hit});
+template <unsigned N> ${>inline} void __cucov_touch() noexcept {
+  if (__builtin_expect(__cucov_hits[N] != ${hit}, 0)) __cucov_hits[N] = static_cast<__cucov_hit>(${hit});
 }
 ${>on_host}
 //: atomic_bytes
 // The same for ThreadSanitizer, which would report those harmless races.
 __attribute__((used)) static unsigned char __cucov_hits[${padded_count}];
-${>inline} void __cucov_touch(unsigned probe) noexcept {
-  if (__atomic_load_n(&__cucov_hits[probe], 0) != ${hit}) __atomic_store_n(&__cucov_hits[probe], ${hit}, 0);
+template <unsigned N> ${>inline} void __cucov_touch() noexcept {
+  if (__atomic_load_n(&__cucov_hits[N], 0) != ${hit}) __atomic_store_n(&__cucov_hits[N], ${hit}, 0);
 }
 ${>on_host}
 //: on_host
-template <unsigned N> ${>inline} void __cucov_set() noexcept { __cucov_touch(N); }
+template <unsigned N> ${>inline} void __cucov_set() noexcept { __cucov_touch<N>(); }
 template <unsigned N> ${>inline} void __cucov_set_either(bool first) noexcept {
-  if (first) __cucov_touch(N); else __cucov_touch(N + 1);
+  if (first) __cucov_touch<N>(); else __cucov_touch<N + 1>();
 }
 ${>calls}
 

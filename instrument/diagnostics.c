@@ -91,3 +91,22 @@ size_t diagnostics_find_lines(const char *messages, bool with_context, struct bu
   }
   return added;
 }
+
+void diagnostics_find_dead_code(const char *messages, struct buffer *list) {
+  /* Division by zero, overflows, shifts, a subscript, a remainder, pointless comparisons and a missing
+   * return. */
+  static const long numbers[] = {39, 61, 62, 63, 68, 69, 175, 179, 186, 514, 940};
+  for (const char *at = messages; (at = strchr(at, '#')); at++) {
+    char *end = NULL;
+    long number = strtol(at + 1, &end, 10);
+    for (size_t i = 0; i < LENGTH(numbers) && !strncmp(end, "-D", 2); i++) {
+      if (number != numbers[i]) continue;
+      const char *newline = memrchr(messages, '\n', (size_t)(at - messages));
+      const char *start = newline ? newline + 1 : messages;
+      char *message = must_strndup(start, (size_t)(at - start));
+      remove_colour(message);
+      add_places(list, message);
+      free(message);
+    }
+  }
+}

@@ -27,6 +27,7 @@ bool scan_tokens(const struct tokens *tokens, const struct scan_options *options
   struct scanner s = {.tokens = tokens->list.items, .text = tokens->text, .options = options, .scan = scan};
   s.is_template = must_calloc(tokens->symbol_count, sizeof *s.is_template);
   s.may_be_constant = must_calloc(tokens->symbol_count, sizeof *s.may_be_constant);
+  s.is_data_member = must_calloc(tokens->symbol_count, sizeof *s.is_data_member);
   s.was_read = must_calloc(tokens->list.count, sizeof *s.was_read);
   s.variables = must_calloc(tokens->symbol_count, sizeof *s.variables);
   s.logic_is_overloaded = options->level == LEVEL_CONDITION && declares_logical_operator(&s, tokens->end);
@@ -34,7 +35,7 @@ bool scan_tokens(const struct tokens *tokens, const struct scan_options *options
   learn_constants(&s, tokens->end);
   scan_declarations(&s, 1, tokens->end);
   /* Inside a function no probe can tell whether GCC is initialising a static object or a local one. */
-  if (s.jumps_past_static && options->gcc) {
+  if (s.reads_unreached_static && options->gcc) {
     scan_free(scan);
     s.constexpr_stays_plain = true;
     s.last_plain_logic = 0;
@@ -46,6 +47,7 @@ bool scan_tokens(const struct tokens *tokens, const struct scan_options *options
     qsort(scan->edits.items, scan->edits.count, sizeof *scan->edits.items, compare_edits);
   free(s.is_template);
   free(s.may_be_constant);
+  free(s.is_data_member);
   free(s.was_read);
   free(s.variables);
   free(s.scope.items);

@@ -12,6 +12,10 @@ struct source_line {
   uint32_t file, line;
 };
 
+struct source_lines {
+  LIST(struct source_line) list;
+};
+
 /* Lines with an error while they had probes. After the first, each "<" there that has two readings gets the
  * other. After the second, no operand there gets a probe. It starts as {0}. */
 enum { MAX_REJECTIONS = 2 };
@@ -37,9 +41,9 @@ struct scan_options {
   bool cpp11;
   bool empty_probes; /* they compile to nothing, so that the code can be compared with a plain build's */
   unsigned gcc;      /* the major version, if GCC compiles this side */
-  const bool *wanted_files;            /* for each of the tokens' files */
-  const struct source_line *bad_lines; /* the functions around these get no probes */
-  size_t bad_line_count;
+  const bool *wanted_files;                      /* for each of the tokens' files */
+  const struct source_lines *bad_lines;          /* the functions around these get no probes; or NULL */
+  const struct source_lines *dead_code_warnings; /* in those around these, constants get none; or NULL */
   const char **function_causes; /* for each function of an earlier scan: NULL, or why it gets no probes */
   size_t function_cause_count;
   const struct rejected_lines *rejected;           /* or NULL */

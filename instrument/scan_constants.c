@@ -54,15 +54,36 @@ static void learn_declarators(struct scanner *s, uint32_t keyword) {
   }
 }
 
-void learn_constants(struct scanner *s, uint32_t end) {
-  for (uint32_t at = 1; at < end; at++) {
-    uint32_t symbol = symbol_at(s, at);
-    if (symbol == K_ENUM) learn_enumerators(s, at);
-    if (symbol == K_CLASS) learn_name(s, skip_attributes(s, at + 1));
-    if (symbol == K_TEMPLATE && symbol_at(s, at + 1) == '<') learn_template_parameters(s, at + 1);
-    if (symbol == K_CONST || symbol == K_CONSTEXPR || symbol == K_CONSTEVAL || symbol == K_ALIAS)
-      learn_declarators(s, at);
+static void learn_constant(struct scanner *s, uint32_t at) {
+  uint32_t symbol = symbol_at(s, at);
+  if (symbol == K_ENUM) learn_enumerators(s, at);
+  if (symbol == K_CLASS) learn_name(s, skip_attributes(s, at + 1));
+  if (symbol == K_TEMPLATE && symbol_at(s, at + 1) == '<') learn_template_parameters(s, at + 1);
+  if (symbol == K_CONST || symbol == K_CONSTEXPR || symbol == K_CONSTEVAL || symbol == K_ALIAS)
+    learn_declarators(s, at);
+}
+
+static void learn_members(struct scanner *s, uint32_t open) {
+  for (uint32_t at = open + 1; open && at < partner_of(s, open); at = skip_term(s, at)) {
+    uint32_t next = symbol_at(s, at + 1);
+    bool is_declared = is_name(s, at) && (next == ';' || next == ',' || next == '=' || next == '[');
+    uint32_t before = symbol_at(s, at - 1);
+    if (is_declared && before != '=' && before != S_SCOPE && !s->may_be_constant[symbol_at(s, at)])
+      s->is_data_member[symbol_at(s, at)] = true;
+    if (symbol_at(s, at) == '=') at = find_symbol(s, at, partner_of(s, open) - 1, ';');
   }
+}
+
+/* A library has a constant by nearly any name, so a member that is none in the covered files wins over it. */
+void learn_constants(struct scanner *s, uint32_t end) {
+  const bool *wanted = s->options->wanted_files;
+  for (uint32_t at = 1; at < end; at++)
+    if (wanted[s->tokens[at].file]) learn_constant(s, at);
+  for (uint32_t at = 1; at < end; at++)
+    if (symbol_at(s, at) == K_CLASS && wanted[s->tokens[at].file])
+      learn_members(s, find_type_body(s, at, end));
+  for (uint32_t at = 1; at < end; at++)
+    if (!wanted[s->tokens[at].file]) learn_constant(s, at);
 }
 
 static bool is_builtin(const struct scanner *s, uint32_t at) {
@@ -70,9 +91,17 @@ static bool is_builtin(const struct scanner *s, uint32_t at) {
   return !strncmp(name, "__builtin_", 10) || !strncmp(name, "__is_", 5) || !strncmp(name, "__has_", 6);
 }
 
+static bool names_constant(const struct scanner *s, uint32_t at) {
+  uint32_t symbol = symbol_at(s, at);
+  uint32_t next = symbol_at(s, at + 1);
+  bool is_member = s->is_data_member[symbol] && symbol_at(s, at - 1) != S_SCOPE && next != '(' &&
+                   next != '{' && !(next == '<' && touches_next(s, at));
+  return s->may_be_constant[symbol] && !is_member;
+}
+
 /* An object that is no constant can still answer with one, as in `array.size()` and `size(array)`. */
 static bool is_asked_for_constant(const struct scanner *s, uint32_t at, uint32_t constant_call_end) {
-  return at < constant_call_end || (symbol_at(s, at + 1) == '.' && s->may_be_constant[symbol_at(s, at + 2)]);
+  return at < constant_call_end || (symbol_at(s, at + 1) == '.' && names_constant(s, at + 2));
 }
 
 static bool reads_value(const struct scanner *s, uint32_t begin, uint32_t end, bool trust_objects) {
@@ -89,7 +118,7 @@ static bool reads_value(const struct scanner *s, uint32_t begin, uint32_t end, b
     if (kind == VARIABLE_OTHER && trust_objects && !is_asked_for_constant(s, at, constant_call_end))
       return true;
     if (kind != NOT_A_VARIABLE) continue;
-    if (!s->may_be_constant[symbol] && !is_builtin(s, at)) return true;
+    if (!names_constant(s, at) && !is_builtin(s, at)) return true;
     if (next == '(' && at >= constant_call_end) constant_call_end = partner_of(s, at + 1);
   }
   return false;
@@ -101,4 +130,13 @@ bool looks_constant(const struct scanner *s, uint32_t begin, uint32_t end) {
 
 bool cannot_be_constant(const struct scanner *s, uint32_t begin, uint32_t end) {
   return reads_value(s, begin, end, false);
+}
+
+bool holds_constant_operand(const struct scanner *s, uint32_t begin, uint32_t end) {
+  for (uint32_t at = begin; at <= end; at++) {
+    if (at < end && !may_join_operands(s, at)) continue;
+    if (looks_constant(s, begin, at)) return true;
+    begin = at + 1;
+  }
+  return false;
 }

@@ -30,10 +30,10 @@ static uint32_t find_scope_body(const struct scanner *s, uint32_t keyword, uint3
   return at < end && symbol_at(s, at) == '{' ? at : 0;
 }
 
-bool defines_type(const struct scanner *s, uint32_t keyword, uint32_t end) {
+uint32_t find_type_body(const struct scanner *s, uint32_t keyword, uint32_t end) {
   uint32_t name_end = 0;
-  return (symbol_at(s, keyword) == K_CLASS || symbol_at(s, keyword) == K_ENUM) &&
-         find_scope_body(s, keyword, end, &name_end);
+  bool is_type = symbol_at(s, keyword) == K_CLASS || symbol_at(s, keyword) == K_ENUM;
+  return is_type ? find_scope_body(s, keyword, end, &name_end) : 0;
 }
 
 static uint32_t scan_class_or_namespace(struct scanner *s, uint32_t keyword, uint32_t end) {

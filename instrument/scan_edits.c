@@ -26,12 +26,14 @@ static void insert_block(struct scanner *s, uint32_t at, char *code) {
   free(code);
 }
 
-static const char *statement_probe(const struct scanner *s) {
-  return s->body->may_be_constexpr ? "::__cucov_probe" : "::__cucov_set";
+/* One may be evaluated by the compiler. The other is cheaper to compile, and takes no room in an unoptimised
+ * frame. */
+static const char *probe_function(const struct scanner *s, bool maybe_constant) {
+  return maybe_constant || s->body->may_be_constexpr ? "::__cucov_probe" : "::__cucov_set";
 }
 
 void insert_probe_after(struct scanner *s, uint32_t at, uint32_t probe) {
-  insert_block(s, at, must_printf("%s<%u>();", statement_probe(s), probe));
+  insert_block(s, at, must_printf("%s<%u>();", probe_function(s, false), probe));
 }
 
 #define FLAG "__cucov_f%u_%u"
@@ -39,7 +41,7 @@ void insert_probe_after(struct scanner *s, uint32_t at, uint32_t probe) {
 void insert_probe_if(struct scanner *s, uint32_t at, uint32_t flag, bool value, uint32_t probe) {
   insert_block(s, at,
                must_printf("if(%s" FLAG ")%s<%u>();", value ? "" : "!", s->body->function, flag,
-                           statement_probe(s), probe));
+                           probe_function(s, false), probe));
 }
 
 void set_flag_after(struct scanner *s, uint32_t at, uint32_t flag, bool value) {
@@ -80,18 +82,19 @@ static void wrap_in_call(struct scanner *s, uint32_t begin, uint32_t end, const 
 }
 
 /* Without optimisation a constant must stay in the front end's sight, since only that removes a dead arm. */
-static void wrap_outcomes(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe) {
+static void wrap_outcomes(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe,
+                          bool maybe_constant) {
+  const char *name = probe_function(s, maybe_constant);
   if (s->options->unoptimised && !s->options->empty_probes)
     wrap(s, begin, end, must_strdup("((bool{"),
-         must_printf("?true:false}&&(::__cucov_probe<%u>(),true))||(::__cucov_probe<%u>(),false))", probe,
-                     probe + 1));
+         must_printf("?true:false}&&(%s<%u>(),true))||(%s<%u>(),false))", name, probe, name, probe + 1));
   else
     wrap_in_call(s, begin, end, "decide", probe);
 }
 
 void wrap_condition(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe) {
   wrap(s, begin, end, must_strdup("("), must_strdup(")"));
-  wrap_outcomes(s, begin, end, probe);
+  wrap_outcomes(s, begin, end, probe, false);
 }
 
 void wrap_true_outcome(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe) {
@@ -129,7 +132,7 @@ static void exclude_template_arguments(struct scanner *s, uint32_t end, struct e
 
 void wrap_operand(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe,
                   struct expression_context context) {
-  wrap_outcomes(s, begin, end, probe);
+  wrap_outcomes(s, begin, end, probe, context.maybe_constant || looks_constant(s, begin, end));
   exclude_template_arguments(s, end, context);
 }
 

@@ -46,7 +46,8 @@ static bool is_logical(const struct scanner *s, uint32_t previous, uint32_t at, 
   if (!ends_operand(s, at - 1) && !is_name(s, previous) && symbol_at(s, previous) != S_ELLIPSIS &&
       symbol_at(s, previous) != '>')
     return false;
-  bool follows_pointer_cast = symbol_at(s, at - 1) == ')' && symbol_at(s, at - 2) == '*';
+  bool follows_pointer_cast = symbol == S_AND && symbol_at(s, at - 1) == ')' && symbol_at(s, at - 2) == '*' &&
+                              (!is_word(s, previous - 1) || symbol_at(s, previous - 1) == K_RETURN);
   return !follows_pointer_cast && next != '>' && next != '{' && !is_separator(next);
 }
 
@@ -74,30 +75,20 @@ static bool is_ellipsis(const struct scanner *s, uint32_t begin, uint32_t end) {
   return begin + 1 == end && symbol_at(s, begin) == S_ELLIPSIS;
 }
 
-/* One with no suffix, which could give it a type of the user's. */
-static bool is_builtin_literal(const struct scanner *s, uint32_t begin, uint32_t end) {
-  const struct token *token = &s->tokens[begin];
-  const char *text = s->text + token->offset;
-  return begin + 1 == end && (is_spelled(s, begin, "true") || is_spelled(s, begin, "false") ||
-                              text[token->length - 1] == '"' || strspn(text, "0123456789") == token->length);
-}
-
-static bool needs_type_check(const struct scanner *s, uint32_t begin, uint32_t end) {
-  return s->logic_is_overloaded && !is_builtin_literal(s, begin, end);
-}
-
-/* Without optimisation only the front end removes a dead arm, and only GCC's sees a constant through a probe.
- * The arm may call what is defined nowhere, and if that is left for a linker to find, no retry can help. */
-static bool may_need_folding(const struct scanner *s, uint32_t begin, uint32_t end) {
+/* A front end that sees a constant removes the dead arm, and gives no warning about it. Without optimisation
+ * nothing else does, and the arm may call what is defined nowhere; if that is left for a linker to find, no
+ * retry can help. GCC sees a constant through a probe, but for an arm that is a statement. */
+static bool must_stay_in_sight(const struct scanner *s, uint32_t begin, uint32_t end, bool gcc_sees_through) {
   const struct scan_options *options = s->options;
-  if (!options->unoptimised || (options->side == SIDE_HOST ? options->gcc != 0 : !options->relocatable))
-    return false;
-  for (uint32_t at = begin; at <= end; at++) {
-    if (at < end && !may_join_operands(s, at)) continue;
-    if (looks_constant(s, begin, at)) return true;
-    begin = at + 1;
-  }
-  return false;
+  uint32_t first = begin;
+  while (first < end && (!is_word(s, first) || symbol_at(s, first) == S_LITERAL ||
+                         symbol_at(s, first) == K_CAST || symbol_at(s, first) == K_BUILTIN_TYPE))
+    first++;
+  if (first == end) return true; /* only literals, as in `assert(0)` */
+  bool links_dead_arm =
+      options->unoptimised &&
+      (options->side == SIDE_DEVICE ? options->relocatable : !(options->gcc && gcc_sees_through));
+  return (links_dead_arm || s->body->has_dead_code_warning) && holds_constant_operand(s, begin, end);
 }
 
 static const char *reason_to_skip_operand(const struct scanner *s, uint32_t begin, uint32_t end) {
@@ -105,9 +96,6 @@ static const char *reason_to_skip_operand(const struct scanner *s, uint32_t begi
   /* Its type is known only if its own operands were checked. */
   if (is_nested_logic(s, begin, end))
     return s->logic_is_overloaded && s->last_plain_logic > begin ? MAY_BE_OVERLOADED : NULL;
-  /* The check would hide a constant from the front end. */
-  if (s->options->unoptimised && needs_type_check(s, begin, end) && looks_constant(s, begin, end))
-    return MAY_BE_CONSTANT;
   return reason_not_to_wrap(s, begin, end, SITE_CONDITION);
 }
 
@@ -120,7 +108,7 @@ static const char *reason_to_skip_operands(const struct scanner *s, uint32_t beg
     const char *cause = reason_to_skip_operand(s, at, next = find_logical(s, at, end));
     if (cause) return cause;
   }
-  if (may_need_folding(s, begin, end)) return MAY_BE_CONSTANT;
+  if (must_stay_in_sight(s, begin, end, !context.in_head && !s->logic_is_overloaded)) return MAY_BE_CONSTANT;
   /* The first operand alone can make the whole a constant. */
   return context.maybe_constant && looks_constant(s, begin, find_logical(s, begin, end)) ? MAY_BE_CONSTANT
                                                                                          : NULL;
@@ -138,7 +126,7 @@ static void probe_operands(struct scanner *s, uint32_t begin, uint32_t end,
     uint32_t probe =
         add_two_way(s, (struct two_way){SITE_CONDITION, at, at, next, cause, context.maybe_constant});
     if (cause) continue;
-    if (needs_type_check(s, at, next))
+    if (s->logic_is_overloaded)
       wrap_builtin_operand(s, at, next, probe, context);
     else
       wrap_operand(s, at, next, probe, context);
@@ -149,7 +137,8 @@ static const char *reason_to_skip_choice(const struct scanner *s, uint32_t begin
                                          struct expression_context context) {
   if (symbol_at(s, question + 1) == ':') return "the condition of this ?: is also its value";
   if (context.cause) return context.cause;
-  if ((context.maybe_constant && looks_constant(s, begin, question)) || may_need_folding(s, begin, question))
+  if ((context.maybe_constant && looks_constant(s, begin, question)) ||
+      must_stay_in_sight(s, begin, question, !context.in_head))
     return MAY_BE_CONSTANT;
   return reason_not_to_wrap(s, begin, question, SITE_BRANCH);
 }

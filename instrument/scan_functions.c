@@ -42,9 +42,10 @@ static void add_name(struct scanner *s, const struct function_head *head) {
   }
 }
 
-static bool is_rejected(const struct scanner *s, uint32_t first, uint32_t last) {
-  for (size_t i = 0; i < s->options->bad_line_count; i++)
-    if (is_on_line(s, first, last, s->options->bad_lines[i])) return true;
+static bool holds_line(const struct scanner *s, const struct function_head *head,
+                       const struct source_lines *lines) {
+  for (size_t i = 0; lines && i < lines->list.count; i++)
+    if (is_on_line(s, head->begin, partner_of(s, head->body), lines->list.items[i])) return true;
   return false;
 }
 
@@ -56,7 +57,9 @@ static bool holds_symbol(const struct scanner *s, uint32_t open, uint32_t symbol
 
 static bool is_empty(const struct scanner *s, uint32_t open) {
   uint32_t at = open + 1;
-  while (symbol_at(s, at) == ';') at++;
+  while (at < partner_of(s, open) &&
+         (symbol_at(s, at) == ';' || symbol_at(s, at) == '{' || symbol_at(s, at) == '}'))
+    at++;
   return at == partner_of(s, open);
 }
 
@@ -116,7 +119,8 @@ static const char *reason_to_leave_plain(const struct scanner *s, const struct f
   if (body->function < s->options->function_cause_count && s->options->function_causes[body->function])
     return s->options->function_causes[body->function];
   if (s->constexpr_stays_plain && body->may_be_constexpr)
-    return "with a probe here, GCC might not initialise a static object that a case or goto jumps past";
+    return "with a probe here, GCC might not initialise a static object that can be read before it is "
+           "reached";
   if (is_idle_constructor(s, head)) return "this constructor or destructor may have to stay empty";
   if (body->single_return && !has_room_in_return(s, head))
     return "this C++11 constexpr function has no room for a probe";
@@ -156,7 +160,8 @@ static void scan_counted_function(struct scanner *s, const struct function_head 
   struct body body = {.function = (uint32_t)s->scan->functions.count, .spaces = traits.spaces};
   struct scanned_function function = {.entry_probe = NOTES_NO_PROBE};
   function.only_if_generated = s->options->side == SIDE_DEVICE && !(traits.spaces & RUNS_ON_DEVICE);
-  function.rejected = is_rejected(s, head->begin, partner_of(s, head->body));
+  function.rejected = holds_line(s, head, s->options->bad_lines);
+  body.has_dead_code_warning = holds_line(s, head, s->options->dead_code_warnings);
   body.region = REGION_DEAD;
   body.may_be_constexpr = traits.is_constexpr || (head->name_begin == head->name_end && !s->options->cpp11);
   body.single_return = s->options->cpp11 && traits.is_constexpr && !is_empty(s, head->body);

@@ -112,11 +112,12 @@ uint32_t scan_loop(struct scanner *s, uint32_t at, uint32_t end, uint32_t collap
   return after;
 }
 
+/* The flag is false also after a jump into the body. */
 static void probe_second_round(struct scanner *s, uint32_t statement, uint32_t keyword, uint32_t probe) {
-  uint32_t again = new_flag(s, statement);
-  set_flag_after(s, statement - 1, again, false);
-  insert_probe_if(s, keyword, again, true, probe);
-  set_flag_after(s, keyword, again, true);
+  uint32_t is_first = new_flag(s, statement);
+  set_flag_after(s, statement - 1, is_first, true);
+  insert_probe_if(s, keyword, is_first, false, probe);
+  set_flag_after(s, keyword, is_first, false);
 }
 
 /* do = "do" statement "while" "(" condition ")" ";" */
@@ -131,7 +132,6 @@ uint32_t scan_do(struct scanner *s, uint32_t at, uint32_t end) {
                      looks_constant(s, open + 1, partner_of(s, open));
   struct breakable loop = {.keyword = keyword, .statement = at};
   loop.wants_flag = decides && is_constant && !is_literally(s, open + 1, partner_of(s, open), "true", "1");
-  uint32_t label_count = s->body->label_count;
   uint32_t tail = scan_loop_body(s, &loop, keyword + 1, end, REGION_WANTED);
   s->body->region = REGION_WANTED;
   if (tail >= end || symbol_at(s, tail) != K_WHILE || symbol_at(s, tail + 1) != '(') return tail;
@@ -143,7 +143,7 @@ uint32_t scan_do(struct scanner *s, uint32_t at, uint32_t end) {
   s->body->region = REGION_WANTED;
   if (!decides || begin == close) return last + 1;
   uint32_t probe = add_two_way(s, (struct two_way){SITE_BRANCH, tail, begin, close, NULL, false});
-  if (is_constant && s->body->label_count == label_count) {
+  if (is_constant) {
     if (!is_literally(s, begin, close, "false", "0")) probe_second_round(s, at, keyword, probe);
     probe_exit(s, &loop, last, probe + 1);
   } else {
@@ -199,7 +199,7 @@ uint32_t scan_case(struct scanner *s, uint32_t at, uint32_t end) {
   choice->last_label = at;
   body->escapes++;
   body->label_count += choice != body->breakable;
-  s->jumps_past_static |= body->last_static > choice->keyword;
+  s->reads_unreached_static |= body->last_static > choice->keyword;
   body->region = REGION_WANTED;
   if (choice->flag) {
     uint32_t probe = add_switch_outcome(s, choice, keep_label(s, at, colon));

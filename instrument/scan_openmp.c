@@ -46,7 +46,10 @@ static bool stands_alone(const struct scanner *s, uint32_t at) {
 static uint32_t collapsed_loops(const struct scanner *s, uint32_t at) {
   const char *count = find_word(s, at, "collapse");
   if (!count) count = find_word(s, at, "ordered");
-  return count ? (uint32_t)strtoul(count + strspn(count, " ("), NULL, 10) : 0;
+  if (!count || count[strspn(count, " ")] != '(') return 0;
+  char *end = NULL;
+  uint32_t number = (uint32_t)strtoul(count + strspn(count, " ("), &end, 10);
+  return end[strspn(end, " ")] == ')' ? number : UINT32_MAX; /* an expression may mean all that nest there */
 }
 
 /* The statement under `atomic` must keep its exact form. */

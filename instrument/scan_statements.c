@@ -27,10 +27,12 @@ bool scan_clause(struct scanner *s, uint32_t begin, uint32_t end, enum declarati
   struct declaration declaration = declare_variables(s, begin, end, place);
   struct expression_context context = {.uncounted = declaration.constant,
                                        .maybe_constant = declaration.maybe_constant,
-                                       .declares = declaration.declarators};
+                                       .declares = declaration.declarators,
+                                       .in_head = place == IN_CONDITION};
   scan_expression(s, declaration.declarators ? declaration.declarators : begin, end, context);
   s->body->escapes += may_not_complete(s, begin, end);
-  if (declaration.is_static && !declaration.plain && !declaration.constant) s->body->last_static = begin;
+  if (find_symbol(s, begin, end, K_STATIC) < end && !declaration.plain && !declaration.constant)
+    s->body->last_static = begin;
   return declaration.declarators;
 }
 
@@ -56,6 +58,7 @@ uint32_t scan_arm(struct scanner *s, uint32_t at, uint32_t end, uint32_t region,
  * condition. But the front end's warnings depend on seeing a constant or an assignment there. */
 static bool can_select_probes(struct scanner *s, uint32_t begin, uint32_t end) {
   bool may_declare = symbol_at(s, end - 1) == '}'; /* like `int (*row)[4]{rows}` */
+  if (s->body->has_dead_code_warning && holds_constant_operand(s, begin, end)) return false;
   return !s->options->unoptimised && find_symbol(s, begin, end, '=') == end &&
          !looks_constant(s, begin, end) && !may_declare;
 }
@@ -146,7 +149,7 @@ static uint32_t scan_label(struct scanner *s, uint32_t at) {
   if (symbol_at(s, last + 1) != ';' || symbol_at(s, last) != ')') last = at + 1;
   s->body->escapes++;
   s->body->label_count++;
-  s->jumps_past_static |= s->body->last_static != 0;
+  s->reads_unreached_static |= s->body->last_static != 0;
   s->body->region = new_probes(s, 1);
   insert_probe_after(s, last, s->body->region);
   add_site(s, at, at, (struct site){.kind = SITE_LINE, .probe = s->body->region});
@@ -157,7 +160,7 @@ static bool starts_type_definition(const struct scanner *s, uint32_t at, uint32_
   while (symbol_at(s, at) == K_ALIAS || symbol_at(s, at) == K_STATIC || symbol_at(s, at) == K_CONST ||
          symbol_at(s, at) == K_CONSTEXPR)
     at = skip_attributes(s, at + 1);
-  return defines_type(s, at, semicolon);
+  return find_type_body(s, at, semicolon);
 }
 
 static uint32_t scan_simple_statement(struct scanner *s, uint32_t at, uint32_t first, uint32_t end) {
@@ -169,6 +172,7 @@ static uint32_t scan_simple_statement(struct scanner *s, uint32_t at, uint32_t f
   if (symbol == K_BREAK) note_break(s, at);
   if (symbol == K_RETURN && body->single_return) insert_probe_before_expression(s, first + 1, body->region);
   if (starts_type_definition(s, first, semicolon)) {
+    s->reads_unreached_static |= body->last_static != 0; /* a local class can be used from outside */
     scan_declaration(s, first, semicolon);
     if (find_symbol(s, first, semicolon, K_STATIC) < semicolon) body->last_static = first;
     body->escapes += may_not_complete(s, first, semicolon);

@@ -19,6 +19,10 @@ bool is_separator(uint32_t symbol) {
          symbol == ';' || symbol == K_RETURN || symbol == K_THROW || symbol == K_YIELD || symbol == S_LAUNCH;
 }
 
+bool touches_next(const struct scanner *s, uint32_t at) {
+  return s->tokens[at].offset + s->tokens[at].length == s->tokens[at + 1].offset;
+}
+
 bool is_on_line(const struct scanner *s, uint32_t first, uint32_t last, struct source_line place) {
   return place.file == s->tokens[last].file && place.line >= s->tokens[first].line &&
          place.line <= s->tokens[last].line;

@@ -36,10 +36,6 @@ static bool is_in_type_position(const struct scanner *s, uint32_t name) {
          before == K_STATIC || before == K_CONSTEXPR;
 }
 
-static bool touches_next(const struct scanner *s, uint32_t at) {
-  return s->tokens[at].offset + s->tokens[at].length == s->tokens[at + 1].offset;
-}
-
 static bool may_start_operand(uint32_t symbol) {
   return symbol >= FIRST_NAME || symbol == '(' || symbol == '-' || symbol == '+' || symbol == '*' ||
          symbol == '&' || symbol == S_STEP || symbol == S_SCOPE || symbol == K_UNEVALUATED ||

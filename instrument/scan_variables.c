@@ -28,7 +28,6 @@ static uint32_t read_specifiers(const struct scanner *s, uint32_t at, uint32_t e
   while ((at = skip_attributes(s, at)) < end) {
     uint32_t symbol = symbol_at(s, at);
     out->constant |= symbol == K_CONSTEXPR;
-    out->is_static |= symbol == K_STATIC;
     out->maybe_constant |= symbol == K_CONST || symbol == K_STATIC;
     if (symbol == K_BUILTIN_TYPE || symbol == K_AUTO) {
       has_type = true;
@@ -76,9 +75,10 @@ static bool is_declarator(const struct scanner *s, uint32_t name, uint32_t end,
   uint32_t next = after < end ? symbol_at(s, after) : ',';
   if (is_followed_by_operator(s, after, end)) return false;
   if (next == '=' || next == '{') return true;
-  /* `ready && start(x);` is an expression. */
-  if (place == IN_CONDITION ||
-      (place == IN_STATEMENT && symbol_at(s, name - 1) == S_AND && is_name(s, name - 2)))
+  if (place == IN_CONDITION) return false;
+  /* `ready && start(x);` is an expression, and `T &&moved(x);` is not. */
+  if (place == IN_STATEMENT && symbol_at(s, name - 1) == S_AND && is_name(s, name - 2) &&
+      touches_next(s, name - 2) == touches_next(s, name - 1))
     return false;
   return next == ',' || next == '(' || next == '[';
 }

@@ -40,6 +40,7 @@ struct expression_context {
   bool uncounted;        /* only lambdas are of interest */
   bool maybe_constant;   /* the compiler may evaluate it, and then no probe runs */
   bool declares;         /* it starts with a declarator, and a "[" may hold an array's bound */
+  bool in_head;          /* of an `if`, a loop or a `switch` */
   uint32_t number;       /* of the whole expression; 0 until it is entered */
   uint32_t last_greater; /* the last ">" inside the same brackets, or 0 */
   const char *cause;     /* why its decisions cannot be probed, or NULL */
@@ -59,6 +60,7 @@ struct body {
   uint32_t label_count; /* those by which a loop may be entered */
   uint32_t last_static; /* the latest static object in scope that a constructor may initialise, or 0 */
   bool may_be_constexpr;
+  bool has_dead_code_warning;
   bool single_return; /* a C++11 constexpr function, in which no statement may be added */
   struct breakable *breakable;
 };
@@ -70,12 +72,13 @@ struct scanner {
   struct scan *scan;
   bool *is_template;             /* for each symbol */
   bool *may_be_constant;         /* for each symbol */
+  bool *is_data_member;          /* for each symbol */
   bool *was_read;                /* for each token that is a statement's keyword */
   enum variable_kind *variables; /* for each symbol */
   LIST(struct variable) scope;
   bool logic_is_overloaded;  /* the file has an operator&& or operator|| */
   uint32_t last_plain_logic; /* where the latest && or || expression that got no probes starts */
-  bool jumps_past_static;
+  bool reads_unreached_static;
   bool constexpr_stays_plain;
   struct buffer prefix; /* "outer::inner::" */
   struct body *body;    /* NULL outside functions */
@@ -112,7 +115,8 @@ void learn_templates(struct scanner *s, uint32_t end);
 
 /* scan_syntax.c */
 bool is_word(const struct scanner *s, uint32_t at);
-bool is_separator(uint32_t symbol); /* it binds more loosely than "||" */
+bool is_separator(uint32_t symbol);                      /* it binds more loosely than "||" */
+bool touches_next(const struct scanner *s, uint32_t at); /* with no space between */
 bool may_join_operands(const struct scanner *s, uint32_t at);
 bool is_on_line(const struct scanner *s, uint32_t first, uint32_t last, struct source_line place);
 bool is_spelled(const struct scanner *s, uint32_t at, const char *word);
@@ -132,7 +136,6 @@ struct declaration {
   uint32_t declarators; /* where they start; 0 if this is no declaration */
   bool constant;        /* constexpr */
   bool maybe_constant;  /* const or static */
-  bool is_static;
   bool plain;
 };
 enum declaration_place { IN_STATEMENT, IN_CONDITION, IN_PARAMETER };
@@ -144,6 +147,8 @@ bool is_plain_code(const struct scanner *s, uint32_t begin, uint32_t end);
 /* scan_constants.c */
 void learn_constants(struct scanner *s, uint32_t end);
 bool looks_constant(const struct scanner *s, uint32_t begin, uint32_t end);
+/* Whether it is one, or has one for an operand of && or ||, at any depth. */
+bool holds_constant_operand(const struct scanner *s, uint32_t begin, uint32_t end);
 /* Surer than !looks_constant: an object of an unknown type may convert to a constant. */
 bool cannot_be_constant(const struct scanner *s, uint32_t begin, uint32_t end);
 
@@ -189,7 +194,7 @@ void number_decisions(struct scanner *s);
 
 /* scan_declarations.c */
 void scan_declarations(struct scanner *s, uint32_t begin, uint32_t end);
-bool defines_type(const struct scanner *s, uint32_t keyword, uint32_t end);
+uint32_t find_type_body(const struct scanner *s, uint32_t keyword, uint32_t end); /* its "{", or 0 */
 uint32_t scan_declaration(struct scanner *s, uint32_t begin, uint32_t end);
 
 /* scan_functions.c */

@@ -173,15 +173,31 @@ static void read_line_marker(struct lexer *lexer, const char *at, const char *en
   buffer_free(&name);
 }
 
+static bool governs_floating_point(const char *directive) {
+  return starts_with(directive, "pragma STDC ") || starts_with(directive, "pragma clang fp ") ||
+         starts_with(directive, "pragma float_control");
+}
+
+/* Text goes after an OpenMP directive, and after a pragma that works only at a block's start, which therefore
+ * becomes part of the "{". That text must not land in front of a "#". */
+static void extend_last_token(struct lexer *lexer, const char *directive, const char *end) {
+  struct token *last = &lexer->tokens->list.items[lexer->tokens->list.count - 1];
+  const char *start = lexer->tokens->text + last->offset;
+  bool ends_in_pragma = last->symbol == S_DIRECTIVE || (*start == '{' && last->length > 1);
+  if (end == lexer->end) return;
+  if (isdigit((unsigned char)*directive) ? ends_in_pragma
+                                         : *start == '{' && governs_floating_point(directive))
+    last->length = (uint32_t)(end + 1 - start);
+  else if (*start == '{' && start + last->length == lexer->at)
+    last->length = 1;
+}
+
 static void read_directive(struct lexer *lexer) {
   const char *end = line_end(lexer, lexer->at);
   const char *at = lexer->at + 1 + strspn(lexer->at + 1, " \t");
   if (starts_with(at, "line ")) at += strlen("line ");
   if (isdigit((unsigned char)*at)) read_line_marker(lexer, at, end);
-  /* Text that is inserted after a pragma must not land in front of a "#". */
-  struct token *last = &lexer->tokens->list.items[lexer->tokens->list.count - 1];
-  if (last->symbol == S_DIRECTIVE && isdigit((unsigned char)*at) && end < lexer->end)
-    last->length = (uint32_t)(end + 1 - lexer->tokens->text) - last->offset;
+  extend_last_token(lexer, at, end);
   if (starts_with(at, "pragma omp ") || starts_with(at, "pragma acc "))
     add_token(lexer, end < lexer->end ? end + 1 : end, S_DIRECTIVE);
   else

@@ -27,7 +27,11 @@ static void add_lines(struct unit *unit, const struct buffer *list,
 }
 
 static void add_bad_line(struct unit *unit, struct source_line place) {
-  LIST_ADD(&unit->bad_lines, place);
+  LIST_ADD(&unit->bad_lines.list, place);
+}
+
+static void add_dead_code_warning(struct unit *unit, struct source_line place) {
+  LIST_ADD(&unit->dead_code_warnings.list, place);
 }
 
 static void add_rejected_line(struct unit *unit, struct source_line place) {
@@ -87,8 +91,8 @@ bool unit_read(const struct command_line *command, enum side side, struct unit *
       .wanted_files = unit->sources.is_wanted,
       .rejected = &unit->rejected,
       .overloaded = &unit->overloaded,
-      .bad_lines = unit->bad_lines.items,
-      .bad_line_count = unit->bad_lines.count,
+      .bad_lines = &unit->bad_lines,
+      .dead_code_warnings = &unit->dead_code_warnings,
       .refusal = workspace_read(REFUSAL_FILE, &unit->refusal) ? buffer_text(&unit->refusal) : NULL};
   if (!readable) give_up(unit, error.message);
   return !readable || unit->sources.files.count;
@@ -169,15 +173,27 @@ static bool avoid_rejected_edits(struct unit *unit, const char *messages) {
   return changed;
 }
 
+/* A warning about a dead arm may be one that the plain build does not give. */
+static bool avoid_dead_code_warnings(struct unit *unit, const char *messages) {
+  struct buffer list = {0};
+  diagnostics_find_dead_code(messages, &list);
+  add_lines(unit, &list, add_dead_code_warning);
+  bool changed = list.size && scan_again(unit);
+  buffer_free(&list);
+  return changed;
+}
+
 static struct outcome compile_with_retries(struct unit *unit, const struct command_line *command,
                                            const char *spelling) {
   for (int retries = 0;;) {
     struct outcome outcome = compile_once(unit, command, spelling);
-    if (outcome_is_good(&outcome) || !unit->scan.edits.count) return outcome;
+    if (!unit->scan.edits.count) return outcome;
     const char *messages = buffer_text(&outcome.errors);
-    if (scan_learn_overloads(messages, &unit->overloaded))
+    bool failed = !outcome_is_good(&outcome);
+    if (failed && scan_learn_overloads(messages, &unit->overloaded))
       scan_again(unit);
-    else if (retries++ == MAX_RETRIES || !avoid_rejected_edits(unit, messages))
+    else if (retries++ == MAX_RETRIES ||
+             !(avoid_dead_code_warnings(unit, messages) || (failed && avoid_rejected_edits(unit, messages))))
       return outcome;
     outcome_free(&outcome);
   }
@@ -200,7 +216,8 @@ struct outcome unit_compile(struct unit *unit, const struct command_line *comman
 void unit_free(struct unit *unit) {
   for (size_t i = 0; i < unit->problems.count; i++) free(unit->problems.items[i]);
   free(unit->problems.items);
-  free(unit->bad_lines.items);
+  free(unit->bad_lines.list.items);
+  free(unit->dead_code_warnings.list.items);
   free(unit->rejected.list.items);
   free(unit->overloaded.numbers.items);
   buffer_free(&unit->refusal);

@@ -15,7 +15,7 @@ struct unit {
   struct scan_options options;
   struct scan scan;
   struct buffer refusal;
-  LIST(struct source_line) bad_lines;
+  struct source_lines bad_lines, dead_code_warnings;
   struct rejected_lines rejected;
   struct overloaded_expressions overloaded;
   LIST(char *) problems;

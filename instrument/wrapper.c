@@ -6,6 +6,7 @@
 
 #include "common/file.h"
 #include "instrument/caches.h"
+#include "instrument/constexpr_limits.h"
 #include "instrument/diagnostics.h"
 #include "instrument/dry_run.h"
 #include "instrument/lto.h"
@@ -123,6 +124,7 @@ static int build_with_stages(struct wrapper *wrapper, const char *steps) {
   command_add(&probed, "--dont-use-profile");
   command_add(&probed, "-ldir");
   command_add(&probed, libdevice);
+  constexpr_limits_raise(&probed, steps, &wrapper->owned);
   int status = build(wrapper, &probed, &run);
   command_free(&probed);
   return status;

@@ -65,12 +65,14 @@ def test_the_comparison_fails_if_it_compared_nothing(work):
 DEAD_ARMS = """\
 #include <type_traits>
 __host__ __device__ int undefined();
+struct Flags { static const bool off = false; };
 template <class T> __host__ __device__ int choose(T x) {
   int sum = sizeof(T) == 4 ? 1 : undefined();
   sum += std::is_same<T, char>::value ? undefined() : 2;
   sum += sizeof(T) > 4 && undefined();
 #ifndef __CUDA_ARCH__
   if (sizeof(T) < 4) sum += undefined();
+  if (Flags::off && x) sum += undefined();
 #endif
   return sum + ((false && x) ? undefined() : 4);
 }
@@ -100,7 +102,8 @@ int a(int n) { do { if (--n < 0) return 1; } while (1); }
 int b(int n) { do { if (--n < 0) return 1; } while (forever); }
 int c(int n) { do { return n; } while ((void)0, 0); }
 int d(int n) { do { if (n > 1) break; if (n) continue; } while (!forever); return n; }
-int main() { return a(3) + b(0) + c(0) + d(2) != 4; }
+int e(int n) { goto inside; do { if (n < 0) return 0; inside: n--; } while (true); }
+int main() { return a(3) + b(0) + c(0) + d(2) + e(0) != 4; }
 """
     flags = [level, "-Xcompiler", "-Wall,-Wextra"]
     assert not work.cucov("--root=.", "nvcc", *flags, work.write("a.cu", source)).stderr
@@ -108,7 +111,58 @@ int main() { return a(3) + b(0) + c(0) + d(2) != 4; }
     taken = {}
     for line, state in work.sql("SELECT line, state FROM branch_coverage ORDER BY branch"):
         taken[line] = taken.get(line, "") + "-+"[state == "covered"]
-    assert taken == {2: "+++-", 3: "+---", 4: "--", 5: "+-----"}
+    assert taken == {2: "+++-", 3: "+---", 4: "--", 5: "+-----", 6: "+-+-"}
+
+
+@pytest.mark.parametrize("level", ["branch", "condition"])
+def test_a_constant_still_silences_the_arm_that_it_rules_out(work, level):
+    source = """\
+#include <cassert>
+#define BOTH template <int N> __host__ __device__
+BOTH unsigned mask() { return N < 32 ? (1u << N) - 1 : ~0u; }
+BOTH int per(int x) { return x > 5 ? 1 : N ? x / N : N != 0 && x % N == 0; }
+BOTH int always(int x) { if (N == 0 || x) return 1; }
+int never(int x) { if (x) return x; assert(false && "unreachable"); }
+__global__ void kernel(int *x) { *x = mask<32>() + per<0>(*x) + always<0>(*x); }
+int main(int count, char **) { return mask<32>() + per<0>(count) + always<0>(count) + never(count) != 1; }
+"""
+    command = ["nvcc", "-O2", "-Xcompiler", "-Wall", work.write("a.cu", source)]
+    assert work.cucov("--root=.", f"--level={level}", *command).stderr == work.run(*command).stderr
+    work.collect("./a.out", env=NO_GPU)
+    states = work.sql("SELECT state FROM branch_coverage WHERE side = 'host' AND line = 4 ORDER BY branch")
+    assert [state for (state,) in states] == ["missed", "covered", "unmeasured", "unmeasured"]
+
+
+@pytest.mark.parametrize("level", ["line", "branch", "condition"])
+def test_without_optimisation_host_recursion_needs_no_more_stack(work, level):
+    source = """\
+#include <cstdio>
+long depth(int n, char *top) {
+  if (n < 0 || !top) return 0;
+  return n ? depth(n - 1, top) : top - (char *)__builtin_frame_address(0);
+}
+int main() { std::printf("%ld", depth(100, (char *)__builtin_frame_address(0))); }
+"""
+    work.run("nvcc", work.write("a.cu", source), "-o", "plain")
+    work.cucov("--root=.", f"--level={level}", "nvcc", "a.cu")
+    assert work.collect("./a.out", env=NO_GPU).stdout == work.run("./plain").stdout
+
+
+def test_a_pragma_on_floating_point_stays_first_in_its_block(work):
+    if not shutil.which("clang++"):
+        pytest.skip("needs clang++")
+    source = """\
+float exact(float a, float b, float c) {
+#pragma STDC FP_CONTRACT OFF
+  if (a > b) {
+#pragma clang fp contract(off)
+    return a * b - c;
+  }
+  return a * b + c;
+}
+"""
+    command = ["nvcc", "-c", "-O2", "-ccbin=clang++", work.write("a.cu", source)]
+    assert work.cucov("--root=.", *command).stderr == work.run(*command).stderr
 
 
 def test_a_directive_that_governs_nothing_does_not_end_an_objects_life(work):

@@ -110,6 +110,7 @@ def test_so_is_an_array_where_the_gpu_tests_are_built(work):
 JUMPS = {
     "case": "switch (k) { case 0: static Entry e(5); return 1; case 1: return e.value; } return 0;",
     "goto": "if (k) goto past; static Entry e[] = {4, 5}; past: return e[1].value;",
+    "parentheses": "if (k) goto past; static Entry (e)[2] = {4, 5}; past: return e[1].value;",
     "none": "switch (k) { case 1: { static Entry e(5); return e.value + Entry(k - 1).value; } case 2:; } return 0;",
 }
 
@@ -126,6 +127,34 @@ int main(int count, char **) {{ std::printf("%d", read(count)); }}
     assert build_for_host(work, source, compiler, "-O2") == "5"
     constructor = "covered" if jump == "none" else "missed" if compiler == "clang++" else "unmeasured"
     assert host_functions(work) == {"Entry::Entry": constructor, "read": "covered", "main": "covered"}
+
+
+def test_a_static_that_a_local_class_reads_has_its_value(work):
+    source = """\
+struct Entry { int value; constexpr Entry(int x) : value(x > 0 ? x : 7) {} };
+auto never_called() { static Entry e(3); struct Reader { static int get() { return e.value; } }; return Reader(); }
+int main() { __builtin_printf("%d", decltype(never_called())::get()); }
+"""
+    assert build_for_host(work, source, "g++", "-O2") == "3"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("compiler", "size"), [("g++", 65536), ("clang++", 16384)])
+def test_a_table_that_takes_most_of_the_compilers_steps_is_still_constant(work, compiler, size):
+    source = f"""\
+struct Table {{
+  unsigned sums[{size}];
+  constexpr Table() : sums() {{
+    for (unsigned i = 0; i < {size}; i++)
+      for (unsigned k = 0; k < 8; k++) sums[i] += k & 1 ? i : k;
+  }}
+}};
+extern const Table table;
+unsigned early = table.sums[1];
+const Table table;
+int main() {{ __builtin_printf("%u", early); }}
+"""
+    assert build_for_host(work, source, compiler, "-O2") == str(4 * 1 + 0 + 2 + 4 + 6)
 
 
 def test_the_first_constructor_and_the_last_destructor_count(work):

@@ -21,7 +21,8 @@ static void check_scan(const struct tokens *tokens, const struct scan *scan) {
 static void scan_and_rewrite(const struct tokens *tokens, unsigned choices) {
   bool *wanted = must_calloc(tokens->files.count + 1, sizeof *wanted);
   for (size_t i = 0; i < tokens->files.count; i++) wanted[i] = !tokens->files.items[i].system;
-  const struct source_line bad_line = {0, 3};
+  const struct source_lines lines = {{&(struct source_line){0, 3}, 1, 1}};
+  const struct rejected_lines rejected = {{(struct rejected_line[]){{{0, 1}, 1}, {{0, 2}, 2}}, 2, 2}};
   struct scan_options options = {.side = choices & 1 ? SIDE_HOST : SIDE_DEVICE,
                                  .level = choices & 2   ? LEVEL_CONDITION
                                           : choices & 4 ? LEVEL_BRANCH
@@ -30,8 +31,11 @@ static void scan_and_rewrite(const struct tokens *tokens, unsigned choices) {
                                  .unoptimised = choices & 16,
                                  .cpp11 = choices & 32,
                                  .wanted_files = wanted,
-                                 .bad_lines = &bad_line,
-                                 .bad_line_count = (choices & 64) != 0,
+                                 .gcc = choices & 1 ? 13 : 0,
+                                 .relocatable = choices & 8,
+                                 .bad_lines = choices & 64 ? &lines : NULL,
+                                 .dead_code_warnings = &lines,
+                                 .rejected = &rejected,
                                  .refusal = choices & 128 ? "refused" : NULL};
   struct scan scan = {0};
   struct error error;
