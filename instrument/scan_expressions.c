@@ -75,10 +75,25 @@ static bool is_ellipsis(const struct scanner *s, uint32_t begin, uint32_t end) {
   return begin + 1 == end && symbol_at(s, begin) == S_ELLIPSIS;
 }
 
+/* The host compiler's warnings come too late for another scan, so its usual ones are foreseen. */
+static bool guards_shift_or_division(const struct scanner *s, uint32_t at) {
+  enum { MAX_STEPS = 256 };
+  for (uint32_t depth = 0, end = at + MAX_STEPS; at < end && symbol_at(s, at) != ';'; at++) {
+    uint32_t symbol = symbol_at(s, at);
+    if (symbol == '/' || symbol == '%' || is_spelled(s, at, "<<") ||
+        (symbol == '>' && symbol_at(s, at + 1) == '>'))
+      return true;
+    if (symbol == S_END || (is_closing(symbol) && !depth--)) break;
+    depth += skip_group(s, at) > at + 1;
+  }
+  return false;
+}
+
 /* A front end that sees a constant removes the dead arm, and gives no warning about it. Without optimisation
  * nothing else does, and the arm may call what is defined nowhere; if that is left for a linker to find, no
  * retry can help. GCC sees a constant through a probe, but for an arm that is a statement. */
-static bool must_stay_in_sight(const struct scanner *s, uint32_t begin, uint32_t end, bool gcc_sees_through) {
+static bool must_stay_in_sight(const struct scanner *s, uint32_t begin, uint32_t end, uint32_t guarded,
+                               bool gcc_sees_through) {
   const struct scan_options *options = s->options;
   uint32_t first = begin;
   while (first < end && (!is_word(s, first) || symbol_at(s, first) == S_LITERAL ||
@@ -88,7 +103,9 @@ static bool must_stay_in_sight(const struct scanner *s, uint32_t begin, uint32_t
   bool links_dead_arm =
       options->unoptimised &&
       (options->side == SIDE_DEVICE ? options->relocatable : !(options->gcc && gcc_sees_through));
-  return (links_dead_arm || s->body->has_dead_code_warning) && holds_constant_operand(s, begin, end);
+  return holds_constant_operand(s, begin, end) &&
+         (links_dead_arm || s->body->has_dead_code_warning ||
+          (options->side == SIDE_HOST && guards_shift_or_division(s, guarded)));
 }
 
 static const char *reason_to_skip_operand(const struct scanner *s, uint32_t begin, uint32_t end) {
@@ -108,7 +125,9 @@ static const char *reason_to_skip_operands(const struct scanner *s, uint32_t beg
     const char *cause = reason_to_skip_operand(s, at, next = find_logical(s, at, end));
     if (cause) return cause;
   }
-  if (must_stay_in_sight(s, begin, end, !context.in_head && !s->logic_is_overloaded)) return MAY_BE_CONSTANT;
+  if (must_stay_in_sight(s, begin, end, find_logical(s, begin, end),
+                         !context.in_head && !s->logic_is_overloaded))
+    return MAY_BE_CONSTANT;
   /* The first operand alone can make the whole a constant. */
   return context.maybe_constant && looks_constant(s, begin, find_logical(s, begin, end)) ? MAY_BE_CONSTANT
                                                                                          : NULL;
@@ -138,7 +157,7 @@ static const char *reason_to_skip_choice(const struct scanner *s, uint32_t begin
   if (symbol_at(s, question + 1) == ':') return "the condition of this ?: is also its value";
   if (context.cause) return context.cause;
   if ((context.maybe_constant && looks_constant(s, begin, question)) ||
-      must_stay_in_sight(s, begin, question, !context.in_head))
+      must_stay_in_sight(s, begin, question, question, !context.in_head))
     return MAY_BE_CONSTANT;
   return reason_not_to_wrap(s, begin, question, SITE_BRANCH);
 }

@@ -121,13 +121,13 @@ def test_a_constant_still_silences_the_arm_that_it_rules_out(work, level):
 #define BOTH template <int N> __host__ __device__
 BOTH unsigned mask() { return N < 32 ? (1u << N) - 1 : ~0u; }
 BOTH int per(int x) { return x > 5 ? 1 : N ? x / N : N != 0 && x % N == 0; }
-BOTH int always(int x) { if (N == 0 || x) return 1; }
+template <int N> __device__ int always(int x) { if (N == 0 || x) return 1; }
 int never(int x) { if (x) return x; assert(false && "unreachable"); }
 __global__ void kernel(int *x) { *x = mask<32>() + per<0>(*x) + always<0>(*x); }
-int main(int count, char **) { return mask<32>() + per<0>(count) + always<0>(count) + never(count) != 1; }
+int main(int count, char **) { return mask<32>() + per<0>(count) + never(count) != 0; }
 """
     command = ["nvcc", "-O2", "-Xcompiler", "-Wall", work.write("a.cu", source)]
-    assert work.cucov("--root=.", f"--level={level}", *command).stderr == work.run(*command).stderr
+    assert work.run(*command).stderr == work.cucov("--root=.", f"--level={level}", *command).stderr
     work.collect("./a.out", env=NO_GPU)
     states = work.sql("SELECT state FROM branch_coverage WHERE side = 'host' AND line = 4 ORDER BY branch")
     assert [state for (state,) in states] == ["missed", "covered", "unmeasured", "unmeasured"]
