@@ -1,67 +1,56 @@
 #include "instrument/baseline.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "common/file.h"
-#include "instrument/process.h"
 #include "instrument/workspace.h"
 
-static void keep(uint64_t id, const char *ending, const struct buffer *contents) {
-  char *path = workspace_path("%016" PRIx64 ".%s", id, ending);
-  struct error ignored;
-  if (contents->failed || !file_write(path, contents->data, contents->size, &ignored)) unlink(path);
-  free(path);
-}
+/* Only with the same module id do both runs give the same names, so the run with probes alone makes one. */
+#define MAKES_MODULE_ID "--gen_module_id_file"
 
-void baseline_keep(uint64_t id, const struct lowering *lowering, const struct command_line *cicc) {
-  struct buffer contents = {0};
-  lowering_write_bare(lowering, &contents);
-  keep(id, "ptx", &contents);
-  buffer_truncate(&contents, 0);
-  for (size_t i = 0; i < cicc->words.count; i++) buffer_add_string(&contents, cicc->words.items[i]);
-  keep(id, "cicc", &contents);
-  buffer_free(&contents);
-}
-
-char *baseline_rough(uint64_t id) {
-  char *path = workspace_path("%016" PRIx64 ".ptx", id);
-  if (!access(path, R_OK)) return path;
-  free(path);
-  return NULL;
-}
-
-static bool compile_plain(const struct buffer *words, const char *output) {
+static void start(struct baseline *baseline) {
   static const char *const by_products[] = {"--gen_c_file_name", "--stub_file_name",
                                             "--gen_device_file_name"};
-  struct command_line cicc = {0};
-  for (size_t at = 0; at < words->size; at += strlen(words->data + at) + 1)
-    command_add(&cicc, words->data + at);
+  if (baseline->path) return;
+  baseline->path = workspace_path("%d.plain.ptx", getpid());
+  struct command_line cicc = command_copy(baseline->cicc->words.items);
   char *paths[LENGTH(by_products)];
   for (size_t i = 0; i < LENGTH(by_products); i++) {
-    paths[i] = must_printf("%s.%zu", output, i);
+    paths[i] = must_printf("%s.%zu", baseline->path, i);
     command_set_value(&cicc, by_products[i], paths[i]);
   }
-  command_set_value(&cicc, "-o", output);
-  command_remove(&cicc, "--gen_module_id_file"); /* the same id gives the same names */
-  struct outcome outcome = process_run((struct process){.command = cicc.words.items, .captures = true});
+  command_set_value(&cicc, "-o", baseline->path);
+  /* With -ptx no id is stored. */
+  if (!access(command_value(&cicc, "--module_id_file_name"), R_OK)) command_remove(&cicc, MAKES_MODULE_ID);
+  baseline->running = process_start((struct process){.command = cicc.words.items, .captures = true});
+  baseline->is_running = true;
   for (size_t i = 0; i < LENGTH(by_products); i++) free(paths[i]);
-  outcome_free(&outcome);
   command_free(&cicc);
-  return outcome_is_good(&outcome);
 }
 
-char *baseline_exact(uint64_t id) {
-  char *name = must_printf("%016" PRIx64 ".cicc", id);
-  char *path = workspace_path("%d.plain.ptx", getpid());
-  struct buffer words = {0};
-  if (!workspace_read(name, &words) || !words.size || !compile_plain(&words, path)) {
-    free(path);
-    path = NULL;
+void baseline_start_early(struct baseline *baseline) {
+  if (!command_find(baseline->cicc, MAKES_MODULE_ID)) start(baseline);
+}
+
+bool baseline_finish(struct baseline *baseline, struct error *error) {
+  start(baseline);
+  if (baseline->is_running) {
+    struct outcome outcome = process_finish(&baseline->running);
+    baseline->is_running = false;
+    baseline->is_read = outcome_is_good(&outcome) && file_read(baseline->path, &baseline->text, error) &&
+                        ptx_read(buffer_text(&baseline->text), baseline->text.size, &baseline->ptx, error);
+    if (baseline->is_read) graph_read(&baseline->ptx, &baseline->graph);
+    outcome_free(&outcome);
   }
-  buffer_free(&words);
-  free(name);
-  return path;
+  return baseline->is_read || failure(error, "the plain build that sets its register caps failed");
+}
+
+void baseline_free(struct baseline *baseline) {
+  if (baseline->is_running) process_cancel(&baseline->running);
+  if (baseline->path) unlink(baseline->path);
+  free(baseline->path);
+  graph_free(&baseline->graph);
+  ptx_free(&baseline->ptx);
+  buffer_free(&baseline->text);
 }

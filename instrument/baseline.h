@@ -1,13 +1,25 @@
-/* PTX without probes, from which to learn how many registers a plain build would take. */
+/* The PTX of a plain build, from a second run of cicc on the untouched source. */
 #pragma once
 
 #include "instrument/command_line.h"
-#include "instrument/ptx_lower.h"
+#include "instrument/process.h"
+#include "instrument/ptx_graph.h"
 
-/* For the cicc stage: keeps what the two below need, under the unit's id. */
-void baseline_keep(uint64_t id, const struct lowering *lowering, const struct command_line *cicc);
+/* It starts with only `cicc` set. */
+struct baseline {
+  const struct command_line *cicc;
+  char *path; /* set once it has started */
+  bool is_running, is_read;
+  struct running running;
+  struct buffer text;
+  struct ptx ptx;
+  struct graph graph;
+};
 
-/* These return a file's path, which the caller frees, or NULL. The first is free, and within about three
- * registers. The second is exact, and costs a run of cicc. */
-char *baseline_rough(uint64_t id);
-char *baseline_exact(uint64_t id);
+/* Starts it beside the run with probes, if it can. */
+void baseline_start_early(struct baseline *baseline);
+
+/* Call it after the run with probes. It fills in `text`, `ptx` and `graph`. */
+bool baseline_finish(struct baseline *baseline, struct error *error);
+
+void baseline_free(struct baseline *baseline);

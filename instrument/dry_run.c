@@ -59,6 +59,42 @@ struct dry_run dry_run_read(const char *text) {
   return run;
 }
 
+static char *next_word(const char **text) {
+  char *word = must_calloc(strlen(*text) + 1, 1), *out = word;
+  const char *at = *text;
+  for (bool is_quoted = false; *at && (is_quoted || *at != ' '); at++) {
+    if (*at == '"')
+      is_quoted = !is_quoted;
+    else
+      *out++ = *at == '\\' && at[1] ? *++at : *at;
+  }
+  *text = at;
+  return must(realloc(word, (size_t)(out - word) + 1));
+}
+
+struct dry_steps dry_run_split(const char *text) {
+  struct dry_steps steps = {0};
+  for (char *step; (step = next_step(&text)); free(step)) {
+    struct command_line command = {0};
+    for (const char *at = step; *(at += strspn(at, " ")) && *at != '>';) command_add(&command, next_word(&at));
+    if (command.words.count) LIST_ADD(&steps.list, command);
+  }
+  return steps;
+}
+
+void dry_steps_free(struct dry_steps *steps) {
+  for (size_t i = 0; i < steps->list.count; i++) {
+    struct command_line *step = &steps->list.items[i];
+    for (size_t j = 0; j < step->words.count; j++) free(step->words.items[j]);
+    command_free(step);
+  }
+  free(steps->list.items);
+}
+
+bool dry_step_runs(const struct command_line *step, const char *program) {
+  return !strcmp(basename(step->words.items[0]), program);
+}
+
 void dry_run_export(const char *text) {
   for (char *step; (step = next_step(&text)); free(step)) {
     size_t length = assigned_name(step);

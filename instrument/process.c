@@ -12,11 +12,18 @@
 #include "common/file.h"
 #include "common/must.h"
 
-static volatile sig_atomic_t child, interruption;
+static volatile sig_atomic_t children[PROCESS_MAX_RUNNING], interruption;
 
 static void pass_on(int number) {
   interruption = number;
-  if (child > 0) kill(child, number);
+  for (size_t i = 0; i < LENGTH(children); i++)
+    if (children[i] > 0) kill(children[i], number);
+}
+
+static void replace_child(pid_t old, pid_t new) {
+  size_t i = 0;
+  while (i < LENGTH(children) && children[i] != old) i++;
+  if (i < LENGTH(children)) children[i] = new;
 }
 
 static void catch_interruptions(void) {
@@ -47,29 +54,45 @@ static void read_back(int file, struct buffer *contents) {
   close(file);
 }
 
-struct outcome process_run(struct process process) {
-  struct outcome outcome = {0};
+struct running process_start(struct process process) {
   catch_interruptions();
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   if (process.input) posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, process.input, O_RDONLY, 0);
-  int output = process.captures ? capture(&actions, STDOUT_FILENO) : -1;
-  int errors = process.captures ? capture(&actions, STDERR_FILENO) : -1;
+  struct running running = {0};
+  running.output = process.captures ? capture(&actions, STDOUT_FILENO) : -1;
+  running.errors = process.captures ? capture(&actions, STDERR_FILENO) : -1;
   pid_t pid = 0;
   int reason = interruption ? 0
                             : posix_spawnp(&pid, process.command[0], &actions, NULL, process.command,
                                            process.environment ? process.environment : environ);
-  child = pid;
-  outcome.has_started = !reason && pid;
-  if (interruption && outcome.has_started) kill(pid, interruption); /* it came as the child started */
-  if (reason) outcome.status = W_EXITCODE(status_of_failure_to_start(process.command[0], reason), 0);
-  if (!reason && pid && waitpid(pid, &outcome.status, 0) < 0) outcome.status = W_EXITCODE(1, 0);
-  child = 0;
-  if (interruption) outcome.status = W_EXITCODE(0, interruption);
   posix_spawn_file_actions_destroy(&actions);
-  read_back(output, &outcome.output);
-  read_back(errors, &outcome.errors);
+  if (reason) running.status = W_EXITCODE(status_of_failure_to_start(process.command[0], reason), 0);
+  if (reason || !pid) return running;
+  replace_child(0, running.pid = pid);
+  if (interruption) kill(pid, interruption); /* it came as the child started */
+  return running;
+}
+
+struct outcome process_finish(struct running *running) {
+  struct outcome outcome = {.status = running->status, .has_started = running->pid};
+  if (running->pid && waitpid(running->pid, &outcome.status, 0) < 0) outcome.status = W_EXITCODE(1, 0);
+  replace_child(running->pid, 0);
+  if (interruption) outcome.status = W_EXITCODE(0, interruption);
+  read_back(running->output, &outcome.output);
+  read_back(running->errors, &outcome.errors);
   return outcome;
+}
+
+void process_cancel(struct running *running) {
+  if (running->pid) kill(running->pid, SIGKILL);
+  struct outcome outcome = process_finish(running);
+  outcome_free(&outcome);
+}
+
+struct outcome process_run(struct process process) {
+  struct running running = process_start(process);
+  return process_finish(&running);
 }
 
 bool outcome_is_good(const struct outcome *outcome) {

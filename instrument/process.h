@@ -1,7 +1,11 @@
 /* Running the compiler and its stages. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "common/buffer.h"
+
+enum { PROCESS_MAX_RUNNING = 8 };
 
 struct outcome {
   int status; /* as from waitpid */
@@ -16,8 +20,19 @@ struct process {
   bool captures;            /* else it writes where we do */
 };
 
-/* Signals that would end us go to the child, and the outcome is then that signal. */
+struct running {
+  pid_t pid;          /* 0 if it did not start */
+  int status;         /* in that case */
+  int output, errors; /* files, or -1 */
+};
+
+/* Signals that would end us go to the children, and the outcome is then that signal. */
 struct outcome process_run(struct process process);
+
+/* The same in two halves, so that several can run at once. Each must be finished or cancelled. */
+struct running process_start(struct process process);
+struct outcome process_finish(struct running *running);
+void process_cancel(struct running *running);
 
 bool outcome_is_good(const struct outcome *outcome);
 bool outcome_is_interrupted(const struct outcome *outcome);

@@ -9,8 +9,12 @@ struct cursor {
   uint32_t inline_asm, asm_count;
 };
 
+bool span_equals(struct span a, struct span b) {
+  return a.length == b.length && (!a.length || !memcmp(a.at, b.at, a.length));
+}
+
 bool span_is(struct span span, const char *text) {
-  return span.length == strlen(text) && (!span.length || !memcmp(span.at, text, span.length));
+  return span_equals(span, (struct span){text, strlen(text)});
 }
 
 bool span_holds(struct span span, const char *text) {
@@ -23,6 +27,18 @@ bool ptx_is(const struct ptx_statement *statement, const char *name) {
   size_t length = strlen(name);
   return opcode.length >= length && !memcmp(opcode.at, name, length) &&
          (opcode.length == length || opcode.at[length] == '.');
+}
+
+bool ptx_has_instruction(const struct ptx_function *function, const char *name) {
+  for (size_t i = 0; i < function->count; i++)
+    if (ptx_is(&function->statements[i], name)) return true;
+  return false;
+}
+
+struct span ptx_head_value(const struct ptx_function *function, const char *directive) {
+  struct span rest = function->head;
+  while (rest.length && !span_is(ptx_next_word(&rest), directive)) continue;
+  return ptx_next_word(&rest);
 }
 
 static struct span between(const char *begin, const char *end) {

@@ -51,10 +51,15 @@ bool ptx_read(const char *text, size_t size, struct ptx *ptx, struct error *erro
 void ptx_free(struct ptx *ptx);
 
 bool span_is(struct span span, const char *text);
+bool span_equals(struct span a, struct span b);
 bool span_holds(struct span span, const char *text);
 
 /* Whether the opcode is `name`, with or without suffixes. */
 bool ptx_is(const struct ptx_statement *statement, const char *name);
+bool ptx_has_instruction(const struct ptx_function *function, const char *name);
+
+/* The word after a directive like ".maxnreg" in the function's head, or nothing. */
+struct span ptx_head_value(const struct ptx_function *function, const char *directive);
 
 /* Takes the next operand, or the next name or number, off the front of `rest`. They are empty at the end. */
 struct span ptx_next_operand(struct span *rest);

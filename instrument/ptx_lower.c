@@ -23,15 +23,21 @@ static int compare_meanings(const void *left, const void *right) {
   return (a->bit > b->bit) - (a->bit < b->bit);
 }
 
-bool lowering_plan(const struct ptx *ptx, uint32_t probe_count, bool eager, struct lowering *lowering,
-                   struct error *error) {
-  *lowering = (struct lowering){.ptx = ptx, .eager = eager, .has_hidden_flow = has_hidden_flow(ptx)};
+static enum flush_style style_of(const struct lowering *lowering, const struct ptx_function *function) {
+  return lowering->styles ? lowering->styles[function - lowering->ptx->functions.items] : FLUSH_FAST;
+}
+
+static bool plan_functions(struct lowering *lowering, struct error *error) {
+  const struct ptx *ptx = lowering->ptx;
+  lowering->has_hidden_flow = has_hidden_flow(ptx);
   lowering->plans = must_calloc(ptx->functions.count + 1, sizeof *lowering->plans);
   for (size_t i = 0; i < ptx->functions.count; i++) {
     struct plan *plan = &lowering->plans[i];
-    if (!plan_function(&ptx->functions.items[i], probe_count, eager || lowering->has_hidden_flow, plan))
-      return failure(error, "the probes in the PTX of %.*s are not understood",
-                     SPAN(ptx->functions.items[i].name));
+    const struct ptx_function *function = &ptx->functions.items[i];
+    bool in_place =
+        lowering->eager || lowering->has_hidden_flow || style_of(lowering, function) == FLUSH_BY_CALL;
+    if (!plan_function(function, lowering->probe_count, in_place, plan))
+      return failure(error, "the probes in the PTX of %.*s are not understood", SPAN(function->name));
     for (size_t j = 0; j < plan->meanings.count; j++) {
       struct meaning meaning = plan->meanings.items[j];
       LIST_ADD(&lowering->meanings, (struct meaning){lowering->word_count * 32 + meaning.bit, meaning.probe});
@@ -43,6 +49,19 @@ bool lowering_plan(const struct ptx *ptx, uint32_t probe_count, bool eager, stru
   if (lowering->meanings.count)
     qsort(lowering->meanings.items, lowering->meanings.count, sizeof(struct meaning), compare_meanings);
   return true;
+}
+
+bool lowering_plan(const struct ptx *ptx, uint32_t probe_count, bool eager, struct lowering *lowering,
+                   struct error *error) {
+  *lowering = (struct lowering){ptx, probe_count, .eager = eager};
+  return plan_functions(lowering, error);
+}
+
+bool lowering_restyle(struct lowering *lowering, const enum flush_style *styles, struct error *error) {
+  struct lowering fresh = {lowering->ptx, lowering->probe_count, styles, .eager = lowering->eager};
+  lowering_free(lowering);
+  *lowering = fresh;
+  return plan_functions(lowering, error);
 }
 
 void lowering_free(struct lowering *lowering) {
@@ -86,12 +105,47 @@ static void remove_variable(struct splices *splices, const struct ptx *ptx) {
   if (line) splice_at(splices, line, (size_t)(name - line) + strlen(PROBE_VARIABLE "[];"));
 }
 
-/* Every return goes through one flush. Where inline PTX may end the thread, so may any call. */
-static void add_flushes(struct splices *splices, const struct lowering *lowering,
-                        const struct ptx_function *function, const struct flush *flush) {
+/* The stores of the result that stand just before a return. */
+static struct span result_stores(const struct ptx_function *function, const struct ptx_statement *ret) {
+  const struct ptx_statement *first = ret;
+  while (first > function->statements && !first[-1].inline_asm &&
+         (span_is(first[-1].opcode, ".loc") || ptx_is(first - 1, "st.param")) &&
+         first[-1].scope == first[-1].whole.at)
+    first--;
+  return (struct span){first->whole.at, (size_t)(ret->whole.at - first->whole.at)};
+}
+
+/* Returns the set of the functions that the flush calls. The result is stored again, so that it need not live
+ * across them. */
+static uint32_t add_flush_by_call(struct splices *splices, const struct ptx_function *function,
+                                  const struct ptx_statement *statement, const struct flush *flush) {
+  struct buffer *out = splice_at(splices, statement->scope, 0);
+  if (ptx_is(statement, "ret")) {
+    struct span stores = result_stores(function, statement);
+    uint32_t set = flush_add_calls(out, flush, stores);
+    buffer_add(out, stores.at, stores.length);
+    return set;
+  }
+  const char *end = statement->whole.at + statement->whole.length;
+  uint32_t set =
+      flush_add_calls(out, flush, (struct span){statement->scope, (size_t)(end - statement->scope)});
+  flush_add_clearing(splice_at(splices, end, 0), flush);
+  return set;
+}
+
+/* Returns go through one flush, unless that is by call. Where inline PTX may end the thread, so may any call.
+ */
+static uint32_t add_flushes(struct splices *splices, const struct lowering *lowering,
+                            const struct ptx_function *function, const struct flush *flush) {
+  uint32_t called = 0;
   for (size_t i = 0; i < function->count; i++) {
     const struct ptx_statement *statement = &function->statements[i];
-    if (ptx_is(statement, "ret"))
+    bool leaves =
+        ptx_is(statement, "call") || (ptx_is(statement, "ret") && statement->scope == statement->whole.at);
+    if (style_of(lowering, function) == FLUSH_BY_CALL && leaves && !statement->inline_asm &&
+        !statement->guard.length)
+      called |= add_flush_by_call(splices, function, statement, flush);
+    else if (ptx_is(statement, "ret"))
       buffer_printf(splice_at(splices, statement->whole.at, statement->whole.length),
                     "%.*s bra " FLUSH_LABEL ";", (int)statement->guard.length, statement->whole.at);
     else if (ptx_is(statement, "exit") && statement->inline_asm)
@@ -103,17 +157,27 @@ static void add_flushes(struct splices *splices, const struct lowering *lowering
   buffer_add_text(out, FLUSH_LABEL ":\n");
   flush_add(out, flush);
   buffer_add_text(out, "ret;\n");
+  return called;
 }
 
-static void add_probes(struct splices *splices, const struct lowering *lowering,
-                       const struct ptx_function *function, const struct plan *plan,
-                       const struct flush *flush) {
+static uint32_t add_probes(struct splices *splices, const struct lowering *lowering,
+                           const struct ptx_function *function, const struct plan *plan,
+                           const struct flush *flush) {
   flush_add_registers(splice_at(splices, function->head.at + function->head.length + 1, 0), flush);
   const struct ptx_statement *first = function->statements;
   while (first->kind == PTX_DIRECTIVE) first++;
   flush_add_start(splice_at(splices, first->scope, 0), flush);
   steps_add(splices, function, plan, flush, lowering->eager);
-  if (!lowering->eager && plan->steps.count) add_flushes(splices, lowering, function, flush);
+  return !lowering->eager && plan->steps.count ? add_flushes(splices, lowering, function, flush) : 0;
+}
+
+static void add_cap(struct splices *splices, const struct ptx_function *function, struct cap cap) {
+  struct span own = ptx_head_value(function, ".maxnreg");
+  if (own.length && !cap.is_local)
+    buffer_printf(splice_at(splices, own.at, own.length), "%u", cap.registers);
+  else
+    buffer_printf(splice_at(splices, function->head.at + function->head.length, 0), ".%smaxnreg %u\n",
+                  cap.is_local ? "local_" : "", cap.registers);
 }
 
 static void declare_notes(struct buffer *out, uint64_t id, const struct buffer *notes) {
@@ -125,7 +189,7 @@ static void declare_notes(struct buffer *out, uint64_t id, const struct buffer *
 }
 
 void lowering_write(const struct lowering *lowering, uint64_t id, const struct buffer *notes,
-                    struct buffer *out) {
+                    const struct cap *caps, struct buffer *out) {
   const struct ptx *ptx = lowering->ptx;
   struct splices splices = {0};
   char *unit = must_printf(CUCOV_UNIT_PREFIX "%016" PRIx64, id);
@@ -136,15 +200,20 @@ void lowering_write(const struct lowering *lowering, uint64_t id, const struct b
   if (notes) declare_notes(declarations, id, notes);
   remove_variable(&splices, ptx);
   struct flush flush = {.unit = unit, .target = ptx->target};
+  uint32_t called = 0;
   for (size_t i = 0; i < ptx->functions.count; i++) {
+    const struct ptx_function *function = &ptx->functions.items[i];
     const struct plan *plan = &lowering->plans[i];
     flush.word_count = plan->word_count;
-    flush.is_kernel = ptx->functions.items[i].is_kernel;
-    flush.loads_link_early = plan->is_brief;
-    if (plan->word_count) add_probes(&splices, lowering, &ptx->functions.items[i], plan, &flush);
-    remove_traces(&splices, &ptx->functions.items[i], plan);
+    flush.is_kernel = function->is_kernel;
+    flush.is_lean = style_of(lowering, function) != FLUSH_FAST;
+    flush.loads_link_early = plan->is_brief && !flush.is_lean;
+    if (caps && caps[i].registers) add_cap(&splices, function, caps[i]);
+    if (plan->word_count) called |= add_probes(&splices, lowering, function, plan, &flush);
+    remove_traces(&splices, function, plan);
     flush.first_word += plan->word_count;
   }
+  flush_add_functions(splice_at(&splices, ptx->declarations, 0), &flush, called);
   splices_apply(&splices, ptx->text, ptx->size, out);
   free(unit);
 }

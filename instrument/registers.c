@@ -5,7 +5,10 @@
 #include "common/reader.h"
 
 /* A quarter of a multiprocessor has 512 registers for each lane, and hands them out in eights. */
-enum { REGISTER_FILE = 512, GRANULE = 8, REGISTERS_AT_LEAST = 32, REGISTERS_AT_MOST = 255 };
+enum { REGISTER_FILE = 512, GRANULE = 8, REGISTERS_AT_MOST = 255 };
+
+/* ptxas takes no lower limit. */
+enum { LOWEST_LIMIT = 24 };
 
 /* attribute = format (u8), kind (u8), value or size (u16), and with ATTRIBUTE_HAS_SIZE that many bytes */
 enum { ATTRIBUTE_HAS_SIZE = 4, ATTRIBUTE_REGISTER_COUNT = 0x2F };
@@ -27,18 +30,20 @@ unsigned registers_of(const struct elf *cubin, struct span function) {
   return 0;
 }
 
-unsigned registers_free(unsigned arch) {
+/* With this many, as many threads fit as the GPU can hold at all. */
+static unsigned registers_free(unsigned arch) {
   if (arch == 75) return 64;
-  return arch == 86 || arch == 87 || arch == 89 || arch == 120 || arch == 121 ? 40 : REGISTERS_AT_LEAST;
+  return arch == 86 || arch == 87 || arch == 89 || arch == 120 || arch == 121 ? 40 : REGISTERS_ALWAYS_FREE;
 }
 
 unsigned registers_allowed_in_callee(unsigned plain) {
-  return plain < REGISTERS_AT_LEAST ? REGISTERS_AT_LEAST : (plain + GRANULE - 1) / GRANULE * GRANULE;
+  return plain < LOWEST_LIMIT ? LOWEST_LIMIT : plain;
 }
 
 unsigned registers_allowed_in_kernel(unsigned plain, unsigned arch) {
   if (plain <= registers_free(arch)) return registers_free(arch);
   if (plain >= REGISTERS_AT_MOST) return REGISTERS_AT_MOST;
-  unsigned allowed = REGISTER_FILE / (REGISTER_FILE / registers_allowed_in_callee(plain)) / GRANULE * GRANULE;
+  unsigned taken = (plain + GRANULE - 1) / GRANULE * GRANULE;
+  unsigned allowed = REGISTER_FILE / (REGISTER_FILE / taken) / GRANULE * GRANULE;
   return allowed < REGISTERS_AT_MOST ? allowed : REGISTERS_AT_MOST;
 }

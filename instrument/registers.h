@@ -4,16 +4,13 @@
 #include "common/elf_reader.h"
 #include "instrument/ptx.h"
 
-/* A block of 1,024 threads leaves each this many. */
-enum { REGISTERS_FOR_LARGEST_BLOCK = 64 };
+/* These cost no occupancy on any GPU. */
+enum { REGISTERS_ALWAYS_FREE = 32 };
 
 /* 0 if the cubin does not say. */
 unsigned registers_of(const struct elf *cubin, struct span function);
 
-/* With this many, as many threads fit as a GPU of that architecture, like 90, can hold at all. */
-unsigned registers_free(unsigned arch);
-
-/* The most with which as many warps fit on a multiprocessor as with `plain`. */
+/* The most with which as many warps fit on a multiprocessor of an architecture, like 90, as with `plain`. */
 unsigned registers_allowed_in_kernel(unsigned plain, unsigned arch);
 
 /* The most that no caller's limit can tell from `plain`. */

@@ -60,6 +60,10 @@ bool stages_ran(const struct dry_run *run) {
   return ran;
 }
 
+char *stage_real_ptxas(void) {
+  return getenv(find_stage("ptxas")->variable);
+}
+
 bool stage_is_wanted(const char *program) {
   const struct stage *stage = find_stage(program);
   return stage && workspace_exists() && getenv(stage->variable);

@@ -46,7 +46,10 @@ static bool was_folded(const struct collection *c, const struct scanned_site *sc
 /* One site for each bit that stands for the probe. */
 static void add_device_site(struct collection *c, const struct scanned_site *scanned) {
   const struct scanned_function *function = &c->unit->scan.functions.items[scanned->function];
-  if (function->only_if_generated && !has_code(c, function->entry_probe)) return;
+  const struct scan_options *options = &c->unit->options;
+  bool lost_its_code =
+      scanned->function < options->function_cause_count && options->function_causes[scanned->function];
+  if (function->only_if_generated && !has_code(c, function->entry_probe) && !lost_its_code) return;
   struct site site = scanned->site;
   uint32_t probe = site.probe;
   if (!has_code(c, probe)) {

@@ -9,6 +9,7 @@
 #define HOST_OPTIMISED_VARIABLE "CUCOV_STAGE_HOST_OPTIMISED"
 #define HOST_SANITISED_VARIABLE "CUCOV_STAGE_HOST_SANITISED"
 #define TOOLKIT_HEADERS_VARIABLE "CUCOV_STAGE_TOOLKIT_HEADERS"
+#define STEPS_FILE "steps"
 
 /* The safety net. The first holds a line number, a space, a file's name and a NUL for each rejected line. */
 #define BAD_LINES_FILE "bad_lines"

@@ -102,6 +102,35 @@ static int build(struct wrapper *wrapper, struct command_line *probed, const str
   return outcome.status;
 }
 
+/* Without --time, since nvcc would add rows for the steps that it only lists. */
+static struct command_line dry_run_of(const struct command_line *nvcc) {
+  struct command_line dry = {0};
+  command_add(&dry, nvcc->words.items[0]);
+  command_add(&dry, "--dryrun");
+  for (size_t i = 1; i < nvcc->words.count; i++) {
+    const char *word = nvcc->words.items[i], *option = word + (strncmp(word, "--", 2) == 0);
+    if (!strcmp(option, "-time"))
+      i++;
+    else if (strncmp(option, "-time=", strlen("-time=")) != 0)
+      command_add(&dry, nvcc->words.items[i]);
+  }
+  return dry;
+}
+
+/* Without link-time optimisation nvcc takes other steps. */
+static void keep_steps(const struct wrapper *wrapper, const struct command_line *probed, const char *steps,
+                       bool are_stale) {
+  struct command_line dry = dry_run_of(probed);
+  struct outcome fresh = {0};
+  if (are_stale) {
+    fresh = process_run((struct process){dry.words.items, NULL, wrapper->input, true});
+    steps = buffer_text(&fresh.errors);
+  }
+  workspace_append(STEPS_FILE, steps, strlen(steps));
+  outcome_free(&fresh);
+  command_free(&dry);
+}
+
 static int build_with_stages(struct wrapper *wrapper, const char *steps) {
   struct dry_run run = dry_run_read(steps);
   if (!run.compiles_cuda) return run_plain(wrapper);
@@ -121,6 +150,7 @@ static int build_with_stages(struct wrapper *wrapper, const char *steps) {
     complain("warning: link-time optimisation of device code is off, since probes cannot survive it");
     lto_turn_off(&probed, run.is_relocatable, &wrapper->owned);
   }
+  keep_steps(wrapper, &probed, steps, run.uses_lto);
   command_add(&probed, "--dont-use-profile");
   command_add(&probed, "-ldir");
   command_add(&probed, libdevice);
@@ -136,21 +166,6 @@ static void keep_input(struct wrapper *wrapper) {
   workspace_append("input", source.data, source.size);
   wrapper->input = workspace_path("input");
   buffer_free(&source);
-}
-
-/* Without --time, since nvcc would add rows for the steps that it only lists. */
-static struct command_line dry_run_of(const struct command_line *nvcc) {
-  struct command_line dry = {0};
-  command_add(&dry, nvcc->words.items[0]);
-  command_add(&dry, "--dryrun");
-  for (size_t i = 1; i < nvcc->words.count; i++) {
-    const char *word = nvcc->words.items[i], *option = word + (strncmp(word, "--", 2) == 0);
-    if (!strcmp(option, "-time"))
-      i++;
-    else if (strncmp(option, "-time=", strlen("-time=")) != 0)
-      command_add(&dry, nvcc->words.items[i]);
-  }
-  return dry;
 }
 
 /* Returns a wait status. A command that nvcc refuses runs plain, to be refused in nvcc's own words. */

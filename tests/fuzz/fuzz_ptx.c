@@ -1,31 +1,48 @@
 /* Any text can be read as PTX and lowered, and every probe that has a bit is one of the unit's. */
 #include "instrument/ptx_lower.h"
+#include "instrument/stack_rules.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { PROBE_COUNT = 1000 };
 
-static void lower(const struct ptx *ptx, bool eager) {
+static void lower(const struct ptx *ptx, bool eager, enum flush_style style) {
+  enum flush_style *styles = must_calloc(ptx->functions.count + 1, sizeof *styles);
+  for (size_t i = 0; i < ptx->functions.count; i++) styles[i] = style;
   struct lowering lowering;
   struct error error;
-  if (lowering_plan(ptx, PROBE_COUNT, eager, &lowering, &error)) {
+  if (lowering_plan(ptx, PROBE_COUNT, eager, &lowering, &error) &&
+      lowering_restyle(&lowering, styles, &error)) {
     for (size_t i = 0; i < lowering.meanings.count; i++) {
       REQUIRE(lowering.meanings.items[i].probe < PROBE_COUNT);
       REQUIRE(lowering.meanings.items[i].bit < lowering.word_count * 32);
     }
     struct buffer out = {0};
-    lowering_write(&lowering, 1, NULL, &out);
+    lowering_write(&lowering, 1, NULL, NULL, &out);
     lowering_write_bare(&lowering, &out);
     REQUIRE(!out.failed);
     buffer_free(&out);
   }
   lowering_free(&lowering);
+  free(styles);
+}
+
+static void follow_calls(const struct ptx *ptx) {
+  struct graph graph;
+  graph_read(ptx, &graph);
+  enum stack_rule *rules = stack_rules_find(&graph, true);
+  stack_rules_tighten(&graph, &(struct usage){0}, rules);
+  free(rules);
+  graph_free(&graph);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   char *text = copy_as_text(data, size);
   struct ptx ptx = {0};
   struct error error;
-  if (ptx_read(text, size, &ptx, &error)) lower(&ptx, size % 4 == 0);
+  if (ptx_read(text, size, &ptx, &error)) {
+    lower(&ptx, size % 4 == 0, size % 3);
+    follow_calls(&ptx);
+  }
   ptx_free(&ptx);
   free(text);
   return 0;

@@ -1,34 +1,9 @@
 """A launch that is legal in the plain build stays legal, and each has its own bits."""
 
 import re
-from pathlib import Path
 
 import pytest
-
-PROGRAMS = Path(__file__).parent / "programs"
-# The most registers with which 16, 12, 10, 9, 8 ... warps fit in a quarter of a multiprocessor.
-STEPS = [32, 40, 48, 56, 64, 72, 80, 96, 128, 168, 255]
-
-
-def build_both(work, *arguments):
-    """Returns the messages of the plain and the probed build."""
-    arguments = [PROGRAMS / each if each.endswith(".cu") else each for each in arguments]
-    plain = work.run("nvcc", "-Xptxas=-v", *arguments, "-o", "plain")
-    probed = work.cucov("--explain", f"--root={PROGRAMS}", "nvcc", "-Xptxas=-v", *arguments, "-o", "probed")
-    assert "cucov:" not in probed.stderr, probed.stderr
-    return plain.stderr, probed.stderr
-
-
-def steps_of(messages):
-    found = re.findall(r"entry function '(\S+)'.*?Used (\d+) registers", messages, re.DOTALL)
-    return {name: next(step for step in STEPS if int(count) <= step) for name, count in found}
-
-
-def test_no_kernel_crosses_a_step_of_occupancy(work):
-    plain, probed = map(steps_of, build_both(work, "-arch=sm_90", "-cubin", "limits.cu"))
-    assert len(plain) == 5
-    assert 64 in plain.values()
-    assert {name: step for name, step in probed.items() if step > plain[name]} == {}
+from lowering_tools import PROGRAMS, build_both
 
 
 def test_a_callee_stays_within_the_bounds_of_a_caller_in_another_unit(work):
@@ -43,8 +18,9 @@ def test_wgmma_is_not_serialised(work):
 
 
 @pytest.mark.gpu
-def test_the_largest_block_and_the_fullest_grid_of_the_plain_build_still_launch(work):
-    build_both(work, "-arch=native", "limits.cu")
+@pytest.mark.parametrize("arch", ["native", "compute_75"])
+def test_the_largest_block_and_the_fullest_grid_of_the_plain_build_still_launch(work, arch):
+    build_both(work, f"-arch={arch}", "limits.cu")
     plain = work.run("./plain").stdout
     assert plain.count("errors 0") == 5
     assert (

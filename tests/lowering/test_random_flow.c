@@ -152,7 +152,7 @@ static unsigned check_program(uint32_t seed) {
   struct error error;
   assert_true(ptx_read(text.data, text.size, &ptx, &error));
   assert_true(lowering_plan(&ptx, MACHINE_WORDS * 32, false, &lowering, &error));
-  lowering_write(&lowering, 1, NULL, &lowered_text);
+  lowering_write(&lowering, 1, NULL, NULL, &lowered_text);
   assert_null(strstr(lowered_text.data, PROBE_VARIABLE));
   assert_true(ptx_read(lowered_text.data, lowered_text.size, &lowered, &error));
   unsigned compared = compare_threads(seed, &lowering, &lowered);
