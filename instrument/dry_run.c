@@ -51,7 +51,6 @@ struct dry_run dry_run_read(const char *text) {
     if (runs(step, "cicc")) {
       run.compiles_cuda = true;
       run.uses_lto |= strstr(step, " -olto ") || strstr(step, " -lto ");
-      run.is_relocatable |= strstr(step, " --device-c ") != NULL;
     } else if (!runs(step, "cudafe++") && strstr(step, ".cudafe1.cpp")) {
       read_host_flags(step, &run);
     }
@@ -76,7 +75,8 @@ struct dry_steps dry_run_split(const char *text) {
   struct dry_steps steps = {0};
   for (char *step; (step = next_step(&text)); free(step)) {
     struct command_line command = {0};
-    for (const char *at = step; *(at += strspn(at, " ")) && *at != '>';) command_add(&command, next_word(&at));
+    for (const char *at = step; *(at += strspn(at, " ")) && *at != '>';)
+      command_add(&command, next_word(&at));
     if (command.words.count) LIST_ADD(&steps.list, command);
   }
   return steps;

@@ -37,6 +37,8 @@ MODES = {
     "stripped": ["-O2 -Xcompiler -ffunction-sections,-fdata-sections -Xlinker --gc-sections,-s a.cu"],
     "two-steps": ["-cuda a.cu -o a.ii", "a.ii"],
 }
+LTO_CAUSE = "its device code is optimised at link time; build without -dlto and lto_NN to measure it"
+LEFT_TO_THE_LINKER = dict.fromkeys(ON_HOST, LTO_CAUSE)
 LTO_MODES = {
     "one-command": ["-dlto -rdc=true -arch=sm_75 sign.cu main.cu"],
     "whole-program": ["-dlto -arch=sm_75 a.cu"],
@@ -74,20 +76,38 @@ def test_each_mode_builds_a_program_that_reports(work, mode):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("mode", MODES | LTO_MODES)
+@pytest.mark.parametrize("mode", MODES)
 def test_each_mode_is_exact_on_the_device(work, mode):
     write_sources(work)
-    commands = (MODES | LTO_MODES)[mode]
-    arch = native_arch(work)
+    commands = MODES[mode]
     for command in commands:
-        if mode in LTO_MODES:
-            command = command.replace("75", arch)
-        elif "compute_" not in command:
+        if "compute_" not in command:
             command += " -arch=native"
         work.cucov("--root=.", "nvcc", *command.split())
     work.collect("./a.out", timeout=60)
     assert states(work, "device", path_of_sign(commands)) == ON_DEVICE
     assert states(work, "host", path_of_sign(commands)) == ON_HOST
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("mode", LTO_MODES)
+def test_with_link_time_optimisation_the_program_runs_and_its_host_is_measured(work, mode):
+    write_sources(work)
+    for command in LTO_MODES[mode]:
+        work.cucov("--root=.", "nvcc", *command.replace("75", native_arch(work)).split())
+    work.collect("./a.out", timeout=60)
+    assert states(work, "device", path_of_sign(LTO_MODES[mode])) == LEFT_TO_THE_LINKER
+    assert states(work, "host", path_of_sign(LTO_MODES[mode])) == ON_HOST
+
+
+def test_the_linker_gets_the_plain_builds_code_to_optimise(work):
+    work.write("a.cu", PROGRAM)
+    code = []
+    for cucov in [], ["cucov", "--root=."]:
+        work.run(*cucov, "nvcc", "-dc", "-dlto", "--keep", "a.cu")
+        code.append((work.path / "a.ltoir").read_bytes())
+        (work.path / "a.ltoir").unlink()
+    assert code[0] == code[1]
 
 
 @pytest.mark.parametrize(
@@ -100,12 +120,13 @@ def test_each_mode_is_exact_on_the_device(work, mode):
         ("", {"NVCC_APPEND_FLAGS": "-dlto"}),
     ],
 )
-def test_link_time_optimisation_is_turned_off_with_a_warning(work, flags, env):
-    work.write("lto_80/a.cu", SIGN)
+def test_link_time_optimisation_leaves_device_code_unmeasured_with_a_warning(work, flags, env):
+    work.write("a.cu", SIGN)
     work.write("options", '-arch=compute_80\r\n"-code=lto_80"\r\n')
-    done = work.cucov("--root=.", "nvcc", "-dc", *flags.split(), "lto_80/a.cu", "-o", "lto_80/a.o", env=env)
-    assert re.fullmatch("cucov: warning: link-time optimisation .*\n", done.stderr)
-    assert_probed(work, "lto_80/a.o", "lto_80/a.cu")
+    done = work.cucov("--root=.", "nvcc", "-dc", *flags.split(), "a.cu", env=env)
+    assert done.stderr == f"cucov: warning: a.cu is unmeasured: {LTO_CAUSE}\n"
+    work.cucov("add", "a.o")
+    assert (states(work, "device"), states(work, "host")) == (LEFT_TO_THE_LINKER, NOT_RUN)
 
 
 @pytest.mark.parametrize("kind", ["ptx", "cubin", "fatbin"])
