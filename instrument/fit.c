@@ -29,6 +29,17 @@ static bool have_same_opcodes(const struct ptx_function *a, const struct ptx_fun
   return a->count == b->count;
 }
 
+/* A kernel's registers include those of its callees, and may include those of any function whose address is
+ * taken. */
+static void pass_changes_to_kernels(struct fit *fit) {
+  graph_mark_callers(&fit->graph, fit->has_changed);
+  bool reaches_all = false;
+  for (size_t i = 0; i < function_count(fit); i++)
+    reaches_all |= fit->has_changed[i] && fit->graph.nodes.items[i].is_address_taken;
+  for (size_t i = 0; i < function_count(fit); i++)
+    fit->has_changed[i] |= reaches_all && function_at(fit, i)->is_kernel;
+}
+
 /* Raised loop limits can change a function that has no probes. False if none has changed. */
 static bool find_changes(struct fit *fit) {
   const struct ptx *plain = &fit->baseline->ptx;
@@ -38,7 +49,7 @@ static bool find_changes(struct fit *fit) {
     any |= fit->has_changed[i] = has_probes(fit, i) || twin >= plain->functions.count ||
                                  !have_same_opcodes(function_at(fit, i), &plain->functions.items[twin]);
   }
-  if (!fit->targets->is_relocatable) graph_mark_callers(&fit->graph, fit->has_changed);
+  if (!fit->targets->is_relocatable) pass_changes_to_kernels(fit);
   return any;
 }
 
@@ -89,6 +100,14 @@ struct findings {
   bool has_failed;
 };
 
+/* A kernel's cap changes its copies even of functions that have no probes. */
+static size_t blame_for_frame(const struct fit *fit, size_t function, const struct frame *frame) {
+  size_t kernel = graph_find(&fit->graph, frame->kernel);
+  bool is_kernels = !has_probes(fit, function) && !fit->targets->is_relocatable &&
+                    kernel < function_count(fit) && fit->is_capped[kernel];
+  return is_kernels ? kernel : function;
+}
+
 static void read_trial(struct fit *fit, size_t target, const struct usage *usage, struct findings *findings) {
   findings->has_failed |= usage->has_failed;
   if (usage->has_failed) return;
@@ -97,8 +116,13 @@ static void read_trial(struct fit *fit, size_t target, const struct usage *usage
     const struct ptx_function *function = function_at(fit, i);
     findings->has_more_registers[i] |= needs_cap(fit, i) && usage_registers(usage, function->name) >
                                                                 caps_allowed(&fit->caps, function, target);
-    findings->has_larger_frame[i] |=
-        stack_rule_binds(fit->rules[i]) && usage_frame_grew(usage, &fit->caps.plain[target], function->name);
+  }
+  for (size_t i = 0; i < usage->frames.count; i++) {
+    const struct frame *frame = &usage->frames.items[i];
+    size_t function = graph_find(&fit->graph, frame->function);
+    if (function < function_count(fit) && stack_rule_binds(fit->rules[function]) &&
+        frame->bytes > usage_frame_like(&fit->caps.plain[target], frame))
+      findings->has_larger_frame[blame_for_frame(fit, function, frame)] = true;
   }
 }
 
@@ -175,6 +199,7 @@ static bool try_leaner_style(struct fit *fit, size_t function) {
   enum flush_style leanest = fit->rules[function] == STACK_MAY_RECURSE ? FLUSH_BY_CALL : FLUSH_LEAN;
   if (!has_probes(fit, function) || fit->lowering->eager || fit->styles[function] >= leanest) return false;
   fit->styles[function]++;
+  fit->is_capped[function] = false; /* it may need none now */
   return true;
 }
 

@@ -27,7 +27,8 @@ static enum flush_style style_of(const struct lowering *lowering, const struct p
   return lowering->styles ? lowering->styles[function - lowering->ptx->functions.items] : FLUSH_FAST;
 }
 
-static bool plan_functions(struct lowering *lowering, struct error *error) {
+static bool plan_functions(struct lowering start, struct lowering *lowering, struct error *error) {
+  *lowering = start;
   const struct ptx *ptx = lowering->ptx;
   lowering->has_hidden_flow = has_hidden_flow(ptx);
   lowering->plans = must_calloc(ptx->functions.count + 1, sizeof *lowering->plans);
@@ -53,15 +54,15 @@ static bool plan_functions(struct lowering *lowering, struct error *error) {
 
 bool lowering_plan(const struct ptx *ptx, uint32_t probe_count, bool eager, struct lowering *lowering,
                    struct error *error) {
-  *lowering = (struct lowering){ptx, probe_count, .eager = eager};
-  return plan_functions(lowering, error);
+  return plan_functions((struct lowering){ptx, probe_count, .eager = eager}, lowering, error);
 }
 
 bool lowering_restyle(struct lowering *lowering, const enum flush_style *styles, struct error *error) {
-  struct lowering fresh = {lowering->ptx, lowering->probe_count, styles, .eager = lowering->eager};
-  lowering_free(lowering);
-  *lowering = fresh;
-  return plan_functions(lowering, error);
+  struct lowering old = *lowering;
+  bool planned = plan_functions((struct lowering){old.ptx, old.probe_count, styles, .eager = old.eager},
+                                lowering, error);
+  lowering_free(&old);
+  return planned;
 }
 
 void lowering_free(struct lowering *lowering) {

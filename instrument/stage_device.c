@@ -11,7 +11,7 @@
 #include "instrument/workspace.h"
 
 /* Each costs a run of cicc. After them the whole unit goes without probes. */
-enum { MAX_TRIES_TO_FIT = 4 };
+enum { MAX_TRIES_TO_FIT = 5 };
 
 struct build {
   const struct command_line *cicc;

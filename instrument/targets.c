@@ -30,10 +30,10 @@ static struct target *add_target(struct targets *targets, const char *name) {
   return &targets->list.items[targets->list.count - 1];
 }
 
-/* One GPU stands for each family, whose members get the same code: sm_86 for 87 to 89, sm_100 for 103, and
- * sm_120 for 110 and 121. PTX for a target with a suffix runs on its own family alone. */
+/* sm_87 to sm_89 get the registers of sm_86, and sm_121 those of sm_120. PTX for a target with a suffix does
+ * not run on later families. */
 static void add_driver_targets(struct targets *targets, const char *name) {
-  static const char *const families[] = {"60", "70", "75", "80", "86", "90", "100", "120"};
+  static const char *const families[] = {"60", "70", "75", "80", "86", "90", "100", "103", "110", "120"};
   char *suffix = NULL;
   unsigned long number = strtoul(name, &suffix, 10);
   add_target(targets, name)->is_for_driver = true;

@@ -121,8 +121,7 @@ unsigned usage_frame(const struct usage *usage, struct span function) {
   return largest;
 }
 
-/* That of the same kernel's copy, or else the smallest. */
-static unsigned frame_like(const struct usage *usage, const struct frame *wanted) {
+unsigned usage_frame_like(const struct usage *usage, const struct frame *wanted) {
   unsigned smallest = UINT_MAX;
   for (size_t i = 0; i < usage->frames.count; i++) {
     const struct frame *frame = &usage->frames.items[i];
@@ -131,12 +130,4 @@ static unsigned frame_like(const struct usage *usage, const struct frame *wanted
     if (frame->bytes < smallest) smallest = frame->bytes;
   }
   return smallest == UINT_MAX ? 0 : smallest;
-}
-
-bool usage_frame_grew(const struct usage *usage, const struct usage *plain, struct span function) {
-  for (size_t i = 0; i < usage->frames.count; i++) {
-    const struct frame *frame = &usage->frames.items[i];
-    if (span_equals(frame->function, function) && frame->bytes > frame_like(plain, frame)) return true;
-  }
-  return false;
 }

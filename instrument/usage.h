@@ -38,5 +38,5 @@ unsigned usage_registers(const struct usage *usage, struct span function);
 /* The largest of the function's frames. */
 unsigned usage_frame(const struct usage *usage, struct span function);
 
-/* Whether any copy of the function has a larger frame than in `plain`, where one that is absent has none. */
-bool usage_frame_grew(const struct usage *usage, const struct usage *plain, struct span function);
+/* The size of the same kernel's copy of that function, or else of its smallest, or else 0. */
+unsigned usage_frame_like(const struct usage *usage, const struct frame *wanted);

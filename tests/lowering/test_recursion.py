@@ -24,6 +24,7 @@ CHAINS = [
     (["run_descend", "descend", "leaf"], ["descend"]),
     (["run_all_linked", "all_linked"], ["all_linked"]),
 ]
+NAMES = {name for once, each in CHAINS for name in once + each}
 # What a unit cannot know to be part of a recursion may take this much more, once.
 ACROSS_UNITS = (["run", "there"], ["there", "back"])
 LAST_CALL = 64
@@ -59,11 +60,15 @@ __global__ void flat(int *p) { *p = step(*p); }
 
 def assert_frames_kept(plain, probed, names):
     plain, probed = frames_of(plain), frames_of(probed)
-    assert {name: probed[name] for name in names if probed.get(name, 0) > plain.get(name, 0)} == {}
+    grown = {name: size for name, size in probed.items() if size > plain.get(name, 0)}
+    assert {name: size for name, size in grown.items() if name.split("$")[0] in names} == {}
 
 
 def deepest(frames, chain, stack=STACK):
-    once, each = (sum(frames.get(name, 0) for name in names) for names in chain)
+    """With -rdc the recursion may be in a copy like walk$1, which the function of that name calls."""
+    copies = {name.split("$")[0]: size for name, size in frames.items() if "$" in name}
+    once = sum(frames.get(name, 0) + copies.get(name, 0) for name in chain[0])
+    each = sum((frames | copies).get(name, 0) for name in chain[1])
     return (stack - once) // each if each else 100_000
 
 
@@ -71,14 +76,21 @@ def deepest(frames, chain, stack=STACK):
 def test_no_frame_grows_on_any_gpu(work, mode):
     flags, settings = MODES[mode]
     plain, probed = build_both(work, "-arch=sm_90", "-c", *flags, "recursion.cu", settings=settings)
-    names = {name for once, each in CHAINS for name in once + each}
-    assert names - frames_of(plain).keys() <= {"all_linked"}
-    assert_frames_kept(plain, probed, names)
+    assert NAMES - frames_of(plain).keys() <= {"all_linked"}
+    assert_frames_kept(plain, probed, NAMES)
     options = [f"-arch={newest_gpu(work)}", *["-c"] * (mode == "relocatable")]
-    assert_frames_kept(*assemble_both(work, "recursion.ptx", *options), names)
+    assert_frames_kept(*assemble_both(work, "recursion.ptx", *options), NAMES)
     causes = causes_of(work, "probed")
     assert set(causes.values()) <= {None, CAUSE}
     assert causes["apart"] is causes["run_apart"] is None
+
+
+def test_ptx_for_every_gpu_keeps_its_frames_and_the_probes_of_its_kernels(work):
+    build_both(work, "-arch=compute_75", "-c", "recursion.cu")
+    for gpu in "sm_75", "sm_90", newest_gpu(work):
+        assert_frames_kept(*assemble_both(work, "recursion.ptx", f"-arch={gpu}"), NAMES)
+    causes = causes_of(work, "probed")
+    assert causes["set_up"] is causes["run_walk"] is causes["run_pointed"] is None
 
 
 def test_what_is_inlined_in_an_unmeasured_function_is_unmeasured_too(work):
@@ -136,6 +148,6 @@ def test_a_recursion_through_two_units_runs_and_is_measured_for_each_launch(work
     plain = work.run("./plain", depth).stdout
     assert work.run("./probed", depth).stdout == plain
     assert work.collect("./probed", depth).stdout == plain
-    query = "SELECT path, fib(*) FROM launch_branches GROUP BY launch_id, path ORDER BY launch_id, path"
+    query = "SELECT path, count(*) FROM launch_branches GROUP BY launch_id, path ORDER BY launch_id, path"
     assert work.sql(query) == [("back.cu", 20), ("there.cu", 5), ("there.cu", 2)]
     assert work.sql("SELECT kind, message FROM problems") == []

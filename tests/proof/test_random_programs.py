@@ -18,7 +18,7 @@ import hashlib
 import os
 import re
 from dataclasses import dataclass
-from itertools import cycle, pairwise
+from itertools import count, cycle, pairwise, takewhile
 from pathlib import Path
 
 import pytest
@@ -139,6 +139,18 @@ def compare(lines, found, expected, what):
             yield line.seed, f"{what}, {kind} at {number}: {got}, not {wanted}: {line.text.strip()}"
 
 
+def left_to_recursion(work, lines, run, found):
+    """In a program that recurses, functions whose frames would grow have no probes on the device."""
+    recursive = {line.seed for line in lines if "depth_left" in line.text}
+    query = """SELECT line FROM function_coverage JOIN runs USING (run_id)
+               WHERE name = ? AND side = 'device' AND cause LIKE '%recursion%'"""
+    numbers = set()
+    for (first,) in work.sql(query, run):
+        assert lines[first - 1].seed in recursive
+        numbers.update(takewhile(lambda number: lines[number - 1].text != "}", count(first)))
+    return [key for key, states in found.items() if key[1] in numbers and set(states) == {"unmeasured"}]
+
+
 def compare_results(output, right, side):
     got = [line.split()[1:] for line in output.splitlines() if line.startswith(side)]
     for one, other in zip(got, (line.split()[1:] for line in right.splitlines()), strict=True):
@@ -214,9 +226,10 @@ def prove(work, batch, on_gpu):
             # Where gcov has no answer, the device must still agree with the host.
             expected |= {key: host.get(key) for key, taken in expected.items() if taken == [None]}
             differences += compare_results(output, right, "device")
-            differences += compare(
-                lines, measured(work, threads, "device"), expected, f"{threads} on the device"
-            )
+            device = measured(work, threads, "device")
+            for key in left_to_recursion(work, lines, threads, device):
+                expected[key] = device[key]
+            differences += compare(lines, device, expected, f"{threads} on the device")
     if differences or "cucov" in messages:
         pytest.fail(f"{summarise(differences)}\n{messages[:3000]}", pytrace=False)
     check_enough_is_measured(lines, host)
