@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "collector/calls.h"
+#include "collector/driver.h"
 #include "collector/images.h"
 #include "collector/kernel_names.h"
 #include "collector/kernels.h"
@@ -12,7 +13,7 @@
 #include "collector/words.h"
 #include "common/hash.h"
 
-enum { MAX_CALLS = 1 << 16, MAX_HELD = 1 << 16, NODE_BITS = 24, OVERDUE_AGE = 2, FETCHES_TO_WAIT = 3 };
+enum { MAX_CALLS = 1 << 18, MAX_HELD = 1 << 16, NODE_BITS = 24, OVERDUE_AGE = 2, FETCHES_TO_WAIT = 3 };
 
 /* A record that cannot be written for good yet, or one of a node that a loop may run again. */
 struct launch {
@@ -64,7 +65,7 @@ static void report_doubts(const struct call *call, const struct launch *launch, 
   if (is_untold)
     problem(PROBLEM_NOTED, "graph-unattributed",
             "the launches of a graph have no bits of their own, since it spans contexts, can be launched "
-            "from the device, or ran while the launch log was full; they count for the run");
+            "from the device, or found the launch log or its stream's queue full; they count for the run");
   if (!finished || is_untold) tests_mark_inexact(one_turn(call->notice.turn));
 }
 
@@ -136,10 +137,6 @@ static bool is_ready(const struct call *call, const struct launch *launch) {
   return launch->delivered && launch->record.end_ns && call->has_end_mark == call->notice.has_end_mark;
 }
 
-static bool is_collector_kernel(const char *name) {
-  return !strcmp(name, "cucov_enter") || !strcmp(name, "cucov_leave");
-}
-
 /* NULL for a kernel that has no probes. */
 static struct kernel_name *name_of_node(const struct call *call, const struct record *record) {
   struct kernel_name *name = record->name ? kernel_name_find(record->name) : NULL;
@@ -194,7 +191,7 @@ void launches_add_record(const struct record *record, bool delivered) {
   struct launch fresh = {.record = *record, .delivered = delivered};
   if (record->in_graph && (call || delivered))
     fresh.name = name_of_node(call, record);
-  else if (call && !is_replay(call) && !(record->name && is_collector_kernel(record->name)))
+  else if (call && !is_replay(call) && !(record->name && is_own_array_kernel(record->name)))
     fresh.name = call->notice.name;
   if (!call || !fresh.name) return;
 

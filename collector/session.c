@@ -5,21 +5,26 @@
 #include "collector/callbacks.h"
 #include "collector/calls.h"
 #include "collector/gpus.h"
+#include "collector/guest.h"
 #include "collector/keeper.h"
+#include "collector/late_redirect.h"
 #include "collector/launches.h"
 #include "collector/list.h"
 #include "collector/modules.h"
+#include "collector/queues.h"
 #include "collector/records.h"
 #include "collector/results.h"
 #include "collector/salvage.h"
 #include "collector/targets.h"
 #include "collector/threads.h"
 
-enum { FETCH_MS = 100, EXIT_WAIT_MS = 2000, FETCH_BACKLOG = 2048, MAX_BACKLOG = 16384, MAX_STALL_MS = 1000 };
+enum { FETCH_MS = 100, EXIT_WAIT_MS = 2000, FETCH_BACKLOG = 2048, MAX_BACKLOG = 8192 };
+enum { PAUSE_US = 200, MAX_IDLE_PAUSES = 250 };
 
 static atomic_bool has_started, is_collecting, is_exiting;
 static _Thread_local bool is_exiting_thread;
 static atomic_uint backlog; /* records that no finished fetch has covered */
+static atomic_bool is_fetch_stuck;
 static sem_t backlog_grew;
 static pthread_mutex_t fetching = PTHREAD_MUTEX_INITIALIZER; /* keeps our thread out of CUDA during exit */
 
@@ -61,7 +66,10 @@ static void chase_overdue(void) {
   WITH_RESULTS(is_overdue = launches_are_overdue());
   if (!is_overdue || !records_peek()) return;
   WITH_RESULTS(must_force = launches_identify_stuck());
-  if (has_faulted() || must_force) records_fetch(true);
+  if (has_faulted())
+    records_fetch(true);
+  else if (must_force)
+    records_fetch_all();
   WITH_RESULTS(keeper_save(false));
 }
 
@@ -92,6 +100,7 @@ static void *fetch_regularly(void *unused) {
     if (is_on) cuda.cuThreadExchangeStreamCaptureMode(&(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
     if (is_on) fetch(is_regular);
     backlog -= covered;
+    is_fetch_stuck = false;
     pthread_mutex_unlock(&fetching);
   }
   return unused;
@@ -133,7 +142,7 @@ static void settle(void) {
   EACH_ITEM(struct context *, context, &contexts)
     if ((*context)->channel) await_launches(*context, start + patience);
   if (now_ms() - start >= patience) patience = 0;
-  records_fetch(true);
+  records_fetch_all();
   EACH_ITEM(struct context *, context, &contexts) salvage_context(*context);
   buffer_free(&contexts);
 }
@@ -153,19 +162,22 @@ static void at_exit(void) {
 }
 
 static bool subscribe(struct error *error) {
-  CUptiResult result = callbacks_start();
+  struct cupti_claim claim = guest_claim_cupti();
+  CUptiResult result = claim.subscription ? claim.subscription : callbacks_start();
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
-    return failure(error,
-                   "another tool (a profiler, a debugger or a sanitizer) is using CUPTI; run without it");
+    return failure(
+        error,
+        "another tool is using CUPTI. A profiler inside the program can share it under \"cucov run\"; "
+        "a debugger or a sanitizer cannot");
   if (result)
     return failure(error, "CUPTI refused to start (%s); \"cucov doctor\" may say why",
                    cupti_error_name(result));
-  result = records_start();
-  if (result)
+  result = claim.has_buffers ? records_start() : CUPTI_SUCCESS;
+  if (result || !claim.has_buffers)
     WITH_RESULTS(
         problem(PROBLEM_PRINTED, "records-missing",
                 "CUPTI will not record launches (%s), so their bits count only for the run and the test",
-                cupti_error_name(result)));
+                result ? cupti_error_name(result) : "the program's own tool came first; use \"cucov run\""));
   return true;
 }
 
@@ -178,6 +190,8 @@ void session_start(void) {
   } else if (!subscribe(&error)) {
     give_up("the collector could not use CUPTI", "cupti-taken", error.message);
   } else {
+    late_redirect_future_cupti();
+    queues_lengthen();
     sem_init(&backlog_grew, 0, 0);
     is_collecting = true;
     atexit(at_exit);
@@ -204,15 +218,25 @@ void session_catch_up(void) {
   inside_collector = false;
 }
 
-/* Launching faster than records are fetched would lose them. One stall is all that a stuck CUPTI costs. */
+static bool is_collector_busy(void) {
+  if (!results_try_lock()) return true;
+  results_unlock();
+  return false;
+}
+
+/* Launching faster than records are read would lose them, so a launch yields while the collector is at work.
+ * A fetch that brings nothing may be waiting for the program, as in its profiler's callback, and is left
+ * behind. */
 static void keep_pace(unsigned records) {
-  static atomic_bool is_stuck;
   unsigned count = atomic_fetch_add(&backlog, records) + records;
   if (count % FETCH_BACKLOG < records) sem_post(&backlog_grew);
-  if (count < MAX_BACKLOG && is_stuck) is_stuck = false;
-  if (count < MAX_BACKLOG) return;
-  for (int64_t start = now_ms(); backlog >= MAX_BACKLOG && !is_stuck && !is_exiting; sleep_us(200))
-    if (now_ms() - start > MAX_STALL_MS) is_stuck = true;
+  for (unsigned idle = 0, seen = 0; backlog >= MAX_BACKLOG && !is_fetch_stuck && !is_exiting;
+       sleep_us(PAUSE_US)) {
+    unsigned deliveries = records_count_deliveries();
+    idle = deliveries == seen ? idle + !is_collector_busy() : 0;
+    seen = deliveries;
+    if (idle == MAX_IDLE_PAUSES) is_fetch_stuck = true;
+  }
 }
 
 void session_after_launch(unsigned records) {

@@ -6,9 +6,11 @@
 
 /* What the wrapper learnt from the dry run. */
 #define HAS_HOST_OBJECT_VARIABLE "CUCOV_STAGE_HAS_HOST_OBJECT"
+#define USES_LTO_VARIABLE "CUCOV_STAGE_USES_LTO"
 #define HOST_OPTIMISED_VARIABLE "CUCOV_STAGE_HOST_OPTIMISED"
 #define HOST_SANITISED_VARIABLE "CUCOV_STAGE_HOST_SANITISED"
 #define TOOLKIT_HEADERS_VARIABLE "CUCOV_STAGE_TOOLKIT_HEADERS"
+#define STEPS_FILE "steps"
 
 /* The safety net. The first holds a line number, a space, a file's name and a NUL for each rejected line. */
 #define BAD_LINES_FILE "bad_lines"

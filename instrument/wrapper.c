@@ -6,9 +6,9 @@
 
 #include "common/file.h"
 #include "instrument/caches.h"
+#include "instrument/constexpr_limits.h"
 #include "instrument/diagnostics.h"
 #include "instrument/dry_run.h"
-#include "instrument/lto.h"
 #include "instrument/native.h"
 #include "instrument/safety_net.h"
 #include "instrument/search_path.h"
@@ -48,6 +48,7 @@ static void set_if(const char *variable, bool condition) {
 
 static void tell_stages(const struct dry_run *run) {
   set_if(HAS_HOST_OBJECT_VARIABLE, run->makes_host_object);
+  set_if(USES_LTO_VARIABLE, run->uses_lto);
   set_if(HOST_OPTIMISED_VARIABLE, run->optimises_host);
   set_if(HOST_SANITISED_VARIABLE, run->sanitises_threads);
   const char *includes = getenv("INCLUDES");
@@ -106,6 +107,7 @@ static int build_with_stages(struct wrapper *wrapper, const char *steps) {
   if (!run.compiles_cuda) return run_plain(wrapper);
   dry_run_export(steps);
   tell_stages(&run);
+  workspace_append(STEPS_FILE, steps, strlen(steps));
   const char *libdevice = getenv("NVVMIR_LIBRARY_DIR");
   if (!libdevice || !stages_install()) {
     complain(
@@ -116,13 +118,10 @@ static int build_with_stages(struct wrapper *wrapper, const char *steps) {
   search_path_uncover_nvcc(wrapper->path);
   struct command_line probed = command_copy(wrapper->nvcc.words.items);
   if (run.changes_path) native_keep_stages(&probed, &wrapper->owned);
-  if (run.uses_lto) {
-    complain("warning: link-time optimisation of device code is off, since probes cannot survive it");
-    lto_turn_off(&probed, run.is_relocatable, &wrapper->owned);
-  }
   command_add(&probed, "--dont-use-profile");
   command_add(&probed, "-ldir");
   command_add(&probed, libdevice);
+  constexpr_limits_raise(&probed, steps, &wrapper->owned);
   int status = build(wrapper, &probed, &run);
   command_free(&probed);
   return status;

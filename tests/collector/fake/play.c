@@ -17,7 +17,7 @@ static CUmodule modules[8];
 static int current, context_count;
 static struct CUgraphExec_st graph;
 static void *library;
-static char **steps;
+__attribute__((visibility("default"))) char **play_steps;
 
 /* The program's own SQLite, which the collector must never reach. */
 __attribute__((visibility("default"))) int sqlite3_open_v2(void) {
@@ -83,6 +83,9 @@ VERB(refused) {
 VERB(captured) {
   launch_job(job_of(operands, ENDS), 1, 1, CU_STREAM_PER_THREAD);
 }
+VERB(hold) {
+  fake_hold();
+}
 VERB(release) {
   fake_release();
 }
@@ -101,6 +104,19 @@ VERB(replay) {
   struct job *last = &graph.jobs[graph.count - 1];
   if (*operands) *last = job_of(operands, last->conduct);
   cuGraphLaunch(&graph, NULL);
+}
+
+/* Replay i sets probe 100 + i % 97. */
+VERB(replays) {
+  struct job *last = &graph.jobs[graph.count - 1];
+  for (int i = 0; i < number(operands); i++) {
+    *last = (struct job){last->conduct, {100 + i % 97}, 1};
+    cuGraphLaunch(&graph, NULL);
+  }
+}
+
+VERB(print_variable) {
+  fprintf(stderr, "%s\n", getenv(operands) ? getenv(operands) : "unset");
 }
 
 static int launches_a_thread;
@@ -156,6 +172,9 @@ VERB(mark) {
 VERB(dlopen) {
   if (!(library = dlopen(operands, RTLD_NOW))) abort();
 }
+VERB(tool) {
+  ((void (*)(const char *))dlsym(library, "tool_step"))(operands);
+}
 VERB(dlclose) {
   dlclose(library);
 }
@@ -200,7 +219,7 @@ VERB(fork) {
   int status;
   if (!fork()) return;
   if (wait(&status) < 0 || status) abort();
-  steps += number(operands);
+  play_steps += number(operands);
 }
 
 static void *exit_with(void *status) {
@@ -274,7 +293,10 @@ static void play(const char *step) {
                ROW(child),
                ROW(refused),
                ROW(captured),
+               ROW(hold),
                ROW(release),
+               ROW(replays),
+               ROW(print_variable),
                ROW(sync),
                ROW(node),
                ROW(conditional),
@@ -288,6 +310,7 @@ static void play(const char *step) {
                ROW(mark),
                ROW(dlopen),
                ROW(dlclose),
+               ROW(tool),
                ROW(chdir),
                ROW(sleep),
                ROW(exit),
@@ -314,5 +337,5 @@ static void play(const char *step) {
 
 int main(int argc, char **argv) {
   (void)argc;
-  for (steps = argv + 1; *steps; steps++) play(*steps);
+  for (play_steps = argv + 1; *play_steps; play_steps++) play(*play_steps);
 }
