@@ -9,8 +9,9 @@
 
 #include "common/must.h"
 #include "common/secrets.h"
-#include "common/terminal.h"
-#include "store/db/intern.h"
+#include "store/db/runs.h"
+
+typedef LIST(char *) test_list;
 
 struct ctest_logs ctest_logs_watch(void) {
   const char *temporary = getenv("TMPDIR");
@@ -40,22 +41,16 @@ static const char *test_in(const char *line) {
   return length && !strncmp(line + length, label, strlen(label)) ? line + length + strlen(label) : NULL;
 }
 
-/* Under the name that the collector gives it; see collector/process.c. */
-static void add_test(struct database *database, int64_t run, const char *given, const char *command) {
-  char *name = sql_need(database, secrets_are_in(command) ? secrets_hide(given) : strdup(given));
-  if (name) sql_do(database, "run_test_add", run, test_id(database, name), false);
-  free(name);
-}
-
 /* A test that was not started has an empty command. */
-static void add_tests_of_log(const char *path, struct database *database, int64_t run) {
+static void add_tests_of_log(const char *path, test_list *tests) {
   static const char started[] = "Command: \"", output_ends[] = "<end of output>";
   FILE *log = fopen(path, "re");
   char *line = NULL, *test = NULL;
   bool is_output = false;
   for (size_t room = 0; log && read_line(log, &line, &room);) {
     if (test && !strncmp(line, started, strlen(started)) && line[strlen(started)] != '"')
-      add_test(database, run, test, line);
+      /* Under the name that the collector gives it. */
+      LIST_ADD(tests, must(secrets_are_in(line) ? secrets_hide(test) : strdup(test)));
     free(test);
     is_output = is_output ? !strstr(line, output_ends) : !strcmp(line, "Output:");
     test = !is_output && test_in(line) ? must_strdup(test_in(line)) : NULL;
@@ -73,14 +68,13 @@ static bool was_written_since(const char *path, struct timespec since) {
 }
 
 /* The log is LastTest.log, with a tag in its name in dashboard mode. */
-static void add_tests_of_folder(const struct ctest_logs *logs, const char *folder, struct database *database,
-                                int64_t run) {
+static void add_tests_of_folder(const struct ctest_logs *logs, const char *folder, test_list *tests) {
   char *place = must_printf("%s/Testing/Temporary", folder);
   DIR *listing = opendir(place);
   for (struct dirent *entry; listing && (entry = readdir(listing));) {
     char *path = must_printf("%s/%s", place, entry->d_name);
     if (!strncmp(entry->d_name, "LastTest", strlen("LastTest")) && was_written_since(path, logs->since))
-      add_tests_of_log(path, database, run);
+      add_tests_of_log(path, tests);
     free(path);
   }
   if (listing) closedir(listing);
@@ -90,12 +84,14 @@ static void add_tests_of_folder(const struct ctest_logs *logs, const char *folde
 void ctest_logs_add_tests(const struct ctest_logs *logs, struct database *database, int64_t run) {
   FILE *folders = logs->folders ? fopen(logs->folders, "re") : NULL;
   char *folder = NULL;
-  for (size_t room = 0; folders && read_line(folders, &folder, &room);) {
-    struct error error;
-    sql_begin_writing(database);
-    add_tests_of_folder(logs, folder, database, run);
-    if (!sql_end(database, &error)) complain("%s. Tests that have no probes are not recorded", error.message);
-  }
+  test_list tests = {0};
+  for (size_t room = 0; folders && read_line(folders, &folder, &room);)
+    add_tests_of_folder(logs, folder, &tests);
+  struct error error;
+  if (tests.count && !run_add_tests(database, run, tests.items, tests.count, &error))
+    complain("%s. Tests that have no probes are not recorded", error.message);
+  EACH(test, &tests) free(*test);
+  free(tests.items);
   free(folder);
   if (folders) fclose(folders);
 }

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/observer.h"
 #include "common/buffer.h"
 #include "store/db/runs.h"
 #include "store/write/pending.h"
@@ -114,7 +115,7 @@ struct database *options_open_database(const char *option, enum database_mode mo
   struct error error;
   struct database *database = database_open(path, pending_mode(path, mode), &error);
   if (database)
-    pending_take_in(database, PENDING_ALL);
+    pending_take_in(database, PENDING_ALL, &terminal_observer);
   else
     complain("%s", error.message);
   return database;

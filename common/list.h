@@ -20,8 +20,8 @@
    ((list)->items[(list)->count] = (__VA_ARGS__), ++(list)->count))
 
 /* The list must not grow meanwhile. */
-#define EACH(name, list)                                                                        \
-  for (__typeof__((list)->items) name = (list)->items; /* NOLINT(bugprone-macro-parentheses) */ \
+#define EACH(name, list)                                                                          \
+  for (__typeof__(&*(list)->items) name = (list)->items; /* NOLINT(bugprone-macro-parentheses) */ \
        (name) && (name) < (list)->items + (list)->count; (name)++)
 
 #define LIST_SORT(list, compare) \

@@ -1,10 +1,11 @@
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "cli/add_search.h"
 #include "cli/command.h"
+#include "cli/observer.h"
 #include "cli/options.h"
 #include "cli/run_start.h"
-#include "common/terminal.h"
 #include "store/db/source_text.h"
 #include "store/write/add_binaries.h"
 
@@ -25,39 +26,25 @@ static bool search(binary_list *binaries, char **paths) {
   return binaries->count;
 }
 
-/* The first run of a database gets the name that a process would give it, so that they meet. */
-static int64_t run_to_add_to(struct database *database, const char *wanted) {
-  int64_t run = 0;
-  struct error error;
-  if (runs_exist(database)) {
-    if (!run_find(database, wanted, &run, &error)) sql_fail(database, "%s", error.message);
-    return run;
-  }
-  const char *name = wanted ? wanted : getenv("CUCOV_RUN");
+static int add_to_run(struct database *database, const char *wanted, const binary_list *binaries) {
+  struct addition addition = {.wanted = wanted};
   struct git_head head;
-  struct run_start start = run_start_here(name && *name ? name : "default", &head);
-  return run_join(database, &start);
-}
-
-static int add_binaries(struct database *database, const char *wanted, const binary_list *binaries) {
-  sql_begin_writing(database);
-  int64_t run = run_to_add_to(database, wanted);
-  struct unloaded unloaded;
-  struct progress progress = {.what = "adding binaries"};
-  unloaded_begin(&unloaded, database, run);
-  for (size_t i = 0; i < binaries->count; i++) {
-    const struct found_binary *binary = &binaries->items[i];
-    progress_update(&progress, i, binaries->count);
-    unloaded_add(&unloaded, binary->path, binary->units.items, binary->units.count);
+  struct run_start start;
+  if (!runs_exist(database)) { /* the first gets the name that a process would give it, so that they meet */
+    const char *name = wanted ? wanted : getenv("CUCOV_RUN");
+    start = run_start_here(name && *name ? name : "default", &head);
+    addition.first_run = &start;
   }
-  progress_end(&progress);
-  unloaded_end(&unloaded);
+  EACH(binary, binaries)
+    LIST_ADD(&addition.binaries,
+             (struct binary_units){binary->path, binary->units.items, binary->units.count});
   struct error error;
-  if (!sql_end(database, &error) || !sources_store(database, run, NULL, &error))
-    return command_failed(&error);
+  bool added = add_binaries(database, &addition, &terminal_observer, &error);
+  free(addition.binaries.items);
+  if (!added || !sources_store(database, addition.run, NULL, &error)) return command_failed(&error);
   printf("%zu %s with probes; %zu unit%s new to run %lld\n", binaries->count,
-         binaries->count == 1 ? "binary" : "binaries", unloaded.added, unloaded.added == 1 ? "" : "s",
-         (long long)run);
+         binaries->count == 1 ? "binary" : "binaries", addition.new_units, addition.new_units == 1 ? "" : "s",
+         (long long)addition.run);
   return command_finished(STATUS_OK);
 }
 
@@ -77,7 +64,7 @@ static int add(int argc, char **argv) {
   binary_list binaries = {0};
   struct database *database =
       search(&binaries, argv + first) ? options_open_database(path, DATABASE_WRITE) : NULL;
-  int status = database ? add_binaries(database, wanted, &binaries) : STATUS_ERROR;
+  int status = database ? add_to_run(database, wanted, &binaries) : STATUS_ERROR;
   database_close(database);
   add_search_free(&binaries);
   return status;

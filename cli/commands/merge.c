@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/observer.h"
 #include "cli/options.h"
 #include "common/file.h"
 #include "store/write/pending.h"
@@ -21,8 +22,8 @@ static int take_in(struct database *to, const char *path, const char *into) {
   struct error error = {"its shards could not be taken in"};
   struct database *from =
       file_is_same(path, to->path) ? to : database_open(path, pending_mode(path, DATABASE_READ), &error);
-  bool merged = from && pending_take_in(from, PENDING_ALL) != PENDING_DATABASE_FAILED &&
-                merge_database(to, from, into, &error);
+  bool merged = from && pending_take_in(from, PENDING_ALL, &terminal_observer) != PENDING_DATABASE_FAILED &&
+                merge_database(to, from, into, &terminal_observer, &error);
   if (from != to) database_close(from);
   if (!merged)
     complain("%s. Nothing of %s was merged; it is safe to repeat the command", error.message, path);

@@ -9,6 +9,7 @@
 #include "cli/child.h"
 #include "cli/command.h"
 #include "cli/ctest_logs.h"
+#include "cli/observer.h"
 #include "cli/options.h"
 #include "cli/run_start.h"
 #include "common/buffer.h"
@@ -67,7 +68,7 @@ static bool start_run(const char *path, const struct run_start *start, const wor
 static void gather_results(struct database *database, const char *name, const struct ctest_logs *logs) {
   struct error error;
   int64_t run = 0;
-  if (pending_take_in(database, PENDING_BUT_RUNNING) == PENDING_DATABASE_FAILED ||
+  if (pending_take_in(database, PENDING_BUT_RUNNING, &terminal_observer) == PENDING_DATABASE_FAILED ||
       !run_find(database, name, &run, &error))
     return;
   ctest_logs_add_tests(logs, database, run);

@@ -1,6 +1,7 @@
 #include "cli/reports/html.h"
 
 #include "analysis/source/locate.h"
+#include "cli/observer.h"
 #include "cli/reports/git_lookup.h"
 
 static bool read_changes(struct database *database, const struct html_request *request, int64_t earlier,
@@ -21,7 +22,7 @@ bool write_html(struct database *database, const struct html_request *request, c
   struct error error;
   struct html_input input = {report, activity, &history, NULL,
                              "No earlier run has this branch and these labels."};
-  bool ok = history_read(database, &report->coverage->run, &history, &error);
+  bool ok = history_read(database, &report->coverage->run, &history, &terminal_observer, &error);
   if (!request->is_whole) {
     input.no_diff = "A report that is narrowed to tests, launches or a patch is not compared.";
   } else if (ok && history.points.count > 1) {

@@ -2,7 +2,6 @@
 
 #include "common/file.h"
 #include "common/hash.h"
-#include "store/db/rows.h"
 
 bool file_version_read(const char *folder, const char *path, uint64_t hash, struct buffer *contents) {
   struct buffer whole = {0};
@@ -32,10 +31,7 @@ static int64_t newest_version(struct database *database, int64_t run, int64_t an
 }
 
 void file_versions_choose_newest(struct database *database, int64_t run) {
-  struct buffer disputed = {0};
-  for (sqlite3_stmt *row = sql_rows(database, "versions_disputed", run); sql_next(database, row);)
-    ROW_ADD(database, &disputed, int64_t, sql_integer(row, 0));
-  for (size_t i = 0; i < ROW_COUNT(int64_t, &disputed); i++)
-    sql_do(database, "version_make_newest", run, newest_version(database, run, ROWS(int64_t, &disputed)[i]));
-  buffer_free(&disputed);
+  id_list disputed = sql_ids(database, sql_rows(database, "versions_disputed", run));
+  EACH(file, &disputed) sql_do(database, "version_make_newest", run, newest_version(database, run, *file));
+  free(disputed.items);
 }

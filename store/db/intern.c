@@ -1,10 +1,9 @@
 #include "store/db/intern.h"
 
 /* Looking first spares the write, and with it the journal, in the usual case. */
-#define RETURN_ID(database, table, ...)                              \
-  int64_t id = sql_number(database, table "_find", __VA_ARGS__);     \
-  if (id || !sql_do(database, table "_add", __VA_ARGS__)) return id; \
-  return sqlite3_last_insert_rowid((database)->connection)
+#define RETURN_ID(database, table, ...)                          \
+  int64_t id = sql_number(database, table "_find", __VA_ARGS__); \
+  return id ? id : sql_insert(database, table "_add", __VA_ARGS__)
 
 int64_t test_id(struct database *database, const char *name) {
   RETURN_ID(database, "test", name);
@@ -29,4 +28,8 @@ int64_t file_id(struct database *database, const char *path, uint64_t hash) {
 
 int64_t array_id(struct database *database, const char *name, enum side side) {
   RETURN_ID(database, "array", name, side);
+}
+
+int64_t launch_group_id(struct database *database, int64_t run, const struct group_key *group) {
+  RETURN_ID(database, "group", run, group->test, group->kernel, group->gpu, group->vector);
 }

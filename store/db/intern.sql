@@ -33,3 +33,15 @@ SELECT id FROM probe_array WHERE name = ?1 AND side = ?2;
 
 -- name: array_add
 INSERT INTO probe_array (name, side) VALUES (?1, ?2);
+
+-- name: group_find
+SELECT id FROM launch_group WHERE run = ?1 AND test = ?2 AND kernel = ?3 AND gpu = ?4 AND vector = ?5;
+
+-- name: group_add
+INSERT INTO launch_group (run, test, kernel, gpu, vector, launches) VALUES (?1, ?2, ?3, ?4, ?5, 0);
+
+-- name: vector_words
+SELECT array, word, bits FROM vector_word WHERE vector = ?1;
+
+-- name: item_set_words
+SELECT word, bits FROM item_word WHERE item_set = ?1;

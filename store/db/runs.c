@@ -5,6 +5,7 @@
 
 #include "common/buffer.h"
 #include "common/secrets.h"
+#include "store/db/intern.h"
 
 enum { MOST_RUNS_LISTED = 12 };
 
@@ -77,4 +78,12 @@ void run_add_failure(struct database *database, int64_t run, const char *kind, c
   sql_begin_writing(database);
   sql_do(database, "problem_add", run, kind, message, true);
   sql_end(database, &ignored);
+}
+
+bool run_add_tests(struct database *database, int64_t run, char *const *tests, size_t count,
+                   struct error *error) {
+  sql_begin_writing(database);
+  for (size_t i = 0; i < count; i++)
+    sql_do(database, "run_test_add", run, test_id(database, tests[i]), false);
+  return sql_end(database, error);
 }

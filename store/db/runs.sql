@@ -35,3 +35,6 @@ DELETE FROM run WHERE id = ?1;
 -- name: problem_add
 INSERT INTO problem (run, kind, message, incomplete) VALUES (?1, ?2, ?3, ?4)
 ON CONFLICT DO UPDATE SET incomplete = 1 WHERE excluded.incomplete > incomplete;
+
+-- name: run_test_add
+INSERT INTO run_test VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET inexact = ?3 WHERE ?3 AND inexact <> 1;

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "store/db/file_versions.h"
-#include "store/db/rows.h"
 
 /* An absolute path says nothing of where its tree began, so each of its tails is tried. */
 static bool read_below(const char *root, const char *path, uint64_t hash, struct buffer *contents) {

@@ -155,6 +155,12 @@ int64_t sql_first_number(struct database *database, sqlite3_stmt *statement) {
   return number;
 }
 
+id_list sql_ids(struct database *database, sqlite3_stmt *statement) {
+  id_list ids = {0};
+  while (sql_next(database, statement)) SQL_LIST_ADD(database, &ids, sql_integer(statement, 0));
+  return ids;
+}
+
 const char *sql_text_or_null(sqlite3_stmt *row, int column) {
   return (const char *)sqlite3_column_text(row, column);
 }

@@ -13,6 +13,7 @@
 #include <stdint.h>
 
 #include "common/error.h"
+#include "common/list.h"
 
 struct database {
   sqlite3 *connection;
@@ -42,9 +43,12 @@ struct sql_value sql_same_value(struct sql_value value);
  * strings and sql_blob(). Strings and blobs are not copied, so they must last until the final row.
  *
  *   sql_do       runs it, and gives the number of rows that it changed
+ *   sql_insert   runs it, and gives the id of the row that it added, or 0
  *   sql_number   gives the first column of the first row, or 0 if there is none
  *   sql_rows     gives a statement for sql_next, or NULL after a failure */
 #define sql_do(database, ...) sql_finish(database, sql_rows(database, __VA_ARGS__))
+#define sql_insert(database, ...) \
+  (sql_do(database, __VA_ARGS__) ? sqlite3_last_insert_rowid((database)->connection) : 0)
 #define sql_number(database, ...) sql_first_number(database, sql_rows(database, __VA_ARGS__))
 #define sql_rows(database, ...) sql_start(database, SQL_ARGUMENTS(__VA_ARGS__))
 
@@ -73,6 +77,15 @@ void sql_fail_as_sqlite_did(struct database *database);
 
 /* Passes `allocated` through, and records a failure if it is NULL. */
 void *sql_need(struct database *database, void *allocated);
+
+/* LIST_ADD for code that the collector runs: no memory is a failure of the database. */
+#define SQL_LIST_ADD(database, list, ...) \
+  (LIST_TRY_ADD(list, __VA_ARGS__) ? (void)0 : (void)sql_need(database, NULL))
+
+typedef LIST(int64_t) id_list;
+
+/* The first column of all rows, for work that would disturb the statement. The caller frees `items`. */
+id_list sql_ids(struct database *database, sqlite3_stmt *statement);
 
 /* A transaction for writing, or for reading from one state. sql_end commits, or after a failure rolls back,
  * and is otherwise like sql_ok. */
@@ -110,6 +123,6 @@ int64_t sql_first_number(struct database *database, sqlite3_stmt *statement);
 #define SQL_17(x, ...) SQL_1(x), SQL_16(__VA_ARGS__)
 #define SQL_PICK(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, count, ...) count
 #define SQL_COUNT(...) SQL_PICK(__VA_ARGS__, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
-#define SQL_LIST(count, ...) (const struct sql_value[]){SQL_##count(__VA_ARGS__)}, count
-#define SQL_EXPANDED_LIST(...) SQL_LIST(__VA_ARGS__)
-#define SQL_ARGUMENTS(...) SQL_EXPANDED_LIST(SQL_COUNT(__VA_ARGS__), __VA_ARGS__)
+#define SQL_VALUES(count, ...) (const struct sql_value[]){SQL_##count(__VA_ARGS__)}, count
+#define SQL_EXPANDED_VALUES(...) SQL_VALUES(__VA_ARGS__)
+#define SQL_ARGUMENTS(...) SQL_EXPANDED_VALUES(SQL_COUNT(__VA_ARGS__), __VA_ARGS__)

@@ -1,7 +1,6 @@
 /* The part of a merge that is a union: arrays, and what the run and its tests covered. */
 #include "store/db/intern.h"
 #include "store/merge/run.h"
-#include "store/write/item_sets.h"
 #include "store/write/units.h"
 
 int64_t merge_remember(struct merge *merge, struct map *map, int64_t from_id, int64_t to_id) {
@@ -71,7 +70,7 @@ static int64_t item_of(struct merge *merge, int64_t file, int64_t item) {
 
 static void merge_tests_of_file(struct merge *merge, int64_t from_file, int64_t file) {
   struct database *from = merge->from;
-  struct buffer sides[2] = {0};
+  bit_set sides[2] = {0};
   for (sqlite3_stmt *row = sql_rows(from, "merge_test_files", merge->from_run, from_file);
        sql_next(from, row);) {
     for (int side = 0; side < 2; side++)
@@ -80,7 +79,6 @@ static void merge_tests_of_file(struct merge *merge, int64_t from_file, int64_t 
         item_set_add(merge->to, &sides[side], item_of(merge, file, sql_integer(item, 0)));
     item_sets_credit(merge->to, merge->rollups.run, file, merge_test_id(merge, sql_integer(row, 2)), sides);
   }
-  for (int side = 0; side < 2; side++) buffer_free(&sides[side]);
 }
 
 void merge_coverage(struct merge *merge) {
@@ -95,7 +93,8 @@ void merge_coverage(struct merge *merge) {
   sql_do(merge->to, "run_tests_settle", merge->rollups.run);
   for (sqlite3_stmt *row = sql_rows(from, "merge_words", merge->from_run); sql_next(from, row);) {
     struct shard_word word = merge_word(merge, row);
-    rollups_add_bits(&merge->rollups, merge_test_id(merge, sql_integer(row, 3)), &word, 1);
+    rollups_add_bits(&merge->rollups, merge_test_id(merge, sql_integer(row, 3)),
+                     &(bit_set){&word, .count = 1});
   }
   for (sqlite3_stmt *row = sql_rows(from, "merge_files", merge->from_run); sql_next(from, row);)
     merge_tests_of_file(merge, sql_integer(row, 0),

@@ -24,13 +24,11 @@ static int64_t gpu_of(struct merge *merge, int64_t gpu) {
 static int64_t vector_of(struct merge *merge, int64_t vector) {
   int64_t id = map_get(&merge->vectors, vector);
   if (id) return id;
-  struct buffer words = {0};
-  for (sqlite3_stmt *row = sql_rows(merge->from, "merge_vector_words", vector); sql_next(merge->from, row);) {
-    struct shard_word word = merge_word(merge, row);
-    rows_add(merge->to, &words, &word, sizeof word);
-  }
+  bit_set words = {0};
+  for (sqlite3_stmt *row = sql_rows(merge->from, "vector_words", vector); sql_next(merge->from, row);)
+    SQL_LIST_ADD(merge->to, &words, merge_word(merge, row));
   id = rollups_vector_id(&merge->rollups, &words);
-  buffer_free(&words);
+  free(words.items);
   return merge_remember(merge, &merge->vectors, vector, id);
 }
 

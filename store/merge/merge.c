@@ -4,11 +4,8 @@
 #include <string.h>
 
 #include "common/must.h"
-#include "common/terminal.h"
 #include "store/db/runs.h"
 #include "store/merge/run.h"
-
-typedef LIST(char *) value_list;
 
 static int by_text(const void *a, const void *b) {
   return strcmp(*(char *const *)a, *(char *const *)b);
@@ -17,9 +14,9 @@ static int by_text(const void *a, const void *b) {
 /* "b" and "a,c" give "a,b,c", so that neither the order of merges nor their number matters. */
 static void join_values(const char *one, const char *other, struct buffer *joined) {
   char *all = must_printf("%s,%s", one, other);
-  value_list values = {0};
+  LIST(char *) values = {0};
   for (char *rest = all; rest;) LIST_ADD(&values, strsep(&rest, ","));
-  if (values.count) qsort(values.items, values.count, sizeof *values.items, by_text);
+  LIST_SORT(&values, by_text);
   for (size_t i = 0; i < values.count; i++)
     if (!i || strcmp(values.items[i - 1], values.items[i]))
       buffer_printf(joined, "%s%s", i ? "," : "", values.items[i]);
@@ -49,17 +46,17 @@ static void merge_descriptions(struct merge *merge) {
   }
 }
 
-static int64_t join_run(struct database *to, const struct database *from, sqlite3_stmt *row,
-                        const char *into) {
+static int64_t join_run(const struct merge *merge, sqlite3_stmt *row, const char *into) {
+  struct database *to = merge->to;
   struct run_start start = {into ? into : sql_text(row, 0), sql_integer(row, 1), sql_text_or_null(row, 2),
                             sql_text_or_null(row, 3), (int)sql_integer(row, 4)};
   char *apart = NULL;
   if (!into && sql_number(to, "merge_commits_differ", start.name, start.git_commit)) {
     apart = must_printf("%s@%.12s", start.name, start.git_commit);
-    complain(
+    merge->observer->warn(
         "run \"%s\" of %s is of another commit, so it is kept apart as \"%s\"; --into joins runs all the "
         "same",
-        start.name, from->path, apart);
+        start.name, merge->from->path, apart);
     start.name = apart;
   }
   int64_t run = run_join(to, &start);
@@ -69,11 +66,11 @@ static int64_t join_run(struct database *to, const struct database *from, sqlite
   return run;
 }
 
-static void merge_run(struct database *to, struct database *from, int64_t from_run, const char *into) {
-  struct merge merge = {from, to, from_run, .rollups.database = to};
-  for (sqlite3_stmt *row = sql_rows(from, "merge_run", from_run); sql_next(from, row);)
-    merge.rollups.run = join_run(to, from, row, into);
-  if (from == to && merge.rollups.run == from_run) return;
+static void merge_run(struct merge merge, const char *into) {
+  struct database *from = merge.from;
+  for (sqlite3_stmt *row = sql_rows(from, "merge_run", merge.from_run); sql_next(from, row);)
+    merge.rollups.run = join_run(&merge, row, into);
+  if (from == merge.to && merge.rollups.run == merge.from_run) return;
   struct map replaced = {0};
   merge_descriptions(&merge);
   merge_identify_processes(&merge, &replaced);
@@ -86,18 +83,16 @@ static void merge_run(struct database *to, struct database *from, int64_t from_r
   for (size_t i = 0; i < LENGTH(maps); i++) map_free(maps[i]);
 }
 
-bool merge_database(struct database *to, struct database *from, const char *into, struct error *error) {
+bool merge_database(struct database *to, struct database *from, const char *into,
+                    const struct observer *observer, struct error *error) {
   sql_begin_writing(to);
   if (from != to) sql_begin_reading(from);
-  LIST(int64_t) runs = {0};
-  for (sqlite3_stmt *row = sql_rows(from, "merge_run_ids"); sql_next(from, row);)
-    LIST_ADD(&runs, sql_integer(row, 0));
-  struct progress progress = {.what = "merging runs"};
+  id_list runs = sql_ids(from, sql_rows(from, "merge_run_ids"));
   for (size_t i = 0; i < runs.count && !to->failed && !from->failed; i++) {
-    progress_update(&progress, i, runs.count);
-    merge_run(to, from, runs.items[i], into);
+    observer->progress("merging runs", i, runs.count);
+    merge_run((struct merge){from, to, runs.items[i], observer, .rollups.database = to}, into);
   }
-  progress_end(&progress);
+  observer->progress("", 0, 0);
   free(runs.items);
   if (from != to && !sql_end(from, error)) sql_fail(to, "%s", error->message);
   return sql_end(to, error);

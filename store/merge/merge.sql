@@ -64,9 +64,6 @@ SELECT line, kind, decision, outcome FROM item WHERE id = ?1;
 -- name: merge_set_items
 SELECT item FROM set_item WHERE item_set = ?1;
 
--- name: merge_vector_words
-SELECT array, word, bits FROM vector_word WHERE vector = ?1;
-
 -- name: merge_shape
 SELECT test, kernel, gpu, finished, grid_x, grid_y, grid_z, block_x, block_y, block_z, device, stream
 FROM shape WHERE id = ?1;

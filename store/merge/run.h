@@ -1,12 +1,14 @@
 /* The parts of merging one run, and the translation of one database's ids to the other's. */
 #pragma once
 
+#include "store/db/observer.h"
 #include "store/write/rollups.h"
 
 /* Each map goes from an id in `from` to the id in `to`. */
 struct merge {
   struct database *from, *to;
   int64_t from_run;
+  const struct observer *observer;
   struct rollups rollups; /* into the run that it joins */
   struct map arrays, tests, kernels, gpus, vectors, items, processes;
   struct map own_processes; /* the values of `processes`, as keys */

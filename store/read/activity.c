@@ -39,7 +39,7 @@ static struct hit_set keep_hits(const struct loader *loader, hit_list hits) {
 static void add_item_set(const struct loader *loader, int64_t set, enum side side, hit_list *hits) {
   if (!set) return;
   const struct coverage *coverage = loader->coverage;
-  for (sqlite3_stmt *row = sql_rows(loader->database, "read_set_words", set);
+  for (sqlite3_stmt *row = sql_rows(loader->database, "item_set_words", set);
        sql_next(loader->database, row);) {
     size_t first = (size_t)sql_integer(row, 0) * 32;
     for (uint32_t bits = (uint32_t)sql_integer(row, 1); bits; bits &= bits - 1) {
@@ -131,7 +131,7 @@ static uint32_t vector_index(const struct loader *loader, int64_t id, int64_t it
     hit_list hits = {0};
     add_item_set(loader, item_set, SIDE_DEVICE, &hits);
     if (loader->coverage->arrays.count)
-      add_probes(loader, sql_rows(loader->database, "read_vector_words", id), &hits);
+      add_probes(loader, sql_rows(loader->database, "vector_words", id), &hits);
     LIST_ADD(&activity->vectors, (struct vector){id, keep_hits(loader, hits)});
   }
   return (uint32_t)activity->vectors.count - 1;

@@ -15,12 +15,6 @@ WHERE run_file.run = ?1 AND run_file.newest;
 -- name: read_test_words
 SELECT array, word, bits FROM test_word WHERE run = ?1 AND test = (SELECT id FROM test WHERE name = ?2);
 
--- name: read_vector_words
-SELECT array, word, bits FROM vector_word WHERE vector = ?1;
-
--- name: read_set_words
-SELECT word, bits FROM item_word WHERE item_set = ?1;
-
 -- A kernel is also known by its name without result and parameters. ?2 is its glob.
 -- name: read_kernels
 SELECT name FROM kernel

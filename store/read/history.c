@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "common/terminal.h"
-
 bool history_run_before(struct database *database, int64_t run, int64_t *earlier, struct error *error) {
   *earlier = sql_number(database, "read_earlier_runs", run, 1);
   return sql_ok(database, error);
@@ -16,7 +14,7 @@ bool history_run_with_all_jobs(struct database *database, int64_t run, int64_t *
 }
 
 bool history_read(struct database *database, const struct run *run, struct history *history,
-                  struct error *error) {
+                  const struct observer *observer, struct error *error) {
   *history = (struct history){0};
   LIST_ADD(&history->points, (struct history_point){run->id, run->name, .started_at = run->started_at});
   for (sqlite3_stmt *row = sql_rows(database, "read_earlier_runs", run->id, HISTORY_MOST_RUNS);
@@ -28,12 +26,11 @@ bool history_read(struct database *database, const struct run *run, struct histo
   history->capped = history->points.count > HISTORY_MOST_RUNS;
   history->points.count -= history->capped;
   bool ok = sql_ok(database, error);
-  struct progress progress = {.what = "counting the lines of earlier runs"};
   for (size_t i = 0; ok && i < history->points.count; i++) {
     ok = line_totals_of_run(database, history->points.items[i].run, history->points.items[i].lines, error);
-    progress_update(&progress, i + 1, history->points.count);
+    observer->progress("counting the lines of earlier runs", i + 1, history->points.count);
   }
-  progress_end(&progress);
+  observer->progress("", 0, 0);
   return ok;
 }
 

@@ -1,6 +1,7 @@
 /* The runs that a run is compared with: those before it that have its branch and its labels. */
 #pragma once
 
+#include "store/db/observer.h"
 #include "store/read/coverage.h"
 #include "store/read/line_totals.h"
 
@@ -26,5 +27,5 @@ bool history_run_with_all_jobs(struct database *database, int64_t run, int64_t *
 
 /* Free the history also after a failure. */
 bool history_read(struct database *database, const struct run *run, struct history *history,
-                  struct error *error);
+                  const struct observer *observer, struct error *error);
 void history_free(struct history *history);

@@ -10,6 +10,3 @@ ORDER BY item_state.item;
 
 -- name: totals_remember
 INSERT OR REPLACE INTO run_total VALUES (?1, ?2, ?3, ?4, ?5);
-
--- name: totals_forget
-DELETE FROM run_total WHERE run = ?1;

@@ -1,25 +1,21 @@
 #include "store/read/listings.h"
 
-#include "store/db/rows.h"
+#include "common/buffer.h"
 #include "store/read/line_totals.h"
 
 enum { MOST_NAMES_LISTED = 20, MOST_BYTES_LISTED = 600 };
 
 sqlite3_stmt *listing_runs(struct database *database, int64_t run, bool brief) {
-  struct buffer runs = {0};
-  for (sqlite3_stmt *row = sql_rows(database, "listing_run_ids", run); sql_next(database, row);)
-    ROW_ADD(database, &runs, int64_t, sql_integer(row, 0));
+  id_list runs = sql_ids(database, sql_rows(database, "listing_run_ids", run));
   sql_script(database, "listing_totals_begin");
-  for (size_t i = 0; i < ROW_COUNT(int64_t, &runs); i++) {
+  EACH(each, &runs) {
     struct line_totals totals[3];
     const struct line_totals *lines = &totals[TOTALS_EITHER_SIDE];
     struct error error;
-    if (!line_totals_of_run(database, ROWS(int64_t, &runs)[i], totals, &error))
-      sql_fail(database, "%s", error.message);
-    sql_do(database, "listing_totals_add", ROWS(int64_t, &runs)[i], lines->covered, lines->missed,
-           lines->unmeasured);
+    if (!line_totals_of_run(database, *each, totals, &error)) sql_fail(database, "%s", error.message);
+    sql_do(database, "listing_totals_add", *each, lines->covered, lines->missed, lines->unmeasured);
   }
-  buffer_free(&runs);
+  free(runs.items);
   return sql_rows(database, brief ? "listing_runs_briefly" : "listing_runs");
 }
 

@@ -2,82 +2,102 @@
 
 #include <errno.h>
 
-static void read_process(struct reader *in, struct shard_facts *facts) {
-  facts->process.run = read_string(in);
-  facts->process.host = read_string(in);
-  facts->process.command = read_string(in);
-  facts->process.directory = read_string(in);
-  facts->git_commit = read_string(in);
-  facts->git_branch = read_string(in);
-  facts->process.pid = (int64_t)read_varint(in);
-  facts->process.rank = (int64_t)(read_varint(in) - 1);
-  facts->process.started_ns = (int64_t)read_varint(in);
+/* Fields go to `out` or, if that is NULL, come from `in`. So one function lists them for both ways. */
+struct fact_stream {
+  struct buffer *out;
+  struct reader in;
+};
+
+static uint64_t pass_varint(struct fact_stream *stream, uint64_t value) {
+  if (stream->out) buffer_add_varint(stream->out, value);
+  return stream->out ? value : read_varint(&stream->in);
 }
 
-static void read_unit(struct reader *in, struct notes_blob *unit) {
-  size_t size = read_count(in);
-  const void *bytes = read_bytes(in, size);
-  size_t offset = 0;
-  if (!bytes || !notes_find(bytes, size, &offset, unit)) in->failed = true;
+static void pass_number(struct fact_stream *stream, uint32_t *number) {
+  *number = (uint32_t)pass_varint(stream, *number);
 }
 
-static void read_fields(struct reader *in, struct fact *fact) {
-  if (fact->tag != FACT_PROBLEM) fact->number = read_varint32(in);
+static void pass_text(struct fact_stream *stream, const char **text) {
+  if (stream->out)
+    buffer_add_string(stream->out, *text ? *text : "");
+  else
+    *text = read_string(&stream->in);
+}
+
+static void pass_start(struct fact_stream *stream, struct process_fact *start) {
+  struct shard_process *process = &start->process;
+  const char **texts[] = {&process->run,       &process->host,     &process->command,
+                          &process->directory, &start->git_commit, &start->git_branch};
+  for (size_t i = 0; i < LENGTH(texts); i++) pass_text(stream, texts[i]);
+  process->pid = (int64_t)pass_varint(stream, (uint64_t)process->pid);
+  process->rank = (int64_t)(pass_varint(stream, (uint64_t)process->rank + 1) - 1);
+  process->started_ns = (int64_t)pass_varint(stream, (uint64_t)process->started_ns);
+}
+
+static void pass_unit(struct fact_stream *stream, struct notes_blob *unit) {
+  size_t size = pass_varint(stream, unit->size), offset = 0;
+  if (stream->out) return buffer_add(stream->out, unit->bytes, size);
+  const void *bytes = read_bytes(&stream->in, size);
+  if (!bytes || !notes_find(bytes, size, &offset, unit)) stream->in.failed = true;
+}
+
+static void pass_fact(struct fact_stream *stream, struct fact *fact) {
+  fact->tag = (enum shard_tag)pass_varint(stream, fact->tag);
+  if (fact->tag != FACT_PROCESS && fact->tag != FACT_PROBLEM && fact->tag != FACT_END)
+    pass_number(stream, &fact->number);
   switch (fact->tag) {
+    case FACT_PROCESS:
+      return pass_start(stream, &fact->start);
     case FACT_NAME:
     case FACT_CAUSE:
-      fact->text = read_string(in);
-      break;
+      return pass_text(stream, &fact->text);
     case FACT_GPU:
-      fact->gpu.name = read_string(in);
-      fact->gpu.arch = read_string(in);
-      fact->gpu.driver = read_string(in);
-      fact->gpu.toolkit = read_string(in);
-      break;
+      pass_text(stream, &fact->gpu.name);
+      pass_text(stream, &fact->gpu.arch);
+      pass_text(stream, &fact->gpu.driver);
+      return pass_text(stream, &fact->gpu.toolkit);
     case FACT_UNIT:
-      read_unit(in, &fact->unit);
-      break;
+      return pass_unit(stream, &fact->unit);
     case FACT_ARRAY:
-      fact->array.name = read_string(in);
-      fact->array.side = read_varint32(in) != SIDE_DEVICE;
-      fact->array.listed_probes = read_varint32(in);
-      break;
+      pass_text(stream, &fact->array.name);
+      pass_number(stream, &fact->array.side);
+      return pass_number(stream, &fact->array.listed_probes);
     case FACT_PROBE_NAME:
-      fact->probe.number = read_varint32(in);
-      fact->probe.name = read_string(in);
-      break;
+      pass_number(stream, &fact->probe.number);
+      return pass_text(stream, &fact->probe.name);
     case FACT_PROBLEM:
-      fact->problem.kind = read_string(in);
-      fact->problem.message = read_string(in);
-      fact->problem.incomplete = read_varint(in);
-      break;
+      pass_text(stream, &fact->problem.kind);
+      pass_text(stream, &fact->problem.message);
+      return pass_number(stream, &fact->problem.incomplete);
     case FACT_INEXACT:
     case FACT_DEFAULT_TEST:
-      break;
+    case FACT_END:
+      return;
     default:
-      in->failed = true;
+      stream->in.failed = true;
   }
+}
+
+void fact_write(struct fact fact, struct buffer *out) {
+  pass_fact(&(struct fact_stream){.out = out}, &fact);
 }
 
 void shard_facts_read(struct shard_facts *facts, struct batch_reader *reader) {
   while (shard_batch_next(reader)) buffer_add(&facts->bytes, reader->facts.at, reader->facts.left);
-  struct reader in = {.at = (const unsigned char *)facts->bytes.data, .left = facts->bytes.size};
-  while (in.left && !in.failed) {
-    struct fact fact = {.tag = read_varint32(&in)};
-    if (fact.tag == FACT_PROCESS) {
-      read_process(&in, facts);
-    } else if (fact.tag == FACT_END) {
-      facts->ended = true;
-    } else {
-      read_fields(&in, &fact);
-      if (!in.failed) buffer_add(&facts->list, &fact, sizeof fact);
-    }
+  if (facts->bytes.failed) reader->error = ENOMEM;
+  struct fact_stream stream = {.in = {(const unsigned char *)facts->bytes.data, .left = facts->bytes.size}};
+  while (stream.in.left) {
+    struct fact fact = {.start = {{0}}};
+    pass_fact(&stream, &fact);
+    if (stream.in.failed) break;
+    if (fact.tag == FACT_PROCESS) facts->start = fact.start;
+    facts->ended |= fact.tag == FACT_END;
+    if (!LIST_TRY_ADD(&facts->list, fact)) reader->error = ENOMEM;
   }
-  reader->damaged |= in.failed;
-  if (facts->bytes.failed || facts->list.failed) reader->error = ENOMEM;
+  reader->damaged |= stream.in.failed;
 }
 
 void shard_facts_free(struct shard_facts *facts) {
-  buffer_free(&facts->list);
+  free(facts->list.items);
   buffer_free(&facts->bytes);
 }

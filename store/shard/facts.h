@@ -1,16 +1,21 @@
-/* All that a shard says but its events, read before the database is locked. It starts as {0}. */
+/* All that a shard says but its events. It is read before the database is locked. */
 #pragma once
 
 #include "common/list.h"
 #include "store/shard/format.h"
 #include "store/shard/writer.h"
 
-/* The fields of a tag are listed in format.h. Strings point into the facts' own copy of the shard. */
+struct process_fact {
+  struct shard_process process;
+  const char *git_commit, *git_branch;
+};
+
 struct fact {
   enum shard_tag tag;
   uint32_t number; /* of the name, array, test or device that it is about */
   union {
     const char *text; /* FACT_NAME, FACT_CAUSE */
+    struct process_fact start;
     struct shard_gpu gpu;
     struct notes_blob unit;
     struct {
@@ -23,17 +28,20 @@ struct fact {
     } probe;
     struct {
       const char *kind, *message;
-      bool incomplete;
+      uint32_t incomplete;
     } problem;
   };
 };
 
+/* A text that is NULL is read back as "". */
+void fact_write(struct fact fact, struct buffer *out);
+
+/* It starts as {0}. Strings point into `bytes`. */
 struct shard_facts {
-  struct shard_process process; /* `run` is NULL if the shard's start is lost */
-  const char *git_commit, *git_branch;
+  struct process_fact start; /* its `run` is NULL if the shard's start is lost */
   bool ended;
-  const char *loss;   /* why some results are missing, as a cause of unmeasured code; NULL if none are */
-  struct buffer list; /* struct fact */
+  const char *loss; /* why some results are missing, as a cause of unmeasured code; NULL if none are */
+  LIST(struct fact) list;
   struct buffer bytes;
 };
 

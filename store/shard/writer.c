@@ -11,7 +11,7 @@
 #include "common/map.h"
 #include "common/signals.h"
 #include "store/shard/database_header.h"
-#include "store/shard/format.h"
+#include "store/shard/facts.h"
 #include "store/shard/name.h"
 
 /* In an array's number: no fact declares it, so a reader leaves its bits out. */
@@ -23,7 +23,7 @@ struct shard {
   uint64_t flushed_bytes;
   struct buffer facts, events;
   struct map names, arrays; /* hash -> number + 1 */
-  struct map last_facts;    /* hash of a subject -> hash of what was last said of it */
+  struct map last_facts;    /* a subject -> hash of what was last said of it */
   bool out_of_memory, is_behind;
 };
 
@@ -31,25 +31,17 @@ static uint64_t hash_text(uint64_t earlier, const char *text) {
   return hash_more(earlier, text, strlen(text));
 }
 
-static void add_text(struct buffer *out, const char *text) {
-  buffer_add_string(out, text ? text : "");
-}
-
-static size_t begin_fact(struct shard *shard, enum shard_tag tag) {
+/* Unless it repeats the last fact on its subject. A cause can change; any other fact is a subject of its own.
+ */
+static void add_fact_once(struct shard *shard, struct fact fact) {
   size_t start = shard->facts.size;
-  buffer_add_varint(&shard->facts, tag);
-  return start;
-}
-
-/* Takes back the fact that begins at `start` if it only repeats the last one on its subject, which is what
- * lies before `subject_end`. */
-static void drop_if_repeated(struct shard *shard, size_t start, size_t subject_end) {
+  fact_write(fact, &shard->facts);
   if (shard->facts.failed) return;
-  uint64_t subject = hash_bytes(shard->facts.data + start, subject_end - start);
-  int64_t fact = (int64_t)(hash_bytes(shard->facts.data + start, shard->facts.size - start) | 1);
-  if (map_get(&shard->last_facts, subject) == fact)
+  uint64_t hash = hash_bytes(shard->facts.data + start, shard->facts.size - start) | 1;
+  uint64_t subject = fact.tag == FACT_CAUSE ? fact.number : hash;
+  if (map_get(&shard->last_facts, subject) == (int64_t)hash)
     buffer_truncate(&shard->facts, start);
-  else if (!map_set(&shard->last_facts, subject, fact))
+  else if (!map_set(&shard->last_facts, subject, (int64_t)hash))
     shard->out_of_memory = true;
 }
 
@@ -62,32 +54,20 @@ static bool give_number(struct shard *shard, struct map *numbers, uint64_t key, 
 }
 
 void shard_add_gpu(struct shard *shard, const struct shard_gpu *gpu) {
-  size_t start = begin_fact(shard, FACT_GPU);
-  buffer_add_varint(&shard->facts, gpu->device);
-  add_text(&shard->facts, gpu->name);
-  add_text(&shard->facts, gpu->arch);
-  add_text(&shard->facts, gpu->driver);
-  add_text(&shard->facts, gpu->toolkit);
-  drop_if_repeated(shard, start, shard->facts.size);
+  add_fact_once(shard, (struct fact){FACT_GPU, gpu->device, .gpu = *gpu});
 }
 
 uint32_t shard_add_name(struct shard *shard, const char *name) {
   uint32_t number = 0;
-  if (!give_number(shard, &shard->names, hash_text(0, name), &number)) return number;
-  begin_fact(shard, FACT_NAME);
-  buffer_add_varint(&shard->facts, number);
-  add_text(&shard->facts, name);
+  if (give_number(shard, &shard->names, hash_text(0, name), &number))
+    fact_write((struct fact){FACT_NAME, number, .text = name}, &shard->facts);
   return number;
 }
 
 uint32_t shard_add_unit(struct shard *shard, const struct notes_blob *notes, const char *cause) {
   uint32_t number = 0;
-  if (give_number(shard, &shard->arrays, notes->id, &number)) {
-    begin_fact(shard, FACT_UNIT);
-    buffer_add_varint(&shard->facts, number);
-    buffer_add_varint(&shard->facts, notes->size);
-    buffer_add(&shard->facts, notes->bytes, notes->size);
-  }
+  if (give_number(shard, &shard->arrays, notes->id, &number))
+    fact_write((struct fact){FACT_UNIT, number, .unit = *notes}, &shard->facts);
   const char *rebuild = notes_need_rebuild(notes);
   shard_set_array_cause(shard, number, rebuild ? rebuild : cause);
   if (!rebuild) return number;
@@ -98,49 +78,28 @@ uint32_t shard_add_unit(struct shard *shard, const struct notes_blob *notes, con
 uint32_t shard_add_array(struct shard *shard, const char *name, enum side side, uint32_t listed_probes) {
   uint32_t number = 0;
   give_number(shard, &shard->arrays, hash_text(side, name), &number);
-  size_t start = begin_fact(shard, FACT_ARRAY);
-  buffer_add_varint(&shard->facts, number);
-  add_text(&shard->facts, name);
-  buffer_add_varint(&shard->facts, side);
-  buffer_add_varint(&shard->facts, listed_probes);
-  drop_if_repeated(shard, start, shard->facts.size);
+  add_fact_once(shard, (struct fact){FACT_ARRAY, number, .array = {name, side, listed_probes}});
   return number;
 }
 
 void shard_name_probe(struct shard *shard, uint32_t array, uint32_t probe, const char *name) {
-  size_t start = begin_fact(shard, FACT_PROBE_NAME);
-  buffer_add_varint(&shard->facts, array);
-  buffer_add_varint(&shard->facts, probe);
-  add_text(&shard->facts, name);
-  drop_if_repeated(shard, start, shard->facts.size);
+  add_fact_once(shard, (struct fact){FACT_PROBE_NAME, array, .probe = {probe, name}});
 }
 
 void shard_set_array_cause(struct shard *shard, uint32_t array, const char *cause) {
-  size_t start = begin_fact(shard, FACT_CAUSE);
-  buffer_add_varint(&shard->facts, array);
-  size_t subject_end = shard->facts.size;
-  add_text(&shard->facts, cause);
-  drop_if_repeated(shard, start, subject_end);
+  add_fact_once(shard, (struct fact){FACT_CAUSE, array, .text = cause});
 }
 
 void shard_mark_inexact(struct shard *shard, uint32_t test) {
-  if (test == SHARD_NO_TEST) return;
-  size_t start = begin_fact(shard, FACT_INEXACT);
-  buffer_add_varint(&shard->facts, test);
-  drop_if_repeated(shard, start, shard->facts.size);
+  if (test != SHARD_NO_TEST) add_fact_once(shard, (struct fact){FACT_INEXACT, .number = test});
 }
 
 void shard_set_default_test(struct shard *shard, uint32_t test) {
-  begin_fact(shard, FACT_DEFAULT_TEST);
-  buffer_add_varint(&shard->facts, test);
+  fact_write((struct fact){FACT_DEFAULT_TEST, .number = test}, &shard->facts);
 }
 
 void shard_add_problem(struct shard *shard, const char *kind, const char *message, bool incomplete) {
-  size_t start = begin_fact(shard, FACT_PROBLEM);
-  add_text(&shard->facts, kind);
-  add_text(&shard->facts, message);
-  buffer_add_varint(&shard->facts, incomplete);
-  drop_if_repeated(shard, start, shard->facts.size);
+  add_fact_once(shard, (struct fact){FACT_PROBLEM, .problem = {kind, message, incomplete}});
 }
 
 /* Events are many, so their numbers are gathered here and reach the buffer together. */
@@ -194,12 +153,12 @@ void shard_add_launch(struct shard *shard, const struct shard_launch *launch) {
                              launch->block[0],
                              launch->block[1],
                              launch->block[2]};
-  add_event(shard, fields, sizeof fields / sizeof *fields, launch->words, launch->word_count);
+  add_event(shard, fields, LENGTH(fields), launch->words, launch->word_count);
 }
 
 void shard_add_bits(struct shard *shard, uint32_t test, const struct shard_word *words, size_t word_count) {
   const uint64_t fields[] = {EVENT_BITS, (uint32_t)(test + 1)};
-  add_event(shard, fields, sizeof fields / sizeof *fields, words, word_count);
+  add_event(shard, fields, LENGTH(fields), words, word_count);
 }
 
 size_t shard_unflushed_bytes(const struct shard *shard) {
@@ -249,17 +208,6 @@ bool shard_flush(struct shard *shard, struct error *error) {
   return written;
 }
 
-static void add_process(struct shard *shard, const struct shard_process *process) {
-  struct git_head head = git_head_read(process->directory ? process->directory : "");
-  const char *const texts[] = {process->run,       process->host, process->command,
-                               process->directory, head.commit,   head.branch};
-  begin_fact(shard, FACT_PROCESS);
-  for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) add_text(&shard->facts, texts[i]);
-  buffer_add_varint(&shard->facts, (uint64_t)process->pid);
-  buffer_add_varint(&shard->facts, (uint64_t)process->rank + 1);
-  buffer_add_varint(&shard->facts, (uint64_t)process->started_ns);
-}
-
 struct shard *shard_open(const char *database, const struct shard_process *process, struct error *error) {
   int64_t format = 0;
   if (!database_header_read(database, &format, error)) return NULL;
@@ -271,9 +219,11 @@ struct shard *shard_open(const char *database, const struct shard_process *proce
   shard->database = strdup(database);
   shard->path = shard_name_new(database);
   shard->out_of_memory = !shard->database || !shard->path;
-  add_process(shard, process);
+  struct git_head head = git_head_read(process->directory ? process->directory : "");
+  const struct fact start = {FACT_PROCESS, .start = {*process, head.commit, head.branch}};
+  fact_write(start, &shard->facts);
   if (shard_flush(shard, error)) {
-    add_process(shard, process); /* again, so that damage to one batch cannot orphan the rest */
+    fact_write(start, &shard->facts); /* again, so that damage to one batch cannot orphan the rest */
     return shard;
   }
   if (shard->path) unlink(shard->path);
@@ -284,7 +234,7 @@ struct shard *shard_open(const char *database, const struct shard_process *proce
 
 bool shard_end(struct shard *shard, bool (*take_in)(const char *database, const char *path, struct error *),
                struct error *error) {
-  begin_fact(shard, FACT_END);
+  fact_write((struct fact){.tag = FACT_END}, &shard->facts);
   bool ok = shard_flush(shard, error);
   if (!ok) record_state(shard, SHARD_ENDED_BEHIND);
   ok = ok && take_in(shard->database, shard->path, error);

@@ -1,19 +1,25 @@
-/* Adding units to a run that none of its processes loaded, inside a transaction. */
+/* Adding units to a run that none of its processes loaded. */
 #pragma once
 
-#include "store/write/rollups.h"
+#include "common/notes.h"
+#include "store/db/observer.h"
+#include "store/db/runs.h"
 
-struct unloaded {
-  struct rollups rollups;
-  struct buffer capabilities; /* int, of the run's GPUs */
-  int64_t device_cause;       /* of all device code, in a run that had no GPU */
-  size_t added;               /* units that the run lacked */
+struct binary_units {
+  const char *path; /* for messages */
+  const struct notes_blob *units;
+  size_t count;
 };
 
-void unloaded_begin(struct unloaded *unloaded, struct database *database, int64_t run);
+struct addition {
+  const char *wanted;                /* the run, as for run_find */
+  const struct run_start *first_run; /* stands in for that, unless it is NULL */
+  LIST(struct binary_units) binaries;
+  int64_t run; /* these two are results */
+  size_t new_units;
+};
 
-/* Takes the units of one binary. Their code is missed, or unmeasured if no GPU of the run would have run that
- * target. What a process says of a unit, earlier or later, prevails. `path` is for messages. */
-void unloaded_add(struct unloaded *unloaded, const char *path, const struct notes_blob *units, size_t count);
-
-void unloaded_end(struct unloaded *unloaded);
+/* All or nothing. Their code is missed, or unmeasured if no GPU of the run would have run that target. What a
+ * process says of a unit, earlier or later, prevails. */
+bool add_binaries(struct database *database, struct addition *addition, const struct observer *observer,
+                  struct error *error);

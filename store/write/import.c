@@ -48,7 +48,7 @@ static void read_shard(struct importer *import) {
   import->is_cut_short = !import->facts.ended && writing != SHARD_KEEPING_UP &&
                          (writing == SHARD_ENDED_BEHIND || record->state == PROCESS_DIED);
   if (import->facts.ended || writing == SHARD_ENDED_BEHIND) record->state = PROCESS_ENDED;
-  record->process = import->facts.process;
+  record->process = import->facts.start.process;
   record->shard_bytes = (int64_t)reader->whole_bytes;
   /* What follows the last good batch of a live process may be a write under way. */
   if (record->state < PROCESS_DIED) reader->damaged = reader->skipped_batches;
@@ -67,11 +67,11 @@ static void add_loss(struct importer *import, int64_t run, const char *kind, con
 static void write_rows(struct importer *import) {
   struct database *database = import->database;
   const struct shard_facts *facts = &import->facts;
-  struct run_start start = {facts->process.run, facts->process.started_ns, .git_dirty = -1};
+  struct run_start start = {facts->start.process.run, facts->start.process.started_ns, .git_dirty = -1};
   /* A later process may have started in some other repository, so only the first speaks for the run. */
   if (!sql_number(database, "run_by_name", start.name)) {
-    start.git_commit = facts->git_commit;
-    start.git_branch = facts->git_branch;
+    start.git_commit = facts->start.git_commit;
+    start.git_branch = facts->start.git_branch;
   }
   int64_t run = run_join(database, &start);
   import->reader.offset = SHARD_FIRST_BATCH;
@@ -84,7 +84,7 @@ static void write_rows(struct importer *import) {
 }
 
 static bool says_more(struct importer *import) {
-  int64_t run = sql_number(import->database, "run_by_name", import->facts.process.run);
+  int64_t run = sql_number(import->database, "run_by_name", import->facts.start.process.run);
   return process_says_more(import->database, run, &import->record);
 }
 
@@ -104,10 +104,10 @@ static enum import_result set_aside(const struct importer *import, struct error 
   char aside[PATH_MAX];
   bool moved = is_spent(import) && snprintf(aside, sizeof aside, "%s.damaged", import->path) < PATH_MAX &&
                !rename(import->path, aside);
-  error_set(
-      error, "the shard %s is damaged, and %s; run its tests again and delete it",
-      moved ? aside : import->path,
-      import->facts.process.run ? "only its intact parts were taken in" : "nothing in it could be used");
+  error_set(error, "the shard %s is damaged, and %s; run its tests again and delete it",
+            moved ? aside : import->path,
+            import->facts.start.process.run ? "only its intact parts were taken in"
+                                            : "nothing in it could be used");
   return IMPORT_BAD_SHARD;
 }
 
@@ -119,7 +119,7 @@ static enum import_result take_in(struct importer *import, struct error *error) 
               reader->error ? strerror(reader->error) : "a newer cucov wrote it; upgrade this one");
     return IMPORT_BAD_SHARD;
   }
-  if (import->facts.process.run && !store(import, error)) return IMPORT_DATABASE_FAILED;
+  if (import->facts.start.process.run && !store(import, error)) return IMPORT_DATABASE_FAILED;
   if (reader->damaged) return set_aside(import, error);
   if (is_spent(import)) unlink(import->path);
   return IMPORT_DONE;

@@ -1,6 +1,7 @@
 #include "store/write/launches.h"
 
 #include "common/hash.h"
+#include "store/db/intern.h"
 #include "store/write/processes.h"
 
 enum { MOST_REMEMBERED = 1 << 16 };
@@ -11,10 +12,9 @@ struct open_group {
 
 int64_t launch_shape_add(struct database *database, int64_t run, int64_t process,
                          const struct launch_shape *shape) {
-  sql_do(database, "shape_add", run, process, shape->test, shape->kernel, shape->gpu, shape->finished,
-         shape->grid[0], shape->grid[1], shape->grid[2], shape->block[0], shape->block[1], shape->block[2],
-         shape->device, shape->stream);
-  return sqlite3_last_insert_rowid(database->connection);
+  return sql_insert(database, "shape_add", run, process, shape->test, shape->kernel, shape->gpu,
+                    shape->finished, shape->grid[0], shape->grid[1], shape->grid[2], shape->block[0],
+                    shape->block[1], shape->block[2], shape->device, shape->stream);
 }
 
 static int64_t shape_id(struct launch_writer *writer, const struct launch_shape *shape) {
@@ -28,34 +28,33 @@ static int64_t shape_id(struct launch_writer *writer, const struct launch_shape 
 }
 
 static void close_groups(struct launch_writer *writer) {
-  const struct open_group *groups = ROWS(struct open_group, &writer->groups);
-  for (size_t i = 0; i < ROW_COUNT(struct open_group, &writer->groups); i++)
-    launch_group_count(writer->rollups->database, groups[i].id, writer->process, groups[i].launches);
-  buffer_free(&writer->groups);
+  EACH(group, &writer->groups)
+    launch_group_count(writer->rollups->database, group->id, writer->process, group->launches);
+  writer->groups.count = 0;
   map_free(&writer->group_index);
 }
 
 /* Only a group's first launch has bits to credit. NULL after a failure. */
 static struct open_group *group_of(struct launch_writer *writer, const struct launch_shape *shape,
-                                   struct buffer *words) {
+                                   bit_set *words) {
   struct rollups *rollups = writer->rollups;
   struct group_key group = {shape->test, shape->kernel, shape->gpu, 0};
-  uint64_t key = hash_more(hash_bytes(&group, sizeof group), words->data, words->size);
+  uint64_t key =
+      hash_more(hash_bytes(&group, sizeof group), words->items, words->count * sizeof *words->items);
   int64_t place = map_get(&writer->group_index, key);
   if (!place) {
     if (writer->group_index.count >= MOST_REMEMBERED) close_groups(writer);
     group.vector = rollups_vector_id(rollups, words);
-    rollups_add_bits(rollups, group.test, ROWS(struct shard_word, words),
-                     ROW_COUNT(struct shard_word, words));
-    ROW_ADD(rollups->database, &writer->groups, struct open_group,
-            launch_group_id(rollups->database, rollups->run, &group), group.vector, 0);
-    place = (int64_t)ROW_COUNT(struct open_group, &writer->groups);
+    rollups_add_bits(rollups, group.test, words);
+    int64_t id = launch_group_id(rollups->database, rollups->run, &group);
+    SQL_LIST_ADD(rollups->database, &writer->groups, (struct open_group){id, group.vector, 0});
+    place = (int64_t)writer->groups.count;
     sql_need(rollups->database, map_set(&writer->group_index, key, place));
   }
-  return rollups->database->failed ? NULL : &ROWS(struct open_group, &writer->groups)[place - 1];
+  return rollups->database->failed ? NULL : &writer->groups.items[place - 1];
 }
 
-void launch_writer_add(struct launch_writer *writer, const struct launch_row *launch, struct buffer *words) {
+void launch_writer_add(struct launch_writer *writer, const struct launch_row *launch, bit_set *words) {
   struct database *database = writer->rollups->database;
   if (!writer->count) sql_script(database, "staging_begin");
   struct open_group *group = group_of(writer, &launch->shape, words);
@@ -79,6 +78,7 @@ static void number_launches(struct launch_writer *writer) {
 
 void launch_writer_end(struct launch_writer *writer) {
   close_groups(writer);
+  free(writer->groups.items);
   map_free(&writer->shapes);
   if (writer->count) number_launches(writer);
 }

@@ -10,7 +10,7 @@ struct launch_writer {
   int64_t count;
   struct map shapes;      /* hash -> id */
   struct map group_index; /* hash -> index in `groups` + 1 */
-  struct buffer groups;   /* struct open_group */
+  LIST(struct open_group) groups;
 };
 
 struct launch_shape {
@@ -22,8 +22,8 @@ struct launch_row {
   struct launch_shape shape;
 };
 
-/* `words` is a buffer of struct shard_word with the database's array ids, and may be reordered. */
-void launch_writer_add(struct launch_writer *writer, const struct launch_row *launch, struct buffer *words);
+/* `words` have the database's array ids, and may be reordered. */
+void launch_writer_add(struct launch_writer *writer, const struct launch_row *launch, bit_set *words);
 
 /* Numbers the launches by their `order`, and frees the writer. */
 void launch_writer_end(struct launch_writer *writer);

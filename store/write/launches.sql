@@ -40,12 +40,6 @@ DELETE FROM shape WHERE id IN (
 DELETE FROM launch
 WHERE id BETWEEN (SELECT first_launch FROM process WHERE id = ?1) AND (SELECT last_launch FROM process WHERE id = ?1);
 
--- name: group_find
-SELECT id FROM launch_group WHERE run = ?1 AND test = ?2 AND kernel = ?3 AND gpu = ?4 AND vector = ?5;
-
--- name: group_add
-INSERT INTO launch_group (run, test, kernel, gpu, vector, launches) VALUES (?1, ?2, ?3, ?4, ?5, 0);
-
 -- name: group_count
 UPDATE launch_group SET launches = launches + ?2 WHERE id = ?1;
 

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "common/must.h"
-#include "common/terminal.h"
 #include "store/shard/name.h"
 #include "store/write/import.h"
 
@@ -32,7 +31,7 @@ static void list_files(path_list *paths, const char *database, bool (*is_wanted)
 }
 
 static void free_paths(path_list *paths) {
-  for (size_t i = 0; i < paths->count; i++) free(paths->items[i]);
+  EACH(path, paths) free(*path);
   free(paths->items);
 }
 
@@ -70,31 +69,32 @@ enum database_mode pending_mode(const char *database, enum database_mode mode) {
   return pending_exist(database) ? mode | DATABASE_MAY_CREATE : mode;
 }
 
-enum pending_result pending_take_in(struct database *database, enum pending_choice choice) {
+enum pending_result pending_take_in(struct database *database, enum pending_choice choice,
+                                    const struct observer *observer) {
   path_list paths = {0};
   list_files(&paths, database->path, shard_name_is_uid);
   size_t shard_count = paths.count;
   list_files(&paths, database->path, is_unrecorded); /* last, since a shard may start their run */
-  struct progress progress = {.what = "taking in shards"};
   bool all_taken = true;
   enum import_result result = IMPORT_DONE;
   for (size_t i = 0; i < paths.count && result != IMPORT_DATABASE_FAILED; i++) {
     if (choice == PENDING_BUT_RUNNING &&
         shard_name_process_state(shard_name_uid(paths.items[i])) == PROCESS_RUNNING)
       continue;
-    progress_update(&progress, i, paths.count);
+    observer->progress("taking in shards", i, paths.count);
     struct error error;
     result = (i < shard_count ? shard_import : unrecorded_import)(database, paths.items[i], &error);
     if (result == IMPORT_DONE) continue;
     all_taken = false;
-    progress_end(&progress);
+    observer->progress("", 0, 0);
     if (result == IMPORT_BAD_SHARD)
-      complain("%s", error.message);
+      observer->warn("%s", error.message);
     else
-      complain("%s. It lacks the results in %s" SHARD_INFIX "*, which are kept for the next cucov command",
-               error.message, database->path);
+      observer->warn("%s. It lacks the results in %s" SHARD_INFIX
+                     "*, which are kept for the next cucov command",
+                     error.message, database->path);
   }
-  progress_end(&progress);
+  observer->progress("", 0, 0);
   free_paths(&paths);
   if (result == IMPORT_DATABASE_FAILED) return PENDING_DATABASE_FAILED;
   return all_taken ? PENDING_TAKEN : PENDING_BAD_SHARD;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/db/database.h"
+#include "store/db/observer.h"
 
 bool pending_exist(const char *database);
 
@@ -15,5 +16,6 @@ enum pending_choice {
 
 enum pending_result { PENDING_TAKEN, PENDING_BAD_SHARD, PENDING_DATABASE_FAILED };
 
-/* Complains of each one that it cannot take in. Those stay for the next try. */
-enum pending_result pending_take_in(struct database *database, enum pending_choice choice);
+/* Warns of each one that it cannot take in. Those stay for the next try. */
+enum pending_result pending_take_in(struct database *database, enum pending_choice choice,
+                                    const struct observer *observer);

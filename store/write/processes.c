@@ -31,13 +31,6 @@ int64_t process_replace(struct database *database, int64_t run, const struct pro
   return id;
 }
 
-int64_t launch_group_id(struct database *database, int64_t run, const struct group_key *group) {
-  int64_t id = sql_number(database, "group_find", run, group->test, group->kernel, group->gpu, group->vector);
-  if (id) return id;
-  sql_do(database, "group_add", run, group->test, group->kernel, group->gpu, group->vector);
-  return sqlite3_last_insert_rowid(database->connection);
-}
-
 void launch_group_count(struct database *database, int64_t group, int64_t process, int64_t launches) {
   sql_do(database, "group_count", group, launches);
   sql_do(database, "process_group_count", process, group, launches);

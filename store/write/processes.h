@@ -18,9 +18,4 @@ bool process_says_more(struct database *database, int64_t run, const struct proc
 /* Gives the process's id, with no launches under it. */
 int64_t process_replace(struct database *database, int64_t run, const struct process_record *record);
 
-struct group_key {
-  int64_t test, kernel, gpu, vector;
-};
-
-int64_t launch_group_id(struct database *database, int64_t run, const struct group_key *group);
 void launch_group_count(struct database *database, int64_t group, int64_t process, int64_t launches);

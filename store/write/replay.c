@@ -10,11 +10,9 @@
 /* The values of run_test.inexact. */
 enum exactness { EXACT, INEXACT, INEXACT_FOR_NOW };
 
-enum { RELEASED = -1, MOST_RELEASED = 1 << 12 };
-
 struct held_launch {
   struct launch_row row;
-  struct buffer words;
+  bit_set words;
 };
 
 /* Each map goes from one of the shard's numbers to the database's id, or to a fact's index + 1. */
@@ -28,11 +26,10 @@ struct replayer {
   struct launch_writer launches;
   struct map name_facts, cause_facts;
   struct map arrays, tests, kernels, gpus;
-  struct map held; /* order -> the struct held_launch that stands for it, or RELEASED */
-  size_t held_count;
+  struct map held; /* order -> the struct held_launch that stands for it */
   const struct fact *default_test;
   enum exactness exactness; /* of all its tests */
-  struct buffer words;      /* struct shard_word, of the current event */
+  bit_set words;            /* of the current event */
 };
 
 static void remember(struct replayer *replay, struct map *map, uint32_t number, int64_t value) {
@@ -101,10 +98,11 @@ static void apply_fact(struct replayer *replay, const struct fact *fact) {
   if (fact->tag == FACT_UNIT) {
     add_unit(replay, fact);
   } else if (fact->tag == FACT_ARRAY) {
-    add_array(replay, fact->number,
-              (struct run_array){.array = array_id(database, fact->array.name, fact->array.side),
-                                 .listed_probes = fact->array.listed_probes,
-                                 .root = ""});
+    add_array(
+        replay, fact->number,
+        (struct run_array){.array = array_id(database, fact->array.name, fact->array.side != SIDE_DEVICE),
+                           .listed_probes = fact->array.listed_probes,
+                           .root = ""});
   } else if (fact->tag == FACT_GPU) {
     int64_t gpu = gpu_id(database, &fact->gpu);
     sql_do(database, "process_gpu_add", replay->launches.process, fact->number, gpu);
@@ -134,16 +132,16 @@ static void apply_facts(struct replayer *replay, size_t count) {
 
 /* Leaves out words of arrays that were lost to damage or could not be read; a problem says so. */
 static void read_words(struct replayer *replay, struct reader *in) {
-  buffer_truncate(&replay->words, 0);
+  replay->words.count = 0;
   for (size_t left = read_count(in); left && !in->failed; left--) {
     struct shard_word word = {.array = (uint32_t)map_get(&replay->arrays, read_varint32(in))};
     word.word = read_varint32(in);
     word.bits = read_varint32(in);
-    if (word.array) rows_add(replay->database, &replay->words, &word, sizeof word);
+    if (word.array) SQL_LIST_ADD(replay->database, &replay->words, word);
   }
 }
 
-static void write_launch(struct replayer *replay, const struct launch_row *launch, struct buffer *words) {
+static void write_launch(struct replayer *replay, const struct launch_row *launch, bit_set *words) {
   if (!launch->shape.finished && replay->exactness == EXACT)
     sql_do(replay->database, "run_test_add", replay->rollups.run, launch->shape.test, INEXACT);
   if (!launch->shape.finished && replay->record->state >= PROCESS_DIED)
@@ -152,31 +150,16 @@ static void write_launch(struct replayer *replay, const struct launch_row *launc
   launch_writer_add(&replay->launches, launch, words);
 }
 
-static void release(struct replayer *replay, uint64_t order, bool stands) {
-  int64_t value = map_get(&replay->held, order);
-  if (!value || value == RELEASED) return;
+/* Takes a value of `held`, or 0. */
+static void release(struct replayer *replay, int64_t value, bool stands) {
   struct held_launch *held = (struct held_launch *)(intptr_t)value;
+  if (!held) return;
   if (stands) write_launch(replay, &held->row, &held->words);
-  buffer_free(&held->words);
+  free(held->words.items);
   free(held);
-  map_set(&replay->held, order, RELEASED);
-  replay->held_count--;
-}
-
-/* A map cannot shrink, so from time to time the launches still held move to a new one. */
-static void forget_released(struct replayer *replay) {
-  if (replay->held.count < 2 * replay->held_count + MOST_RELEASED) return;
-  struct map kept = {0};
-  for (size_t i = 0; i < replay->held.capacity; i++) {
-    struct map_entry entry = replay->held.entries[i];
-    if (entry.value != RELEASED) sql_need(replay->database, map_set(&kept, entry.key, entry.value));
-  }
-  map_free(&replay->held);
-  replay->held = kept;
 }
 
 static void hold(struct replayer *replay, const struct launch_row *launch) {
-  forget_released(replay);
   struct held_launch *held = malloc(sizeof *held);
   if (!held || !map_set(&replay->held, launch->order, (intptr_t)held)) {
     sql_need(replay->database, NULL);
@@ -184,8 +167,7 @@ static void hold(struct replayer *replay, const struct launch_row *launch) {
     return;
   }
   *held = (struct held_launch){*launch, replay->words};
-  replay->words = (struct buffer){0};
-  replay->held_count++;
+  replay->words = (bit_set){0};
 }
 
 static void replay_launch(struct replayer *replay, struct reader *in, bool provisional) {
@@ -205,7 +187,8 @@ static void replay_launch(struct replayer *replay, struct reader *in, bool provi
   shape->test = test_of(replay, test);
   shape->kernel = kernel_of(replay, kernel);
   shape->gpu = map_get(&replay->gpus, (uint64_t)shape->device);
-  release(replay, launch.order, false);
+  release(replay, map_get(&replay->held, launch.order), false);
+  map_remove(&replay->held, launch.order);
   if (provisional)
     hold(replay, &launch);
   else
@@ -216,8 +199,7 @@ static void replay_bits(struct replayer *replay, struct reader *in) {
   uint32_t test = read_varint32(in) - 1;
   read_words(replay, in);
   if (in->failed) return;
-  rollups_add_bits(&replay->rollups, test == SHARD_NO_TEST ? 0 : test_of(replay, test),
-                   ROWS(struct shard_word, &replay->words), ROW_COUNT(struct shard_word, &replay->words));
+  rollups_add_bits(&replay->rollups, test == SHARD_NO_TEST ? 0 : test_of(replay, test), &replay->words);
 }
 
 static void replay_events(struct replayer *replay, struct reader *in) {
@@ -240,22 +222,21 @@ void shard_replay(struct database *database, int64_t run, const struct process_r
   struct replayer replay = {
       .database = database,
       .record = record,
-      .facts = ROWS(const struct fact, &facts->list),
+      .facts = facts->list.items,
       .loss = facts->loss,
       .reader = reader,
       .rollups = {.database = database, .run = run},
       .launches = {.rollups = &replay.rollups, .process = process_replace(database, run, record)},
       .exactness = exactness};
-  apply_facts(&replay, ROW_COUNT(struct fact, &facts->list));
+  apply_facts(&replay, facts->list.count);
   while (!database->failed && shard_batch_next(reader)) replay_events(&replay, &reader->events);
-  for (size_t i = 0; i < replay.held.capacity; i++)
-    if (replay.held.entries[i].value) release(&replay, replay.held.entries[i].key, true);
+  for (size_t i = 0; i < replay.held.capacity; i++) release(&replay, replay.held.entries[i].value, true);
   if (record->state == PROCESS_DIED && replay.default_test && !replay.tests.count)
     test_of(&replay, replay.default_test->number);
   launch_writer_end(&replay.launches);
   rollups_end(&replay.rollups);
   struct map *const maps[] = {&replay.name_facts, &replay.cause_facts, &replay.arrays, &replay.tests,
                               &replay.kernels,    &replay.gpus,        &replay.held};
-  for (size_t i = 0; i < sizeof maps / sizeof *maps; i++) map_free(maps[i]);
-  buffer_free(&replay.words);
+  for (size_t i = 0; i < LENGTH(maps); i++) map_free(maps[i]);
+  free(replay.words.items);
 }

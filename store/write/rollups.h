@@ -5,14 +5,13 @@
 #pragma once
 
 #include "common/map.h"
-#include "store/db/rows.h"
-#include "store/shard/writer.h"
+#include "store/write/bit_sets.h"
 
 struct rollups {
   struct database *database;
   int64_t run;
-  struct buffer words;   /* struct known_word */
-  struct buffer sites;   /* struct word_site */
+  LIST(struct known_word) words;
+  LIST(struct word_site) sites;
   struct map word_index; /* array << 32 | word -> index in `words` + 1 */
   struct map credits;    /* test << 32 | index in `words` -> bits not yet stored */
   bool states_are_stale;
@@ -38,10 +37,10 @@ void rollups_add_array(struct rollups *rollups, const struct run_array *array);
 void rollups_name_probe(struct rollups *rollups, int64_t array, int64_t probe, const char *name);
 
 /* Words have the database's ids in `array`. A `test` of 0 credits only the run. */
-void rollups_add_bits(struct rollups *rollups, int64_t test, const struct shard_word *words, size_t count);
+void rollups_add_bits(struct rollups *rollups, int64_t test, const bit_set *words);
 
-/* Sorts `words`, a buffer of struct shard_word, and gives the id of their vector. It credits nobody. */
-int64_t rollups_vector_id(struct rollups *rollups, struct buffer *words);
+/* Sorts the words, and gives the id of their vector. It credits nobody. */
+int64_t rollups_vector_id(struct rollups *rollups, bit_set *words);
 
 /* Stores what is still in memory, and frees it. */
 void rollups_end(struct rollups *rollups);

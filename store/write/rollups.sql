@@ -79,9 +79,6 @@ INSERT INTO run_word VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET bits = bi
 -- name: test_word_add
 INSERT INTO test_word VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET bits = bits | excluded.bits;
 
--- name: run_test_add
-INSERT INTO run_test VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET inexact = ?3 WHERE ?3 AND inexact <> 1;
-
 -- name: test_nesting_add
 INSERT OR IGNORE INTO test_nesting SELECT ?1, ?2, ?3 WHERE ?2 <> ?3;
 
@@ -101,20 +98,5 @@ INSERT INTO vector (hash, item_set) VALUES (?1, ?2);
 -- name: vector_word_add
 INSERT INTO vector_word VALUES (?1, ?2, ?3, ?4);
 
--- name: item_set_find
-SELECT id FROM item_set WHERE hash = ?1;
-
--- name: item_set_add
-INSERT INTO item_set (hash) VALUES (?1);
-
--- name: item_set_words
-SELECT word, bits FROM item_word WHERE item_set = ?1;
-
--- name: item_word_add
-INSERT INTO item_word VALUES (?1, ?2, ?3);
-
--- name: test_file_find
-SELECT device_set, host_set FROM test_file WHERE run = ?1 AND file = ?2 AND test = ?3;
-
--- name: test_file_set
-INSERT OR REPLACE INTO test_file VALUES (?1, ?2, ?3, nullif(?4, 0), nullif(?5, 0), ?6);
+-- name: totals_forget
+DELETE FROM run_total WHERE run = ?1;

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "common/hash.h"
+#include "common/scoped.h"
 #include "store/db/intern.h"
-#include "store/db/rows.h"
 
 enum { PROBE_UNMEASURED = -1, PROBE_NO_CODE = -2 };
 
@@ -16,8 +16,7 @@ static int64_t decision_of(const struct site *site) {
 }
 
 static int in_source_order(const void *left, const void *right) {
-  const struct site *a = left;
-  const struct site *b = right;
+  const struct site *a = left, *b = right;
   if (a->file != b->file) return ORDER(a->file, b->file);
   if (a->line != b->line) return ORDER(a->line, b->line);
   if (a->kind != b->kind) return ORDER(a->kind, b->kind);
@@ -37,9 +36,8 @@ static int64_t item_id(struct database *database, int64_t file, const struct sit
   }
   int64_t number =
       site->kind == SITE_LINE ? 0 : sql_number(database, "item_count", file, site->line, site->kind);
-  sql_do(database, "item_add", file, site->line, site->kind, decision, site->outcome, site->position, number,
-         site->last_line, site->text);
-  return sqlite3_last_insert_rowid(database->connection);
+  return sql_insert(database, "item_add", file, site->line, site->kind, decision, site->outcome,
+                    site->position, number, site->last_line, site->text);
 }
 
 /* In source order, so that outcomes are numbered from the left and a file's items fill few words of a set. */
@@ -61,8 +59,7 @@ static void add_sites(struct database *database, int64_t array, struct notes *no
 
 static int64_t add_without_root(struct database *database, const struct notes_blob *whole,
                                 struct notes *notes) {
-  struct buffer blob = {0};
-  struct buffer name = {0};
+  SCOPED(buffer_free) struct buffer blob = {0}, name = {0};
   buffer_printf(&name, "%s#%016" PRIx64, notes->source, notes_without_root(whole, &blob));
   if (blob.failed || name.failed) sql_need(database, NULL);
   int64_t array = sql_number(database, "array_find", name.data, notes->side);
@@ -74,8 +71,6 @@ static int64_t add_without_root(struct database *database, const struct notes_bl
     for (size_t i = 0; i < notes->problem_count; i++)
       sql_do(database, "unit_problem_add", array, notes->problems[i]);
   }
-  buffer_free(&blob);
-  buffer_free(&name);
   return array;
 }
 
