@@ -12,3 +12,7 @@ UPDATE item_state
 SET state = iif(state = 3 AND item * 2 + side IN (SELECT item * 2 + side FROM site JOIN probe_array ON id = array
                                                   WHERE probe <> -2), 2, 3)
 WHERE state >= 2;
+
+-- The roots of a run's units. Units that differ only in their root are one, so run_array has just the first.
+CREATE TABLE run_root (run INTEGER NOT NULL REFERENCES run, root TEXT NOT NULL, PRIMARY KEY (run, root)) WITHOUT ROWID;
+INSERT INTO run_root SELECT DISTINCT run, root FROM run_array WHERE root <> '';

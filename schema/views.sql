@@ -39,7 +39,16 @@ CREATE VIEW run_gpu AS
 SELECT process.run AS run_id, gpu.name AS name, gpu.arch AS arch, gpu.driver AS driver, gpu.toolkit AS toolkit
 FROM process CROSS JOIN process_gpu ON process_gpu.process = process.id CROSS JOIN gpu ON gpu.id = process_gpu.gpu;
 
-CREATE VIEW run_version AS SELECT run, file, path, newest FROM file CROSS JOIN run_file ON file = id;
+CREATE VIEW run_version AS SELECT run, file, path, newest, hash, root FROM file CROSS JOIN run_file ON file = id;
+
+-- Files with an absolute path that a run also knows by their `path` below a root. '0' is the character after '/'.
+CREATE VIEW run_alias AS
+SELECT run_root.run AS run, file.id AS file, file.path AS absolute, file.hash AS hash, run_root.root AS root,
+       substr(file.path, length(run_root.root) + 2) AS path
+FROM run_root CROSS JOIN file ON file.path > run_root.root || '/' AND file.path < run_root.root || '0'
+WHERE EXISTS (SELECT 1 FROM run_version AS known
+              WHERE known.run = run_root.run AND known.path = substr(file.path, length(run_root.root) + 2)
+                AND (known.hash = file.hash OR known.root = run_root.root));
 
 CREATE VIEW run_level AS SELECT run, level FROM run_array CROSS JOIN probe_array ON id = array;
 

@@ -38,6 +38,7 @@ DELETE FROM launch_group WHERE run IN pruned;
 DELETE FROM problem WHERE run IN pruned;
 DELETE FROM run_label WHERE run IN pruned;
 DELETE FROM run_array WHERE run IN pruned;
+DELETE FROM run_root WHERE run IN pruned;
 DELETE FROM run_word WHERE run IN pruned;
 DELETE FROM run_probe WHERE run IN pruned;
 DELETE FROM run_file WHERE run IN pruned;

@@ -6,6 +6,7 @@
 #include "common/must.h"
 #include "store/db/runs.h"
 #include "store/merge/run.h"
+#include "store/write/file_names.h"
 
 static int by_text(const void *a, const void *b) {
   return strcmp(*(char *const *)a, *(char *const *)b);
@@ -37,6 +38,8 @@ static void merge_descriptions(struct merge *merge) {
   int64_t run = merge->rollups.run;
   for (sqlite3_stmt *row = sql_rows(from, "merge_labels", merge->from_run); sql_next(from, row);)
     merge_label(merge->to, run, sql_text(row, 0), sql_text(row, 1));
+  for (sqlite3_stmt *row = sql_rows(from, "merge_roots", merge->from_run); sql_next(from, row);)
+    sql_do(merge->to, "run_root_add", run, sql_text(row, 0));
   for (sqlite3_stmt *row = sql_rows(from, "merge_problems", merge->from_run); sql_next(from, row);)
     sql_do(merge->to, "problem_add", run, sql_text(row, 0), sql_text(row, 1), sql_integer(row, 2));
   for (sqlite3_stmt *row = sql_rows(from, "merge_sources", merge->from_run); sql_next(from, row);) {
@@ -77,6 +80,7 @@ static void merge_run(struct merge merge, const char *into) {
   merge_coverage(&merge);
   merge_launches(&merge, &replaced);
   rollups_end(&merge.rollups);
+  file_names_unify(merge.to, merge.rollups.run);
   struct map *const maps[] = {&replaced,      &merge.arrays,    &merge.tests,
                               &merge.kernels, &merge.gpus,      &merge.vectors,
                               &merge.items,   &merge.processes, &merge.own_processes};

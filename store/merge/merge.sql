@@ -22,6 +22,9 @@ SELECT probe_array.id, name, side, (SELECT notes FROM unit_notes WHERE array = p
        (SELECT text FROM cause WHERE id = run_array.cause), vouched_by, listed_probes, root, seen_ns
 FROM run_array CROSS JOIN probe_array ON probe_array.id = run_array.array WHERE run_array.run = ?1;
 
+-- name: merge_roots
+SELECT root FROM run_root WHERE run = ?1;
+
 -- name: merge_probe_names
 SELECT array, probe, name FROM run_probe WHERE run = ?1;
 

@@ -5,6 +5,7 @@
 #include "common/arch.h"
 #include "common/must.h"
 #include "store/db/intern.h"
+#include "store/write/file_names.h"
 #include "store/write/rollups.h"
 #include "store/write/units.h"
 
@@ -44,6 +45,7 @@ static size_t add_binary(struct adder *adder, const struct binary_units *binary)
   for (size_t i = 0; i < binary->count && !database->failed; i++) {
     int64_t array = unit_id(database, &binary->units[i], &unreadable);
     if (!array) sql_fail(database, "%s: %s", binary->path, unreadable.message);
+    array = file_names_unit(database, adder->rollups.run, array);
     if (sql_number(database, "added_is_held", adder->rollups.run, array)) continue;
     const char *rebuild = notes_need_rebuild(&binary->units[i]);
     int64_t cause = rebuild ? cause_id(database, rebuild) : cause_of(adder, &heads[i], heads, binary->count);
@@ -72,6 +74,7 @@ bool add_binaries(struct database *database, struct addition *addition, const st
   }
   observer->progress("", 0, 0);
   rollups_end(&adder.rollups);
+  file_names_unify(database, addition->run);
   free(adder.capabilities.items);
   return sql_end(database, error);
 }

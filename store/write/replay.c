@@ -4,6 +4,7 @@
 
 #include "common/demangle.h"
 #include "store/db/intern.h"
+#include "store/write/file_names.h"
 #include "store/write/launches.h"
 #include "store/write/units.h"
 
@@ -85,6 +86,7 @@ static void add_unit(struct replayer *replay, const struct fact *fact) {
   struct error unreadable;
   struct notes head;
   int64_t array = unit_id(replay->database, &fact->unit, &unreadable);
+  array = file_names_unit(replay->database, replay->rollups.run, array);
   if (array && notes_decode_head(&fact->unit, &head, &unreadable))
     add_array(replay, fact->number, (struct run_array){.array = array, .root = head.root});
   else
@@ -235,6 +237,7 @@ void shard_replay(struct database *database, int64_t run, const struct process_r
     test_of(&replay, replay.default_test->number);
   launch_writer_end(&replay.launches);
   rollups_end(&replay.rollups);
+  file_names_unify(database, run);
   struct map *const maps[] = {&replay.name_facts, &replay.cause_facts, &replay.arrays, &replay.tests,
                               &replay.kernels,    &replay.gpus,        &replay.held};
   for (size_t i = 0; i < LENGTH(maps); i++) map_free(maps[i]);

@@ -50,6 +50,7 @@ void rollups_add_array(struct rollups *rollups, const struct run_array *added) {
   if (others_measured && added->cause) vouched_by = stored.vouched_by;
   sql_do(database, "run_array_set", rollups->run, added->array, cause, vouched_by, added->listed_probes,
          added->root, added->seen_ns);
+  sql_do(database, "run_root_add", rollups->run, added->root);
 
   if (!stored.exists) {
     sql_do(database, "run_files_add", rollups->run, added->array, added->root);

@@ -9,13 +9,16 @@ ON CONFLICT DO UPDATE SET cause = excluded.cause, vouched_by = excluded.vouched_
 -- name: run_array_causes
 SELECT array, cause FROM run_array WHERE run = ?1;
 
+-- name: run_root_add
+INSERT OR IGNORE INTO run_root SELECT ?1, ?2 WHERE ?2 <> '';
+
 -- name: run_files_add
 -- A second version of a path starts as not the newest; file_versions.c decides afterwards.
 INSERT OR IGNORE INTO run_file
 SELECT ?1, file.id,
        NOT EXISTS (SELECT 1 FROM file AS other CROSS JOIN run_file ON run = ?1 AND run_file.file = other.id
                    WHERE other.path = file.path),
-       ?3
+       coalesce(nullif(?3, ''), (SELECT root FROM run_alias WHERE run = ?1 AND path = file.path), '')
 FROM unit_file CROSS JOIN file ON file.id = unit_file.file WHERE unit_file.array = ?2;
 
 -- name: unit_problems_repeat
