@@ -1,22 +1,30 @@
 #include "cli/run_start.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "cli/child.h"
 #include "common/buffer.h"
-#include "common/must.h"
+#include "common/scoped.h"
 
-/* -1 if git cannot tell. Files that git does not track, like the database itself, do not count. */
-static int ask_git_if_dirty(void) {
-  static const char *const status[] = {"git",         "--no-optional-locks",  "status",
-                                       "--porcelain", "--untracked-files=no", NULL};
-  struct buffer change = {0};
-  int dirty = child_output(status, &change) ? change.size > 0 : -1;
-  buffer_free(&change);
-  return dirty;
+/* Files that git does not track, like the database itself, leave the tree clean. */
+static bool ask_git(struct git_head *head, int *dirty) {
+  static const char *const status[] = {"git",      "--no-optional-locks",  "status", "--porcelain=v2",
+                                       "--branch", "--untracked-files=no", NULL};
+  SCOPED(buffer_free) struct buffer output = {0};
+  if (!child_output(status, &output)) return false;
+  *dirty = false;
+  for (char *rest = output.data, *line; (line = strsep(&rest, "\n")) && *line;) {
+    sscanf(line, "# branch.oid %64[0123456789abcdef]", head->commit);
+    if (strcmp(line, "# branch.head (detached)")) sscanf(line, "# branch.head %255s", head->branch);
+    *dirty |= *line != '#';
+  }
+  if (!*head->commit) *dirty = -1;
+  return true;
 }
 
 /* CI services check out a commit, not a branch, and name the branch in a variable. */
@@ -31,13 +39,13 @@ static const char *branch_named_by_ci(void) {
 }
 
 struct run_start run_start_here(const char *name, struct git_head *head) {
-  char folder[PATH_MAX];
-  *head = getcwd(folder, sizeof folder) ? git_head_read(folder) : (struct git_head){0};
   struct timespec now;
   clock_gettime(CLOCK_REALTIME, &now);
+  *head = (struct git_head){0};
   struct run_start start = {name, now.tv_sec * 1000000000 + now.tv_nsec, head->commit, head->branch, -1};
-  if (!*head->commit) return start;
-  start.git_dirty = ask_git_if_dirty();
-  if (!*head->branch) start.git_branch = branch_named_by_ci();
+  char folder[PATH_MAX];
+  /* A container may lack git, and git refuses a checkout that another user owns. */
+  if (!ask_git(head, &start.git_dirty) && getcwd(folder, sizeof folder)) *head = git_head_read(folder);
+  if (*head->commit && !*head->branch) start.git_branch = branch_named_by_ci();
   return start;
 }

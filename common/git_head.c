@@ -1,81 +1,45 @@
 #include "common/git_head.h"
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "common/file.h"
-
-#define BRANCHES "refs/heads/"
-
-static bool join(char path[PATH_MAX], const char *folder, const char *name) {
-  return snprintf(path, PATH_MAX, "%s/%s", *name == '/' ? "" : folder, name + (*name == '/')) < PATH_MAX;
-}
-
-static bool read_whole(const char *folder, const char *name, struct buffer *contents) {
-  char path[PATH_MAX];
-  struct error ignored;
-  buffer_truncate(contents, 0);
-  return join(path, folder, name) && file_read(path, contents, &ignored) && contents->size;
-}
-
-/* What follows `prefix` on the file's first line, in `line`; NULL if it starts otherwise. */
-static const char *read_line(const char *folder, const char *name, const char *prefix, struct buffer *line) {
-  if (!read_whole(folder, name, line) || strncmp(line->data, prefix, strlen(prefix))) return NULL;
-  buffer_truncate(line, strcspn(line->data, "\r\n"));
-  return line->data + strlen(prefix);
-}
-
-/* In a submodule or an added work tree, .git is a file that names the real folder. */
-static bool find_git_folder(const char *directory, char folder[PATH_MAX], struct buffer *line) {
-  char above[PATH_MAX];
-  if (snprintf(above, sizeof above, "%s", directory) >= PATH_MAX) return false;
-  for (;;) {
-    if (read_whole(above, ".git/HEAD", line)) return join(folder, above, ".git");
-    const char *elsewhere = read_line(above, ".git", "gitdir: ", line);
-    if (elsewhere) return join(folder, above, elsewhere);
-    char *slash = strrchr(above, '/');
-    if (!slash) return false;
-    *slash = 0;
-  }
-}
-
-static void take_commit(struct git_head *head, const char *text) {
-  size_t length = text ? strspn(text, "0123456789abcdef") : 0;
-  if (length == 40 || length == 64) memcpy(head->commit, text, length);
-}
-
-static const char *find_packed(const char *folder, const char *reference, struct buffer *packed) {
-  char ending[PATH_MAX];
-  snprintf(ending, sizeof ending, " %s\n", reference);
-  const char *found = read_whole(folder, "packed-refs", packed) ? strstr(packed->data, ending) : NULL;
-  while (found && found > packed->data && found[-1] != '\n') found--;
+/* Reads the first line of the file that holds `wanted`. */
+static bool read_line(const char *folder, const char *name, const char *wanted, char line[PATH_MAX]) {
+  FILE *file = snprintf(line, PATH_MAX, "%s/%s", folder, name) < PATH_MAX ? fopen(line, "re") : NULL;
+  bool found = false;
+  while (file && !found && fgets(line, PATH_MAX, file)) found = strstr(line, wanted);
+  if (file) fclose(file);
+  line[found ? strcspn(line, "\r\n") : 0] = 0;
   return found;
 }
 
-static void follow_branch(struct git_head *head, const char *folder, struct buffer *line) {
-  char shared[PATH_MAX];
-  char reference[sizeof BRANCHES + sizeof head->branch];
-  snprintf(reference, sizeof reference, BRANCHES "%s", head->branch);
-  const char *common = read_line(folder, "commondir", "", line);
-  if (!join(shared, folder, common ? common : ".")) return;
-  const char *loose = read_line(shared, reference, "", line);
-  take_commit(head, loose ? loose : find_packed(shared, reference, line));
+static void enter(char folder[PATH_MAX], const char *path) {
+  size_t kept = *path == '/' ? 0 : strlen(folder);
+  snprintf(folder + kept, PATH_MAX - kept, "/%s", path);
 }
 
 struct git_head git_head_read(const char *directory) {
   struct git_head head = {0};
-  struct buffer line = {0};
-  char folder[PATH_MAX];
-  if (find_git_folder(directory, folder, &line)) {
-    const char *branch = read_line(folder, "HEAD", "ref: " BRANCHES, &line);
-    if (!branch) {
-      take_commit(&head, buffer_text(&line));
-    } else if (strcmp(branch, ".invalid")) { /* what HEAD holds where references are in a reftable */
-      snprintf(head.branch, sizeof head.branch, "%s", branch);
-      follow_branch(&head, folder, &line);
+  char folder[PATH_MAX], line[PATH_MAX], name[PATH_MAX];
+  snprintf(folder, sizeof folder, "%s", directory);
+  while (!read_line(folder, ".git/HEAD", "", line) && !read_line(folder, ".git", "gitdir: ", line)) {
+    if (!strrchr(folder, '/')) return head;
+    *strrchr(folder, '/') = 0;
+  }
+  /* In a submodule or an added work tree, .git is a file that names the real folder. */
+  enter(folder, strncmp(line, "gitdir: ", strlen("gitdir: ")) ? ".git" : line + strlen("gitdir: "));
+  read_line(folder, "HEAD", "", line);
+  if (!strstr(line, "/.invalid") && sscanf(line, "ref: refs/heads/%255s", head.branch) == 1) {
+    if (read_line(folder, "commondir", "", line)) enter(folder, line);
+    snprintf(name, sizeof name, "refs/heads/%s", head.branch);
+    if (!read_line(folder, name, "", line)) {
+      snprintf(name, sizeof name, " refs/heads/%s\n", head.branch);
+      read_line(folder, "packed-refs", name, line);
     }
   }
-  buffer_free(&line);
+  size_t length = strspn(line, "0123456789abcdef");
+  if (length == 40 || length == 64) memcpy(head.commit, line, length);
   return head;
 }

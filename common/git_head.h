@@ -1,4 +1,5 @@
-/* What is checked out, read from git's own files, since the collector may start no process. */
+/* What is checked out, read from git's own files. It stands in where git cannot be asked, as in the
+ * collector, which may start no process. It finds nothing where references are kept in a reftable. */
 #pragma once
 
 struct git_head {
