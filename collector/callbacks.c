@@ -1,16 +1,16 @@
 #include "collector/callbacks.h"
 
+#include "collector/arrays/user_array_names.h"
+#include "collector/base/output.h"
+#include "collector/base/threads.h"
+#include "collector/code/cubins.h"
+#include "collector/cuda_lifecycle.h"
+#include "collector/cupti/subscription.h"
+#include "collector/gpu/launch_queues.h"
+#include "collector/gpu/modules.h"
+#include "collector/gpu/readback.h"
 #include "collector/graph_hooks.h"
-#include "collector/images.h"
 #include "collector/launch_hooks.h"
-#include "collector/modules.h"
-#include "collector/own_names.h"
-#include "collector/queues.h"
-#include "collector/results.h"
-#include "collector/salvage.h"
-#include "collector/session.h"
-#include "collector/subscription.h"
-#include "collector/threads.h"
 
 struct hook {
   void (*before)(const struct api_call *);

@@ -1,7 +1,7 @@
 /* Which hook each of CUPTI's events goes to. Call these without the lock. */
 #pragma once
 
-#include "collector/driver.h"
+#include "collector/base/driver.h"
 
 CUptiResult callbacks_start(void);
 

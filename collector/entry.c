@@ -5,17 +5,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "collector/children.h"
-#include "collector/host_copies.h"
-#include "collector/keeper.h"
-#include "collector/late_redirect.h"
-#include "collector/objects.h"
-#include "collector/own_names.h"
-#include "collector/results.h"
-#include "collector/session.h"
-#include "collector/targets.h"
-#include "collector/test_names.h"
-#include "collector/threads.h"
+#include "collector/arrays/targets.h"
+#include "collector/arrays/user_array_names.h"
+#include "collector/base/output.h"
+#include "collector/base/test_names.h"
+#include "collector/base/threads.h"
+#include "collector/code/host_copies.h"
+#include "collector/code/host_objects.h"
+#include "collector/cuda_lifecycle.h"
+#include "collector/cupti/late_redirect.h"
+#include "collector/drain_thread.h"
+#include "collector/forks.h"
 #include "common/cuda_libraries.h"
 #include "store/shard/name.h"
 

@@ -3,15 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "collector/device_arrays.h"
-#include "collector/images.h"
-#include "collector/inbox.h"
+#include "collector/arrays/user_array_names.h"
+#include "collector/base/output.h"
+#include "collector/code/cubins.h"
+#include "collector/cuda_lifecycle.h"
+#include "collector/gpu/launch_queues.h"
+#include "collector/gpu/modules.h"
+#include "collector/gpu/user_arrays_device.h"
 #include "collector/launch_hooks.h"
-#include "collector/modules.h"
-#include "collector/own_names.h"
-#include "collector/queues.h"
-#include "collector/results.h"
-#include "collector/session.h"
+#include "collector/log/event_queue.h"
 
 enum { TYPICAL_NODES = 8 };
 

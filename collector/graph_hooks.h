@@ -2,7 +2,7 @@
  * apart. Where the stream's queue has no room for one, the replay's bits count for the run alone. */
 #pragma once
 
-#include "collector/api_call.h"
+#include "collector/gpu/api_call.h"
 
 /* `detail` is where, in the parameters, the pointer to the node's description lies. */
 void before_kernel_node_v1(const struct api_call *call);

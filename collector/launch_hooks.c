@@ -1,10 +1,10 @@
 #include "collector/launch_hooks.h"
 
-#include "collector/device_arrays.h"
-#include "collector/inbox.h"
-#include "collector/modules.h"
-#include "collector/own_names.h"
-#include "collector/session.h"
+#include "collector/arrays/user_array_names.h"
+#include "collector/cuda_lifecycle.h"
+#include "collector/gpu/modules.h"
+#include "collector/gpu/user_arrays_device.h"
+#include "collector/log/event_queue.h"
 
 static _Thread_local bool has_posted, has_launched;
 

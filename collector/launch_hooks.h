@@ -1,7 +1,7 @@
 /* What happens around the program's kernel launches, its waits and its copies. */
 #pragma once
 
-#include "collector/api_call.h"
+#include "collector/gpu/api_call.h"
 
 void before_launch(const struct api_call *call); /* also a cooperative one */
 void before_launch_ex(const struct api_call *call);

@@ -1,8 +1,8 @@
 /* Gets in front of a shared library's functions. Its symbol table is pointed at stubs, so that every later
  * lookup leads to one: PLT, GOT, dlsym and dlvsym. At each call the stub asks a router where to go.
  *
- * audit.c does that as the loader maps a library, and collector/late_redirect.c to those that are loaded
- * already. Nothing in this folder uses libc. */
+ * audit.c does that as the loader maps a library, and collector/cupti/late_redirect.c to those that are
+ * loaded already. Nothing in this folder uses libc. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-"""Builds the programs of gpu/ with plain nvcc, and runs them under the collector."""
+"""Builds the programs of programs/ with plain nvcc, and runs them under the collector."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,7 +8,7 @@ from collector_tools import HERE
 def builder(builds):
     def build(work):
         def one(name):
-            words = [HERE / "gpu" / word if word.endswith(".cu") else word for word in builds[name].split()]
+            words = [HERE / "programs" / word if word.endswith(".cu") else word for word in builds[name].split()]
             words += [] if "-arch" in builds[name] else ["-arch=native"]
             work.run("nvcc", "-std=c++17", f"-I{work.prefix / 'include'}", *words, "-o", name)
 

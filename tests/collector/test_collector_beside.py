@@ -20,7 +20,7 @@ def lines_by_launch(work):
 
 
 def build_wrapped(work, *flags):
-    shutil.copy(HERE / "gpu" / "wrapped.cu", work.path)
+    shutil.copy(HERE / "programs" / "wrapped.cu", work.path)
     work.cucov("nvcc", "-arch=native", "wrapped.cu", *flags, env={"CUCOV_EAGER": 1})
 
 

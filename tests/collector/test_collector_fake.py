@@ -41,7 +41,7 @@ __attribute__((destructor)) static void last(void) { CUCOV_HIT(21); }
 def build(work):
     include = f"-I{work.prefix / 'include'}"
     nvcc = ["nvcc", "-arch=sm_90"]
-    work.run(*nvcc, "-cubin", include, HERE / "gpu" / "plugin.cu", "-o", "hand.cubin")
+    work.run(*nvcc, "-cubin", include, HERE / "programs" / "plugin.cu", "-o", "hand.cubin")
     work.run(*nvcc, "-cubin", work.write("own.cu", OWN))
     work.cucov(*nvcc, "-cubin", work.write("wrapped.cu", WRAPPED))
     work.cucov(

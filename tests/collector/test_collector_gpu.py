@@ -1,4 +1,4 @@
-"""gpu/launching.cu on the GPU. It uses plain nvcc, so a failure here is the collector's."""
+"""programs/launching.cu on the GPU. It uses plain nvcc, so a failure here is the collector's."""
 
 import os
 import signal

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "collector/list.h"
+#include "collector/base/list.h"
 #include "common/elf_reader.h"
 #include "common/file.h"
 #include "tests/collector/fake/fake.h"

@@ -1,7 +1,7 @@
 /* What kernels do: the writing end of device/layout.h, and the collector's fence. */
 #include <string.h>
 
-#include "collector/kernels.h"
+#include "collector/kernels/marks.h"
 #include "device/layout.h"
 #include "tests/collector/fake/fake.h"
 

@@ -1,10 +1,10 @@
-/* The kernels of collector/own_kernels.cuh, for one :bits array. Kernels run at once here, so only a span can
- * overlap another use. */
-#include "collector/own_kernels.h"
+/* The kernels of collector/kernels/user_arrays.cuh, for one :bits array. Kernels run at once here, so only a
+ * span can overlap another use. */
+#include "collector/kernels/user_arrays.h"
 
 #include <string.h>
 
-#include "collector/kernels.h"
+#include "collector/kernels/marks.h"
 #include "device/layout.h"
 #include "tests/collector/fake/fake.h"
 

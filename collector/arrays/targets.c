@@ -1,0 +1,87 @@
+#include "collector/arrays/targets.h"
+
+#include "common/arch.h"
+
+enum { MAX_KINDS = 16 };
+
+struct gpu_kinds {
+  int capabilities[MAX_KINDS];
+  size_t count;
+};
+
+static const char other_gpu[] = "built for a GPU that the process did not use";
+static const char not_started[] = "the process did not start CUDA";
+
+static struct gpu_kinds visible, used;
+static bool cuda_started, is_idle_on_gpu_machine;
+static const char *failure_cause, *idle_cause = not_started;
+static unsigned revision;
+
+unsigned targets_revision(void) {
+  return revision;
+}
+
+void targets_note_cuda_started(void) {
+  cuda_started = true;
+  revision++;
+}
+
+void targets_give_up(const char *cause) {
+  failure_cause = cause;
+  arrays_disown_carried_units(cause);
+  revision++;
+}
+
+void targets_note_machine(bool has_gpu, bool driver_loaded) {
+  /* With the driver loaded, another tool may have taken the collector's place. */
+  bool is_idle = has_gpu && !driver_loaded;
+  const char *cause = has_gpu ? not_started : "the machine has no GPU, or no NVIDIA driver";
+  revision += is_idle != is_idle_on_gpu_machine || cause != idle_cause;
+  is_idle_on_gpu_machine = is_idle;
+  idle_cause = cause;
+}
+
+void targets_note_loaded(struct array *unit) {
+  revision += !unit->loaded;
+  unit->loaded = true;
+}
+
+void targets_add_gpu(int capability, bool is_used) {
+  struct gpu_kinds *kinds = is_used ? &used : &visible;
+  for (size_t i = 0; i < kinds->count; i++)
+    if (kinds->capabilities[i] == capability) return;
+  if (kinds->count < MAX_KINDS) kinds->capabilities[kinds->count++] = capability;
+  revision++;
+}
+
+const char *targets_common_cause(void) {
+  if (failure_cause) return failure_cause;
+  if (!cuda_started) return is_idle_on_gpu_machine ? NULL : idle_cause;
+  return visible.count || used.count ? NULL : "the process found no GPU";
+}
+
+static bool is_best_for(const struct target *target, const struct target *all, size_t count, int capability) {
+  int own = arch_fitness(target->arch, capability);
+  for (size_t i = 0; i < count; i++)
+    if (arch_fitness(all[i].arch, capability) > own) return false;
+  return own > 0;
+}
+
+static const char *cause_of(const struct target *target, const struct target *all, size_t count) {
+  if (failure_cause) return failure_cause;
+  if (target->unit->loaded) return NULL;
+  if (targets_common_cause()) return targets_common_cause();
+  if (!cuda_started) return count == 1 ? NULL : not_started;
+
+  const struct gpu_kinds *kinds = used.count ? &used : &visible;
+  for (size_t i = 0; i < count; i++)
+    if (all[i].unit->loaded && kinds->count == 1) return other_gpu;
+  for (size_t i = 0; i < kinds->count; i++)
+    if (is_best_for(target, all, count, kinds->capabilities[i])) return NULL;
+  return other_gpu;
+}
+
+void targets_declare(const struct target *targets, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    array_declare_unit(targets[i].unit, &targets[i].notes, cause_of(&targets[i], targets, count));
+}

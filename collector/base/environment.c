@@ -1,0 +1,107 @@
+#include "collector/base/environment.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/secrets.h"
+
+const char *setting(const char *name) {
+  const char *value = secure_getenv(name);
+  return value && *value ? value : NULL;
+}
+
+static int64_t find_rank(void) {
+  static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
+                                          "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "RANK",
+                                          "SLURM_PROCID"};
+  for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+    const char *value = setting(variables[i]);
+    char *end = NULL;
+    long long rank = value ? strtoll(value, &end, 10) : -1;
+    if (rank >= 0 && !*end) return rank;
+  }
+  return -1;
+}
+
+/* Its words, with a NUL between them. */
+static struct buffer read_command(void) {
+  struct buffer words = {0};
+  struct error ignored;
+  if (!file_read("/proc/self/cmdline", &words, &ignored) || !words.size)
+    buffer_add_string(&words, program_invocation_name);
+  while (words.size && !words.data[words.size - 1]) words.size--;
+  return words;
+}
+
+/* NULL if memory ran out. */
+static char *without_secrets(const char *words, size_t size, bool *has_secrets) {
+  struct buffer text = {0};
+  *has_secrets |= secrets_hide_in_words(words, size, &text);
+  if (text.failed) buffer_free(&text);
+  return text.data;
+}
+
+/* A runner finds a test by its given name, so that stays as it is unless it may quote a secret argument. */
+static void name_command(struct process *process) {
+  const char *arguments = setting("CUCOV_ARGUMENTS"), *given = setting("CUCOV_TEST");
+  struct buffer words = read_command();
+  bool keeps_arguments = !arguments || strcmp(arguments, "0"), has_secrets = false;
+  if (!words.failed) {
+    size_t size = keeps_arguments ? words.size : strlen(words.data);
+    if (!keeps_arguments) free(without_secrets(words.data, words.size, &has_secrets));
+    const char *name = basename(words.data);
+    process->facts.command = without_secrets(words.data, size, &has_secrets);
+    if (given)
+      process->test = has_secrets ? secrets_hide(given) : strdup(given);
+    else
+      process->test = without_secrets(name, size - (size_t)(name - words.data), &has_secrets);
+  }
+  buffer_free(&words);
+}
+
+static const char *find_database(const char *directory) {
+  const char *path = setting("CUCOV_DB");
+  struct buffer absolute = {0};
+  if (!path || *path != '/') buffer_printf(&absolute, "%s/", directory);
+  buffer_add_text(&absolute, path ? path : "cucov.db");
+  if (absolute.failed) buffer_free(&absolute);
+  return absolute.data;
+}
+
+bool process_is_static(void) {
+  const ElfW(Phdr) *segments = (const ElfW(Phdr) *)getauxval(AT_PHDR);
+  for (size_t i = 0; segments && i < getauxval(AT_PHNUM); i++)
+    if (segments[i].p_type == PT_INTERP) return false;
+  return true;
+}
+
+void process_restart(struct process *process) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  process->facts.pid = getpid();
+  process->facts.started_ns = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+bool process_describe(struct process *process, struct error *error) {
+  static char host[HOST_NAME_MAX + 1], directory[PATH_MAX];
+  const char *database = setting("CUCOV_DB"), *run = setting("CUCOV_RUN");
+  if (!getcwd(directory, sizeof directory) && (!database || *database != '/'))
+    return failure(error, "the current folder has no path (%s); set CUCOV_DB to an absolute one",
+                   strerror(errno));
+  gethostname(host, sizeof host - 1);
+  process->facts = (struct shard_process){
+      .run = strdup(run ? run : "default"), .host = host, .directory = directory, .rank = find_rank()};
+  process->database = find_database(directory);
+  process->test = NULL;
+  name_command(process);
+  process_restart(process);
+  return (process->facts.run && process->facts.command && process->database && process->test) ||
+         failure(error, "out of memory");
+}

@@ -1,0 +1,60 @@
+#include "collector/base/threads.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <time.h>
+
+enum { NS_PER_MS = 1000000, NS_PER_S = 1000000000 };
+
+int64_t now_ms(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000 + now.tv_nsec / NS_PER_MS;
+}
+
+void sleep_us(long microseconds) {
+  nanosleep(&(struct timespec){microseconds / 1000000, microseconds % 1000000 * 1000}, NULL);
+}
+
+static struct timespec deadline_in(int milliseconds) {
+  struct timespec time;
+  clock_gettime(CLOCK_REALTIME, &time);
+  int64_t nanoseconds = time.tv_nsec + (int64_t)milliseconds * NS_PER_MS;
+  return (struct timespec){time.tv_sec + nanoseconds / NS_PER_S, nanoseconds % NS_PER_S};
+}
+
+bool lock_within(pthread_mutex_t *mutex, int milliseconds) {
+  struct timespec deadline = deadline_in(milliseconds);
+  return !pthread_mutex_timedlock(mutex, &deadline);
+}
+
+bool wait_within(sem_t *semaphore, int milliseconds) {
+  struct timespec deadline = deadline_in(milliseconds);
+  while (sem_timedwait(semaphore, &deadline))
+    if (errno != EINTR) return false;
+  return true;
+}
+
+struct caller caller_save(void) {
+  struct caller caller = {.error = errno};
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &caller.cancel_state);
+  return caller;
+}
+
+void caller_restore(struct caller caller) {
+  pthread_setcancelstate(caller.cancel_state, NULL);
+  errno = caller.error;
+}
+
+bool thread_start(void *(*body)(void *), const char *name) {
+  sigset_t all, before;
+  pthread_t thread;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  bool started = !pthread_create(&thread, NULL, body, NULL);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  if (!started) return false;
+  pthread_setname_np(thread, name);
+  pthread_detach(thread);
+  return true;
+}

@@ -1,0 +1,157 @@
+#include "collector/code/cubins.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "collector/arrays/targets.h"
+#include "collector/arrays/user_array_names.h"
+#include "collector/base/list.h"
+#include "collector/base/output.h"
+#include "collector/code/inline_copies.h"
+#include "common/elf_reader.h"
+#include "common/hash.h"
+#include "device/layout.h"
+
+enum { STO_CUDA_ENTRY = 0x10, STT_CUDA_OBJECT = 13 };
+
+struct loaded_module {
+  struct member member;
+  const struct image *image;
+};
+
+static struct index images, modules, kernel_names;
+
+static uint64_t hash_name(const char *name) {
+  return hash_bytes(name, strlen(name));
+}
+
+static int compare_hashes(const void *left, const void *right) {
+  uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+  return (a > b) - (a < b);
+}
+
+static bool has_prefix(const char *name, const char *prefix) {
+  return !strncmp(name, prefix, strlen(prefix));
+}
+
+static bool is_variable(const struct elf_symbol *symbol) {
+  return (symbol->type == STT_OBJECT || symbol->type == STT_CUDA_OBJECT) && symbol->size &&
+         symbol->section != SHN_UNDEF;
+}
+
+static bool is_kernel(const struct elf_symbol *symbol) {
+  return symbol->type == STT_FUNC && symbol->other & STO_CUDA_ENTRY;
+}
+
+/* The program's arrays are in global memory. Its __constant__ and __shared__ variables are not. */
+static const struct own_name *own_name_of(const struct elf *elf, const struct elf_symbol *symbol) {
+  struct elf_section section;
+  if (!own_names_exist() || !elf_section_at(elf, symbol->section, &section)) return NULL;
+  return has_prefix(section.name, ".nv.global") ? own_names_match(symbol->name) : NULL;
+}
+
+static bool has_arrays(const struct elf *elf) {
+  struct elf_symbol symbol;
+  for (size_t i = 0; elf_symbol_at(elf, i, &symbol); i++)
+    if (is_variable(&symbol) && (has_prefix(symbol.name, "cucov_unit_v") ||
+                                 strstr(symbol.name, "cucov_hand_v") || own_name_of(elf, &symbol)))
+      return true;
+  return false;
+}
+
+static const struct range *range_of(const struct elf *elf, const struct elf_symbol *symbol) {
+  if (has_prefix(symbol->name, CUCOV_UNIT_PREFIX)) {
+    struct array *unit = array_of_unit(strtoull(symbol->name + strlen(CUCOV_UNIT_PREFIX), NULL, 16));
+    if (unit) targets_note_loaded(unit);
+    return range_obtain(RANGE_UNIT, symbol->name, symbol->size, unit, NULL);
+  }
+  if (strstr(symbol->name, CUCOV_HAND_NAME))
+    return range_obtain(RANGE_HAND, symbol->name, symbol->size, array_of_hand(SIDE_DEVICE), NULL);
+  if (has_prefix(symbol->name, "cucov_unit_v") || strstr(symbol->name, "cucov_hand_v"))
+    problem(PROBLEM_INCOMPLETE, "newer-layout", "%s was built by a newer cucov; upgrade this one",
+            symbol->name);
+  const struct own_name *own = own_name_of(elf, symbol);
+  struct array *array = own ? own_name_found(own, SIDE_DEVICE, symbol->size) : NULL;
+  return array ? range_obtain(RANGE_OWN, symbol->name, symbol->size, array, own) : NULL;
+}
+
+static void add_carried_notes(const struct elf *elf, const struct elf_symbol *symbol) {
+  const void *bytes = elf_symbol_bytes(elf, symbol);
+  struct notes_blob blob;
+  for (size_t offset = 0; bytes && notes_find(bytes, symbol->size, &offset, &blob);) {
+    struct array *unit = array_of_unit(blob.id);
+    if (unit) array_keep_notes(unit, &blob);
+  }
+}
+
+static bool add_symbol(struct image *image, const struct elf *elf, const struct elf_symbol *symbol) {
+  if (is_kernel(symbol)) {
+    uint64_t hash = hash_name(symbol->name);
+    return list_add(&image->kernels, &hash, sizeof hash) &&
+           index_obtain(&kernel_names, KEY(hash, 0), sizeof(struct member));
+  }
+  if (!is_variable(symbol)) return true;
+  if (has_prefix(symbol->name, CUCOV_NOTES_PREFIX)) add_carried_notes(elf, symbol);
+  const struct range *range = range_of(elf, symbol);
+  return !range || list_add(&image->ranges, &range, sizeof range);
+}
+
+/* The same code loaded again, or for another GPU, is the same image. */
+static uint64_t identity_of(const struct elf *elf) {
+  uint64_t identity = 0;
+  struct elf_symbol symbol;
+  for (size_t i = 0; elf_symbol_at(elf, i, &symbol); i++) {
+    if (is_kernel(&symbol)) identity += hash_name(symbol.name);
+    if (is_variable(&symbol)) identity += hash_more(symbol.size, symbol.name, strlen(symbol.name));
+  }
+  return identity;
+}
+
+static const struct image *read_image(const struct elf *elf) {
+  struct key key = KEY(identity_of(elf), 0);
+  struct image *image = index_find(&images, key);
+  if (image || !(image = index_create(&images, key, sizeof *image))) return image;
+  struct elf_symbol symbol;
+  for (size_t i = 0; elf_symbol_at(elf, i, &symbol); i++)
+    if (!add_symbol(image, elf, &symbol)) problem_out_of_memory();
+  if (image->kernels.size)
+    qsort(image->kernels.data, ITEM_COUNT(uint64_t, &image->kernels), sizeof(uint64_t), compare_hashes);
+  weak_copies_check(elf, &image->ranges);
+  return image;
+}
+
+void images_add(uint32_t module_id, const void *cubin, size_t size) {
+  struct elf elf;
+  if (!cubin || !elf_open(&elf, cubin, size) || !has_arrays(&elf)) return;
+  struct loaded_module *module = index_obtain(&modules, KEY(module_id, 0), sizeof *module);
+  if (!module || !(module->image = read_image(&elf))) problem_out_of_memory();
+}
+
+const struct image *images_of_module(uint32_t module_id) {
+  const struct loaded_module *module = index_find(&modules, KEY(module_id, 0));
+  return module ? module->image : NULL;
+}
+
+static bool has_hash(const struct image *image, uint64_t hash) {
+  return image->kernels.size && bsearch(&hash, image->kernels.data, ITEM_COUNT(uint64_t, &image->kernels),
+                                        sizeof hash, compare_hashes);
+}
+
+bool image_has_kernel(const struct image *image, const char *kernel) {
+  return has_hash(image, hash_name(kernel));
+}
+
+bool images_have_kernel(const char *kernel) {
+  return index_find(&kernel_names, KEY(hash_name(kernel), 0)) != NULL;
+}
+
+void images_with_kernel(const char *kernel, struct buffer *found) {
+  if (kernel && !images_have_kernel(kernel)) return;
+  uint64_t hash = kernel ? hash_name(kernel) : 0;
+  EACH_MEMBER(struct image, image, &images)
+    if ((!kernel || has_hash(image, hash)) && !list_add(found, &image, sizeof image)) problem_out_of_memory();
+}
+
+bool images_exist(void) {
+  return index_count(&images) != 0;
+}

@@ -1,0 +1,279 @@
+#include "collector/cuda_lifecycle.h"
+
+#include <stdlib.h>
+
+#include "collector/arrays/targets.h"
+#include "collector/base/list.h"
+#include "collector/base/output.h"
+#include "collector/base/threads.h"
+#include "collector/callbacks.h"
+#include "collector/cupti/activity_records.h"
+#include "collector/cupti/late_redirect.h"
+#include "collector/cupti/routing.h"
+#include "collector/drain_thread.h"
+#include "collector/gpu/gpus.h"
+#include "collector/gpu/launch_queues.h"
+#include "collector/gpu/modules.h"
+#include "collector/gpu/readback.h"
+#include "collector/log/launches.h"
+#include "collector/log/pending_calls.h"
+
+enum { FETCH_MS = 100, EXIT_WAIT_MS = 2000, FETCH_BACKLOG = 2048, MAX_BACKLOG = 8192 };
+enum { PAUSE_US = 200, MAX_IDLE_PAUSES = 250 };
+
+static atomic_bool has_started, is_collecting, is_exiting;
+static _Thread_local bool is_exiting_thread;
+static atomic_uint backlog; /* records that no finished fetch has covered */
+static atomic_bool is_fetch_stuck;
+static sem_t backlog_grew;
+static pthread_mutex_t fetching = PTHREAD_MUTEX_INITIALIZER; /* keeps our thread out of CUDA during exit */
+
+static void give_up(const char *cause, const char *kind, const char *message) {
+  results_lock();
+  targets_give_up(cause);
+  problem(PROBLEM_INCOMPLETE, kind, "device code is not measured: %s", message);
+  results_unlock();
+}
+
+static void check_subscription(void) {
+  if (!callbacks_were_cut_off()) return;
+  is_collecting = false;
+  give_up(
+      "another tool ended the collector's use of CUPTI", "cupti-taken",
+      "another tool, probably a profiler, shut CUPTI down; what ran until then still counts. Run without it");
+}
+
+static bool has_pending_launches(void) {
+  results_lock();
+  channels_read(false);
+  bool is_pending = launches_are_pending();
+  results_unlock();
+  return is_pending;
+}
+
+static bool has_faulted(void) {
+  struct buffer contexts = {0};
+  bool found = false;
+  contexts_list(&contexts);
+  EACH_ITEM(struct context *, context, &contexts) found |= salvage_is_faulted(*context);
+  buffer_free(&contexts);
+  return found;
+}
+
+/* Records that CUPTI holds back would be lost to a kill. */
+static void chase_overdue(void) {
+  bool is_overdue, must_force = false;
+  WITH_RESULTS(is_overdue = launches_are_overdue());
+  if (!is_overdue || !records_peek()) return;
+  WITH_RESULTS(must_force = launches_identify_stuck());
+  if (has_faulted())
+    records_fetch(true);
+  else if (must_force)
+    records_fetch_all();
+  WITH_RESULTS(keeper_save(false));
+}
+
+static void fetch(bool is_regular) {
+  if (is_regular) {
+    gpus_survey();
+    check_subscription();
+  }
+  if (is_collecting && has_pending_launches()) records_fetch(false);
+  if (!is_collecting || !is_regular) return;
+  chase_overdue();
+  WITH_RESULTS(launches_note_fetch());
+  salvage_after_drops();
+}
+
+/* CUPTI can block, so this is not the thread that reads the rings. */
+static void *fetch_regularly(void *unused) {
+  inside_collector = true;
+  int64_t regular_ms = now_ms();
+  for (bool is_on = true; is_on;) {
+    wait_within(&backlog_grew, FETCH_MS);
+    while (!sem_trywait(&backlog_grew)) continue;
+    bool is_regular = now_ms() - regular_ms >= FETCH_MS - 1;
+    if (is_regular) regular_ms = now_ms();
+    pthread_mutex_lock(&fetching);
+    is_on = is_collecting && !is_exiting;
+    unsigned covered = backlog;
+    if (is_on) cuda.cuThreadExchangeStreamCaptureMode(&(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
+    if (is_on) fetch(is_regular);
+    backlog -= covered;
+    is_fetch_stuck = false;
+    pthread_mutex_unlock(&fetching);
+  }
+  return unused;
+}
+
+static bool is_running(const struct context *context) {
+  results_lock();
+  channels_read(false);
+  bool is_running = calls_are_running(context->channel);
+  results_unlock();
+  return is_running;
+}
+
+/* Synchronising would wait for ever for a kernel that the program meant to abandon. */
+static void await_launches(const struct context *context, int64_t deadline) {
+  if (!is_running(context)) return;
+  struct stay stay = context_enter(context);
+  CUevent all = NULL;
+  if (!cuda.cuCtxRecordEvent || cuda.cuEventCreate(&all, CU_EVENT_DISABLE_TIMING) ||
+      cuda.cuCtxRecordEvent(context->handle, all))
+    all = NULL;
+  CUresult state = CUDA_ERROR_NOT_READY;
+  while (state == CUDA_ERROR_NOT_READY && is_running(context) && now_ms() < deadline) {
+    state = all ? cuda.cuEventQuery(all) : cuda.cuStreamQuery(context->stream);
+    if (!all && !state) state = CUDA_ERROR_NOT_READY;
+    records_fetch(false);
+    if (state == CUDA_ERROR_NOT_READY) sleep_us(500);
+  }
+  context_leave(stay);
+  if (!state) WITH_RESULTS(channels_read(true); calls_note_all_ended(context->channel));
+}
+
+static void settle(void) {
+  static int64_t patience = EXIT_WAIT_MS;
+  int64_t start = now_ms();
+  struct buffer contexts = {0};
+  contexts_list(&contexts);
+  if (has_pending_launches()) records_fetch(false);
+  EACH_ITEM(struct context *, context, &contexts)
+    if ((*context)->channel) await_launches(*context, start + patience);
+  if (now_ms() - start >= patience) patience = 0;
+  records_fetch_all();
+  EACH_ITEM(struct context *, context, &contexts) salvage_context(*context);
+  buffer_free(&contexts);
+}
+
+/* The driver still works here, and may not when the last destructor has run. */
+static void at_exit(void) {
+  is_exiting = true;
+  if (!is_collecting || is_collector_interrupted()) return;
+  struct caller caller = caller_save();
+  is_exiting_thread = inside_collector = true;
+  if (lock_within(&fetching, EXIT_WAIT_MS)) pthread_mutex_unlock(&fetching);
+  gpus_survey();
+  check_subscription();
+  if (is_collecting) settle();
+  inside_collector = false;
+  caller_restore(caller);
+}
+
+static bool subscribe(struct error *error) {
+  struct cupti_claim claim = guest_claim_cupti();
+  CUptiResult result = claim.subscription ? claim.subscription : callbacks_start();
+  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+    return failure(
+        error,
+        "another tool is using CUPTI. A profiler inside the program can share it under \"cucov run\"; "
+        "a debugger or a sanitizer cannot");
+  if (result)
+    return failure(error, "CUPTI refused to start (%s); \"cucov doctor\" may say why",
+                   cupti_error_name(result));
+  result = claim.has_buffers ? records_start() : CUPTI_SUCCESS;
+  if (result || !claim.has_buffers)
+    WITH_RESULTS(
+        problem(PROBLEM_PRINTED, "records-missing",
+                "CUPTI will not record launches (%s), so their bits count only for the run and the test",
+                result ? cupti_error_name(result) : "the program's own tool came first; use \"cucov run\""));
+  return true;
+}
+
+void session_start(void) {
+  struct error error;
+  if (atomic_exchange(&has_started, true)) return;
+  WITH_RESULTS(targets_note_cuda_started());
+  if (!driver_open(&error)) {
+    give_up("the collector could not load CUPTI", "no-cupti", error.message);
+  } else if (!subscribe(&error)) {
+    give_up("the collector could not use CUPTI", "cupti-taken", error.message);
+  } else {
+    late_redirect_future_cupti();
+    queues_lengthen();
+    sem_init(&backlog_grew, 0, 0);
+    is_collecting = true;
+    atexit(at_exit);
+    thread_start(fetch_regularly, "cucov-cupti");
+  }
+}
+
+bool session_has_started(void) {
+  return has_started;
+}
+
+bool is_collector_interrupted(void) {
+  return inside_collector || results_are_locked_here();
+}
+
+void session_note_gpus(void) {
+  if (is_collecting && !is_exiting) gpus_survey();
+}
+
+void session_catch_up(void) {
+  if (!is_collecting || is_exiting) return;
+  inside_collector = true;
+  if (has_pending_launches()) records_fetch(false);
+  inside_collector = false;
+}
+
+static bool is_collector_busy(void) {
+  if (!results_try_lock()) return true;
+  results_unlock();
+  return false;
+}
+
+/* Launching faster than records are read would lose them, so a launch yields while the collector is at work.
+ * A fetch that brings nothing may be waiting for the program, as in its profiler's callback, and is left
+ * behind. */
+static void keep_pace(unsigned records) {
+  unsigned count = atomic_fetch_add(&backlog, records) + records;
+  if (count % FETCH_BACKLOG < records) sem_post(&backlog_grew);
+  for (unsigned idle = 0, seen = 0; backlog >= MAX_BACKLOG && !is_fetch_stuck && !is_exiting;
+       sleep_us(PAUSE_US)) {
+    unsigned deliveries = records_count_deliveries();
+    idle = deliveries == seen ? idle + !is_collector_busy() : 0;
+    seen = deliveries;
+    if (idle == MAX_IDLE_PAUSES) is_fetch_stuck = true;
+  }
+}
+
+void session_after_launch(unsigned records) {
+  if (is_exiting_thread) /* a static destructor can launch after at_exit */
+    settle();
+  else
+    keep_pace(records);
+}
+
+/* A test that fails often aborts next, so what is new is saved now. */
+void session_after_wait(CUresult result) {
+  static atomic_uint saved_generation;
+  if (is_fault(result) && atomic_exchange(&saved_generation, handle_generation) != handle_generation) {
+    records_fetch(true);
+    WITH_RESULTS(keeper_save(true));
+  } else if (results_try_lock()) {
+    keeper_save_news();
+    results_unlock();
+  }
+}
+
+void session_end_context(CUcontext handle) {
+  struct context *context = context_find(handle);
+  if (!context) return;
+  salvage_context(context);
+  salvage_pause();
+  modules_forget_all(context);
+  context_forget(context);
+  salvage_resume();
+}
+
+void session_stop(void) {
+  is_exiting = true;
+  is_collecting = false;
+  callbacks_stop();
+}
+
+void session_after_fork(void) {
+  if (has_started) session_stop();
+}

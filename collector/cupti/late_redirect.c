@@ -1,0 +1,169 @@
+#include "collector/cupti/late_redirect.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "collector/base/threads.h"
+#include "collector/cupti/routing.h"
+#include "common/cuda_libraries.h"
+#include "redirect/loaded_object.h"
+
+struct request {
+  bool (*matches)(const char *path);
+  const char *only;
+  router route;
+  unsigned long long loads; /* how many the loader had finished */
+};
+
+static atomic_ullong loads_seen;
+static atomic_bool is_forked;
+static const struct redirection *_Atomic disguised_pool;
+
+static struct loaded_object object_of(const struct dl_phdr_info *info) {
+  return (struct loaded_object){info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum, getpagesize()};
+}
+
+static void mend_slot(const struct loaded_object *object, uintptr_t *slot, const struct redirection *fresh) {
+  EACH_REDIRECTION(each, fresh->pool) {
+    if (!each->name) return;
+    if (each->library == fresh->library && *slot == (uintptr_t)each->original) {
+      object_store(object, slot, (uintptr_t)each->stub);
+      return;
+    }
+  }
+}
+
+struct mending {
+  const struct redirection *fresh;
+  uintptr_t end; /* of the library's functions */
+};
+
+/* The relocations that name no symbol come first. They are most, and lead to no other library. */
+__attribute__((no_sanitize("address", "thread"))) static int mend_bound_slots(struct dl_phdr_info *info,
+                                                                              size_t size, void *argument) {
+  (void)size;
+  const struct mending *mending = argument;
+  struct loaded_object object = object_of(info);
+  const struct {
+    const ElfW(Rela) * items;
+    size_t first, size;
+  } tables[] = {
+      {object_table(&object, DT_RELA), object_value(&object, DT_RELACOUNT), object_value(&object, DT_RELASZ)},
+      {object_table(&object, DT_JMPREL), 0, object_value(&object, DT_PLTRELSZ)}};
+  for (size_t table = 0; table < sizeof tables / sizeof *tables; table++) {
+    for (size_t i = tables[table].first; i < tables[table].size / sizeof(ElfW(Rela)); i++) {
+      const ElfW(Rela) *relocation = &tables[table].items[i];
+      if (!ELF64_R_SYM(relocation->r_info) || relocation->r_offset % sizeof(uintptr_t)) continue;
+      uintptr_t *slot = (uintptr_t *)(object.base + relocation->r_offset);
+      if (*slot > mending->fresh->library && *slot < mending->end) mend_slot(&object, slot, mending->fresh);
+    }
+  }
+  return 0;
+}
+
+/* The loader's list stays locked meanwhile, which keeps other threads out of here too. */
+static int redirect_if_matching(struct dl_phdr_info *info, size_t size, void *argument) {
+  (void)size;
+  const struct request *request = argument;
+  if (info->dlpi_adds != request->loads) return 1;
+  struct loaded_object object = object_of(info);
+  struct mending mending = {0};
+  if (request->matches(info->dlpi_name))
+    mending.fresh = redirect_object(&object, request->only, request->route);
+  if (!mending.fresh) return 0;
+  EACH_REDIRECTION(each, mending.fresh->pool)
+    if (each->library == object.base && (uintptr_t)each->original >= mending.end)
+      mending.end = (uintptr_t)each->original + 1;
+  dl_iterate_phdr(mend_bound_slots, &mending);
+  return 0;
+}
+
+static int note_loads(struct dl_phdr_info *info, size_t size, void *loads) {
+  (void)size;
+  *(unsigned long long *)loads = info->dlpi_adds;
+  return 1;
+}
+
+static unsigned long long count_loads(void) {
+  unsigned long long loads = 0;
+  dl_iterate_phdr(note_loads, &loads);
+  return loads;
+}
+
+/* A library that another thread is still relocating must not be touched. dladdr waits for that thread. */
+static unsigned long long redirect_loaded(struct request request) {
+  do {
+    request.loads = count_loads();
+    dladdr(&loads_seen, &(Dl_info){0});
+  } while (dl_iterate_phdr(redirect_if_matching, &request));
+  return request.loads;
+}
+
+bool late_redirect_is_needless(void) {
+  const char *auditors = getenv("LD_AUDIT");
+  return auditors && strstr(auditors, AUDIT_LIBRARY_NAME);
+}
+
+static bool is_cupti(const char *path) {
+  return file_is_named(path, CUPTI_NAME);
+}
+
+void late_redirect_cupti(void) {
+  if (!late_redirect_is_needless())
+    loads_seen = redirect_loaded((struct request){is_cupti, NULL, cucov_route, 0});
+}
+
+static any_function before_lookup(struct redirection *called) {
+  if (is_forked || count_loads() == loads_seen) return called->original;
+  struct caller caller = caller_save();
+  late_redirect_cupti();
+  caller_restore(caller);
+  return called->original;
+}
+
+void late_redirect_future_cupti(void) {
+  if (!late_redirect_is_needless())
+    redirect_loaded((struct request){file_holds_dlsym, "dlsym", before_lookup, 0});
+}
+
+/* dladdr itself is redirected by now, and dladdr1 is not. */
+static int describe_original(const void *address, Dl_info *info) {
+  EACH_REDIRECTION(each, disguised_pool)
+    if (each->name && (const void *)each->stub == address) address = (const void *)each->original;
+  return dladdr1(address, info, NULL, 0);
+}
+
+static any_function route_dladdr(struct redirection *called) {
+  (void)called;
+  return (any_function)describe_original;
+}
+
+void late_redirect_dladdr(const struct redirection *pool) {
+  if (!disguised_pool && !atomic_exchange(&disguised_pool, pool) && !is_forked)
+    redirect_loaded((struct request){file_holds_dlsym, "dladdr", route_dladdr, 0});
+}
+
+static int shorten_soname(struct dl_phdr_info *info, size_t size, void *argument) {
+  (void)size;
+  const struct link_map *map = argument;
+  if (info->dlpi_addr != map->l_addr) return 0;
+  struct loaded_object object = object_of(info);
+  for (ElfW(Dyn) *entry = map->l_ld; entry->d_tag; entry++)
+    if (entry->d_tag == DT_SONAME)
+      object_store(&object, &entry->d_un.d_val, entry->d_un.d_val + strlen("lib"));
+  return 1;
+}
+
+/* A program that loads the very same file shares it all the same: the loader compares inodes too. */
+void late_hide_library(void *handle) {
+  struct link_map *map = NULL;
+  if (!dlinfo(handle, RTLD_DI_LINKMAP, &map) && is_cupti(map->l_name)) dl_iterate_phdr(shorten_soname, map);
+}
+
+/* The loader's list may have been locked by a thread that is gone. */
+void late_redirect_after_fork(void) {
+  is_forked = true;
+}

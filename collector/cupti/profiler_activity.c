@@ -1,0 +1,158 @@
+#include "collector/cupti/profiler_activity.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "collector/base/list.h"
+#include "collector/cupti/profiler_buffers.h"
+#include "collector/cupti/subscription.h"
+
+#define CONCURRENT CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
+#define SERIAL CUPTI_ACTIVITY_KIND_KERNEL
+
+/* CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, which CUDA 12.0 lacks. */
+enum { BUFFER_PER_THREAD = 9 };
+
+struct wish {
+  CUcontext context; /* NULL for all */
+  CUpti_ActivityKind kind;
+};
+
+/* The guest turned kernel records on or off after the call with this correlation id. */
+struct change {
+  uint32_t correlation, context_id; /* the second is 0 for all */
+  bool is_on;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* never held while CUPTI is called */
+static struct buffer wishes, changes;
+static bool awaits_kernels; /* it wants them, or did and has not flushed since */
+static atomic_bool is_recording;
+
+static bool is_of_kernels(CUpti_ActivityKind kind) {
+  return kind == CONCURRENT || kind == SERIAL;
+}
+
+static CUptiResult tell_cupti(struct wish wish, bool on) {
+  if (!wish.context) return (on ? cuda.cuptiActivityEnable : cuda.cuptiActivityDisable)(wish.kind);
+  return (on ? cuda.cuptiActivityEnableContext : cuda.cuptiActivityDisableContext)(wish.context, wish.kind);
+}
+
+static bool wants_kind(CUpti_ActivityKind kind) {
+  bool found = false;
+  pthread_mutex_lock(&lock);
+  EACH_ITEM(struct wish, wish, &wishes) found |= wish->kind == kind;
+  pthread_mutex_unlock(&lock);
+  return found;
+}
+
+/* CUPTI has one of the two kinds of kernel record on at most, and either serves the collector. */
+static CUptiResult apply(struct wish wish, bool on) {
+  if (wish.kind == CONCURRENT && !on) return CUPTI_SUCCESS;
+  if (wish.kind != SERIAL || wants_kind(CONCURRENT)) return tell_cupti(wish, on);
+  struct wish ours = {wish.context, CONCURRENT};
+  if (on) tell_cupti(ours, false);
+  CUptiResult result = tell_cupti(wish, on);
+  if (!on || result) tell_cupti(ours, true);
+  return result;
+}
+
+/* A wish for all contexts replaces those for one. */
+static void remember(struct wish wish, bool on) {
+  size_t kept = 0;
+  EACH_ITEM(struct wish, old, &wishes)
+    if (old->kind != wish.kind || (wish.context && old->context != wish.context))
+      ITEMS(struct wish, &wishes)[kept++] = *old;
+  wishes.size = kept * sizeof wish;
+  if (on) list_add(&wishes, &wish, sizeof wish);
+}
+
+static CUptiResult set(struct wish wish, bool on) {
+  struct change change = {subscription_latest_correlation(), 0, on};
+  CUptiResult result =
+      wish.context ? cuda.cuptiGetContextId(wish.context, &change.context_id) : CUPTI_SUCCESS;
+  if (result) return result;
+  bool changes_kernels = is_of_kernels(wish.kind) && (on || wants_kind(wish.kind));
+  if (on && !is_recording) subscription_watch_driver(true);
+  result = apply(wish, on);
+  pthread_mutex_lock(&lock);
+  if (!result) remember(wish, on);
+  if (!result && changes_kernels) {
+    list_add(&changes, &change, sizeof change);
+    awaits_kernels = true;
+  }
+  is_recording = wishes.size != 0;
+  pthread_mutex_unlock(&lock);
+  if (!is_recording) subscription_watch_driver(false);
+  return result;
+}
+
+CUptiResult guest_enable(CUpti_ActivityKind kind) {
+  return set((struct wish){NULL, kind}, true);
+}
+
+CUptiResult guest_disable(CUpti_ActivityKind kind) {
+  return set((struct wish){NULL, kind}, false);
+}
+
+CUptiResult guest_enable_in(CUcontext context, CUpti_ActivityKind kind) {
+  return context ? set((struct wish){context, kind}, true) : CUPTI_ERROR_INVALID_CONTEXT;
+}
+
+CUptiResult guest_disable_in(CUcontext context, CUpti_ActivityKind kind) {
+  return context ? set((struct wish){context, kind}, false) : CUPTI_ERROR_INVALID_CONTEXT;
+}
+
+/* CUPTI's buffers are ours, and how it shares them among threads must not change while it records. */
+CUptiResult guest_set_attribute(CUpti_ActivityAttribute attribute, size_t *size, void *value) {
+  return (int)attribute == BUFFER_PER_THREAD ? CUPTI_SUCCESS
+                                             : cuda.cuptiActivitySetAttribute(attribute, size, value);
+}
+
+bool guest_is_recording(void) {
+  return is_recording;
+}
+
+/* The kernels in a conditional node have no correlation id. */
+static bool wanted_at_launch(const CUpti_ActivityKernel9 *kernel) {
+  if (!kernel->correlationId) return awaits_kernels;
+  for (size_t i = ITEM_COUNT(struct change, &changes); i--;) {
+    const struct change *change = &ITEMS(struct change, &changes)[i];
+    if ((int32_t)(kernel->correlationId - change->correlation) > 0 &&
+        (!change->context_id || change->context_id == kernel->contextId))
+      return change->is_on;
+  }
+  return false;
+}
+
+bool guest_activity_wants(const CUpti_Activity *record) {
+  if (!is_of_kernels(record->kind)) return true;
+  pthread_mutex_lock(&lock);
+  bool answer = wanted_at_launch((const CUpti_ActivityKernel9 *)record);
+  pthread_mutex_unlock(&lock);
+  return answer;
+}
+
+void guest_activity_note_flush(void) {
+  pthread_mutex_lock(&lock);
+  awaits_kernels = false;
+  EACH_ITEM(struct wish, wish, &wishes) awaits_kernels |= is_of_kernels(wish->kind);
+  pthread_mutex_unlock(&lock);
+}
+
+void guest_activity_end(void) {
+  struct buffer left = {0};
+  pthread_mutex_lock(&lock);
+  if (wishes.size) list_add(&left, wishes.data, wishes.size);
+  pthread_mutex_unlock(&lock);
+  EACH_ITEM(struct wish, wish, &left) set(*wish, false);
+  buffer_free(&left);
+  guest_buffers_end();
+  pthread_mutex_lock(&lock);
+  wishes.size = changes.size = 0; /* also those of contexts that are gone */
+  awaits_kernels = false;
+  is_recording = false;
+  pthread_mutex_unlock(&lock);
+  subscription_watch_driver(false);
+}

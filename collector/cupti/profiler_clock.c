@@ -1,0 +1,93 @@
+#include "collector/cupti/profiler_clock.h"
+
+#include <pthread.h>
+#include <time.h>
+
+/* A reading of the guest's clock, and of one that never jumps. */
+struct reading {
+  uint64_t ticks, steady_ns;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static CUpti_TimestampCallbackFunc guest_clock;
+static struct reading first;
+
+static uint64_t nanoseconds(clockid_t id) {
+  struct timespec now;
+  clock_gettime(id, &now);
+  return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+static uint64_t real_time(void) {
+  return nanoseconds(CLOCK_REALTIME);
+}
+
+/* Of a few tries, the one in which this thread was held up least. */
+static struct reading read_both(CUpti_TimestampCallbackFunc clock) {
+  struct reading best = {0};
+  uint64_t least = UINT64_MAX;
+  for (int i = 0; i < 3; i++) {
+    uint64_t before = nanoseconds(CLOCK_MONOTONIC), ticks = clock(),
+             taken = nanoseconds(CLOCK_MONOTONIC) - before;
+    if (taken >= least) continue;
+    least = taken;
+    best = (struct reading){ticks, before + taken / 2};
+  }
+  return best;
+}
+
+static CUpti_TimestampCallbackFunc current_clock(struct reading *since) {
+  pthread_mutex_lock(&lock);
+  CUpti_TimestampCallbackFunc clock = guest_clock;
+  *since = first;
+  pthread_mutex_unlock(&lock);
+  return clock;
+}
+
+/* CUPTI gives no times at all to the records that it holds when the clock changes. */
+static CUptiResult change_clock(CUpti_TimestampCallbackFunc clock) {
+  if (clock == current_clock(&(struct reading){0})) return CUPTI_SUCCESS;
+  struct reading reading = clock ? read_both(clock) : (struct reading){0};
+  cuda.cuptiActivityFlushAll(0);
+  CUptiResult result = cuda.cuptiActivityRegisterTimestampCallback(clock ? clock : real_time);
+  if (result) return result;
+  pthread_mutex_lock(&lock);
+  guest_clock = clock;
+  first = reading;
+  pthread_mutex_unlock(&lock);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult guest_set_clock(CUpti_TimestampCallbackFunc clock) {
+  return clock ? change_clock(clock) : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+void guest_clock_end(void) {
+  change_clock(NULL);
+}
+
+struct clock_scale guest_clock_scale(void) {
+  struct reading since;
+  CUpti_TimestampCallbackFunc clock = current_clock(&since);
+  if (!clock) return (struct clock_scale){0};
+  struct reading now = read_both(clock);
+  double rate = now.ticks > since.ticks
+                    ? (double)(now.steady_ns - since.steady_ns) / (double)(now.ticks - since.ticks)
+                    : 1;
+  return (struct clock_scale){now.ticks, real_time(), rate};
+}
+
+static uint64_t distance(uint64_t one, uint64_t other) {
+  return one > other ? one - other : other - one;
+}
+
+/* A record from before the change may still have the real time. */
+void guest_clock_convert(const struct clock_scale *scale, uint64_t *start, uint64_t *end) {
+  if (!scale->nanoseconds_a_tick || !*start ||
+      distance(*start, scale->real_now) < distance(*start, scale->guest_now) / 2)
+    return;
+  uint64_t duration = (uint64_t)((double)(*end - *start) * scale->nanoseconds_a_tick + 0.5);
+  *start =
+      scale->real_now - (int64_t)((double)(int64_t)(scale->guest_now - *start) * scale->nanoseconds_a_tick);
+  *end = *start + duration;
+}

@@ -1,0 +1,101 @@
+#include "collector/cupti/routing.h"
+
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "collector/base/threads.h"
+#include "collector/cupti/activity_records.h"
+#include "collector/cupti/late_redirect.h"
+#include "collector/cupti/profiler_activity.h"
+#include "collector/cupti/profiler_buffers.h"
+#include "collector/cupti/profiler_clock.h"
+#include "collector/cupti/subscription.h"
+
+static struct cupti_claim claim;
+static atomic_bool has_claimed;
+
+static long count_threads(void) {
+  struct stat status;
+  return stat("/proc/self/task", &status) ? 0 : (long)status.st_nlink;
+}
+
+/* CUPTI does not tell whether it has buffer callbacks. But it starts its thread at the first call. */
+static void claim_once(void) {
+  long threads = count_threads();
+  claim.subscription = subscription_start();
+  bool was_in_use = cuda.cupti_may_have_run && count_threads() <= threads;
+  claim.has_buffers = !claim.subscription && !was_in_use && !records_take_buffers();
+  has_claimed = true;
+}
+
+struct cupti_claim guest_claim_cupti(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, claim_once);
+  return claim;
+}
+
+/* CUPTI runs on for the collector, and forgets the guest. */
+static CUptiResult finalize(void) {
+  guest_activity_end();
+  guest_clock_end();
+  subscription_drop_guest();
+  return CUPTI_SUCCESS;
+}
+
+struct stand_in {
+  const char *name;
+  any_function function;
+  bool needs_buffers;
+};
+
+static const struct stand_in stand_ins[] = {
+    {"cuptiSubscribe", (any_function)guest_subscribe, false},
+    {"cuptiSubscribe_v2", (any_function)guest_subscribe, false},
+    {"cuptiUnsubscribe", (any_function)guest_unsubscribe, false},
+    {"cuptiEnableCallback", (any_function)guest_enable_callback, false},
+    {"cuptiEnableDomain", (any_function)guest_enable_domain, false},
+    {"cuptiEnableAllDomains", (any_function)guest_enable_all_domains, false},
+    {"cuptiGetCallbackState", (any_function)guest_get_callback_state, false},
+    {"cuptiActivityRegisterCallbacks", (any_function)guest_register_buffers, true},
+    {"cuptiActivityGetNumDroppedRecords", (any_function)guest_count_dropped, true},
+    {"cuptiActivityFlushAll", (any_function)guest_flush_all, true},
+    {"cuptiActivityFlush", (any_function)guest_flush, true},
+    {"cuptiActivityEnable", (any_function)guest_enable, true},
+    {"cuptiActivityDisable", (any_function)guest_disable, true},
+    {"cuptiActivityEnableContext", (any_function)guest_enable_in, true},
+    {"cuptiActivityDisableContext", (any_function)guest_disable_in, true},
+    {"cuptiActivitySetAttribute", (any_function)guest_set_attribute, true},
+    {"cuptiActivityRegisterTimestampCallback", (any_function)guest_set_clock, true},
+    {"cuptiFinalize", (any_function)finalize, true},
+};
+
+static const struct stand_in *stand_in_for(const char *name) {
+  for (size_t i = 0; i < sizeof stand_ins / sizeof *stand_ins; i++)
+    if (!strcmp(stand_ins[i].name, name)) return &stand_ins[i];
+  return NULL;
+}
+
+/* Only a call that needs a stand-in makes us take CUPTI: a process may ask for the version, and then fork. */
+static any_function choose(const struct redirection *called) {
+  if (!cupti_open(&(struct error){0}) || !cuda.cupti_redirection) return called->original;
+  late_redirect_dladdr(called->pool);
+  const struct stand_in *stand_in = stand_in_for(called->name);
+  if (stand_in) guest_claim_cupti();
+  if (has_claimed && claim.subscription) return called->original;
+  if (stand_in && (claim.has_buffers || !stand_in->needs_buffers)) return stand_in->function;
+  any_function in_our_copy = redirect_sibling(cuda.cupti_redirection, called->name);
+  return in_our_copy ? in_our_copy : called->original;
+}
+
+any_function cucov_route(struct redirection *called) {
+  any_function destination = called->destination;
+  if (destination) return destination;
+  if (cupti_note_own_call(called)) return called->original;
+  struct caller caller = caller_save();
+  bool was_decided = has_claimed;
+  destination = choose(called);
+  if (was_decided) called->destination = destination;
+  caller_restore(caller);
+  return destination;
+}

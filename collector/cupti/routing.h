@@ -1,0 +1,18 @@
+/* CUPTI serves one client in a process, and in one copy of itself. The collector is that client, and the
+ * program's own tool is its guest: calls to any copy come here, and go on to the copy that the collector
+ * uses, or to a stand-in of ours that gives the guest what CUPTI would have. Call these without the lock. */
+#pragma once
+
+#include "collector/base/driver.h"
+#include "redirect/redirect.h"
+
+__attribute__((visibility("default"))) any_function cucov_route(struct redirection *called);
+
+/* Who has CUPTI. A tool that took it before we could come between keeps what it has. */
+struct cupti_claim {
+  CUptiResult subscription;
+  bool has_buffers;
+};
+
+/* Takes CUPTI for both of us, the first time. cupti_open must have succeeded. */
+struct cupti_claim guest_claim_cupti(void);

@@ -1,0 +1,153 @@
+#include "collector/cupti/subscription.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "collector/cupti/own_calls.h"
+#include "collector/cupti/profiler_buffers.h"
+
+/* With room for newer CUPTIs: 13.0 has 7 and 807. */
+enum { DOMAIN_COUNT = 12, ID_COUNT = 2048 };
+
+enum { FOR_COLLECTOR = 1, FOR_GUEST = 2, FOR_WATCH = 4 };
+
+static CUpti_SubscriberHandle subscriber;
+static atomic_uchar wanted[DOMAIN_COUNT][ID_COUNT];
+static _Atomic CUpti_CallbackFunc collector, guest;
+static void *_Atomic guest_data;
+static atomic_bool has_guest;
+static atomic_uint latest_correlation;
+
+static bool is_in_range(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  return (unsigned)domain < DOMAIN_COUNT && id < ID_COUNT;
+}
+
+/* The program's module may load inside a call of ours, and ours is unloaded inside one of the program's. */
+static bool is_own_event(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
+  if (domain != CUPTI_CB_DOMAIN_RESOURCE ||
+      (id != CUPTI_CBID_RESOURCE_MODULE_LOADED && id != CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING))
+    return inside_collector;
+  const CUpti_ModuleResourceData *module = ((const CUpti_ResourceData *)data)->resourceDescriptor;
+  return module->pCubin && memmem(module->pCubin, module->cubinSize, FENCE_KERNEL, sizeof FENCE_KERNEL);
+}
+
+static void note_call(CUpti_CallbackId id, const CUpti_CallbackData *call, bool is_watched) {
+  uint32_t latest = atomic_load_explicit(&latest_correlation, memory_order_relaxed);
+  if ((int32_t)(call->correlationId - latest) > 0)
+    atomic_store_explicit(&latest_correlation, call->correlationId, memory_order_relaxed);
+  if (!is_watched) return;
+  own_calls_note(id, call);
+  if (!inside_collector) guest_buffers_borrow();
+}
+
+/* Our hooks are the inner pair, so that calls which the guest makes in its own never fall between them. */
+static void CUPTIAPI dispatch(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                              const void *data) {
+  unsigned takers = is_in_range(domain, id) ? wanted[domain][id] : 0;
+  const CUpti_CallbackData *call = domain == CUPTI_CB_DOMAIN_DRIVER_API ? data : NULL;
+  bool is_exit = call && call->callbackSite == CUPTI_API_EXIT;
+  if (call) note_call(id, call, takers & FOR_WATCH);
+  if (takers & FOR_COLLECTOR && is_exit) collector(unused, domain, id, data);
+  CUpti_CallbackFunc callback = takers & FOR_GUEST ? guest : NULL;
+  if (callback && !is_own_event(domain, id, data)) callback(guest_data, domain, id, data);
+  if (takers & FOR_COLLECTOR && !is_exit) collector(unused, domain, id, data);
+}
+
+CUptiResult subscription_start(void) {
+  return cuda.cuptiSubscribe(&subscriber, dispatch, NULL);
+}
+
+static void mark(unsigned taker, bool on, CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  if (on)
+    wanted[domain][id] |= taker;
+  else
+    wanted[domain][id] &= ~taker;
+}
+
+/* Whoever tells CUPTI last has seen the final state. */
+static CUptiResult set(unsigned taker, bool on, CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  if (!is_in_range(domain, id)) return CUPTI_ERROR_INVALID_PARAMETER;
+  mark(taker, on, domain, id);
+  for (;;) {
+    bool is_wanted = wanted[domain][id];
+    CUptiResult result = cuda.cuptiEnableCallback(is_wanted, subscriber, domain, id);
+    if (result || is_wanted == (wanted[domain][id] != 0)) return result;
+  }
+}
+
+/* Turning a whole domain off, even for a moment, would make the other side miss calls. */
+static CUptiResult set_domain(unsigned taker, bool on, CUpti_CallbackDomain domain) {
+  if (!domain || !is_in_range(domain, 0)) return CUPTI_ERROR_INVALID_PARAMETER;
+  for (CUpti_CallbackId id = 0; id < ID_COUNT; id++) {
+    if (on)
+      mark(taker, true, domain, id);
+    else if (wanted[domain][id] & taker && set(taker, false, domain, id))
+      cuda.cuptiGetLastError(); /* it has no such id, which is not the guest's fault */
+  }
+  return on ? cuda.cuptiEnableDomain(1, subscriber, domain) : CUPTI_SUCCESS;
+}
+
+void subscription_join(CUpti_CallbackFunc callback) {
+  collector = callback;
+}
+
+CUptiResult subscription_want(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  return set(FOR_COLLECTOR, true, domain, id);
+}
+
+void subscription_watch_driver(bool on) {
+  set_domain(FOR_WATCH, on, CUPTI_CB_DOMAIN_DRIVER_API);
+}
+
+uint32_t subscription_latest_correlation(void) {
+  return latest_correlation;
+}
+
+CUptiResult guest_subscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data) {
+  if (!handle) return CUPTI_ERROR_INVALID_PARAMETER;
+  if (atomic_exchange(&has_guest, true)) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  guest_data = data;
+  guest = callback;
+  *handle = subscriber;
+  return CUPTI_SUCCESS;
+}
+
+static bool is_guests(CUpti_SubscriberHandle handle) {
+  return has_guest && handle == subscriber;
+}
+
+void subscription_drop_guest(void) {
+  guest = NULL;
+  for (int domain = 1; domain < DOMAIN_COUNT; domain++) set_domain(FOR_GUEST, false, domain);
+  has_guest = false;
+}
+
+CUptiResult guest_unsubscribe(CUpti_SubscriberHandle handle) {
+  if (!is_guests(handle)) return CUPTI_ERROR_INVALID_PARAMETER;
+  subscription_drop_guest();
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult guest_enable_callback(uint32_t on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain,
+                                  CUpti_CallbackId id) {
+  return is_guests(handle) ? set(FOR_GUEST, on, domain, id) : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult guest_enable_domain(uint32_t on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain) {
+  return is_guests(handle) ? set_domain(FOR_GUEST, on, domain) : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult guest_enable_all_domains(uint32_t on, CUpti_SubscriberHandle handle) {
+  size_t count = 0;
+  CUpti_DomainTable domains;
+  CUptiResult result = cuda.cuptiSupportedDomains(&count, &domains);
+  for (size_t i = 0; !result && i < count; i++) result = guest_enable_domain(on, handle, domains[i]);
+  return result;
+}
+
+CUptiResult guest_get_callback_state(uint32_t *on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain,
+                                     CUpti_CallbackId id) {
+  if (!on || !is_guests(handle) || !is_in_range(domain, id)) return CUPTI_ERROR_INVALID_PARAMETER;
+  *on = (wanted[domain][id] & FOR_GUEST) != 0;
+  return CUPTI_SUCCESS;
+}

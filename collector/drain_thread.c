@@ -1,0 +1,132 @@
+#include "collector/drain_thread.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "collector/arrays/user_array_names.h"
+#include "collector/arrays/word_ranges.h"
+#include "collector/base/output.h"
+#include "collector/base/threads.h"
+#include "collector/code/host_objects.h"
+#include "collector/code/user_arrays_host.h"
+#include "collector/cuda_lifecycle.h"
+#include "collector/forks.h"
+#include "collector/gpu/user_arrays_device.h"
+#include "collector/log/channels.h"
+#include "collector/log/launches.h"
+#include "collector/log/unmatched_entries.h"
+#include "common/file.h"
+
+enum { SAVE_MS = 150, BUSY_MS = 1, IDLE_MS = 10, BUSY_LINGER_MS = 100, START_MS = 1000 };
+
+static bool is_running, is_stopped;
+static sem_t has_begun;
+static bool is_heir; /* the child of a fork; what the device did is the parent's to write */
+
+void keeper_save(bool all) {
+  if (!is_heir) {
+    channels_read(true);
+    launches_secure(all);
+    ranges_save();
+  }
+  objects_declare();
+  objects_take_hits(false);
+  host_arrays_read(false);
+  results_flush();
+}
+
+static void do_round(void) {
+  if (!is_heir) {
+    launches_age();
+    spool_secure();
+    channels_release_ended();
+  }
+  keeper_save(false);
+}
+
+void keeper_save_news(void) {
+  channels_read(false);
+  if (!ranges_have_news()) return;
+  objects_declare();
+  ranges_save();
+  results_flush();
+}
+
+void keeper_end_test(void) {
+  if (!is_heir) channels_read(false);
+  objects_take_hits(true);
+  host_arrays_read(true);
+}
+
+/* After pthread_exit in main, the process ends with its last thread, and that must not be kept waiting. */
+static bool is_last_thread(void) {
+  struct buffer status = {0};
+  struct error ignored;
+  file_read("/proc/self/status", &status, &ignored);
+  bool is_last =
+      strstr(buffer_text(&status), "\nState:\tZ") && strstr(buffer_text(&status), "\nThreads:\t2\n");
+  buffer_free(&status);
+  return is_last;
+}
+
+/* It allocates only under the lock, which a fork takes: AddressSanitizer's allocator does not survive a fork
+ * otherwise. Starting a thread allocates too, so keeper_start waits for that. */
+static void *keep(void *unused) {
+  sem_post(&has_begun);
+  int64_t saved_ms = now_ms(), busy_ms = 0;
+  for (int pause_ms = IDLE_MS;;) {
+    sleep_us(pause_ms * 1000L);
+    results_lock();
+    int64_t now = now_ms();
+    bool has_cuda = session_has_started() && !is_heir, is_due = now - saved_ms >= SAVE_MS, stop = is_stopped;
+    if (!stop && has_cuda && channels_read(false)) busy_ms = now;
+    if (!stop && is_due) do_round();
+    stop = stop || (is_due && !has_cuda && is_last_thread());
+    results_unlock();
+    if (is_due) saved_ms = now;
+    if (stop) return unused;
+    pause_ms = now - busy_ms < BUSY_LINGER_MS ? BUSY_MS : IDLE_MS;
+  }
+}
+
+bool keeper_start(void) {
+  if (is_running || is_stopped) return false;
+  sem_init(&has_begun, 0, 0);
+  is_running = thread_start(keep, "cucov");
+  if (is_running)
+    wait_within(&has_begun, START_MS);
+  else
+    problem(PROBLEM_PRINTED, "no-thread",
+            "the collector could not start its thread, so a kill would lose its results");
+  return true;
+}
+
+void keeper_stop(void) {
+  is_stopped = true;
+}
+
+void keeper_after_fork(bool had_cuda) {
+  is_running = false;
+  is_heir |= had_cuda;
+  channels_after_fork();
+  objects_discard_hits();
+}
+
+static void finish_device(void) {
+  channels_read(true);
+  launches_finish();
+  device_arrays_finish();
+  spool_finish();
+  channels_finish();
+  ranges_save();
+}
+
+void keeper_finish(void) {
+  keeper_end_test();
+  if (!is_heir) finish_device();
+  children_finish();
+  if (!results_are_open()) return;
+  if (!results_were_forked()) own_names_finish();
+  objects_declare();
+  tests_finish();
+}

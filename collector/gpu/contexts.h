@@ -1,0 +1,60 @@
+/* What the collector keeps in each of the program's contexts. Call these without the lock. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "collector/base/driver.h"
+#include "collector/log/channels.h"
+#include "common/buffer.h"
+
+/* It lasts as long as the process. */
+struct context {
+  CUcontext handle;
+  uint32_t id; /* CUPTI's */
+  struct context
+      *home; /* itself or, for a green context, the primary one, whose modules and channel it uses */
+  CUdevice device;
+  CUstream stream; /* ours, in `home`. It may share a hardware queue with one that the program holds back. */
+  CUfunction fence, enter, leave;
+  bool starts_early;       /* those kernels wait for the one before by themselves */
+  struct channel *channel; /* NULL in a green context, and after a `failure` */
+
+  pthread_mutex_t setting_up;
+  atomic_bool is_set_up, is_used;
+  CUresult failure;
+  bool has_faulted; /* see salvage.c */
+};
+
+/* Sets up a context that has just been made. Later, loading our kernels would wait for all of its streams. */
+void context_prepare(CUcontext handle);
+void context_prepare_primary(CUdevice device); /* which must be active */
+
+/* The context in which the program is about to run something. NULL if `handle` is. */
+struct context *context_of(CUcontext handle);
+
+/* Like context_of, but NULL for one that is not known. */
+struct context *context_find(CUcontext handle);
+
+/* False, with a problem recorded, if it has none. */
+bool context_require_channel(const struct context *context);
+
+void context_forget(struct context *context);
+
+/* Lists them, as `struct context *`. */
+void contexts_list(struct buffer *list);
+
+/* Rises when a handle of a context, a module or a kernel may have come to mean another. */
+extern atomic_uint handle_generation;
+
+/* Between these, the context is current, and our calls do not disturb a stream capture. */
+struct stay {
+  CUstreamCaptureMode mode;
+  bool pushed;
+};
+struct stay context_enter(const struct context *context);
+void context_leave(struct stay stay);
+
+/* Launches one block of one of our kernels. */
+CUresult context_launch(const struct context *context, CUfunction kernel, unsigned threads, CUstream stream,
+                        void **arguments);

@@ -1,0 +1,70 @@
+#include "collector/gpu/launch_queues.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "collector/arrays/user_array_names.h"
+#include "collector/base/output.h"
+
+#define SETTING "CUDA_SCALE_LAUNCH_QUEUES"
+
+/* Of the 1,024 places that each step of the scale adds. Links and the program's own arrays need the rest. */
+enum { FENCES_A_STEP = 900 };
+
+static unsigned added_steps;
+static char *programs_setting;
+static atomic_bool is_changed;
+
+/* setenv may free the list that another thread is reading. */
+static bool append_to_environment(char *entry) {
+  static char **longer;
+  size_t count = 0;
+  while (environ && environ[count]) count++;
+  if (!(longer = calloc(count + 2, sizeof *longer))) return false;
+  if (count) memcpy(longer, environ, count * sizeof *longer);
+  longer[count] = entry;
+  __atomic_store_n(&environ, longer, __ATOMIC_RELEASE);
+  return true;
+}
+
+/* Twice the program's length leaves a place for a fence beside each of its own. The driver stops at 4x. */
+void queues_lengthen(void) {
+  static char twice[] = SETTING "=2x";
+  const char *theirs = getenv(SETTING);
+  bool is_tegra = !access("/dev/nvmap", F_OK); /* where longer queues are reported to hang */
+  if (is_tegra || (theirs && !strcmp(theirs, "4x"))) return;
+  unsigned steps = theirs && !strcmp(theirs, "2x") ? 2 : 1;
+  if (theirs)
+    is_changed = (programs_setting = strdup(theirs)) && !setenv(SETTING, steps == 2 ? "4x" : "2x", true);
+  else
+    is_changed = append_to_environment(twice);
+  added_steps = is_changed ? steps : 0;
+}
+
+void queues_restore_setting(void) {
+  if (!atomic_exchange(&is_changed, false)) return;
+  if (programs_setting)
+    setenv(SETTING, programs_setting, true);
+  else
+    unsetenv(SETTING);
+}
+
+static bool is_within_share(const struct channel *channel, unsigned fences) {
+  return channel->waiting_fences + fences <= FENCES_A_STEP * added_steps;
+}
+
+static bool is_idle(const struct context *context, CUstream stream) {
+  struct stay stay = context_enter(context);
+  bool answer = cuda.cuStreamQuery(stream) != CUDA_ERROR_NOT_READY;
+  context_leave(stay);
+  return answer;
+}
+
+bool queues_have_room(const struct context *context, CUstream stream, unsigned fences) {
+  const struct channel *channel = context->home->channel;
+  if (added_steps && fences == 1 && !own_names_exist()) return true;
+  if (is_within_share(channel, fences) || is_idle(context, stream)) return true;
+  WITH_RESULTS(channels_read(false)); /* some may have run since the last look */
+  return is_within_share(channel, fences);
+}

@@ -1,0 +1,76 @@
+// The collector's own kernels. Each runs as one block, in the program's stream, beside one of its launches.
+// They are short, so what counts is the number of trips to memory that wait for one another.
+#include "collector/kernels/marks.h"
+#include "device/layout.h"
+
+namespace {
+
+using u64 = unsigned long long;
+
+template <typename T>
+__device__ volatile T *at(uint64_t address) {
+  return static_cast<volatile T *>(__cvta_global_to_generic(address));
+}
+
+__device__ u64 *for_atomics(volatile uint64_t *field) {
+  return reinterpret_cast<u64 *>(const_cast<uint64_t *>(field));
+}
+
+// From sm_90 on these kernels may start while the one before is ending.
+__device__ void await_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// The ring, as it stood when this was made.
+class Log {
+ public:
+  __device__ explicit Log(uint64_t address)
+      : channel(at<cucov_channel>(address)),
+        ring(channel->ring),
+        shift(channel->ring_shift),
+        has_room(channel->head < channel->limit) {}
+
+  // False if the ring is full.
+  __device__ bool reserve(uint32_t count, u64 &position) const {
+    if (!has_room) {
+      volatile cucov_control *control = at<cucov_control>(channel->control);
+      u64 limit = control->limit;
+      atomicMax(for_atomics(&channel->limit), limit);
+      if (channel->head >= limit) {
+        control->dropped = atomicAdd(for_atomics(&channel->dropped), 1) + 1;
+        return false;
+      }
+    }
+    position = atomicAdd(for_atomics(&channel->head), count);
+    return true;
+  }
+
+  __device__ void write(u64 position, u64 who, uint32_t word, uint32_t bits) const {
+    u64 lap = ((position >> shift) + 1) << 56;
+    u64 entry = ring + sizeof(cucov_entry) * (position & ((1ull << shift) - 1));
+    asm volatile("st.volatile.global.v2.u64 [%0], {%1, %2};" ::"l"(entry), "l"(lap | who),
+                 "l"(lap | u64{word} << 32 | bits));
+  }
+
+  __device__ void append(u64 who, uint32_t word, uint32_t bits) const {
+    if (u64 position; reserve(1, position)) write(position, who, word, bits);
+  }
+
+ private:
+  volatile cucov_channel *channel;
+  u64 ring;
+  uint32_t shift;
+  bool has_room;
+};
+
+}  // namespace
+
+extern "C" __global__ void cucov_fence(uint64_t channel, uint64_t who) {
+  await_previous_kernel();
+  atomicAdd(const_cast<uint32_t *>(&at<cucov_channel>(channel)->epoch), CUCOV_EPOCH_STEP);
+  Log(channel).append(who, CUCOV_FENCE_WORD, FENCE_PLAIN);
+}
+
+#include "collector/kernels/user_arrays.cuh"

@@ -1,0 +1,182 @@
+#include "collector/log/channels.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "collector/arrays/user_array_problems.h"
+#include "collector/arrays/word_ranges.h"
+#include "collector/base/list.h"
+#include "collector/base/output.h"
+#include "collector/base/threads.h"
+#include "collector/kernels/marks.h"
+#include "collector/kernels/user_arrays.h"
+#include "collector/log/event_queue.h"
+#include "collector/log/launches.h"
+#include "collector/log/pending_calls.h"
+#include "collector/log/unmatched_entries.h"
+
+enum { LEAST_RING_SHIFT = 20, CONTROL_BYTES = 4096, RECEIPTS_OFFSET = 1024, BATCH = 1024, LINGER_MS = 2000 };
+_Static_assert(sizeof(struct cucov_control) <= RECEIPTS_OFFSET &&
+                   RECEIPTS_OFFSET + RECEIPT_COUNT * sizeof(uint32_t) <= OWN_LANES_OFFSET &&
+                   OWN_LANES_OFFSET + MAX_OWN_LANES * sizeof(uint32_t) <= CONTROL_BYTES,
+               "they share a page");
+
+static struct buffer channels; /* struct channel *, those that still have their memory */
+
+/* The pages are ours and not the driver's, so that they outlive a faulted context. */
+struct channel *channel_create(uint64_t resident_threads) {
+  unsigned shift = LEAST_RING_SHIFT;
+  while (UINT64_C(1) << shift < 3 * resident_threads) shift++;
+  size_t ring_bytes = sizeof(struct cucov_entry) << shift, size = ring_bytes + CONTROL_BYTES + STAGING_BYTES;
+  struct channel *channel = calloc(1, sizeof *channel);
+  void *memory =
+      channel ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) : MAP_FAILED;
+  if (memory == MAP_FAILED) {
+    free(channel);
+    return NULL;
+  }
+  madvise(memory, size, MADV_HUGEPAGE);
+  madvise(memory, size, MADV_DONTFORK);
+  unsigned char *control = (unsigned char *)memory + ring_bytes;
+  *channel = (struct channel){
+      .memory = memory,
+      .size = size,
+      .staging = control + CONTROL_BYTES,
+      .receipts = (void *)(control + RECEIPTS_OFFSET),
+      .ring = {.entries = memory, .control = (void *)control, .shift = shift, .spare = resident_threads}};
+  channel->ring.control->limit = ring_capacity(&channel->ring);
+  return channel;
+}
+
+void channel_discard(struct channel *channel) {
+  munmap(channel->memory, channel->size);
+  free(channel);
+}
+
+bool channel_open(struct channel *channel) {
+  channel->newest_turn = tests_turn();
+  return list_add(&channels, &channel, sizeof channel);
+}
+
+void channel_end(struct channel *channel) {
+  channels_read(true);
+  calls_note_context_gone(channel);
+  channel->ended_ms = now_ms();
+}
+
+const struct channel *channels_find(uint32_t context_id) {
+  EACH_ITEM(struct channel *, channel, &channels)
+    if ((*channel)->context_id == context_id) return *channel;
+  return NULL;
+}
+
+static void credit(const struct logged *entry, struct turns turns) {
+  static struct buffer words;
+  ranges_translate(entry->word, entry->bits, &words);
+  tests_credit(turns, &words);
+}
+
+static void take_shared(const struct logged *entry) {
+  const uint32_t mask = (1u << TURN_BITS) - 1;
+  struct turns turns = {entry->who >> TURN_BITS & mask, entry->who & mask};
+  if (turns.first > turns.last || turns.last > tests_turn()) return;
+  if (entry->word == CUCOV_FENCE_WORD)
+    own_problems_note_findings(entry->bits, turns);
+  else
+    credit(entry, turns);
+}
+
+static void take_entry(struct channel *channel, const struct logged *entry, struct turns turns) {
+  unsigned mark = entry->who >> MARK_SHIFT;
+  bool is_fence = entry->word == CUCOV_FENCE_WORD;
+  if (!is_fence && !ranges_note_logged(entry->word, entry->bits)) {
+    problem(PROBLEM_NOTED, "bad-entry",
+            "the launch log was overwritten; a kernel may be writing out of bounds");
+    return;
+  }
+  if (mark == MARK_SHARED) {
+    take_shared(entry);
+  } else if (is_fence && mark == MARK_REPLAY) {
+    calls_note_fence((uint32_t)entry->who, entry->position);
+  } else if (is_fence) {
+    calls_note_end_mark((uint32_t)entry->who);
+    launches_note_end((uint32_t)entry->who, entry->position);
+  } else if (mark > MARK_SHARED) {
+    problem(PROBLEM_NOTED, "device-launch",
+            "kernels were launched from the device; what they ran counts for the run and the test, not for a "
+            "launch");
+    credit(entry, turns);
+  } else {
+    spool_add(channel, entry, turns);
+  }
+}
+
+static void check_drops(struct channel *channel) {
+  uint64_t drops = ring_drops(&channel->ring);
+  if (drops == channel->drops) return;
+  channel->drops = drops;
+  tests_mark_inexact(calls_turns(channel));
+  calls_note_drop(channel);
+  problem(PROBLEM_NOTED, "ring-full",
+          "kernels logged faster than the collector could read, so some launches lack bits and their tests "
+          "are marked inexact; the run's coverage is read from the device instead");
+}
+
+/* A call is posted before its kernel starts, so the inbox is emptied after the entries are in hand. */
+static bool read_channel(struct channel *channel, bool thorough) {
+  static struct logged entries[BATCH];
+  bool found = false;
+  ring_begin(&channel->ring, thorough);
+  for (size_t count; (count = ring_read(&channel->ring, entries, BATCH)); found = true) {
+    calls_take_inbox();
+    struct turns turns = calls_turns(channel);
+    for (size_t i = 0; i < count; i++) take_entry(channel, &entries[i], turns);
+  }
+  if (ring_drops(&channel->ring) != channel->drops) calls_take_inbox();
+  check_drops(channel);
+  return found;
+}
+
+/* A wait that has ended closes its calls only once their entries have been read. */
+bool channels_read(bool thorough) {
+  bool found = calls_take_inbox();
+  size_t waits = calls_count_waits();
+  EACH_ITEM(struct channel *, channel, &channels) found |= read_channel(*channel, thorough);
+  calls_apply_waits(waits);
+  launches_write_ended();
+  return found;
+}
+
+static void report_loss(const struct channel *channel) {
+  if (channel->drops != channel->drops_made_good)
+    problem(PROBLEM_INCOMPLETE, "ring-lost",
+            "the launch log overflowed and its context could not be read afterwards, so some code that ran "
+            "may show as missed");
+}
+
+void channels_release_ended(void) {
+  size_t kept = 0;
+  EACH_ITEM(struct channel *, item, &channels) {
+    struct channel *channel = *item;
+    if (!channel->ended_ms || now_ms() - channel->ended_ms < LINGER_MS) {
+      ITEMS(struct channel *, &channels)[kept++] = channel;
+      continue;
+    }
+    read_channel(channel, true);
+    report_loss(channel);
+    munmap(channel->memory, channel->size);
+  }
+  channels.size = kept * sizeof(struct channel *);
+}
+
+void channels_finish(void) {
+  EACH_ITEM(struct channel *, channel, &channels) {
+    report_loss(*channel);
+    madvise((*channel)->memory, (*channel)->size, MADV_DONTNEED); /* the merge needs room of its own */
+  }
+  channels.size = 0;
+}
+
+void channels_after_fork(void) {
+  channels.size = 0;
+}

@@ -1,0 +1,49 @@
+/* The host's end of each context's launch log. Reading them makes no CUDA call, so it works after a fault. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "collector/base/index.h"
+#include "collector/log/ring.h"
+
+enum { STAGING_BYTES = 256 << 10, RECEIPT_COUNT = 256 };
+
+/* It lasts as long as the process; its memory goes a while after its context. */
+struct channel {
+  /* These never change once it is open. */
+  uint64_t address; /* of the struct cucov_channel */
+  uint32_t context_id, device;
+  void *memory; /* the entries, the control block and `staging` */
+  size_t size;
+  unsigned char *staging; /* for copies from the device */
+  uint32_t *receipts;     /* see links.c */
+  uint64_t receipts_address;
+
+  atomic_uint waiting_fences; /* those of the replays that have not been seen to start; needs no lock */
+
+  struct ring ring;
+  uint64_t drops, drops_made_good;
+  uint32_t newest_turn; /* of its latest launch */
+  uint64_t newest_grid; /* that a record has named */
+  int open_replays;     /* those with an end mark to come, at the point that has been read */
+  uint32_t open_replay; /* their correlation ids, XORed */
+  int64_t ended_ms;     /* 0 while the context lives */
+};
+
+/* These two need no lock. `resident_threads` is how many the GPU can run at once. */
+struct channel *channel_create(uint64_t resident_threads);
+void channel_discard(struct channel *channel);
+
+bool channel_open(struct channel *channel);
+void channel_end(struct channel *channel);
+
+/* Takes in the calls and ring entries that have arrived. `thorough` is ring_begin's. True if there were any.
+ */
+bool channels_read(bool thorough);
+
+const struct channel *channels_find(uint32_t context_id);
+void channels_release_ended(void);
+
+/* Says what a full ring cost for good. */
+void channels_finish(void);
+void channels_after_fork(void);

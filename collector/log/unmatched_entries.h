@@ -1,0 +1,38 @@
+/* Ring entries that wait for their launch's record. There is room for a fixed number; those that are pushed
+ * out, or never claimed, count for the test in which they ran. */
+#pragma once
+
+#include "collector/base/test_names.h"
+#include "collector/log/channels.h"
+
+/* The entries of one `who` that lie between two positions of the ring. */
+struct claim {
+  const struct channel *channel;
+  uint64_t who, after, before;
+};
+
+void spool_add(const struct channel *channel, const struct logged *entry, struct turns turns);
+
+/* Both add to a list of `struct shard_word`. */
+void spool_take(const struct claim *claim, struct buffer *words);
+void spool_copy(const struct claim *claim, struct buffer *words);
+
+bool spool_has(const struct claim *claim);
+
+/* The correlation id of the replay in which a grid id's oldest entry was written, or 0 if that is not known.
+ */
+uint32_t spool_replay_of(const struct channel *channel, uint64_t who);
+
+/* The grid ids whose newest entry no launch has copied. */
+struct unclaimed {
+  size_t count;
+  uint64_t who;           /* one that has waited a whole round, or 0 */
+  bool has_prompt_probes; /* in such a one; see ranges_are_prompt */
+};
+struct unclaimed spool_find_unclaimed(const struct channel *channel);
+
+/* Against a kill, once in each of the keeper's rounds: credits tests with the entries that have waited a
+ * whole one. */
+void spool_secure(void);
+
+void spool_finish(void);

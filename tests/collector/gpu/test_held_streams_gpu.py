@@ -1,0 +1,62 @@
+"""programs/holding.cu on the GPU: the collector never waits for a stream that the program holds back."""
+
+import pytest
+from collector_tools import build_once, covered, inexact, problems, vectors
+from gpu_tools import builder, each, runner
+
+pytestmark = pytest.mark.gpu
+
+BUILDS = {"holding": "holding.cu -lcuda", "plugin.cubin": "plugin.cu -cubin", "spin.cubin": "spin.cu -cubin"}
+GATES = ["kernel", "value", "function"]
+
+
+@pytest.fixture
+def run(work, tmp_path_factory):
+    built = build_once(tmp_path_factory, "holding", builder(BUILDS))
+    for cubin in built.glob("*.cubin"):
+        (work.path / cubin.name).symlink_to(cubin)
+    return runner(work, built, "holding")
+
+
+@pytest.mark.parametrize("gate", GATES)
+@pytest.mark.parametrize("context", ["primary", "created", "green"])
+def test_the_first_launch_of_a_context(work, run, context, gate):
+    run("first_launch", context, gate)
+    assert (vectors(work), problems(work)) == (each(*range(20)), set())
+
+
+@pytest.mark.parametrize(("gate", "loading"), [*[(gate, "LAZY") for gate in GATES], ("function", "EAGER")])
+def test_a_free_stream_does_not_wait_for_the_links_in_a_held_one(work, run, gate, loading):
+    run("first_launch_of_the_runtime", gate, CUDA_MODULE_LOADING=loading)
+    assert (vectors(work), problems(work)) == (each(1, 2), set())
+
+
+@pytest.mark.parametrize(("gate", "nodes"), [("kernel", 0), *[(gate, 1) for gate in GATES], ("kernel", 16)])
+def test_a_full_queue_of_launches_or_replays(work, run, gate, nodes):
+    run("full_queue", gate, nodes)
+    wanted = each(*(100 + i % 97 for i in range(1015 * max(nodes, 1))))
+    assert (vectors(work), problems(work)) == (wanted, set())
+
+
+@pytest.mark.parametrize(("more", "env"), [(["conditional"], {}), ([], {"CUDA_SCALE_LAUNCH_QUEUES": "4x"})])
+def test_replays_that_find_no_room_for_fences_count_for_the_run(work, run, more, env):
+    run("full_queue", "kernel", 1, *more, **env)
+    assert covered(work) == list(range(100, 197))
+    assert len(vectors(work)) == 1015
+    assert all(vector in ([], [100 + i % 97]) for i, vector in enumerate(vectors(work)))
+    assert "graph-unattributed" in problems(work)
+    assert any(test.startswith("holding") for test in inexact(work))
+
+
+def test_a_thread_far_ahead_of_the_gpu_is_not_held_up(work, run):
+    run("many_full_queues", CUDA_DEVICE_MAX_CONNECTIONS=32)
+    assert (vectors(work), problems(work)) == (each(0, *[i % 97 for i in range(900)] * 24), set())
+
+
+def test_a_graph_of_copies_runs_while_a_kernel_fills_the_gpu(work, run):
+    run("full_gpu")
+    assert (vectors(work), problems(work)) == (each(1), set())
+
+
+def test_the_program_does_not_see_the_setting_of_the_queues(run):
+    assert run("setting").stdout == "unset\n"
