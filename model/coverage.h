@@ -3,6 +3,7 @@
 
 #include "common/must.h"
 #include "common/notes.h"
+#include "common/source_finder.h"
 
 enum { SIDES = 2 };
 
@@ -37,8 +38,6 @@ struct items {
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `each`
 #define FOR_ITEMS(each, all) for (struct item *each = (all).begin; each != (all).end; each++)
-
-enum source_status { SOURCE_MISSING, SOURCE_CHANGED, SOURCE_CURRENT };
 
 struct covered_file {
   const char *path;

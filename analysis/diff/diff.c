@@ -34,7 +34,7 @@ static const struct item *same_on_line(const struct differ *differ, const struct
     if (item->decision == old->decision) return item;
     bool has_own_twin = false;
     FOR_ITEMS(sibling, siblings)
-    has_own_twin |= sibling->kind == item->kind && sibling->decision == item->decision;
+      has_own_twin |= sibling->kind == item->kind && sibling->decision == item->decision;
     if (!has_own_twin && item->position == old->position) likely = item;
   }
   return likely;
@@ -129,7 +129,7 @@ static void compare_files(const struct differ *differ, const struct covered_file
   if (before->hash == after->hash) return compare(differ, &versions);
   if (!before->text || !after->text) {
     LIST_ADD(&differ->diff->uncompared, after->path);
-    FOR_ITEMS(item, after->items) * is_old(differ, item) = true;
+    FOR_ITEMS(item, after->items) *is_old(differ, item) = true;
     return;
   }
   compare_edited(differ, versions, before, after);

@@ -47,10 +47,6 @@ static bool means_namesake(const struct covered_file *file, const struct patch_f
   return found;
 }
 
-static bool ends_with_folders(const char *path, const char *end) {
-  return !strcmp(path, end) || locate_path_ends_with(path, end);
-}
-
 static bool exists_below_root(const char *name, const struct covered_file *file) {
   char *place = locate_moved_along(name, file->path, file->location);
   bool exists = place && !access(place, F_OK);
@@ -63,8 +59,8 @@ static bool lies_in(const struct covered_file *file, const char *name) {
   bool is_inside = false;
   for (const char *slash = file->path; !is_inside && (slash = strchr(slash, '/')); slash++) {
     char *folder = must_strndup(file->path, (size_t)(slash - file->path));
-    is_inside = ends_with_folders(folder, name) ||
-                (*folder && ends_with_folders(name, folder) && !exists_below_root(name, file));
+    is_inside = locate_path_ends_with(folder, name) ||
+                (*folder && locate_path_ends_with(name, folder) && !exists_below_root(name, file));
     free(folder);
   }
   return is_inside;

@@ -1,11 +1,12 @@
 /* Ties a run's files to the file system as it is now, and to the names that users give them. */
 #pragma once
 
-#include "store/read/coverage.h"
+#include "common/error.h"
+#include "model/coverage.h"
 
 /* Sets each file's `status` and `location`. `root` may be NULL. */
 void locate_sources(struct coverage *coverage, const char *root);
-void locate_source(struct coverage *coverage, const struct covered_file *file); /* one of its files */
+void locate_source(struct coverage *coverage, struct covered_file *file, const char *root);
 
 /* A phrase like "has changed since it was built", or NULL if the file is current. */
 const char *locate_trouble(const struct covered_file *file);
@@ -20,7 +21,10 @@ enum file_presence locate_in_tree(const struct coverage *coverage, const char *p
  * The caller frees it. */
 char *locate_moved_along(const char *path, const char *from, const char *to);
 
-/* Whether `path` is some folder, a slash and `end`. */
+/* The length of the folders that both paths start with, without the last slash. */
+size_t locate_shared_folders(const char *a, const char *b);
+
+/* Whether `end` is the path, or the path without some leading folders. */
 bool locate_path_ends_with(const char *path, const char *end);
 
 /* The file that a patch means by this name, or NULL. */

@@ -52,7 +52,7 @@ static bool answer(struct database *database, struct coverage *outline, const ch
                    struct error *error) {
   const struct covered_file *file = locate_named(outline, name, error);
   if (!file) return false;
-  locate_source(outline, file);
+  locate_source(outline, &outline->files.items[file - outline->files.items], NULL);
   if (locate_trouble(file))
     print_line(stderr, COLOUR_RESET, "cucov: %s %s; line numbers are those of the text that was built",
                file->path, locate_trouble(file));

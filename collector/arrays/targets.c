@@ -61,10 +61,9 @@ const char *targets_common_cause(void) {
 }
 
 static bool is_best_for(const struct target *target, const struct target *all, size_t count, int capability) {
-  int own = arch_fitness(target->arch, capability);
   for (size_t i = 0; i < count; i++)
-    if (arch_fitness(all[i].arch, capability) > own) return false;
-  return own > 0;
+    if (!arch_is_chosen(target->arch, all[i].arch, capability)) return false;
+  return true;
 }
 
 static const char *cause_of(const struct target *target, const struct target *all, size_t count) {

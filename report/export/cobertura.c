@@ -2,6 +2,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "analysis/source/locate.h"
 #include "common/utf8.h"
 #include "report/export/export.h"
 
@@ -57,14 +58,6 @@ static void count_line(struct line_counts *counts, const struct exported_line *l
   counts->taken += line->taken_count;
 }
 
-/* The length of the folders that both paths start with, without the last slash. */
-static size_t shared_folders(const char *a, const char *b) {
-  size_t shared = 0;
-  for (size_t i = 0; a[i] && a[i] == b[i]; i++)
-    if (a[i] == '/') shared = i;
-  return shared;
-}
-
 /* The root that stored paths are relative to, or else the folder that holds all files. It ends in a slash. */
 static char *source_folder(const class_list *classes) {
   if (!classes->count) return must_strdup("/");
@@ -74,7 +67,7 @@ static char *source_folder(const class_list *classes) {
     const struct covered_file *file = classes->items[i].file;
     if (file->path[0] != '/')
       return must_strndup(file->location, strlen(file->location) - strlen(file->path));
-    size_t size = shared_folders(first, file->location);
+    size_t size = locate_shared_folders(first, file->location);
     if (size < shared) shared = size;
   }
   return must_strndup(first, shared + 1);
@@ -82,7 +75,7 @@ static char *source_folder(const class_list *classes) {
 
 static void add_class(struct buffer *out, const struct xml_class *class, const char *folder) {
   struct buffer name = {0};
-  size_t shared = shared_folders(folder, class->file->location) + 1;
+  size_t shared = locate_shared_folders(folder, class->file->location) + 1;
   for (const char *at = folder + shared; *at; at++)
     if (*at == '/') buffer_add_text(&name, "../");
   buffer_add_text(&name, class->file->location + shared);

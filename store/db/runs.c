@@ -4,24 +4,19 @@
 #include <string.h>
 
 #include "common/buffer.h"
+#include "common/name_list.h"
 #include "common/secrets.h"
 #include "store/db/intern.h"
 
-enum { MOST_RUNS_LISTED = 12 };
-
 static void fail_listing_runs(struct database *database, const char *wanted) {
-  struct buffer list = {0};
-  size_t count = 0;
-  for (sqlite3_stmt *row = sql_rows(database, "runs_newest_first"); sql_next(database, row); count++)
-    if (count < MOST_RUNS_LISTED)
-      buffer_printf(&list, "%s%.60s (%s)", count ? ", " : "", sql_text(row, 1), sql_text(row, 0));
-  if (count > MOST_RUNS_LISTED)
-    buffer_printf(&list, " and %zu more; see \"cucov runs\"", count - MOST_RUNS_LISTED);
-  if (count)
-    sql_fail(database, "%s has no run \"%s\"; it has %s", database->path, wanted, buffer_text(&list));
+  struct name_list runs = {0};
+  for (sqlite3_stmt *row = sql_rows(database, "runs_newest_first"); sql_next(database, row);)
+    name_list_add(&runs, "%.60s (%s)", sql_text(row, 1), sql_text(row, 0));
+  if (runs.count)
+    sql_fail(database, "%s has no run \"%s\"; it has %s; see \"cucov runs\"", database->path, wanted,
+             name_list_end(&runs));
   else
     sql_fail(database, "%s has no runs; make one with \"cucov run -- PROGRAM\"", database->path);
-  buffer_free(&list);
 }
 
 bool run_find(struct database *database, const char *wanted, int64_t *run, struct error *error) {

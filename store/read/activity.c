@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_LISTED = 20, LISTING_BYTES = 700 };
+#include "store/read/listings.h"
 
 typedef LIST(uint32_t) hit_list;
 
@@ -17,19 +17,6 @@ struct loader {
 
 bool filter_picks_launches(const struct launch_filter *filter) {
   return filter->kernel || filter->arch || filter->launch;
-}
-
-static void fail_listing(const struct loader *loader, const char *what, const char *wanted,
-                         sqlite3_stmt *row) {
-  struct buffer names = {0};
-  size_t count = 0, listed = 0;
-  for (; sql_next(loader->database, row); count++)
-    if (count < MOST_LISTED && names.size < LISTING_BYTES)
-      buffer_printf(&names, "%s\"%.150s\"", listed++ ? ", " : "", sql_text(row, 0));
-  if (count > listed) buffer_printf(&names, " and %zu more", count - listed);
-  sql_fail(loader->database, "no %s of run \"%s\" matches \"%s\"; it has %s", what,
-           loader->coverage->run.name, wanted, count ? buffer_text(&names) : "none");
-  buffer_free(&names);
 }
 
 static struct hit_set keep_hits(const struct loader *loader, hit_list hits) {
@@ -81,7 +68,7 @@ static void read_test_names(const struct loader *loader) {
     LIST_ADD(&activity->tests, (struct test){allocations_keep_text(&activity->owned, sql_text(row, 0)),
                                              .inexact = sql_integer(row, 1)});
   if (glob && !activity->tests.count)
-    fail_listing(loader, "test", glob, sql_rows(loader->database, "read_tests", run, any));
+    listing_fail_no_match(loader->database, "test", glob, sql_rows(loader->database, "read_tests", run, any));
 }
 
 static void read_test_hits(const struct loader *loader) {
@@ -112,7 +99,7 @@ static void read_kernel_names(const struct loader *loader) {
     LIST_ADD(&activity->kernels,
              (struct kernel){.name = allocations_keep_text(&activity->owned, sql_text(row, 0))});
   if (glob && !activity->kernels.count)
-    fail_listing(loader, "kernel", glob, sql_rows(database, "read_kernels", run, any));
+    listing_fail_no_match(loader->database, "kernel", glob, sql_rows(database, "read_kernels", run, any));
 }
 
 static void check_arch(const struct loader *loader) {
@@ -122,7 +109,9 @@ static void check_arch(const struct loader *loader) {
   for (sqlite3_stmt *row = arch ? sql_rows(loader->database, "read_archs", run, arch) : NULL;
        sql_next(loader->database, row);)
     known = true;
-  if (!known) fail_listing(loader, "architecture", arch, sql_rows(loader->database, "read_archs", run, any));
+  if (!known)
+    listing_fail_no_match(loader->database, "architecture", arch,
+                          sql_rows(loader->database, "read_archs", run, any));
 }
 
 static uint32_t vector_index(const struct loader *loader, int64_t id, int64_t item_set) {

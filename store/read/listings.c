@@ -1,9 +1,7 @@
 #include "store/read/listings.h"
 
-#include "common/buffer.h"
+#include "common/name_list.h"
 #include "store/read/line_totals.h"
-
-enum { MOST_NAMES_LISTED = 20, MOST_BYTES_LISTED = 600 };
 
 sqlite3_stmt *listing_runs(struct database *database, int64_t run, bool brief) {
   id_list runs = sql_ids(database, sql_rows(database, "listing_run_ids", run));
@@ -19,17 +17,11 @@ sqlite3_stmt *listing_runs(struct database *database, int64_t run, bool brief) {
   return sql_rows(database, brief ? "listing_runs_briefly" : "listing_runs");
 }
 
-static void fail_listing_names(struct database *database, const char *kind, const char *pattern,
-                               sqlite3_stmt *row) {
-  struct buffer names = {0};
-  size_t count = 0, listed = 0;
-  for (; sql_next(database, row); count++)
-    if (count < MOST_NAMES_LISTED && names.size < MOST_BYTES_LISTED)
-      buffer_printf(&names, "%s\"%.150s\"", listed++ ? ", " : "", sql_text(row, 0));
-  if (count > listed) buffer_printf(&names, " and %zu more", count - listed);
-  sql_fail(database, "no %s of this run matches \"%.150s\"; it has %s", kind, pattern,
-           count ? buffer_text(&names) : "none");
-  buffer_free(&names);
+void listing_fail_no_match(struct database *database, const char *kind, const char *pattern,
+                           sqlite3_stmt *row) {
+  struct name_list names = {0};
+  while (sql_next(database, row)) name_list_add(&names, "\"%.150s\"", sql_text(row, 0));
+  sql_fail(database, "no %s of this run matches \"%.150s\"; it has %s", kind, pattern, name_list_end(&names));
 }
 
 static void choose(struct database *database, const char *statement, int64_t run, const char *kind,
@@ -38,7 +30,8 @@ static void choose(struct database *database, const char *statement, int64_t run
   for (sqlite3_stmt *row = sql_rows(database, statement, run, pattern); sql_next(database, row); found = true)
     sql_do(database, "listing_choose", kind, sql_text(row, 0));
   const char *any = NULL;
-  if (pattern && !found) fail_listing_names(database, kind, pattern, sql_rows(database, statement, run, any));
+  if (pattern && !found)
+    listing_fail_no_match(database, kind, pattern, sql_rows(database, statement, run, any));
 }
 
 sqlite3_stmt *listing_launches(struct database *database, int64_t run, const struct launch_choice *choice,

@@ -20,3 +20,7 @@ sqlite3_stmt *listing_launches(struct database *database, int64_t run, const str
 int64_t listing_run_of_launch(struct database *database, int64_t launch);
 
 bool listing_detail_was_pruned(struct database *database, int64_t run);
+
+/* Records that no `kind` matches the pattern, with the names in the first column of `row`. */
+void listing_fail_no_match(struct database *database, const char *kind, const char *pattern,
+                           sqlite3_stmt *row);

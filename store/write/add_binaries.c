@@ -16,12 +16,11 @@ struct adder {
 };
 
 static bool is_best_target(const struct notes *unit, const struct notes *all, size_t count, int capability) {
-  int own = arch_fitness(unit->arch, capability);
   for (const struct notes *other = all; other < all + count; other++)
     if (other->side == SIDE_DEVICE && !strcmp(other->source, unit->source) &&
-        arch_fitness(other->arch, capability) > own)
+        !arch_is_chosen(unit->arch, other->arch, capability))
       return false;
-  return own > 0;
+  return true;
 }
 
 static int64_t cause_of(struct adder *adder, const struct notes *unit, const struct notes *all,

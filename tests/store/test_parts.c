@@ -42,13 +42,14 @@ TEST(kernels_are_demangled_however_long_their_names) {
 }
 
 TEST(a_gpu_prefers_the_newest_and_most_specific_target_that_it_can_run) {
-  assert_true(arch_fitness("sm_75", 90) > 0);
-  assert_true(arch_fitness("sm_90", 90) > arch_fitness("sm_89", 90));
-  assert_true(arch_fitness("sm_90a", 90) > arch_fitness("sm_90", 90));
-  assert_true(arch_fitness("sm_100f", 103) > 0);
-  assert_int_equal(arch_fitness("sm_90", 89), 0);
-  assert_int_equal(arch_fitness("sm_90a", 100), 0);
-  assert_int_equal(arch_fitness("sm_100f", 120), 0);
+  assert_true(arch_is_chosen("sm_75", "sm_100", 90));
+  assert_true(arch_is_chosen("sm_90", "sm_89", 90));
+  assert_false(arch_is_chosen("sm_89", "sm_90", 90));
+  assert_false(arch_is_chosen("sm_90", "sm_90a", 90));
+  assert_true(arch_is_chosen("sm_100f", "sm_100f", 103));
+  assert_false(arch_is_chosen("sm_90", "sm_90", 89));
+  assert_false(arch_is_chosen("sm_90a", "sm_90a", 100));
+  assert_false(arch_is_chosen("sm_100f", "sm_100f", 120));
 }
 
 TEST(a_table_aligns_numbers_right_and_spells_out_control_characters) {
