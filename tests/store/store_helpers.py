@@ -12,6 +12,12 @@ import pytest
 # Line n of k.cu has probe n - 1.
 UNIT = "unit k device\nfile k.cu\nlines 1 8 0\n"
 
+# Lines 1 and 2 are in both targets, line 3 only in sm_80's, and line 4 only in sm_90's.
+TARGETS = (
+    "unit a device arch=sm_80 source=k.cu\nfile k.cu\nlines 1 3 0\nsave notes\n"
+    "unit h device arch=sm_90 source=k.cu\nfile k.cu\nlines 1 2 0\nline 4 2\nsave notes\n"
+)
+
 
 def maker(work):
     path = work.prefix / "testing" / "make_database"
@@ -87,3 +93,10 @@ def obey_permissions():
     pr_capbset_drop, cap_dac_override = 24, 1
     if os.geteuid() == 0:
         assert ctypes.CDLL(None).prctl(pr_capbset_drop, cap_dac_override, 0, 0, 0) == 0
+
+
+def binary(work, name, units):
+    make(work, units)
+    notes = work.path / "notes"
+    work.write(name, b"\177ELF" + bytes(99) + notes.read_bytes())
+    notes.unlink()

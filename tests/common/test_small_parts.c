@@ -1,4 +1,4 @@
-/* The small pure parts that the store and its commands stand on. */
+/* The modules of common/ that need only a test or two. */
 #include <stdlib.h>
 #include <string.h>
 

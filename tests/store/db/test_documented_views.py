@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from store_helpers import column, make
 
-PAGE = (Path(__file__).parents[2] / "docs" / "database.md").read_text()
+PAGE = (Path(__file__).parents[3] / "docs" / "database.md").read_text()
 QUERIES = re.findall(r"```sql\n(.*?)```", PAGE, re.DOTALL)
 
 # Lines 40 to 44 have probes 0 to 4, and line 45 is unmeasured. The outcomes on line 41 have probes 2 and 4.
