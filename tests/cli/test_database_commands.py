@@ -23,9 +23,9 @@ def listed(work, *arguments, **options):
     return json.loads(work.cucov(*arguments, "--format", "json", **options).stdout)
 
 
-def commit(work, branch="main"):
+def commit(work, branch="main", *options):
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    work.run(*git, "init", "-q", "-b", branch)
+    work.run(*git, "init", "-q", "-b", branch, *options)
     work.run(*git, "add", "k.cu")
     work.run(*git, "commit", "-qm", "k")
     return work.run(*git, "rev-parse", "HEAD").stdout.strip()
@@ -131,6 +131,39 @@ def test_a_process_without_cucov_run_finds_the_commit_among_packed_references(wo
     work.run("git", "pack-refs", "--all")
     make(work, "process\n")
     assert work.sql("SELECT name, git_commit, git_branch FROM runs") == [("default", head, "main")]
+
+
+def test_a_process_finds_the_branch_of_an_added_work_tree_and_the_commit_of_a_detached_head(work):
+    work.write("k.cu", "one\n")
+    head = commit(work)
+    work.run("git", "worktree", "add", "-q", "-b", "side/a", "tree")
+    (work.path / "tree" / "deep").mkdir()
+    make(work, "process run=tree\n", work.path / "cucov.db", cwd=work.path / "tree" / "deep")
+    work.run("git", "checkout", "-q", "--detach")
+    make(work, "process run=detached\n")
+    assert work.sql("SELECT git_commit, git_branch FROM runs") == [(head, "side/a"), (head, None)]
+
+
+def test_run_takes_the_branch_of_a_detached_head_from_ci_and_does_without_git(work):
+    work.write("k.cu", "one\n")
+    head = commit(work)
+    work.cucov("run", "--", "/bin/true", env={"PATH": "/nowhere"})
+    work.run("git", "checkout", "-q", "--detach")
+    work.cucov("run", "--", "true", env={"GITHUB_HEAD_REF": "pull"})
+    assert work.sql("SELECT git_commit, git_branch, git_dirty FROM runs") == [
+        (head, "main", None),
+        (head, "pull", 0),
+    ]
+
+
+def test_run_knows_the_branch_in_a_reftable_repository_and_a_process_alone_makes_none_up(work):
+    if work.run("git", "init", "-q", "--ref-format=reftable", "trial", status=None).returncode:
+        pytest.skip("needs git 2.45")
+    work.write("k.cu", "one\n")
+    head = commit(work, "topic", "--ref-format=reftable")
+    work.cucov("run", "--", "true")
+    make(work, "process\n")
+    assert work.sql("SELECT git_commit, git_branch FROM runs") == [(head, "topic"), (None, None)]
 
 
 def test_run_starts_a_new_run_each_time_and_completes_the_file_after_a_kill(work):

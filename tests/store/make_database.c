@@ -6,6 +6,7 @@
  *
  * Units. They last for the whole script, and a process holds those that it loads.
  *   unit NAME device|host [arch=sm_90] [level=branch] [root=CURRENT-FOLDER] [source=NAME]
+ *       [from=FILE]                its notes are the first in that file
  *   file PATH [hash=N]             later sites are in it; the hash defaults to that of ROOT/PATH, or 0
  *   line LINE PROBE [last=N] [cause=TEXT]                      PROBE is a number, or - for none
  *   lines FIRST LAST PROBE [per=1]                             `per` lines to a probe, counting up from PROBE
@@ -146,6 +147,9 @@ static void do_unit(void) {
                         .root = option("root", script.folder)};
   script.unit = script.arrays.count;
   LIST_ADD(&script.arrays, (struct array){.name = word(1), .notes = notes});
+  struct error error;
+  if (option("from", NULL) && !file_read(option("from", NULL), &unit()->blob, &error))
+    stop(error.message, "");
 }
 
 static void do_file(void) {
@@ -204,7 +208,10 @@ static struct notes_blob encode(struct array *array) {
   notes->problems = array->problems.items;
   notes->problem_count = array->problems.count;
   if (!array->blob.size) notes_encode(notes, &array->blob);
-  return (struct notes_blob){array->blob.data, array->blob.size, notes->id};
+  struct notes_blob blob;
+  if (!notes_find(array->blob.data, array->blob.size, &(size_t){0}, &blob))
+    stop("no notes for ", array->name);
+  return blob;
 }
 
 static void do_save(void) {

@@ -10,7 +10,9 @@ static struct database *database_with_a_run(void) {
   struct database *database = database_open("cucov.db", DATABASE_WRITE, &error);
   assert_non_null(database);
   assert_true(run_record(database, &(struct run_start){.name = "kept"}, NULL, 0, &error));
-  sql_execute(database, "CREATE VIEW mine AS SELECT name FROM runs");
+  sql_execute(database,
+              "CREATE VIEW mine AS SELECT name FROM runs; CREATE TRIGGER its INSTEAD OF DELETE ON mine BEGIN "
+              "SELECT 1; END");
   return database;
 }
 
@@ -31,8 +33,8 @@ static bool can_run(struct database *database, const char *text) {
 
 TEST(an_upgrade_keeps_the_data_and_a_users_own_view_and_then_this_cucov_refuses_the_file) {
   struct database *database = database_with_a_run();
-  assert_true(upgrade_with(database, "ALTER TABLE run ADD COLUMN added"));
-  assert_true(can_run(database, "SELECT added FROM run; SELECT * FROM mine"));
+  assert_true(upgrade_with(database, "ALTER TABLE run ADD COLUMN new; ALTER TABLE run RENAME new TO added"));
+  assert_true(can_run(database, "SELECT added FROM run; SELECT * FROM mine; DELETE FROM mine"));
   assert_int_equal(sql_number(database, "run_by_name", "kept"), 1);
   database_close(database);
   struct error error;

@@ -1,5 +1,7 @@
 """The public views, on cases small enough to work out by hand."""
 
+import itertools
+import json
 import sqlite3
 from contextlib import closing
 
@@ -206,3 +208,24 @@ RUN_VIEWS = [view for view, columns in PROMISED.items() if "run_id" in columns a
 )
 def test_a_view_filtered_to_one_launch_or_run_does_not_scan_the_others(few_and_many, query):
     assert steps(few_and_many, query, "many.db") <= 1.1 * steps(few_and_many, query, "few.db")
+
+
+# What a unit says of line 1, from the strongest to the weakest, and what the views then show.
+SAYINGS = [
+    ("line 1 0", "bits u:0", ("covered", None)),
+    ("line 1 0", "load u", ("missed", None)),
+    ("line 1 - cause=asm", "load u", ("unmeasured", "asm")),
+    ("line 1 -", "load u", ("missed", "no code was generated")),
+    ("line 1 -", "load u cause=busy", ("unmeasured", "busy")),
+]
+
+
+@pytest.mark.parametrize(("one", "other"), list(itertools.permutations(range(len(SAYINGS)), 2)))
+def test_a_unit_that_has_no_code_for_a_line_yields_to_any_that_has(work, one, other):
+    for site, use, _ in SAYINGS[one], SAYINGS[other]:
+        make(work, f"unit u device\nfile k.cu\n{site}\nprocess\n{use}\n")
+    state, cause = SAYINGS[min(one, other)][2]
+    assert work.sql("SELECT state, cause FROM line_coverage") == [(state, cause)]
+    (run,) = json.loads(work.cucov("runs", "--format", "json").stdout)
+    assert run[f"{state}_lines"] == 1
+    assert (cause or "") in work.cucov("who", "k.cu:1", status=None).stdout
