@@ -1,25 +1,13 @@
 #include "instrument/fit.h"
 
 #include <stdlib.h>
-#include <string.h>
 
+#include "instrument/fit_trials.h"
 #include "instrument/workspace.h"
 
 static const char stack_cause[] = "probes would take stack space that a recursion may need";
 static const char shared_cause[] = "probes would keep shared memory that the plain build drops";
 static const char ptxas_cause[] = "ptxas cannot hold this function to the plain build's registers";
-
-static size_t function_count(const struct fit *fit) {
-  return fit->lowering->ptx->functions.count;
-}
-
-static const struct ptx_function *function_at(const struct fit *fit, size_t index) {
-  return &fit->lowering->ptx->functions.items[index];
-}
-
-static bool has_probes(const struct fit *fit, size_t function) {
-  return fit->lowering->plans[function].word_count;
-}
 
 static bool have_same_opcodes(const struct ptx_function *a, const struct ptx_function *b) {
   for (size_t i = 0; i < a->count && i < b->count; i++)
@@ -29,15 +17,14 @@ static bool have_same_opcodes(const struct ptx_function *a, const struct ptx_fun
   return a->count == b->count;
 }
 
-/* A kernel's registers include those of its callees, and may include those of any function whose address is
- * taken. */
-static void pass_changes_to_kernels(struct fit *fit) {
-  graph_mark_callers(&fit->graph, fit->has_changed);
+/* Without -rdc a kernel holds copies of its callees, and may hold one of any function whose address is taken.
+ */
+static void mark_holders(const struct fit *fit, bool *marks) {
+  graph_mark_callers(&fit->graph, marks);
   bool reaches_all = false;
   for (size_t i = 0; i < function_count(fit); i++)
-    reaches_all |= fit->has_changed[i] && fit->graph.nodes.items[i].is_address_taken;
-  for (size_t i = 0; i < function_count(fit); i++)
-    fit->has_changed[i] |= reaches_all && function_at(fit, i)->is_kernel;
+    reaches_all |= marks[i] && fit->graph.nodes.items[i].is_address_taken;
+  for (size_t i = 0; i < function_count(fit); i++) marks[i] |= reaches_all && function_at(fit, i)->is_kernel;
 }
 
 /* Raised loop limits can change a function that has no probes. False if none has changed. */
@@ -49,7 +36,7 @@ static bool find_changes(struct fit *fit) {
     any |= fit->has_changed[i] = has_probes(fit, i) || twin >= plain->functions.count ||
                                  !have_same_opcodes(function_at(fit, i), &plain->functions.items[twin]);
   }
-  if (!fit->targets->is_relocatable) pass_changes_to_kernels(fit);
+  if (!fit->targets->is_relocatable) mark_holders(fit, fit->has_changed);
   return any;
 }
 
@@ -88,77 +75,6 @@ static bool binds_stack(const struct fit *fit) {
     if (stack_rule_binds(fit->rules[i]) && fit->has_changed[i]) return true;
   }
   return false;
-}
-
-static bool needs_cap(const struct fit *fit, size_t function) {
-  return fit->has_changed[function] && caps_apply_to(&fit->caps, function_at(fit, function));
-}
-
-/* What one round of trials found, for each function. */
-struct findings {
-  bool *has_more_registers, *has_larger_frame;
-  bool has_failed;
-};
-
-/* A kernel's cap changes its copies even of functions that have no probes. */
-static size_t blame_for_frame(const struct fit *fit, size_t function, const struct frame *frame) {
-  size_t kernel = graph_find(&fit->graph, frame->kernel);
-  bool is_kernels = !has_probes(fit, function) && !fit->targets->is_relocatable &&
-                    kernel < function_count(fit) && fit->is_capped[kernel];
-  return is_kernels ? kernel : function;
-}
-
-static void read_trial(struct fit *fit, size_t target, const struct usage *usage, struct findings *findings) {
-  findings->has_failed |= usage->has_failed;
-  if (usage->has_failed) return;
-  stack_rules_tighten(&fit->graph, usage, fit->rules);
-  for (size_t i = 0; i < function_count(fit); i++) {
-    const struct ptx_function *function = function_at(fit, i);
-    findings->has_more_registers[i] |= needs_cap(fit, i) && usage_registers(usage, function->name) >
-                                                                caps_allowed(&fit->caps, function, target);
-  }
-  for (size_t i = 0; i < usage->frames.count; i++) {
-    const struct frame *frame = &usage->frames.items[i];
-    size_t function = graph_find(&fit->graph, frame->function);
-    if (function < function_count(fit) && stack_rule_binds(fit->rules[function]) &&
-        frame->bytes > usage_frame_like(&fit->caps.plain[target], frame))
-      findings->has_larger_frame[blame_for_frame(fit, function, frame)] = true;
-  }
-}
-
-/* Assembles every text that a GPU may get. `kernels` names the only ones to compile, or is NULL. */
-static struct findings run_trials(struct fit *fit, const char *kernels) {
-  struct findings findings = {graph_new_marks(&fit->graph), graph_new_marks(&fit->graph), false};
-  size_t count = fit->targets->list.count, used = 0;
-  struct buffer *texts = must_calloc(count + 1, sizeof *texts), *shipped = &texts[count];
-  struct usage *usages = must_calloc(2 * count + 1, sizeof *usages);
-  struct usage_request *requests = must_calloc(2 * count + 1, sizeof *requests);
-  if (fit->targets->ships_ptx) fit_write(fit, CAPS_FOR_DRIVER, 0, NULL, shipped);
-  for (size_t i = 0; i < count; i++) {
-    const struct target *target = &fit->targets->list.items[i];
-    if (fit->caps.plain[i].has_failed) continue;
-    if (target->has_cubin) {
-      fit_write(fit, i, 0, NULL, &texts[i]);
-      requests[used++] = (struct usage_request){target, &texts[i], kernels, &usages[2 * i]};
-    }
-    if (target->is_for_driver && strcmp(buffer_text(shipped), buffer_text(&texts[i])) != 0)
-      requests[used++] = (struct usage_request){target, shipped, kernels, &usages[2 * i + 1]};
-  }
-  usage_measure(fit->targets, requests, used);
-  for (size_t i = 0; i < used; i++) {
-    read_trial(fit, (size_t)(requests[i].target - fit->targets->list.items), requests[i].usage, &findings);
-    usage_free(requests[i].usage);
-  }
-  for (size_t i = 0; i <= count; i++) buffer_free(&texts[i]);
-  free(texts);
-  free(usages);
-  free(requests);
-  return findings;
-}
-
-static void findings_free(struct findings *findings) {
-  free(findings->has_more_registers);
-  free(findings->has_larger_frame);
 }
 
 /* A cap would override a lower limit that a program gives as it loads a module. So there one that could
@@ -224,28 +140,49 @@ static bool answer_failure(struct fit *fit, struct error *error) {
   return has_causes(fit) || failure(error, "ptxas rejected its probes");
 }
 
+/* The kernels that may hold a copy of a function whose frame is bound. The others need no trial, and get
+ * their caps at once. With -rdc it lists none, since ptxas then compiles everything. */
+static struct buffer choose_kernels_to_try(struct fit *fit) {
+  if (fit->targets->is_relocatable) return (struct buffer){0};
+  bool *is_tried = graph_new_marks(&fit->graph);
+  for (size_t i = 0; i < function_count(fit); i++) is_tried[i] = stack_rule_binds(fit->rules[i]);
+  mark_holders(fit, is_tried);
+  for (size_t i = 0; i < function_count(fit); i++) {
+    is_tried[i] &= function_at(fit, i)->is_kernel;
+    fit->is_capped[i] = !is_tried[i] && needs_cap(fit, i);
+  }
+  struct buffer kernels = usage_list_kernels(fit->lowering->ptx, is_tried);
+  free(is_tried);
+  return kernels;
+}
+
+static bool try_until_settled(struct fit *fit, const char *kernels, struct error *error) {
+  for (bool is_due = true; is_due;) {
+    if (!lowering_restyle(fit->lowering, fit->styles, error)) return false;
+    struct findings findings = run_trials(fit, kernels);
+    is_due = !findings.has_failed && answer_findings(fit, &findings);
+    findings_free(&findings);
+    if (findings.has_failed) return answer_failure(fit, error);
+  }
+  return true;
+}
+
 /* Caps come only as they prove to be needed: .local_maxnreg is undocumented, and a kernel's cap moves the
  * frames of its callees. */
 static bool fit_by_trials(struct fit *fit, struct error *error) {
   if (!caps_measure(&fit->caps, &fit->baseline->text, NULL, error)) return false;
   /* These save on the stack each register that they take beyond a few. */
-  for (size_t i = 0; i < function_count(fit); i++) {
+  for (size_t i = 0; i < function_count(fit); i++)
     if (!function_at(fit, i)->is_kernel && (fit->targets->is_relocatable || stack_rule_binds(fit->rules[i])))
       fit->styles[i] = FLUSH_LEAN;
-  }
-  for (bool is_due = true; is_due;) {
-    if (!lowering_restyle(fit->lowering, fit->styles, error)) return false;
-    struct findings findings = run_trials(fit, NULL);
-    is_due = !findings.has_failed && answer_findings(fit, &findings);
-    findings_free(&findings);
-    if (findings.has_failed) return answer_failure(fit, error);
-  }
-  for (size_t i = 0; i < function_count(fit); i++) {
+  struct buffer kernels = choose_kernels_to_try(fit);
+  bool is_settled = try_until_settled(fit, kernels.data, error);
+  buffer_free(&kernels);
+  for (size_t i = 0; i < function_count(fit); i++)
     if (stack_rule_binds(fit->rules[i]) && fit->has_changed[i] &&
         stack_calls_differ(&fit->graph, &fit->baseline->graph, fit->rules, i))
       fit->causes[i] = stack_cause;
-  }
-  return true;
+  return is_settled;
 }
 
 /* A function without probes owes its fault to those of its callees, or else of its callers. */
