@@ -51,6 +51,7 @@ struct dry_run dry_run_read(const char *text) {
     if (runs(step, "cicc")) {
       run.compiles_cuda = true;
       run.uses_lto |= strstr(step, " -olto ") || strstr(step, " -lto ");
+      run.is_relocatable |= strstr(step, " --device-c ") != NULL;
     } else if (!runs(step, "cudafe++") && strstr(step, ".cudafe1.cpp")) {
       read_host_flags(step, &run);
     }

@@ -58,9 +58,8 @@ static bool compile(struct build *build, const char *spelling) {
 }
 
 static const char *reason_to_refuse(const struct build *build) {
-  /* Lowering never sees that code, and with it turned off a kernel could need many more registers. */
-  if (getenv(USES_LTO_VARIABLE))
-    return "its device code is optimised at link time; build without -dlto and lto_NN to measure it";
+  if (command_find(build->cicc, "-olto") || command_find(build->cicc, "-lto"))
+    return "its device code is compiled for link-time optimisation";
   if (command_find(build->cicc, "--emit-optix-ir") || strstr(buffer_text(&build->unit.text), "_optix_"))
     return "its device code is compiled for OptiX";
   return NULL;

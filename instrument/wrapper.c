@@ -9,6 +9,7 @@
 #include "instrument/constexpr_limits.h"
 #include "instrument/diagnostics.h"
 #include "instrument/dry_run.h"
+#include "instrument/lto.h"
 #include "instrument/native.h"
 #include "instrument/safety_net.h"
 #include "instrument/search_path.h"
@@ -48,7 +49,6 @@ static void set_if(const char *variable, bool condition) {
 
 static void tell_stages(const struct dry_run *run) {
   set_if(HAS_HOST_OBJECT_VARIABLE, run->makes_host_object);
-  set_if(USES_LTO_VARIABLE, run->uses_lto);
   set_if(HOST_OPTIMISED_VARIABLE, run->optimises_host);
   set_if(HOST_SANITISED_VARIABLE, run->sanitises_threads);
   const char *includes = getenv("INCLUDES");
@@ -102,12 +102,40 @@ static int build(struct wrapper *wrapper, struct command_line *probed, const str
   return outcome.status;
 }
 
+/* Without --time, since nvcc would add rows for the steps that it only lists. */
+static struct command_line dry_run_of(const struct command_line *nvcc) {
+  struct command_line dry = {0};
+  command_add(&dry, nvcc->words.items[0]);
+  command_add(&dry, "--dryrun");
+  for (size_t i = 1; i < nvcc->words.count; i++) {
+    const char *word = nvcc->words.items[i], *option = word + (strncmp(word, "--", 2) == 0);
+    if (!strcmp(option, "-time"))
+      i++;
+    else if (strncmp(option, "-time=", strlen("-time=")) != 0)
+      command_add(&dry, nvcc->words.items[i]);
+  }
+  return dry;
+}
+
+/* Without link-time optimisation nvcc takes other steps. */
+static void keep_steps(const struct wrapper *wrapper, const struct command_line *probed, const char *steps,
+                       bool are_stale) {
+  struct command_line dry = dry_run_of(probed);
+  struct outcome fresh = {0};
+  if (are_stale) {
+    fresh = process_run((struct process){dry.words.items, NULL, wrapper->input, true});
+    steps = buffer_text(&fresh.errors);
+  }
+  workspace_append(STEPS_FILE, steps, strlen(steps));
+  outcome_free(&fresh);
+  command_free(&dry);
+}
+
 static int build_with_stages(struct wrapper *wrapper, const char *steps) {
   struct dry_run run = dry_run_read(steps);
   if (!run.compiles_cuda) return run_plain(wrapper);
   dry_run_export(steps);
   tell_stages(&run);
-  workspace_append(STEPS_FILE, steps, strlen(steps));
   const char *libdevice = getenv("NVVMIR_LIBRARY_DIR");
   if (!libdevice || !stages_install()) {
     complain(
@@ -118,6 +146,14 @@ static int build_with_stages(struct wrapper *wrapper, const char *steps) {
   search_path_uncover_nvcc(wrapper->path);
   struct command_line probed = command_copy(wrapper->nvcc.words.items);
   if (run.changes_path) native_keep_stages(&probed, &wrapper->owned);
+  if (run.uses_lto) {
+    complain("warning: link-time optimisation of device code is off, since probes cannot survive it");
+    lto_turn_off(&probed, run.is_relocatable, &wrapper->owned);
+    /* The linker might have inlined a kernel's callees into few registers. With 64 any block size is legal.
+     */
+    if (run.is_relocatable && !strstr(steps, "maxrregcount")) command_add(&probed, "-maxrregcount=64");
+  }
+  keep_steps(wrapper, &probed, steps, run.uses_lto);
   command_add(&probed, "--dont-use-profile");
   command_add(&probed, "-ldir");
   command_add(&probed, libdevice);
@@ -133,21 +169,6 @@ static void keep_input(struct wrapper *wrapper) {
   workspace_append("input", source.data, source.size);
   wrapper->input = workspace_path("input");
   buffer_free(&source);
-}
-
-/* Without --time, since nvcc would add rows for the steps that it only lists. */
-static struct command_line dry_run_of(const struct command_line *nvcc) {
-  struct command_line dry = {0};
-  command_add(&dry, nvcc->words.items[0]);
-  command_add(&dry, "--dryrun");
-  for (size_t i = 1; i < nvcc->words.count; i++) {
-    const char *word = nvcc->words.items[i], *option = word + (strncmp(word, "--", 2) == 0);
-    if (!strcmp(option, "-time"))
-      i++;
-    else if (strncmp(option, "-time=", strlen("-time=")) != 0)
-      command_add(&dry, nvcc->words.items[i]);
-  }
-  return dry;
 }
 
 /* Returns a wait status. A command that nvcc refuses runs plain, to be refused in nvcc's own words. */

@@ -1,7 +1,7 @@
 /* The wrapper can read any messages, dry run and options. */
 #include "instrument/diagnostics.h"
 #include "instrument/dry_run.h"
-#include "instrument/targets.h"
+#include "instrument/lto.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -13,12 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   buffer_truncate(&buffer, 0);
   diagnostics_find_lines(text, true, &buffer);
   dry_run_read(text);
-  struct command_line cicc = command_copy((char *[]){"cicc", "-arch", "compute_75", NULL});
-  struct targets targets;
-  targets_find(text, &cicc, &targets);
-  REQUIRE(targets.list.count);
-  targets_free(&targets);
-  command_free(&cicc);
+  free(lto_remove_from_text(text, true));
   buffer_free(&buffer);
   free(text);
   return 0;

@@ -37,8 +37,6 @@ MODES = {
     "stripped": ["-O2 -Xcompiler -ffunction-sections,-fdata-sections -Xlinker --gc-sections,-s a.cu"],
     "two-steps": ["-cuda a.cu -o a.ii", "a.ii"],
 }
-LTO_CAUSE = "its device code is optimised at link time; build without -dlto and lto_NN to measure it"
-LEFT_TO_THE_LINKER = dict.fromkeys(ON_HOST, LTO_CAUSE)
 LTO_MODES = {
     "one-command": ["-dlto -rdc=true -arch=sm_75 sign.cu main.cu"],
     "whole-program": ["-dlto -arch=sm_75 a.cu"],
@@ -76,38 +74,20 @@ def test_each_mode_builds_a_program_that_reports(work, mode):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", MODES | LTO_MODES)
 def test_each_mode_is_exact_on_the_device(work, mode):
     write_sources(work)
-    commands = MODES[mode]
+    commands = (MODES | LTO_MODES)[mode]
+    arch = native_arch(work)
     for command in commands:
-        if "compute_" not in command:
+        if mode in LTO_MODES:
+            command = command.replace("75", arch)
+        elif "compute_" not in command:
             command += " -arch=native"
         work.cucov("--root=.", "nvcc", *command.split())
     work.collect("./a.out", timeout=60)
     assert states(work, "device", path_of_sign(commands)) == ON_DEVICE
     assert states(work, "host", path_of_sign(commands)) == ON_HOST
-
-
-@pytest.mark.gpu
-@pytest.mark.parametrize("mode", LTO_MODES)
-def test_with_link_time_optimisation_the_program_runs_and_its_host_is_measured(work, mode):
-    write_sources(work)
-    for command in LTO_MODES[mode]:
-        work.cucov("--root=.", "nvcc", *command.replace("75", native_arch(work)).split())
-    work.collect("./a.out", timeout=60)
-    assert states(work, "device", path_of_sign(LTO_MODES[mode])) == LEFT_TO_THE_LINKER
-    assert states(work, "host", path_of_sign(LTO_MODES[mode])) == ON_HOST
-
-
-def test_the_linker_gets_the_plain_builds_code_to_optimise(work):
-    work.write("a.cu", PROGRAM)
-    code = []
-    for cucov in [], ["cucov", "--root=."]:
-        work.run(*cucov, "nvcc", "-dc", "-dlto", "--keep", "a.cu")
-        code.append((work.path / "a.ltoir").read_bytes())
-        (work.path / "a.ltoir").unlink()
-    assert code[0] == code[1]
 
 
 @pytest.mark.parametrize(
@@ -120,13 +100,12 @@ def test_the_linker_gets_the_plain_builds_code_to_optimise(work):
         ("", {"NVCC_APPEND_FLAGS": "-dlto"}),
     ],
 )
-def test_link_time_optimisation_leaves_device_code_unmeasured_with_a_warning(work, flags, env):
-    work.write("a.cu", SIGN)
+def test_link_time_optimisation_is_turned_off_with_a_warning(work, flags, env):
+    work.write("lto_80/a.cu", SIGN)
     work.write("options", '-arch=compute_80\r\n"-code=lto_80"\r\n')
-    done = work.cucov("--root=.", "nvcc", "-dc", *flags.split(), "a.cu", env=env)
-    assert done.stderr == f"cucov: warning: a.cu is unmeasured: {LTO_CAUSE}\n"
-    work.cucov("add", "a.o")
-    assert (states(work, "device"), states(work, "host")) == (LEFT_TO_THE_LINKER, NOT_RUN)
+    done = work.cucov("--root=.", "nvcc", "-dc", *flags.split(), "lto_80/a.cu", "-o", "lto_80/a.o", env=env)
+    assert re.fullmatch("cucov: warning: link-time optimisation .*\n", done.stderr)
+    assert_probed(work, "lto_80/a.o", "lto_80/a.cu")
 
 
 @pytest.mark.parametrize("kind", ["ptx", "cubin", "fatbin"])
@@ -287,3 +266,35 @@ def test_the_table_of_times_has_nvccs_own_rows(work, option):
     plain = steps()
     build(work, *option, "-c", "a.cu")
     assert steps() == plain
+
+
+def test_a_kernel_that_the_linker_would_have_made_small_still_fits_a_full_block(work):
+    work.write(
+        "heavy.cu",
+        """\
+__device__ float heavy(const float *in, int rounds) {
+  float sums[96], total = 0;
+  if (!rounds) return *in;
+  for (int i = 0; i < 96; i++) sums[i] = in[i];
+  for (int round = 0; round < rounds; round++)
+    for (int i = 0; i < 96; i++) sums[i] = sums[i] * in[round] + sums[(i + 1) % 96];
+  for (float sum : sums) total += sum;
+  return total;
+}
+""",
+    )
+    work.write(
+        "main.cu",
+        """\
+__device__ float heavy(const float *, int);
+__global__ void kernel(float *x) { *x = heavy(x, 0); }
+int main() { kernel<<<1, 1024>>>(nullptr); }
+""",
+    )
+
+    def registers(*command):
+        done = work.run(*command, "-rdc=true", "-arch=sm_90", "-Xnvlink=-v", "heavy.cu", "main.cu")
+        return int(re.search(r"nvlink info +: used (\d+) registers", done.stderr)[1])
+
+    assert registers("nvcc") > 64
+    assert registers("cucov", "--root=.", "nvcc", "-dlto") <= 64
