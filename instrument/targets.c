@@ -69,11 +69,11 @@ static void read_ptxas(struct targets *targets, const struct command_line *ptxas
 
 static void read_steps(struct targets *targets, const char *steps, const char *virtual_arch) {
   struct dry_steps dry = dry_run_split(steps);
-  const struct command_line *end = dry.list.items + dry.list.count;
-  for (const struct command_line *cicc = dry.list.items; cicc < end; cicc++) {
+  for (size_t i = 0; i < dry.list.count; i++) {
+    const struct command_line *cicc = &dry.list.items[i];
     if (!dry_step_runs(cicc, "cicc") || strcmp(command_value(cicc, "-arch"), virtual_arch) != 0) continue;
     const char *ptx = command_value(cicc, "-o");
-    for (const struct command_line *step = cicc + 1; step < end; step++) {
+    for (const struct command_line *step = cicc + 1; step < dry.list.items + dry.list.count; step++) {
       if (dry_step_runs(step, "ptxas") && command_find(step, ptx)) read_ptxas(targets, step, ptx);
       targets->ships_ptx |= dry_step_runs(step, "fatbinary") && command_find_ending(step, ptx);
     }
