@@ -24,13 +24,13 @@ static _Thread_local bool has_echoed;
 
 static void before_unload(const struct api_call *call) {
   (void)call;
-  salvage_after_drops();
-  salvage_pause();
+  readback_after_drops();
+  readback_pause();
 }
 
 static void after_unload(const struct api_call *call) {
   (void)call;
-  salvage_resume();
+  readback_resume();
 }
 
 static void after_new_context(const struct api_call *call) {
@@ -148,13 +148,13 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
   }
   const CUpti_ModuleResourceData *module = data->resourceDescriptor;
   if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
-    WITH_RESULTS(images_add(module->moduleId, module->pCubin, module->cubinSize));
+    WITH_LOCK(cubins_add(module->moduleId, module->pCubin, module->cubinSize));
   } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
     modules_forget(data->context, module->moduleId);
   } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
     bool was_inside = inside_collector;
     inside_collector = true;
-    session_end_context(data->context);
+    lifecycle_end_context(data->context);
     inside_collector = was_inside;
   }
 }
@@ -174,7 +174,7 @@ static void CUPTIAPI on_event(void *unused, CUpti_CallbackDomain domain, CUpti_C
 }
 
 static bool is_needed(const struct hook *hook) {
-  if (hook->after == after_copy) return hook->detail == COPY_TO_HOST || own_names_exist();
+  if (hook->after == after_copy) return hook->detail == COPY_TO_HOST || user_names_exist();
   return hook->before || hook->after;
 }
 

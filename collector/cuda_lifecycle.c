@@ -29,10 +29,10 @@ static sem_t backlog_grew;
 static pthread_mutex_t fetching = PTHREAD_MUTEX_INITIALIZER; /* keeps our thread out of CUDA during exit */
 
 static void give_up(const char *cause, const char *kind, const char *message) {
-  results_lock();
+  main_lock();
   targets_give_up(cause);
   problem(PROBLEM_INCOMPLETE, kind, "device code is not measured: %s", message);
-  results_unlock();
+  main_unlock();
 }
 
 static void check_subscription(void) {
@@ -44,10 +44,10 @@ static void check_subscription(void) {
 }
 
 static bool has_pending_launches(void) {
-  results_lock();
+  main_lock();
   channels_read(false);
   bool is_pending = launches_are_pending();
-  results_unlock();
+  main_unlock();
   return is_pending;
 }
 
@@ -55,7 +55,7 @@ static bool has_faulted(void) {
   struct buffer contexts = {0};
   bool found = false;
   contexts_list(&contexts);
-  EACH_ITEM(struct context *, context, &contexts) found |= salvage_is_faulted(*context);
+  EACH_ITEM(struct context *, context, &contexts) found |= readback_finds_fault(*context);
   buffer_free(&contexts);
   return found;
 }
@@ -63,14 +63,14 @@ static bool has_faulted(void) {
 /* Records that CUPTI holds back would be lost to a kill. */
 static void chase_overdue(void) {
   bool is_overdue, must_force = false;
-  WITH_RESULTS(is_overdue = launches_are_overdue());
+  WITH_LOCK(is_overdue = launches_are_overdue());
   if (!is_overdue || !records_peek()) return;
-  WITH_RESULTS(must_force = launches_identify_stuck());
+  WITH_LOCK(must_force = launches_identify_stuck());
   if (has_faulted())
     records_fetch(true);
   else if (must_force)
     records_fetch_all();
-  WITH_RESULTS(keeper_save(false));
+  WITH_LOCK(drain_save(false));
 }
 
 static void fetch(bool is_regular) {
@@ -81,8 +81,8 @@ static void fetch(bool is_regular) {
   if (is_collecting && has_pending_launches()) records_fetch(false);
   if (!is_collecting || !is_regular) return;
   chase_overdue();
-  WITH_RESULTS(launches_note_fetch());
-  salvage_after_drops();
+  WITH_LOCK(launches_note_fetch());
+  readback_after_drops();
 }
 
 /* CUPTI can block, so this is not the thread that reads the rings. */
@@ -107,17 +107,17 @@ static void *fetch_regularly(void *unused) {
 }
 
 static bool is_running(const struct context *context) {
-  results_lock();
+  main_lock();
   channels_read(false);
   bool is_running = calls_are_running(context->channel);
-  results_unlock();
+  main_unlock();
   return is_running;
 }
 
 /* Synchronising would wait for ever for a kernel that the program meant to abandon. */
 static void await_launches(const struct context *context, int64_t deadline) {
   if (!is_running(context)) return;
-  struct stay stay = context_enter(context);
+  struct context_scope scope = context_enter(context);
   CUevent all = NULL;
   if (!cuda.cuCtxRecordEvent || cuda.cuEventCreate(&all, CU_EVENT_DISABLE_TIMING) ||
       cuda.cuCtxRecordEvent(context->handle, all))
@@ -129,8 +129,8 @@ static void await_launches(const struct context *context, int64_t deadline) {
     records_fetch(false);
     if (state == CUDA_ERROR_NOT_READY) sleep_us(500);
   }
-  context_leave(stay);
-  if (!state) WITH_RESULTS(channels_read(true); calls_note_all_ended(context->channel));
+  context_leave(scope);
+  if (!state) WITH_LOCK(channels_read(true); calls_note_all_ended(context->channel));
 }
 
 static void settle(void) {
@@ -143,7 +143,7 @@ static void settle(void) {
     if ((*context)->channel) await_launches(*context, start + patience);
   if (now_ms() - start >= patience) patience = 0;
   records_fetch_all();
-  EACH_ITEM(struct context *, context, &contexts) salvage_context(*context);
+  EACH_ITEM(struct context *, context, &contexts) readback_context(*context);
   buffer_free(&contexts);
 }
 
@@ -162,7 +162,7 @@ static void at_exit(void) {
 }
 
 static bool subscribe(struct error *error) {
-  struct cupti_claim claim = guest_claim_cupti();
+  struct cupti_claim claim = cupti_claim();
   CUptiResult result = claim.subscription ? claim.subscription : callbacks_start();
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
     return failure(
@@ -174,17 +174,17 @@ static bool subscribe(struct error *error) {
                    cupti_error_name(result));
   result = claim.has_buffers ? records_start() : CUPTI_SUCCESS;
   if (result || !claim.has_buffers)
-    WITH_RESULTS(
+    WITH_LOCK(
         problem(PROBLEM_PRINTED, "records-missing",
                 "CUPTI will not record launches (%s), so their bits count only for the run and the test",
                 result ? cupti_error_name(result) : "the program's own tool came first; use \"cucov run\""));
   return true;
 }
 
-void session_start(void) {
+void lifecycle_start(void) {
   struct error error;
   if (atomic_exchange(&has_started, true)) return;
-  WITH_RESULTS(targets_note_cuda_started());
+  WITH_LOCK(targets_note_cuda_started());
   if (!driver_open(&error)) {
     give_up("the collector could not load CUPTI", "no-cupti", error.message);
   } else if (!subscribe(&error)) {
@@ -199,19 +199,19 @@ void session_start(void) {
   }
 }
 
-bool session_has_started(void) {
+bool lifecycle_has_started(void) {
   return has_started;
 }
 
 bool is_collector_interrupted(void) {
-  return inside_collector || results_are_locked_here();
+  return inside_collector || main_lock_is_held();
 }
 
-void session_note_gpus(void) {
+void lifecycle_note_gpus(void) {
   if (is_collecting && !is_exiting) gpus_survey();
 }
 
-void session_catch_up(void) {
+void lifecycle_catch_up(void) {
   if (!is_collecting || is_exiting) return;
   inside_collector = true;
   if (has_pending_launches()) records_fetch(false);
@@ -219,8 +219,8 @@ void session_catch_up(void) {
 }
 
 static bool is_collector_busy(void) {
-  if (!results_try_lock()) return true;
-  results_unlock();
+  if (!main_try_lock()) return true;
+  main_unlock();
   return false;
 }
 
@@ -239,7 +239,7 @@ static void keep_pace(unsigned records) {
   }
 }
 
-void session_after_launch(unsigned records) {
+void lifecycle_after_launch(unsigned records) {
   if (is_exiting_thread) /* a static destructor can launch after at_exit */
     settle();
   else
@@ -247,33 +247,33 @@ void session_after_launch(unsigned records) {
 }
 
 /* A test that fails often aborts next, so what is new is saved now. */
-void session_after_wait(CUresult result) {
+void lifecycle_after_wait(CUresult result) {
   static atomic_uint saved_generation;
   if (is_fault(result) && atomic_exchange(&saved_generation, handle_generation) != handle_generation) {
     records_fetch(true);
-    WITH_RESULTS(keeper_save(true));
-  } else if (results_try_lock()) {
-    keeper_save_news();
-    results_unlock();
+    WITH_LOCK(drain_save(true));
+  } else if (main_try_lock()) {
+    drain_save_news();
+    main_unlock();
   }
 }
 
-void session_end_context(CUcontext handle) {
+void lifecycle_end_context(CUcontext handle) {
   struct context *context = context_find(handle);
   if (!context) return;
-  salvage_context(context);
-  salvage_pause();
+  readback_context(context);
+  readback_pause();
   modules_forget_all(context);
   context_forget(context);
-  salvage_resume();
+  readback_resume();
 }
 
-void session_stop(void) {
+void lifecycle_stop(void) {
   is_exiting = true;
   is_collecting = false;
   callbacks_stop();
 }
 
-void session_after_fork(void) {
-  if (has_started) session_stop();
+void lifecycle_after_fork(void) {
+  if (has_started) lifecycle_stop();
 }

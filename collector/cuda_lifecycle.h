@@ -4,23 +4,23 @@
 
 #include "collector/base/driver.h"
 
-void session_start(void);
-bool session_has_started(void);
+void lifecycle_start(void);
+bool lifecycle_has_started(void);
 
 /* Whether a signal handler has interrupted the collector in this thread. If it calls exit, the results are
  * left as by a kill. */
 bool is_collector_interrupted(void);
 
-void session_note_gpus(void);
+void lifecycle_note_gpus(void);
 
 /* Closes the launches that have ended, so that their test is not confused with the next. */
-void session_catch_up(void);
+void lifecycle_catch_up(void);
 
 /* `records` is about how many the launch will have. */
-void session_after_launch(unsigned records);
-void session_after_wait(CUresult result);
-void session_end_context(CUcontext handle);
+void lifecycle_after_launch(unsigned records);
+void lifecycle_after_wait(CUresult result);
+void lifecycle_end_context(CUcontext handle);
 
 /* No CUDA call is made after this. */
-void session_stop(void);
-void session_after_fork(void);
+void lifecycle_stop(void);
+void lifecycle_after_fork(void);

@@ -21,10 +21,10 @@ enum { SAVE_MS = 150, BUSY_MS = 1, IDLE_MS = 10, BUSY_LINGER_MS = 100, START_MS 
 
 static bool is_running, is_stopped;
 static sem_t has_begun;
-static bool is_heir; /* the child of a fork; what the device did is the parent's to write */
+static bool is_forked_child; /* the child of a fork; what the device did is the parent's to write */
 
-void keeper_save(bool all) {
-  if (!is_heir) {
+void drain_save(bool all) {
+  if (!is_forked_child) {
     channels_read(true);
     launches_secure(all);
     ranges_save();
@@ -32,28 +32,28 @@ void keeper_save(bool all) {
   objects_declare();
   objects_take_hits(false);
   host_arrays_read(false);
-  results_flush();
+  output_flush();
 }
 
 static void do_round(void) {
-  if (!is_heir) {
+  if (!is_forked_child) {
     launches_age();
-    spool_secure();
+    unmatched_secure();
     channels_release_ended();
   }
-  keeper_save(false);
+  drain_save(false);
 }
 
-void keeper_save_news(void) {
+void drain_save_news(void) {
   channels_read(false);
   if (!ranges_have_news()) return;
   objects_declare();
   ranges_save();
-  results_flush();
+  output_flush();
 }
 
-void keeper_end_test(void) {
-  if (!is_heir) channels_read(false);
+void drain_end_test(void) {
+  if (!is_forked_child) channels_read(false);
   objects_take_hits(true);
   host_arrays_read(true);
 }
@@ -70,26 +70,27 @@ static bool is_last_thread(void) {
 }
 
 /* It allocates only under the lock, which a fork takes: AddressSanitizer's allocator does not survive a fork
- * otherwise. Starting a thread allocates too, so keeper_start waits for that. */
+ * otherwise. Starting a thread allocates too, so drain_start waits for that. */
 static void *keep(void *unused) {
   sem_post(&has_begun);
   int64_t saved_ms = now_ms(), busy_ms = 0;
   for (int pause_ms = IDLE_MS;;) {
     sleep_us(pause_ms * 1000L);
-    results_lock();
+    main_lock();
     int64_t now = now_ms();
-    bool has_cuda = session_has_started() && !is_heir, is_due = now - saved_ms >= SAVE_MS, stop = is_stopped;
+    bool has_cuda = lifecycle_has_started() && !is_forked_child, is_due = now - saved_ms >= SAVE_MS,
+         stop = is_stopped;
     if (!stop && has_cuda && channels_read(false)) busy_ms = now;
     if (!stop && is_due) do_round();
     stop = stop || (is_due && !has_cuda && is_last_thread());
-    results_unlock();
+    main_unlock();
     if (is_due) saved_ms = now;
     if (stop) return unused;
     pause_ms = now - busy_ms < BUSY_LINGER_MS ? BUSY_MS : IDLE_MS;
   }
 }
 
-bool keeper_start(void) {
+bool drain_start(void) {
   if (is_running || is_stopped) return false;
   sem_init(&has_begun, 0, 0);
   is_running = thread_start(keep, "cucov");
@@ -101,13 +102,13 @@ bool keeper_start(void) {
   return true;
 }
 
-void keeper_stop(void) {
+void drain_stop(void) {
   is_stopped = true;
 }
 
-void keeper_after_fork(bool had_cuda) {
+void drain_after_fork(bool had_cuda) {
   is_running = false;
-  is_heir |= had_cuda;
+  is_forked_child |= had_cuda;
   channels_after_fork();
   objects_discard_hits();
 }
@@ -116,17 +117,17 @@ static void finish_device(void) {
   channels_read(true);
   launches_finish();
   device_arrays_finish();
-  spool_finish();
+  unmatched_finish();
   channels_finish();
   ranges_save();
 }
 
-void keeper_finish(void) {
-  keeper_end_test();
-  if (!is_heir) finish_device();
-  children_finish();
-  if (!results_are_open()) return;
-  if (!results_were_forked()) own_names_finish();
+void drain_finish(void) {
+  drain_end_test();
+  if (!is_forked_child) finish_device();
+  forks_finish();
+  if (!output_is_open()) return;
+  if (!output_was_forked()) user_names_finish();
   objects_declare();
   tests_finish();
 }

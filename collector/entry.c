@@ -29,44 +29,44 @@ static _Thread_local bool is_fork_interrupting;
 
 /* A signal handler may fork while its thread holds the lock. That child records nothing. */
 static void before_fork(void) {
-  is_fork_interrupting = results_are_locked_here();
+  is_fork_interrupting = main_lock_is_held();
   if (is_fork_interrupting) return;
   struct caller caller = caller_save();
-  results_lock();
-  children_before_fork();
+  main_lock();
+  forks_before();
   caller_restore(caller);
 }
 
 static void in_parent(void) {
-  if (!is_fork_interrupting) results_unlock();
+  if (!is_fork_interrupting) main_unlock();
 }
 
 static void in_child(void) {
-  session_after_fork();
+  lifecycle_after_fork();
   late_redirect_after_fork();
   if (is_fork_interrupting) {
     is_on = false;
     return;
   }
   struct caller caller = caller_save();
-  results_after_fork();
-  children_in_child();
-  keeper_after_fork(session_has_started());
-  results_unlock();
+  output_after_fork();
+  forks_in_child();
+  drain_after_fork(lifecycle_has_started());
+  main_unlock();
   caller_restore(caller);
 }
 
 /* A forked child saves as it goes only from here on, since many must stay single-threaded. */
 static void start_saving(void) {
-  if (!keeper_start() || !results_shard()) return;
+  if (!drain_start() || !output_shard()) return;
   tests_announce();
-  children_mark_reported();
+  forks_mark_reported();
 }
 
 static void start_once(void) {
-  struct process process;
+  struct environment process;
   struct error error;
-  if (!process_describe(&process, &error)) {
+  if (!environment_read(&process, &error)) {
     complain("coverage is not recorded: %s", error.message);
     return;
   }
@@ -75,13 +75,13 @@ static void start_once(void) {
     unrecorded_leave(process.database, process.facts.run);
     return;
   }
-  results_lock();
-  is_on = tests_start(process.test) && results_start(&process);
+  main_lock();
+  is_on = tests_start(process.test) && output_start(&process);
   if (is_on) {
-    own_names_start(setting("CUCOV_ARRAY"));
+    user_names_start(setting("CUCOV_ARRAY"));
     start_saving();
   }
-  results_unlock();
+  main_unlock();
   if (is_on) pthread_atfork(before_fork, in_parent, in_child);
 }
 
@@ -93,19 +93,19 @@ static bool start(void) {
 
 /* Decides whether device code that never ran is missed or unmeasured. */
 static void look_at_machine(void) {
-  if (session_has_started()) return;
+  if (lifecycle_has_started()) return;
   void *driver = dlopen(CUDA_DRIVER_NAME, RTLD_LAZY | RTLD_NOLOAD);
   if (!driver) dlerror();
   bool has_gpu = !access("/dev/nvidiactl", F_OK) || !access("/dev/dxg", F_OK);
-  WITH_RESULTS(targets_note_machine(has_gpu, driver != NULL));
+  WITH_LOCK(targets_note_machine(has_gpu, driver != NULL));
 }
 
 int InitializeInjection(void) {
   struct caller caller = caller_save();
   if (start()) {
-    WITH_RESULTS(start_saving());
-    session_start();
-    WITH_RESULTS(objects_declare());
+    WITH_LOCK(start_saving());
+    lifecycle_start();
+    WITH_LOCK(objects_declare());
   }
   caller_restore(caller);
   return 1;
@@ -117,7 +117,7 @@ EXPORTED void cucov_attach(const struct cucov_object *object) {
   if (start() && object) {
     if (!atomic_exchange(&has_redirected, true))
       late_redirect_cupti(); /* the program's tool may start before CUDA */
-    WITH_RESULTS(objects_attach(object));
+    WITH_LOCK(objects_attach(object));
     if (object->layout == CUCOV_LAYOUT && object->kind == CUCOV_OBJECT_UNIT) host_copies_check(object);
   }
   caller_restore(caller);
@@ -128,8 +128,8 @@ EXPORTED void cucov_detach(const struct cucov_object *object) {
   static atomic_bool has_looked;
   if (start() && object && !is_collector_interrupted()) {
     if (!atomic_exchange(&has_looked, true)) look_at_machine();
-    session_note_gpus();
-    WITH_RESULTS(objects_detach(object));
+    lifecycle_note_gpus();
+    WITH_LOCK(objects_detach(object));
   }
   caller_restore(caller);
 }
@@ -137,13 +137,13 @@ EXPORTED void cucov_detach(const struct cucov_object *object) {
 void cucov_set_test(const char *name) {
   struct caller caller = caller_save();
   if (start() && !is_collector_interrupted()) {
-    session_catch_up();
-    results_lock();
+    lifecycle_catch_up();
+    main_lock();
     start_saving();
-    keeper_end_test();
+    drain_end_test();
     tests_change(name);
-    results_flush(); /* the process may die at once, and `select` must still know the test */
-    results_unlock();
+    output_flush(); /* the process may die at once, and `select` must still know the test */
+    main_unlock();
   }
   caller_restore(caller);
 }
@@ -151,19 +151,19 @@ void cucov_set_test(const char *name) {
 static void finish(int status, void *unused) {
   (void)status, (void)unused;
   struct caller caller = caller_save();
-  results_lock();
-  keeper_finish();
-  results_finish();
-  children_mark_reported();
-  results_unlock();
+  main_lock();
+  drain_finish();
+  output_finish();
+  forks_mark_reported();
+  main_unlock();
   caller_restore(caller);
 }
 
 /* Other libraries' destructors may follow ours. A handler that is registered now runs after them all. */
 __attribute__((destructor)) static void leave(void) {
-  session_stop();
+  lifecycle_stop();
   if (!is_on || is_collector_interrupted()) return;
   look_at_machine();
-  WITH_RESULTS(keeper_stop());
+  WITH_LOCK(drain_stop());
   if (on_exit(finish, NULL)) finish(0, NULL);
 }

@@ -9,12 +9,12 @@
 #include "collector/base/test_names.h"
 #include "collector/code/host_objects.h"
 
-enum { COUNTS = 1 << 14 }; /* turns this far apart share a count, which at worst marks both */
+enum { COUNTS = 1 << 14 }; /* intervals this far apart share a count, which at worst marks both */
 
-static atomic_uint *unreported;     /* this process's children, by turn */
-static struct buffer forking_turns; /* uint32_t, rising */
-static atomic_uint *newest_count;   /* holds the child that is being forked */
-static atomic_uint *own_count;      /* holds this process, until it has reported */
+static atomic_uint *unreported;         /* this process's children, by interval */
+static struct buffer forking_intervals; /* uint32_t, rising */
+static atomic_uint *newest_count;       /* holds the child that is being forked */
+static atomic_uint *own_count;          /* holds this process, until it has reported */
 
 static bool map_counts(void) {
   if (unreported) return true;
@@ -24,38 +24,38 @@ static bool map_counts(void) {
   return unreported != NULL;
 }
 
-static bool remember_turn(uint32_t turn) {
-  size_t count = ITEM_COUNT(uint32_t, &forking_turns);
-  return (count && ITEMS(uint32_t, &forking_turns)[count - 1] == turn) ||
-         list_add(&forking_turns, &turn, sizeof turn);
+static bool remember_interval(uint32_t interval) {
+  size_t count = ITEM_COUNT(uint32_t, &forking_intervals);
+  return (count && ITEMS(uint32_t, &forking_intervals)[count - 1] == interval) ||
+         list_add(&forking_intervals, &interval, sizeof interval);
 }
 
-void children_before_fork(void) {
+void forks_before(void) {
   newest_count = NULL;
-  if (!objects_have_host_probes() && !own_names_exist()) return;
-  if (!map_counts() || !remember_turn(tests_turn())) {
+  if (!objects_have_host_probes() && !user_names_exist()) return;
+  if (!map_counts() || !remember_interval(tests_interval())) {
     problem_out_of_memory();
     return;
   }
-  newest_count = &unreported[tests_turn() % COUNTS];
+  newest_count = &unreported[tests_interval() % COUNTS];
   ++*newest_count;
 }
 
-void children_in_child(void) {
+void forks_in_child(void) {
   own_count = newest_count;
   unreported = NULL;
-  forking_turns.size = 0;
+  forking_intervals.size = 0;
 }
 
-void children_mark_reported(void) {
+void forks_mark_reported(void) {
   if (own_count) --*own_count;
   own_count = NULL;
 }
 
-void children_finish(void) {
-  EACH_ITEM(uint32_t, turn, &forking_turns) {
-    if (!unreported[*turn % COUNTS]) continue;
-    tests_mark_inexact(one_turn(*turn));
+void forks_finish(void) {
+  EACH_ITEM(uint32_t, interval, &forking_intervals) {
+    if (!unreported[*interval % COUNTS]) continue;
+    tests_mark_inexact(one_interval(*interval));
     problem(PROBLEM_NOTED, "child-unreported",
             "a forked child ended by exec, _exit or a signal, or outlived its parent, so host code that only "
             "it ran may show as missed; have it call exit, or cucov_set_test(NULL) before it ends");

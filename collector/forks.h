@@ -2,11 +2,11 @@
  * shared memory lets the parent tell that one did not. */
 #pragma once
 
-void children_before_fork(void);
-void children_in_child(void);
+void forks_before(void);
+void forks_in_child(void);
 
 /* In a child: its results are written, or its own shard will show that it died. */
-void children_mark_reported(void);
+void forks_mark_reported(void);
 
 /* Marks each test inexact that had a child that has not reported. */
-void children_finish(void);
+void forks_finish(void);

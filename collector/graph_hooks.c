@@ -16,7 +16,7 @@
 enum { TYPICAL_NODES = 8 };
 
 /* An executable graph. */
-struct graph {
+struct graph_exec {
   struct member member;
   pthread_mutex_t launching; /* keeps each fence next to its launch; guards the fields below */
   struct context *context;
@@ -26,7 +26,7 @@ struct graph {
 };
 
 struct replay {
-  struct graph *graph;
+  struct graph_exec *graph;
   CUstream stream;
   bool has_end_mark;
 };
@@ -43,7 +43,7 @@ static const void *description_in(const struct api_call *call) {
 }
 
 static void prepare_node(CUfunction function, CUcontext context) {
-  struct kernel kernel = modules_prepare(function, context_of(context), NULL);
+  struct prepared_kernel kernel = modules_prepare(function, context_of(context), NULL);
   modules_note_in_graph(&kernel);
 }
 
@@ -90,9 +90,9 @@ void before_graph_upload(const struct api_call *call) {
   if (upload->hGraph) is_for_device(upload->hGraph);
 }
 
-static struct graph *graph_of(CUgraphExec handle) {
+static struct graph_exec *graph_of(CUgraphExec handle) {
   pthread_mutex_lock(&lock);
-  struct graph *graph = index_find(&graphs, KEY(handle, 0));
+  struct graph_exec *graph = index_find(&graphs, KEY(handle, 0));
   if (!graph && (graph = index_create(&graphs, KEY(handle, 0), sizeof *graph)))
     pthread_mutex_init(&graph->launching, NULL);
   pthread_mutex_unlock(&lock);
@@ -118,15 +118,15 @@ static bool lacks_kernels(CUgraph source) {
 /* A graph of copies runs while the program's kernels fill the GPU, and a fence would not. */
 void after_instantiate(const struct api_call *call) {
   const cuGraphInstantiateWithFlags_params *made = call->parameters; /* the others' begin alike */
-  struct graph *graph = call->result ? NULL : graph_of(*made->phGraphExec);
+  struct graph_exec *graph = call->result ? NULL : graph_of(*made->phGraphExec);
   if (graph) graph->lacks_kernels = lacks_kernels(made->hGraph);
 }
 
 /* The graph is new to us, or its handle is an older one's, which went with its context. */
-static void adopt(struct graph *graph, CUgraphExec handle, struct context *context) {
-  struct stay stay = context_enter(context);
+static void adopt(struct graph_exec *graph, CUgraphExec handle, struct context *context) {
+  struct context_scope scope = context_enter(context);
   if (cuda.cuEventCreate(&graph->done, CU_EVENT_DISABLE_TIMING)) graph->done = NULL;
-  context_leave(stay);
+  context_leave(scope);
   bool has_moved = graph->context && context_find(graph->context->handle) == graph->context;
   graph->is_untellable = is_for_device(handle) || has_moved;
   graph->context = context;
@@ -139,15 +139,16 @@ static void fence(const struct context *context, CUstream stream, enum mark mark
 
 static bool expects_probes(void) {
   static atomic_bool has_seen_some;
-  if (!has_seen_some) WITH_RESULTS(has_seen_some = images_exist());
+  if (!has_seen_some) WITH_LOCK(has_seen_some = cubins_exist());
   return has_seen_some;
 }
 
-static void announce(const struct api_call *call, struct graph *graph, CUstream stream, unsigned fences) {
+static void announce(const struct api_call *call, struct graph_exec *graph, CUstream stream,
+                     unsigned fences) {
   const struct context *context = graph->context;
   struct channel *channel = context->home->channel;
   channel->waiting_fences += fences;
-  if (!inbox_post(&(struct notice){.kind = NOTICE_REPLAY,
+  if (!events_post(&(struct event){.kind = EVENT_REPLAY,
                                    .correlation = call->correlation,
                                    .previous = graph->latest,
                                    .context = (uintptr_t)context->handle,
@@ -168,8 +169,8 @@ void before_graph_launch(const struct api_call *call) {
   struct context *context = context_of(context_of_stream(call, stream));
   if (!launch->hGraph || !context || !context->home->channel || !expects_probes() || is_capturing(stream))
     return;
-  struct graph *graph = graph_of(launch->hGraph);
-  if (!graph || (graph->lacks_kernels && !own_names_exist())) return;
+  struct graph_exec *graph = graph_of(launch->hGraph);
+  if (!graph || (graph->lacks_kernels && !user_names_exist())) return;
   unsigned fences = 1 + may_loop;
   if (!queues_have_room(context, stream, fences)) fences = 0;
   links_before_replay(context, stream);
@@ -187,21 +188,21 @@ void before_graph_launch(const struct api_call *call) {
 }
 
 void after_graph_launch(const struct api_call *call) {
-  struct graph *graph = replay.graph;
+  struct graph_exec *graph = replay.graph;
   if (!graph) return;
   replay.graph = NULL;
-  if (own_names_exist()) device_arrays_leave(false);
+  if (user_names_exist()) device_arrays_leave(false);
   if (replay.has_end_mark) fence(graph->context, replay.stream, MARK_CALL, call->correlation);
   if (graph->done) cuda.cuEventRecord(graph->done, replay.stream);
   pthread_mutex_unlock(&graph->launching);
-  if (call->result) inbox_post(&(struct notice){.kind = NOTICE_REFUSED, .correlation = call->correlation});
-  session_after_launch(TYPICAL_NODES);
+  if (call->result) events_post(&(struct event){.kind = EVENT_REFUSED, .correlation = call->correlation});
+  lifecycle_after_launch(TYPICAL_NODES);
 }
 
 void before_graph_destroy(const struct api_call *call) {
   const cuGraphExecDestroy_params *destroy = call->parameters;
   pthread_mutex_lock(&lock);
-  struct graph *graph = index_find(&graphs, KEY(destroy->hGraphExec, 0));
+  struct graph_exec *graph = index_find(&graphs, KEY(destroy->hGraphExec, 0));
   struct context *context = graph ? graph->context : NULL;
   CUevent done = graph ? graph->done : NULL;
   if (graph) index_destroy(&graphs, graph);

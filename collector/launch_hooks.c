@@ -12,53 +12,52 @@ void note_thread_launched(void) {
   has_launched = true;
 }
 
-static void prepare(const struct api_call *call, CUfunction function, CUstream given, struct notice *notice) {
+static void prepare(const struct api_call *call, CUfunction function, CUstream given, struct event *event) {
   CUstream stream = stream_of(call, given);
   CUcontext context = context_of_stream(call, stream);
   struct context *runner = context_of(context);
-  struct kernel kernel = modules_prepare(function, runner, call->symbol);
+  struct prepared_kernel kernel = modules_prepare(function, runner, call->symbol);
   if (!kernel.name) return;
   if (is_capturing(stream)) {
     modules_note_in_graph(&kernel);
     return;
   }
   links_before_launch(kernel.links, runner, stream);
-  notice->kind = NOTICE_KERNEL;
-  notice->correlation = call->correlation;
-  notice->context = (uintptr_t)context;
-  notice->stream = stream_identity(context, stream);
-  notice->channel = kernel.context->channel;
-  notice->name = kernel.name;
-  notice->has_end_mark = kernel.own && device_arrays_enter_launch(kernel.own, runner, stream,
-                                                                  notice->part ? 0 : call->correlation);
-  inbox_post(notice);
+  event->kind = EVENT_KERNEL;
+  event->correlation = call->correlation;
+  event->context = (uintptr_t)context;
+  event->stream = stream_identity(context, stream);
+  event->channel = kernel.context->channel;
+  event->name = kernel.name;
+  event->has_end_mark = kernel.user && device_arrays_enter_launch(kernel.user, runner, stream,
+                                                                  event->part ? 0 : call->correlation);
+  events_post(event);
   has_posted = has_launched = true;
 }
 
 void before_launch(const struct api_call *call) {
   const cuLaunchCooperativeKernel_params *launch = call->parameters; /* cuLaunchKernel's begin alike */
-  struct notice notice = {.grid = {launch->gridDimX, launch->gridDimY, launch->gridDimZ},
-                          .block = {launch->blockDimX, launch->blockDimY, launch->blockDimZ}};
-  prepare(call, launch->f, launch->hStream, &notice);
+  struct event event = {.grid = {launch->gridDimX, launch->gridDimY, launch->gridDimZ},
+                        .block = {launch->blockDimX, launch->blockDimY, launch->blockDimZ}};
+  prepare(call, launch->f, launch->hStream, &event);
 }
 
 void before_launch_ex(const struct api_call *call) {
   const cuLaunchKernelEx_params *launch = call->parameters;
   const CUlaunchConfig *config = launch->config;
   if (!config) return;
-  struct notice notice = {.grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
-                          .block = {config->blockDimX, config->blockDimY, config->blockDimZ}};
+  struct event event = {.grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
+                        .block = {config->blockDimX, config->blockDimY, config->blockDimZ}};
   for (unsigned i = 0; config->attrs && i < config->numAttrs; i++)
-    notice.starts_early |= config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-  prepare(call, launch->f, config->hStream, &notice);
+    event.starts_early |= config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  prepare(call, launch->f, config->hStream, &event);
 }
 
 void before_old_launch(const struct api_call *call) {
   const cuLaunchGridAsync_params *launch = call->parameters; /* the others' are its first fields */
-  struct notice notice = {.grid = {1, 1, 1}};
-  if (call->detail != OLD_PLAIN)
-    notice = (struct notice){.grid = {launch->grid_width, launch->grid_height, 1}};
-  prepare(call, launch->f, call->detail == OLD_GRID_ASYNC ? launch->hStream : NULL, &notice);
+  struct event event = {.grid = {1, 1, 1}};
+  if (call->detail != OLD_PLAIN) event = (struct event){.grid = {launch->grid_width, launch->grid_height, 1}};
+  prepare(call, launch->f, call->detail == OLD_GRID_ASYNC ? launch->hStream : NULL, &event);
 }
 
 static uint32_t part_of(const struct api_call *call, CUstream stream) {
@@ -71,23 +70,23 @@ void before_launch_on_devices(const struct api_call *call) {
   const cuLaunchCooperativeKernelMultiDevice_params *all = call->parameters;
   for (unsigned i = 0; all->launchParamsList && i < all->numDevices; i++) {
     const CUDA_LAUNCH_PARAMS *launch = &all->launchParamsList[i];
-    struct notice notice = {.part = part_of(call, launch->hStream),
-                            .grid = {launch->gridDimX, launch->gridDimY, launch->gridDimZ},
-                            .block = {launch->blockDimX, launch->blockDimY, launch->blockDimZ}};
-    prepare(call, launch->function, launch->hStream, &notice);
+    struct event event = {.part = part_of(call, launch->hStream),
+                          .grid = {launch->gridDimX, launch->gridDimY, launch->gridDimZ},
+                          .block = {launch->blockDimX, launch->blockDimY, launch->blockDimZ}};
+    prepare(call, launch->function, launch->hStream, &event);
   }
 }
 
 static void post_refusal(const struct api_call *call, uint32_t part) {
-  inbox_post(&(struct notice){.kind = NOTICE_REFUSED, .correlation = call->correlation, .part = part});
+  events_post(&(struct event){.kind = EVENT_REFUSED, .correlation = call->correlation, .part = part});
 }
 
 void after_launch(const struct api_call *call) {
   if (!has_posted) return;
   has_posted = false;
-  if (own_names_exist()) device_arrays_leave(false);
+  if (user_names_exist()) device_arrays_leave(false);
   if (call->result) post_refusal(call, 0);
-  session_after_launch(own_names_exist() ? 3 : 1);
+  lifecycle_after_launch(user_names_exist() ? 3 : 1);
 }
 
 void after_launch_on_devices(const struct api_call *call) {
@@ -99,10 +98,10 @@ void after_launch_on_devices(const struct api_call *call) {
 
 static void note_wait(const struct api_call *call, CUcontext context, uint64_t stream) {
   if (!has_launched) return;
-  if (own_names_exist()) device_arrays_after_wait(context, stream, call->result);
+  if (user_names_exist()) device_arrays_after_wait(context, stream, call->result);
   if (!call->result)
-    inbox_post(&(struct notice){.kind = NOTICE_WAITED, .context = (uintptr_t)context, .stream = stream});
-  session_after_wait(call->result);
+    events_post(&(struct event){.kind = EVENT_WAITED, .context = (uintptr_t)context, .stream = stream});
+  lifecycle_after_wait(call->result);
 }
 
 void after_context_wait(const struct api_call *call) {
@@ -122,7 +121,7 @@ static CUstream stream_of_copy(const struct api_call *call) {
 }
 
 void before_copy(const struct api_call *call) {
-  if (!own_names_exist()) return;
+  if (!user_names_exist()) return;
   const cuMemcpy_params *copy = call->parameters;
   size_t element = call->detail & FILL_SIZE_MASK;
   CUstream stream = stream_of_copy(call);
@@ -133,7 +132,7 @@ void before_copy(const struct api_call *call) {
 
 void after_copy(const struct api_call *call) {
   const cuMemcpy_params *copy = call->parameters;
-  if (own_names_exist()) device_arrays_leave(!(call->detail & COPY_ASYNC));
+  if (user_names_exist()) device_arrays_leave(!(call->detail & COPY_ASYNC));
   if (call->detail == COPY_TO_HOST && copy->ByteCount)
     note_wait(call, call->context, stream_identity(call->context, stream_of_copy(call)));
 }

@@ -11,7 +11,7 @@
 #define EXPORTED __attribute__((visibility("default")))
 
 /* A library to redirect, and ours that takes its calls. */
-struct target {
+struct audited_library {
   const char *library;  /* how its file's name starts */
   const char *variable; /* holds the path of ours */
   router route;
@@ -22,10 +22,10 @@ struct target {
 static any_function route_cupti(struct redirection *called);
 
 static char collector_path[PATH_MAX];
-static struct target targets[] = {{.library = "libcupti.so",
-                                   .variable = "CUDA_INJECTION64_PATH=",
-                                   .route = route_cupti,
-                                   .path = collector_path}};
+static struct audited_library targets[] = {{.library = "libcupti.so",
+                                            .variable = "CUDA_INJECTION64_PATH=",
+                                            .route = route_cupti,
+                                            .path = collector_path}};
 enum { TARGET_COUNT = sizeof targets / sizeof *targets };
 
 static size_t page_size;
@@ -70,7 +70,7 @@ static router load_router(const char *path) {
   return route ? route : route_nowhere;
 }
 
-static any_function route_to(struct target *target, struct redirection *called) {
+static any_function route_to(struct audited_library *target, struct redirection *called) {
   if (!target->loaded) target->loaded = load_router(target->path);
   return target->loaded(called);
 }
@@ -81,7 +81,7 @@ static any_function route_cupti(struct redirection *called) {
 
 /* A copy, since a program may write over its environment. Another tool's library in the variable is no use.
  */
-static void note_path(struct target *target, const char *path) {
+static void note_path(struct audited_library *target, const char *path) {
   size_t length = 0;
   while (path[length]) length++;
   if (length >= PATH_MAX || !file_is_named(path, "libcucov")) return;
@@ -99,7 +99,7 @@ __attribute__((constructor)) static void read_environment(int count, char **argu
   (void)count;
   char **entry = environment;
   for (; *entry; entry++) {
-    for (struct target *target = targets; target < targets + TARGET_COUNT; target++) {
+    for (struct audited_library *target = targets; target < targets + TARGET_COUNT; target++) {
       const char *path = text_after(*entry, target->variable);
       if (path) note_path(target, path);
     }
@@ -120,7 +120,7 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cook
   if (file_holds_dlsym(map->l_name) && !dlsym_homes[1]) dlsym_homes[dlsym_homes[0] != NULL] = map;
   if (!has_started && !file_holds_dlsym(map->l_name) && object_of(map, &object))
     static_tls_make_room(&object);
-  for (const struct target *target = targets; target < targets + TARGET_COUNT; target++) {
+  for (const struct audited_library *target = targets; target < targets + TARGET_COUNT; target++) {
     if (!*target->path || !file_is_named(map->l_name, target->library)) continue;
     if (object_of(map, &object) && redirect_object(&object, NULL, target->route)) *cookie = map->l_addr;
   }

@@ -26,18 +26,18 @@ struct array *array_of_hand(enum side side) {
 }
 
 static bool is_declared(const struct array *array) {
-  return array->generation == results_generation();
+  return array->generation == output_generation();
 }
 
 void array_declare_unit(struct array *unit, const struct notes_blob *notes, const char *cause) {
-  if (!results_shard() || (is_declared(unit) && unit->cause == cause)) return;
+  if (!output_shard() || (is_declared(unit) && unit->cause == cause)) return;
   struct notes head;
   struct error ignored;
   unit->is_eager = notes_decode_head(notes, &head, &ignored) && head.eager;
-  unit->number = shard_add_unit(results_shard(), notes, cause);
-  unit->generation = results_generation();
+  unit->number = shard_add_unit(output_shard(), notes, cause);
+  unit->generation = output_generation();
   unit->cause = cause;
-  results_flush_if_large();
+  output_flush_if_large();
 }
 
 void array_keep_notes(struct array *unit, const struct notes_blob *notes) {
@@ -50,10 +50,10 @@ void array_keep_notes(struct array *unit, const struct notes_blob *notes) {
 }
 
 bool array_number(struct array *array, uint32_t *number) {
-  if (!results_shard()) return false;
+  if (!output_shard()) return false;
   if (!is_declared(array) && array->name) {
-    array->number = shard_add_array(results_shard(), array->name, array->side, array->listed_probes);
-    array->generation = results_generation();
+    array->number = shard_add_array(output_shard(), array->name, array->side, array->listed_probes);
+    array->generation = output_generation();
     array->cause = NULL;
   }
   if (!is_declared(array) && array->notes.bytes) array_declare_unit(array, &array->notes, NULL);
@@ -64,11 +64,11 @@ bool array_number(struct array *array, uint32_t *number) {
 void array_set_cause(struct array *array, const char *cause) {
   uint32_t number;
   if (!array_number(array, &number) || array->cause == cause) return;
-  shard_set_array_cause(results_shard(), number, cause);
+  shard_set_array_cause(output_shard(), number, cause);
   array->cause = cause;
 }
 
-void arrays_disown_carried_units(const char *cause) {
+void arrays_set_cause_of_carried_units(const char *cause) {
   EACH_MEMBER(struct array, array, &arrays)
     if (array->notes.bytes) array_declare_unit(array, &array->notes, cause);
 }

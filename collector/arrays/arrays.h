@@ -32,4 +32,4 @@ void array_set_cause(struct array *array, const char *cause);
 bool array_number(struct array *array, uint32_t *number);
 
 /* Gives the cause to the units that array_keep_notes was called for. */
-void arrays_disown_carried_units(const char *cause);
+void arrays_set_cause_of_carried_units(const char *cause);

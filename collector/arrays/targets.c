@@ -60,13 +60,15 @@ const char *targets_common_cause(void) {
   return visible.count || used.count ? NULL : "the process found no GPU";
 }
 
-static bool is_best_for(const struct target *target, const struct target *all, size_t count, int capability) {
+static bool is_best_for(const struct device_target *target, const struct device_target *all, size_t count,
+                        int capability) {
   for (size_t i = 0; i < count; i++)
     if (!arch_is_chosen(target->arch, all[i].arch, capability)) return false;
   return true;
 }
 
-static const char *cause_of(const struct target *target, const struct target *all, size_t count) {
+static const char *cause_of(const struct device_target *target, const struct device_target *all,
+                            size_t count) {
   if (failure_cause) return failure_cause;
   if (target->unit->loaded) return NULL;
   if (targets_common_cause()) return targets_common_cause();
@@ -80,7 +82,7 @@ static const char *cause_of(const struct target *target, const struct target *al
   return other_gpu;
 }
 
-void targets_declare(const struct target *targets, size_t count) {
+void targets_declare(const struct device_target *targets, size_t count) {
   for (size_t i = 0; i < count; i++)
     array_declare_unit(targets[i].unit, &targets[i].notes, cause_of(&targets[i], targets, count));
 }

@@ -6,7 +6,7 @@
 #include "store/shard/writer.h"
 
 /* One of the targets that a source file was compiled for. */
-struct target {
+struct device_target {
   struct array *unit;
   struct notes_blob notes;
   const char *arch;
@@ -31,4 +31,4 @@ void targets_note_loaded(struct array *unit);
 const char *targets_common_cause(void);
 
 /* Declares each of a file's targets to the shard. */
-void targets_declare(const struct target *targets, size_t count);
+void targets_declare(const struct device_target *targets, size_t count);

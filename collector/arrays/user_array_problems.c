@@ -12,7 +12,7 @@ static void note_backlog(void) {
           "and their bits in it count for the run and the test, not for a launch. " ADVICE);
 }
 
-void own_problems_note_findings(uint32_t findings, struct turns turns) {
+void user_problems_note_findings(uint32_t findings, struct intervals intervals) {
   if (findings & FOUND_OVERLAP)
     problem(PROBLEM_NOTED, "array-overlap",
             "some launches could not have the program's own array to themselves (they overlapped, ran in a "
@@ -23,30 +23,30 @@ void own_problems_note_findings(uint32_t findings, struct turns turns) {
             "a launch gets only the elements of the program's own array that changed in it, and some were "
             "set already; a test that began with another's is marked inexact. " ADVICE);
   if (findings & FOUND_BACKLOG) note_backlog();
-  if (findings & FOUND_INHERITED) tests_mark_inexact(turns);
-  if (findings & FOUND_CLEARED) own_problems_note_loss(turns);
+  if (findings & FOUND_INHERITED) tests_mark_inexact(intervals);
+  if (findings & FOUND_CLEARED) user_problems_note_loss(intervals);
 }
 
-void own_problems_note_unseen(struct turns turns) {
+void user_problems_note_unseen(struct intervals intervals) {
   note_backlog();
-  tests_mark_inexact(turns);
+  tests_mark_inexact(intervals);
 }
 
-void own_problems_note_loss(struct turns turns) {
-  own_problems_note_unseen(turns);
-  own_names_give_up("the array was cleared or lost before the collector had read what launches set");
+void user_problems_note_loss(struct intervals intervals) {
+  user_problems_note_unseen(intervals);
+  user_names_give_up("the array was cleared or lost before the collector had read what launches set");
 }
 
-void own_problems_note_failure(CUresult result) {
-  tests_mark_inexact(one_turn(tests_turn()));
+void user_problems_note_failure(CUresult result) {
+  tests_mark_inexact(one_interval(tests_interval()));
   problem(PROBLEM_NOTED, "array-unwatched",
           "the program's own array could not be read around a launch (CUDA error %d); it is read at the end, "
           "for the run alone",
           result);
 }
 
-void own_problems_note_too_many(const char *name) {
+void user_problems_note_too_many(const char *name) {
   problem(PROBLEM_INCOMPLETE, "array-setting",
           "CUCOV_ARRAY may name %d arrays of one module, so %s is only read at the end, for the run alone",
-          MAX_OWN_COPIES, name);
+          MAX_USER_COPIES, name);
 }

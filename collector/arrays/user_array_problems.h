@@ -4,14 +4,14 @@
 #include "collector/base/driver.h"
 #include "collector/base/test_names.h"
 
-/* `findings` has the bits of `enum own_finding`. */
-void own_problems_note_findings(uint32_t findings, struct turns turns);
+/* `findings` has the bits of `enum finding`. */
+void user_problems_note_findings(uint32_t findings, struct intervals intervals);
 
-/* Launches of these turns were not followed by a look at the array. */
-void own_problems_note_unseen(struct turns turns);
+/* Launches of these intervals were not followed by a look at the array. */
+void user_problems_note_unseen(struct intervals intervals);
 
 /* Elements may have been set that no one will see, so those that were not seen are unmeasured. */
-void own_problems_note_loss(struct turns turns);
+void user_problems_note_loss(struct intervals intervals);
 
-void own_problems_note_failure(CUresult result);
-void own_problems_note_too_many(const char *name);
+void user_problems_note_failure(CUresult result);
+void user_problems_note_too_many(const char *name);

@@ -21,19 +21,19 @@ static struct buffer sorted; /* const struct range *, by first_word */
 static uint32_t next_word;
 static bool has_news;
 
-static size_t count_words(enum range_kind kind, size_t size, const struct own_name *own) {
-  if (kind == RANGE_OWN) return words_for(probes_in(own->form, size));
+static size_t count_words(enum range_kind kind, size_t size, const struct user_name *user) {
+  if (kind == RANGE_USER) return words_for(probes_in(user->form, size));
   if (size < sizeof(struct cucov_link)) return 0;
   return (size - sizeof(struct cucov_link)) / sizeof(uint32_t) / (kind == RANGE_HAND ? 2 : 1);
 }
 
 const struct range *range_obtain(enum range_kind kind, const char *symbol, size_t size, struct array *array,
-                                 const struct own_name *own) {
-  size_t length = strlen(symbol), words = count_words(kind, size, own);
+                                 const struct user_name *user) {
+  size_t length = strlen(symbol), words = count_words(kind, size, user);
   struct key key = KEY(hash_bytes(symbol, length), size);
   struct range *range = index_find(&ranges, key);
   if (range || !words) return range;
-  if (words > CUCOV_FENCE_WORD - next_word || (kind != RANGE_OWN && words > CUCOV_MAX_WORDS)) {
+  if (words > CUCOV_FENCE_WORD - next_word || (kind != RANGE_USER && words > CUCOV_MAX_WORDS)) {
     problem(
         PROBLEM_INCOMPLETE, "too-many-probes",
         "%s is not collected: a process has room for %d words of probes; narrow CUCOV_INCLUDE or CUCOV_ARRAY",
@@ -48,7 +48,7 @@ const struct range *range_obtain(enum range_kind kind, const char *symbol, size_
     problem_out_of_memory();
     return NULL;
   }
-  *range = (struct range){range->member, kind, next_word, words, size, own, array, bits};
+  *range = (struct range){range->member, kind, next_word, words, size, user, array, bits};
   memcpy(range->symbol, symbol, length + 1);
   next_word += words;
   return range;
@@ -119,7 +119,7 @@ void ranges_save(void) {
   EACH_MEMBER(struct range, range, &ranges)
     if (range->bits->has_unsaved) take_unsaved(range, &words);
   size_t count = words_tidy(&words);
-  if (count) shard_add_bits(results_shard(), SHARD_NO_TEST, ITEMS(struct shard_word, &words), count);
+  if (count) shard_add_bits(output_shard(), SHARD_NO_TEST, ITEMS(struct shard_word, &words), count);
   buffer_free(&words);
 }
 

@@ -8,15 +8,15 @@
 #include "collector/arrays/arrays.h"
 #include "collector/base/words.h"
 
-enum range_kind { RANGE_UNIT, RANGE_HAND, RANGE_OWN };
+enum range_kind { RANGE_UNIT, RANGE_HAND, RANGE_USER };
 
 /* What the pointers of a range lead to needs the lock. The rest never changes. */
 struct range {
   struct member member;
   enum range_kind kind;
   uint32_t first_word, word_count;
-  size_t size;                /* of the symbol */
-  const struct own_name *own; /* for RANGE_OWN */
+  size_t size;                  /* of the symbol */
+  const struct user_name *user; /* for RANGE_USER */
   struct array *array;
   struct range_bits *bits;
   char symbol[];
@@ -24,7 +24,7 @@ struct range {
 
 /* NULL, with a problem recorded, if the array cannot be collected. */
 const struct range *range_obtain(enum range_kind kind, const char *symbol, size_t size, struct array *array,
-                                 const struct own_name *own);
+                                 const struct user_name *user);
 
 /* Notes an entry of the ring. False if it is of no range. */
 bool ranges_note_logged(uint32_t word, uint32_t bits);

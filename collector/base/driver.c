@@ -8,7 +8,7 @@
 #include "collector/cupti/late_redirect.h"
 #include "common/cuda_libraries.h"
 
-struct driver cuda;
+struct cuda_functions cuda;
 _Thread_local bool inside_collector;
 
 struct import {

@@ -33,7 +33,7 @@
 
 #define DECLARE_POINTER(name) __typeof__(name) *(name);
 
-struct driver {
+struct cuda_functions {
   DRIVER_FUNCTIONS(DECLARE_POINTER)
   CUPTI_FUNCTIONS(DECLARE_POINTER)
   /* NULL in older drivers */
@@ -46,7 +46,7 @@ struct driver {
   bool cupti_may_have_run;                     /* the program could call it before it was redirected */
 };
 
-extern struct driver cuda;
+extern struct cuda_functions cuda;
 
 /* Opens both. */
 bool driver_open(struct error *error);
@@ -61,7 +61,7 @@ bool cupti_note_own_call(const struct redirection *called);
 #define ENTER_KERNEL "cucov_enter"
 #define LEAVE_KERNEL "cucov_leave"
 
-static inline bool is_own_array_kernel(const char *name) {
+static inline bool is_watch_kernel(const char *name) {
   return !strcmp(name, ENTER_KERNEL) || !strcmp(name, LEAVE_KERNEL);
 }
 

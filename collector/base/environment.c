@@ -49,7 +49,7 @@ static char *without_secrets(const char *words, size_t size, bool *has_secrets) 
 }
 
 /* A runner finds a test by its given name, so that stays as it is unless it may quote a secret argument. */
-static void name_command(struct process *process) {
+static void name_command(struct environment *process) {
   const char *arguments = setting("CUCOV_ARGUMENTS"), *given = setting("CUCOV_TEST");
   struct buffer words = read_command();
   bool keeps_arguments = !arguments || strcmp(arguments, "0"), has_secrets = false;
@@ -82,14 +82,14 @@ bool process_is_static(void) {
   return true;
 }
 
-void process_restart(struct process *process) {
+void environment_restart(struct environment *process) {
   struct timespec now;
   clock_gettime(CLOCK_REALTIME, &now);
   process->facts.pid = getpid();
   process->facts.started_ns = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
-bool process_describe(struct process *process, struct error *error) {
+bool environment_read(struct environment *process, struct error *error) {
   static char host[HOST_NAME_MAX + 1], directory[PATH_MAX];
   const char *database = setting("CUCOV_DB"), *run = setting("CUCOV_RUN");
   if (!getcwd(directory, sizeof directory) && (!database || *database != '/'))
@@ -101,7 +101,7 @@ bool process_describe(struct process *process, struct error *error) {
   process->database = find_database(directory);
   process->test = NULL;
   name_command(process);
-  process_restart(process);
+  environment_restart(process);
   return (process->facts.run && process->facts.command && process->database && process->test) ||
          failure(error, "out of memory");
 }

@@ -3,20 +3,20 @@
 
 #include "store/shard/writer.h"
 
-struct process {
+struct environment {
   struct shard_process facts;
   const char *database; /* absolute */
   const char *test;     /* the test of whatever runs outside a named one */
 };
 
 /* The strings last as long as the process. */
-bool process_describe(struct process *process, struct error *error);
+bool environment_read(struct environment *process, struct error *error);
 
 /* A library that such a program opens cannot use thread-local variables. */
 bool process_is_static(void);
 
 /* Takes the caller's process id and the present time. */
-void process_restart(struct process *process);
+void environment_restart(struct environment *process);
 
 /* The variable's value, or NULL if it is unset or empty. */
 const char *setting(const char *name);

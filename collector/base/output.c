@@ -13,28 +13,28 @@ enum { LARGE_BYTES = 1 << 20, CONGESTED_BYTES = 8 << 20, MAX_PROBLEMS = 1000 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local volatile bool is_locked_here;
-static struct process process;
+static struct environment process;
 static struct shard *shard;
 static unsigned generation;
 static bool unavailable, flush_failed, has_complained, was_forked;
 static struct index problems;
 
-void results_lock(void) {
+void main_lock(void) {
   is_locked_here = true;
   pthread_mutex_lock(&lock);
 }
 
-bool results_try_lock(void) {
+bool main_try_lock(void) {
   is_locked_here = true;
   return is_locked_here = !pthread_mutex_trylock(&lock);
 }
 
-void results_unlock(void) {
+void main_unlock(void) {
   pthread_mutex_unlock(&lock);
   is_locked_here = false;
 }
 
-bool results_are_locked_here(void) {
+bool main_lock_is_held(void) {
   return is_locked_here;
 }
 
@@ -43,12 +43,12 @@ static void complain_once(const char *consequence, const struct error *error) {
   has_complained = true;
 }
 
-bool results_start(const struct process *described) {
+bool output_start(const struct environment *described) {
   process = *described;
-  return results_shard() != NULL;
+  return output_shard() != NULL;
 }
 
-struct shard *results_shard(void) {
+struct shard *output_shard(void) {
   if (shard || unavailable) return shard;
   struct error error;
   shard = shard_open(process.database, &process.facts, &error);
@@ -58,50 +58,50 @@ struct shard *results_shard(void) {
   return shard;
 }
 
-bool results_are_open(void) {
+bool output_is_open(void) {
   return shard != NULL;
 }
 
-unsigned results_generation(void) {
+unsigned output_generation(void) {
   return generation;
 }
 
-bool results_are_congested(void) {
+bool output_is_congested(void) {
   return shard && flush_failed && shard_unflushed_bytes(shard) > CONGESTED_BYTES;
 }
 
-void results_flush(void) {
+void output_flush(void) {
   struct error error;
   if (!shard || !shard_unflushed_bytes(shard)) return;
   flush_failed = !shard_flush(shard, &error);
   if (flush_failed) complain_once("coverage cannot be saved", &error);
 }
 
-void results_flush_if_large(void) {
-  if (shard && !flush_failed && shard_unflushed_bytes(shard) > LARGE_BYTES) results_flush();
+void output_flush_if_large(void) {
+  if (shard && !flush_failed && shard_unflushed_bytes(shard) > LARGE_BYTES) output_flush();
 }
 
 static void forget_shard(void) {
   shard = NULL;
   flush_failed = false;
   index_clear(&problems);
-  process_restart(&process);
+  environment_restart(&process);
 }
 
-void results_finish(void) {
+void output_finish(void) {
   struct error error;
   if (shard && !shard_finish(shard, &error)) complain_once("coverage is not in the database yet", &error);
   forget_shard();
   unavailable = true;
 }
 
-void results_after_fork(void) {
+void output_after_fork(void) {
   if (shard) shard_abandon(shard);
   forget_shard();
   was_forked = true;
 }
 
-bool results_were_forked(void) {
+bool output_was_forked(void) {
   return was_forked;
 }
 
@@ -113,7 +113,7 @@ void problem(enum severity severity, const char *kind, const char *format, ...) 
   va_end(arguments);
 
   struct key key = KEY(hash_bytes(message, strlen(message)), 0);
-  if (index_find(&problems, key) || !results_shard()) return;
+  if (index_find(&problems, key) || !output_shard()) return;
   if (index_count(&problems) >= MAX_PROBLEMS && severity != PROBLEM_INCOMPLETE) return;
   index_create(&problems, key, sizeof(struct member));
   shard_add_problem(shard, kind, message, severity == PROBLEM_INCOMPLETE);

@@ -6,29 +6,29 @@
 
 #include "collector/base/environment.h"
 
-void results_lock(void);
-bool results_try_lock(void);
-void results_unlock(void);
-bool results_are_locked_here(void);
+void main_lock(void);
+bool main_try_lock(void);
+void main_unlock(void);
+bool main_lock_is_held(void);
 
 /* Opens the shard. After a failure, which is printed, nothing is collected. */
-bool results_start(const struct process *process);
+bool output_start(const struct environment *process);
 
 /* The shard, or NULL if there can be none. After a fork, this opens a new one. */
-struct shard *results_shard(void);
-bool results_are_open(void);
+struct shard *output_shard(void);
+bool output_is_open(void);
 
 /* Counts the shards opened so far. What an earlier one was told must be told again. */
-unsigned results_generation(void);
+unsigned output_generation(void);
 
 /* Writes keep failing, so only what has a bounded size may be added. */
-bool results_are_congested(void);
+bool output_is_congested(void);
 
-void results_flush(void);
-void results_flush_if_large(void);
-void results_finish(void); /* nothing is recorded afterwards */
-void results_after_fork(void);
-bool results_were_forked(void);
+void output_flush(void);
+void output_flush_if_large(void);
+void output_finish(void); /* nothing is recorded afterwards */
+void output_after_fork(void);
+bool output_was_forked(void);
 
 enum severity {
   PROBLEM_NOTED,
@@ -43,9 +43,9 @@ void problem(enum severity severity, const char *kind, const char *format, ...)
 void problem_out_of_memory(void);
 
 /* For callers that do not hold the lock. */
-#define WITH_RESULTS(statement) \
-  do {                          \
-    results_lock();             \
-    statement;                  \
-    results_unlock();           \
+#define WITH_LOCK(statement) \
+  do {                       \
+    main_lock();             \
+    statement;               \
+    main_unlock();           \
   } while (0)

@@ -1,4 +1,4 @@
-/* Which test is running. Time is cut into turns, numbered from 0; each change of test starts the next. */
+/* Which test is running. Time is cut into intervals, numbered from 0; each change of test starts the next. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,8 +6,8 @@
 
 #include "common/buffer.h"
 
-/* The turns in which something may have been launched. */
-struct turns {
+/* The intervals in which something may have been launched. */
+struct intervals {
   uint32_t first, last;
 };
 
@@ -20,20 +20,20 @@ void tests_announce(void);
 void tests_change(const char *name);
 
 /* Needs no lock. */
-uint32_t tests_turn(void);
+uint32_t tests_interval(void);
 
-/* The shard's number for the turn's test. There must be a shard. */
-uint32_t tests_number(uint32_t turn);
+/* The shard's number for the interval's test. There must be a shard. */
+uint32_t tests_number(uint32_t interval);
 
-/* Credits a list of `struct shard_word`, and empties it. If the turns are of several tests, the run gets the
- * credit and those tests are marked inexact. */
-void tests_credit(struct turns turns, struct buffer *words);
+/* Credits a list of `struct shard_word`, and empties it. If the intervals are of several tests, the run gets
+ * the credit and those tests are marked inexact. */
+void tests_credit(struct intervals intervals, struct buffer *words);
 
-void tests_mark_inexact(struct turns turns);
+void tests_mark_inexact(struct intervals intervals);
 
 /* Records that the process ran as one test, unless it named its tests itself. */
 void tests_finish(void);
 
-static inline struct turns one_turn(uint32_t turn) {
-  return (struct turns){turn, turn};
+static inline struct intervals one_interval(uint32_t interval) {
+  return (struct intervals){interval, interval};
 }

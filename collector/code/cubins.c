@@ -16,10 +16,10 @@ enum { STO_CUDA_ENTRY = 0x10, STT_CUDA_OBJECT = 13 };
 
 struct loaded_module {
   struct member member;
-  const struct image *image;
+  const struct cubin *cubin;
 };
 
-static struct index images, modules, kernel_names;
+static struct index cubins, modules, kernel_names;
 
 static uint64_t hash_name(const char *name) {
   return hash_bytes(name, strlen(name));
@@ -44,17 +44,17 @@ static bool is_kernel(const struct elf_symbol *symbol) {
 }
 
 /* The program's arrays are in global memory. Its __constant__ and __shared__ variables are not. */
-static const struct own_name *own_name_of(const struct elf *elf, const struct elf_symbol *symbol) {
+static const struct user_name *user_name_of(const struct elf *elf, const struct elf_symbol *symbol) {
   struct elf_section section;
-  if (!own_names_exist() || !elf_section_at(elf, symbol->section, &section)) return NULL;
-  return has_prefix(section.name, ".nv.global") ? own_names_match(symbol->name) : NULL;
+  if (!user_names_exist() || !elf_section_at(elf, symbol->section, &section)) return NULL;
+  return has_prefix(section.name, ".nv.global") ? user_names_match(symbol->name) : NULL;
 }
 
 static bool has_arrays(const struct elf *elf) {
   struct elf_symbol symbol;
   for (size_t i = 0; elf_symbol_at(elf, i, &symbol); i++)
     if (is_variable(&symbol) && (has_prefix(symbol.name, "cucov_unit_v") ||
-                                 strstr(symbol.name, "cucov_hand_v") || own_name_of(elf, &symbol)))
+                                 strstr(symbol.name, "cucov_hand_v") || user_name_of(elf, &symbol)))
       return true;
   return false;
 }
@@ -70,9 +70,9 @@ static const struct range *range_of(const struct elf *elf, const struct elf_symb
   if (has_prefix(symbol->name, "cucov_unit_v") || strstr(symbol->name, "cucov_hand_v"))
     problem(PROBLEM_INCOMPLETE, "newer-layout", "%s was built by a newer cucov; upgrade this one",
             symbol->name);
-  const struct own_name *own = own_name_of(elf, symbol);
-  struct array *array = own ? own_name_found(own, SIDE_DEVICE, symbol->size) : NULL;
-  return array ? range_obtain(RANGE_OWN, symbol->name, symbol->size, array, own) : NULL;
+  const struct user_name *user = user_name_of(elf, symbol);
+  struct array *array = user ? user_name_found(user, SIDE_DEVICE, symbol->size) : NULL;
+  return array ? range_obtain(RANGE_USER, symbol->name, symbol->size, array, user) : NULL;
 }
 
 static void add_carried_notes(const struct elf *elf, const struct elf_symbol *symbol) {
@@ -84,19 +84,19 @@ static void add_carried_notes(const struct elf *elf, const struct elf_symbol *sy
   }
 }
 
-static bool add_symbol(struct image *image, const struct elf *elf, const struct elf_symbol *symbol) {
+static bool add_symbol(struct cubin *cubin, const struct elf *elf, const struct elf_symbol *symbol) {
   if (is_kernel(symbol)) {
     uint64_t hash = hash_name(symbol->name);
-    return list_add(&image->kernels, &hash, sizeof hash) &&
+    return list_add(&cubin->kernels, &hash, sizeof hash) &&
            index_obtain(&kernel_names, KEY(hash, 0), sizeof(struct member));
   }
   if (!is_variable(symbol)) return true;
   if (has_prefix(symbol->name, CUCOV_NOTES_PREFIX)) add_carried_notes(elf, symbol);
   const struct range *range = range_of(elf, symbol);
-  return !range || list_add(&image->ranges, &range, sizeof range);
+  return !range || list_add(&cubin->ranges, &range, sizeof range);
 }
 
-/* The same code loaded again, or for another GPU, is the same image. */
+/* The same code loaded again, or for another GPU, is the same cubin. */
 static uint64_t identity_of(const struct elf *elf) {
   uint64_t identity = 0;
   struct elf_symbol symbol;
@@ -107,51 +107,51 @@ static uint64_t identity_of(const struct elf *elf) {
   return identity;
 }
 
-static const struct image *read_image(const struct elf *elf) {
+static const struct cubin *read_cubin(const struct elf *elf) {
   struct key key = KEY(identity_of(elf), 0);
-  struct image *image = index_find(&images, key);
-  if (image || !(image = index_create(&images, key, sizeof *image))) return image;
+  struct cubin *cubin = index_find(&cubins, key);
+  if (cubin || !(cubin = index_create(&cubins, key, sizeof *cubin))) return cubin;
   struct elf_symbol symbol;
   for (size_t i = 0; elf_symbol_at(elf, i, &symbol); i++)
-    if (!add_symbol(image, elf, &symbol)) problem_out_of_memory();
-  if (image->kernels.size)
-    qsort(image->kernels.data, ITEM_COUNT(uint64_t, &image->kernels), sizeof(uint64_t), compare_hashes);
-  weak_copies_check(elf, &image->ranges);
-  return image;
+    if (!add_symbol(cubin, elf, &symbol)) problem_out_of_memory();
+  if (cubin->kernels.size)
+    qsort(cubin->kernels.data, ITEM_COUNT(uint64_t, &cubin->kernels), sizeof(uint64_t), compare_hashes);
+  weak_copies_check(elf, &cubin->ranges);
+  return cubin;
 }
 
-void images_add(uint32_t module_id, const void *cubin, size_t size) {
+void cubins_add(uint32_t module_id, const void *bytes, size_t size) {
   struct elf elf;
-  if (!cubin || !elf_open(&elf, cubin, size) || !has_arrays(&elf)) return;
+  if (!bytes || !elf_open(&elf, bytes, size) || !has_arrays(&elf)) return;
   struct loaded_module *module = index_obtain(&modules, KEY(module_id, 0), sizeof *module);
-  if (!module || !(module->image = read_image(&elf))) problem_out_of_memory();
+  if (!module || !(module->cubin = read_cubin(&elf))) problem_out_of_memory();
 }
 
-const struct image *images_of_module(uint32_t module_id) {
+const struct cubin *cubins_of_module(uint32_t module_id) {
   const struct loaded_module *module = index_find(&modules, KEY(module_id, 0));
-  return module ? module->image : NULL;
+  return module ? module->cubin : NULL;
 }
 
-static bool has_hash(const struct image *image, uint64_t hash) {
-  return image->kernels.size && bsearch(&hash, image->kernels.data, ITEM_COUNT(uint64_t, &image->kernels),
+static bool has_hash(const struct cubin *cubin, uint64_t hash) {
+  return cubin->kernels.size && bsearch(&hash, cubin->kernels.data, ITEM_COUNT(uint64_t, &cubin->kernels),
                                         sizeof hash, compare_hashes);
 }
 
-bool image_has_kernel(const struct image *image, const char *kernel) {
-  return has_hash(image, hash_name(kernel));
+bool cubin_has_kernel(const struct cubin *cubin, const char *kernel) {
+  return has_hash(cubin, hash_name(kernel));
 }
 
-bool images_have_kernel(const char *kernel) {
+bool cubins_have_kernel(const char *kernel) {
   return index_find(&kernel_names, KEY(hash_name(kernel), 0)) != NULL;
 }
 
-void images_with_kernel(const char *kernel, struct buffer *found) {
-  if (kernel && !images_have_kernel(kernel)) return;
+void cubins_with_kernel(const char *kernel, struct buffer *found) {
+  if (kernel && !cubins_have_kernel(kernel)) return;
   uint64_t hash = kernel ? hash_name(kernel) : 0;
-  EACH_MEMBER(struct image, image, &images)
-    if ((!kernel || has_hash(image, hash)) && !list_add(found, &image, sizeof image)) problem_out_of_memory();
+  EACH_MEMBER(struct cubin, cubin, &cubins)
+    if ((!kernel || has_hash(cubin, hash)) && !list_add(found, &cubin, sizeof cubin)) problem_out_of_memory();
 }
 
-bool images_exist(void) {
-  return index_count(&images) != 0;
+bool cubins_exist(void) {
+  return index_count(&cubins) != 0;
 }

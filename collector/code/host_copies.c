@@ -55,11 +55,11 @@ void host_copies_check(const void *address) {
   struct link_map *map = NULL;
   if (!dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) || !map) return;
   bool is_new;
-  WITH_RESULTS(is_new = learn(&examined, (const unsigned char *)map->l_name, strlen(map->l_name) + 1));
+  WITH_LOCK(is_new = learn(&examined, (const unsigned char *)map->l_name, strlen(map->l_name) + 1));
   struct elf elf;
   if (!is_new || !binary_file_open(map->l_name, &elf)) return;
   struct elf_section made, kept;
   if (!elf_find_section(&elf, ".cucov.kept", &kept)) kept.size = 0;
-  if (elf_find_section(&elf, ".cucov.made", &made)) WITH_RESULTS(compare(&made, &kept, map->l_name));
+  if (elf_find_section(&elf, ".cucov.made", &made)) WITH_LOCK(compare(&made, &kept, map->l_name));
   binary_file_close(&elf);
 }

@@ -1,4 +1,4 @@
-/* Like weak_copies.h, for the host's linker. device/attach.inc describes the sections that tell. */
+/* Like inline_copies.h, for the host's linker. device/attach.inc describes the sections that tell. */
 #pragma once
 
 /* Records a problem for each probed inline function whose copy the linker dropped from the program or library

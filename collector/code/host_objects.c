@@ -16,7 +16,7 @@ struct object {
   const struct cucov_object *source;
   struct array *host; /* NULL if it has no host probes */
   struct notes_blob host_notes;
-  struct buffer targets; /* struct target */
+  struct buffer targets; /* struct device_target */
   unsigned generation, revision;
   uint32_t credited[]; /* a bit a probe: the running test has it already */
 };
@@ -32,7 +32,7 @@ static void add_notes(struct object *object, const struct notes_blob *blob) {
     problem(PROBLEM_INCOMPLETE, "bad-notes", "%s", error.message);
     return;
   }
-  struct target target = {array_of_unit(blob->id), *blob, head.arch};
+  struct device_target target = {array_of_unit(blob->id), *blob, head.arch};
   if (head.side == SIDE_HOST) {
     object->host = target.unit;
     object->host_notes = *blob;
@@ -48,7 +48,7 @@ static void name_probes(const struct cucov_object *source, enum side side, uint3
   for (size_t i = 0; array && i < source->name_count; i++) {
     const struct cucov_probe_name *name = &source->names[i];
     if (name->name && name->sides & mask && array_number(array, &number))
-      shard_name_probe(results_shard(), number, name->probe, name->name);
+      shard_name_probe(output_shard(), number, name->probe, name->name);
   }
 }
 
@@ -61,21 +61,22 @@ static void introduce(const struct object *object) {
 }
 
 static void declare(struct object *object) {
-  if (!results_shard()) return;
-  bool is_new = object->generation != results_generation();
+  if (!output_shard()) return;
+  bool is_new = object->generation != output_generation();
   if (!is_new && object->revision == targets_revision()) return;
-  object->generation = results_generation();
+  object->generation = output_generation();
   object->revision = targets_revision();
   if (is_new) introduce(object);
-  targets_declare(ITEMS(struct target, &object->targets), ITEM_COUNT(struct target, &object->targets));
+  targets_declare(ITEMS(struct device_target, &object->targets),
+                  ITEM_COUNT(struct device_target, &object->targets));
   struct array *hand = object->source->kind == CUCOV_OBJECT_HAND ? array_of_hand(SIDE_DEVICE) : NULL;
   if (hand) array_set_cause(hand, targets_common_cause());
 }
 
 void objects_declare(void) {
-  if (!results_are_open()) return;
-  if (declared_generation == results_generation() && declared_revision == targets_revision()) return;
-  declared_generation = results_generation();
+  if (!output_is_open()) return;
+  if (declared_generation == output_generation() && declared_revision == targets_revision()) return;
+  declared_generation = output_generation();
   declared_revision = targets_revision();
   EACH_MEMBER(struct object, object, &objects) declare(object);
 }
@@ -147,12 +148,12 @@ static void take_hits(struct object *object, bool ending, struct buffer *words) 
 
 void objects_take_hits(bool ending) {
   static struct buffer words;
-  if (results_are_congested()) { /* they stay pending, and will count for a later test too */
-    if (ending) tests_mark_inexact(one_turn(tests_turn()));
+  if (output_is_congested()) { /* they stay pending, and will count for a later test too */
+    if (ending) tests_mark_inexact(one_interval(tests_interval()));
     return;
   }
   EACH_MEMBER(struct object, object, &objects) take_hits(object, ending, &words);
-  tests_credit(one_turn(tests_turn()), &words);
+  tests_credit(one_interval(tests_interval()), &words);
 }
 
 void objects_detach(const struct cucov_object *source) {
@@ -162,8 +163,8 @@ void objects_detach(const struct cucov_object *source) {
   take_hits(object, true, &words);
   size_t count = words_tidy(&words);
   if (count)
-    shard_add_bits(results_shard(), tests_number(tests_turn()), ITEMS(struct shard_word, &words), count);
-  if (results_are_open()) declare(object);
+    shard_add_bits(output_shard(), tests_number(tests_interval()), ITEMS(struct shard_word, &words), count);
+  if (output_is_open()) declare(object);
   buffer_free(&words);
   buffer_free(&object->targets);
   index_destroy(&objects, object);
@@ -193,7 +194,7 @@ bool objects_have_device_code(void) {
 
 const struct notes_blob *objects_notes_of(const struct array *unit) {
   EACH_MEMBER(struct object, object, &objects) {
-    EACH_ITEM(struct target, target, &object->targets)
+    EACH_ITEM(struct device_target, target, &object->targets)
       if (target->unit == unit) return &target->notes;
   }
   return NULL;

@@ -24,8 +24,8 @@ struct kernel_name *kernel_name_obtain(const char *text) {
 }
 
 uint32_t kernel_name_number(struct kernel_name *name) {
-  if (name->generation != results_generation()) name->number = shard_add_name(results_shard(), name->text);
-  name->generation = results_generation();
+  if (name->generation != output_generation()) name->number = shard_add_name(output_shard(), name->text);
+  name->generation = output_generation();
   return name->number;
 }
 

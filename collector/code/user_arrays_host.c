@@ -12,7 +12,7 @@
 #include "common/hash.h"
 
 struct host_array {
-  const struct own_name *own;
+  const struct user_name *user;
   const unsigned char *bytes;
   size_t size;
   bool may_be_shadow; /* nvcc gives each device variable a stand-in on the host, which stays zero */
@@ -25,16 +25,16 @@ struct host_array {
 struct binary {
   struct member member;
   struct buffer arrays; /* struct host_array */
-  unsigned last_visit;
+  unsigned last_pass;
 };
 
-struct visit {
+struct host_pass {
   bool ending;
   struct buffer words;
 };
 
 static struct index binaries;
-static unsigned visits;
+static unsigned passes;
 
 static bool is_in_section(const struct elf *elf, const struct elf_symbol *symbol, const char *name) {
   struct elf_section section;
@@ -43,12 +43,12 @@ static bool is_in_section(const struct elf *elf, const struct elf_symbol *symbol
 
 /* A stand-in is never exported, and the code that registers it holds the device symbol's name. */
 static bool may_be_shadow(const struct elf *elf, const struct elf_symbol *symbol,
-                          const struct own_name *own) {
+                          const struct user_name *user) {
   struct elf_section text;
   if (symbol->binding != STB_LOCAL && ELF64_ST_VISIBILITY(symbol->other) == STV_DEFAULT) return false;
   if (!elf_find_section(elf, ".nvFatBinSegment", &text) || !elf_find_section(elf, ".rodata", &text))
     return false;
-  const char *colon = strrchr(own->name, ':'), *name = colon ? colon + 1 : own->name;
+  const char *colon = strrchr(user->name, ':'), *name = colon ? colon + 1 : user->name;
   return text.bytes && memmem(text.bytes, text.size, name, strlen(name) + !colon);
 }
 
@@ -67,17 +67,17 @@ static void find_arrays(struct binary *binary, const struct dl_phdr_info *info, 
   struct elf_symbol symbol;
   for (size_t i = 0; elf_symbol_at(elf, i, &symbol); i++) {
     if (symbol.type != STT_OBJECT || !symbol.size || symbol.section == SHN_UNDEF) continue;
-    const struct own_name *own = own_names_match(symbol.name);
-    if (!own || !is_mapped(info, &symbol)) continue;
+    const struct user_name *user = user_names_match(symbol.name);
+    if (!user || !is_mapped(info, &symbol)) continue;
     if (is_in_section(elf, &symbol, "__nv_managed_data__")) { /* only a pointer to the array */
-      own_name_shadowed(own, 0);
+      user_name_shadowed(user, 0);
       continue;
     }
-    struct host_array array = {.own = own,
+    struct host_array array = {.user = user,
                                .bytes = (const unsigned char *)(info->dlpi_addr + symbol.value),
                                .size = symbol.size,
-                               .may_be_shadow = may_be_shadow(elf, &symbol, own)};
-    if (array.may_be_shadow) own_name_shadowed(own, symbol.size);
+                               .may_be_shadow = may_be_shadow(elf, &symbol, user)};
+    if (array.may_be_shadow) user_name_shadowed(user, symbol.size);
     if (!list_add(&binary->arrays, &array, sizeof array)) problem_out_of_memory();
   }
 }
@@ -90,22 +90,22 @@ static void search_file(struct binary *binary, const struct dl_phdr_info *info) 
 }
 
 static size_t word_count(const struct host_array *array) {
-  return words_for(probes_in(array->own->form, array->size));
+  return words_for(probes_in(array->user->form, array->size));
 }
 
 static uint32_t read_word(const struct host_array *array, size_t word) {
-  return word_of(array->own->form, array->bytes, array->size, word);
+  return word_of(array->user->form, array->bytes, array->size, word);
 }
 
 /* Decides, once it can, whether this is an array to collect. */
 static bool adopt(struct host_array *array) {
   if (array->last_read || !array->size) return array->last_read != NULL;
   if (array->may_be_shadow) {
-    size_t word = 0, count = array->size <= MAX_OWN_PROBES ? word_count(array) : 0;
+    size_t word = 0, count = array->size <= MAX_USER_PROBES ? word_count(array) : 0;
     while (word < count && !read_word(array, word)) word++;
     if (word == count) return false;
   }
-  array->array = own_name_found(array->own, SIDE_HOST, array->size);
+  array->array = user_name_found(array->user, SIDE_HOST, array->size);
   array->last_read = array->array ? calloc(word_count(array), sizeof(uint32_t)) : NULL;
   if (!array->last_read) array->size = 0;
   return array->last_read != NULL;
@@ -117,45 +117,45 @@ static bool was_reset(const struct host_array *array) {
   return false;
 }
 
-static void read_array(struct host_array *array, struct visit *visit) {
+static void read_array(struct host_array *array, struct host_pass *pass) {
   bool reset = was_reset(array), has_bits = false;
   for (size_t word = 0; word < word_count(array); word++) {
     uint32_t bits = read_word(array, word), fresh = reset ? bits : bits & ~array->last_read[word], number;
-    if (fresh && array_number(array->array, &number)) words_add(&visit->words, number, word, fresh);
+    if (fresh && array_number(array->array, &number)) words_add(&pass->words, number, word, fresh);
     array->last_read[word] = bits;
     has_bits |= bits != 0;
   }
   array->inherited &= !reset;
-  if (!visit->ending) return;
-  if (array->inherited && results_are_open()) {
-    tests_mark_inexact(one_turn(tests_turn()));
+  if (!pass->ending) return;
+  if (array->inherited && output_is_open()) {
+    tests_mark_inexact(one_interval(tests_interval()));
     problem(PROBLEM_NOTED, "array-shared",
             "a test began with bits of %s set, and is credited only with those it added; clear the array "
             "between tests",
-            array->own->name);
+            array->user->name);
   }
   array->inherited = has_bits;
 }
 
 /* Runs under the loader's lock, so dlclose cannot take the memory away. */
-static int visit_binary(struct dl_phdr_info *info, size_t size, void *visit) {
+static int read_binary(struct dl_phdr_info *info, size_t size, void *pass) {
   (void)size;
   struct key key = KEY(hash_bytes(info->dlpi_name, strlen(info->dlpi_name)), info->dlpi_addr);
   struct binary *binary = index_obtain(&binaries, key, sizeof *binary);
   if (!binary) return 0;
-  if (!binary->last_visit) search_file(binary, info);
-  binary->last_visit = visits;
+  if (!binary->last_pass) search_file(binary, info);
+  binary->last_pass = passes;
   EACH_ITEM(struct host_array, array, &binary->arrays)
-    if (adopt(array)) read_array(array, visit);
+    if (adopt(array)) read_array(array, pass);
   return 0;
 }
 
 static void report_closed(const struct host_array *array) {
   array_set_cause(array->array, "its library was closed before the array's last read");
-  tests_mark_inexact(one_turn(tests_turn()));
+  tests_mark_inexact(one_interval(tests_interval()));
   problem(PROBLEM_NOTED, "array-closed",
           "the library that holds %s was closed, so the bits that were set last may be lost; keep it open",
-          array->own->name);
+          array->user->name);
 }
 
 static void forget(struct binary *binary) {
@@ -168,12 +168,12 @@ static void forget(struct binary *binary) {
 }
 
 void host_arrays_read(bool ending) {
-  if (!own_names_exist() || results_are_congested()) return;
-  struct visit visit = {.ending = ending};
-  visits++;
-  dl_iterate_phdr(visit_binary, &visit);
-  tests_credit(one_turn(tests_turn()), &visit.words);
-  buffer_free(&visit.words);
+  if (!user_names_exist() || output_is_congested()) return;
+  struct host_pass pass = {.ending = ending};
+  passes++;
+  dl_iterate_phdr(read_binary, &pass);
+  tests_credit(one_interval(tests_interval()), &pass.words);
+  buffer_free(&pass.words);
   EACH_MEMBER(struct binary, binary, &binaries)
-    if (binary->last_visit != visits) forget(binary);
+    if (binary->last_pass != passes) forget(binary);
 }

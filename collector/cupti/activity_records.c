@@ -74,19 +74,19 @@ static bool is_outstanding(const struct loan *seen) {
 /* With a loan, these are a copy of its buffer, and count only if the buffer itself has not come meanwhile. */
 static void add_records(uint8_t *buffer, size_t size, const struct loan *loan) {
   struct buffer records = {0};
-  struct clock_scale scale = guest_clock_scale();
+  struct clock_scale scale = profiler_clock_scale();
   for (CUpti_Activity *at = NULL; size && !cuda.cuptiActivityGetNextRecord(buffer, size, &at);) {
     if (at->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && at->kind != CUPTI_ACTIVITY_KIND_KERNEL) continue;
     struct record record = record_of((const CUpti_ActivityKernel9 *)at);
-    guest_clock_convert(&scale, &record.start_ns, &record.end_ns);
+    profiler_clock_convert(&scale, &record.start_ns, &record.end_ns);
     if ((int64_t)record.grid_id > 0) list_add(&records, &record, sizeof record);
   }
-  results_lock();
-  if (records.size && images_exist()) channels_read(true);
+  main_lock();
+  if (records.size && cubins_exist()) channels_read(true);
   if (loan && !is_outstanding(loan)) records.size = 0;
   EACH_ITEM(struct record, record, &records) launches_add_record(record, !loan);
   launches_write_ended();
-  results_unlock();
+  main_unlock();
   buffer_free(&records);
 }
 
@@ -102,7 +102,7 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
   pthread_mutex_unlock(&lock);
   if (buffer) {
     add_records(buffer, used, NULL);
-    guest_buffers_copy(buffer, used);
+    profiler_buffers_copy(buffer, used);
   }
   if (is_ours) free(buffer);
   deliveries++;
@@ -115,10 +115,10 @@ CUptiResult records_take_buffers(void) {
   return result;
 }
 
-/* It is refused while the guest has the serial kind on, which serves as well. */
+/* It is refused while the profiler has the serial kind on, which serves as well. */
 CUptiResult records_start(void) {
   CUptiResult result = cuda.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-  return result == CUPTI_ERROR_NOT_COMPATIBLE && guest_is_recording() ? CUPTI_SUCCESS : result;
+  return result == CUPTI_ERROR_NOT_COMPATIBLE && profiler_is_recording() ? CUPTI_SUCCESS : result;
 }
 
 unsigned records_count_deliveries(void) {
@@ -130,7 +130,7 @@ void records_fetch(bool forced) {
 }
 
 void records_fetch_all(void) {
-  bool is_shared = guest_is_recording();
+  bool is_shared = profiler_is_recording();
   records_fetch(!is_shared);
   if (is_shared) records_peek();
 }

@@ -4,7 +4,7 @@
 
 #include "collector/base/driver.h"
 
-/* The first is for the guest too, and may come before CUDA starts. */
+/* The first is for the profiler too, and may come before CUDA starts. */
 CUptiResult records_take_buffers(void);
 CUptiResult records_start(void);
 
@@ -15,7 +15,7 @@ unsigned records_count_deliveries(void);
  * record twice, so forcing is for the end. */
 void records_fetch(bool forced);
 
-/* Forces them, unless that would cost the guest the times of its running kernels. */
+/* Forces them, unless that would cost the profiler the times of its running kernels. */
 void records_fetch_all(void);
 
 /* One kernel that hangs holds back a whole buffer. The buffer is ours, so this reads there the records of the

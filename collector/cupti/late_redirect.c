@@ -11,7 +11,7 @@
 #include "common/cuda_libraries.h"
 #include "redirect/loaded_object.h"
 
-struct request {
+struct redirect_request {
   bool (*matches)(const char *path);
   const char *only;
   router route;
@@ -26,7 +26,7 @@ static struct loaded_object object_of(const struct dl_phdr_info *info) {
   return (struct loaded_object){info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum, getpagesize()};
 }
 
-static void mend_slot(const struct loaded_object *object, uintptr_t *slot, const struct redirection *fresh) {
+static void patch_slot(const struct loaded_object *object, uintptr_t *slot, const struct redirection *fresh) {
   EACH_REDIRECTION(each, fresh->pool) {
     if (!each->name) return;
     if (each->library == fresh->library && *slot == (uintptr_t)each->original) {
@@ -36,16 +36,16 @@ static void mend_slot(const struct loaded_object *object, uintptr_t *slot, const
   }
 }
 
-struct mending {
+struct slot_patch {
   const struct redirection *fresh;
   uintptr_t end; /* of the library's functions */
 };
 
 /* The relocations that name no symbol come first. They are most, and lead to no other library. */
-__attribute__((no_sanitize("address", "thread"))) static int mend_bound_slots(struct dl_phdr_info *info,
-                                                                              size_t size, void *argument) {
+__attribute__((no_sanitize("address", "thread"))) static int patch_bound_slots(struct dl_phdr_info *info,
+                                                                               size_t size, void *argument) {
   (void)size;
-  const struct mending *mending = argument;
+  const struct slot_patch *slot_patch = argument;
   struct loaded_object object = object_of(info);
   const struct {
     const ElfW(Rela) * items;
@@ -58,7 +58,8 @@ __attribute__((no_sanitize("address", "thread"))) static int mend_bound_slots(st
       const ElfW(Rela) *relocation = &tables[table].items[i];
       if (!ELF64_R_SYM(relocation->r_info) || relocation->r_offset % sizeof(uintptr_t)) continue;
       uintptr_t *slot = (uintptr_t *)(object.base + relocation->r_offset);
-      if (*slot > mending->fresh->library && *slot < mending->end) mend_slot(&object, slot, mending->fresh);
+      if (*slot > slot_patch->fresh->library && *slot < slot_patch->end)
+        patch_slot(&object, slot, slot_patch->fresh);
     }
   }
   return 0;
@@ -67,17 +68,17 @@ __attribute__((no_sanitize("address", "thread"))) static int mend_bound_slots(st
 /* The loader's list stays locked meanwhile, which keeps other threads out of here too. */
 static int redirect_if_matching(struct dl_phdr_info *info, size_t size, void *argument) {
   (void)size;
-  const struct request *request = argument;
+  const struct redirect_request *request = argument;
   if (info->dlpi_adds != request->loads) return 1;
   struct loaded_object object = object_of(info);
-  struct mending mending = {0};
+  struct slot_patch slot_patch = {0};
   if (request->matches(info->dlpi_name))
-    mending.fresh = redirect_object(&object, request->only, request->route);
-  if (!mending.fresh) return 0;
-  EACH_REDIRECTION(each, mending.fresh->pool)
-    if (each->library == object.base && (uintptr_t)each->original >= mending.end)
-      mending.end = (uintptr_t)each->original + 1;
-  dl_iterate_phdr(mend_bound_slots, &mending);
+    slot_patch.fresh = redirect_object(&object, request->only, request->route);
+  if (!slot_patch.fresh) return 0;
+  EACH_REDIRECTION(each, slot_patch.fresh->pool)
+    if (each->library == object.base && (uintptr_t)each->original >= slot_patch.end)
+      slot_patch.end = (uintptr_t)each->original + 1;
+  dl_iterate_phdr(patch_bound_slots, &slot_patch);
   return 0;
 }
 
@@ -94,7 +95,7 @@ static unsigned long long count_loads(void) {
 }
 
 /* A library that another thread is still relocating must not be touched. dladdr waits for that thread. */
-static unsigned long long redirect_loaded(struct request request) {
+static unsigned long long redirect_loaded(struct redirect_request request) {
   do {
     request.loads = count_loads();
     dladdr(&loads_seen, &(Dl_info){0});
@@ -113,7 +114,7 @@ static bool is_cupti(const char *path) {
 
 void late_redirect_cupti(void) {
   if (!late_redirect_is_needless())
-    loads_seen = redirect_loaded((struct request){is_cupti, NULL, cucov_route, 0});
+    loads_seen = redirect_loaded((struct redirect_request){is_cupti, NULL, cucov_route, 0});
 }
 
 static any_function before_lookup(struct redirection *called) {
@@ -126,7 +127,7 @@ static any_function before_lookup(struct redirection *called) {
 
 void late_redirect_future_cupti(void) {
   if (!late_redirect_is_needless())
-    redirect_loaded((struct request){file_holds_dlsym, "dlsym", before_lookup, 0});
+    redirect_loaded((struct redirect_request){file_holds_dlsym, "dlsym", before_lookup, 0});
 }
 
 /* dladdr itself is redirected by now, and dladdr1 is not. */
@@ -143,7 +144,7 @@ static any_function route_dladdr(struct redirection *called) {
 
 void late_redirect_dladdr(const struct redirection *pool) {
   if (!disguised_pool && !atomic_exchange(&disguised_pool, pool) && !is_forked)
-    redirect_loaded((struct request){file_holds_dlsym, "dladdr", route_dladdr, 0});
+    redirect_loaded((struct redirect_request){file_holds_dlsym, "dladdr", route_dladdr, 0});
 }
 
 static int shorten_soname(struct dl_phdr_info *info, size_t size, void *argument) {

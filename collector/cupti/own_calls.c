@@ -53,7 +53,7 @@ static bool used_memory(uint32_t correlation) {
 }
 
 static bool is_own_kernel(const char *name) {
-  return name && (!strcmp(name, FENCE_KERNEL) || is_own_array_kernel(name));
+  return name && (!strcmp(name, FENCE_KERNEL) || is_watch_kernel(name));
 }
 
 /* Later versions of these records have the same fields in the same places. */

@@ -14,19 +14,19 @@
 /* CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, which CUDA 12.0 lacks. */
 enum { BUFFER_PER_THREAD = 9 };
 
-struct wish {
+struct activity_request {
   CUcontext context; /* NULL for all */
   CUpti_ActivityKind kind;
 };
 
-/* The guest turned kernel records on or off after the call with this correlation id. */
-struct change {
+/* The profiler turned kernel records on or off after the call with this correlation id. */
+struct kernel_switch {
   uint32_t correlation, context_id; /* the second is 0 for all */
   bool is_on;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* never held while CUPTI is called */
-static struct buffer wishes, changes;
+static struct buffer requests, changes;
 static bool awaits_kernels; /* it wants them, or did and has not flushed since */
 static atomic_bool is_recording;
 
@@ -34,91 +34,92 @@ static bool is_of_kernels(CUpti_ActivityKind kind) {
   return kind == CONCURRENT || kind == SERIAL;
 }
 
-static CUptiResult tell_cupti(struct wish wish, bool on) {
-  if (!wish.context) return (on ? cuda.cuptiActivityEnable : cuda.cuptiActivityDisable)(wish.kind);
-  return (on ? cuda.cuptiActivityEnableContext : cuda.cuptiActivityDisableContext)(wish.context, wish.kind);
+static CUptiResult tell_cupti(struct activity_request request, bool on) {
+  if (!request.context) return (on ? cuda.cuptiActivityEnable : cuda.cuptiActivityDisable)(request.kind);
+  return (on ? cuda.cuptiActivityEnableContext : cuda.cuptiActivityDisableContext)(request.context,
+                                                                                   request.kind);
 }
 
 static bool wants_kind(CUpti_ActivityKind kind) {
   bool found = false;
   pthread_mutex_lock(&lock);
-  EACH_ITEM(struct wish, wish, &wishes) found |= wish->kind == kind;
+  EACH_ITEM(struct activity_request, request, &requests) found |= request->kind == kind;
   pthread_mutex_unlock(&lock);
   return found;
 }
 
 /* CUPTI has one of the two kinds of kernel record on at most, and either serves the collector. */
-static CUptiResult apply(struct wish wish, bool on) {
-  if (wish.kind == CONCURRENT && !on) return CUPTI_SUCCESS;
-  if (wish.kind != SERIAL || wants_kind(CONCURRENT)) return tell_cupti(wish, on);
-  struct wish ours = {wish.context, CONCURRENT};
+static CUptiResult apply(struct activity_request request, bool on) {
+  if (request.kind == CONCURRENT && !on) return CUPTI_SUCCESS;
+  if (request.kind != SERIAL || wants_kind(CONCURRENT)) return tell_cupti(request, on);
+  struct activity_request ours = {request.context, CONCURRENT};
   if (on) tell_cupti(ours, false);
-  CUptiResult result = tell_cupti(wish, on);
+  CUptiResult result = tell_cupti(request, on);
   if (!on || result) tell_cupti(ours, true);
   return result;
 }
 
-/* A wish for all contexts replaces those for one. */
-static void remember(struct wish wish, bool on) {
+/* A request for all contexts replaces those for one. */
+static void remember(struct activity_request request, bool on) {
   size_t kept = 0;
-  EACH_ITEM(struct wish, old, &wishes)
-    if (old->kind != wish.kind || (wish.context && old->context != wish.context))
-      ITEMS(struct wish, &wishes)[kept++] = *old;
-  wishes.size = kept * sizeof wish;
-  if (on) list_add(&wishes, &wish, sizeof wish);
+  EACH_ITEM(struct activity_request, old, &requests)
+    if (old->kind != request.kind || (request.context && old->context != request.context))
+      ITEMS(struct activity_request, &requests)[kept++] = *old;
+  requests.size = kept * sizeof request;
+  if (on) list_add(&requests, &request, sizeof request);
 }
 
-static CUptiResult set(struct wish wish, bool on) {
-  struct change change = {subscription_latest_correlation(), 0, on};
+static CUptiResult set(struct activity_request request, bool on) {
+  struct kernel_switch change = {subscription_latest_correlation(), 0, on};
   CUptiResult result =
-      wish.context ? cuda.cuptiGetContextId(wish.context, &change.context_id) : CUPTI_SUCCESS;
+      request.context ? cuda.cuptiGetContextId(request.context, &change.context_id) : CUPTI_SUCCESS;
   if (result) return result;
-  bool changes_kernels = is_of_kernels(wish.kind) && (on || wants_kind(wish.kind));
+  bool changes_kernels = is_of_kernels(request.kind) && (on || wants_kind(request.kind));
   if (on && !is_recording) subscription_watch_driver(true);
-  result = apply(wish, on);
+  result = apply(request, on);
   pthread_mutex_lock(&lock);
-  if (!result) remember(wish, on);
+  if (!result) remember(request, on);
   if (!result && changes_kernels) {
     list_add(&changes, &change, sizeof change);
     awaits_kernels = true;
   }
-  is_recording = wishes.size != 0;
+  is_recording = requests.size != 0;
   pthread_mutex_unlock(&lock);
   if (!is_recording) subscription_watch_driver(false);
   return result;
 }
 
-CUptiResult guest_enable(CUpti_ActivityKind kind) {
-  return set((struct wish){NULL, kind}, true);
+CUptiResult profiler_enable(CUpti_ActivityKind kind) {
+  return set((struct activity_request){NULL, kind}, true);
 }
 
-CUptiResult guest_disable(CUpti_ActivityKind kind) {
-  return set((struct wish){NULL, kind}, false);
+CUptiResult profiler_disable(CUpti_ActivityKind kind) {
+  return set((struct activity_request){NULL, kind}, false);
 }
 
-CUptiResult guest_enable_in(CUcontext context, CUpti_ActivityKind kind) {
-  return context ? set((struct wish){context, kind}, true) : CUPTI_ERROR_INVALID_CONTEXT;
+CUptiResult profiler_enable_in(CUcontext context, CUpti_ActivityKind kind) {
+  return context ? set((struct activity_request){context, kind}, true) : CUPTI_ERROR_INVALID_CONTEXT;
 }
 
-CUptiResult guest_disable_in(CUcontext context, CUpti_ActivityKind kind) {
-  return context ? set((struct wish){context, kind}, false) : CUPTI_ERROR_INVALID_CONTEXT;
+CUptiResult profiler_disable_in(CUcontext context, CUpti_ActivityKind kind) {
+  return context ? set((struct activity_request){context, kind}, false) : CUPTI_ERROR_INVALID_CONTEXT;
 }
 
 /* CUPTI's buffers are ours, and how it shares them among threads must not change while it records. */
-CUptiResult guest_set_attribute(CUpti_ActivityAttribute attribute, size_t *size, void *value) {
+CUptiResult profiler_set_attribute(CUpti_ActivityAttribute attribute, size_t *size, void *value) {
   return (int)attribute == BUFFER_PER_THREAD ? CUPTI_SUCCESS
                                              : cuda.cuptiActivitySetAttribute(attribute, size, value);
 }
 
-bool guest_is_recording(void) {
+bool profiler_is_recording(void) {
   return is_recording;
 }
 
 /* The kernels in a conditional node have no correlation id. */
 static bool wanted_at_launch(const CUpti_ActivityKernel9 *kernel) {
   if (!kernel->correlationId) return awaits_kernels;
-  for (size_t i = ITEM_COUNT(struct change, &changes); i--;) {
-    const struct change *change = &ITEMS(struct change, &changes)[i];
+  for (size_t i = ITEM_COUNT(struct kernel_switch, &changes); i--;) {
+    const struct kernel_switch *change = &ITEMS(struct kernel_switch, &changes)[i];
     if ((int32_t)(kernel->correlationId - change->correlation) > 0 &&
         (!change->context_id || change->context_id == kernel->contextId))
       return change->is_on;
@@ -126,7 +127,7 @@ static bool wanted_at_launch(const CUpti_ActivityKernel9 *kernel) {
   return false;
 }
 
-bool guest_activity_wants(const CUpti_Activity *record) {
+bool profiler_activity_wants(const CUpti_Activity *record) {
   if (!is_of_kernels(record->kind)) return true;
   pthread_mutex_lock(&lock);
   bool answer = wanted_at_launch((const CUpti_ActivityKernel9 *)record);
@@ -134,23 +135,23 @@ bool guest_activity_wants(const CUpti_Activity *record) {
   return answer;
 }
 
-void guest_activity_note_flush(void) {
+void profiler_activity_note_flush(void) {
   pthread_mutex_lock(&lock);
   awaits_kernels = false;
-  EACH_ITEM(struct wish, wish, &wishes) awaits_kernels |= is_of_kernels(wish->kind);
+  EACH_ITEM(struct activity_request, request, &requests) awaits_kernels |= is_of_kernels(request->kind);
   pthread_mutex_unlock(&lock);
 }
 
-void guest_activity_end(void) {
+void profiler_activity_end(void) {
   struct buffer left = {0};
   pthread_mutex_lock(&lock);
-  if (wishes.size) list_add(&left, wishes.data, wishes.size);
+  if (requests.size) list_add(&left, requests.data, requests.size);
   pthread_mutex_unlock(&lock);
-  EACH_ITEM(struct wish, wish, &left) set(*wish, false);
+  EACH_ITEM(struct activity_request, request, &left) set(*request, false);
   buffer_free(&left);
-  guest_buffers_end();
+  profiler_buffers_end();
   pthread_mutex_lock(&lock);
-  wishes.size = changes.size = 0; /* also those of contexts that are gone */
+  requests.size = changes.size = 0; /* also those of contexts that are gone */
   awaits_kernels = false;
   is_recording = false;
   pthread_mutex_unlock(&lock);

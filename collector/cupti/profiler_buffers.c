@@ -11,15 +11,16 @@ static _Atomic CUpti_BuffersCallbackRequestFunc request;
 static _Atomic CUpti_BuffersCallbackCompleteFunc complete;
 static atomic_size_t dropped;
 
-/* Held while the guest's two functions run, which may call CUPTI; so a call to the driver only tries it. */
+/* Held while the profiler's two functions run, which may call CUPTI; so a call to the driver only tries it.
+ */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
   uint8_t *bytes;
   size_t size, used, count, most; /* the last two in records; 0 for no limit */
 } borrowed;
 
-CUptiResult guest_register_buffers(CUpti_BuffersCallbackRequestFunc new_request,
-                                   CUpti_BuffersCallbackCompleteFunc new_complete) {
+CUptiResult profiler_register_buffers(CUpti_BuffersCallbackRequestFunc new_request,
+                                      CUpti_BuffersCallbackCompleteFunc new_complete) {
   if (!new_request || !new_complete) return CUPTI_ERROR_INVALID_PARAMETER;
   complete = new_complete;
   request = new_request;
@@ -38,7 +39,7 @@ static void give_back(void) {
   borrowed.bytes = NULL;
 }
 
-void guest_buffers_borrow(void) {
+void profiler_buffers_borrow(void) {
   if (pthread_mutex_trylock(&lock)) return;
   borrow();
   pthread_mutex_unlock(&lock);
@@ -49,9 +50,9 @@ static bool has_room(size_t size) {
          (!borrowed.most || borrowed.count < borrowed.most);
 }
 
-/* CUPTI makes records of the overhead of our flushes, which must not wake a guest that has finished. */
+/* CUPTI makes records of the overhead of our flushes, which must not wake a profiler that has finished. */
 static void copy_record(const CUpti_Activity *record, size_t size) {
-  if (own_calls_made(record) || !guest_activity_wants(record)) return;
+  if (own_calls_made(record) || !profiler_activity_wants(record)) return;
   if (record->kind == CUPTI_ACTIVITY_KIND_OVERHEAD && !borrowed.bytes) return;
   if (!has_room(size)) give_back();
   borrow();
@@ -65,7 +66,7 @@ static void copy_record(const CUpti_Activity *record, size_t size) {
 }
 
 /* A record does not say how long it is. The next one starts where it ends. */
-void guest_buffers_copy(uint8_t *records, size_t size) {
+void profiler_buffers_copy(uint8_t *records, size_t size) {
   CUpti_Activity *record = NULL;
   if (!request || !size || cuda.cuptiActivityGetNextRecord(records, size, &record)) return;
   pthread_mutex_lock(&lock);
@@ -76,28 +77,28 @@ void guest_buffers_copy(uint8_t *records, size_t size) {
   pthread_mutex_unlock(&lock);
 }
 
-CUptiResult guest_flush_all(uint32_t flags) {
+CUptiResult profiler_flush_all(uint32_t flags) {
   CUptiResult result = cuda.cuptiActivityFlushAll(flags);
   pthread_mutex_lock(&lock);
   give_back();
   pthread_mutex_unlock(&lock);
-  guest_activity_note_flush();
+  profiler_activity_note_flush();
   return result;
 }
 
-CUptiResult guest_flush(CUcontext context, uint32_t stream, uint32_t flags) {
+CUptiResult profiler_flush(CUcontext context, uint32_t stream, uint32_t flags) {
   (void)context, (void)stream;
-  return guest_flush_all(flags);
+  return profiler_flush_all(flags);
 }
 
-CUptiResult guest_count_dropped(CUcontext context, uint32_t stream, size_t *count) {
+CUptiResult profiler_count_dropped(CUcontext context, uint32_t stream, size_t *count) {
   CUptiResult result = cuda.cuptiActivityGetNumDroppedRecords(context, stream, count);
   if (!result) *count += atomic_exchange(&dropped, 0);
   return result;
 }
 
-void guest_buffers_end(void) {
-  guest_flush_all(0);
+void profiler_buffers_end(void) {
+  profiler_flush_all(0);
   pthread_mutex_lock(&lock);
   give_back();
   request = NULL;

@@ -1,20 +1,20 @@
-/* CUPTI fills the collector's buffers, and the guest gets a copy of its records in buffers of its own. It has
- * one back when that is full or it flushes, as from CUPTI. Call these without the lock. */
+/* CUPTI fills the collector's buffers, and the profiler gets a copy of its records in buffers of its own. It
+ * has one back when that is full or it flushes, as from CUPTI. Call these without the lock. */
 #pragma once
 
 #include "collector/base/driver.h"
 
 /* Stand-ins for CUPTI's functions. */
-CUptiResult guest_register_buffers(CUpti_BuffersCallbackRequestFunc request,
-                                   CUpti_BuffersCallbackCompleteFunc complete);
-CUptiResult guest_flush_all(uint32_t flags);
-CUptiResult guest_flush(CUcontext context, uint32_t stream, uint32_t flags);
-CUptiResult guest_count_dropped(CUcontext context, uint32_t stream, size_t *count);
+CUptiResult profiler_register_buffers(CUpti_BuffersCallbackRequestFunc request,
+                                      CUpti_BuffersCallbackCompleteFunc complete);
+CUptiResult profiler_flush_all(uint32_t flags);
+CUptiResult profiler_flush(CUcontext context, uint32_t stream, uint32_t flags);
+CUptiResult profiler_count_dropped(CUcontext context, uint32_t stream, size_t *count);
 
 /* PyTorch flushes only while a buffer is out, so one is borrowed as soon as there may be records. */
-void guest_buffers_borrow(void);
+void profiler_buffers_borrow(void);
 
-void guest_buffers_copy(uint8_t *records, size_t size);
+void profiler_buffers_copy(uint8_t *records, size_t size);
 
-/* Delivers what there is, and forgets the guest's functions. */
-void guest_buffers_end(void);
+/* Delivers what there is, and forgets the profiler's functions. */
+void profiler_buffers_end(void);

@@ -3,13 +3,13 @@
 #include <pthread.h>
 #include <time.h>
 
-/* A reading of the guest's clock, and of one that never jumps. */
+/* A reading of the profiler's clock, and of one that never jumps. */
 struct reading {
   uint64_t ticks, steady_ns;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static CUpti_TimestampCallbackFunc guest_clock;
+static CUpti_TimestampCallbackFunc profiler_clock;
 static struct reading first;
 
 static uint64_t nanoseconds(clockid_t id) {
@@ -38,7 +38,7 @@ static struct reading read_both(CUpti_TimestampCallbackFunc clock) {
 
 static CUpti_TimestampCallbackFunc current_clock(struct reading *since) {
   pthread_mutex_lock(&lock);
-  CUpti_TimestampCallbackFunc clock = guest_clock;
+  CUpti_TimestampCallbackFunc clock = profiler_clock;
   *since = first;
   pthread_mutex_unlock(&lock);
   return clock;
@@ -52,21 +52,21 @@ static CUptiResult change_clock(CUpti_TimestampCallbackFunc clock) {
   CUptiResult result = cuda.cuptiActivityRegisterTimestampCallback(clock ? clock : real_time);
   if (result) return result;
   pthread_mutex_lock(&lock);
-  guest_clock = clock;
+  profiler_clock = clock;
   first = reading;
   pthread_mutex_unlock(&lock);
   return CUPTI_SUCCESS;
 }
 
-CUptiResult guest_set_clock(CUpti_TimestampCallbackFunc clock) {
+CUptiResult profiler_set_clock(CUpti_TimestampCallbackFunc clock) {
   return clock ? change_clock(clock) : CUPTI_ERROR_INVALID_PARAMETER;
 }
 
-void guest_clock_end(void) {
+void profiler_clock_end(void) {
   change_clock(NULL);
 }
 
-struct clock_scale guest_clock_scale(void) {
+struct clock_scale profiler_clock_scale(void) {
   struct reading since;
   CUpti_TimestampCallbackFunc clock = current_clock(&since);
   if (!clock) return (struct clock_scale){0};
@@ -82,12 +82,12 @@ static uint64_t distance(uint64_t one, uint64_t other) {
 }
 
 /* A record from before the change may still have the real time. */
-void guest_clock_convert(const struct clock_scale *scale, uint64_t *start, uint64_t *end) {
+void profiler_clock_convert(const struct clock_scale *scale, uint64_t *start, uint64_t *end) {
   if (!scale->nanoseconds_a_tick || !*start ||
-      distance(*start, scale->real_now) < distance(*start, scale->guest_now) / 2)
+      distance(*start, scale->real_now) < distance(*start, scale->profiler_now) / 2)
     return;
   uint64_t duration = (uint64_t)((double)(*end - *start) * scale->nanoseconds_a_tick + 0.5);
-  *start =
-      scale->real_now - (int64_t)((double)(int64_t)(scale->guest_now - *start) * scale->nanoseconds_a_tick);
+  *start = scale->real_now -
+           (int64_t)((double)(int64_t)(scale->profiler_now - *start) * scale->nanoseconds_a_tick);
   *end = *start + duration;
 }

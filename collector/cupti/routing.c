@@ -29,17 +29,17 @@ static void claim_once(void) {
   has_claimed = true;
 }
 
-struct cupti_claim guest_claim_cupti(void) {
+struct cupti_claim cupti_claim(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, claim_once);
   return claim;
 }
 
-/* CUPTI runs on for the collector, and forgets the guest. */
+/* CUPTI runs on for the collector, and forgets the profiler. */
 static CUptiResult finalize(void) {
-  guest_activity_end();
-  guest_clock_end();
-  subscription_drop_guest();
+  profiler_activity_end();
+  profiler_clock_end();
+  subscription_drop_profiler();
   return CUPTI_SUCCESS;
 }
 
@@ -50,23 +50,23 @@ struct stand_in {
 };
 
 static const struct stand_in stand_ins[] = {
-    {"cuptiSubscribe", (any_function)guest_subscribe, false},
-    {"cuptiSubscribe_v2", (any_function)guest_subscribe, false},
-    {"cuptiUnsubscribe", (any_function)guest_unsubscribe, false},
-    {"cuptiEnableCallback", (any_function)guest_enable_callback, false},
-    {"cuptiEnableDomain", (any_function)guest_enable_domain, false},
-    {"cuptiEnableAllDomains", (any_function)guest_enable_all_domains, false},
-    {"cuptiGetCallbackState", (any_function)guest_get_callback_state, false},
-    {"cuptiActivityRegisterCallbacks", (any_function)guest_register_buffers, true},
-    {"cuptiActivityGetNumDroppedRecords", (any_function)guest_count_dropped, true},
-    {"cuptiActivityFlushAll", (any_function)guest_flush_all, true},
-    {"cuptiActivityFlush", (any_function)guest_flush, true},
-    {"cuptiActivityEnable", (any_function)guest_enable, true},
-    {"cuptiActivityDisable", (any_function)guest_disable, true},
-    {"cuptiActivityEnableContext", (any_function)guest_enable_in, true},
-    {"cuptiActivityDisableContext", (any_function)guest_disable_in, true},
-    {"cuptiActivitySetAttribute", (any_function)guest_set_attribute, true},
-    {"cuptiActivityRegisterTimestampCallback", (any_function)guest_set_clock, true},
+    {"cuptiSubscribe", (any_function)profiler_subscribe, false},
+    {"cuptiSubscribe_v2", (any_function)profiler_subscribe, false},
+    {"cuptiUnsubscribe", (any_function)profiler_unsubscribe, false},
+    {"cuptiEnableCallback", (any_function)profiler_enable_callback, false},
+    {"cuptiEnableDomain", (any_function)profiler_enable_domain, false},
+    {"cuptiEnableAllDomains", (any_function)profiler_enable_all_domains, false},
+    {"cuptiGetCallbackState", (any_function)profiler_get_callback_state, false},
+    {"cuptiActivityRegisterCallbacks", (any_function)profiler_register_buffers, true},
+    {"cuptiActivityGetNumDroppedRecords", (any_function)profiler_count_dropped, true},
+    {"cuptiActivityFlushAll", (any_function)profiler_flush_all, true},
+    {"cuptiActivityFlush", (any_function)profiler_flush, true},
+    {"cuptiActivityEnable", (any_function)profiler_enable, true},
+    {"cuptiActivityDisable", (any_function)profiler_disable, true},
+    {"cuptiActivityEnableContext", (any_function)profiler_enable_in, true},
+    {"cuptiActivityDisableContext", (any_function)profiler_disable_in, true},
+    {"cuptiActivitySetAttribute", (any_function)profiler_set_attribute, true},
+    {"cuptiActivityRegisterTimestampCallback", (any_function)profiler_set_clock, true},
     {"cuptiFinalize", (any_function)finalize, true},
 };
 
@@ -81,7 +81,7 @@ static any_function choose(const struct redirection *called) {
   if (!cupti_open(&(struct error){0}) || !cuda.cupti_redirection) return called->original;
   late_redirect_dladdr(called->pool);
   const struct stand_in *stand_in = stand_in_for(called->name);
-  if (stand_in) guest_claim_cupti();
+  if (stand_in) cupti_claim();
   if (has_claimed && claim.subscription) return called->original;
   if (stand_in && (claim.has_buffers || !stand_in->needs_buffers)) return stand_in->function;
   any_function in_our_copy = redirect_sibling(cuda.cupti_redirection, called->name);

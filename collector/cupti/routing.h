@@ -1,6 +1,7 @@
 /* CUPTI serves one client in a process, and in one copy of itself. The collector is that client, and the
- * program's own tool is its guest: calls to any copy come here, and go on to the copy that the collector
- * uses, or to a stand-in of ours that gives the guest what CUPTI would have. Call these without the lock. */
+ * program's own tool is its profiler: calls to any copy come here, and go on to the copy that the collector
+ * uses, or to a stand-in of ours that gives the profiler what CUPTI would have. Call these without the lock.
+ */
 #pragma once
 
 #include "collector/base/driver.h"
@@ -15,4 +16,4 @@ struct cupti_claim {
 };
 
 /* Takes CUPTI for both of us, the first time. cupti_open must have succeeded. */
-struct cupti_claim guest_claim_cupti(void);
+struct cupti_claim cupti_claim(void);

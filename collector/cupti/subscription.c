@@ -9,13 +9,13 @@
 /* With room for newer CUPTIs: 13.0 has 7 and 807. */
 enum { DOMAIN_COUNT = 12, ID_COUNT = 2048 };
 
-enum { FOR_COLLECTOR = 1, FOR_GUEST = 2, FOR_WATCH = 4 };
+enum { FOR_COLLECTOR = 1, FOR_PROFILER = 2, FOR_WATCH = 4 };
 
 static CUpti_SubscriberHandle subscriber;
 static atomic_uchar wanted[DOMAIN_COUNT][ID_COUNT];
-static _Atomic CUpti_CallbackFunc collector, guest;
-static void *_Atomic guest_data;
-static atomic_bool has_guest;
+static _Atomic CUpti_CallbackFunc collector, profiler;
+static void *_Atomic profiler_data;
+static atomic_bool has_profiler;
 static atomic_uint latest_correlation;
 
 static bool is_in_range(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
@@ -37,10 +37,10 @@ static void note_call(CUpti_CallbackId id, const CUpti_CallbackData *call, bool 
     atomic_store_explicit(&latest_correlation, call->correlationId, memory_order_relaxed);
   if (!is_watched) return;
   own_calls_note(id, call);
-  if (!inside_collector) guest_buffers_borrow();
+  if (!inside_collector) profiler_buffers_borrow();
 }
 
-/* Our hooks are the inner pair, so that calls which the guest makes in its own never fall between them. */
+/* Our hooks are the inner pair, so that calls which the profiler makes in its own never fall between them. */
 static void CUPTIAPI dispatch(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                               const void *data) {
   unsigned takers = is_in_range(domain, id) ? wanted[domain][id] : 0;
@@ -48,8 +48,8 @@ static void CUPTIAPI dispatch(void *unused, CUpti_CallbackDomain domain, CUpti_C
   bool is_exit = call && call->callbackSite == CUPTI_API_EXIT;
   if (call) note_call(id, call, takers & FOR_WATCH);
   if (takers & FOR_COLLECTOR && is_exit) collector(unused, domain, id, data);
-  CUpti_CallbackFunc callback = takers & FOR_GUEST ? guest : NULL;
-  if (callback && !is_own_event(domain, id, data)) callback(guest_data, domain, id, data);
+  CUpti_CallbackFunc callback = takers & FOR_PROFILER ? profiler : NULL;
+  if (callback && !is_own_event(domain, id, data)) callback(profiler_data, domain, id, data);
   if (takers & FOR_COLLECTOR && !is_exit) collector(unused, domain, id, data);
 }
 
@@ -82,7 +82,7 @@ static CUptiResult set_domain(unsigned taker, bool on, CUpti_CallbackDomain doma
     if (on)
       mark(taker, true, domain, id);
     else if (wanted[domain][id] & taker && set(taker, false, domain, id))
-      cuda.cuptiGetLastError(); /* it has no such id, which is not the guest's fault */
+      cuda.cuptiGetLastError(); /* it has no such id, which is not the profiler's fault */
   }
   return on ? cuda.cuptiEnableDomain(1, subscriber, domain) : CUPTI_SUCCESS;
 }
@@ -103,51 +103,51 @@ uint32_t subscription_latest_correlation(void) {
   return latest_correlation;
 }
 
-CUptiResult guest_subscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data) {
+CUptiResult profiler_subscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data) {
   if (!handle) return CUPTI_ERROR_INVALID_PARAMETER;
-  if (atomic_exchange(&has_guest, true)) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
-  guest_data = data;
-  guest = callback;
+  if (atomic_exchange(&has_profiler, true)) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  profiler_data = data;
+  profiler = callback;
   *handle = subscriber;
   return CUPTI_SUCCESS;
 }
 
-static bool is_guests(CUpti_SubscriberHandle handle) {
-  return has_guest && handle == subscriber;
+static bool is_profilers(CUpti_SubscriberHandle handle) {
+  return has_profiler && handle == subscriber;
 }
 
-void subscription_drop_guest(void) {
-  guest = NULL;
-  for (int domain = 1; domain < DOMAIN_COUNT; domain++) set_domain(FOR_GUEST, false, domain);
-  has_guest = false;
+void subscription_drop_profiler(void) {
+  profiler = NULL;
+  for (int domain = 1; domain < DOMAIN_COUNT; domain++) set_domain(FOR_PROFILER, false, domain);
+  has_profiler = false;
 }
 
-CUptiResult guest_unsubscribe(CUpti_SubscriberHandle handle) {
-  if (!is_guests(handle)) return CUPTI_ERROR_INVALID_PARAMETER;
-  subscription_drop_guest();
+CUptiResult profiler_unsubscribe(CUpti_SubscriberHandle handle) {
+  if (!is_profilers(handle)) return CUPTI_ERROR_INVALID_PARAMETER;
+  subscription_drop_profiler();
   return CUPTI_SUCCESS;
 }
 
-CUptiResult guest_enable_callback(uint32_t on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain,
-                                  CUpti_CallbackId id) {
-  return is_guests(handle) ? set(FOR_GUEST, on, domain, id) : CUPTI_ERROR_INVALID_PARAMETER;
+CUptiResult profiler_enable_callback(uint32_t on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain,
+                                     CUpti_CallbackId id) {
+  return is_profilers(handle) ? set(FOR_PROFILER, on, domain, id) : CUPTI_ERROR_INVALID_PARAMETER;
 }
 
-CUptiResult guest_enable_domain(uint32_t on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain) {
-  return is_guests(handle) ? set_domain(FOR_GUEST, on, domain) : CUPTI_ERROR_INVALID_PARAMETER;
+CUptiResult profiler_enable_domain(uint32_t on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain) {
+  return is_profilers(handle) ? set_domain(FOR_PROFILER, on, domain) : CUPTI_ERROR_INVALID_PARAMETER;
 }
 
-CUptiResult guest_enable_all_domains(uint32_t on, CUpti_SubscriberHandle handle) {
+CUptiResult profiler_enable_all_domains(uint32_t on, CUpti_SubscriberHandle handle) {
   size_t count = 0;
   CUpti_DomainTable domains;
   CUptiResult result = cuda.cuptiSupportedDomains(&count, &domains);
-  for (size_t i = 0; !result && i < count; i++) result = guest_enable_domain(on, handle, domains[i]);
+  for (size_t i = 0; !result && i < count; i++) result = profiler_enable_domain(on, handle, domains[i]);
   return result;
 }
 
-CUptiResult guest_get_callback_state(uint32_t *on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain,
-                                     CUpti_CallbackId id) {
-  if (!on || !is_guests(handle) || !is_in_range(domain, id)) return CUPTI_ERROR_INVALID_PARAMETER;
-  *on = (wanted[domain][id] & FOR_GUEST) != 0;
+CUptiResult profiler_get_callback_state(uint32_t *on, CUpti_SubscriberHandle handle,
+                                        CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  if (!on || !is_profilers(handle) || !is_in_range(domain, id)) return CUPTI_ERROR_INVALID_PARAMETER;
+  *on = (wanted[domain][id] & FOR_PROFILER) != 0;
   return CUPTI_SUCCESS;
 }

@@ -23,16 +23,16 @@ atomic_uint handle_generation = 1;
 static struct index contexts;
 static struct buffer forgotten; /* struct context *; other threads may still point to them */
 
-struct stay context_enter(const struct context *context) {
-  struct stay stay = {CU_STREAM_CAPTURE_MODE_RELAXED, !cuda.cuCtxPushCurrent(context->handle)};
-  cuda.cuThreadExchangeStreamCaptureMode(&stay.mode);
-  return stay;
+struct context_scope context_enter(const struct context *context) {
+  struct context_scope scope = {CU_STREAM_CAPTURE_MODE_RELAXED, !cuda.cuCtxPushCurrent(context->handle)};
+  cuda.cuThreadExchangeStreamCaptureMode(&scope.mode);
+  return scope;
 }
 
-void context_leave(struct stay stay) {
+void context_leave(struct context_scope scope) {
   CUcontext ours;
-  cuda.cuThreadExchangeStreamCaptureMode(&stay.mode);
-  if (stay.pushed) cuda.cuCtxPopCurrent(&ours);
+  cuda.cuThreadExchangeStreamCaptureMode(&scope.mode);
+  if (scope.pushed) cuda.cuCtxPopCurrent(&ours);
 }
 
 CUresult context_launch(const struct context *context, CUfunction kernel, unsigned threads, CUstream stream,
@@ -69,7 +69,7 @@ static CUresult load_kernels(struct context *context) {
   context->starts_early = !result && gpu_capability(context->device) >= 90;
   if (result) result = load_from_ptx(&module);
   if (!result) result = cuda.cuModuleGetFunction(&context->fence, module, FENCE_KERNEL);
-  if (result || !own_names_exist()) return result;
+  if (result || !user_names_exist()) return result;
   result = cuda.cuModuleGetFunction(&context->enter, module, ENTER_KERNEL);
   return result ? result : cuda.cuModuleGetFunction(&context->leave, module, LEAVE_KERNEL);
 }
@@ -107,9 +107,9 @@ static CUresult open_channel(struct context *context) {
   if (!result) result = connect_channel(context, channel, mapped);
   channel->context_id = context->id;
   channel->device = context->device;
-  results_lock();
+  main_lock();
   if (!channel_open(channel) && !result) result = CUDA_ERROR_OUT_OF_MEMORY;
-  results_unlock();
+  main_unlock();
   if (!result) context->channel = channel;
   return result;
 }
@@ -153,7 +153,7 @@ static CUresult set_up(struct context *context) {
 }
 
 static struct context *look_up(CUcontext handle, bool create) {
-  results_lock();
+  main_lock();
   struct known_context *known = index_find(&contexts, KEY(handle, 0));
   struct context *context = known ? known->context : NULL;
   if (!known && create && (context = malloc(sizeof *context))) {
@@ -162,7 +162,7 @@ static struct context *look_up(CUcontext handle, bool create) {
     if (known) known->context = context;
   }
   if (!known && create) problem_out_of_memory();
-  results_unlock();
+  main_unlock();
   if (known) return context;
   free(context);
   return NULL;
@@ -178,9 +178,9 @@ static struct context *obtain(CUcontext handle) {
   if (!context || context->is_set_up) return context;
   pthread_mutex_lock(&context->setting_up);
   if (!context->is_set_up) {
-    struct stay stay = context_enter(context);
-    context->failure = stay.pushed ? set_up(context) : CUDA_ERROR_INVALID_CONTEXT;
-    context_leave(stay);
+    struct context_scope scope = context_enter(context);
+    context->failure = scope.pushed ? set_up(context) : CUDA_ERROR_INVALID_CONTEXT;
+    context_leave(scope);
     context->is_set_up = true;
   }
   pthread_mutex_unlock(&context->setting_up);
@@ -212,18 +212,18 @@ struct context *context_of(CUcontext handle) {
 
 bool context_require_channel(const struct context *context) {
   if (context->channel) return true;
-  results_lock();
+  main_lock();
   targets_give_up("the collector could not set itself up on the GPU");
   problem(PROBLEM_INCOMPLETE, "no-channel",
           "device code is not measured: the collector needs 7 MB on the GPU and 17 MB of pinned memory, and "
           "setting them up failed with CUDA error %d",
           context->failure);
-  results_unlock();
+  main_unlock();
   return false;
 }
 
 void context_forget(struct context *context) {
-  results_lock();
+  main_lock();
   EACH_MEMBER(struct known_context, known, &contexts) {
     struct context *each = known->context;
     if (each != context && !(each->is_set_up && each->home == context)) continue;
@@ -232,12 +232,12 @@ void context_forget(struct context *context) {
   }
   if (context->channel) channel_end(context->channel);
   handle_generation++;
-  results_unlock();
+  main_unlock();
 }
 
 void contexts_list(struct buffer *list) {
-  results_lock();
+  main_lock();
   EACH_MEMBER(struct known_context, known, &contexts)
     if (known->context->is_set_up) list_add(list, &known->context, sizeof known->context);
-  results_unlock();
+  main_unlock();
 }

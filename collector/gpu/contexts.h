@@ -23,7 +23,7 @@ struct context {
   pthread_mutex_t setting_up;
   atomic_bool is_set_up, is_used;
   CUresult failure;
-  bool has_faulted; /* see salvage.c */
+  bool has_faulted; /* see readback.c */
 };
 
 /* Sets up a context that has just been made. Later, loading our kernels would wait for all of its streams. */
@@ -48,12 +48,12 @@ void contexts_list(struct buffer *list);
 extern atomic_uint handle_generation;
 
 /* Between these, the context is current, and our calls do not disturb a stream capture. */
-struct stay {
+struct context_scope {
   CUstreamCaptureMode mode;
   bool pushed;
 };
-struct stay context_enter(const struct context *context);
-void context_leave(struct stay stay);
+struct context_scope context_enter(const struct context *context);
+void context_leave(struct context_scope scope);
 
 /* Launches one block of one of our kernels. */
 CUresult context_launch(const struct context *context, CUfunction kernel, unsigned threads, CUstream stream,

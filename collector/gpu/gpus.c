@@ -23,7 +23,7 @@ void gpus_survey(void) {
   for (int i = 0; i < count; i++) {
     CUdevice device;
     int capability = cuda.cuDeviceGet(&device, i) ? 0 : gpu_capability(device);
-    if (capability) WITH_RESULTS(targets_add_gpu(capability, false));
+    if (capability) WITH_LOCK(targets_add_gpu(capability, false));
   }
   done = true;
 }
@@ -36,11 +36,10 @@ void gpus_note_used(CUdevice device) {
   snprintf(arch, sizeof arch, "sm_%d", capability);
   snprintf(driver, sizeof driver, "CUDA %d.%d", cuda.version / 1000, cuda.version % 1000 / 10);
   if (cuda.cupti_version) snprintf(toolkit, sizeof toolkit, "CUPTI %d", cuda.cupti_version);
-  results_lock();
+  main_lock();
   targets_add_gpu(capability, true);
-  if (results_shard())
-    shard_add_gpu(results_shard(), &(struct shard_gpu){name, arch, driver, toolkit, device});
-  results_unlock();
+  if (output_shard()) shard_add_gpu(output_shard(), &(struct shard_gpu){name, arch, driver, toolkit, device});
+  main_unlock();
 }
 
 uint64_t gpu_resident_threads(CUdevice device) {

@@ -55,16 +55,16 @@ static bool is_within_share(const struct channel *channel, unsigned fences) {
 }
 
 static bool is_idle(const struct context *context, CUstream stream) {
-  struct stay stay = context_enter(context);
+  struct context_scope scope = context_enter(context);
   bool answer = cuda.cuStreamQuery(stream) != CUDA_ERROR_NOT_READY;
-  context_leave(stay);
+  context_leave(scope);
   return answer;
 }
 
 bool queues_have_room(const struct context *context, CUstream stream, unsigned fences) {
   const struct channel *channel = context->home->channel;
-  if (added_steps && fences == 1 && !own_names_exist()) return true;
+  if (added_steps && fences == 1 && !user_names_exist()) return true;
   if (is_within_share(channel, fences) || is_idle(context, stream)) return true;
-  WITH_RESULTS(channels_read(false)); /* some may have run since the last look */
+  WITH_LOCK(channels_read(false)); /* some may have run since the last look */
   return is_within_share(channel, fences);
 }

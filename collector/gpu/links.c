@@ -35,7 +35,7 @@ struct links *links_create(const struct context *context, const struct buffer *p
   links->context = context;
   links->serial = ++serials;
   EACH_ITEM(struct placed_range, array, placed)
-    if (array->range->kind != RANGE_OWN) links->arrays[links->count++] = *array;
+    if (array->range->kind != RANGE_USER) links->arrays[links->count++] = *array;
   links->is_settled = !links->count;
   return links;
 }
@@ -66,7 +66,7 @@ static CUresult enqueue(const struct links *links, CUstream stream) {
 }
 
 static void report_unlinked(CUresult result) {
-  tests_mark_inexact(one_turn(tests_turn()));
+  tests_mark_inexact(one_interval(tests_interval()));
   problem(PROBLEM_NOTED, "link-failed",
           "a module could not be linked to the launch log (CUDA error %d), so its launches may lack bits",
           result);
@@ -74,16 +74,16 @@ static void report_unlinked(CUresult result) {
 
 void links_before_launch(struct links *links, const struct context *runner, CUstream stream) {
   if (are_settled(links)) return;
-  struct stay stay = context_enter(runner);
+  struct context_scope scope = context_enter(runner);
   unsigned long long id;
   if (!cuda.cuStreamGetId(stream, &id) && links->streams[id % RECENT_STREAMS] != id + 1) {
     CUresult result = enqueue(links, stream);
     if (result)
-      WITH_RESULTS(report_unlinked(result));
+      WITH_LOCK(report_unlinked(result));
     else
       links->streams[id % RECENT_STREAMS] = id + 1;
   }
-  context_leave(stay);
+  context_leave(scope);
 }
 
 /* Our own stream serves the graphs that we never see launched in this context. */

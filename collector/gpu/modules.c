@@ -10,13 +10,13 @@ enum { RECENT_KERNELS = 64 };
 
 struct module {
   struct member member;
-  struct kernel first_kernel;
+  struct prepared_kernel first_kernel;
   struct buffer arrays; /* struct placed_range */
 };
 
 struct known_kernel {
   struct member member;
-  struct kernel kernel;
+  struct prepared_kernel kernel;
 };
 
 static struct index modules; /* those with probes, by handle */
@@ -28,29 +28,29 @@ static bool is_listed(const struct buffer *arrays, const struct range *range) {
   return false;
 }
 
-/* The module's own image is among those that hold the kernel, and the others' arrays are not found in it. */
+/* The module's own cubin is among those that hold the kernel, and the others' arrays are not found in it. */
 static void find_arrays(CUmodule handle, const char *kernel, struct buffer *arrays) {
-  struct buffer images = {0};
-  WITH_RESULTS(images_with_kernel(kernel, &images));
-  EACH_ITEM(const struct image *, image, &images) {
-    EACH_ITEM(const struct range *, range, &(*image)->ranges) {
+  struct buffer cubins = {0};
+  WITH_LOCK(cubins_with_kernel(kernel, &cubins));
+  EACH_ITEM(const struct cubin *, cubin, &cubins) {
+    EACH_ITEM(const struct range *, range, &(*cubin)->ranges) {
       struct placed_range array = {*range, 0};
       size_t size = 0;
       if (is_listed(arrays, *range) ||
           cuda.cuModuleGetGlobal(&array.address, &size, handle, (*range)->symbol))
         continue;
       if (size == (*range)->size && !list_add(arrays, &array, sizeof array))
-        WITH_RESULTS(problem_out_of_memory());
+        WITH_LOCK(problem_out_of_memory());
     }
   }
-  buffer_free(&images);
+  buffer_free(&cubins);
 }
 
 /* A graph's node may name a function of another context than the current one. */
 static struct context *owner_of(const struct buffer *arrays, struct context *presumed) {
   EACH_ITEM(struct placed_range, array, arrays) {
     CUcontext handle = NULL;
-    if (array->range->kind == RANGE_OWN) continue;
+    if (array->range->kind == RANGE_USER) continue;
     if (cuda.cuPointerGetAttribute(&handle, CU_POINTER_ATTRIBUTE_CONTEXT, array->address) || !handle) break;
     return context_of(handle);
   }
@@ -58,13 +58,13 @@ static struct context *owner_of(const struct buffer *arrays, struct context *pre
 }
 
 /* Another thread may have found the same module meanwhile. */
-static struct kernel add_module(CUmodule handle, struct kernel kernel, const char *symbol,
-                                struct buffer *arrays) {
+static struct prepared_kernel add_module(CUmodule handle, struct prepared_kernel kernel, const char *symbol,
+                                         struct buffer *arrays) {
   kernel.name = kernel.links ? kernel_name_obtain(symbol ? symbol : "") : NULL;
   struct module *module = kernel.name ? index_obtain(&modules, KEY(handle, 0), sizeof *module) : NULL;
   if (!module) {
     problem_out_of_memory();
-    return (struct kernel){0};
+    return (struct prepared_kernel){0};
   }
   if (module->first_kernel.links) kernel.links = module->first_kernel.links;
   module->first_kernel = kernel;
@@ -72,24 +72,26 @@ static struct kernel add_module(CUmodule handle, struct kernel kernel, const cha
   return kernel;
 }
 
-static struct kernel examine_module(CUmodule handle, struct context *presumed, const char *symbol) {
+static struct prepared_kernel examine_module(CUmodule handle, struct context *presumed, const char *symbol) {
   struct buffer arrays = {0};
-  struct kernel kernel = {0};
+  struct prepared_kernel kernel = {0};
   find_arrays(handle, symbol, &arrays);
   struct context *context = arrays.size ? owner_of(&arrays, presumed) : NULL;
   if (context) context = context->home;
   if (context && context_require_channel(context)) {
-    struct stay stay = context_enter(context);
-    kernel = (struct kernel){NULL, context, links_create(context, &arrays), own_arrays_of(context, &arrays)};
-    context_leave(stay);
-    WITH_RESULTS(kernel = add_module(handle, kernel, symbol, &arrays));
+    struct context_scope scope = context_enter(context);
+    kernel = (struct prepared_kernel){NULL, context, links_create(context, &arrays),
+                                      user_arrays_of(context, &arrays)};
+    context_leave(scope);
+    WITH_LOCK(kernel = add_module(handle, kernel, symbol, &arrays));
   }
   buffer_free(&arrays);
   return kernel;
 }
 
 /* For the runtime's CUkernel this loads the module, as the launch was about to. */
-static bool examine(CUfunction function, struct context *context, const char *symbol, struct kernel *kernel) {
+static bool examine(CUfunction function, struct context *context, const char *symbol,
+                    struct prepared_kernel *kernel) {
   CUmodule handle;
   if (cuda.cuFuncGetModule(&handle, function) &&
       (cuda.cuKernelGetFunction(&function, (CUkernel)function) || cuda.cuFuncGetModule(&handle, function)))
@@ -97,66 +99,67 @@ static bool examine(CUfunction function, struct context *context, const char *sy
   const char *name = NULL;
   if (cuda.cuFuncGetName && !cuda.cuFuncGetName(&name, function) && name) symbol = name;
 
-  results_lock();
+  main_lock();
   const struct module *module = index_find(&modules, KEY(handle, 0));
   if (module) *kernel = module->first_kernel;
   if (module && symbol) kernel->name = kernel_name_obtain(symbol);
-  results_unlock();
+  main_unlock();
   if (!module) *kernel = examine_module(handle, context, symbol);
-  if (!kernel->name && symbol) WITH_RESULTS(if (images_have_kernel(symbol)) kernel_name_note_plain(symbol));
+  if (!kernel->name && symbol) WITH_LOCK(if (cubins_have_kernel(symbol)) kernel_name_note_plain(symbol));
   return true;
 }
 
-static bool look_up(CUfunction function, struct context *context, const char *symbol, struct kernel *kernel) {
-  results_lock();
+static bool look_up(CUfunction function, struct context *context, const char *symbol,
+                    struct prepared_kernel *kernel) {
+  main_lock();
   struct known_kernel *known = index_find(&kernels, KEY(function, context));
   if (known) *kernel = known->kernel;
-  results_unlock();
+  main_unlock();
   if (known) return true;
 
-  struct stay stay = context_enter(context);
+  struct context_scope scope = context_enter(context);
   bool is_valid = examine(function, context, symbol, kernel);
-  context_leave(stay);
-  results_lock();
+  context_leave(scope);
+  main_lock();
   if (is_valid && (known = index_obtain(&kernels, KEY(function, context), sizeof *known)))
     known->kernel = *kernel;
-  results_unlock();
+  main_unlock();
   return is_valid;
 }
 
-struct kernel modules_prepare(CUfunction function, struct context *context, const char *symbol) {
+struct prepared_kernel modules_prepare(CUfunction function, struct context *context, const char *symbol) {
   static _Thread_local struct recent {
     CUfunction function;
     const struct context *context;
     unsigned generation;
-    struct kernel kernel;
+    struct prepared_kernel kernel;
   } recents[RECENT_KERNELS];
   struct recent *recent =
       &recents[((uintptr_t)function * UINT64_C(0x9E3779B97F4A7C15) >> 32) % RECENT_KERNELS];
   unsigned generation = handle_generation;
   if (recent->function == function && recent->context == context && recent->generation == generation)
     return recent->kernel;
-  struct kernel kernel = {0};
+  struct prepared_kernel kernel = {0};
   if (function && context && look_up(function, context, symbol, &kernel))
     *recent = (struct recent){function, context, generation, kernel};
   return kernel;
 }
 
-void modules_note_in_graph(const struct kernel *kernel) {
+void modules_note_in_graph(const struct prepared_kernel *kernel) {
   if (kernel->links) links_note_in_graph(kernel->links);
-  if (kernel->own) own_arrays_note_in_graph(kernel->own);
+  if (kernel->user) user_arrays_note_in_graph(kernel->user);
 }
 
 void modules_list_arrays(const struct context *context, struct buffer *arrays) {
-  results_lock();
+  main_lock();
   EACH_MEMBER(struct module, module, &modules)
     if (module->first_kernel.context == context) list_add(arrays, module->arrays.data, module->arrays.size);
-  results_unlock();
+  main_unlock();
 }
 
 static void forget(struct module *module) {
   links_unload(module->first_kernel.links);
-  if (module->first_kernel.own) own_arrays_unload(module->first_kernel.own);
+  if (module->first_kernel.user) user_arrays_unload(module->first_kernel.user);
   buffer_free(&module->arrays);
   index_destroy(&modules, module);
 }
@@ -168,22 +171,22 @@ static void forget_kernels(void) {
 
 /* CUPTI does not say which handle goes. Forgetting a twin too only has it linked again at its next launch. */
 void modules_forget(CUcontext context, uint32_t module_id) {
-  results_lock();
-  const struct image *image = images_of_module(module_id);
+  main_lock();
+  const struct cubin *cubin = cubins_of_module(module_id);
   EACH_MEMBER(struct module, module, &modules) {
-    const struct kernel *kernel = &module->first_kernel;
-    if (image && (!context || kernel->context->handle == context) &&
-        (!*kernel->name->text || image_has_kernel(image, kernel->name->text)))
+    const struct prepared_kernel *kernel = &module->first_kernel;
+    if (cubin && (!context || kernel->context->handle == context) &&
+        (!*kernel->name->text || cubin_has_kernel(cubin, kernel->name->text)))
       forget(module);
   }
   forget_kernels();
-  results_unlock();
+  main_unlock();
 }
 
 void modules_forget_all(const struct context *context) {
-  results_lock();
+  main_lock();
   EACH_MEMBER(struct module, module, &modules)
     if (module->first_kernel.context == context) forget(module);
   forget_kernels();
-  results_unlock();
+  main_unlock();
 }

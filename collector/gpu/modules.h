@@ -10,18 +10,18 @@ struct placed_range {
   CUdeviceptr address;
 };
 
-struct kernel {
+struct prepared_kernel {
   struct kernel_name *name; /* NULL if its module has no probes */
   struct context *context;  /* the module's */
   struct links *links;
-  struct own_arrays *own; /* NULL if its module has none of the program's own arrays */
+  struct user_arrays *user; /* NULL if its module has none of the program's own arrays */
 };
 
 /* `function` may be a CUkernel. `symbol` is its name if CUPTI gave one. Quick after the first time. */
-struct kernel modules_prepare(CUfunction function, struct context *context, const char *symbol);
+struct prepared_kernel modules_prepare(CUfunction function, struct context *context, const char *symbol);
 
 /* The kernel has become a node of a graph. */
-void modules_note_in_graph(const struct kernel *kernel);
+void modules_note_in_graph(const struct prepared_kernel *kernel);
 
 /* Lists the context's arrays, as `struct placed_range`. */
 void modules_list_arrays(const struct context *context, struct buffer *arrays);

@@ -14,19 +14,19 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* held while reading *
 static atomic_int pauses;
 
 static void note_bytes(const struct range *range, size_t offset, const unsigned char *bytes, size_t size) {
-  enum probe_form form = range->own ? range->own->form : FORM_BITS;
+  enum probe_form form = range->user ? range->user->form : FORM_BITS;
   size_t first = probes_in(form, offset) / 32;
-  results_lock();
+  main_lock();
   for (size_t word = 0; word < words_for(probes_in(form, size)); word++)
     range_note_found(range, first + word, word_of(form, bytes, size, word));
-  results_unlock();
+  main_unlock();
 }
 
 static bool read_array(const struct context *context, const struct placed_range *array) {
   const struct range *range = array->range;
   unsigned char *staging = context->channel->staging;
-  CUdeviceptr start = array->address + (range->own ? 0 : sizeof(struct cucov_link));
-  size_t total = range->own ? range->size : range->word_count * sizeof(uint32_t);
+  CUdeviceptr start = array->address + (range->user ? 0 : sizeof(struct cucov_link));
+  size_t total = range->user ? range->size : range->word_count * sizeof(uint32_t);
   for (size_t offset = 0; offset < total; offset += STAGING_BYTES) {
     size_t size = total - offset < STAGING_BYTES ? total - offset : STAGING_BYTES;
     if (cuda.cuMemcpyDtoHAsync(staging, start + offset, size, context->stream) ||
@@ -40,29 +40,29 @@ static bool read_array(const struct context *context, const struct placed_range 
 static bool read_arrays(struct context *context) {
   struct buffer arrays = {0};
   modules_list_arrays(context, &arrays);
-  struct stay stay = context_enter(context);
-  bool is_whole = stay.pushed;
+  struct context_scope scope = context_enter(context);
+  bool is_whole = scope.pushed;
   EACH_ITEM(struct placed_range, array, &arrays) is_whole = is_whole && read_array(context, array);
-  context_leave(stay);
+  context_leave(scope);
   buffer_free(&arrays);
   return is_whole;
 }
 
-bool salvage_context(struct context *context) {
+bool readback_context(struct context *context) {
   struct channel *channel = context->channel;
   if (!channel || !lock_within(&lock, 2 * COPY_MS)) return !channel;
-  results_lock();
+  main_lock();
   channels_read(false);
   uint64_t drops = channel->drops;
   bool is_alive = !channel->ended_ms;
-  results_unlock();
+  main_unlock();
   bool is_whole = is_alive && !pauses && read_arrays(context);
-  if (is_whole) WITH_RESULTS(channel->drops_made_good = drops);
+  if (is_whole) WITH_LOCK(channel->drops_made_good = drops);
   pthread_mutex_unlock(&lock);
   return is_whole;
 }
 
-bool salvage_is_faulted(struct context *context) {
+bool readback_finds_fault(struct context *context) {
   if (!context->channel || !lock_within(&lock, COPY_MS)) return false;
   bool is_new = !pauses && !context->has_faulted && context_find(context->handle) == context &&
                 is_fault(cuda.cuStreamQuery(context->stream));
@@ -71,24 +71,24 @@ bool salvage_is_faulted(struct context *context) {
   return is_new;
 }
 
-void salvage_after_drops(void) {
+void readback_after_drops(void) {
   struct buffer contexts = {0};
   contexts_list(&contexts);
-  WITH_RESULTS(channels_read(false));
+  WITH_LOCK(channels_read(false));
   EACH_ITEM(struct context *, context, &contexts) {
     const struct channel *channel = (*context)->channel;
     bool has_dropped;
-    WITH_RESULTS(has_dropped = channel && channel->drops != channel->drops_made_good);
-    if (has_dropped) salvage_context(*context);
+    WITH_LOCK(has_dropped = channel && channel->drops != channel->drops_made_good);
+    if (has_dropped) readback_context(*context);
   }
   buffer_free(&contexts);
 }
 
-void salvage_pause(void) {
+void readback_pause(void) {
   pauses++;
   if (lock_within(&lock, 2 * COPY_MS)) pthread_mutex_unlock(&lock);
 }
 
-void salvage_resume(void) {
+void readback_resume(void) {
   pauses--;
 }

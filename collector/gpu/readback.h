@@ -5,14 +5,14 @@
 #include "collector/gpu/contexts.h"
 
 /* False if the context could not be read, as after a fault. */
-bool salvage_context(struct context *context);
+bool readback_context(struct context *context);
 
 /* True once, when a kernel has faulted in the context. */
-bool salvage_is_faulted(struct context *context);
+bool readback_finds_fault(struct context *context);
 
 /* Reads the contexts whose log has overflowed since they were last read. */
-void salvage_after_drops(void);
+void readback_after_drops(void);
 
 /* Between these a thread may unload modules or end a context, and nothing is read. */
-void salvage_pause(void);
-void salvage_resume(void);
+void readback_pause(void);
+void readback_resume(void);

@@ -9,17 +9,17 @@
 #include "collector/kernels/marks.h"
 
 /* Those of one module. It lasts as long as the process. */
-struct own_arrays;
+struct user_arrays;
 
 /* From a module's list of `struct placed_range`; NULL if it has none. The context must be entered. */
-struct own_arrays *own_arrays_of(struct context *context, const struct buffer *placed);
+struct user_arrays *user_arrays_of(struct context *context, const struct buffer *placed);
 
-void own_arrays_unload(struct own_arrays *arrays); /* needs the lock */
-void own_arrays_note_in_graph(struct own_arrays *arrays);
+void user_arrays_unload(struct user_arrays *arrays); /* needs the lock */
+void user_arrays_note_in_graph(struct user_arrays *arrays);
 
 /* Each of these starts uses that device_arrays_leave ends, in the same thread. The first says whether the
  * launch will be followed by a mark of its end. */
-bool device_arrays_enter_launch(struct own_arrays *arrays, const struct context *context, CUstream stream,
+bool device_arrays_enter_launch(struct user_arrays *arrays, const struct context *context, CUstream stream,
                                 uint32_t correlation);
 void device_arrays_enter_graph(const struct context *context, CUstream stream);
 void device_arrays_enter_copy(CUcontext handle, CUstream stream, CUdeviceptr address, size_t size,

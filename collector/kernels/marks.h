@@ -7,9 +7,10 @@
 enum mark {
   MARK_REPLAY = 1, /* with a correlation id: a graph launch starts */
   MARK_CALL = 2, /* with a correlation id: bits that this launch set in a program's own array, then its end */
-  MARK_SHARED = 3, /* with two turns: such bits that any of several launches may have set, then their end */
+  MARK_SHARED =
+      3, /* with two intervals: such bits that any of several launches may have set, then their end */
 };
-enum { MARK_SHIFT = 52, TURN_BITS = 26 };
+enum { MARK_SHIFT = 52, INTERVAL_BITS = 26 };
 
-/* The `bits` of an entry with CUCOV_FENCE_WORD. For MARK_SHARED, see own_kernels.h. */
+/* The `bits` of an entry with CUCOV_FENCE_WORD. For MARK_SHARED, see user_arrays.h. */
 enum { FENCE_PLAIN = 1 };

@@ -6,12 +6,12 @@
 namespace {
 
 struct Byte {
-  own_copy copy;
+  user_copy copy;
   uint64_t room;
   uint32_t index, now = 0, before = 0, credited = 0;
 
-  __device__ Byte(const own_visit &visit, uint32_t copy_number, uint32_t index)
-      : copy(visit.copies[copy_number]), room(visit.state + copy.room + index), index(index) {
+  __device__ Byte(const watch_arguments &watch, uint32_t copy_number, uint32_t index)
+      : copy(watch.copies[copy_number]), room(watch.state + copy.room + index), index(index) {
     if (index >= copy.size) return;
     now = *at<uint8_t>(copy.address + index);
     before = *at<uint8_t>(room);
@@ -57,58 +57,59 @@ struct Byte {
 };
 
 // Whoever has the lock is running and waits for nothing, so the wait is short. A new lock can hold anything.
-__device__ volatile own_state *lock(const own_visit &visit) {
-  volatile own_state *state = at<own_state>(visit.state);
+__device__ volatile watch_state *lock(const watch_arguments &watch) {
+  volatile watch_state *state = at<watch_state>(watch.state);
   if (threadIdx.x == 0)
-    for (u64 free = 0, found; (found = atomicCAS(for_atomics(&state->lock), free, visit.stamp)) != free;)
-      free = found == visit.stamp ? 0 : found;
+    for (u64 free = 0, found; (found = atomicCAS(for_atomics(&state->lock), free, watch.stamp)) != free;)
+      free = found == watch.stamp ? 0 : found;
   __syncthreads();
   return state;
 }
 
 class Locked {
  public:
-  __device__ explicit Locked(const own_visit &visit)
-      : visit(visit), state(lock(visit)), first_byte(visit, 0, threadIdx.x) {
+  __device__ explicit Locked(const watch_arguments &watch)
+      : watch(watch), state(lock(watch)), first_byte(watch, 0, threadIdx.x) {
     const volatile auto &kept = state->users;
-    users = {kept.count, kept.spans, kept.holder, kept.first_turn, kept.last_turn, kept.credited_turn};
-    if (state->stamp != visit.stamp) users = {};
+    users = {kept.count,          kept.batches,       kept.holder,
+             kept.first_interval, kept.last_interval, kept.credited_interval};
+    if (state->stamp != watch.stamp) users = {};
   }
 
   __device__ void unlock() const {
     __syncthreads();
     if (threadIdx.x) return;
-    state->stamp = visit.stamp;
-    const_cast<own_state *>(state)->users = users;
+    state->stamp = watch.stamp;
+    const_cast<watch_state *>(state)->users = users;
     asm volatile("st.release.gpu.u64 [%0], 0;" ::"l"(&state->lock) : "memory");
   }
 
-  __device__ void add_turn() {
-    users.first_turn = min(users.first_turn, visit.turn);
-    users.last_turn = max(users.last_turn, visit.turn);
+  __device__ void add_interval() {
+    users.first_interval = min(users.first_interval, watch.interval);
+    users.last_interval = max(users.last_interval, watch.interval);
   }
 
   // Neighbouring threads take neighbouring bytes, and whole warps go round together.
   template <typename Action>
   __device__ void each_byte(Action action) const {
     action(first_byte);
-    for (uint32_t i = 0; i < visit.copy_count; i++) {
-      const uint32_t end = (visit.copies[i].size + 31) / 32 * 32;
+    for (uint32_t i = 0; i < watch.copy_count; i++) {
+      const uint32_t end = (watch.copies[i].size + 31) / 32 * 32;
 #pragma unroll 1
       for (uint32_t index = threadIdx.x + (i ? 0 : blockDim.x); index < end; index += blockDim.x)
-        action(Byte(visit, i, index));
+        action(Byte(watch, i, index));
     }
   }
 
-  const own_visit &visit;
-  volatile own_state *state;
+  const watch_arguments &watch;
+  volatile watch_state *state;
   const Byte first_byte;
-  own_state::own_users users;
+  watch_state::watch_users users;
 };
 
-__device__ void report_progress(const own_visit &visit) {
-  if (threadIdx.x || visit.lane == NO_OWN_LANE) return;
-  at<uint32_t>(at<cucov_channel>(visit.channel)->control + OWN_LANES_OFFSET)[visit.lane] = visit.progress;
+__device__ void report_progress(const watch_arguments &watch) {
+  if (threadIdx.x || watch.slot == NO_SLOT) return;
+  at<uint32_t>(at<cucov_channel>(watch.channel)->control + SLOTS_OFFSET)[watch.slot] = watch.progress;
 }
 
 // One thread's part of a look at the arrays. Its last entry waits until the lock is free.
@@ -118,7 +119,8 @@ struct Look {
 
   __device__ void read(const Locked &locked, bool alone) {
     const auto &users = locked.users;
-    const bool same_test = users.first_turn == users.last_turn && users.credited_turn == users.last_turn + 1;
+    const bool same_test =
+        users.first_interval == users.last_interval && users.credited_interval == users.last_interval + 1;
     locked.each_byte([&](const Byte &byte) {
       const bool was_cleared = alone && byte.copy.is_isolated;
       const uint32_t set = byte.probes(byte.now), changed = was_cleared ? set : byte.changed();
@@ -130,10 +132,10 @@ struct Look {
       byte.credit(credited);
       if (set & ~changed && !byte.copy.is_isolated) findings |= FOUND_UNCHANGED;
       if (set & ~credited) findings |= FOUND_INHERITED;
-      if (byte.probes(byte.before) & ~set && users.spans) findings |= FOUND_CLEARED;
+      if (byte.probes(byte.before) & ~set && users.batches) findings |= FOUND_CLEARED;
       const uint32_t next = byte.gather(changed);
       if (!next) return;
-      if (bits) Log(locked.visit.channel).append(who, word, bits);
+      if (bits) Log(locked.watch.channel).append(who, word, bits);
       word = byte.word();
       bits = next;
     });
@@ -142,62 +144,63 @@ struct Look {
 
 }  // namespace
 
-extern "C" __global__ void cucov_enter(const __grid_constant__ own_visit visit) {
+extern "C" __global__ void cucov_enter(const __grid_constant__ watch_arguments watch) {
   await_previous_kernel();
-  Locked locked(visit);
+  Locked locked(watch);
   auto &users = locked.users;
   if (users.count++ == 0) {
-    const bool alone = visit.use == USE_ALONE;
+    const bool alone = watch.use == USE_ALONE;
     locked.each_byte([=](const Byte &byte) {
       byte.keep();
       if (byte.now && alone && byte.copy.is_isolated) byte.set(0);
     });
-    users.holder = alone ? visit.ticket : 0;
-    users.first_turn = users.last_turn = visit.turn;
+    users.holder = alone ? watch.ticket : 0;
+    users.first_interval = users.last_interval = watch.interval;
   } else {
     if (users.holder)
       locked.each_byte([](const Byte &byte) {
         if (byte.copy.is_isolated) byte.put_back();
       });
     users.holder = 0;
-    locked.add_turn();
+    locked.add_interval();
   }
-  users.spans += visit.use == USE_SPAN;
+  users.batches += watch.use == USE_BATCH;
   locked.unlock();
-  if (visit.use == USE_SPAN) report_progress(visit);
+  if (watch.use == USE_BATCH) report_progress(watch);
 }
 
-extern "C" __global__ void cucov_leave(const __grid_constant__ own_visit visit) {
+extern "C" __global__ void cucov_leave(const __grid_constant__ watch_arguments watch) {
   await_previous_kernel();
-  const Log log(visit.channel);
-  Locked locked(visit);
+  const Log log(watch.channel);
+  Locked locked(watch);
   auto &users = locked.users;
   users.count--;
-  if (visit.use == USE_VISIT) return locked.unlock();
+  if (watch.use == USE_READ) return locked.unlock();
 
-  locked.add_turn();
-  const bool alone = users.holder == visit.ticket;
-  const u64 call = u64{MARK_CALL} << MARK_SHIFT | visit.correlation;
-  const u64 turns = u64{MARK_SHARED} << MARK_SHIFT | u64{users.first_turn} << TURN_BITS | users.last_turn;
-  Look look{alone ? call : turns};
+  locked.add_interval();
+  const bool alone = users.holder == watch.ticket;
+  const u64 call = u64{MARK_CALL} << MARK_SHIFT | watch.correlation;
+  const u64 intervals =
+      u64{MARK_SHARED} << MARK_SHIFT | u64{users.first_interval} << INTERVAL_BITS | users.last_interval;
+  Look look{alone ? call : intervals};
   look.read(locked, alone);
   users.holder = 0;
-  users.spans -= visit.use == USE_SPAN;
-  users.credited_turn = users.first_turn == users.last_turn ? users.last_turn + 1 : 0;
+  users.batches -= watch.use == USE_BATCH;
+  users.credited_interval = users.first_interval == users.last_interval ? users.last_interval + 1 : 0;
   locked.unlock();
-  report_progress(visit);
+  report_progress(watch);
 
   __shared__ u64 first;
   __shared__ uint32_t taken;
-  uint32_t findings = alone ? 0 : visit.use == USE_SPAN ? FOUND_BACKLOG : FOUND_OVERLAP;
+  uint32_t findings = alone ? 0 : watch.use == USE_BATCH ? FOUND_BACKLOG : FOUND_OVERLAP;
   for (uint32_t finding = FOUND_UNCHANGED; finding <= FOUND_CLEARED; finding *= 2)
     if (__syncthreads_or(look.findings & finding)) findings |= finding;
-  if (visit.use == USE_WRITE) findings = 0;
-  const uint32_t count = __syncthreads_count(look.bits != 0), marks = !!findings + !!visit.correlation;
+  if (watch.use == USE_WRITE) findings = 0;
+  const uint32_t count = __syncthreads_count(look.bits != 0), marks = !!findings + !!watch.correlation;
   if (threadIdx.x == 0) taken = 0;
   if (!__syncthreads_or(threadIdx.x == 0 && log.reserve(count + marks, first))) return;
   if (look.bits) log.write(first + atomicAdd(&taken, 1), look.who, look.word, look.bits);
   if (threadIdx.x) return;
-  if (findings) log.write(first + count, turns, CUCOV_FENCE_WORD, findings);
-  if (visit.correlation) log.write(first + count + marks - 1, call, CUCOV_FENCE_WORD, FENCE_PLAIN);
+  if (findings) log.write(first + count, intervals, CUCOV_FENCE_WORD, findings);
+  if (watch.correlation) log.write(first + count + marks - 1, call, CUCOV_FENCE_WORD, FENCE_PLAIN);
 }

@@ -15,10 +15,16 @@
 #include "collector/log/pending_calls.h"
 #include "collector/log/unmatched_entries.h"
 
-enum { LEAST_RING_SHIFT = 20, CONTROL_BYTES = 4096, RECEIPTS_OFFSET = 1024, BATCH = 1024, LINGER_MS = 2000 };
+enum {
+  LEAST_RING_SHIFT = 20,
+  CONTROL_BYTES = 4096,
+  RECEIPTS_OFFSET = 1024,
+  ENTRIES_A_READ = 1024,
+  LINGER_MS = 2000
+};
 _Static_assert(sizeof(struct cucov_control) <= RECEIPTS_OFFSET &&
-                   RECEIPTS_OFFSET + RECEIPT_COUNT * sizeof(uint32_t) <= OWN_LANES_OFFSET &&
-                   OWN_LANES_OFFSET + MAX_OWN_LANES * sizeof(uint32_t) <= CONTROL_BYTES,
+                   RECEIPTS_OFFSET + RECEIPT_COUNT * sizeof(uint32_t) <= SLOTS_OFFSET &&
+                   SLOTS_OFFSET + MAX_SLOTS * sizeof(uint32_t) <= CONTROL_BYTES,
                "they share a page");
 
 static struct buffer channels; /* struct channel *, those that still have their memory */
@@ -54,7 +60,7 @@ void channel_discard(struct channel *channel) {
 }
 
 bool channel_open(struct channel *channel) {
-  channel->newest_turn = tests_turn();
+  channel->newest_interval = tests_interval();
   return list_add(&channels, &channel, sizeof channel);
 }
 
@@ -70,23 +76,23 @@ const struct channel *channels_find(uint32_t context_id) {
   return NULL;
 }
 
-static void credit(const struct logged *entry, struct turns turns) {
+static void credit(const struct logged *entry, struct intervals intervals) {
   static struct buffer words;
   ranges_translate(entry->word, entry->bits, &words);
-  tests_credit(turns, &words);
+  tests_credit(intervals, &words);
 }
 
 static void take_shared(const struct logged *entry) {
-  const uint32_t mask = (1u << TURN_BITS) - 1;
-  struct turns turns = {entry->who >> TURN_BITS & mask, entry->who & mask};
-  if (turns.first > turns.last || turns.last > tests_turn()) return;
+  const uint32_t mask = (1u << INTERVAL_BITS) - 1;
+  struct intervals intervals = {entry->who >> INTERVAL_BITS & mask, entry->who & mask};
+  if (intervals.first > intervals.last || intervals.last > tests_interval()) return;
   if (entry->word == CUCOV_FENCE_WORD)
-    own_problems_note_findings(entry->bits, turns);
+    user_problems_note_findings(entry->bits, intervals);
   else
-    credit(entry, turns);
+    credit(entry, intervals);
 }
 
-static void take_entry(struct channel *channel, const struct logged *entry, struct turns turns) {
+static void take_entry(struct channel *channel, const struct logged *entry, struct intervals intervals) {
   unsigned mark = entry->who >> MARK_SHIFT;
   bool is_fence = entry->word == CUCOV_FENCE_WORD;
   if (!is_fence && !ranges_note_logged(entry->word, entry->bits)) {
@@ -105,9 +111,9 @@ static void take_entry(struct channel *channel, const struct logged *entry, stru
     problem(PROBLEM_NOTED, "device-launch",
             "kernels were launched from the device; what they ran counts for the run and the test, not for a "
             "launch");
-    credit(entry, turns);
+    credit(entry, intervals);
   } else {
-    spool_add(channel, entry, turns);
+    unmatched_add(channel, entry, intervals);
   }
 }
 
@@ -115,31 +121,31 @@ static void check_drops(struct channel *channel) {
   uint64_t drops = ring_drops(&channel->ring);
   if (drops == channel->drops) return;
   channel->drops = drops;
-  tests_mark_inexact(calls_turns(channel));
+  tests_mark_inexact(calls_intervals(channel));
   calls_note_drop(channel);
   problem(PROBLEM_NOTED, "ring-full",
           "kernels logged faster than the collector could read, so some launches lack bits and their tests "
           "are marked inexact; the run's coverage is read from the device instead");
 }
 
-/* A call is posted before its kernel starts, so the inbox is emptied after the entries are in hand. */
+/* A call is posted before its kernel starts, so the event queue is emptied after the entries are in hand. */
 static bool read_channel(struct channel *channel, bool thorough) {
-  static struct logged entries[BATCH];
+  static struct logged entries[ENTRIES_A_READ];
   bool found = false;
   ring_begin(&channel->ring, thorough);
-  for (size_t count; (count = ring_read(&channel->ring, entries, BATCH)); found = true) {
-    calls_take_inbox();
-    struct turns turns = calls_turns(channel);
-    for (size_t i = 0; i < count; i++) take_entry(channel, &entries[i], turns);
+  for (size_t count; (count = ring_read(&channel->ring, entries, ENTRIES_A_READ)); found = true) {
+    calls_take_events();
+    struct intervals intervals = calls_intervals(channel);
+    for (size_t i = 0; i < count; i++) take_entry(channel, &entries[i], intervals);
   }
-  if (ring_drops(&channel->ring) != channel->drops) calls_take_inbox();
+  if (ring_drops(&channel->ring) != channel->drops) calls_take_events();
   check_drops(channel);
   return found;
 }
 
 /* A wait that has ended closes its calls only once their entries have been read. */
 bool channels_read(bool thorough) {
-  bool found = calls_take_inbox();
+  bool found = calls_take_events();
   size_t waits = calls_count_waits();
   EACH_ITEM(struct channel *, channel, &channels) found |= read_channel(*channel, thorough);
   calls_apply_waits(waits);

@@ -23,11 +23,11 @@ struct channel {
 
   struct ring ring;
   uint64_t drops, drops_made_good;
-  uint32_t newest_turn; /* of its latest launch */
-  uint64_t newest_grid; /* that a record has named */
-  int open_replays;     /* those with an end mark to come, at the point that has been read */
-  uint32_t open_replay; /* their correlation ids, XORed */
-  int64_t ended_ms;     /* 0 while the context lives */
+  uint32_t newest_interval; /* of its latest launch */
+  uint64_t newest_grid;     /* that a record has named */
+  int open_replays;         /* those with an end mark to come, at the point that has been read */
+  uint32_t open_replay;     /* their correlation ids, XORed */
+  int64_t ended_ms;         /* 0 while the context lives */
 };
 
 /* These two need no lock. `resident_threads` is how many the GPU can run at once. */

@@ -5,33 +5,33 @@
 #include "collector/base/list.h"
 #include "collector/base/test_names.h"
 
-enum { MAX_NOTICES = 1 << 16 };
+enum { MAX_EVENTS = 1 << 16 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct buffer inbox;
+static struct buffer queued;
 static uint64_t sequence;
-static uint32_t threads, first_lost_turn;
+static uint32_t threads, first_lost_interval;
 static bool has_lost;
 
-bool inbox_post(struct notice *notice) {
+bool events_post(struct event *event) {
   static _Thread_local uint32_t thread;
-  notice->turn = tests_turn();
+  event->interval = tests_interval();
   pthread_mutex_lock(&lock);
   if (!thread) thread = ++threads;
-  notice->thread = thread;
-  notice->sequence = ++sequence;
-  bool kept = ITEM_COUNT(struct notice, &inbox) < MAX_NOTICES && list_add(&inbox, notice, sizeof *notice);
-  if (!kept && !has_lost) first_lost_turn = notice->turn;
+  event->thread = thread;
+  event->sequence = ++sequence;
+  bool kept = ITEM_COUNT(struct event, &queued) < MAX_EVENTS && list_add(&queued, event, sizeof *event);
+  if (!kept && !has_lost) first_lost_interval = event->interval;
   has_lost |= !kept;
   pthread_mutex_unlock(&lock);
   return kept;
 }
 
-bool inbox_take(struct buffer *notices, uint32_t *lost_since) {
+bool events_take(struct buffer *events, uint32_t *lost_since) {
   pthread_mutex_lock(&lock);
-  list_swap(notices, &inbox);
+  list_swap(events, &queued);
   bool whole = !has_lost;
-  *lost_since = first_lost_turn;
+  *lost_since = first_lost_interval;
   has_lost = false;
   pthread_mutex_unlock(&lock);
   return whole;

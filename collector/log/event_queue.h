@@ -7,22 +7,22 @@
 
 #include "common/buffer.h"
 
-enum notice_kind {
-  NOTICE_KERNEL,
-  NOTICE_REPLAY,  /* of a graph */
-  NOTICE_REFUSED, /* the driver turned down the call with this correlation id */
-  NOTICE_WAITED,  /* the thread's calls have ended: those in `stream` or, if that is 0, in all of `context` */
+enum event_kind {
+  EVENT_KERNEL,
+  EVENT_REPLAY,  /* of a graph */
+  EVENT_REFUSED, /* the driver turned down the call with this correlation id */
+  EVENT_WAITED,  /* the thread's calls have ended: those in `stream` or, if that is 0, in all of `context` */
 };
 
-struct notice {
-  enum notice_kind kind;
+struct event {
+  enum event_kind kind;
   uint32_t correlation;
   uint32_t part;       /* the context's id, if one call launched in several; else 0 */
   uint32_t previous;   /* the correlation id of the same graph's last launch, or 0 */
   uint32_t context_id; /* CUPTI's, for a replay */
   uint32_t fences;     /* that go with a replay; 0 if its queue had no room for them */
-  uint32_t thread, turn;
-  uint64_t sequence; /* inbox_post sets this and the two before it */
+  uint32_t thread, interval;
+  uint64_t sequence; /* events_post sets this and the two before it */
   uint64_t context, stream;
   struct channel *channel;
   struct kernel_name *name;
@@ -34,7 +34,7 @@ struct notice {
 };
 
 /* False if it found no room. */
-bool inbox_post(struct notice *notice);
+bool events_post(struct event *event);
 
-/* Swaps the notices into an empty list. If some found no room, `*lost_since` gets the first one's turn. */
-bool inbox_take(struct buffer *notices, uint32_t *lost_since);
+/* Swaps the events into an empty list. If some found no room, `*lost_since` gets the first one's interval. */
+bool events_take(struct buffer *events, uint32_t *lost_since);

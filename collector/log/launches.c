@@ -35,27 +35,27 @@ static struct buffer end_marks;
 static bool is_overdue;
 
 static bool is_replay(const struct call *call) {
-  return call->notice.kind == NOTICE_REPLAY;
+  return call->event.kind == EVENT_REPLAY;
 }
 
 /* False if its entries cannot be told from others'. */
 static bool claim_of(const struct call *call, const struct record *record, struct claim *claim) {
-  *claim = (struct claim){call->notice.channel, record->grid_id, 0, NO_POSITION};
+  *claim = (struct claim){call->event.channel, record->grid_id, 0, NO_POSITION};
   if (!is_replay(call)) return record->grid_id != 0;
   claim->after = call->fence;
   claim->before = call->next_fence;
-  return !call->notice.is_untellable && record->context_id == call->notice.context_id;
+  return !call->event.is_untellable && record->context_id == call->event.context_id;
 }
 
 static size_t gather(const struct call *call, const struct record *record, bool for_good,
                      struct buffer *words) {
-  void (*collect)(const struct claim *, struct buffer *) = for_good ? spool_take : spool_copy;
+  void (*collect)(const struct claim *, struct buffer *) = for_good ? unmatched_take : unmatched_copy;
   struct claim claim;
   words->size = 0;
   if (claim_of(call, record, &claim)) collect(&claim, words);
-  claim = (struct claim){claim.channel, (uint64_t)MARK_CALL << MARK_SHIFT | call->notice.correlation, 0,
+  claim = (struct claim){claim.channel, (uint64_t)MARK_CALL << MARK_SHIFT | call->event.correlation, 0,
                          NO_POSITION};
-  if (call->notice.has_end_mark && !is_replay(call)) collect(&claim, words);
+  if (call->event.has_end_mark && !is_replay(call)) collect(&claim, words);
   return words_tidy(words);
 }
 
@@ -66,13 +66,13 @@ static void report_doubts(const struct call *call, const struct launch *launch, 
     problem(PROBLEM_NOTED, "graph-unattributed",
             "the launches of a graph have no bits of their own, since it spans contexts, can be launched "
             "from the device, or found the launch log or its stream's queue full; they count for the run");
-  if (!finished || is_untold) tests_mark_inexact(one_turn(call->notice.turn));
+  if (!finished || is_untold) tests_mark_inexact(one_interval(call->event.interval));
 }
 
 static void write_launch(const struct call *call, struct launch *launch, bool for_good) {
   static struct buffer words;
   const struct record *record = &launch->record;
-  if (!results_shard()) return;
+  if (!output_shard()) return;
   size_t count = gather(call, record, for_good, &words);
   bool finished = record->end_ns || call->has_ended;
   uint64_t state = for_good ? 0 : hash_more(1 + finished + 2 * !record->grid_id, words.data, words.size);
@@ -80,20 +80,20 @@ static void write_launch(const struct call *call, struct launch *launch, bool fo
   launch->saved_state = state;
   launch->written = for_good;
   if (for_good) report_doubts(call, launch, finished);
-  if (results_are_congested()) {
-    tests_mark_inexact(one_turn(call->notice.turn));
+  if (output_is_congested()) {
+    tests_mark_inexact(one_interval(call->event.interval));
     problem(PROBLEM_NOTED, "launches-lost",
             "results could not be written for a time, so some launches are not listed");
     return;
   }
   uint64_t node = is_replay(call) ? record->grid_id & ((1 << NODE_BITS) - 1) : 0;
   struct shard_launch row = {
-      .order = call->notice.sequence << NODE_BITS | node,
-      .test = tests_number(call->notice.turn),
+      .order = call->event.sequence << NODE_BITS | node,
+      .test = tests_number(call->event.interval),
       .kernel = kernel_name_number(launch->name),
       .finished = finished,
       .provisional = !for_good,
-      .device = call->notice.channel->device,
+      .device = call->event.channel->device,
       .stream = record->stream,
       .start_ns = record->start_ns,
       .duration_ns = record->end_ns > record->start_ns ? record->end_ns - record->start_ns : 0,
@@ -101,15 +101,15 @@ static void write_launch(const struct call *call, struct launch *launch, bool fo
       .word_count = count};
   memcpy(row.grid, record->grid, sizeof row.grid);
   memcpy(row.block, record->block, sizeof row.block);
-  shard_add_launch(results_shard(), &row);
-  results_flush_if_large();
+  shard_add_launch(output_shard(), &row);
+  output_flush_if_large();
 }
 
 /* What the call itself says of a kernel launch. */
 static struct launch describe_unrecorded(const struct call *call) {
-  struct launch launch = {.name = call->notice.name, .saved_state = call->saved_state};
-  memcpy(launch.record.grid, call->notice.grid, sizeof launch.record.grid);
-  memcpy(launch.record.block, call->notice.block, sizeof launch.record.block);
+  struct launch launch = {.name = call->event.name, .saved_state = call->saved_state};
+  memcpy(launch.record.grid, call->event.grid, sizeof launch.record.grid);
+  memcpy(launch.record.block, call->event.block, sizeof launch.record.block);
   return launch;
 }
 
@@ -134,18 +134,18 @@ static void close_call(struct call *call) {
 }
 
 static bool is_ready(const struct call *call, const struct launch *launch) {
-  return launch->delivered && launch->record.end_ns && call->has_end_mark == call->notice.has_end_mark;
+  return launch->delivered && launch->record.end_ns && call->has_end_mark == call->event.has_end_mark;
 }
 
 /* NULL for a kernel that has no probes. */
 static struct kernel_name *name_of_node(const struct call *call, const struct record *record) {
   struct kernel_name *name = record->name ? kernel_name_find(record->name) : NULL;
-  if (name && !call && record->correlation) tests_mark_inexact(one_turn(tests_turn()));
+  if (name && !call && record->correlation) tests_mark_inexact(one_interval(tests_interval()));
   if (name && !call)
     problem(PROBLEM_NOTED, "graph-unseen",
             "some kernels of a graph could not be tied to one of its launches, and are not listed; they "
             "count for the run");
-  if (!name && record->name && images_have_kernel(record->name) && !kernel_name_is_plain(record->name))
+  if (!name && record->name && cubins_have_kernel(record->name) && !kernel_name_is_plain(record->name))
     problem(PROBLEM_INCOMPLETE, "kernel-unseen",
             "%s entered a graph in a way that the collector does not know, so code that it ran may show as "
             "missed",
@@ -177,27 +177,27 @@ static struct launch *hold(struct call *call, struct key key, const struct launc
 static struct call *call_of(const struct record *record, bool delivered) {
   if (record->correlation) return calls_find(record->correlation, record->context_id);
   const struct channel *channel = delivered && record->in_graph ? channels_find(record->context_id) : NULL;
-  return channel ? calls_find(spool_replay_of(channel, record->grid_id), 0) : NULL;
+  return channel ? calls_find(unmatched_replay_of(channel, record->grid_id), 0) : NULL;
 }
 
 void launches_add_record(const struct record *record, bool delivered) {
   struct call *call = call_of(record, delivered);
-  if (call && record->grid_id > call->notice.channel->newest_grid)
-    call->notice.channel->newest_grid = record->grid_id;
+  if (call && record->grid_id > call->event.channel->newest_grid)
+    call->event.channel->newest_grid = record->grid_id;
   bool shows_end = call && record->end_ns && (!is_replay(call) || (record->in_graph && delivered));
-  if (shows_end && !call->notice.has_end_mark) call_stop_running(call);
+  if (shows_end && !call->event.has_end_mark) call_stop_running(call);
   if (call && is_replay(call) && delivered) call->has_record = true;
 
   struct launch fresh = {.record = *record, .delivered = delivered};
   if (record->in_graph && (call || delivered))
     fresh.name = name_of_node(call, record);
-  else if (call && !is_replay(call) && !(record->name && is_own_array_kernel(record->name)))
-    fresh.name = call->notice.name;
+  else if (call && !is_replay(call) && !(record->name && is_watch_kernel(record->name)))
+    fresh.name = call->event.name;
   if (!call || !fresh.name) return;
 
-  struct key key = KEY(call->notice.sequence, is_replay(call) ? record->grid_id : 0);
+  struct key key = KEY(call->event.sequence, is_replay(call) ? record->grid_id : 0);
   struct launch *launch = call->launches ? index_find(&held, key) : NULL;
-  bool may_recur = is_replay(call) && call->notice.has_end_mark;
+  bool may_recur = is_replay(call) && call->event.has_end_mark;
   if (launch)
     update(launch, record, delivered);
   else
@@ -222,17 +222,17 @@ static void write_ended(struct call *call) {
 }
 
 static void keep_within_bounds(void) {
-  for (int kind = NOTICE_KERNEL; kind <= NOTICE_REPLAY; kind++)
+  for (int kind = EVENT_KERNEL; kind <= EVENT_REPLAY; kind++)
     while (index_count(calls_of_kind(kind)) > MAX_CALLS) close_call(index_oldest(calls_of_kind(kind)));
-  while (index_count(&held) > MAX_HELD && index_oldest(calls_of_kind(NOTICE_REPLAY)))
-    close_call(index_oldest(calls_of_kind(NOTICE_REPLAY)));
+  while (index_count(&held) > MAX_HELD && index_oldest(calls_of_kind(EVENT_REPLAY)))
+    close_call(index_oldest(calls_of_kind(EVENT_REPLAY)));
 }
 
 void launches_write_ended(void) {
   size_t kept = 0;
   EACH_ITEM(struct end_mark, mark, &end_marks) {
     struct call *call = calls_find(mark->correlation, 0);
-    if (call && call->notice.channel->ring.tail <= mark->position)
+    if (call && call->event.channel->ring.tail <= mark->position)
       ITEMS(struct end_mark, &end_marks)[kept++] = *mark;
     else if (call)
       write_ended(call);
@@ -244,7 +244,7 @@ void launches_write_ended(void) {
 static bool has_started(const struct call *call) {
   struct claim claim;
   if (is_replay(call)) return call->fence != NO_POSITION;
-  return call->launches && claim_of(call, &call->launches->record, &claim) && spool_has(&claim);
+  return call->launches && claim_of(call, &call->launches->record, &claim) && unmatched_has(&claim);
 }
 
 /* False if nothing is left to write. */
@@ -259,8 +259,8 @@ static bool secure(struct call *call) {
   return is_open;
 }
 
-#define EACH_CALL(call)                                         \
-  for (int kind = NOTICE_KERNEL; kind <= NOTICE_REPLAY; kind++) \
+#define EACH_CALL(call)                                       \
+  for (int kind = EVENT_KERNEL; kind <= EVENT_REPLAY; kind++) \
     EACH_MEMBER(struct call, call, calls_of_kind(kind))
 
 void launches_age(void) {
@@ -283,18 +283,18 @@ static bool is_all_written(const struct call *call) {
 
 /* Nothing says how many records a replay has. Whole fetches since its end have brought them all. */
 void launches_note_fetch(void) {
-  EACH_MEMBER(struct call, replay, calls_of_kind(NOTICE_REPLAY))
+  EACH_MEMBER(struct call, replay, calls_of_kind(EVENT_REPLAY))
     if (replay->has_ended && ++replay->fetches >= FETCHES_TO_WAIT && is_all_written(replay))
       close_call(replay);
 }
 
 static bool is_unrecorded(const struct call *call) {
-  return is_replay(call) ? call->lane != NULL : !call->launches;
+  return is_replay(call) ? call->queue != NULL : !call->launches;
 }
 
 static bool is_sole_unrecorded(const struct call *sole) {
   EACH_CALL(call)
-    if (call != sole && call->notice.channel == sole->notice.channel && is_unrecorded(call)) return false;
+    if (call != sole && call->event.channel == sole->event.channel && is_unrecorded(call)) return false;
   return true;
 }
 
@@ -304,15 +304,15 @@ bool launches_identify_stuck(void) {
   bool must_force = false;
   EACH_CALL(call) {
     if (!is_unrecorded(call) || call->age < OVERDUE_AGE || call->was_forced ||
-        call->notice.channel == examined)
+        call->event.channel == examined)
       continue;
-    examined = call->notice.channel;
-    struct unclaimed waiting = spool_find_unclaimed(examined);
+    examined = call->event.channel;
+    struct unclaimed waiting = unmatched_find_unclaimed(examined);
     if (!is_replay(call) && waiting.count == 1 && waiting.who > examined->newest_grid &&
         is_sole_unrecorded(call)) {
       struct launch guess = describe_unrecorded(call);
       guess.record.grid_id = waiting.who;
-      hold(call, KEY(call->notice.sequence, 0), &guess);
+      hold(call, KEY(call->event.sequence, 0), &guess);
     } else {
       must_force |= waiting.has_prompt_probes;
     }
@@ -323,7 +323,7 @@ bool launches_identify_stuck(void) {
 }
 
 bool launches_are_pending(void) {
-  return index_count(calls_of_kind(NOTICE_KERNEL)) || index_count(calls_of_kind(NOTICE_REPLAY));
+  return index_count(calls_of_kind(EVENT_KERNEL)) || index_count(calls_of_kind(EVENT_REPLAY));
 }
 
 bool launches_are_overdue(void) {
@@ -332,6 +332,6 @@ bool launches_are_overdue(void) {
 
 void launches_finish(void) {
   calls_infer_ends(has_started);
-  for (int kind = NOTICE_KERNEL; kind <= NOTICE_REPLAY; kind++)
+  for (int kind = EVENT_KERNEL; kind <= EVENT_REPLAY; kind++)
     while (index_oldest(calls_of_kind(kind))) close_call(index_oldest(calls_of_kind(kind)));
 }

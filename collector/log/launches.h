@@ -22,7 +22,7 @@ void launches_note_end(uint32_t correlation, uint64_t position);
 /* Writes the launches that waited for such a mark, once all before it has been read. */
 void launches_write_ended(void);
 
-/* Counts one more of the keeper's rounds for each call. */
+/* Counts one more of the drain thread's rounds for each call. */
 void launches_age(void);
 
 /* CUPTI has delivered all that it would. */

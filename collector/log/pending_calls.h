@@ -9,30 +9,30 @@
 
 struct call {
   struct member member;
-  struct notice notice;
+  struct event event;
   uint64_t fence, next_fence; /* a replay's entries lie between these positions */
   struct launch *launches;    /* see launches.c */
   uint64_t saved_state;       /* likewise */
-  unsigned age;               /* in the keeper's rounds */
+  unsigned age;               /* in the drain thread's rounds */
   unsigned fetches;           /* of CUPTI's records, since it ended */
   bool has_record, has_end_mark, has_ended, was_forced;
 
-  /* While it may be running, it is in a lane: the calls of one thread in one stream. */
-  struct lane *lane;
+  /* While it may be running, it is in a queue: the calls of one thread in one stream. */
+  struct stream_queue *queue;
   struct call *earlier, *later;
 };
 
-/* True if there were notices. */
-bool calls_take_inbox(void);
+/* True if there were events. */
+bool calls_take_events(void);
 
-/* Notices of waits are set aside until the rings have been read. */
+/* Events of waits are set aside until the rings have been read. */
 size_t calls_count_waits(void);
 void calls_apply_waits(size_t count);
 
 struct call *calls_find(uint32_t correlation, uint32_t context_id);
 
 /* The kernel launches, or the replays. */
-const struct index *calls_of_kind(enum notice_kind kind);
+const struct index *calls_of_kind(enum event_kind kind);
 
 void call_stop_running(struct call *call);
 void call_destroy(struct call *call);
@@ -45,10 +45,10 @@ void calls_note_all_ended(const struct channel *channel);
 /* A new context may get the old one's handles, and waiting for it says nothing of the old one's calls. */
 void calls_note_context_gone(const struct channel *channel);
 
-/* A launch that has started shows that those before it in its lane have ended. */
+/* A launch that has started shows that those before it in its queue have ended. */
 void calls_infer_ends(bool (*has_started)(const struct call *));
 
 bool calls_are_running(const struct channel *channel);
 
-/* The turns in which a kernel that is logging now may have been launched. */
-struct turns calls_turns(const struct channel *channel);
+/* The intervals in which a kernel that is logging now may have been launched. */
+struct intervals calls_intervals(const struct channel *channel);

@@ -11,17 +11,17 @@ struct claim {
   uint64_t who, after, before;
 };
 
-void spool_add(const struct channel *channel, const struct logged *entry, struct turns turns);
+void unmatched_add(const struct channel *channel, const struct logged *entry, struct intervals intervals);
 
 /* Both add to a list of `struct shard_word`. */
-void spool_take(const struct claim *claim, struct buffer *words);
-void spool_copy(const struct claim *claim, struct buffer *words);
+void unmatched_take(const struct claim *claim, struct buffer *words);
+void unmatched_copy(const struct claim *claim, struct buffer *words);
 
-bool spool_has(const struct claim *claim);
+bool unmatched_has(const struct claim *claim);
 
 /* The correlation id of the replay in which a grid id's oldest entry was written, or 0 if that is not known.
  */
-uint32_t spool_replay_of(const struct channel *channel, uint64_t who);
+uint32_t unmatched_replay_of(const struct channel *channel, uint64_t who);
 
 /* The grid ids whose newest entry no launch has copied. */
 struct unclaimed {
@@ -29,10 +29,10 @@ struct unclaimed {
   uint64_t who;           /* one that has waited a whole round, or 0 */
   bool has_prompt_probes; /* in such a one; see ranges_are_prompt */
 };
-struct unclaimed spool_find_unclaimed(const struct channel *channel);
+struct unclaimed unmatched_find_unclaimed(const struct channel *channel);
 
-/* Against a kill, once in each of the keeper's rounds: credits tests with the entries that have waited a
- * whole one. */
-void spool_secure(void);
+/* Against a kill, once in each of the drain thread's rounds: credits tests with the entries that have waited
+ * a whole one. */
+void unmatched_secure(void);
 
-void spool_finish(void);
+void unmatched_finish(void);

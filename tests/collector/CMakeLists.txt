@@ -1,6 +1,6 @@
 # One library stands in for both the driver and CUPTI. `play` is the program that uses it.
 set(folder ${PROJECT_BINARY_DIR}/testing)
-add_library(fake_cuda SHARED fake/cupti.c fake/driver.c fake/gpu.c fake/own_kernels.c)
+add_library(fake_cuda SHARED fake/cupti.c fake/driver.c fake/gpu.c fake/watch_kernels.c)
 target_link_libraries(fake_cuda PRIVATE cucov_common Threads::Threads PUBLIC cucov_cuda_headers)
 set_target_properties(fake_cuda PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${folder} C_VISIBILITY_PRESET default)

@@ -89,7 +89,7 @@ bool run_kernel(CUfunction function, void **parameters, int64_t grid);
 struct cucov_channel;
 void ring_append(struct cucov_channel *channel, uint64_t who, uint32_t word, uint32_t bits);
 
-/* own_kernels.c */
-struct own_visit;
-void run_enter(const struct own_visit *visit, CUcontext context);
-void run_leave(const struct own_visit *visit, CUcontext context);
+/* watch_kernels.c */
+struct watch_arguments;
+void run_enter(const struct watch_arguments *watch, CUcontext context);
+void run_leave(const struct watch_arguments *watch, CUcontext context);
