@@ -1,10 +1,10 @@
 #include "analysis/filter.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/patch/match_file.h"
 #include "common/glob.h"
+#include "common/scoped.h"
 #include "model/totals.h"
 
 static void leave_out(struct item *item, int side) {
@@ -17,54 +17,67 @@ static void leave_out_all(struct items items, int side) {
 }
 
 /* In an array's name, like `sort::bits`, the colons separate nothing. */
-static bool matches_any(const char *const *globs, size_t count, const char *path, const char *location) {
-  for (size_t i = 0; i < count; i++)
-    if ((strstr(globs[i], "::") ? glob_matches : glob_list_matches)(globs[i], path, location)) return true;
+static bool matches_any(const word_list *globs, const char *path, const char *location) {
+  EACH(glob, globs)
+    if ((strstr(*glob, "::") ? glob_matches : glob_list_matches)(*glob, path, location)) return true;
   return false;
 }
 
 static bool has_file(const struct scope *scope, const char *path, const char *location) {
-  return (!scope->include_count || matches_any(scope->includes, scope->include_count, path, location)) &&
-         !matches_any(scope->excludes, scope->exclude_count, path, location);
+  return (!scope->includes.count || matches_any(&scope->includes, path, location)) &&
+         !matches_any(&scope->excludes, path, location);
 }
 
 void filter_by_scope(struct coverage *coverage, const struct scope *scope) {
-  for (size_t i = 0; i < coverage->files.count; i++) {
-    const struct covered_file *file = &coverage->files.items[i];
+  EACH(file, &coverage->files)
     if (!has_file(scope, file->path, file->location)) leave_out_all(file->items, SIDE_EITHER);
-  }
-  for (size_t i = 0; i < coverage->arrays.count; i++)
-    if (!has_file(scope, coverage->arrays.items[i].name, NULL))
-      leave_out_all(coverage->arrays.items[i].items, SIDE_EITHER);
-  for (size_t i = 0; scope->side != SIDE_EITHER && i < coverage->items.count; i++)
-    leave_out(&coverage->items.items[i], !scope->side);
+  EACH(array, &coverage->arrays)
+    if (!has_file(scope, array->name, NULL)) leave_out_all(array->items, SIDE_EITHER);
+  if (scope->side != SIDE_EITHER) leave_out_all(coverage_items(coverage), !scope->side);
+}
+
+static void add_problem(struct coverage *coverage, const char *kind, char *message, bool fails_gates) {
+  LIST_ADD(&coverage->problems,
+           (struct problem){kind, allocations_keep(&coverage->owned, message), fails_gates});
 }
 
 void filter_by_tests(struct coverage *coverage, const struct activity *activity) {
-  bool *was_hit = activity_hits(coverage, activity);
+  SCOPED_FREE bool *was_hit = activity_hits(coverage, activity);
   for (size_t hit = 0; hit < coverage->items.count * SIDES; hit++) {
     struct result *result = &coverage->items.items[hit / SIDES].on[hit % SIDES];
     if (result->state == STATE_COVERED && !was_hit[hit]) result->state = STATE_MISSED;
   }
-  free(was_hit);
-  for (size_t i = 0; i < activity->tests.count; i++) {
-    if (!activity->tests.items[i].inexact) continue;
-    char *message =
-        must_printf("test \"%s\" may have run more than it is credited with", activity->tests.items[i].name);
-    LIST_ADD(&coverage->problems,
-             (struct problem){"inexact-test", allocations_keep(&coverage->owned, message), false});
-  }
+  EACH(test, &activity->tests)
+    if (test->inexact)
+      add_problem(coverage, "inexact-test",
+                  must_printf("test \"%s\" may have run more than it is credited with", test->name), false);
 }
 
-static void mark_added_lines(const struct coverage *coverage, const struct covered_file *file,
+static void keep_line(const struct coverage *coverage, struct items items, uint32_t line, struct span text,
+                      bool *kept) {
+  struct items on_line = items_on_line(items, line);
+  FOR_ITEMS(item, on_line) kept[item - coverage->items.items] = true;
+  const struct item *statement = items_statement_at(items, line);
+  if (statement && span_trim(text).size) kept[statement - coverage->items.items] = true;
+}
+
+/* Lone carriage returns make one line of a patch several for the compiler. Only the text can tell. */
+static void keep_added_lines(const struct coverage *coverage, const struct covered_file *file,
                              const struct patch_file *changed, bool *kept) {
-  for (size_t i = 0; i < changed->lines.count; i++) {
-    const struct patch_line *line = &changed->lines.items[i];
-    if (line->mark != '+') continue;
-    struct items on_line = items_on_line(file->items, line->number[PATCH_NEW]);
-    FOR_ITEMS(item, on_line) kept[item - coverage->items.items] = true;
-    const struct item *statement = items_continued_statement(file->items, line->number[PATCH_NEW]);
-    if (statement && span_trim(line->text).size) kept[statement - coverage->items.items] = true;
+  SCOPED(lines_free)
+  struct lines compiled = lines_split(file->text, file->text_size),
+               counted = lines_split_like_diff(file->text, file->text_size);
+  EACH(added, &changed->lines) {
+    if (added->mark != '+') continue;
+    uint32_t line = added->number[PATCH_NEW];
+    if (compiled.count == counted.count) {
+      keep_line(coverage, file->items, line, added->text, kept);
+      continue;
+    }
+    struct span whole = lines_at(&counted, line), part;
+    for (; line <= compiled.count && (part = lines_at(&compiled, line)).bytes <= whole.bytes + whole.size;
+         line++)
+      if (part.bytes >= whole.bytes) keep_line(coverage, file->items, line, part, kept);
   }
 }
 
@@ -90,14 +103,9 @@ static bool check_applied(const struct covered_file *file, const struct patch *p
 }
 
 static bool may_add_lines(const struct patch_file *changed) {
-  for (size_t i = 0; i < changed->lines.count; i++)
-    if (changed->lines.items[i].mark == '+') return true;
+  EACH(line, &changed->lines)
+    if (line->mark == '+') return true;
   return changed->binary;
-}
-
-static void add_problem(struct coverage *coverage, const char *kind, char *message, bool fails_gates) {
-  LIST_ADD(&coverage->problems,
-           (struct problem){kind, allocations_keep(&coverage->owned, message), fails_gates});
 }
 
 static void note_unknown_file(struct coverage *coverage, const char *name) {
@@ -133,18 +141,17 @@ static void note_unplaced_change(struct coverage *coverage, const struct patch_f
 
 bool filter_by_patch(struct coverage *coverage, const struct scope *scope, const struct patch *patch,
                      struct error *error) {
-  bool *kept = must_calloc(coverage->items.count, sizeof *kept), ok = true;
-  for (size_t i = 0; ok && i < patch->files.count; i++) {
-    const struct patch_file *changed = &patch->files.items[i];
+  SCOPED_FREE bool *kept = must_calloc(coverage->items.count, sizeof *kept);
+  EACH(changed, &patch->files) {
     if (!changed->path[PATCH_NEW]) continue;
     struct file_match found = match_file(coverage, patch, changed);
     if (found.file && items_are_present(found.file->items)) {
-      ok = check_applied(found.file, patch, changed, error);
-      mark_added_lines(coverage, found.file, changed, kept);
+      if (!check_applied(found.file, patch, changed, error)) return false;
+      keep_added_lines(coverage, found.file, changed, kept);
       if (changed->binary) note_unplaced_change(coverage, changed, found.file);
     } else if (!found.file && may_add_lines(changed)) {
       const char *name = changed->path[PATCH_NEW];
-      if (found.suspect && !matches_any(scope->excludes, scope->exclude_count, name, NULL))
+      if (found.suspect && !matches_any(&scope->excludes, name, NULL))
         note_unplaced_change(coverage, changed, found.suspect);
       else if (has_file(scope, name, NULL))
         note_unknown_file(coverage, name);
@@ -152,6 +159,5 @@ bool filter_by_patch(struct coverage *coverage, const struct scope *scope, const
   }
   for (size_t i = 0; i < coverage->items.count; i++)
     if (!kept[i]) leave_out(&coverage->items.items[i], SIDE_EITHER);
-  free(kept);
-  return ok;
+  return true;
 }

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "analysis/patch/parse.h"
-#include "store/read/activity.h"
+#include "model/activity.h"
 
 struct scope {
-  int side;                                      /* or SIDE_EITHER */
-  const char *const *includes, *const *excludes; /* globs in which `*` crosses `/`; excludes win */
-  size_t include_count, exclude_count;
+  int side;                     /* or SIDE_EITHER */
+  word_list includes, excludes; /* globs; excludes win */
 };
 
 void filter_by_scope(struct coverage *coverage, const struct scope *scope);

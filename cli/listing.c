@@ -1,14 +1,13 @@
 #include "cli/listing.h"
 
-#include <jansson.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "cli/command.h"
 #include "cli/options.h"
+#include "common/scoped.h"
 #include "common/table.h"
-#include "common/utf8.h"
+#include "report/base/json_values.h"
 
 enum { TABLE_ROWS_IN_MEMORY = 20000 };
 
@@ -65,19 +64,10 @@ static void print_csv(struct database *database, sqlite3_stmt *row, struct buffe
   }
 }
 
-static void print_json_text(const char *text) {
-  struct buffer repaired = {0};
-  utf8_add_repaired(&repaired, text, strlen(text));
-  json_t *string = must(json_string(buffer_text(&repaired)));
-  json_dumpf(string, stdout, JSON_ENCODE_ANY);
-  json_decref(string);
-  buffer_free(&repaired);
-}
-
 static void print_json_value(sqlite3_stmt *row, int column, struct buffer *scratch) {
   int type = sqlite3_column_type(row, column);
   if (type == SQLITE_TEXT || type == SQLITE_BLOB)
-    print_json_text(cell_text(row, column, scratch));
+    json_write(json_of_text(cell_text(row, column, scratch)), stdout);
   else if (type == SQLITE_NULL || !isfinite(sqlite3_column_double(row, column)))
     fputs("null", stdout);
   else
@@ -90,7 +80,7 @@ static void print_json(struct database *database, sqlite3_stmt *row, struct buff
     fputs(first ? "{" : ",\n {", stdout);
     for (int i = 0; i < sqlite3_column_count(row); i++) {
       if (i) fputs(", ", stdout);
-      print_json_text(sqlite3_column_name(row, i));
+      json_write(json_of_text(sqlite3_column_name(row, i)), stdout);
       fputs(": ", stdout);
       print_json_value(row, i, scratch);
     }
@@ -102,9 +92,8 @@ static void print_json(struct database *database, sqlite3_stmt *row, struct buff
 int listing_print(struct database *database, sqlite3_stmt *rows, enum listing_format format) {
   static void (*const printers[])(struct database *, sqlite3_stmt *, struct buffer *) = {
       print_table, print_csv, print_json};
-  struct buffer scratch = {0};
+  SCOPED(buffer_free) struct buffer scratch = {0};
   if (rows) printers[format](database, rows, &scratch);
-  buffer_free(&scratch);
   struct error error;
   return sql_ok(database, &error) ? command_finished(STATUS_OK) : command_failed(&error);
 }

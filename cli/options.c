@@ -86,6 +86,13 @@ int64_t options_number(const char *option, const char *text) {
   exit(STATUS_ERROR);
 }
 
+int64_t options_launch(const char *text) {
+  int64_t launch = text ? options_number("--launch", text) : 0;
+  if (launch || !text) return launch;
+  complain("there is no launch 0; ids start at 1, and \"cucov launches\" lists them");
+  exit(STATUS_ERROR);
+}
+
 int options_choice(const char *option, const char *text, const char *const *choices) {
   for (int i = 0; choices[i]; i++)
     if (!strcmp(text, choices[i])) return i;
@@ -114,18 +121,22 @@ struct database *options_open_database(const char *option, enum database_mode mo
   const char *path = options_database_path(option);
   struct error error;
   struct database *database = database_open(path, pending_mode(path, mode), &error);
-  if (database)
-    pending_take_in(database, PENDING_ALL, &terminal_observer);
-  else
-    complain("%s", error.message);
+  if (or_complain(database, &error)) pending_take_in(database, PENDING_ALL, &terminal_observer);
   return database;
+}
+
+void options_close_database(struct database **database) {
+  database_close(*database);
 }
 
 bool options_find_run(struct database *database, const char *option, int64_t *run) {
   struct error error;
-  if (run_find(database, option, run, &error)) return true;
-  complain("%s", error.message);
-  return false;
+  return or_complain(run_find(database, option, run, &error), &error);
+}
+
+bool or_complain(bool ok, const struct error *error) {
+  if (!ok) complain("%s", error->message);
+  return ok;
 }
 
 int command_failed(const struct error *error) {

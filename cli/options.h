@@ -1,14 +1,9 @@
 /* What commands share: options from a table, --help made from that table, and --db and --run. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "common/must.h"
+#include "common/scoped.h"
 #include "store/db/database.h"
-
-typedef LIST(const char *) word_list;
 
 /* Set exactly one of `flag`, `text` and `list`. A table of options ends with {0}. */
 struct option_spec {
@@ -47,6 +42,9 @@ int options_parse(int argc, char **argv, const struct usage *usage);
 int64_t options_number(const char *option, const char *text);
 int options_choice(const char *option, const char *text, const char *const *choices);
 
+/* The id that --launch gives, or 0 if `text` is NULL. It ends the program if that is no id. */
+int64_t options_launch(const char *text);
+
 /* Ends the program with STATUS_ERROR if `text` is empty, as from a shell variable that is unset. Takes NULL.
  */
 void options_need_name(const char *option, const char *text);
@@ -57,8 +55,15 @@ const char *options_database_path(const char *option);
 /* Opens that database, and takes in the shards that wait beside it. On failure it complains, and is NULL. */
 struct database *options_open_database(const char *option, enum database_mode mode);
 
+/* For a variable that holds a database, or NULL. */
+#define SCOPED_DATABASE SCOPED(options_close_database)
+void options_close_database(struct database **database);
+
 /* Like run_find, but it complains itself. */
 bool options_find_run(struct database *database, const char *option, int64_t *run);
+
+/* Passes `ok` through, and complains if it is false. */
+bool or_complain(bool ok, const struct error *error);
 
 /* Complains, and gives STATUS_ERROR. */
 int command_failed(const struct error *error);

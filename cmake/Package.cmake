@@ -17,6 +17,7 @@ endfunction()
 
 cucov_install_notice(sqlite libsqlite3-dev sqlite*)
 cucov_install_notice(jansson libjansson-dev jansson)
+cucov_install_notice(utf8proc libutf8proc-dev utf8proc libutf8proc)
 cucov_install_notice(xxhash libxxhash-dev xxhash*)
 cucov_install_notice(uthash uthash-dev uthash*)
 cucov_install_notice(libsupc++ libstdc++6 libgcc gcc-libs)

@@ -1,22 +1,30 @@
 #include "common/lines.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "common/must.h"
 
-struct lines lines_split(const char *text, size_t size) {
+static struct lines split(const char *text, size_t size, bool cr_ends_line) {
   struct span rest = {text, size};
   if (span_starts_with(rest, "\xEF\xBB\xBF")) rest = span_after(rest, 3);
   LIST(struct span) lines = {0};
   while (rest.size) {
-    const char *end = memchr(rest.bytes, '\n', rest.size);
-    struct span line = {rest.bytes, end ? (size_t)(end - rest.bytes) : rest.size};
-    rest = span_after(rest, line.size + 1);
+    struct span line = {rest.bytes, 0};
+    while (line.size < rest.size && line.bytes[line.size] != '\n' &&
+           !(cr_ends_line && line.bytes[line.size] == '\r'))
+      line.size++;
+    rest = span_after(rest, line.size);
+    rest = span_after(rest, span_starts_with(rest, "\r\n") ? 2 : 1);
     while (line.size && line.bytes[line.size - 1] == '\r') line.size--;
     LIST_ADD(&lines, line);
   }
   return (struct lines){lines.items, (uint32_t)lines.count};
+}
+
+struct lines lines_split(const char *text, size_t size) {
+  return split(text, size, true);
+}
+
+struct lines lines_split_like_diff(const char *text, size_t size) {
+  return split(text, size, false);
 }
 
 void lines_free(struct lines *lines) {

@@ -1,4 +1,4 @@
-/* Source text, split into lines. */
+/* A text, split into lines. */
 #pragma once
 
 #include <stdint.h>
@@ -10,8 +10,11 @@ struct lines {
   uint32_t count;
 };
 
-/* Free the result with lines_free. */
+/* As the compiler counts: LF, CR LF and a lone CR each end a line. Free the result with lines_free. */
 struct lines lines_split(const char *text, size_t size);
+
+/* As git and diff count: only LF ends a line. */
+struct lines lines_split_like_diff(const char *text, size_t size);
 void lines_free(struct lines *lines);
 
 /* Lines count from 1. One outside the text is empty. */

@@ -14,6 +14,8 @@
     size_t count, capacity;                                       \
   }
 
+typedef LIST(const char *) word_list;
+
 /* False when memory runs out, and the list is then as it was. */
 #define LIST_TRY_ADD(list, ...)                                                               \
   (list_make_room(&(list)->items, (list)->count, &(list)->capacity, sizeof *(list)->items) && \

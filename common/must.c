@@ -1,6 +1,5 @@
 #include "common/must.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,11 +28,20 @@ char *must_strndup(const char *text, size_t size) {
   return must(strndup(text, size));
 }
 
+char *must_vprintf(const char *format, va_list arguments) {
+  char *text;
+  return must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
 char *must_printf(const char *format, ...) {
-  char *text = NULL;
   va_list arguments;
   va_start(arguments, format);
-  int length = vasprintf(&text, format, arguments);
+  char *text = must_vprintf(format, arguments);
   va_end(arguments);
-  return must(length < 0 ? NULL : text);
+  return text;
+}
+
+const char *must_text(const struct buffer *buffer) {
+  if (buffer->failed) out_of_memory();
+  return buffer_text(buffer);
 }

@@ -1,7 +1,5 @@
 #include "common/table.h"
 
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 struct column {
@@ -10,12 +8,10 @@ struct column {
 };
 
 void table_add(struct table *table, const char *format, ...) {
-  char *text = NULL;
   va_list arguments;
   va_start(arguments, format);
-  int length = vasprintf(&text, format, arguments);
+  LIST_ADD(&table->cells, (struct table_cell){.text = must_vprintf(format, arguments)});
   va_end(arguments);
-  LIST_ADD(&table->cells, (struct table_cell){.text = must(length < 0 ? NULL : text)});
 }
 
 void table_colour_last(struct table *table, enum colour colour) {
@@ -45,12 +41,6 @@ static struct column *measure_columns(const struct table *table) {
   return columns;
 }
 
-static void print_coloured(FILE *out, const char *text, enum colour colour) {
-  if (colour) fputs(terminal_colour(out, colour), out);
-  terminal_print(out, text);
-  if (colour) fputs(terminal_colour(out, COLOUR_RESET), out);
-}
-
 void table_print(struct table *table, FILE *out) {
   table_end_row(table);
   struct column *columns = measure_columns(table);
@@ -62,7 +52,7 @@ void table_print(struct table *table, FILE *out) {
     if (!columns[column].has_words) owed_spaces += padding;
     if (*cell->text) {
       fprintf(out, "%*s", (int)owed_spaces, "");
-      print_coloured(out, cell->text, heading ? COLOUR_BOLD : cell->colour);
+      terminal_print_coloured(out, heading ? COLOUR_BOLD : cell->colour, cell->text);
       owed_spaces = 0;
     }
     owed_spaces += 2 + (columns[column++].has_words ? padding : 0);

@@ -4,8 +4,7 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
-
-#include "common/utf8.h"
+#include <utf8proc.h>
 
 static bool understands_escapes(FILE *out) {
   const char *terminal = getenv("TERM");
@@ -18,12 +17,10 @@ const char *terminal_colour(FILE *out, enum colour colour) {
   return !(refusal && *refusal) && understands_escapes(out) ? codes[colour] : "";
 }
 
-/* The size of the first character, or 0 if its first byte must be spelled out: it is a control, or not UTF-8.
- */
-static size_t printable_size(const char *text) {
-  const unsigned char *bytes = (const unsigned char *)text;
-  if (bytes[0] < ' ' || bytes[0] == 0x7f || (bytes[0] == 0xC2 && bytes[1] < 0xA0)) return 0;
-  return bytes[0] < 0x80 ? 1 : utf8_character_size(text, strnlen(text, 4));
+/* The size of the first character, or 0 if its first byte must be spelled out, as a control or no UTF-8. */
+static size_t printable_size(const char *text, int32_t *code) {
+  utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), code);
+  return size > 0 && utf8proc_category(*code) != UTF8PROC_CATEGORY_CC ? size : 0;
 }
 
 static const char *short_spelling(char byte) {
@@ -33,7 +30,8 @@ static const char *short_spelling(char byte) {
 void terminal_print(FILE *out, const char *text) {
   while (*text) {
     size_t plain = 0;
-    for (size_t size; (size = printable_size(text + plain));) plain += size;
+    int32_t code;
+    for (size_t size; (size = printable_size(text + plain, &code));) plain += size;
     if (plain)
       fwrite(text, 1, plain, out);
     else if (short_spelling(*text))
@@ -44,11 +42,18 @@ void terminal_print(FILE *out, const char *text) {
   }
 }
 
+void terminal_print_coloured(FILE *out, enum colour colour, const char *text) {
+  if (colour) fputs(terminal_colour(out, colour), out);
+  terminal_print(out, text);
+  if (colour) fputs(terminal_colour(out, COLOUR_RESET), out);
+}
+
 size_t terminal_width(const char *text) {
   size_t width = 0;
   for (size_t size; *text; text += size ? size : 1) {
-    size = printable_size(text);
-    width += size ? 1 : short_spelling(*text) ? 2 : 4;
+    int32_t code;
+    size = printable_size(text, &code);
+    width += size ? utf8proc_charwidth(code) : short_spelling(*text) ? 2 : 4;
   }
   return width;
 }

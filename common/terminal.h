@@ -11,8 +11,9 @@ enum colour { COLOUR_RESET, COLOUR_BOLD, COLOUR_DIM, COLOUR_RED, COLOUR_GREEN, C
 const char *terminal_colour(FILE *out, enum colour colour);
 
 /* Prints users' text with control characters and bytes that are not UTF-8 spelled out, like \n and \x1b.
- * terminal_width counts its columns. */
+ * terminal_width counts its columns, of which a wide character takes two. */
 void terminal_print(FILE *out, const char *text);
+void terminal_print_coloured(FILE *out, enum colour colour, const char *text); /* COLOUR_RESET for none */
 size_t terminal_width(const char *text);
 
 /* One line on standard error, if that is a terminal, once the work has taken half a second.

@@ -32,6 +32,7 @@ void activity_free(struct activity *activity) {
   free(activity->kernels.items);
   free(activity->vectors.items);
   free(activity->groups.items);
+  free(activity->nestings.items);
   allocations_free(&activity->owned);
   *activity = (struct activity){0};
 }

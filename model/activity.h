@@ -34,11 +34,18 @@ struct launch_group {
   int64_t example; /* the id of one of them; 0 if that was pruned */
 };
 
+/* A process that started under the name of `around` went on to name `test`. */
+struct nesting {
+  const struct test *around, *test;
+};
+typedef LIST(struct nesting) nesting_list;
+
 struct activity {
   LIST(struct test) tests; /* by name */
   LIST(struct kernel) kernels;
   LIST(struct vector) vectors;
   LIST(struct launch_group) groups;
+  nesting_list nestings; /* read only on request; those with the same `around` come together */
   allocations owned;
 };
 

@@ -24,6 +24,10 @@ bool item_is_outcome(const struct item *item) {
   return item->kind == ITEM_BRANCH || item->kind == ITEM_CONDITION;
 }
 
+bool function_holds_line(const struct item *item, uint32_t line) {
+  return item->kind == ITEM_FUNCTION && item->line <= line && line <= item->last_line;
+}
+
 bool items_share_decision(const struct item *a, const struct item *b) {
   return a->kind == b->kind && a->line == b->line && a->position == b->position && a->decision == b->decision;
 }
@@ -35,9 +39,8 @@ int item_only_side(const struct item *item) {
 }
 
 bool items_are_present(struct items items) {
-  FOR_ITEMS(item, items) {
+  FOR_ITEMS(item, items)
     if (item_state(item, SIDE_EITHER) != STATE_ABSENT) return true;
-  }
   return false;
 }
 
@@ -60,11 +63,12 @@ const struct item *items_find_line(struct items items, uint32_t line) {
   return found ? items.begin : NULL;
 }
 
-const struct item *items_continued_statement(struct items items, uint32_t line) {
-  if (items_find_line(items, line)) return NULL;
+const struct item *items_statement_at(struct items items, uint32_t line) {
+  const struct item *starting = items_find_line(items, line);
+  if (starting) return starting;
   for (const struct item *item = items_on_line(items, line).begin; item != items.begin;) {
     item--;
-    if (item->kind == ITEM_FUNCTION && item->last_line >= line) return NULL;
+    if (function_holds_line(item, line)) return NULL;
     if (item->kind == ITEM_LINE && item->last_line >= line) return item;
   }
   return NULL;
@@ -85,15 +89,13 @@ struct totals totals_of(struct items items) {
       tally->covered += result.state == STATE_COVERED;
       tally->missed += result.state == STATE_MISSED;
       tally->unmeasured += result.state == STATE_UNMEASURED;
-      tally->no_code += result.state == STATE_MISSED && result.no_code;
     }
   }
   return totals;
 }
 
 struct totals totals_of_coverage(const struct coverage *coverage) {
-  if (!coverage->items.count) return (struct totals){0};
-  return totals_of((struct items){coverage->items.items, coverage->items.items + coverage->items.count});
+  return totals_of(coverage_items(coverage));
 }
 
 uint64_t tally_measured(struct tally tally) {
@@ -107,10 +109,9 @@ static int by_frequency(const void *left, const void *right) {
   return strcmp(a->cause, b->cause);
 }
 
-struct cause_tally *tally_causes(const struct coverage *coverage, size_t *count) {
-  LIST(struct cause_tally) causes = {0};
-  for (size_t i = 0; i < coverage->items.count; i++) {
-    const struct item *item = &coverage->items.items[i];
+cause_list tally_causes(const struct coverage *coverage) {
+  cause_list causes = {0};
+  EACH(item, &coverage->items) {
     const char *counted = NULL;
     for (int side = 0; side < SIDES; side++) {
       const char *cause = item->on[side].cause;
@@ -122,9 +123,8 @@ struct cause_tally *tally_causes(const struct coverage *coverage, size_t *count)
       counted = cause;
     }
   }
-  if (causes.count) qsort(causes.items, causes.count, sizeof *causes.items, by_frequency);
-  *count = causes.count;
-  return causes.items;
+  LIST_SORT(&causes, by_frequency);
+  return causes;
 }
 
 struct percent_text tally_percent(struct tally tally) {
@@ -142,14 +142,18 @@ static int by_path(const void *path, const void *file) {
   return strcmp(path, ((const struct covered_file *)file)->path);
 }
 
+struct items coverage_items(const struct coverage *coverage) {
+  return (struct items){coverage->items.items, coverage->items.items + coverage->items.count};
+}
+
 const struct covered_file *coverage_file(const struct coverage *coverage, const char *path) {
   if (!coverage->files.count) return NULL;
   return bsearch(path, coverage->files.items, coverage->files.count, sizeof *coverage->files.items, by_path);
 }
 
 const struct problem *coverage_incomplete(const struct coverage *coverage) {
-  for (size_t i = 0; i < coverage->problems.count; i++)
-    if (coverage->problems.items[i].incomplete) return &coverage->problems.items[i];
+  EACH(problem, &coverage->problems)
+    if (problem->incomplete) return problem;
   return NULL;
 }
 

@@ -8,7 +8,6 @@ enum { SIDE_EITHER = SIDES, SIDE_VIEWS };
 
 struct tally {
   uint64_t covered, missed, unmeasured;
-  uint64_t no_code; /* some of the missed */
 };
 
 struct totals {
@@ -21,6 +20,8 @@ struct cause_tally {
   uint64_t count[ITEM_KINDS];
 };
 
+typedef LIST(struct cause_tally) cause_list;
+
 struct percent_text {
   char text[16];
 };
@@ -29,6 +30,7 @@ struct result item_result(const struct item *item, int side);
 enum state item_state(const struct item *item, int side);
 const char *result_cause(struct result result); /* why it is unmeasured or had to be missed; else NULL */
 bool item_is_outcome(const struct item *item);
+bool function_holds_line(const struct item *item, uint32_t line); /* false if it is no function */
 bool items_share_decision(const struct item *a, const struct item *b);
 
 /* The side on which the item ran while it was missed on the other, or SIDE_EITHER. */
@@ -39,8 +41,8 @@ bool items_are_present(struct items items);
 struct items items_on_line(struct items items, uint32_t line);
 const struct item *items_find_line(struct items items, uint32_t line); /* of kind ITEM_LINE, or NULL */
 
-/* The statement that goes on over a line on which none starts, or NULL. */
-const struct item *items_continued_statement(struct items items, uint32_t line);
+/* The statement that starts on the line, or else goes on there, or NULL. */
+const struct item *items_statement_at(struct items items, uint32_t line);
 
 /* The items that share the line of the first. Moves `rest` past them. */
 struct items items_take_line(struct items *rest);
@@ -49,12 +51,13 @@ struct totals totals_of(struct items items);
 struct totals totals_of_coverage(const struct coverage *coverage);
 uint64_t tally_measured(struct tally tally);
 
-/* The caller frees the array, in which the commonest cause is first. */
-struct cause_tally *tally_causes(const struct coverage *coverage, size_t *count);
+/* The caller frees the list, in which the commonest cause is first. */
+cause_list tally_causes(const struct coverage *coverage);
 
 /* Like "83.21%", or "n/a" of nothing. Only all reads 100.00%, and only none 0.00%. */
 struct percent_text tally_percent(struct tally tally);
 
+struct items coverage_items(const struct coverage *coverage);
 const struct covered_file *coverage_file(const struct coverage *coverage, const char *path);
 const struct problem *coverage_incomplete(const struct coverage *coverage); /* the first such, or NULL */
 

@@ -1,6 +1,5 @@
 #include "analysis/diff/diff.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/diff/line_map.h"
@@ -8,6 +7,7 @@
 #include "analysis/diff/renames.h"
 #include "analysis/source/outline.h"
 #include "common/hash.h"
+#include "common/scoped.h"
 #include "model/totals.h"
 
 struct differ {
@@ -20,17 +20,19 @@ static bool *is_old(const struct differ *differ, const struct item *item) {
   return &differ->is_old[item - differ->diff->new->items.items];
 }
 
-/* A macro can change a decision's tokens, and a namespace a function's name, while the line stays the same.
- */
+/* A macro can change a decision's tokens, and a namespace a function's name, while the line stays the same. A
+ * label added to a switch renumbers its outcomes, so after an edit these go by their labels. */
 static const struct item *same_on_line(const struct differ *differ, const struct file_versions *versions,
                                        const struct item *old) {
   uint32_t line = line_in_new_version(versions, old->line);
   if (!line && old->kind != ITEM_PROBE) return NULL;
   struct items candidates = items_on_line(versions->after, line),
                siblings = items_on_line(versions->before, old->line);
+  bool goes_by_label = versions->lines && item_is_outcome(old);
   const struct item *likely = NULL;
   FOR_ITEMS(item, candidates) {
-    if (item->kind != old->kind || item->outcome != old->outcome || *is_old(differ, item)) continue;
+    if (item->kind != old->kind || *is_old(differ, item)) continue;
+    if (goes_by_label ? strcmp(item->text, old->text) : item->outcome != old->outcome) continue;
     if (item->decision == old->decision) return item;
     bool has_own_twin = false;
     FOR_ITEMS(sibling, siblings)
@@ -50,22 +52,9 @@ static const struct item *only_function_named(struct items items, const char *na
   return found;
 }
 
-/* A label added to a switch renumbers its outcomes, so these go by their labels. */
-static const struct item *same_outcome(const struct file_versions *versions, const struct item *old,
-                                       const struct item *guess) {
-  if (guess && !strcmp(guess->text, old->text)) return guess;
-  struct items candidates = items_on_line(versions->after, line_in_new_version(versions, old->line));
-  FOR_ITEMS(item, candidates) {
-    if (item->kind == old->kind && item->position == old->position && !strcmp(item->text, old->text))
-      return item;
-  }
-  return NULL;
-}
-
 static const struct item *counterpart(const struct differ *differ, const struct file_versions *versions,
                                       const struct item *old) {
   const struct item *item = same_on_line(differ, versions, old);
-  if (item_is_outcome(old)) return versions->lines ? same_outcome(versions, old, item) : item;
   if (item || old->kind != ITEM_FUNCTION || !only_function_named(versions->before, old->text)) return item;
   return only_function_named(versions->after, old->text);
 }
@@ -102,22 +91,15 @@ static void compare(const struct differ *differ, struct file_versions *versions)
 }
 
 static void compare_edited(const struct differ *differ, struct file_versions versions,
-                           const struct covered_file *before, const struct covered_file *after) {
-  struct lines old = lines_split(before->text, before->text_size),
-               new = lines_split(after->text, after->text_size);
-  uint32_t *lines = line_map(&old, &new);
-  char *old_text, *new_text;
+                           const struct covered_file *before, struct span text) {
+  SCOPED(blanked_text_free)
+  struct blanked_text old = outline_blank(before->text, before->text_size, BLANK_COMMENTS),
+                      new = outline_blank(text.bytes, text.size, BLANK_COMMENTS);
+  SCOPED_FREE uint32_t *lines = line_map(&old, &new);
   versions.lines = lines;
-  versions.old_code = outline_without_comments(&old, &old_text);
-  versions.new_code = outline_without_comments(&new, &new_text);
+  versions.old_code = old.code;
+  versions.new_code = new.code;
   compare(differ, &versions);
-  lines_free(&versions.old_code);
-  lines_free(&versions.new_code);
-  lines_free(&old);
-  lines_free(&new);
-  free(old_text);
-  free(new_text);
-  free(lines);
 }
 
 static void compare_files(const struct differ *differ, const struct covered_file *before,
@@ -127,19 +109,17 @@ static void compare_files(const struct differ *differ, const struct covered_file
   if (!items_are_present(after->items) && (renamed || !items_are_present(before->items))) return;
   if (renamed) LIST_ADD(&differ->diff->renames, (struct rename){before->path, after->path});
   if (before->hash == after->hash) return compare(differ, &versions);
-  if (!before->text || !after->text) {
-    LIST_ADD(&differ->diff->uncompared, after->path);
-    FOR_ITEMS(item, after->items) *is_old(differ, item) = true;
-    return;
-  }
-  compare_edited(differ, versions, before, after);
+  if (before->text && after->text)
+    return compare_edited(differ, versions, before, (struct span){after->text, after->text_size});
+  LIST_ADD(&differ->diff->uncompared, after->path);
+  FOR_ITEMS(item, after->items) *is_old(differ, item) = true;
 }
 
 /* Without a root, paths are absolute, and renames show that the runs were built in different folders. */
 static char *path_in_new_tree(const struct diff *diff, const char *path) {
-  for (size_t i = 0; path[0] == '/' && i < diff->renames.count; i++) {
-    struct rename rename = diff->renames.items[i];
-    char *moved = rename.from[0] == '/' ? locate_moved_along(path, rename.from, rename.to) : NULL;
+  EACH(rename, &diff->renames) {
+    char *moved =
+        *path == '/' && *rename->from == '/' ? locate_moved_along(path, rename->from, rename->to) : NULL;
     if (moved) return moved;
   }
   return must_strdup(path);
@@ -150,40 +130,34 @@ static enum file_presence find_in_new_tree(const struct differ *differ, const ch
   const struct diff *diff = differ->diff;
   if (!diff->new->files.count) return FILE_IN_TREE;
   if (coverage_file(diff->new, base_path)) return FILE_NOT_IN_TREE; /* another file was renamed over it */
-  char *path = path_in_new_tree(diff, base_path), *place;
+  SCOPED_FREE char *path = path_in_new_tree(diff, base_path), *place = NULL;
   enum file_presence presence = locate_in_tree(diff->new, path, &place);
-  if (place) presence = differ->lookup(diff, place, presence, text);
-  free(place);
-  free(path);
-  return presence;
+  return place ? differ->lookup(diff, place, presence, text) : presence;
 }
 
 static void compare_vanished_file(const struct differ *differ, const struct covered_file *file) {
   struct diff *diff = differ->diff;
   if (!items_are_present(file->items)) return;
-  struct buffer text = {0};
+  SCOPED(buffer_free) struct buffer text = {0};
   enum file_presence presence = find_in_new_tree(differ, file->path, &text);
   struct file_versions versions = {file->path, file->path, .before = file->items};
   /* A file with no code left is in no program, like one that the build dropped. Its text tells them apart. */
   if (presence == FILE_IN_TREE && file->text && text.data && hash_bytes(text.data, text.size) != file->hash)
-    compare_edited(differ, versions, file, &(struct covered_file){.text = text.data, .text_size = text.size});
+    compare_edited(differ, versions, file, (struct span){text.data, text.size});
   else if (presence == FILE_IN_TREE)
     compare(differ, &versions);
   else if (presence == FILE_NOT_IN_TREE)
     LIST_ADD(&diff->deleted, file->path);
   else if (totals_of(file->items).of[ITEM_LINE][SIDE_EITHER].covered)
     LIST_ADD(&diff->vanished, file->path);
-  buffer_free(&text);
 }
 
 /* CUCOV_HIT lists a probe with no name only once it is set, so one that is not there was not set. */
 static void compare_arrays(const struct differ *differ, const struct probe_array *before) {
   struct diff *diff = differ->diff;
   struct file_versions versions = {before->name, before->name, .before = before->items};
-  for (size_t i = 0; i < diff->new->arrays.count; i++) {
-    const struct probe_array *after = &diff->new->arrays.items[i];
+  EACH(after, &diff->new->arrays)
     if (after->side == before->side && !strcmp(after->name, before->name)) versions.after = after->items;
-  }
   size_t first = diff->changes.count;
   compare(differ, &versions);
   for (size_t i = first; i < diff->changes.count; i++) {
@@ -204,35 +178,28 @@ static void add_new_code(const struct differ *differ, const struct covered_file 
 
 static int in_reading_order(const void *left, const void *right) {
   const struct change *a = left, *b = right;
-  int paths = strcmp(a->path, b->path);
-  const int64_t keys[] = {(int)a->kind - (int)b->kind,
-                          paths,
-                          (int)a->item->kind - (int)b->item->kind,
-                          a->side - b->side,
-                          (int64_t)a->line - b->line,
-                          (int64_t)a->item->number - b->item->number};
-  for (size_t i = 0; i < LENGTH(keys); i++)
-    if (keys[i]) return keys[i] < 0 ? -1 : 1;
+  const int orders[] = {
+      ORDER(a->kind, b->kind), strcmp(a->path, b->path), ORDER(a->item->kind, b->item->kind),
+      ORDER(a->side, b->side), ORDER(a->line, b->line),  ORDER(a->item->number, b->item->number)};
+  for (size_t i = 0; i < LENGTH(orders); i++)
+    if (orders[i]) return orders[i];
   return 0;
 }
 
 struct diff diff_make(const struct coverage *base, const struct coverage *new, tree_lookup *lookup) {
   struct diff diff = {base, .new = new};
   const struct differ differ = {&diff, lookup, must_calloc(new->items.count, sizeof(bool))};
-  const struct covered_file **pairs = renames_pair_files(base, new);
+  SCOPED_FREE const struct covered_file **pairs = renames_pair_files(base, new);
   for (size_t i = 0; i < base->files.count; i++)
     if (pairs[i]) compare_files(&differ, &base->files.items[i], pairs[i]);
   for (size_t i = 0; i < base->files.count; i++)
     if (!pairs[i]) compare_vanished_file(&differ, &base->files.items[i]);
-  for (size_t i = 0; i < base->arrays.count; i++) compare_arrays(&differ, &base->arrays.items[i]);
-  for (size_t i = 0; i < new->files.count; i++) add_new_code(&differ, &new->files.items[i]);
-  free(pairs);
+  EACH(array, &base->arrays) compare_arrays(&differ, array);
+  EACH(file, &new->files) add_new_code(&differ, file);
   free(differ.is_old);
 
-  if (diff.changes.count)
-    qsort(diff.changes.items, diff.changes.count, sizeof *diff.changes.items, in_reading_order);
-  for (size_t i = 0; i < diff.changes.count; i++)
-    diff.counts[diff.changes.items[i].kind][diff.changes.items[i].item->kind]++;
+  LIST_SORT(&diff.changes, in_reading_order);
+  EACH(change, &diff.changes) diff.counts[change->kind][change->item->kind]++;
   return diff;
 }
 
@@ -244,43 +211,27 @@ bool diff_has_losses(const struct diff *diff) {
   return diff->changes.count && change_is_loss(&diff->changes.items[0]);
 }
 
-static void name_tests(struct diff *diff, const struct activity *before, const struct activity *after) {
-  struct change **loss_of_hit = must_calloc(diff->base->items.count * SIDES, sizeof *loss_of_hit);
-  for (size_t i = 0; i < diff->changes.count && change_is_loss(&diff->changes.items[i]); i++) {
-    struct change *loss = &diff->changes.items[i];
-    loss_of_hit[(loss->base_item - diff->base->items.items) * SIDES + loss->side] = loss;
-  }
-  for (size_t i = 0; i < before->tests.count; i++) {
-    const struct test *test = &before->tests.items[i];
+void diff_name_tests(struct diff *diff, const struct activity *before, const struct activity *after) {
+  SCOPED_FREE struct change **loss_of_hit = must_calloc(diff->base->items.count * SIDES, sizeof *loss_of_hit);
+  EACH(change, &diff->changes)
+    if (change_is_loss(change))
+      loss_of_hit[(change->base_item - diff->base->items.items) * SIDES + change->side] = change;
+  EACH(test, &before->tests) {
     struct former_test former = {allocations_keep_text(&diff->owned, test->name),
                                  activity_test(after, test->name)};
-    for (size_t j = 0; j < test->covered.count; j++) {
-      struct change *loss = loss_of_hit[test->covered.hits[j]];
+    for (size_t i = 0; i < test->covered.count; i++) {
+      struct change *loss = loss_of_hit[test->covered.hits[i]];
       if (loss) LIST_ADD(&loss->tests, former);
     }
   }
-  free(loss_of_hit);
-}
-
-bool diff_name_tests(struct database *database, struct diff *diff, struct error *error) {
-  if (!diff_has_losses(diff)) return true;
-  const struct launch_filter all = {0};
-  struct activity before = {0}, after = {0};
-  bool ok = activity_read(database, diff->base, &all, ACTIVITY_TESTS, &before, error) &&
-            activity_read(database, diff->new, &all, ACTIVITY_TEST_NAMES, &after, error);
-  if (ok) name_tests(diff, &before, &after);
-  activity_free(&before);
-  activity_free(&after);
-  return ok;
 }
 
 void diff_free(struct diff *diff) {
-  for (size_t i = 0; i < diff->changes.count; i++) free(diff->changes.items[i].tests.items);
+  EACH(change, &diff->changes) free(change->tests.items);
   free(diff->changes.items);
   free(diff->renames.items);
   free(diff->deleted.items);
   free(diff->uncompared.items);
   free(diff->vanished.items);
   allocations_free(&diff->owned);
-  *diff = (struct diff){0};
 }

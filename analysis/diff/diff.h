@@ -3,7 +3,7 @@
 
 #include "analysis/source/locate.h"
 #include "common/buffer.h"
-#include "store/read/activity.h"
+#include "model/activity.h"
 
 enum change_kind {
   CHANGE_MISSED,     /* it was covered */
@@ -39,9 +39,9 @@ struct diff {
   LIST(struct change) changes; /* by kind, path, kind of item, side and line */
   uint64_t counts[CHANGE_KINDS][ITEM_KINDS];
   LIST(struct rename) renames;
-  LIST(const char *) deleted;    /* files */
-  LIST(const char *) uncompared; /* files that changed, and of which a text is unknown */
-  LIST(const char *) vanished;   /* covered files that are deleted or lost, with no tree to tell which */
+  word_list deleted;    /* files */
+  word_list uncompared; /* files that changed, and of which a text is unknown */
+  word_list vanished;   /* covered files that are deleted or lost, with no tree to tell which */
   allocations owned;
 };
 
@@ -53,8 +53,8 @@ typedef enum file_presence tree_lookup(const struct diff *diff, const char *plac
 /* The new run's sources must have been located, and the coverages must outlive the diff. */
 struct diff diff_make(const struct coverage *base, const struct coverage *new, tree_lookup *lookup);
 
-/* Fills in the tests that used to cover each loss. */
-bool diff_name_tests(struct database *database, struct diff *diff, struct error *error);
+/* Fills in the tests that used to cover each loss. Of the new run's tests, the names will do. */
+void diff_name_tests(struct diff *diff, const struct activity *before, const struct activity *after);
 
 bool diff_has_losses(const struct diff *diff);
 bool change_is_loss(const struct change *change);

@@ -3,11 +3,10 @@
 #include "analysis/diff/line_map.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
-#include "analysis/source/outline.h"
 #include "common/hash.h"
 #include "common/must.h"
+#include "common/scoped.h"
 
 enum { MAX_DEPTH = 64, MAX_TABLE_CELLS = 1 << 22, MIN_MOVED_LINE_LENGTH = 8 };
 
@@ -48,13 +47,16 @@ uint64_t line_key(struct span line) {
   return size ? hash_more(key, packed, size) : key;
 }
 
-static struct version new_version(const struct lines *source) {
+static void set_keys(struct version *version, const struct lines *lines) {
+  for (uint32_t line = 1; line <= lines->count; line++) version->keys[line] = line_key(lines_at(lines, line));
+}
+
+static struct version new_version(const struct lines *lines) {
   /* A spare element at each end stops a walk from an anchor. */
-  struct version version = {must_calloc(source->count + 2, sizeof(uint64_t)),
-                            must_calloc(source->count + 2, sizeof(uint32_t))};
-  for (uint32_t line = 1; line <= source->count; line++)
-    version.keys[line] = line_key(lines_at(source, line));
-  version.partner[0] = version.partner[source->count + 1] = UINT32_MAX;
+  struct version version = {must_calloc(lines->count + 2, sizeof(uint64_t)),
+                            must_calloc(lines->count + 2, sizeof(uint32_t))};
+  set_keys(&version, lines);
+  version.partner[0] = version.partner[lines->count + 1] = UINT32_MAX;
   return version;
 }
 
@@ -68,18 +70,19 @@ static bool try_pair(struct matcher *matcher, uint32_t before, uint32_t after) {
 
 static int by_key(const void *left, const void *right) {
   const struct occurrence *a = left, *b = right;
-  return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->is_after - b->is_after;
+  return a->key != b->key ? ORDER(a->key, b->key) : a->is_after - b->is_after;
 }
 
 static int by_line_before(const void *left, const void *right) {
   const struct pair *a = left, *b = right;
-  return (a->before > b->before) - (a->before < b->before);
+  return ORDER(a->before, b->before);
 }
 
 /* Of the lines with no partner yet, those that occur once in each range, in the order of `before`. */
 static struct pair *unique_pairs(const struct matcher *matcher, struct line_range before,
                                  struct line_range after, size_t *count) {
-  struct occurrence *all = must_calloc(before.to - before.from + after.to - after.from, sizeof *all);
+  SCOPED_FREE struct occurrence *all =
+      must_calloc(before.to - before.from + after.to - after.from, sizeof *all);
   size_t size = 0;
   for (uint32_t line = before.from; line < before.to; line++)
     if (!matcher->before.partner[line] && matcher->before.keys[line])
@@ -96,14 +99,14 @@ static struct pair *unique_pairs(const struct matcher *matcher, struct line_rang
     if (end - first == 2 && !all[first].is_after && all[first + 1].is_after)
       pairs[(*count)++] = (struct pair){all[first].line, all[first + 1].line};
   }
-  free(all);
   qsort(pairs, *count, sizeof *pairs, by_line_before);
   return pairs;
 }
 
 /* Keeps the longest subsequence that rises in `after` too, and returns its length. */
 static size_t keep_rising(struct pair *pairs, size_t count) {
-  size_t *tails = must_calloc(count, sizeof *tails), *previous = must_calloc(count, sizeof *previous);
+  SCOPED_FREE size_t *tails = must_calloc(count, sizeof *tails),
+                     *previous = must_calloc(count, sizeof *previous);
   size_t length = 0;
   for (size_t i = 0; i < count; i++) {
     size_t low = 0, high = length;
@@ -120,8 +123,6 @@ static size_t keep_rising(struct pair *pairs, size_t count) {
   }
   for (size_t i = length; i > 1; i--) tails[i - 2] = previous[tails[i - 1]];
   for (size_t i = 0; i < length; i++) pairs[i] = pairs[tails[i]];
-  free(tails);
-  free(previous);
   return length;
 }
 
@@ -132,7 +133,7 @@ static void match_repetitive(struct matcher *matcher, struct line_range before, 
     for (uint32_t i = 0; i < rows && i < columns; i++) try_pair(matcher, before.from + i, after.from + i);
     return;
   }
-  uint32_t *longest = must_calloc((rows + 1) * width, sizeof *longest);
+  SCOPED_FREE uint32_t *longest = must_calloc((rows + 1) * width, sizeof *longest);
   for (size_t row = rows; row--;)
     for (size_t column = columns; column--;) {
       uint32_t *cell = &longest[row * width + column];
@@ -148,7 +149,6 @@ static void match_repetitive(struct matcher *matcher, struct line_range before, 
     row += paired || skip_row;
     column += paired || !skip_row;
   }
-  free(longest);
 }
 
 static void pair_ends(struct matcher *matcher, struct line_range *before, struct line_range *after) {
@@ -163,7 +163,7 @@ static void match(struct matcher *matcher, struct line_range before, struct line
   if (depth) pair_ends(matcher, &before, &after);
   if (before.from == before.to || after.from == after.to) return;
   size_t count = 0;
-  struct pair *anchors = depth < MAX_DEPTH ? unique_pairs(matcher, before, after, &count) : NULL;
+  SCOPED_FREE struct pair *anchors = depth < MAX_DEPTH ? unique_pairs(matcher, before, after, &count) : NULL;
   if (count) count = keep_rising(anchors, count);
   for (size_t i = 0; i < count; i++) {
     try_pair(matcher, anchors[i].before, anchors[i].after);
@@ -172,7 +172,6 @@ static void match(struct matcher *matcher, struct line_range before, struct line
     before.from = anchors[i].before + 1;
     after.from = anchors[i].after + 1;
   }
-  free(anchors);
   if (count || !depth)
     match(matcher, before, after, depth + 1);
   else
@@ -182,8 +181,8 @@ static void match(struct matcher *matcher, struct line_range before, struct line
 /* A block has moved if a line of some substance, and a neighbour of it, are found together elsewhere. */
 static void match_moved(struct matcher *matcher, const struct lines *before, const struct lines *after) {
   size_t count;
-  struct pair *pairs = unique_pairs(matcher, (struct line_range){1, before->count + 1},
-                                    (struct line_range){1, after->count + 1}, &count);
+  SCOPED_FREE struct pair *pairs = unique_pairs(matcher, (struct line_range){1, before->count + 1},
+                                                (struct line_range){1, after->count + 1}, &count);
   for (size_t i = 0; i < count; i++) {
     struct pair at = pairs[i];
     if (span_trim(lines_at(before, at.before)).size < MIN_MOVED_LINE_LENGTH) continue;
@@ -192,23 +191,13 @@ static void match_moved(struct matcher *matcher, const struct lines *before, con
     for (uint32_t step = 1; try_pair(matcher, at.before + step, at.after + step);) step++;
     for (uint32_t step = 1; try_pair(matcher, at.before - step, at.after - step);) step++;
   }
-  free(pairs);
-}
-
-static void key_by_code(struct version *version, const struct lines *source) {
-  char *text;
-  struct lines code = outline_without_comments(source, &text);
-  for (uint32_t line = 1; line <= source->count; line++)
-    version->keys[line] = line_key(lines_at(&code, line));
-  lines_free(&code);
-  free(text);
 }
 
 /* Comments tell equal statements apart, so they count at first. This second pass drops the pairs that are not
  * the same code, like a line that is now inside a comment, and matches the gaps by their code alone. */
 static void match_code(struct matcher *matcher, const struct lines *before, const struct lines *after) {
-  key_by_code(&matcher->before, before);
-  key_by_code(&matcher->after, after);
+  set_keys(&matcher->before, before);
+  set_keys(&matcher->after, after);
   struct pair gap = {1, 1};
   for (uint32_t line = 1; line <= before->count; line++) {
     uint32_t partner = matcher->before.partner[line];
@@ -224,10 +213,11 @@ static void match_code(struct matcher *matcher, const struct lines *before, cons
         (struct line_range){gap.after, after->count + 1}, 0);
 }
 
-uint32_t *line_map(const struct lines *before, const struct lines *after) {
+uint32_t *line_map(const struct blanked_text *old, const struct blanked_text *new) {
+  const struct lines *before = &old->written, *after = &new->written;
   struct matcher matcher = {new_version(before), new_version(after)};
   match(&matcher, (struct line_range){1, before->count + 1}, (struct line_range){1, after->count + 1}, 0);
-  match_code(&matcher, before, after);
+  match_code(&matcher, &old->code, &new->code);
   match_moved(&matcher, before, after);
   free(matcher.before.keys);
   free(matcher.after.keys);

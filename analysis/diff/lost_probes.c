@@ -9,14 +9,10 @@ uint32_t line_in_new_version(const struct file_versions *versions, uint32_t line
   return line <= versions->old_code.count ? versions->lines[line] : 0;
 }
 
-static bool is_function_around(const struct item *item, uint32_t line) {
-  return item->kind == ITEM_FUNCTION && item->line <= line && line <= item->last_line;
-}
-
 static const struct item *outermost_function(struct items items, uint32_t line) {
   FOR_ITEMS(item, items) {
     if (item->line > line) break;
-    if (is_function_around(item, line)) return item;
+    if (function_holds_line(item, line)) return item;
   }
   return NULL;
 }
@@ -30,7 +26,7 @@ static uint64_t heads_around(struct items items, const struct lines *code, uint3
   uint64_t key = 0;
   FOR_ITEMS(item, items) {
     if (item->line > line) break;
-    if (!is_function_around(item, line)) continue;
+    if (!function_holds_line(item, line)) continue;
     uint32_t at = item->line;
     do key += line_key(lines_at(code, at));
     while (leads_into_next_line(span_trim(lines_at(code, --at))));
@@ -51,8 +47,7 @@ static bool statement_lost_probe(const struct file_versions *versions, uint32_t 
   uint32_t line = line_in_new_version(versions, old_line);
   if (!line) return false;
   const struct item *now = items_find_line(versions->after, line);
-  if (!now)
-    return !items_continued_statement(versions->after, line) && stays_in_function(versions, old_line, line);
+  if (!now) return !items_statement_at(versions->after, line) && stays_in_function(versions, old_line, line);
   return now->on[side].state == STATE_ABSENT &&
          heads_around(versions->before, &versions->old_code, old_line) ==
              heads_around(versions->after, &versions->new_code, line);
@@ -62,9 +57,8 @@ static bool statement_lost_probe(const struct file_versions *versions, uint32_t 
 static bool line_lost_probe(const struct file_versions *versions, uint32_t line, int side) {
   uint32_t last = line;
   struct items on_line = items_on_line(versions->before, line);
-  FOR_ITEMS(item, on_line) {
+  FOR_ITEMS(item, on_line)
     if (item->kind == ITEM_FUNCTION && item->last_line > last) last = item->last_line;
-  }
   if (!statement_lost_probe(versions, line, side)) return false;
   for (const struct item *item = on_line.end; item != versions->before.end && item->line <= last; item++)
     if (item->kind == ITEM_LINE && item->on[side].state != STATE_ABSENT &&
@@ -84,8 +78,7 @@ static bool kind_lost_probes(const struct file_versions *versions, const struct 
 static bool decision_is_gone(const struct file_versions *versions, const struct item *old, int side) {
   if (versions->lowest_level < (old->kind == ITEM_BRANCH ? LEVEL_BRANCH : LEVEL_CONDITION)) return false;
   uint32_t line = line_in_new_version(versions, old->line);
-  const struct item *statement = items_find_line(versions->after, line);
-  if (!statement) statement = items_continued_statement(versions->after, line);
+  const struct item *statement = items_statement_at(versions->after, line);
   return statement && statement->on[side].state != STATE_ABSENT;
 }
 
@@ -94,7 +87,7 @@ bool has_lost_probe(const struct file_versions *versions, const struct item *old
   if (!versions->lines) return true;
   if (!item_is_outcome(old)) return line_lost_probe(versions, old->line, side);
   if (!line_in_new_version(versions, old->line)) return false;
-  const struct item *continued = items_continued_statement(versions->before, old->line);
-  return line_lost_probe(versions, continued ? continued->line : old->line, side) ||
+  const struct item *statement = items_statement_at(versions->before, old->line);
+  return line_lost_probe(versions, statement ? statement->line : old->line, side) ||
          kind_lost_probes(versions, old, side);
 }

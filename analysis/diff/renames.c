@@ -1,15 +1,14 @@
 #include "analysis/diff/renames.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/diff/line_map.h"
+#include "common/scoped.h"
 #include "model/totals.h"
 
 /* A file with no partner yet. */
 struct unpaired_file {
   const struct covered_file *file;
-  size_t index;
   LIST(uint64_t) keys; /* of its lines of substance, sorted */
   bool taken;
 };
@@ -22,23 +21,20 @@ struct candidate {
 };
 
 static int by_value(const void *left, const void *right) {
-  uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-  return (a > b) - (a < b);
+  return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-static struct unpaired_file unpaired_of(const struct covered_file *file, size_t index) {
-  struct unpaired_file unpaired = {file, .index = index};
-  struct lines source = lines_split(file->text, file->text_size);
-  for (uint32_t line = 1; line <= source.count; line++)
-    if (span_trim(lines_at(&source, line)).size > 2)
-      LIST_ADD(&unpaired.keys, line_key(lines_at(&source, line)));
-  if (unpaired.keys.count) qsort(unpaired.keys.items, unpaired.keys.count, sizeof(uint64_t), by_value);
-  lines_free(&source);
+static struct unpaired_file unpaired_of(const struct covered_file *file) {
+  struct unpaired_file unpaired = {.file = file};
+  SCOPED(lines_free) struct lines lines = lines_split(file->text, file->text_size);
+  EACH(line, &lines)
+    if (span_trim(*line).size > 2) LIST_ADD(&unpaired.keys, line_key(*line));
+  LIST_SORT(&unpaired.keys, by_value);
   return unpaired;
 }
 
 static void unpaired_free(unpaired_list *files) {
-  for (size_t i = 0; i < files->count; i++) free(files->items[i].keys.items);
+  EACH(file, files) free(file->keys.items);
   free(files->items);
 }
 
@@ -56,7 +52,7 @@ static double share_of_lines(const struct unpaired_file *a, const struct unpaire
 /* If not, the file may have been renamed, and another have taken its path. */
 static bool is_same_file(const struct covered_file *before, const struct covered_file *after) {
   if (before->hash == after->hash || !before->text || !after->text) return true;
-  struct unpaired_file old = unpaired_of(before, 0), new = unpaired_of(after, 0);
+  struct unpaired_file old = unpaired_of(before), new = unpaired_of(after);
   bool same = share_of_lines(&old, &new) >= 0.5;
   free(old.keys.items);
   free(new.keys.items);
@@ -86,40 +82,36 @@ static double likeness(const struct unpaired_file *a, const struct unpaired_file
 static int best_first(const void *left, const void *right) {
   const struct candidate *a = left, *b = right;
   if (a->score != b->score) return a->score > b->score ? -1 : 1;
-  return a->before != b->before ? (a->before > b->before) - (a->before < b->before)
-                                : (a->after > b->after) - (a->after < b->after);
+  return a->before != b->before ? ORDER(a->before, b->before) : ORDER(a->after, b->after);
 }
 
 const struct covered_file **renames_pair_files(const struct coverage *before, const struct coverage *after) {
   const struct covered_file **pairs = must_calloc(before->files.count, sizeof *pairs);
-  unpaired_list gone = {0}, come = {0};
-  for (size_t i = 0; i < before->files.count; i++) {
-    const struct covered_file *file = &before->files.items[i], *twin = coverage_file(after, file->path);
+  SCOPED(unpaired_free) unpaired_list gone = {0}, come = {0};
+  EACH(file, &before->files) {
+    const struct covered_file *twin = coverage_file(after, file->path);
     if (twin && is_same_file(file, twin))
-      pairs[i] = twin;
+      pairs[file - before->files.items] = twin;
     else
-      LIST_ADD(&gone, unpaired_of(file, i));
+      LIST_ADD(&gone, unpaired_of(file));
   }
-  for (size_t i = 0; i < after->files.count; i++) {
-    const struct covered_file *file = &after->files.items[i], *twin = coverage_file(before, file->path);
-    if (!twin || !pairs[twin - before->files.items]) LIST_ADD(&come, unpaired_of(file, i));
+  EACH(file, &after->files) {
+    const struct covered_file *twin = coverage_file(before, file->path);
+    if (!twin || !pairs[twin - before->files.items]) LIST_ADD(&come, unpaired_of(file));
   }
 
   LIST(struct candidate) candidates = {0};
-  for (size_t i = 0; i < gone.count; i++)
-    for (size_t j = 0; j < come.count; j++) {
-      struct candidate candidate = {&gone.items[i], &come.items[j], likeness(&gone.items[i], &come.items[j])};
+  EACH(old, &gone)
+    EACH(new, &come) {
+      struct candidate candidate = {old, new, likeness(old, new)};
       if (candidate.score > 0) LIST_ADD(&candidates, candidate);
     }
-  if (candidates.count) qsort(candidates.items, candidates.count, sizeof *candidates.items, best_first);
-  for (size_t i = 0; i < candidates.count; i++) {
-    struct candidate pair = candidates.items[i];
-    if (pair.before->taken || pair.after->taken) continue;
-    pair.before->taken = pair.after->taken = true;
-    pairs[pair.before->index] = pair.after->file;
+  LIST_SORT(&candidates, best_first);
+  EACH(pair, &candidates) {
+    if (pair->before->taken || pair->after->taken) continue;
+    pair->before->taken = pair->after->taken = true;
+    pairs[pair->before->file - before->files.items] = pair->after->file;
   }
   free(candidates.items);
-  unpaired_free(&gone);
-  unpaired_free(&come);
   return pairs;
 }

@@ -1,7 +1,7 @@
 /* Which file of one run became which file of another. */
 #pragma once
 
-#include "store/read/coverage.h"
+#include "model/coverage.h"
 
 /* For each of `before`'s files, the one of `after` with its path and half of its lines; else the likest of
  * the rest: one with the same contents, with half of its lines (a quarter, if it has its name), with its

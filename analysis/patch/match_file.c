@@ -1,18 +1,16 @@
 #include "analysis/patch/match_file.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "analysis/source/locate.h"
 #include "common/file.h"
+#include "common/scoped.h"
 #include "model/totals.h"
 
 static bool text_fits(const char *text, size_t size, const struct patch_file *changed) {
-  struct lines source = lines_split(text, size);
-  bool fits = patch_fits(changed, PATCH_NEW, &source);
-  lines_free(&source);
-  return fits;
+  SCOPED(lines_free) struct lines lines = lines_split_like_diff(text, size);
+  return patch_fits(changed, PATCH_NEW, &lines);
 }
 
 bool match_file_text(const struct covered_file *file, const struct patch_file *changed) {
@@ -30,54 +28,44 @@ static bool ends_alike(const char *name, const char *path) {
 
 static bool is_other_that_fits(const char *place, const struct covered_file *file,
                                const struct patch_file *changed) {
-  struct buffer text = {0};
+  SCOPED(buffer_free) struct buffer text = {0};
   struct error ignored;
-  bool fits = place && file_is_regular(place) && !file_is_same(place, file->location) &&
-              file_read(place, &text, &ignored) && text_fits(buffer_text(&text), text.size, changed);
-  buffer_free(&text);
-  return fits;
+  return place && file_is_regular(place) && !file_is_same(place, file->location) &&
+         file_read(place, &text, &ignored) && text_fits(buffer_text(&text), text.size, changed);
 }
 
 /* Whether the name, taken from the current folder or the root, leads to a namesake that has the change. */
 static bool means_namesake(const struct covered_file *file, const struct patch_file *changed) {
   const char *name = changed->path[PATCH_NEW];
-  char *below_root = locate_moved_along(name, file->path, file->location);
-  bool found = is_other_that_fits(name, file, changed) || is_other_that_fits(below_root, file, changed);
-  free(below_root);
-  return found;
+  SCOPED_FREE char *below_root = locate_moved_along(name, file->path, file->location);
+  return is_other_that_fits(name, file, changed) || is_other_that_fits(below_root, file, changed);
 }
 
 static bool exists_below_root(const char *name, const struct covered_file *file) {
-  char *place = locate_moved_along(name, file->path, file->location);
-  bool exists = place && !access(place, F_OK);
-  free(place);
-  return exists;
+  SCOPED_FREE char *place = locate_moved_along(name, file->path, file->location);
+  return place && !access(place, F_OK);
 }
 
 /* The name may lack leading folders, or have more if it leads nowhere as it stands. */
 static bool lies_in(const struct covered_file *file, const char *name) {
-  bool is_inside = false;
-  for (const char *slash = file->path; !is_inside && (slash = strchr(slash, '/')); slash++) {
-    char *folder = must_strndup(file->path, (size_t)(slash - file->path));
-    is_inside = locate_path_ends_with(folder, name) ||
-                (*folder && locate_path_ends_with(name, folder) && !exists_below_root(name, file));
-    free(folder);
+  for (const char *slash = file->path; (slash = strchr(slash, '/')); slash++) {
+    SCOPED_FREE char *folder = must_strndup(file->path, (size_t)(slash - file->path));
+    if (locate_path_ends_with(folder, name)) return true;
+    if (*folder && locate_path_ends_with(name, folder) && !exists_below_root(name, file)) return true;
   }
-  return is_inside;
+  return false;
 }
 
 static const struct covered_file *file_in_folder(const struct coverage *coverage, const char *name) {
-  for (size_t i = 0; i < coverage->files.count; i++) {
-    const struct covered_file *file = &coverage->files.items[i];
+  EACH(file, &coverage->files)
     if (lies_in(file, name) && items_are_present(file->items)) return file;
-  }
   return NULL;
 }
 
 static bool is_named_in(const struct patch *patch, const struct coverage *coverage,
                         const struct covered_file *file) {
-  for (size_t i = 0; i < patch->files.count; i++) {
-    const char *name = patch->files.items[i].path[PATCH_NEW];
+  EACH(changed, &patch->files) {
+    const char *name = changed->path[PATCH_NEW];
     if (name && !strcmp(basename(name), basename(file->path)) && locate_patched(coverage, name) == file)
       return true;
   }
@@ -92,8 +80,7 @@ struct file_match match_file(const struct coverage *coverage, const struct patch
   if (fitting) return (struct file_match){.file = fitting};
   size_t fitting_count = 0;
   bool is_ambiguous = false;
-  for (size_t i = 0; i < coverage->files.count; i++) {
-    const struct covered_file *file = &coverage->files.items[i];
+  EACH(file, &coverage->files) {
     bool is_likely = ends_alike(name, file->path);
     if (!is_likely && strcmp(basename(name), basename(file->path))) continue;
     if (is_named_in(patch, coverage, file)) continue;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/patch/parse.h"
-#include "store/read/coverage.h"
+#include "model/coverage.h"
 
 struct file_match {
   const struct covered_file *file; /* NULL if it is none, or in doubt */

@@ -1,6 +1,5 @@
 #include "analysis/patch/names.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/must.h"

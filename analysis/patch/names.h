@@ -1,7 +1,7 @@
 /* The file names in a diff's headers. The caller frees what is returned. */
 #pragma once
 
-#include "common/lines.h"
+#include "common/span.h"
 
 /* The name after "--- ", "+++ " or "rename from ", without quotes or a date. NULL for /dev/null. */
 char *patch_name_read(struct span text);

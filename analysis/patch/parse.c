@@ -1,13 +1,10 @@
 #include "analysis/patch/parse.h"
 
-#include <errno.h>
 #include <iconv.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "analysis/patch/names.h"
-#include "common/file.h"
+#include "common/scoped.h"
 
 struct parser {
   const char *name;
@@ -167,9 +164,8 @@ static void read_unshown_change(struct parser *parser, struct span text) {
     start_unshown_file(parser, take_until(&text, " has changed"));
   } else if (skip(&text, "Only in ")) {
     struct span folder = take_until(&text, ": ");
-    char *name = must_printf("%.*s/%.*s", (int)folder.size, folder.bytes, (int)text.size, text.bytes);
+    SCOPED_FREE char *name = must_printf("%.*s/%.*s", SPAN(folder), SPAN(text));
     start_unshown_file(parser, (struct span){name, strlen(name)});
-    free(name);
   } else if (skip(&text, "Index: ") && span_starts_with(peek(parser, 1), "Cannot display: ")) {
     start_unshown_file(parser, text);
   }
@@ -198,10 +194,10 @@ static bool decode_utf16(struct span text, struct buffer *out) {
   iconv_t converter = iconv_open("UTF-8", "UTF-16");
   if (converter == (iconv_t)-1) return false;
   size_t room = text.size * 2;
-  char *decoded = must_calloc(room, 1), *end = decoded, *input = (char *)text.bytes;
+  SCOPED_FREE char *decoded = must_calloc(room, 1);
+  char *end = decoded, *input = (char *)text.bytes;
   bool ok = iconv(converter, &input, &text.size, &end, &room) != (size_t)-1;
   buffer_add(out, decoded, (size_t)(end - decoded));
-  free(decoded);
   iconv_close(converter);
   return ok;
 }
@@ -221,12 +217,6 @@ static void strip_colours(struct buffer *text) {
   buffer_truncate(text, kept);
 }
 
-static void end_lines_with_newlines(struct buffer *text) {
-  if (!text->size || memchr(text->data, '\n', text->size)) return;
-  for (size_t at = 0; at < text->size; at++)
-    if (text->data[at] == '\r') text->data[at] = '\n';
-}
-
 bool patch_parse(const char *name, struct span text, struct patch *patch, struct error *error) {
   *patch = (struct patch){0};
   if (!span_starts_with(text, "\xFF\xFE") && !span_starts_with(text, "\xFE\xFF"))
@@ -234,10 +224,13 @@ bool patch_parse(const char *name, struct span text, struct patch *patch, struct
   else if (!decode_utf16(text, &patch->text))
     return failure(error, "%s is not valid UTF-16; save it as UTF-8", name);
   strip_colours(&patch->text);
-  end_lines_with_newlines(&patch->text);
-  text = (struct span){must(patch->text.failed ? NULL : (char *)buffer_text(&patch->text)), patch->text.size};
+  text = (struct span){must_text(&patch->text), patch->text.size};
 
-  struct parser parser = {name, lines_split(text.bytes, text.size), 1, patch, .error = error};
+  /* A carriage return belongs to the code, unless the patch has no other line ends. */
+  SCOPED(lines_free)
+  struct lines input =
+      (memchr(text.bytes, '\n', text.size) ? lines_split_like_diff : lines_split)(text.bytes, text.size);
+  struct parser parser = {name, input, 1, patch, .error = error};
   bool ok = true;
   while (ok && parser.line <= parser.input.count) {
     if (span_starts_with(peek(&parser, 0), "@@"))
@@ -247,35 +240,19 @@ bool patch_parse(const char *name, struct span text, struct patch *patch, struct
     else
       read_other_line(&parser);
   }
-  lines_free(&parser.input);
   if (ok && !patch->files.count && span_trim(text).size)
     return failure(error, "%s is not a unified diff; make one with \"git diff\" or \"diff -u\"", name);
   return ok;
 }
 
-bool patch_read(const char *path, struct patch *patch, struct error *error) {
-  *patch = (struct patch){0};
-  struct buffer text = {0};
-  bool piped = !strcmp(path, "-");
-  bool ok = piped ? file_read_descriptor(STDIN_FILENO, &text) ||
-                        failure(error, "cannot read standard input: %s", strerror(errno))
-                  : file_read(path, &text, error);
-  if (ok && !text.size) complain("the patch is empty; if that is a surprise, check the command that made it");
-  ok = ok && patch_parse(piped ? "standard input" : path, (struct span){buffer_text(&text), text.size}, patch,
-                         error);
-  buffer_free(&text);
-  return ok;
-}
-
 void patch_free(struct patch *patch) {
-  for (size_t i = 0; i < patch->files.count; i++) {
-    free(patch->files.items[i].path[PATCH_OLD]);
-    free(patch->files.items[i].path[PATCH_NEW]);
-    free(patch->files.items[i].lines.items);
+  EACH(file, &patch->files) {
+    free(file->path[PATCH_OLD]);
+    free(file->path[PATCH_NEW]);
+    free(file->lines.items);
   }
   free(patch->files.items);
   buffer_free(&patch->text);
-  *patch = (struct patch){0};
 }
 
 bool patch_line_is_on(const struct patch_line *line, enum patch_side side) {
@@ -283,8 +260,7 @@ bool patch_line_is_on(const struct patch_line *line, enum patch_side side) {
 }
 
 bool patch_fits(const struct patch_file *file, enum patch_side side, const struct lines *source) {
-  for (size_t i = 0; i < file->lines.count; i++) {
-    const struct patch_line *line = &file->lines.items[i];
+  EACH(line, &file->lines) {
     if (!patch_line_is_on(line, side)) continue;
     struct span text = line->text;
     if (line->number[side] == 1) skip(&text, "\xEF\xBB\xBF");
@@ -302,11 +278,9 @@ static bool is_about(const struct patch_file *file, const char *path) {
 }
 
 const struct patch_file *patch_other_change(const struct patch *patch, const struct patch_file *file) {
-  for (size_t i = 0; i < patch->files.count; i++) {
-    const struct patch_file *other = &patch->files.items[i];
+  EACH(other, &patch->files)
     if (other != file && (is_about(other, file->path[PATCH_OLD]) || is_about(other, file->path[PATCH_NEW])))
       return other;
-  }
   return NULL;
 }
 

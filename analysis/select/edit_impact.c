@@ -2,11 +2,11 @@
  * the body, and otherwise everything. */
 #include "analysis/select/edit_impact.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "analysis/source/outline.h"
+#include "common/scoped.h"
 #include "model/totals.h"
 
 struct edit_context {
@@ -96,9 +96,8 @@ static bool may_run_at_compile_time(const struct edit_context *edit, const char 
 static bool keeps_braces(const struct edit_context *edit) {
   const struct outline *before = &edit->before, *after = &edit->after;
   if (before->depth != after->depth) return false;
-  if (!strcmp(buffer_text(&before->skeleton), buffer_text(&after->skeleton))) return true;
+  if (before->skeleton == after->skeleton) return true;
   struct outline above = outline_of(lines_between(edit->code, edit->outer->line, edit->first - 1));
-  buffer_free(&above.skeleton);
   if (above.depth + MIN(before->least_depth, after->least_depth) > 0) return true;
   return before->least_depth == after->least_depth &&
          before->blocks_at_least_depth == after->blocks_at_least_depth;
@@ -132,7 +131,6 @@ static bool add_statements(const struct edit_context *edit, uint32_t line, struc
 static bool is_plain_statement(const struct edit_context *edit, uint32_t line) {
   struct span code = code_line(edit, line);
   struct outline outline = outline_of(code);
-  buffer_free(&outline.skeleton);
   return items_find_line(edit->items, line) && !outline.least_depth && !outline.acts_unrun &&
          !outline_starts_with_word(code, "else") && statement_can_start_at(edit, line);
 }
@@ -140,9 +138,8 @@ static bool is_plain_statement(const struct edit_context *edit, uint32_t line) {
 static bool add_neighbour(const struct edit_context *edit, struct impact *impact) {
   uint32_t next = nearest_code(edit, edit->first, 1), previous = nearest_code(edit, edit->first - 1, -1);
   if (is_plain_statement(edit, next)) return add_statements(edit, next, impact);
-  struct outline outline = outline_of(code_line(edit, previous));
-  buffer_free(&outline.skeleton);
-  return outline.is_whole && is_plain_statement(edit, previous) && add_statements(edit, previous, impact);
+  return outline_of(code_line(edit, previous)).is_whole && is_plain_statement(edit, previous) &&
+         add_statements(edit, previous, impact);
 }
 
 static bool swaps_whole_statements(const struct edit_context *edit) {
@@ -168,7 +165,6 @@ static bool declares_for_later_label(const struct edit_context *edit) {
   uint32_t first = edit->first;
   while (first > edit->outer->line && !statement_can_start_at(edit, first)) first--;
   struct outline whole = outline_of(lines_between(edit->code, first, edit->last));
-  buffer_free(&whole.skeleton);
   if (whole.declares_above_label || edit->after.declares_above_label) return true;
   return (whole.may_declare || edit->after.may_declare) &&
          outline_has_label_in_block(lines_between(edit->code, edit->last + 1, edit->outer->last_line),
@@ -180,7 +176,7 @@ static bool add_own_statements(const struct edit_context *edit, struct impact *i
   if (edit->before.acts_unrun || edit->after.acts_unrun) return false;
   bool whole = swaps_whole_statements(edit);
   if (!span_trim(edit->removed).size) return whole && add_neighbour(edit, impact);
-  if (!whole && strcmp(buffer_text(&edit->before.skeleton), buffer_text(&edit->after.skeleton))) return false;
+  if (!whole && edit->before.skeleton != edit->after.skeleton) return false;
   for (uint32_t line = edit->first; line <= edit->last; line++) {
     struct span code = code_line(edit, line);
     bool is_bare = !code.size || (whole && impact->items.count && span_equal(code, (struct span){"}", 1}));
@@ -190,33 +186,28 @@ static bool add_own_statements(const struct edit_context *edit, struct impact *i
 }
 
 static void add_functions(const struct edit_context *edit, struct impact *impact) {
-  FOR_ITEMS(item, edit->items) {
-    if (item->kind == ITEM_FUNCTION && item->line >= edit->outer->line &&
-        item->line <= edit->outer->last_line)
+  FOR_ITEMS(item, edit->items)
+    if (item->kind == ITEM_FUNCTION && function_holds_line(edit->outer, item->line))
       LIST_ADD(&impact->items, item);
-  }
 }
 
 struct impact edit_impact(struct items items, const struct lines *code, const struct line_edit *change) {
-  char *added = must_calloc(change->added.size + 1, 1);
-  memcpy(added, change->added.bytes, change->added.size);
-  bool is_closed = outline_blank(added, change->added.size);
+  SCOPED(blanked_text_free)
+  struct blanked_text added =
+      outline_blank(change->added.bytes, change->added.size, BLANK_COMMENTS_AND_LITERALS);
   struct edit_context edit = {items, code, change->first, change->first + change->removed - 1,
-                              .added = {added, change->added.size}};
+                              .added = {added.copy, change->added.size}};
   edit.removed = lines_between(code, edit.first, edit.last);
   edit.before = outline_of(edit.removed);
   edit.after = outline_of(edit.added);
   find_functions(&edit);
 
-  struct impact impact = {.widened =
-                              is_closed ? why_unbounded(&edit) : "it leaves a comment or a string open"};
+  struct impact impact = {.widened = added.is_closed ? why_unbounded(&edit)
+                                                     : "it leaves a comment or a string open"};
   impact.unbounded = impact.widened;
   if (!impact.unbounded && !add_own_statements(&edit, &impact)) {
     add_functions(&edit, &impact);
     impact.widened = "no single statement's probe describes it";
   }
-  buffer_free(&edit.before.skeleton);
-  buffer_free(&edit.after.skeleton);
-  free(added);
   return impact;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/lines.h"
-#include "store/read/coverage.h"
+#include "model/coverage.h"
 
 /* Lines `first` to `first + removed - 1` give way to `added`. With none removed, it goes before `first`. */
 struct line_edit {
@@ -11,11 +11,11 @@ struct line_edit {
 };
 
 struct impact {
-  LIST(const struct item *)
-  items;               /* a test that ran none of these cannot notice the edit; the caller frees it */
+  /* A test that ran none of these cannot notice the edit. The caller frees the list. */
+  LIST(const struct item *) items;
   const char *widened; /* why they are more than the edit's own statements, or NULL */
   bool unbounded;      /* any test may notice, whatever `items` holds */
 };
 
-/* `code` is the file's text after outline_blank. */
+/* `code` is the file's text with its comments and literals blanked. */
 struct impact edit_impact(struct items items, const struct lines *code, const struct line_edit *edit);

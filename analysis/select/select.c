@@ -1,12 +1,10 @@
 #include "analysis/select/select.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "analysis/select/edit_impact.h"
 #include "analysis/select/set_cover.h"
 #include "analysis/source/locate.h"
 #include "analysis/source/outline.h"
+#include "common/scoped.h"
 #include "model/totals.h"
 
 struct selector {
@@ -18,11 +16,11 @@ struct selector {
 };
 
 /* One file of the patch, and the run's version of it. */
-struct patched {
+struct patched_file {
   const struct patch_file *changed;
   const struct covered_file *file;
   enum patch_side built; /* the side of the patch that the run was built from */
-  struct lines code;
+  struct blanked_text text;
 };
 
 static void choose_all(struct selector *selector, const char *path, uint32_t line, const char *reason) {
@@ -43,9 +41,9 @@ static const char *want(struct selector *selector, const struct item *item) {
   return NULL;
 }
 
-static void select_for_edit(struct selector *selector, const struct patched *patched,
+static void select_for_edit(struct selector *selector, const struct patched_file *patched,
                             const struct line_edit *edit) {
-  struct impact impact = edit_impact(patched->file->items, &patched->code, edit);
+  struct impact impact = edit_impact(patched->file->items, &patched->text.code, edit);
   const char *unknown = impact.unbounded ? impact.widened : NULL;
   for (size_t i = 0; !unknown && i < impact.items.count; i++) unknown = want(selector, impact.items.items[i]);
   if (unknown)
@@ -58,50 +56,41 @@ static void select_for_edit(struct selector *selector, const struct patched *pat
 }
 
 /* An edit is a run of changed lines with no gap. Returns the index after it. */
-static size_t select_from_line(struct selector *selector, const struct patched *patched, size_t at) {
+static size_t select_from_line(struct selector *selector, const struct patched_file *patched, size_t at) {
   const struct patch_line *lines = patched->changed->lines.items;
   struct line_edit edit = {.first = lines[at].number[patched->built]};
-  struct buffer added = {0};
+  SCOPED(buffer_free) struct buffer added = {0};
   for (; at < patched->changed->lines.count && lines[at].mark != ' '; at++) {
     if (lines[at].number[patched->built] != edit.first + edit.removed) break;
     if (patch_line_is_on(&lines[at], patched->built))
       edit.removed++;
     else
-      buffer_printf(&added, "%.*s\n", (int)lines[at].text.size, lines[at].text.bytes);
+      buffer_printf(&added, "%.*s\n", SPAN(lines[at].text));
   }
-  edit.added = (struct span){must(added.failed ? NULL : (char *)buffer_text(&added)), added.size};
+  edit.added = (struct span){must_text(&added), added.size};
   select_for_edit(selector, patched, &edit);
-  buffer_free(&added);
   return at;
 }
 
-static void select_for_edits(struct selector *selector, struct patched *patched) {
-  const struct covered_file *file = patched->file;
-  char *code = must_calloc(file->text_size + 1, 1);
-  memcpy(code, file->text, file->text_size);
-  outline_blank(code, file->text_size);
-  patched->code = lines_split(code, file->text_size);
-  for (size_t at = 0; at < patched->changed->lines.count;)
-    at = patched->changed->lines.items[at].mark == ' ' ? at + 1 : select_from_line(selector, patched, at);
-  lines_free(&patched->code);
-  free(code);
-}
-
 /* A run is usually of the code before the patch, but one of the code after it serves as well. An insertion
- * with little context can fit both, and then both count. */
-static bool select_for_fitting_sides(struct selector *selector, struct patched *patched) {
-  struct lines source = lines_split(patched->file->text, patched->file->text_size);
+ * with little context can fit both, and then both count. Gives the reason why neither can be used, or NULL.
+ */
+static const char *select_for_fitting_sides(struct selector *selector, struct patched_file *patched) {
+  const struct covered_file *file = patched->file;
+  SCOPED(lines_free) struct lines counted = lines_split_like_diff(file->text, file->text_size);
+  if (counted.count != patched->text.written.count)
+    return "a lone carriage return makes the patch and the compiler number its lines differently";
   bool fitted = false;
   for (patched->built = PATCH_OLD; patched->built <= PATCH_NEW; patched->built++) {
-    if (!patch_fits(patched->changed, patched->built, &source)) continue;
-    select_for_edits(selector, patched);
+    if (!patch_fits(patched->changed, patched->built, &counted)) continue;
+    for (size_t at = 0; at < patched->changed->lines.count;)
+      at = patched->changed->lines.items[at].mark == ' ' ? at + 1 : select_from_line(selector, patched, at);
     fitted = true;
   }
-  lines_free(&source);
-  return fitted;
+  return fitted ? NULL : "the patch is not against the run's version of it";
 }
 
-static const char *why_edits_cannot_tell(const struct patch *patch, const struct patched *patched) {
+static const char *why_edits_cannot_tell(const struct patch *patch, const struct patched_file *patched) {
   char *const *paths = patched->changed->path;
   if (patched->changed->binary) return "the patch does not show its lines";
   if (!paths[PATCH_OLD] || !paths[PATCH_NEW]) return "the file is added or deleted";
@@ -115,13 +104,16 @@ static const char *why_edits_cannot_tell(const struct patch *patch, const struct
 
 static void select_for_file(struct selector *selector, const struct patch *patch,
                             const struct patch_file *changed) {
-  struct patched patched = {.changed = changed};
+  struct patched_file patched = {.changed = changed};
   for (int side = PATCH_OLD; side <= PATCH_NEW && !patched.file; side++)
     if (changed->path[side]) patched.file = locate_patched(selector->coverage, changed->path[side]);
   if (!patched.file) return choose_all(selector, patch_file_name(changed), 0, "no probe describes this file");
   const char *reason = why_edits_cannot_tell(patch, &patched);
-  if (!reason && !select_for_fitting_sides(selector, &patched))
-    reason = "the patch is not against the run's version of it";
+  if (!reason) {
+    patched.text = outline_blank(patched.file->text, patched.file->text_size, BLANK_COMMENTS_AND_LITERALS);
+    reason = select_for_fitting_sides(selector, &patched);
+    blanked_text_free(&patched.text);
+  }
   if (reason) choose_all(selector, patch_file_name(changed), 0, reason);
 }
 
@@ -144,12 +136,11 @@ static bool has_wanted(const struct selector *selector, struct hit_set set) {
 
 /* What a process runs outside the tests that it names, like their set-up, goes under the name that it started
  * with. */
-static void choose_nested(struct selector *selector, const struct activity *activity,
-                          const nesting_list *nestings) {
+static void choose_nested(struct selector *selector, const struct activity *activity) {
   bool is_changed = false;
-  for (size_t i = 0; i < nestings->count; i++) {
-    struct nesting nesting = nestings->items[i];
-    if (!i || nesting.around != nestings->items[i - 1].around) {
+  for (size_t i = 0; i < activity->nestings.count; i++) {
+    struct nesting nesting = activity->nestings.items[i];
+    if (!i || nesting.around != activity->nestings.items[i - 1].around) {
       is_changed = has_wanted(selector, nesting.around->covered);
       if (is_changed)
         LIST_ADD(&selector->selection.reasons,
@@ -176,15 +167,15 @@ static void choose_wanted(struct selector *selector, const struct activity *acti
 }
 
 struct selection select_for_patch(const struct coverage *coverage, const struct activity *activity,
-                                  const nesting_list *nestings, const struct patch *patch) {
+                                  const struct patch *patch) {
   struct selector selector = {coverage, must_calloc(coverage->items.count * SIDES, sizeof(bool)),
                               activity_hits(coverage, activity),
                               .selection.chosen = must_calloc(activity->tests.count, sizeof(bool))};
   const struct problem *incomplete = coverage_incomplete(coverage);
   if (incomplete) choose_all(&selector, "a process could not collect", 0, incomplete->message);
-  for (size_t i = 0; i < patch->files.count; i++) select_for_file(&selector, patch, &patch->files.items[i]);
+  EACH(changed, &patch->files) select_for_file(&selector, patch, changed);
   choose_wanted(&selector, activity, !patch->files.count);
-  choose_nested(&selector, activity, nestings);
+  choose_nested(&selector, activity);
   choose_inexact(activity, &selector.selection);
   free(selector.wanted);
   free(selector.owned);
@@ -192,35 +183,32 @@ struct selection select_for_patch(const struct coverage *coverage, const struct 
 }
 
 static size_t count_unowned(const struct coverage *coverage, const struct activity *activity) {
-  bool *owned = activity_hits(coverage, activity);
+  SCOPED_FREE bool *owned = activity_hits(coverage, activity);
   size_t count = 0;
   for (size_t hit = 0; hit < coverage->items.count * SIDES; hit++)
     count += coverage->items.items[hit / SIDES].on[hit % SIDES].state == STATE_COVERED && !owned[hit];
-  free(owned);
   return count;
 }
 
-static void explain_nestings(const struct activity *activity, const nesting_list *nestings,
-                             struct selection *selection) {
-  for (size_t i = 0; i < nestings->count; i++) {
-    const struct test *around = nestings->items[i].around;
-    if ((!i || around != nestings->items[i - 1].around) && selection->chosen[around - activity->tests.items])
+static void explain_nestings(const struct activity *activity, struct selection *selection) {
+  for (size_t i = 0; i < activity->nestings.count; i++) {
+    const struct test *around = activity->nestings.items[i].around;
+    if ((!i || around != activity->nestings.items[i - 1].around) &&
+        selection->chosen[around - activity->tests.items])
       LIST_ADD(&selection->reasons,
                must_printf("\"%s\" stands for what ran outside the tests that it names, like set-up",
                            around->name));
   }
 }
 
-struct selection select_fewest(const struct coverage *coverage, const struct activity *activity,
-                               const nesting_list *nestings) {
+struct selection select_fewest(const struct coverage *coverage, const struct activity *activity) {
   size_t count = activity->tests.count, unowned = count_unowned(coverage, activity);
   struct selection selection = {.chosen = must_calloc(count, sizeof(bool))};
   choose_inexact(activity, &selection);
-  struct hit_set *sets = must_calloc(count, sizeof *sets);
+  SCOPED_FREE struct hit_set *sets = must_calloc(count, sizeof *sets);
   for (size_t i = 0; i < count; i++) sets[i] = activity->tests.items[i].covered;
   set_cover(sets, count, coverage->items.count * SIDES, selection.chosen);
-  free(sets);
-  explain_nestings(activity, nestings, &selection);
+  explain_nestings(activity, &selection);
   if (unowned)
     LIST_ADD(&selection.reasons,
              must_printf("some code ran in no known test, so these tests may miss it (%zu items)", unowned));
@@ -233,8 +221,7 @@ struct selection select_fewest(const struct coverage *coverage, const struct act
 }
 
 void selection_free(struct selection *selection) {
-  for (size_t i = 0; i < selection->reasons.count; i++) free(selection->reasons.items[i]);
+  EACH(reason, &selection->reasons) free(*reason);
   free(selection->reasons.items);
   free(selection->chosen);
-  *selection = (struct selection){0};
 }

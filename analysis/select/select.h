@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/patch/parse.h"
-#include "store/read/activity.h"
+#include "model/activity.h"
 
 struct selection {
   bool *chosen;         /* for each of the activity's tests */
@@ -11,10 +11,9 @@ struct selection {
 
 /* The tests that can notice the patch. */
 struct selection select_for_patch(const struct coverage *coverage, const struct activity *activity,
-                                  const nesting_list *nestings, const struct patch *patch);
+                                  const struct patch *patch);
 
 /* Few tests that cover, on each side, all that the tests cover. */
-struct selection select_fewest(const struct coverage *coverage, const struct activity *activity,
-                               const nesting_list *nestings);
+struct selection select_fewest(const struct coverage *coverage, const struct activity *activity);
 
 void selection_free(struct selection *selection);

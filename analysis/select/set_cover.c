@@ -1,6 +1,6 @@
 #include "analysis/select/set_cover.h"
 
-#include <stdlib.h>
+#include "common/scoped.h"
 
 /* `holders` counts the chosen sets that hold each member. */
 static size_t members_with(const struct hit_set *set, const uint32_t *holders, uint32_t holder_count) {
@@ -27,8 +27,9 @@ static size_t best_set(const struct hit_set *sets, size_t count, const uint32_t 
 }
 
 void set_cover(const struct hit_set *sets, size_t count, size_t universe, bool *chosen) {
-  uint32_t *holders = must_calloc(universe, sizeof *holders);
-  size_t *bounds = must_calloc(count, sizeof *bounds), *added = must_calloc(count, sizeof *added);
+  SCOPED_FREE uint32_t *holders = must_calloc(universe, sizeof *holders);
+  SCOPED_FREE size_t *bounds = must_calloc(count, sizeof *bounds);
+  SCOPED_FREE size_t *added = must_calloc(count, sizeof *added);
   size_t added_count = 0;
   for (size_t i = 0; i < count; i++) {
     bounds[i] = sets[i].count;
@@ -45,7 +46,4 @@ void set_cover(const struct hit_set *sets, size_t count, size_t universe, bool *
     chosen[set] = false;
     hold(&sets[set], holders, -1);
   }
-  free(holders);
-  free(bounds);
-  free(added);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/hash.h"
 #include "common/must.h"
 
 static bool is_word_byte(char c) {
@@ -34,10 +35,14 @@ static bool is_one_of(struct span token, const char *const *words) {
   return *words;
 }
 
+static bool ends_line(char c) {
+  return c == '\n' || c == '\r';
+}
+
 /* The length up to `closer` or the line's end, where a backslash hides the next byte. */
 static size_t escaped_length(struct span text, char closer) {
   size_t size = 0;
-  while (size < text.size && text.bytes[size] != closer && text.bytes[size] != '\n')
+  while (size < text.size && text.bytes[size] != closer && !ends_line(text.bytes[size]))
     size += span_starts_with(span_after(text, size), "\\\r\n") ? 3 : text.bytes[size] == '\\' ? 2 : 1;
   return size < text.size ? size : text.size;
 }
@@ -74,26 +79,23 @@ static bool blank(char *text, size_t size, bool literals_too) {
       kept_after = 1;
     }
     char *at = text + (rest.bytes - text);
-    for (size_t i = 0; is_blanked && i < hidden && i < rest.size; i++) at[i] = at[i] == '\n' ? '\n' : ' ';
+    for (size_t i = 0; is_blanked && i < hidden && i < rest.size; i++) at[i] = ends_line(at[i]) ? at[i] : ' ';
     if (hidden > rest.size) return false;
     rest = span_after(rest, hidden + kept_after);
   }
   return true;
 }
 
-bool outline_blank(char *text, size_t size) {
-  return blank(text, size, true);
+struct blanked_text outline_blank(const char *text, size_t size, enum blanking blanking) {
+  char *copy = memcpy(must_calloc(size + 1, 1), text, size);
+  bool is_closed = blank(copy, size, blanking == BLANK_COMMENTS_AND_LITERALS);
+  return (struct blanked_text){lines_split(text, size), lines_split(copy, size), copy, is_closed};
 }
 
-struct lines outline_without_comments(const struct lines *source, char **text) {
-  struct buffer copy = {0};
-  for (uint32_t line = 1; line <= source->count; line++) {
-    buffer_add(&copy, source->items[line - 1].bytes, source->items[line - 1].size);
-    buffer_add_text(&copy, "\n");
-  }
-  *text = must(copy.failed ? NULL : copy.data ? copy.data : must_strdup(""));
-  blank(*text, copy.size, false);
-  return lines_split(*text, copy.size);
+void blanked_text_free(struct blanked_text *text) {
+  lines_free(&text->written);
+  lines_free(&text->code);
+  free(text->copy);
 }
 
 static void note_brace(struct outline *outline, struct span token) {
@@ -152,7 +154,7 @@ struct outline outline_of(struct span code) {
     if (starts_label(previous, token, next)) in_label = is_entered = true;
     outline.declares_above_label |= in_label && outline.may_declare;
     if (in_label || is_one_of(token, steering))
-      buffer_printf(&outline.skeleton, "%.*s ", (int)token.size, token.bytes);
+      outline.skeleton = hash_more(outline.skeleton, token.bytes, token.size);
     if (is(token, ":")) in_label = false;
     note_brace(&outline, token);
     outline.has_directive |= is(token, "\\") || (is(token, "#") && !is(next, "pragma"));

@@ -1,18 +1,24 @@
 /* Just enough reading of C++ to tell how far an edit can reach. */
 #pragma once
 
-#include "common/buffer.h"
 #include "common/lines.h"
 
-/* Overwrites comments, and what is inside literals, with spaces. False if a comment or a raw string is open
- * at the end. */
-bool outline_blank(char *text, size_t size);
+/* A source text, and the same with spaces in place of its comments. */
+struct blanked_text {
+  struct lines written, code;
+  char *copy;     /* `code` points into it */
+  bool is_closed; /* false if a comment or a raw string is open at the end */
+};
 
-/* The same lines, with spaces for comments. The caller frees them, and `*text`, which they point into. */
-struct lines outline_without_comments(const struct lines *source, char **text);
+enum blanking { BLANK_COMMENTS, BLANK_COMMENTS_AND_LITERALS };
+
+/* The text must outlive the result. */
+struct blanked_text outline_blank(const char *text, size_t size, enum blanking blanking);
+void blanked_text_free(struct blanked_text *text);
 
 struct outline {
-  struct buffer skeleton; /* braces, semicolons, labels and the keywords that steer control, in order */
+  uint64_t
+      skeleton; /* a hash of the braces, semicolons, labels and the keywords that steer control, in order */
   int depth, least_depth; /* of braces: at the end, and the lowest on the way */
   int blocks_at_least_depth;
   bool is_whole;      /* whole statements, which nothing jumps into; so is no code at all */
@@ -22,7 +28,7 @@ struct outline {
   bool declares_above_label;
 };
 
-/* `code` has been through outline_blank. The caller frees the skeleton. */
+/* `code` has its comments and literals blanked. */
 struct outline outline_of(struct span code);
 
 /* Whether control can jump into the rest of a block. `code` starts `depth` blocks further in. */

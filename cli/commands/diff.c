@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "cli/command.h"
-#include "cli/reports/git_lookup.h"
 #include "cli/reports/shared.h"
 #include "model/totals.h"
 #include "report/diff/formats.h"
@@ -13,8 +12,7 @@ struct diff_request {
   const char *database, *base, *new, *output;
   void (*write)(const struct diff *diff, FILE *out);
   bool allow_incomplete, allow_first;
-  struct scope_options scope_options;
-  struct scope scope;
+  struct scope_options *options;
 };
 
 static bool parse(int argc, char **argv, struct diff_request *request) {
@@ -31,7 +29,7 @@ static bool parse(int argc, char **argv, struct diff_request *request) {
        .flag = &request->allow_incomplete},
       {"allow-first", NULL, "pass if there is no run before NEW to compare it with",
        .flag = &request->allow_first},
-      OPTIONS_SCOPE(&request->scope_options),
+      OPTIONS_SCOPE(request->options),
       {0}};
   int first = options_parse(
       argc, argv,
@@ -43,7 +41,7 @@ static bool parse(int argc, char **argv, struct diff_request *request) {
           "  cucov diff\n  cucov diff main-nightly --format markdown -o comment.md", options,
           .most_operands = 2});
   request->write = writers[options_choice("--format", format, formats)];
-  request->scope = scope_of_options(&request->scope_options);
+  scope_options_finish(request->options);
   if (first + 1 < argc && request->new) {
     complain("diff takes the new run either as NEW or with --run");
     return false;
@@ -63,12 +61,10 @@ static bool find_base(struct database *database, const struct diff_request *requ
                       struct base *base) {
   if (request->base) return options_find_run(database, request->base, &base->id);
   struct error error;
-  int64_t whole;
-  if (!history_run_before(database, new->id, &base->id, &error) ||
-      !history_run_with_all_jobs(database, new->id, &whole, &error)) {
-    complain("%s", error.message);
-    return false;
-  }
+  int64_t whole = 0;
+  bool ok = history_run_before(database, new->id, &base->id, &error) &&
+            history_run_with_all_jobs(database, new->id, &whole, &error);
+  if (!or_complain(ok, &error)) return false;
   if (whole && !base->id) {
     complain(
         "no run before \"%s\" has just its labels, as when a shard is lost, so BASE is one with more values",
@@ -113,9 +109,7 @@ static bool is_trustworthy(const struct diff *diff) {
 }
 
 static int write_diff(struct database *database, const struct diff_request *request, const struct base *base,
-                      struct diff *diff) {
-  struct error error;
-  if (!diff_name_tests(database, diff, &error)) return command_failed(&error);
+                      const struct diff *diff) {
   FILE *out = output_open(request->output, database, diff->new);
   if (!out) return STATUS_ERROR;
   request->write(diff, out);
@@ -126,36 +120,25 @@ static int write_diff(struct database *database, const struct diff_request *requ
   return trusted && !diff_has_losses(diff) ? STATUS_OK : STATUS_GATE_FAILED;
 }
 
-static int compare(struct database *database, const struct diff_request *request, struct coverage *base,
-                   struct coverage *new) {
-  const char *root = request->scope_options.root;
+static int run(int argc, char **argv) {
+  SCOPED(scope_options_free) struct scope_options options = {0};
+  struct diff_request request = {.options = &options};
+  if (!parse(argc, argv, &request)) return STATUS_ERROR;
+  SCOPED_DATABASE struct database *database = options_open_database(request.database, DATABASE_READ);
+  SCOPED(coverage_free) struct coverage base = {0}, new = {0};
   int64_t id;
   struct base found = {0};
-  if (!options_find_run(database, request->new, &id) || !read_located(database, id, root, new) ||
-      !find_base(database, request, &new->run, &found))
+  if (!database || !options_find_run(database, request.new, &id) ||
+      !read_located(database, id, options.root, &new) || !find_base(database, &request, &new.run, &found))
     return STATUS_ERROR;
   if (!found.id) return STATUS_OK;
-  if (!read_located(database, found.id, root, base) || !apply_scope(new, &request->scope))
+  if (!read_located(database, found.id, options.root, &base) || !apply_scope(&new, &options.scope))
     return STATUS_ERROR;
-  explain_if_empty(new);
-  filter_by_scope(base, &request->scope);
-  struct diff diff = diff_make(base, new, git_lookup);
-  int status = write_diff(database, request, &found, &diff);
-  diff_free(&diff);
-  return status;
-}
-
-static int run(int argc, char **argv) {
-  struct diff_request request = {0};
-  struct coverage base = {0}, new = {0};
-  struct database *database =
-      parse(argc, argv, &request) ? options_open_database(request.database, DATABASE_READ) : NULL;
-  int status = database ? compare(database, &request, &base, &new) : STATUS_ERROR;
-  coverage_free(&base);
-  coverage_free(&new);
-  database_close(database);
-  scope_options_free(&request.scope_options);
-  return status;
+  explain_if_empty(&new);
+  filter_by_scope(&base, &options.scope);
+  SCOPED(diff_free) struct diff diff = {0};
+  return read_diff(database, &base, &new, &diff) ? write_diff(database, &request, &found, &diff)
+                                                 : STATUS_ERROR;
 }
 
 COMMAND("diff", "list the coverage lost and gained between two runs", run);

@@ -32,14 +32,9 @@ static int launches(int argc, char **argv) {
       "  cucov launches --test 'sort*' --kernel merge_pass", .options = options};
   options_parse(argc, argv, &usage);
   enum listing_format format = listing_format_named(format_name);
-  if (launch && !(choice.launch = options_number("--launch", launch))) {
-    complain("there is no launch 0; ids start at 1");
-    return STATUS_ERROR;
-  }
-  struct database *database = options_open_database(path, DATABASE_READ);
-  int status = database ? list(database, wanted, &choice, format) : STATUS_ERROR;
-  database_close(database);
-  return status;
+  choice.launch = options_launch(launch);
+  SCOPED_DATABASE struct database *database = options_open_database(path, DATABASE_READ);
+  return database ? list(database, wanted, &choice, format) : STATUS_ERROR;
 }
 
 COMMAND("launches", "list a run's kernel launches", launches);

@@ -1,7 +1,6 @@
 #include "report/base/report.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "cli/command.h"
@@ -15,8 +14,7 @@ struct report_request {
   const char *database, *run, *output, *patch, *fail_under;
   enum report_format format;
   bool annotate, allow_incomplete;
-  struct scope_options scope_options;
-  struct scope scope;
+  struct scope_options *options;
   struct launch_filter filter;
   struct threshold threshold;
 };
@@ -31,9 +29,9 @@ static bool check_request(struct report_request *request) {
   if (request->format == FORMAT_HTML && request->output && !strcmp(request->output, "-"))
     fault = "HTML is a folder, which cannot go to standard output";
   if (filter_picks_launches(&request->filter)) {
-    if (request->scope.side == SIDE_HOST)
+    if (request->options->scope.side == SIDE_HOST)
       fault = "--kernel, --launch and --arch pick launches, which have no host side";
-    request->scope.side = SIDE_DEVICE;
+    request->options->scope.side = SIDE_DEVICE;
   }
   if (fault) complain("%s", fault);
   return !fault;
@@ -61,7 +59,7 @@ static bool parse(int argc, char **argv, struct report_request *request) {
       {"launch", "ID", "only what this launch ran", .text = &launch, .once = true},
       {"arch", "sm_NN", "only what launches on this architecture ran", .text = &request->filter.arch,
        .once = true},
-      OPTIONS_SCOPE(&request->scope_options),
+      OPTIONS_SCOPE(request->options),
       {0}};
   options_parse(argc, argv,
                 &(struct usage){"", "Reports the coverage of a run, or of the lines that a patch changes.",
@@ -70,20 +68,15 @@ static bool parse(int argc, char **argv, struct report_request *request) {
                                 "  git diff main | cucov report --patch - --fail-under 90",
                                 .options = options});
   request->format = options_choice("--format", format, formats);
-  request->scope = scope_of_options(&request->scope_options);
-  if (launch && !(request->filter.launch = options_number("--launch", launch))) {
-    complain("there is no launch 0; \"cucov launches\" lists them");
-    return false;
-  }
+  scope_options_finish(request->options);
+  request->filter.launch = options_launch(launch);
   return check_request(request);
 }
 
 static bool find_run(struct database *database, const struct report_request *request, int64_t *run) {
   struct error error;
   if (request->run || !request->filter.launch) return options_find_run(database, request->run, run);
-  if (launch_run(database, request->filter.launch, run, &error)) return true;
-  complain("%s", error.message);
-  return false;
+  return or_complain(launch_run(database, request->filter.launch, run, &error), &error);
 }
 
 static bool picks_tests(const struct report_request *request) {
@@ -99,11 +92,10 @@ static void describe_narrowing(struct buffer *out, const struct report_request *
   add_limit(out, "tests", request->filter.test);
   add_limit(out, "kernels", request->filter.kernel);
   add_limit(out, "launches on", request->filter.arch);
-  add_limit(out, "the", request->scope.side == SIDE_EITHER ? NULL : side_name(request->scope.side));
-  for (size_t i = 0; i < request->scope.include_count; i++)
-    add_limit(out, "files in", request->scope.includes[i]);
-  for (size_t i = 0; i < request->scope.exclude_count; i++)
-    add_limit(out, "files not in", request->scope.excludes[i]);
+  const struct scope *scope = &request->options->scope;
+  add_limit(out, "the", scope->side == SIDE_EITHER ? NULL : side_name(scope->side));
+  EACH(glob, &scope->includes) add_limit(out, "files in", *glob);
+  EACH(glob, &scope->excludes) add_limit(out, "files not in", *glob);
   add_limit(out, "the lines changed by",
             request->patch && !strcmp(request->patch, "-") ? "the patch" : request->patch);
 }
@@ -119,14 +111,11 @@ static bool read_activity(struct database *database, const struct report_request
   return !request->filter.arch || coverage_keep_arch(database, coverage, request->filter.arch, error);
 }
 
-static bool apply_patch(const struct report_request *request, struct coverage *coverage,
-                        struct error *error) {
-  if (!request->patch) return true;
-  struct patch patch;
-  bool ok =
-      patch_read(request->patch, &patch, error) && filter_by_patch(coverage, &request->scope, &patch, error);
-  patch_free(&patch);
-  return ok;
+static bool apply_patch(const struct report_request *request, struct coverage *coverage) {
+  SCOPED(patch_free) struct patch patch = {0};
+  struct error error;
+  return read_patch(request->patch, &patch) &&
+         or_complain(filter_by_patch(coverage, &request->options->scope, &patch, &error), &error);
 }
 
 static bool write_stream(const struct database *database, const struct report_request *request,
@@ -161,44 +150,38 @@ static bool passes_gate(const struct report_request *request, const struct cover
 }
 
 static int report_run(struct database *database, const struct report_request *request,
-                      struct coverage *coverage, struct activity *activity) {
+                      struct coverage *coverage) {
+  SCOPED(activity_free) struct activity activity = {0};
   struct error error;
-  if (!read_activity(database, request, coverage, activity, &error)) return command_failed(&error);
-  if (!apply_scope(coverage, &request->scope)) return STATUS_ERROR;
+  if (!read_activity(database, request, coverage, &activity, &error)) return command_failed(&error);
+  if (!apply_scope(coverage, &request->options->scope)) return STATUS_ERROR;
   bool run_measured = tally_measured(totals_of_coverage(coverage).of[ITEM_LINE][SIDE_EITHER]);
-  if (!apply_patch(request, coverage, &error)) return command_failed(&error);
+  if (request->patch && !apply_patch(request, coverage)) return STATUS_ERROR;
   explain_if_empty(coverage);
 
-  struct buffer narrowing = {0};
+  SCOPED(buffer_free) struct buffer narrowing = {0};
   describe_narrowing(&narrowing, request);
-  const struct report report = {coverage, request->scope.side, buffer_text(&narrowing), request->annotate};
-  const struct html_request html = {request->output ? request->output : "cucov-html",
-                                    request->scope_options.root, &request->scope,
+  const struct report report = {coverage, request->options->scope.side, buffer_text(&narrowing),
+                                request->annotate};
+  const struct html_request html = {request->output ? request->output : "cucov-html", request->options,
                                     !picks_tests(request) && !request->patch};
-  bool written = request->format == FORMAT_HTML ? write_html(database, &html, &report, activity)
+  bool written = request->format == FORMAT_HTML ? write_html(database, &html, &report, &activity)
                                                 : write_stream(database, request, &report);
-  buffer_free(&narrowing);
   if (!written) return STATUS_ERROR;
   return !request->fail_under || passes_gate(request, coverage, run_measured) ? STATUS_OK
                                                                               : STATUS_GATE_FAILED;
 }
 
 static int run(int argc, char **argv) {
-  struct report_request request = {0};
-  struct coverage coverage = {0};
-  struct activity activity = {0};
-  struct database *database =
-      parse(argc, argv, &request) ? options_open_database(request.database, DATABASE_READ) : NULL;
+  SCOPED(scope_options_free) struct scope_options options = {0};
+  struct report_request request = {.options = &options};
+  if (!parse(argc, argv, &request)) return STATUS_ERROR;
+  SCOPED_DATABASE struct database *database = options_open_database(request.database, DATABASE_READ);
+  SCOPED(coverage_free) struct coverage coverage = {0};
   int64_t id;
-  int status = STATUS_ERROR;
-  if (database && find_run(database, &request, &id) &&
-      read_located(database, id, request.scope_options.root, &coverage))
-    status = report_run(database, &request, &coverage, &activity);
-  activity_free(&activity);
-  coverage_free(&coverage);
-  database_close(database);
-  scope_options_free(&request.scope_options);
-  return status;
+  if (!database || !find_run(database, &request, &id) || !read_located(database, id, options.root, &coverage))
+    return STATUS_ERROR;
+  return report_run(database, &request, &coverage);
 }
 
 COMMAND("report", "report a run's coverage as text, HTML, LCOV, Cobertura or JSON", run);

@@ -14,13 +14,10 @@ static int runs(int argc, char **argv) {
       "  cucov runs --db nightly.db", .options = options};
   options_parse(argc, argv, &usage);
   enum listing_format format = listing_format_named(format_name);
-  struct database *database = options_open_database(path, DATABASE_READ);
+  SCOPED_DATABASE struct database *database = options_open_database(path, DATABASE_READ);
   int64_t run = 0;
-  int status = STATUS_ERROR;
-  if (database && (!wanted || options_find_run(database, wanted, &run)))
-    status = listing_print(database, listing_runs(database, run, format == LISTING_TABLE), format);
-  database_close(database);
-  return status;
+  if (!database || (wanted && !options_find_run(database, wanted, &run))) return STATUS_ERROR;
+  return listing_print(database, listing_runs(database, run, format == LISTING_TABLE), format);
 }
 
 COMMAND("runs", "list the runs", runs);

@@ -3,7 +3,7 @@
 #include "cli/reports/shared.h"
 
 static int run(int argc, char **argv) {
-  struct patch patch;
+  SCOPED(patch_free) struct patch patch = {0};
   struct selection_request request = {.patch = &patch};
   const struct option_spec options[] = {OPTION_DB(&request.database),
                                         OPTION_RUN(&request.run),
@@ -18,10 +18,7 @@ static int run(int argc, char **argv) {
           "describes a change it chooses more, up to all, and says why on standard error.\n"
           "A PATCH of - reads standard input.",
           "  git diff main | cucov select -", options, 1, .most_operands = 1});
-  struct error error;
-  int status = patch_read(argv[first], &patch, &error) ? selection_command(&request) : command_failed(&error);
-  patch_free(&patch);
-  return status;
+  return read_patch(argv[first], &patch) ? selection_command(&request) : STATUS_ERROR;
 }
 
 COMMAND("select", "print the tests that a patch can affect", run);

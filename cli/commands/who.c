@@ -1,5 +1,4 @@
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/source/locate.h"
@@ -11,7 +10,7 @@
 #include "store/read/line.h"
 
 static void print_states(const struct covered_file *file, uint32_t asked, const struct line_runners *found) {
-  struct buffer text = {0};
+  SCOPED(buffer_free) struct buffer text = {0};
   if (found->line != asked) buffer_printf(&text, " (the statement that starts on line %u)", found->line);
   const char *separator = ": ";
   for (enum side side = SIDE_DEVICE; side <= SIDE_HOST; side++) {
@@ -22,19 +21,14 @@ static void print_states(const struct covered_file *file, uint32_t asked, const 
     separator = ", ";
   }
   print_line(stdout, COLOUR_BOLD, "%s:%u%s", file->path, asked, buffer_text(&text));
-  buffer_free(&text);
 }
 
 static void print_runners(const struct line_runners *found) {
-  if (!found->runners.count) {
-    puts("No known test ran it.");
-    return;
-  }
+  if (!found->runners.count) return print_line(stdout, COLOUR_RESET, "No known test ran it.");
   static const char *const headings[] = {"test", "side", "launches", "kernel"};
   struct table table = {0};
   for (size_t i = 0; i < LENGTH(headings); i++) table_add(&table, "%s", headings[i]);
-  for (size_t i = 0; i < found->runners.count; i++) {
-    const struct runner *runner = &found->runners.items[i];
+  EACH(runner, &found->runners) {
     table_end_row(&table);
     table_add(&table, "%s", runner->test);
     table_add(&table, "%s", side_name(runner->side));
@@ -48,17 +42,17 @@ static void print_runners(const struct line_runners *found) {
   table_print(&table, stdout);
 }
 
-static bool answer(struct database *database, struct coverage *outline, const char *name, uint32_t line,
+static bool answer(struct database *database, struct coverage *names, const char *name, uint32_t line,
                    struct error *error) {
-  const struct covered_file *file = locate_named(outline, name, error);
+  const struct covered_file *file = locate_named(names, name, error);
   if (!file) return false;
-  locate_source(outline, &outline->files.items[file - outline->files.items], NULL);
+  locate_source(names, &names->files.items[file - names->files.items], NULL);
   if (locate_trouble(file))
     print_line(stderr, COLOUR_RESET, "cucov: %s %s; line numbers are those of the text that was built",
                file->path, locate_trouble(file));
   struct line_runners found;
   bool ok =
-      line_runners_read(database, outline, file, line, &found, error) &&
+      line_runners_read(database, names, file, line, &found, error) &&
       (found.on[SIDE_DEVICE].state != STATE_ABSENT || found.on[SIDE_HOST].state != STATE_ABSENT ||
        failure(error,
                "no statement lies on line %u of %s; \"cucov report --annotate\" shows the lines that count",
@@ -100,21 +94,15 @@ static int run(int argc, char **argv) {
                       "The end of FILE's path will do, if only one file ends so.",
                       "  cucov who src/sort.cu:42", options, 1, .most_operands = 1});
   uint32_t line;
-  char *name = split_place(argv[first], &line);
-  struct database *database = name ? options_open_database(path, DATABASE_READ) : NULL;
-  struct coverage outline = {0};
+  SCOPED_FREE char *name = split_place(argv[first], &line);
+  SCOPED_DATABASE struct database *database = name ? options_open_database(path, DATABASE_READ) : NULL;
+  SCOPED(coverage_free) struct coverage names = {0};
   struct error error;
   int64_t id;
-  int status = STATUS_ERROR;
-  if (database && options_find_run(database, wanted, &id))
-    status = coverage_read_outline(database, id, &outline, &error) &&
-                     answer(database, &outline, name, line, &error)
-                 ? command_finished(STATUS_OK)
-                 : command_failed(&error);
-  coverage_free(&outline);
-  database_close(database);
-  free(name);
-  return status;
+  if (!database || !options_find_run(database, wanted, &id)) return STATUS_ERROR;
+  bool ok =
+      coverage_read_outline(database, id, &names, &error) && answer(database, &names, name, line, &error);
+  return ok ? command_finished(STATUS_OK) : command_failed(&error);
 }
 
 COMMAND("who", "list the tests and kernels that ran a line", run);

@@ -1,31 +1,27 @@
 #include "cli/reports/git_lookup.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/child.h"
-#include "common/buffer.h"
 #include "common/file.h"
 #include "common/git_head.h"
+#include "common/scoped.h"
 
 /* An empty path asks for the commit itself. `text` may be NULL. */
 static bool commit_has(const char *checkout, const char *commit, const char *path, struct buffer *text) {
   if (!*commit || commit[strspn(commit, "0123456789abcdef")]) return false;
-  char *object = must_printf("%s:%s", commit, path);
+  SCOPED_FREE char *object = must_printf("%s:%s", commit, path);
   const char *const command[] = {"git", "-C", checkout, "cat-file", text ? "blob" : "-e", object, NULL};
   struct buffer unwanted = {0}, *output = text ? text : &unwanted;
   bool has = child_output(command, output);
   if (!has || !text) buffer_free(output);
-  free(object);
   return has;
 }
 
 static bool is_checkout(const char *folder) {
-  char *marker = must_printf("%s/.git", folder);
-  bool found = !access(marker, F_OK);
-  free(marker);
-  return found;
+  SCOPED_FREE char *marker = must_printf("%s/.git", folder);
+  return !access(marker, F_OK);
 }
 
 static bool is_at(const char *folder, const struct run *run) {
@@ -51,21 +47,16 @@ enum file_presence git_lookup(const struct diff *diff, const char *place, enum f
                               struct buffer *text) {
   const struct run *run = &diff->new->run;
   if (!*run->commit) return ask_disk(place, now, text);
-  char *folder = must_strdup(place), *here = realpath(".", NULL);
+  SCOPED_FREE char *folder = must_strdup(place), *here = realpath(".", NULL);
   enum file_presence then = now;
   for (char *slash; (slash = strrchr(folder, '/')) && slash != folder;) {
     *slash = 0;
     if (!is_checkout(folder)) continue;
-    bool is_current = is_at(folder, run);
-    if (is_current || commit_has(folder, run->commit, "", NULL)) {
-      then = is_current ? ask_disk(place, now, text)
-                        : ask_commits(diff, folder, place + strlen(folder) + 1, now, text);
-      break;
-    }
+    if (is_at(folder, run)) return ask_disk(place, now, text);
+    if (commit_has(folder, run->commit, "", NULL))
+      return ask_commits(diff, folder, place + strlen(folder) + 1, now, text);
     /* A checkout of some other version proves no deletion. The tests may have a repository of their own. */
     if (now == FILE_NOT_IN_TREE && !is_at(here, run)) then = TREE_NOT_FOUND;
   }
-  free(folder);
-  free(here);
   return then;
 }

@@ -2,40 +2,36 @@
 
 #include "analysis/source/locate.h"
 #include "cli/observer.h"
-#include "cli/reports/git_lookup.h"
 
-static bool read_changes(struct database *database, const struct html_request *request, int64_t earlier,
-                         const struct coverage *new, struct coverage *base, struct diff *diff,
-                         struct error *error) {
-  if (!coverage_read(database, earlier, request->root, new, base, error)) return false;
-  if (request->scope->include_count || request->scope->exclude_count) locate_sources(base, request->root);
-  filter_by_scope(base, request->scope);
-  *diff = diff_make(base, new, git_lookup);
-  return diff_name_tests(database, diff, error);
+static bool read_base(struct database *database, const struct scope_options *options, int64_t run,
+                      const struct coverage *new, struct coverage *base) {
+  struct error error;
+  if (!or_complain(coverage_read(database, run, options->root, new, base, &error), &error)) return false;
+  if (options->scope.includes.count || options->scope.excludes.count) locate_sources(base, options->root);
+  filter_by_scope(base, &options->scope);
+  return true;
 }
 
 bool write_html(struct database *database, const struct html_request *request, const struct report *report,
                 const struct activity *activity) {
-  struct history history;
-  struct coverage base = {0};
-  struct diff diff = {0};
+  SCOPED(history_free) struct history history = {0};
+  SCOPED(coverage_free) struct coverage base = {0};
+  SCOPED(diff_free) struct diff diff = {0};
   struct error error;
   struct html_input input = {report, activity, &history, NULL,
                              "No earlier run has this branch and these labels."};
-  bool ok = history_read(database, &report->coverage->run, &history, &terminal_observer, &error);
+  if (!or_complain(history_read(database, &report->coverage->run, &history, &terminal_observer, &error),
+                   &error))
+    return false;
   if (!request->is_whole) {
     input.no_diff = "A report that is narrowed to tests, launches or a patch is not compared.";
-  } else if (ok && history.points.count > 1) {
-    ok = read_changes(database, request, history.points.items[1].run, report->coverage, &base, &diff, &error);
+  } else if (history.points.count > 1) {
+    if (!read_base(database, request->options, history.points.items[1].run, report->coverage, &base) ||
+        !read_diff(database, &base, report->coverage, &diff))
+      return false;
     input.diff = &diff;
   }
-  ok = ok && report_html(&input, request->folder, &error);
-  if (ok)
-    printf("Wrote %s/index.html\n", request->folder);
-  else
-    complain("%s", error.message);
-  diff_free(&diff);
-  coverage_free(&base);
-  history_free(&history);
-  return ok;
+  if (!or_complain(report_html(&input, request->folder, &error), &error)) return false;
+  printf("Wrote %s/index.html\n", request->folder);
+  return true;
 }

@@ -2,12 +2,12 @@
  * before. */
 #pragma once
 
-#include "analysis/filter.h"
+#include "cli/reports/shared.h"
 #include "report/html/html.h"
 
 struct html_request {
-  const char *folder, *root;
-  const struct scope *scope;
+  const char *folder;
+  const struct scope_options *options;
   bool is_whole; /* not narrowed to tests, launches or a patch, so it can be compared with another run */
 };
 

@@ -1,12 +1,10 @@
 #include "cli/reports/selection.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "cli/command.h"
 #include "cli/reports/shared.h"
 #include "report/base/print.h"
-#include "store/read/activity.h"
 
 enum { MOST_REASONS = 20 };
 
@@ -37,41 +35,26 @@ static void print_selection(const struct activity *activity, const struct select
   if (!chosen) complain("no test is chosen, of the run's %zu", activity->tests.count);
 }
 
-static int choose(struct database *database, const struct selection_request *request,
-                  const struct coverage *coverage, struct activity *activity) {
+int selection_command(const struct selection_request *request) {
+  SCOPED_DATABASE struct database *database = options_open_database(request->database, DATABASE_READ);
+  SCOPED(coverage_free) struct coverage coverage = {0};
+  SCOPED(activity_free) struct activity activity = {0};
   struct error error;
-  if (!activity_read(database, coverage, &(struct launch_filter){0}, ACTIVITY_TESTS, activity, &error))
+  int64_t run;
+  if (!database || !options_find_run(database, request->run, &run) ||
+      !read_located(database, run, request->root, &coverage))
+    return STATUS_ERROR;
+  if (!activity_read(database, &coverage, &(struct launch_filter){0}, ACTIVITY_TESTS, &activity, &error) ||
+      !activity_read_nestings(database, run, &activity, &activity.nestings, &error))
     return command_failed(&error);
-  explain_if_empty(coverage);
-  if (!activity->tests.count) {
-    complain("run \"%s\" has no tests to choose from; run them with \"cucov run\"", coverage->run.name);
+  explain_if_empty(&coverage);
+  if (!activity.tests.count) {
+    complain("run \"%s\" has no tests to choose from; run them with \"cucov run\"", coverage.run.name);
     return STATUS_ERROR;
   }
-  nesting_list nestings = {0};
-  if (!activity_read_nestings(database, coverage->run.id, activity, &nestings, &error)) {
-    free(nestings.items);
-    return command_failed(&error);
-  }
-  struct selection selection = request->patch
-                                   ? select_for_patch(coverage, activity, &nestings, request->patch)
-                                   : select_fewest(coverage, activity, &nestings);
-  free(nestings.items);
-  print_selection(activity, &selection, request->null);
-  selection_free(&selection);
+  SCOPED(selection_free)
+  struct selection selection = request->patch ? select_for_patch(&coverage, &activity, request->patch)
+                                              : select_fewest(&coverage, &activity);
+  print_selection(&activity, &selection, request->null);
   return command_finished(STATUS_OK);
-}
-
-int selection_command(const struct selection_request *request) {
-  struct database *database = options_open_database(request->database, DATABASE_READ);
-  struct coverage coverage = {0};
-  struct activity activity = {0};
-  int64_t run;
-  int status = STATUS_ERROR;
-  if (database && options_find_run(database, request->run, &run) &&
-      read_located(database, run, request->root, &coverage))
-    status = choose(database, request, &coverage, &activity);
-  activity_free(&activity);
-  coverage_free(&coverage);
-  database_close(database);
-  return status;
 }

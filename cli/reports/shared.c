@@ -1,24 +1,23 @@
 #include "cli/reports/shared.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "analysis/source/locate.h"
+#include "cli/reports/git_lookup.h"
 #include "common/file.h"
 #include "model/totals.h"
 
-struct scope scope_of_options(const struct scope_options *options) {
+void scope_options_finish(struct scope_options *options) {
   static const char *const sides[] = {"device", "host", NULL};
-  return (struct scope){options->side ? options_choice("--side", options->side, sides) : SIDE_EITHER,
-                        options->includes.items, options->excludes.items, options->includes.count,
-                        options->excludes.count};
+  options->scope.side = options->side ? options_choice("--side", options->side, sides) : SIDE_EITHER;
 }
 
 void scope_options_free(struct scope_options *options) {
-  free(options->includes.items);
-  free(options->excludes.items);
+  free(options->scope.includes.items);
+  free(options->scope.excludes.items);
 }
 
 bool read_located(struct database *database, int64_t run, const char *root, struct coverage *coverage) {
@@ -28,18 +27,41 @@ bool read_located(struct database *database, int64_t run, const char *root, stru
     complain("--root needs the folder that holds the sources, and %s is no folder", root);
     return false;
   }
-  if (!coverage_read(database, run, root, NULL, coverage, &error)) {
-    complain("%s", error.message);
-    return false;
-  }
+  if (!or_complain(coverage_read(database, run, root, NULL, coverage, &error), &error)) return false;
   locate_sources(coverage, root);
   return true;
 }
 
+bool read_patch(const char *path, struct patch *patch) {
+  SCOPED(buffer_free) struct buffer text = {0};
+  struct error error;
+  bool piped = !strcmp(path, "-");
+  bool ok = piped ? file_read_descriptor(STDIN_FILENO, &text) ||
+                        failure(&error, "cannot read standard input: %s", strerror(errno))
+                  : file_read(path, &text, &error);
+  if (ok && !text.size) complain("the patch is empty; if that is a surprise, check the command that made it");
+  ok = ok && patch_parse(piped ? "standard input" : path, (struct span){buffer_text(&text), text.size}, patch,
+                         &error);
+  return or_complain(ok, &error);
+}
+
+bool read_diff(struct database *database, const struct coverage *base, const struct coverage *new,
+               struct diff *diff) {
+  *diff = diff_make(base, new, git_lookup);
+  if (!diff_has_losses(diff)) return true;
+  const struct launch_filter all = {0};
+  SCOPED(activity_free) struct activity before = {0}, after = {0};
+  struct error error;
+  bool ok = activity_read(database, base, &all, ACTIVITY_TESTS, &before, &error) &&
+            activity_read(database, new, &all, ACTIVITY_TEST_NAMES, &after, &error);
+  if (ok) diff_name_tests(diff, &before, &after);
+  return or_complain(ok, &error);
+}
+
 void explain_if_empty(const struct coverage *coverage) {
   if (coverage->items.count) return;
-  for (size_t i = 0; i < coverage->problems.count; i++) {
-    if (strcmp(coverage->problems.items[i].kind, "process-died") != 0) continue;
+  EACH(problem, &coverage->problems) {
+    if (strcmp(problem->kind, "process-died") != 0) continue;
     complain(
         "run \"%s\" has no probes, and a process of it died, perhaps before it saved any. "
         "\"cucov add PROGRAM\" lists a program's code",
@@ -53,16 +75,11 @@ void explain_if_empty(const struct coverage *coverage) {
       coverage->run.name);
 }
 
-static bool has_items(const struct coverage *coverage) {
-  return items_are_present(
-      (struct items){coverage->items.items, coverage->items.items + coverage->items.count});
-}
-
 bool apply_scope(struct coverage *coverage, const struct scope *scope) {
   struct scope files = *scope;
   files.side = SIDE_EITHER;
   filter_by_scope(coverage, &files);
-  if (coverage->items.count && !has_items(coverage)) {
+  if (coverage->items.count && !items_are_present(coverage_items(coverage))) {
     complain("--include and --exclude leave nothing of run \"%s\", whose paths are like %s",
              coverage->run.name,
              coverage->files.count ? coverage->files.items[0].path : coverage->arrays.items[0].name);
@@ -81,8 +98,8 @@ bool gate_finds_incomplete(const struct coverage *coverage) {
 }
 
 static bool is_source(const char *path, const struct coverage *coverage) {
-  for (size_t i = 0; i < coverage->files.count; i++)
-    if (file_is_same(path, coverage->files.items[i].location)) return true;
+  EACH(file, &coverage->files)
+    if (file_is_same(path, file->location)) return true;
   return false;
 }
 

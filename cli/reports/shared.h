@@ -3,31 +3,40 @@
 
 #include <stdio.h>
 
+#include "analysis/diff/diff.h"
 #include "analysis/filter.h"
 #include "cli/options.h"
+#include "store/read/activity.h"
 
 struct scope_options {
   const char *side, *root;
-  word_list includes, excludes;
+  struct scope scope;
 };
 
 #define OPTION_ROOT(where) \
   { "root", "DIR", "where the sources are now", .text = (where) }
 
 // clang-format off
-#define OPTIONS_SCOPE(scope)                                                                     \
-  {"side", "SIDE", "only device or only host", .text = &(scope)->side},                          \
-  {"include", "GLOB", "only these files; can be repeated", .list = &(scope)->includes},          \
-  {"exclude", "GLOB", "not these files; can be repeated, and wins", .list = &(scope)->excludes}, \
-  OPTION_ROOT(&(scope)->root)
+#define OPTIONS_SCOPE(where)                                                                           \
+  {"side", "SIDE", "only device or only host", .text = &(where)->side},                                \
+  {"include", "GLOB", "only these files; can be repeated", .list = &(where)->scope.includes},          \
+  {"exclude", "GLOB", "not these files; can be repeated, and wins", .list = &(where)->scope.excludes}, \
+  OPTION_ROOT(&(where)->root)
 // clang-format on
 
-/* The scope points into the options. It ends the program if --side is wrong. */
-struct scope scope_of_options(const struct scope_options *options);
+/* Completes the scope once the options are parsed. It ends the program if --side is wrong. */
+void scope_options_finish(struct scope_options *options);
 void scope_options_free(struct scope_options *options);
 
 /* Reads the run and locates its sources. Free the coverage also after a failure. */
 bool read_located(struct database *database, int64_t run, const char *root, struct coverage *coverage);
+
+/* `path` may be "-" for standard input. Free the patch also after a failure. */
+bool read_patch(const char *path, struct patch *patch);
+
+/* Compares two runs, and reads which tests used to cover each loss. Free the diff also after a failure. */
+bool read_diff(struct database *database, const struct coverage *base, const struct coverage *new,
+               struct diff *diff);
 
 /* Says how to build, if the run has no probes. */
 void explain_if_empty(const struct coverage *coverage);

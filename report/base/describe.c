@@ -2,47 +2,42 @@
 
 #include <inttypes.h>
 
-void describe_run(struct buffer *out, const struct run *run) {
-  buffer_printf(out, "%s (id %" PRId64, run->name, run->id);
-  if (*run->commit) buffer_printf(out, ", commit %.10s", run->commit);
-  if (*run->branch) buffer_printf(out, " on %s", run->branch);
-  if (run->dirty) buffer_add_text(out, ", with uncommitted changes");
-  for (size_t i = 0; i < run->labels.count; i++)
-    buffer_printf(out, ", %s=%s", run->labels.items[i].key, run->labels.items[i].value);
-  buffer_add_text(out, ")");
+#include "common/scoped.h"
+
+char *describe_run(const struct run *run) {
+  SCOPED(buffer_free) struct buffer more = {0};
+  if (*run->commit) buffer_printf(&more, ", commit %.10s", run->commit);
+  if (*run->branch) buffer_printf(&more, " on %s", run->branch);
+  if (run->dirty) buffer_add_text(&more, ", with uncommitted changes");
+  EACH(label, &run->labels) buffer_printf(&more, ", %s=%s", label->key, label->value);
+  return must_printf("%s (id %" PRId64 "%s)", run->name, run->id, must_text(&more));
 }
 
-void describe_counts(struct buffer *out, const uint64_t counts[ITEM_KINDS]) {
+char *describe_counts(const uint64_t counts[ITEM_KINDS]) {
+  struct buffer text = {0};
   int left = 0;
   for (int kind = 0; kind < ITEM_KINDS; kind++) left += counts[kind] != 0;
-  if (!left) buffer_add_text(out, "nothing");
   for (int kind = 0; kind < ITEM_KINDS; kind++) {
     if (!counts[kind]) continue;
-    left--;
-    buffer_printf(out, "%" PRIu64 " %s%s", counts[kind], kind_name(kind, counts[kind]),
-                  left > 1 ? ", "
-                  : left   ? " and "
-                           : "");
+    if (text.size) buffer_add_text(&text, --left > 1 ? ", " : " and ");
+    buffer_printf(&text, "%" PRIu64 " %s", counts[kind], kind_name(kind, counts[kind]));
   }
+  return left ? must(text.data) : must_strdup("nothing");
 }
 
 static bool shares_line_with_another_decision(const struct item *item, struct items all) {
   struct items neighbours = items_on_line(all, item->line);
-  FOR_ITEMS(other, neighbours) {
+  FOR_ITEMS(other, neighbours)
     if (other->kind == item->kind && other->position != item->position) return true;
-  }
   return item->position;
 }
 
-void describe_item(struct buffer *out, const struct item *item, struct items all) {
-  buffer_add_text(out, kind_name(item->kind, 1));
-  if (!item_is_outcome(item)) {
-    if (*item->text) buffer_printf(out, " %s", item->text);
-    return;
-  }
-  buffer_printf(out, " \"%s\"", item->text);
-  if (shares_line_with_another_decision(item, all))
-    buffer_printf(out, " of %s %u", item->kind == ITEM_BRANCH ? "decision" : "operand", item->position + 1);
+char *describe_item(const struct item *item, struct items all) {
+  const char *kind = kind_name(item->kind, 1);
+  if (!item_is_outcome(item)) return must_printf("%s%s%s", kind, *item->text ? " " : "", item->text);
+  if (!shares_line_with_another_decision(item, all)) return must_printf("%s \"%s\"", kind, item->text);
+  return must_printf("%s \"%s\" of %s %u", kind, item->text,
+                     item->kind == ITEM_BRANCH ? "decision" : "operand", item->position + 1);
 }
 
 void ranges_extend(struct ranges *ranges, uint32_t number) {

@@ -1,17 +1,17 @@
-/* The wording that reports share. Each function appends to a buffer. */
+/* The wording that reports share. The caller frees what is returned. */
 #pragma once
 
 #include "common/buffer.h"
 #include "model/totals.h"
 
 /* Like `nightly (id 3, commit 1a2b3c4d5e on main, gpu=h100)`. */
-void describe_run(struct buffer *out, const struct run *run);
+char *describe_run(const struct run *run);
 
 /* Like "2 lines, 1 function and 4 branches", or "nothing". */
-void describe_counts(struct buffer *out, const uint64_t counts[ITEM_KINDS]);
+char *describe_counts(const uint64_t counts[ITEM_KINDS]);
 
 /* Like `branch "false" of decision 2`, `function f` or "line". `all` are the items of its file. */
-void describe_item(struct buffer *out, const struct item *item, struct items all);
+char *describe_item(const struct item *item, struct items all);
 
 /* Like "3-5, 9". It starts as {.out = &buffer}, takes rising numbers, and ends with ranges_break. */
 struct ranges {

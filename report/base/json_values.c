@@ -1,18 +1,14 @@
 #include "report/base/json_values.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "common/scoped.h"
 #include "common/utf8.h"
 
 json_t *json_of_bytes(const char *bytes, size_t size) {
-  json_t *valid = json_stringn(bytes, size);
-  if (valid) return valid;
-  struct buffer text = {0};
+  SCOPED(buffer_free) struct buffer text = {0};
   utf8_add_repaired(&text, bytes, size);
-  json_t *repaired = must(text.failed ? NULL : json_stringn(text.data, text.size));
-  buffer_free(&text);
-  return repaired;
+  return json_stringn_nocheck(must_text(&text), text.size);
 }
 
 json_t *json_of_text(const char *text) {
@@ -25,10 +21,9 @@ static json_t *text_or_null(const char *text) {
 
 json_t *json_of_run(const struct run *run) {
   json_t *labels = json_object();
-  for (size_t i = 0; i < run->labels.count; i++) {
-    json_t *key = json_of_text(run->labels.items[i].key);
-    json_object_set_new(labels, json_string_value(key), json_of_text(run->labels.items[i].value));
-    json_decref(key);
+  EACH(label, &run->labels) {
+    SCOPED_FREE char *key = utf8_repaired(label->key);
+    json_object_set_new(labels, key, json_of_text(label->value));
   }
   return json_pack("{sI so so so so sb so}", "id", (json_int_t)run->id, "name", json_of_text(run->name),
                    "started_at", json_of_text(run->started_at), "git_commit", text_or_null(run->commit),
@@ -42,12 +37,13 @@ static json_t *json_of_tally(struct tally tally) {
                    measured ? json_real(100.0 * (double)tally.covered / (double)measured) : json_null());
 }
 
-json_t *json_of_totals(const struct totals *totals) {
+json_t *json_of_totals(struct items items) {
+  struct totals totals = totals_of(items);
   json_t *kinds = json_object();
   for (int kind = ITEM_LINE; kind <= ITEM_CONDITION; kind++) {
     json_t *sides = json_object();
     for (int side = 0; side < SIDE_VIEWS; side++)
-      json_object_set_new(sides, side_view_name(side), json_of_tally(totals->of[kind][side]));
+      json_object_set_new(sides, side_view_name(side), json_of_tally(totals.of[kind][side]));
     json_object_set_new(kinds, kind_name(kind, 0), sides);
   }
   return kinds;
@@ -55,33 +51,35 @@ json_t *json_of_totals(const struct totals *totals) {
 
 json_t *json_of_problems(const struct coverage *coverage) {
   json_t *problems = json_array();
-  for (size_t i = 0; i < coverage->problems.count; i++) {
-    const struct problem *problem = &coverage->problems.items[i];
+  EACH(problem, &coverage->problems)
     json_array_append_new(problems,
                           json_pack("{so so sb}", "kind", json_of_text(problem->kind), "message",
                                     json_of_text(problem->message), "incomplete", problem->incomplete));
-  }
   return problems;
 }
 
-json_t *json_of_causes(const struct coverage *coverage) {
-  size_t count;
-  struct cause_tally *tallies = tally_causes(coverage, &count);
+json_t *json_of_counts(const uint64_t counts[ITEM_KINDS]) {
+  json_t *object = json_object();
+  for (int kind = 0; kind < ITEM_KINDS; kind++)
+    json_object_set_new(object, kind_name(kind, 0), json_integer((json_int_t)counts[kind]));
+  return object;
+}
+
+static json_t *json_of_causes(const struct coverage *coverage) {
+  cause_list tallies = tally_causes(coverage);
   json_t *causes = json_array();
-  for (size_t i = 0; i < count; i++) {
-    json_t *cause = json_pack("{so}", "cause", json_of_text(tallies[i].cause));
-    for (int kind = 0; kind < ITEM_KINDS; kind++)
-      json_object_set_new(cause, kind_name(kind, 0), json_integer((json_int_t)tallies[i].count[kind]));
+  EACH(tally, &tallies) {
+    json_t *cause = json_of_counts(tally->count);
+    json_object_set_new(cause, "cause", json_of_text(tally->cause));
     json_array_append_new(causes, cause);
   }
-  free(tallies);
+  free(tallies.items);
   return causes;
 }
 
-json_t *json_of_arrays(const struct coverage *coverage) {
+static json_t *json_of_arrays(const struct coverage *coverage) {
   json_t *arrays = json_array();
-  for (size_t i = 0; i < coverage->arrays.count; i++) {
-    const struct probe_array *array = &coverage->arrays.items[i];
+  EACH(array, &coverage->arrays) {
     if (!items_are_present(array->items)) continue;
     json_t *probes = json_array();
     FOR_ITEMS(probe, array->items) {
@@ -96,28 +94,17 @@ json_t *json_of_arrays(const struct coverage *coverage) {
   return arrays;
 }
 
-json_t *json_of_source_status(const struct covered_file *file) {
-  static const char *const names[] = {"missing", "changed", "current"};
-  return json_string(names[file->status]);
+json_t *json_of_coverage(const struct coverage *coverage, json_t *files) {
+  return json_pack("{so so so so so so}", "run", json_of_run(&coverage->run), "totals",
+                   json_of_totals(coverage_items(coverage)), "files", files, "arrays",
+                   json_of_arrays(coverage), "unmeasured", json_of_causes(coverage), "problems",
+                   json_of_problems(coverage));
 }
 
-void json_add_string(struct buffer *out, const char *bytes, size_t size) {
-  buffer_add_text(out, "\"");
-  size_t copied = 0;
-  for (size_t at = 0, step; at < size; at += step ? step : 1) {
-    unsigned char byte = bytes[at];
-    step = byte >= 0x80 ? utf8_character_size(bytes + at, size - at)
-                        : byte >= ' ' && byte != '"' && byte != '\\' && byte != '<';
-    if (step) continue;
-    buffer_add(out, bytes + copied, at - copied);
-    copied = at + 1;
-    if (byte == '\n')
-      buffer_add_text(out, "\\n");
-    else
-      buffer_printf(out, "\\u%04x", byte >= 0x80 ? 0xFFFD : byte);
-  }
-  buffer_add(out, bytes + copied, size - copied);
-  buffer_add_text(out, "\"");
+json_t *json_of_file(const struct covered_file *file) {
+  static const char *const statuses[] = {"missing", "changed", "current"};
+  return json_pack("{so ss so}", "path", json_of_text(file->path), "source", statuses[file->status], "totals",
+                   json_of_totals(file->items));
 }
 
 static int write_piece(const char *bytes, size_t size, void *out) {
@@ -130,9 +117,8 @@ static int write_piece(const char *bytes, size_t size, void *out) {
   return 0;
 }
 
-void json_write(json_t *value, size_t flags, FILE *out) {
-  json_dump_callback(must(value), write_piece, out, flags | JSON_REAL_PRECISION(15));
-  putc('\n', out);
+void json_write(json_t *value, FILE *out) {
+  json_dump_callback(must(value), write_piece, out, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
   json_decref(value);
 }
 

@@ -1,21 +1,15 @@
 #include "report/base/print.h"
 
-#include <stdarg.h>
-#include <stdlib.h>
-
 #include "common/must.h"
+#include "common/scoped.h"
 
 void print_line(FILE *out, enum colour colour, const char *format, ...) {
-  char *text = NULL;
   va_list arguments;
   va_start(arguments, format);
-  int length = vasprintf(&text, format, arguments);
+  SCOPED_FREE char *text = must_vprintf(format, arguments);
   va_end(arguments);
-  if (colour) fputs(terminal_colour(out, colour), out);
-  terminal_print(out, must(length < 0 ? NULL : text));
-  if (colour) fputs(terminal_colour(out, COLOUR_RESET), out);
+  terminal_print_coloured(out, colour, text);
   putc('\n', out);
-  free(text);
 }
 
 void print_heading(FILE *out, const char *heading) {

@@ -18,51 +18,44 @@ static json_t *json_of_change(const struct change *change) {
   if (change->cause) json_object_set_new(object, "cause", json_of_text(change->cause));
   if (!change_is_loss(change)) return object;
   json_t *tests = json_array();
-  for (size_t i = 0; i < change->tests.count; i++)
-    json_array_append_new(tests, json_pack("{so sb}", "name", json_of_text(change->tests.items[i].name),
-                                           "still_runs", change->tests.items[i].still_runs));
+  EACH(test, &change->tests)
+    json_array_append_new(
+        tests, json_pack("{so sb}", "name", json_of_text(test->name), "still_runs", test->still_runs));
   json_object_set_new(object, "tests", tests);
   return object;
 }
 
 static json_t *json_of_compared_run(const struct coverage *coverage) {
-  struct totals totals = totals_of_coverage(coverage);
   json_t *run = json_of_run(&coverage->run);
-  json_object_set_new(run, "totals", json_of_totals(&totals));
+  json_object_set_new(run, "totals", json_of_totals(coverage_items(coverage)));
   json_object_set_new(run, "problems", json_of_problems(coverage));
   return run;
 }
 
-static json_t *json_of_paths(const char *const *paths, size_t count) {
+static json_t *json_of_paths(const word_list *paths) {
   json_t *list = json_array();
-  for (size_t i = 0; i < count; i++) json_array_append_new(list, json_of_text(paths[i]));
+  EACH(path, paths) json_array_append_new(list, json_of_text(*path));
   return list;
 }
 
 json_t *json_of_diff(const struct diff *diff, size_t most) {
   json_t *changes = json_array(), *counts = json_object(), *renames = json_array();
   size_t listed[CHANGE_KINDS] = {0};
-  for (size_t i = 0; i < diff->changes.count; i++)
-    if (listed[diff->changes.items[i].kind]++ < most)
-      json_array_append_new(changes, json_of_change(&diff->changes.items[i]));
-  for (int change = 0; change < CHANGE_KINDS; change++) {
-    json_t *of_kinds = json_object();
-    for (int kind = 0; kind < ITEM_KINDS; kind++)
-      json_object_set_new(of_kinds, kind_name(kind, 0), json_integer((json_int_t)diff->counts[change][kind]));
-    json_object_set_new(counts, change_names[change], of_kinds);
-  }
-  for (size_t i = 0; i < diff->renames.count; i++)
-    json_array_append_new(renames, json_pack("{so so}", "from", json_of_text(diff->renames.items[i].from),
-                                             "to", json_of_text(diff->renames.items[i].to)));
-  return json_pack("{ss si so so sb so so so so so so}", "format", "cucov-diff", "version",
-                   JSON_FORMAT_VERSION, "base", json_of_compared_run(diff->base), "new",
-                   json_of_compared_run(diff->new), "lost", diff_has_losses(diff), "counts", counts,
-                   "changes", changes, "renamed", renames, "deleted",
-                   json_of_paths(diff->deleted.items, diff->deleted.count), "uncompared",
-                   json_of_paths(diff->uncompared.items, diff->uncompared.count), "vanished",
-                   json_of_paths(diff->vanished.items, diff->vanished.count));
+  EACH(change, &diff->changes)
+    if (listed[change->kind]++ < most) json_array_append_new(changes, json_of_change(change));
+  for (int kind = 0; kind < CHANGE_KINDS; kind++)
+    json_object_set_new(counts, change_names[kind], json_of_counts(diff->counts[kind]));
+  EACH(rename, &diff->renames)
+    json_array_append_new(
+        renames, json_pack("{so so}", "from", json_of_text(rename->from), "to", json_of_text(rename->to)));
+  return json_pack(
+      "{ss si so so sb so so so so so so}", "format", "cucov-diff", "version", JSON_FORMAT_VERSION, "base",
+      json_of_compared_run(diff->base), "new", json_of_compared_run(diff->new), "lost", diff_has_losses(diff),
+      "counts", counts, "changes", changes, "renamed", renames, "deleted", json_of_paths(&diff->deleted),
+      "uncompared", json_of_paths(&diff->uncompared), "vanished", json_of_paths(&diff->vanished));
 }
 
 void diff_write_json(const struct diff *diff, FILE *out) {
-  json_write(json_of_diff(diff, SIZE_MAX), JSON_COMPACT, out);
+  json_write(json_of_diff(diff, SIZE_MAX), out);
+  putc('\n', out);
 }

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "common/scoped.h"
 #include "common/utf8.h"
 #include "report/base/describe.h"
 #include "report/diff/formats.h"
@@ -12,21 +13,19 @@ enum { MOST_BYTES_A_LIST = 7000, MOST_BYTES_A_TEXT = 1000 };
 
 /* No markup, HTML, mention or table border can come of users' text. An underscore inside a word is plain. */
 static void add_text(struct buffer *out, const char *text) {
-  const char *start = text;
-  for (size_t left = strlen(text), size; left; text += size, left -= size) {
-    if (text - start > MOST_BYTES_A_TEXT) return buffer_add_text(out, "...");
-    size = utf8_character_size(text, left);
-    bool is_inside_word =
-        text != start && isalnum((unsigned char)text[-1]) && isalnum((unsigned char)text[1]);
-    if (!size || iscntrl((unsigned char)*text))
+  SCOPED_FREE char *repaired = utf8_repaired(text);
+  for (const char *at = repaired; *at; at++) {
+    bool starts_character = (*at & 0xC0) != 0x80;
+    if (at - repaired > MOST_BYTES_A_TEXT && starts_character) return buffer_add_text(out, "...");
+    bool is_inside_word = at != repaired && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
+    if (iscntrl((unsigned char)*at))
       buffer_add_text(out, UTF8_REPLACEMENT);
-    else if (strchr("\\`*[]<>&|~$#!", *text) || (*text == '_' && !is_inside_word))
-      buffer_printf(out, "&#%d;", *text);
-    else if (*text == '@')
+    else if (strchr("\\`*[]<>&|~$#!", *at) || (*at == '_' && !is_inside_word))
+      buffer_printf(out, "&#%d;", *at);
+    else if (*at == '@')
       buffer_add_text(out, "@&#8203;");
     else
-      buffer_add(out, text, size);
-    size += !size;
+      buffer_add(out, at, 1);
   }
 }
 
@@ -39,7 +38,7 @@ static void add_cell(struct buffer *out, const char *text) {
 static void add_row(struct buffer *out, const struct change_row *row) {
   buffer_add_text(out, "|");
   add_cell(out, buffer_text(&row->place));
-  add_cell(out, buffer_text(&row->what));
+  add_cell(out, row->what);
   add_cell(out, side_view_name(row->first->side));
   if (change_is_loss(row->first)) {
     buffer_add_text(out, " ");
@@ -62,12 +61,11 @@ static void add_changes_of_one_kind(struct buffer *out, const struct diff *diff,
                                             : "\n|---|---|---|");
   size_t start = out->size, cut = 0;
   while (*next < diff->changes.count && diff->changes.items[*next].kind == kind) {
-    struct change_row row = change_row_take(diff, next);
+    SCOPED(change_row_free) struct change_row row = change_row_take(diff, next);
     if (out->size - start < MOST_BYTES_A_LIST)
       add_row(out, &row);
     else
       cut++;
-    change_row_free(&row);
   }
   add_cut(out, cut);
 }
@@ -92,41 +90,34 @@ static void add_note(struct notes_list *list, const char *lead, const char *subj
 
 static void add_notes(struct buffer *out, const struct diff *diff) {
   struct notes_list list = {0};
-  for (size_t i = 0; i < diff->new->problems.count; i++)
-    add_note(&list, "Problem", diff->new->problems.items[i].message, "", "");
-  for (size_t i = 0; i < diff->uncompared.count; i++)
-    add_note(&list, "Not compared", diff->uncompared.items[i],
-             " has changed, and one of its texts is missing", "");
-  for (size_t i = 0; i < diff->vanished.count; i++)
-    add_note(&list, "Not compared", diff->vanished.items[i], DIFF_VANISHED, "");
-  for (size_t i = 0; i < diff->deleted.count; i++) add_note(&list, "Deleted", diff->deleted.items[i], "", "");
-  for (size_t i = 0; i < diff->renames.count; i++)
-    add_note(&list, "Renamed", diff->renames.items[i].from, " is now ", diff->renames.items[i].to);
+  EACH(problem, &diff->new->problems) add_note(&list, "Problem", problem->message, "", "");
+  EACH(path, &diff->uncompared)
+    add_note(&list, "Not compared", *path, " has changed, and one of its texts is missing", "");
+  EACH(path, &diff->vanished) add_note(&list, "Not compared", *path, DIFF_VANISHED, "");
+  EACH(path, &diff->deleted) add_note(&list, "Deleted", *path, "", "");
+  EACH(rename, &diff->renames) add_note(&list, "Renamed", rename->from, " is now ", rename->to);
   if (list.text.size) buffer_printf(out, "\n### Notes\n\n%s", list.text.data);
   add_cut(out, list.cut);
   buffer_free(&list.text);
 }
 
 static void add_run(struct buffer *out, const char *role, const struct coverage *coverage) {
-  struct buffer run = {0};
-  describe_run(&run, &coverage->run);
+  SCOPED_FREE char *run = describe_run(&coverage->run);
   buffer_printf(out, "| %s |", role);
-  add_cell(out, buffer_text(&run));
+  add_cell(out, run);
   struct totals totals = totals_of_coverage(coverage);
   for (int side = 0; side < SIDE_VIEWS; side++) add_cell(out, tally_percent(totals.of[ITEM_LINE][side]).text);
   buffer_add_text(out, "\n");
-  buffer_free(&run);
 }
 
 void diff_write_markdown(const struct diff *diff, FILE *out) {
-  struct buffer text = {0};
-  buffer_add_text(&text, "## Coverage\n\n**");
-  change_describe_verdict(&text, diff);
-  buffer_add_text(&text, "**\n\n| | run | device lines | host lines | both |\n|---|---|--:|--:|--:|\n");
+  SCOPED(buffer_free) struct buffer text = {0};
+  SCOPED_FREE char *verdict = change_describe_verdict(diff);
+  buffer_printf(&text, "## Coverage\n\n**%s**\n\n", verdict);
+  buffer_add_text(&text, "| | run | device lines | host lines | both |\n|---|---|--:|--:|--:|\n");
   add_run(&text, "base", diff->base);
   add_run(&text, "new", diff->new);
   for (size_t next = 0; next < diff->changes.count;) add_changes_of_one_kind(&text, diff, &next);
   add_notes(&text, diff);
-  fputs(must(text.failed ? NULL : text.data), out);
-  buffer_free(&text);
+  fputs(must_text(&text), out);
 }

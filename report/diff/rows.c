@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/scoped.h"
 #include "report/base/describe.h"
 
 enum { MOST_TESTS_NAMED = 10 };
@@ -52,16 +53,14 @@ struct change_row change_row_take(const struct diff *diff, size_t *next) {
   }
   ranges_break(&ranges);
   *next += count;
-  if (is_nameless(first->item))
-    buffer_printf(&row.what, "%zu %s", count, kind_name(first->item->kind, count));
-  else
-    describe_item(&row.what, first->item, items_around(diff, first));
+  row.what = is_nameless(first->item) ? must_printf("%zu %s", count, kind_name(first->item->kind, count))
+                                      : describe_item(first->item, items_around(diff, first));
   return row;
 }
 
 void change_row_free(struct change_row *row) {
   buffer_free(&row->place);
-  buffer_free(&row->what);
+  free(row->what);
 }
 
 void change_describe_tests(struct buffer *out, const struct change *change,
@@ -76,15 +75,12 @@ void change_describe_tests(struct buffer *out, const struct change *change,
     buffer_printf(out, " and %zu more", change->tests.count - MOST_TESTS_NAMED);
 }
 
-void change_describe_verdict(struct buffer *out, const struct diff *diff) {
-  uint64_t lost[ITEM_KINDS];
+char *change_describe_verdict(const struct diff *diff) {
+  uint64_t losses[ITEM_KINDS];
   for (int kind = 0; kind < ITEM_KINDS; kind++)
-    lost[kind] = diff->counts[CHANGE_MISSED][kind] + diff->counts[CHANGE_UNMEASURED][kind];
-  buffer_add_text(out, "Lost ");
-  describe_counts(out, lost);
-  buffer_add_text(out, "; gained ");
-  describe_counts(out, diff->counts[CHANGE_GAINED]);
-  buffer_add_text(out, ".");
+    losses[kind] = diff->counts[CHANGE_MISSED][kind] + diff->counts[CHANGE_UNMEASURED][kind];
+  SCOPED_FREE char *lost = describe_counts(losses), *gained = describe_counts(diff->counts[CHANGE_GAINED]);
+  return must_printf("Lost %s; gained %s.", lost, gained);
 }
 
 const char *change_title(enum change_kind kind) {

@@ -7,7 +7,7 @@
 struct change_row {
   const struct change *first; /* its kind, side, cause and tests stand for the row's */
   struct buffer place;        /* like "src/a.cu:3-5, 9" */
-  struct buffer what;         /* like "4 lines" or "function f" */
+  char *what;                 /* like "4 lines" or "function f" */
 };
 
 /* Makes the row that starts at `*next`, and moves `*next` past it. Free it with change_row_free. */
@@ -19,7 +19,7 @@ void change_row_free(struct change_row *row);
 void change_describe_tests(struct buffer *out, const struct change *change,
                            void (*add_name)(struct buffer *out, const char *name));
 
-/* Appends a sentence like "lost 2 lines and 1 branch". */
-void change_describe_verdict(struct buffer *out, const struct diff *diff);
+/* Like "Lost 2 lines and 1 branch; gained nothing." The caller frees it. */
+char *change_describe_verdict(const struct diff *diff);
 
 const char *change_title(enum change_kind kind);

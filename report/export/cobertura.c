@@ -1,8 +1,9 @@
-#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "analysis/source/locate.h"
+#include "common/scoped.h"
 #include "common/utf8.h"
 #include "report/export/export.h"
 
@@ -22,17 +23,15 @@ typedef LIST(struct xml_class) class_list;
 
 /* XML 1.0 cannot hold most control characters, U+FFFE or U+FFFF, not even escaped. */
 static void add_escaped(struct buffer *out, const char *text) {
-  for (size_t left = strlen(text), size; left; text += size, left -= size) {
-    size = utf8_character_size(text, left);
-    bool is_noncharacter =
-        size == 3 && (!memcmp(text, "\xEF\xBF\xBE", 3) || !memcmp(text, "\xEF\xBF\xBF", 3));
-    if (strchr("<>&\"'\t\n\r", *text))
-      buffer_printf(out, "&#%d;", *text);
-    else if (!size || is_noncharacter || (unsigned char)*text < ' ')
+  SCOPED_FREE char *repaired = utf8_repaired(text);
+  for (char *at = repaired; *at; at++) {
+    if (!strncmp(at, "\xEF\xBF\xBE", 3) || !strncmp(at, "\xEF\xBF\xBF", 3)) at[2] = UTF8_REPLACEMENT[2];
+    if (strchr("<>&\"'\t\n\r", *at))
+      buffer_printf(out, "&#%d;", *at);
+    else if ((unsigned char)*at < ' ')
       buffer_add_text(out, UTF8_REPLACEMENT);
     else
-      buffer_add(out, text, size);
-    size += !size;
+      buffer_add(out, at, 1);
   }
 }
 
@@ -63,18 +62,17 @@ static char *source_folder(const class_list *classes) {
   if (!classes->count) return must_strdup("/");
   const char *first = classes->items[0].file->location;
   size_t shared = SIZE_MAX;
-  for (size_t i = 0; i < classes->count; i++) {
-    const struct covered_file *file = classes->items[i].file;
+  EACH(class, classes) {
+    const struct covered_file *file = class->file;
     if (file->path[0] != '/')
       return must_strndup(file->location, strlen(file->location) - strlen(file->path));
-    size_t size = locate_shared_folders(first, file->location);
-    if (size < shared) shared = size;
+    shared = MIN(shared, locate_shared_folders(first, file->location));
   }
   return must_strndup(first, shared + 1);
 }
 
 static void add_class(struct buffer *out, const struct xml_class *class, const char *folder) {
-  struct buffer name = {0};
+  SCOPED(buffer_free) struct buffer name = {0};
   size_t shared = locate_shared_folders(folder, class->file->location) + 1;
   for (const char *at = folder + shared; *at; at++)
     if (*at == '/') buffer_add_text(&name, "../");
@@ -82,11 +80,9 @@ static void add_class(struct buffer *out, const struct xml_class *class, const c
   buffer_add_text(out, "<class");
   add_attribute(out, "name", buffer_text(&name));
   add_attribute(out, "filename", buffer_text(&name));
-  buffer_free(&name);
   add_rates(out, class->counts);
   buffer_add_text(out, ">\n<methods/>\n<lines>\n");
-  for (size_t i = 0; i < class->exported.lines.count; i++) {
-    const struct exported_line *line = &class->exported.lines.items[i];
+  EACH(line, &class->exported.lines) {
     buffer_printf(out, "<line number=\"%u\" hits=\"%d\"", line->number, line->covered);
     if (line->outcome_count)
       buffer_printf(out, " branch=\"true\" condition-coverage=\"%zu%% (%zu/%zu)\"",
@@ -103,15 +99,14 @@ static void add_document(struct buffer *out, const class_list *classes, struct l
                 " lines-covered=\"%zu\" lines-valid=\"%zu\" branches-covered=\"%zu\" branches-valid=\"%zu\""
                 " version=\"cucov " CUCOV_VERSION "\" timestamp=\"%lld\">\n<sources><source>",
                 all.covered, all.lines, all.taken, all.outcomes, (long long)time(NULL));
-  char *folder = source_folder(classes), *shown = must_strndup(folder, strlen(folder) - (folder[1] != 0));
+  SCOPED_FREE char *folder = source_folder(classes),
+                   *shown = must_strndup(folder, strlen(folder) - (folder[1] != 0));
   add_escaped(out, shown);
   buffer_add_text(out, "</source></sources>\n<packages>\n<package name=\"\"");
   add_rates(out, all);
   buffer_add_text(out, ">\n<classes>\n");
-  for (size_t i = 0; i < classes->count; i++) add_class(out, &classes->items[i], folder);
+  EACH(class, classes) add_class(out, class, folder);
   buffer_add_text(out, "</classes>\n</package>\n</packages>\n</coverage>\n");
-  free(shown);
-  free(folder);
 }
 
 void report_cobertura(const struct report *report, FILE *out) {
@@ -119,31 +114,30 @@ void report_cobertura(const struct report *report, FILE *out) {
   class_list classes = {0};
   struct line_counts all = {0};
   size_t dropped = 0;
-  for (size_t i = 0; i < coverage->files.count; i++) {
-    struct xml_class class = {&coverage->files.items[i], .exported = export_file(&coverage->files.items[i])};
-    bool changed = class.file->status == SOURCE_CHANGED;
-    if (class.exported.lines.count) export_note_trouble(class.file, "Cobertura", changed);
+  EACH(file, &coverage->files) {
+    struct xml_class class = {file, .exported = export_file(file)};
+    bool changed = file->status == SOURCE_CHANGED;
+    if (class.exported.lines.count) export_note_trouble(file, "Cobertura", changed);
     if (changed || !class.exported.lines.count) {
       export_free(&class.exported);
       continue;
     }
-    for (size_t j = 0; j < class.exported.lines.count; j++) {
-      count_line(&class.counts, &class.exported.lines.items[j]);
-      count_line(&all, &class.exported.lines.items[j]);
+    EACH(line, &class.exported.lines) {
+      count_line(&class.counts, line);
+      count_line(&all, line);
     }
     dropped += class.exported.dropped_outcomes;
     LIST_ADD(&classes, class);
   }
-  struct buffer document = {0};
+  SCOPED(buffer_free) struct buffer document = {0};
   add_document(&document, &classes, all);
-  fwrite(must(document.failed ? NULL : document.data), 1, document.size, out);
+  fputs(must_text(&document), out);
   export_note_omissions(coverage, "Cobertura");
   if (dropped)
     complain("Cobertura leaves out %zu %s with no line that counts", dropped,
              kind_name(ITEM_BRANCH, dropped));
   if (document.size > GITLAB_MOST_BYTES)
     complain("GitLab takes at most 10 MiB a file; split this one with --include");
-  buffer_free(&document);
-  for (size_t i = 0; i < classes.count; i++) export_free(&classes.items[i].exported);
+  EACH(class, &classes) export_free(&class->exported);
   free(classes.items);
 }

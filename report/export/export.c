@@ -1,10 +1,9 @@
 #include "report/export/export.h"
 
-#include <stdlib.h>
-
 #include "analysis/source/locate.h"
 #include "analysis/source/outline.h"
 #include "common/lines.h"
+#include "common/scoped.h"
 #include "report/base/describe.h"
 #include "report/base/print.h"
 
@@ -14,31 +13,22 @@ static bool is_measured(const struct item *item) {
 
 static int by_line(const void *left, const void *right) {
   const struct exported_outcome *a = left, *b = right;
-  if (a->line != b->line) return a->line < b->line ? -1 : 1;
-  return (a->item > b->item) - (a->item < b->item);
+  return a->line != b->line ? ORDER(a->line, b->line) : ORDER(a->item, b->item);
 }
 
 static size_t indentation(struct span line) {
   return (size_t)(span_trim(line).bytes - line.bytes);
 }
 
-/* The decision of `} while (x);` lies past its statement's head, which is the `do` above it. */
-static const struct item *opening_do(struct items items, const struct lines *source, uint32_t line) {
+/* The decision of `} while (x);` lies past its statement's head, which is the `do` above it. One among a
+ * constructor's initialisers is in no statement, and goes to the function's first line. */
+static const struct item *head_above(struct items items, const struct lines *source, uint32_t line) {
   size_t depth = indentation(lines_at(source, line));
   for (const struct item *item = items_on_line(items, line).begin; item != items.begin;) {
     item--;
-    if (item->kind == ITEM_FUNCTION && item->last_line >= line) return NULL;
+    if (function_holds_line(item, line)) return items_find_line(items, item->line);
     struct span code = lines_at(source, item->line);
     if (item->kind == ITEM_LINE && indentation(code) <= depth && outline_has_word(code, "do")) return item;
-  }
-  return NULL;
-}
-
-/* A constructor's initialisers hold decisions, but no statement. */
-static const struct item *head_of_function(struct items items, uint32_t line) {
-  for (const struct item *item = items_on_line(items, line).begin; item != items.begin;) {
-    item--;
-    if (item->kind == ITEM_FUNCTION && item->last_line >= line) return items_find_line(items, item->line);
   }
   return NULL;
 }
@@ -46,23 +36,19 @@ static const struct item *head_of_function(struct items items, uint32_t line) {
 static void gather_outcomes(struct items items, const struct lines *source, struct exported_file *exported) {
   FOR_ITEMS(item, items) {
     if (!item_is_outcome(item) || !is_measured(item)) continue;
-    const struct item *statement = items_find_line(items, item->line);
-    if (!statement) statement = items_continued_statement(items, item->line);
-    if (!statement) statement = opening_do(items, source, item->line);
-    if (!statement) statement = head_of_function(items, item->line);
+    const struct item *statement = items_statement_at(items, item->line);
+    if (!statement) statement = head_above(items, source, item->line);
     LIST_ADD(&exported->outcomes, (struct exported_outcome){statement ? statement->line : item->line, item});
   }
-  if (exported->outcomes.count)
-    qsort(exported->outcomes.items, exported->outcomes.count, sizeof *exported->outcomes.items, by_line);
+  LIST_SORT(&exported->outcomes, by_line);
 }
 
 struct exported_file export_file(const struct covered_file *file) {
   struct exported_file exported = {0};
-  struct lines source = lines_split(file->text, file->text_size);
+  SCOPED(lines_free) struct lines source = lines_split(file->text, file->text_size);
   gather_outcomes(file->items, &source, &exported);
   exported.dropped_outcomes = exported.outcomes.count;
   uint32_t last = file->text ? source.count : UINT32_MAX; /* #line can name lines that the file lacks */
-  lines_free(&source);
   size_t next = 0;
   FOR_ITEMS(item, file->items) {
     if (item->kind != ITEM_LINE || !is_measured(item) || !item->line || item->line > last) continue;
@@ -82,25 +68,20 @@ struct exported_file export_file(const struct covered_file *file) {
 void export_free(struct exported_file *exported) {
   free(exported->lines.items);
   free(exported->outcomes.items);
-  *exported = (struct exported_file){0};
 }
 
 void export_note_omissions(const struct coverage *coverage, const char *format) {
-  size_t count;
-  struct cause_tally *causes = tally_causes(coverage, &count);
-  for (size_t i = 0; i < count; i++) {
-    struct buffer counts = {0};
-    describe_counts(&counts, causes[i].count);
-    print_line(stderr, COLOUR_RESET, "cucov: %s leaves out what is unmeasured, %s: %s", format,
-               buffer_text(&counts), causes[i].cause);
-    buffer_free(&counts);
+  cause_list causes = tally_causes(coverage);
+  EACH(tally, &causes) {
+    SCOPED_FREE char *counts = describe_counts(tally->count);
+    print_line(stderr, COLOUR_RESET, "cucov: %s leaves out what is unmeasured, %s: %s", format, counts,
+               tally->cause);
   }
-  free(causes);
+  free(causes.items);
   if (tally_measured(totals_of_coverage(coverage).of[ITEM_PROBE][SIDE_EITHER]))
     complain("%s leaves out the probes of CUCOV_HIT and of the program's own arrays, which have no lines",
              format);
-  for (size_t i = 0; i < coverage->problems.count; i++)
-    print_line(stderr, COLOUR_RESET, "cucov: %s", coverage->problems.items[i].message);
+  EACH(problem, &coverage->problems) print_line(stderr, COLOUR_RESET, "cucov: %s", problem->message);
 }
 
 void export_note_trouble(const struct covered_file *file, const char *format, bool left_out) {

@@ -24,32 +24,25 @@ static json_t *json_of_item(const struct item *item) {
   return object;
 }
 
-static json_t *json_of_file(const struct covered_file *file) {
-  struct totals totals = totals_of(file->items);
-  json_t *object = json_pack("{so so so}", "path", json_of_text(file->path), "source",
-                             json_of_source_status(file), "totals", json_of_totals(&totals));
+static json_t *json_of_file_and_items(const struct covered_file *file) {
+  json_t *object = json_of_file(file);
   for (enum item_kind kind = ITEM_LINE; kind <= ITEM_CONDITION; kind++) {
     json_t *list = json_array();
-    FOR_ITEMS(item, file->items) {
+    FOR_ITEMS(item, file->items)
       if (item->kind == kind && item_state(item, SIDE_EITHER) != STATE_ABSENT)
         json_array_append_new(list, json_of_item(item));
-    }
     json_object_set_new(object, kind_name(kind, 0), list);
   }
   return object;
 }
 
 void report_json(const struct report *report, FILE *out) {
-  const struct coverage *coverage = report->coverage;
-  struct totals totals = totals_of_coverage(coverage);
   json_t *files = json_array();
-  for (size_t i = 0; i < coverage->files.count; i++)
-    if (items_are_present(coverage->files.items[i].items))
-      json_array_append_new(files, json_of_file(&coverage->files.items[i]));
-  json_write(json_pack("{ss si so so so so so so so}", "format", "cucov-report", "version",
-                       JSON_FORMAT_VERSION, "run", json_of_run(&coverage->run), "only",
-                       json_of_text(*report->narrowing ? report->narrowing : NULL), "totals",
-                       json_of_totals(&totals), "files", files, "arrays", json_of_arrays(coverage),
-                       "unmeasured", json_of_causes(coverage), "problems", json_of_problems(coverage)),
-             JSON_COMPACT, out);
+  EACH(file, &report->coverage->files)
+    if (items_are_present(file->items)) json_array_append_new(files, json_of_file_and_items(file));
+  json_t *document = json_pack("{ss si so}", "format", "cucov-report", "version", JSON_FORMAT_VERSION, "only",
+                               json_of_text(*report->narrowing ? report->narrowing : NULL));
+  json_object_update_new(document, json_of_coverage(report->coverage, files));
+  json_write(document, out);
+  putc('\n', out);
 }

@@ -1,9 +1,9 @@
 #include "report/html/file.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/hash.h"
+#include "common/scoped.h"
 #include "report/base/json_values.h"
 
 enum { DIGIT_BITS = 6 };
@@ -57,7 +57,7 @@ static void add_holder(struct splitter *splitter, uint32_t file, size_t set) {
   memset(bitmap->digits + bitmap->from, 0, bitmap->to - bitmap->from);
   bitmap->to = 0;
 
-  uint64_t hash = hash_bytes(must(splitter->key.failed ? NULL : splitter->key.data), splitter->key.size);
+  uint64_t hash = hash_bytes(must_text(&splitter->key), splitter->key.size);
   int64_t number = map_get(&sets->numbers, hash);
   if (!number) {
     number = (int64_t)sets->numbers.count + 1;
@@ -83,7 +83,7 @@ struct file_sets *html_split_sets(const struct coverage *coverage, const struct 
   for (size_t set = 0; set < sets->sets.count; set++) {
     for (size_t i = 0; i < sets->sets.items[set].count; i++)
       set_hit(&splitter, sets->sets.items[set].hits[i]);
-    for (size_t i = 0; i < splitter.touched.count; i++) add_holder(&splitter, splitter.touched.items[i], set);
+    EACH(file, &splitter.touched) add_holder(&splitter, *file, set);
     splitter.touched.count = 0;
   }
   for (size_t i = 0; i < count; i++) free(splitter.bitmaps[i].digits);
@@ -100,45 +100,25 @@ void file_sets_free(struct file_sets *sets) {
   map_free(&sets->numbers);
 }
 
-static void add_element(struct buffer *list, const char *opening, const char *text) {
-  if (list->size) buffer_add_text(list, ",");
-  buffer_add_text(list, opening);
-  json_add_string(list, text, strlen(text));
-}
-
-static void add_after(struct buffer *out, const char *before, const struct buffer *part) {
-  buffer_add_text(out, before);
-  buffer_add(out, part->data, part->size);
-  out->failed |= part->failed;
-}
-
 /* `items` has a letter each for the kind and the two sides' states, then the line, and the last line of a
  * longer statement. The lists follow its order: `details` has [name or label, position] for all but lines,
- * and `causes` has one for each unmeasured side. This is most of a report, so it does not go through Jansson.
- */
-void html_add_file_data(struct buffer *out, const struct covered_file *file, const struct file_sets *sets) {
-  struct buffer items = {0}, details = {0}, causes = {0};
+ * and `causes` has one for each unmeasured side. */
+json_t *html_file_data(const struct covered_file *file, const struct file_sets *sets) {
+  SCOPED(buffer_free) struct buffer items = {0};
+  json_t *details = json_array(), *causes = json_array();
   FOR_ITEMS(item, file->items) {
     char states[SIDES];
     for (int side = 0; side < SIDES; side++) {
       states[side] = item->on[side].no_code ? 'n' : "cmu-"[item->on[side].state];
-      if (states[side] == 'u') add_element(&causes, "", item->on[side].cause);
+      if (states[side] == 'u') json_array_append_new(causes, json_of_text(item->on[side].cause));
     }
     const char letters[] = {',', "lfbc"[item->kind], states[0], states[1], 0};
     add_number(&items, items.size ? letters : letters + 1, item->line);
-    if (item->kind == ITEM_LINE && item->last_line > item->line) add_number(&items, " ", item->last_line);
-    if (item->kind == ITEM_LINE) continue;
-    add_element(&details, "[", item->text);
-    add_number(&details, ",", item->position);
-    buffer_add_text(&details, "]");
+    if (item->kind != ITEM_LINE)
+      json_array_append_new(details, json_pack("[oi]", json_of_text(item->text), item->position));
+    else if (item->last_line > item->line)
+      add_number(&items, " ", item->last_line);
   }
-  add_after(out, "{items:\"", &items);
-  add_after(out, "\",details:[", &details);
-  add_after(out, "],causes:[", &causes);
-  add_after(out, "],holders:\"", &sets->holders);
-  add_after(out, "\",bitmaps:\"", &sets->bitmaps);
-  buffer_add_text(out, "\"}");
-  buffer_free(&items);
-  buffer_free(&details);
-  buffer_free(&causes);
+  return json_pack("{ss so so ss ss}", "items", must_text(&items), "details", details, "causes", causes,
+                   "holders", must_text(&sets->holders), "bitmaps", must_text(&sets->bitmaps));
 }

@@ -16,5 +16,5 @@ struct file_sets *html_split_sets(const struct coverage *coverage, const struct 
 
 void file_sets_free(struct file_sets *sets);
 
-/* Appends the file's results as a JavaScript object. */
-void html_add_file_data(struct buffer *out, const struct covered_file *file, const struct file_sets *sets);
+/* The file's results, as a new reference. */
+json_t *html_file_data(const struct covered_file *file, const struct file_sets *sets);

@@ -2,12 +2,12 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/scoped.h"
 #include "common/terminal.h"
 #include "report/base/json_values.h"
 #include "report/html/file.h"
@@ -19,40 +19,33 @@ extern const char embedded_index_html[], embedded_report_css[], embedded_model_j
 #define DATA_MARK "@DATA@"
 #define FILE_PREFIX "cucov-"
 
-struct page {
-  const char *before, *after;
-  json_t *data; /* between them, or NULL; writing releases it */
-};
-
-static bool write_page(const char *folder, const char *name, struct page page, struct error *error) {
-  char *path = must_printf("%s/%s", folder, name);
+/* `data` may be NULL, and is released. */
+static bool write_page(const char *folder, const char *name, const char *before, json_t *data,
+                       const char *after, struct error *error) {
+  SCOPED_FREE char *path = must_printf("%s/%s", folder, name);
   FILE *out = fopen(path, "we");
   bool ok = out;
   if (out) {
-    fputs(page.before, out);
-    if (page.data) json_write(json_incref(page.data), JSON_COMPACT, out);
-    fputs(page.after, out);
+    fputs(before, out);
+    if (data) json_write(json_incref(data), out);
+    fputs(after, out);
     ok = !ferror(out);
     ok &= !fclose(out);
   }
-  if (!ok) error_set(error, "cannot write %s: %s", path, strerror(errno));
-  json_decref(page.data);
-  free(path);
-  return ok;
+  json_decref(data);
+  return ok || failure(error, "cannot write %s: %s", path, strerror(errno));
 }
 
 static bool make_folders(const char *folder, struct error *error) {
-  char *path = must_printf("%s/", folder);
-  bool ok = true;
-  for (char *slash = path; ok && (slash = strchr(slash + 1, '/'));) {
+  SCOPED_FREE char *path = must_printf("%s/", folder);
+  for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
     struct stat status;
     *slash = 0;
     if (mkdir(path, 0777) && (stat(path, &status) || !S_ISDIR(status.st_mode)))
-      ok = failure(error, "cannot make the folder %s: %s; name another with -o", path, strerror(errno));
+      return failure(error, "cannot make the folder %s: %s; name another with -o", path, strerror(errno));
     *slash = '/';
   }
-  free(path);
-  return ok;
+  return true;
 }
 
 /* An earlier report's source must not be published with this one. */
@@ -70,25 +63,19 @@ static void remove_earlier_files(const char *folder) {
 
 static bool write_file_data(const char *folder, size_t id, const struct covered_file *file,
                             const struct file_sets *sets, struct error *error) {
-  char *name = must_printf(FILE_PREFIX "%zu.js", id);
-  struct buffer call = {0};
-  buffer_printf(&call, "receiveFile(%zu, %s", id, file->text ? "" : "null");
-  if (file->text) json_add_string(&call, file->text, file->text_size);
-  buffer_add_text(&call, ", ");
-  html_add_file_data(&call, file, sets);
-  bool ok =
-      write_page(folder, name, (struct page){must(call.failed ? NULL : call.data), ");\n", NULL}, error);
-  buffer_free(&call);
-  free(name);
-  return ok;
+  SCOPED_FREE char *name = must_printf(FILE_PREFIX "%zu.js", id);
+  json_t *arguments = json_pack("[Ioo]", (json_int_t)id,
+                                file->text ? json_of_bytes(file->text, file->text_size) : json_null(),
+                                html_file_data(file, sets));
+  return write_page(folder, name, "receiveFile(...", arguments, ");\n", error);
 }
 
 static bool write_files(const struct coverage *coverage, const struct html_sets *sets, const char *parent,
                         struct error *error) {
-  char *folder = must_printf("%s/files", parent);
+  SCOPED_FREE char *folder = must_printf("%s/files", parent);
   bool ok = make_folders(folder, error);
   if (ok) remove_earlier_files(folder);
-  struct file_sets *split = html_split_sets(coverage, sets);
+  SCOPED_FREE struct file_sets *split = html_split_sets(coverage, sets);
   struct progress progress = {.what = "writing files"};
   for (size_t i = 0; i < coverage->files.count; i++) {
     if (ok && items_are_present(coverage->files.items[i].items))
@@ -97,34 +84,26 @@ static bool write_files(const struct coverage *coverage, const struct html_sets 
     progress_update(&progress, i + 1, coverage->files.count);
   }
   progress_end(&progress);
-  free(split);
-  free(folder);
   return ok;
 }
 
 static bool write_assets(const char *folder, struct error *error) {
-  char *script = must_printf("\"use strict\";\n%s%s%s%s%s%s%s", embedded_model_js, embedded_widgets_js,
-                             embedded_highlight_js, embedded_chart_js, embedded_overview_js,
-                             embedded_source_js, embedded_main_js);
-  bool ok = write_page(folder, "cucov.js", (struct page){script, "", NULL}, error) &&
-            write_page(folder, "cucov.css", (struct page){embedded_report_css, "", NULL}, error);
-  free(script);
-  return ok;
+  SCOPED_FREE char *script = must_printf("\"use strict\";\n%s%s%s%s%s%s%s", embedded_model_js,
+                                         embedded_widgets_js, embedded_highlight_js, embedded_chart_js,
+                                         embedded_overview_js, embedded_source_js, embedded_main_js);
+  return write_page(folder, "cucov.js", script, NULL, "", error) &&
+         write_page(folder, "cucov.css", embedded_report_css, NULL, "", error);
 }
 
 static bool write_index(const char *folder, json_t *data, struct error *error) {
   const char *mark = strstr(embedded_index_html, DATA_MARK);
-  char *before = must_strndup(embedded_index_html, (size_t)(mark - embedded_index_html));
-  bool ok = write_page(folder, "index.html", (struct page){before, mark + strlen(DATA_MARK), data}, error);
-  free(before);
-  return ok;
+  SCOPED_FREE char *before = must_strndup(embedded_index_html, (size_t)(mark - embedded_index_html));
+  return write_page(folder, "index.html", before, data, mark + strlen(DATA_MARK), error);
 }
 
 bool report_html(const struct html_input *input, const char *folder, struct error *error) {
   if (!*folder) return failure(error, "-o needs the name of a folder");
-  struct html_sets sets = html_sets_of(input->activity);
-  bool ok = write_files(input->report->coverage, &sets, folder, error) && write_assets(folder, error) &&
-            write_index(folder, html_index_data(input, &sets), error);
-  html_sets_free(&sets);
-  return ok;
+  SCOPED(html_sets_free) struct html_sets sets = html_sets_of(input->activity);
+  return write_files(input->report->coverage, &sets, folder, error) && write_assets(folder, error) &&
+         write_index(folder, html_index_data(input, &sets), error);
 }

@@ -1,7 +1,6 @@
 #include "report/html/index.h"
 
-#include <stdlib.h>
-
+#include "common/scoped.h"
 #include "report/base/json_values.h"
 #include "report/diff/formats.h"
 
@@ -9,41 +8,33 @@ enum { MOST_CHANGES_OF_A_KIND = 1000 };
 
 static int most_launches_first(const void *left, const void *right) {
   const struct launch_group *a = left, *b = right;
-  const int64_t keys[] = {(int64_t)b->launches - (int64_t)a->launches, (int64_t)a->test - b->test,
-                          (int64_t)a->kernel - b->kernel, (int64_t)a->vector - b->vector};
-  for (size_t i = 0; i < LENGTH(keys); i++)
-    if (keys[i]) return keys[i] < 0 ? -1 : 1;
-  return 0;
+  if (a->launches != b->launches) return ORDER(b->launches, a->launches);
+  if (a->test != b->test) return ORDER(a->test, b->test);
+  return a->kernel != b->kernel ? ORDER(a->kernel, b->kernel) : ORDER(a->vector, b->vector);
 }
 
 struct html_sets html_sets_of(const struct activity *activity) {
   struct html_sets page = {0};
-  for (size_t i = 0; i < activity->tests.count; i++) LIST_ADD(&page.sets, activity->tests.items[i].covered);
-  for (size_t i = 0; i < activity->kernels.count; i++)
-    LIST_ADD(&page.sets, activity->kernels.items[i].covered);
-  for (size_t i = 0; i < activity->groups.count; i++) LIST_ADD(&page.groups, activity->groups.items[i]);
-  if (page.groups.count)
-    qsort(page.groups.items, page.groups.count, sizeof *page.groups.items, most_launches_first);
+  EACH(test, &activity->tests) LIST_ADD(&page.sets, test->covered);
+  EACH(kernel, &activity->kernels) LIST_ADD(&page.sets, kernel->covered);
+  EACH(group, &activity->groups) LIST_ADD(&page.groups, *group);
+  LIST_SORT(&page.groups, most_launches_first);
   if (page.groups.count > HTML_MOST_GROUPS) page.groups.count = HTML_MOST_GROUPS;
 
-  uint32_t *set_of_vector =
-      must_calloc(activity->vectors.count, sizeof *set_of_vector); /* set 0 is a test's */
-  for (size_t i = 0; i < page.groups.count; i++) {
-    uint32_t *vector = &page.groups.items[i].vector;
-    if (!set_of_vector[*vector]) {
-      set_of_vector[*vector] = (uint32_t)page.sets.count;
-      LIST_ADD(&page.sets, activity->vectors.items[*vector].covered);
+  SCOPED_FREE uint32_t *set_of_vector = must_calloc(activity->vectors.count, sizeof *set_of_vector);
+  EACH(group, &page.groups) {
+    if (!set_of_vector[group->vector]) { /* set 0 is a test's */
+      set_of_vector[group->vector] = (uint32_t)page.sets.count;
+      LIST_ADD(&page.sets, activity->vectors.items[group->vector].covered);
     }
-    *vector = set_of_vector[*vector];
+    group->vector = set_of_vector[group->vector];
   }
-  free(set_of_vector);
   return page;
 }
 
 void html_sets_free(struct html_sets *sets) {
   free(sets->sets.items);
   free(sets->groups.items);
-  *sets = (struct html_sets){0};
 }
 
 /* For each hit, whether it is of a line that the report shows. Dense, since every test's hits look here. */
@@ -65,45 +56,35 @@ static json_t *json_of_owner(const char *name, uint64_t launches, struct hit_set
 
 static void add_owners(json_t *data, const struct html_input *input) {
   const struct activity *activity = input->activity;
-  bool *is_line = line_hits(input->report->coverage);
+  SCOPED_FREE bool *is_line = line_hits(input->report->coverage);
   json_t *tests = json_array(), *kernels = json_array();
-  for (size_t i = 0; i < activity->tests.count; i++) {
-    const struct test *test = &activity->tests.items[i];
+  EACH(test, &activity->tests) {
     json_t *owner = json_of_owner(test->name, test->launches, test->covered, is_line);
     if (test->inexact) json_object_set_new(owner, "inexact", json_true());
     json_array_append_new(tests, owner);
   }
-  for (size_t i = 0; i < activity->kernels.count; i++) {
-    const struct kernel *kernel = &activity->kernels.items[i];
+  EACH(kernel, &activity->kernels)
     json_array_append_new(kernels, json_of_owner(kernel->name, kernel->launches, kernel->covered, is_line));
-  }
   json_object_set_new(data, "tests", tests);
   json_object_set_new(data, "kernels", kernels);
-  free(is_line);
 }
 
 /* Five numbers for each: test, kernel, set, launches, and one launch's id. */
 static json_t *json_of_groups(const struct html_sets *sets) {
-  struct buffer numbers = {0};
-  for (size_t i = 0; i < sets->groups.count; i++) {
-    const struct launch_group *group = &sets->groups.items[i];
-    buffer_printf(&numbers, "%s%u %u %u %llu %lld", i ? "," : "", group->test, group->kernel, group->vector,
-                  (unsigned long long)group->launches, (long long)group->example);
-  }
-  json_t *text = json_of_text(must(numbers.failed ? NULL : (char *)buffer_text(&numbers)));
-  buffer_free(&numbers);
-  return text;
+  SCOPED(buffer_free) struct buffer numbers = {0};
+  EACH(group, &sets->groups)
+    buffer_printf(&numbers, "%s%u %u %u %llu %lld", numbers.size ? "," : "", group->test, group->kernel,
+                  group->vector, (unsigned long long)group->launches, (long long)group->example);
+  return json_string(must_text(&numbers));
 }
 
 static json_t *json_of_files(const struct coverage *coverage) {
   json_t *files = json_array();
-  for (size_t i = 0; i < coverage->files.count; i++) {
-    const struct covered_file *file = &coverage->files.items[i];
+  EACH(file, &coverage->files) {
     if (!items_are_present(file->items)) continue;
-    struct totals totals = totals_of(file->items);
-    json_array_append_new(
-        files, json_pack("{sI so so so}", "id", (json_int_t)i, "path", json_of_text(file->path), "source",
-                         json_of_source_status(file), "totals", json_of_totals(&totals)));
+    json_t *object = json_of_file(file);
+    json_object_set_new(object, "id", json_integer(file - coverage->files.items));
+    json_array_append_new(files, object);
   }
   return files;
 }
@@ -125,15 +106,12 @@ static json_t *json_of_history(const struct history *history) {
 
 json_t *html_index_data(const struct html_input *input, const struct html_sets *sets) {
   const struct coverage *coverage = input->report->coverage;
-  struct totals totals = totals_of_coverage(coverage);
-  json_t *data = json_pack("{so so so so so so so so so sI so so}", "run", json_of_run(&coverage->run),
-                           "only", json_of_text(input->report->narrowing), "totals", json_of_totals(&totals),
-                           "files", json_of_files(coverage), "arrays", json_of_arrays(coverage), "unmeasured",
-                           json_of_causes(coverage), "problems", json_of_problems(coverage), "history",
+  json_t *data = json_pack("{so so so sI so so}", "only", json_of_text(input->report->narrowing), "history",
                            json_of_history(input->history), "groups", json_of_groups(sets), "all_groups",
                            (json_int_t)input->activity->groups.count, "diff",
                            input->diff ? json_of_diff(input->diff, MOST_CHANGES_OF_A_KIND) : json_null(),
                            "no_diff", json_of_text(input->no_diff));
+  json_object_update_new(data, json_of_coverage(coverage, json_of_files(coverage)));
   add_owners(data, input);
   return data;
 }

@@ -4,6 +4,7 @@
 
 #include "analysis/source/locate.h"
 #include "common/lines.h"
+#include "common/scoped.h"
 #include "report/base/describe.h"
 #include "report/base/print.h"
 
@@ -18,15 +19,17 @@ static void print_mark(FILE *out, const struct item *line, enum side side) {
 }
 
 static void print_code(FILE *out, struct span code) {
-  struct buffer text = {0};
-  for (size_t i = 0; i < code.size; i++) {
-    if (code.bytes[i] == '\t')
-      buffer_printf(&text, "%*s", (int)(TAB_WIDTH - text.size % TAB_WIDTH), "");
-    else
+  SCOPED(buffer_free) struct buffer text = {0};
+  for (size_t i = 0, tab_stop = 0; i < code.size; i++) {
+    if (code.bytes[i] == '\t') {
+      buffer_printf(&text, "%*s", (int)(TAB_WIDTH - terminal_width(must_text(&text) + tab_stop) % TAB_WIDTH),
+                    "");
+      tab_stop = text.size;
+    } else {
       buffer_add(&text, code.bytes[i] ? &code.bytes[i] : " ", 1);
+    }
   }
   print_line(out, COLOUR_RESET, " |%s%s", text.size ? " " : "", buffer_text(&text));
-  buffer_free(&text);
 }
 
 /* What the line's own mark already tells needs no remark. */
@@ -47,11 +50,9 @@ static void print_remarks(FILE *out, const struct covered_file *file, uint32_t n
       struct result result = item->on[side];
       const char *cause = result_cause(result);
       if (item == line && last_cause[side] && !strcmp(cause, last_cause[side])) continue;
-      struct buffer name = {0};
-      describe_item(&name, item, on_line);
-      print_line(out, COLOUR_YELLOW, "%20s ^ %s: %s on the %s%s%s", "", buffer_text(&name),
-                 state_name(result.state), side_name(side), cause ? ": " : "", cause ? cause : "");
-      buffer_free(&name);
+      SCOPED_FREE char *name = describe_item(item, on_line);
+      print_line(out, COLOUR_YELLOW, "%20s ^ %s: %s on the %s%s%s", "", name, state_name(result.state),
+                 side_name(side), cause ? ": " : "", cause ? cause : "");
     }
   }
   for (int side = 0; line && side < SIDES; side++) last_cause[side] = result_cause(line->on[side]);
@@ -66,7 +67,7 @@ void annotate_file(const struct covered_file *file, FILE *out) {
         file->text ? "The text that was built is shown." : "The text that was built is unknown; see --root.");
   if (!file->text) return;
   print_line(out, COLOUR_BOLD, "  line device host");
-  struct lines source = lines_split(file->text, file->text_size);
+  SCOPED(lines_free) struct lines source = lines_split(file->text, file->text_size);
   const char *last_cause[SIDES] = {0};
   for (uint32_t number = 1; number <= source.count; number++) {
     const struct item *line = items_find_line(file->items, number);
@@ -76,5 +77,4 @@ void annotate_file(const struct covered_file *file, FILE *out) {
     print_code(out, lines_at(&source, number));
     print_remarks(out, file, number, last_cause);
   }
-  lines_free(&source);
 }

@@ -1,7 +1,7 @@
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "analysis/source/locate.h"
+#include "common/scoped.h"
 #include "common/table.h"
 #include "report/base/describe.h"
 #include "report/base/print.h"
@@ -42,7 +42,7 @@ static void describe_lines(struct buffer *out, struct items rest, const struct f
     FOR_ITEMS(item, on_line) holds |= item->kind == finding->kind && finding->holds(item, finding->side);
     if (finding->kind != ITEM_LINE && line && finding->holds(line, finding->side)) holds = false;
     if (holds) ranges_extend(&ranges, on_line.begin->line);
-    if (finding->kind != ITEM_LINE || (!holds && items_are_present(on_line) && line)) ranges_break(&ranges);
+    if (finding->kind != ITEM_LINE || (!holds && line)) ranges_break(&ranges);
   }
   ranges_break(&ranges);
 }
@@ -72,11 +72,10 @@ static void add_file_row(struct table *table, const struct report *report, const
     if (shows_side(report, side)) add_percent(table, totals.of[ITEM_LINE][side]);
   for (int kind = ITEM_FUNCTION; kind <= ITEM_CONDITION; kind++)
     if (has_any(all->of[kind][SIDE_EITHER])) add_percent(table, totals.of[kind][SIDE_EITHER]);
-  struct buffer missed = {0};
+  SCOPED(buffer_free) struct buffer missed = {0};
   describe_lines(&missed, file->items, &(struct finding){"", ITEM_LINE, SIDE_EITHER, is_missed});
   table_add(table, "%s", buffer_text(&missed));
   table_end_row(table);
-  buffer_free(&missed);
 }
 
 static void print_files(const struct report *report, const struct totals *all, FILE *out) {
@@ -90,10 +89,8 @@ static void print_files(const struct report *report, const struct totals *all, F
     if (has_any(all->of[kind][SIDE_EITHER])) table_add(&table, "%s", kind_name(kind, 0));
   table_add(&table, "missed lines");
   table_end_row(&table);
-  for (size_t i = 0; i < report->coverage->files.count; i++) {
-    const struct covered_file *file = &report->coverage->files.items[i];
+  EACH(file, &report->coverage->files)
     if (items_are_present(file->items)) add_file_row(&table, report, all, file);
-  }
   putc('\n', out);
   table_print(&table, out);
 }
@@ -111,20 +108,19 @@ static void print_findings(const struct coverage *coverage, FILE *out) {
       {"a condition is unmeasured", ITEM_CONDITION, SIDE_EITHER, is_unmeasured}};
   for (const struct finding *finding = findings; finding != findings + LENGTH(findings); finding++) {
     bool any = false;
-    for (size_t i = 0; i < coverage->files.count; i++) {
-      struct buffer lines = {0};
-      describe_lines(&lines, coverage->files.items[i].items, finding);
+    EACH(file, &coverage->files) {
+      SCOPED(buffer_free) struct buffer lines = {0};
+      describe_lines(&lines, file->items, finding);
       if (lines.size && !any) print_heading(out, finding->title);
-      if (lines.size) print_line(out, COLOUR_RESET, "  %s: %s", coverage->files.items[i].path, lines.data);
+      if (lines.size) print_line(out, COLOUR_RESET, "  %s: %s", file->path, lines.data);
       any |= lines.size != 0;
-      buffer_free(&lines);
     }
   }
 }
 
 static void print_probes_in_state(const struct probe_array *array, enum state state, FILE *out) {
   static const char *const titles[] = {"set", "not set", "unmeasured"};
-  struct buffer list = {0};
+  SCOPED(buffer_free) struct buffer list = {0};
   struct ranges ranges = {.out = &list};
   FOR_ITEMS(probe, array->items) {
     if (probe->on[array->side].state != state) continue;
@@ -136,7 +132,6 @@ static void print_probes_in_state(const struct probe_array *array, enum state st
   }
   ranges_break(&ranges);
   if (list.size) print_line(out, COLOUR_RESET, "  %s: %s", titles[state], list.data);
-  buffer_free(&list);
 }
 
 static void print_probes(const struct probe_array *array, FILE *out) {
@@ -150,29 +145,24 @@ static void print_probes(const struct probe_array *array, FILE *out) {
 }
 
 static void print_causes(const struct coverage *coverage, FILE *out) {
-  size_t count;
-  struct cause_tally *causes = tally_causes(coverage, &count);
-  if (count) print_heading(out, "why code is unmeasured, and left out of the percentages");
-  for (size_t i = 0; i < count; i++) {
-    struct buffer counts = {0};
-    describe_counts(&counts, causes[i].count);
-    print_line(out, COLOUR_RESET, "  %s: %s", buffer_text(&counts), causes[i].cause);
-    buffer_free(&counts);
+  cause_list causes = tally_causes(coverage);
+  if (causes.count) print_heading(out, "why code is unmeasured, and left out of the percentages");
+  EACH(tally, &causes) {
+    SCOPED_FREE char *counts = describe_counts(tally->count);
+    print_line(out, COLOUR_RESET, "  %s: %s", counts, tally->cause);
   }
-  free(causes);
+  free(causes.items);
 }
 
 static void print_problems(const struct coverage *coverage, FILE *out) {
   size_t count = 0;
-  for (size_t i = 0; i < coverage->files.count; i++) {
-    const struct covered_file *file = &coverage->files.items[i];
+  EACH(file, &coverage->files) {
     if (!locate_trouble(file) || !items_are_present(file->items)) continue;
     if (!count++) print_heading(out, "problems");
     print_line(out, COLOUR_YELLOW, "  %s %s; the results are those of the text that was built (see --root)",
                file->path, locate_trouble(file));
   }
-  for (size_t i = 0; i < coverage->problems.count; i++) {
-    const struct problem *problem = &coverage->problems.items[i];
+  EACH(problem, &coverage->problems) {
     if (!count++) print_heading(out, "problems");
     print_line(out, problem->incomplete ? COLOUR_RED : COLOUR_YELLOW, "  %s: %s", problem->kind,
                problem->message);
@@ -206,16 +196,14 @@ static void print_totals(const struct report *report, const struct totals *total
 void report_text(const struct report *report, FILE *out) {
   const struct coverage *coverage = report->coverage;
   struct totals totals = totals_of_coverage(coverage);
-  struct buffer run = {0};
-  describe_run(&run, &coverage->run);
-  print_line(out, COLOUR_BOLD, "run %s", buffer_text(&run));
-  buffer_free(&run);
+  SCOPED_FREE char *run = describe_run(&coverage->run);
+  print_line(out, COLOUR_BOLD, "run %s", run);
   if (*report->narrowing) print_line(out, COLOUR_RESET, "only %s", report->narrowing);
-  for (size_t i = 0; report->annotate && i < coverage->files.count; i++)
-    if (items_are_present(coverage->files.items[i].items)) annotate_file(&coverage->files.items[i], out);
+  EACH(file, &coverage->files)
+    if (report->annotate && items_are_present(file->items)) annotate_file(file, out);
   print_files(report, &totals, out);
   print_findings(coverage, out);
-  for (size_t i = 0; i < coverage->arrays.count; i++) print_probes(&coverage->arrays.items[i], out);
+  EACH(array, &coverage->arrays) print_probes(array, out);
   print_causes(coverage, out);
   print_problems(coverage, out);
   putc('\n', out);

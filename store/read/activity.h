@@ -28,12 +28,6 @@ bool coverage_keep_arch(struct database *database, struct coverage *coverage, co
 
 bool launch_run(struct database *database, int64_t launch, int64_t *run, struct error *error);
 
-/* A process that started under the name of `around` went on to name `test`. */
-struct nesting {
-  const struct test *around, *test;
-};
-typedef LIST(struct nesting) nesting_list;
-
 /* Those with the same `around` come together. */
 bool activity_read_nestings(struct database *database, int64_t run, const struct activity *activity,
                             nesting_list *nestings, struct error *error);

@@ -390,12 +390,11 @@ def test_a_decision_that_a_macro_no_longer_makes_is_no_loss_but_a_lower_level_is
     ],
     ids=["changed", "both changed", "second lost", "first removed", "other kind"],
 )
-def test_decisions_that_a_macro_changed_are_followed_by_their_place_on_the_line(
-    work, before, after, expected
-):
+@pytest.mark.parametrize("edit", ["", "// More.\n"])
+def test_decisions_that_a_macro_changed_are_followed_by_their_place(work, edit, before, after, expected):
     """Each decision is its kind, a number that stands for its tokens, and whether its outcome was taken."""
-    work.write("a.cu", "CHECK(x);\n")
-    for run, line in [("one", before), ("two", after)]:
+    for run, line, more in [("one", before, ""), ("two", after, edit)]:
+        work.write("a.cu", f"CHECK(x);\n{more}")
         outcomes = "".join(
             f"{kind} 1 {int(taken == 'not')} 0 position={position} decision={tokens}\n"
             for position, (kind, tokens, taken) in enumerate(map(str.split, line.split(", ")))
@@ -403,6 +402,7 @@ def test_decisions_that_a_macro_changed_are_followed_by_their_place_on_the_line(
         make(
             work, f"unit k host level=condition\nfile a.cu\nline 1 0\n{outcomes}process run={run}\nbits k:0\n"
         )
+        work.cucov("report")
     found = as_json(work, "diff", status=int(bool(expected)))["changes"]
     assert [(each["change"], each["kind"], each["decision"]) for each in found] == expected
 

@@ -8,19 +8,20 @@
 #include "tests/unit.h"
 
 static uint32_t *map_of(const char *before, const char *after) {
-  struct lines old = lines_split(before, strlen(before)), new = lines_split(after, strlen(after));
+  struct blanked_text old = outline_blank(before, strlen(before), BLANK_COMMENTS),
+                      new = outline_blank(after, strlen(after), BLANK_COMMENTS);
   uint32_t *map = line_map(&old, &new);
-  bool *taken = must_calloc(new.count + 1, sizeof *taken);
-  for (uint32_t line = 1; line <= old.count; line++) {
+  bool *taken = must_calloc(new.code.count + 1, sizeof *taken);
+  for (uint32_t line = 1; line <= old.code.count; line++) {
     if (!map[line]) continue;
-    assert_in_range(map[line], 1, new.count);
+    assert_in_range(map[line], 1, new.code.count);
     assert_false(taken[map[line]]);
-    assert_int_equal(line_key(lines_at(&old, line)), line_key(lines_at(&new, map[line])));
+    assert_int_equal(line_key(lines_at(&old.code, line)), line_key(lines_at(&new.code, map[line])));
     taken[map[line]] = true;
   }
   free(taken);
-  lines_free(&old);
-  lines_free(&new);
+  blanked_text_free(&old);
+  blanked_text_free(&new);
   return map;
 }
 
@@ -48,12 +49,13 @@ TEST(does_not_pair_a_line_with_its_twin_in_a_new_function) {
 }
 
 static void expect_line(const char *before, const char *after, uint32_t line, uint32_t expected) {
-  struct lines old = lines_split(before, strlen(before)), new = lines_split(after, strlen(after));
+  struct blanked_text old = outline_blank(before, strlen(before), BLANK_COMMENTS),
+                      new = outline_blank(after, strlen(after), BLANK_COMMENTS);
   uint32_t *map = line_map(&old, &new);
   assert_int_equal(map[line], expected);
   free(map);
-  lines_free(&old);
-  lines_free(&new);
+  blanked_text_free(&old);
+  blanked_text_free(&new);
 }
 
 TEST(comments_only_tell_equal_statements_apart) {

@@ -150,6 +150,20 @@ def test_every_form_of_a_patch_reads_alike(work, path):
     work.cucov("report", "--patch", "change.patch", "--fail-under", "51", status=1)
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r\r\n"])
+def test_a_patch_is_placed_although_git_does_not_count_lone_carriage_returns(work, end):
+    text = "// Stray.\r\r\nint f() {\n  a();\n  b();\r  c();\n  d();\n}\n".replace(";\n", f";{end}")
+    work.write("a.cu", text.replace("c()", "old()"))
+    commit(work)
+    record(work, "r", {"a.cu": text}, {"t": ["a()", "b()"], "u": ["d()"]})
+    git(work, "diff", "--output=change.patch")
+    (file,) = as_json(work, "report", "--patch", "change.patch")["files"]
+    found = [(text.splitlines()[line["line"] - 1], line["state"]) for line in file["lines"]]
+    assert found == [("  b();", "covered"), ("  c();", "missed")]
+    done = work.cucov("select", "change.patch")
+    assert (done.stdout.split(), "lone carriage return" in done.stderr) == (["t", "u"], True)
+
+
 def test_only_the_changed_lines_of_a_renamed_file_count(work):
     work.write("old.cu", CODE.replace("return -1", "return -7"))
     commit(work)

@@ -6,16 +6,17 @@
 #include "tests/unit.h"
 
 static void expect_blanked(const char *code, const char *expected, bool is_closed) {
-  char *text = must_strdup(code);
-  assert_int_equal(outline_blank(text, strlen(text)), is_closed);
-  assert_string_equal(text, expected);
-  free(text);
+  struct blanked_text text = outline_blank(code, strlen(code), BLANK_COMMENTS_AND_LITERALS);
+  assert_int_equal(text.is_closed, is_closed);
+  assert_string_equal(text.copy, expected);
+  blanked_text_free(&text);
 }
 
 TEST(comments_and_literals_hide_their_braces) {
   expect_blanked("a // {\nb /* }\n*/ c", "a     \nb     \n   c", true);
   expect_blanked("f(\"\\\"{\", '}', 1'000);", "f(\"   \", ' ', 1'000);", true);
   expect_blanked("R\"x()\"})x\";", "R         ;", true);
+  expect_blanked("// {\r} /*\r*/", "    \r}   \r  ", true);
   expect_blanked("a /* b", "a     ", false);
 }
 
@@ -23,18 +24,13 @@ static struct span span_from(const char *text) {
   return (struct span){text, strlen(text)};
 }
 
-static bool may_declare(const char *code) {
-  struct outline outline = outline_of(span_from(code));
-  buffer_free(&outline.skeleton);
-  return outline.may_declare;
-}
-
 TEST(only_what_is_clearly_no_declaration_is_taken_for_none) {
   const char *declarations[] = {"int x;",       "a::b *p;",          "DECLARE(x);",
                                 "int (*x)[2];", "alignas(8) int x;", "f(); T<U> x;"};
   const char *others[] = {"f(g(x));", "a::f();", "x = 1;", "x *= 2;", "x << 1;", "return x;"};
-  for (size_t i = 0; i < LENGTH(declarations); i++) assert_true(may_declare(declarations[i]));
-  for (size_t i = 0; i < LENGTH(others); i++) assert_false(may_declare(others[i]));
+  for (size_t i = 0; i < LENGTH(declarations); i++)
+    assert_true(outline_of(span_from(declarations[i])).may_declare);
+  for (size_t i = 0; i < LENGTH(others); i++) assert_false(outline_of(span_from(others[i])).may_declare);
 }
 
 TEST(the_cases_of_an_inner_switch_are_no_way_into_a_block) {

@@ -247,3 +247,18 @@ def test_who_takes_a_line_with_only_a_decision_for_that_decision(work):
     head, _, *rows = work.cucov("who", "a.cu:3").stdout.splitlines()
     assert head == "a.cu:3: covered on the device"
     assert [row.split() for row in rows] == [["once", "device", "1", "k"], ["twice", "device", "3", "k"]]
+
+
+def test_a_lone_carriage_return_ends_a_line_as_it_does_for_the_compiler(work):
+    record(work, "r", {"a.cu": "// Stray.\r\r\r\nint f() {\n  a();\r  b();\n}\n"}, {"t": ["a()"]})
+    assert "     6 MISSED        |   b();\n" in work.cucov("report", "--annotate").stdout
+    assert "DA:4,1\nDA:5,1\nDA:6,0\n" in work.cucov("report", "--format", "lcov").stdout
+
+
+def test_columns_and_tabs_line_up_after_wide_and_combining_characters(work):
+    files = {"\u4e2d\u6587.cu": "int f() {\n  \u4e2d();\t// a\tb;\n}\n", "cafe\u0301.cu": "int g() {\n}\n"}
+    record(work, "r", files, {"t": ["("]})
+    text = work.cucov("report", "--annotate").stdout
+    assert "\ncafe\u0301.cu      1  " in text
+    assert "\n\u4e2d\u6587.cu      2  " in text
+    assert "|   \u4e2d(); // a    b;\n" in text
