@@ -4,8 +4,8 @@
 
 #include "cli/command.h"
 #include "common/error.h"
-#include "instrument/settings.h"
-#include "instrument/wrapper.h"
+#include "instrument/base/settings.h"
+#include "instrument/nvcc/wrapper.h"
 
 extern const struct command *const __start_cucov_commands[] __attribute__((weak));
 extern const struct command *const __stop_cucov_commands[] __attribute__((weak));

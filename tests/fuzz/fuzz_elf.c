@@ -1,5 +1,5 @@
 /* Whatever the ELF reader returns lies within the image. */
-#include "instrument/registers.h"
+#include "instrument/fit/occupancy.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Tables may overlap, which would make a full walk quadratic. */

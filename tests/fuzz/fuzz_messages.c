@@ -1,7 +1,7 @@
 /* The wrapper can read any messages, dry run and options. */
-#include "instrument/diagnostics.h"
-#include "instrument/dry_run.h"
-#include "instrument/lto.h"
+#include "instrument/base/dry_run.h"
+#include "instrument/nvcc/lto.h"
+#include "instrument/unit/diagnostics.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

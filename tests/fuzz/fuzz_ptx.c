@@ -1,6 +1,6 @@
 /* Any text can be read as PTX and lowered, and every probe that has a bit is one of the unit's. */
-#include "instrument/ptx_lower.h"
-#include "instrument/stack_rules.h"
+#include "instrument/fit/stack_rules.h"
+#include "instrument/lower/lower.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { PROBE_COUNT = 1000 };

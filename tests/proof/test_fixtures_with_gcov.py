@@ -1,4 +1,4 @@
-"""gcov at -O0 agrees with the host lines that the fixtures expect, and that tests/coverage gets from cucov."""
+"""gcov at -O0 agrees with the host lines that the fixtures expect, and that tests/instrument/cxx gets from cucov."""
 
 import sys
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from gcov_oracle import gcov_coverage
 
-sys.path.append(str(Path(__file__).parent.parent / "coverage"))
+sys.path.append(str(Path(__file__).parent.parent / "instrument/cxx"))
 from expectations import FIXTURES, load_fixtures
 
 

@@ -1,0 +1,26 @@
+/* What `nvcc --dryrun` says that a command would do. */
+#pragma once
+
+#include "instrument/base/command_line.h"
+
+struct dry_run {
+  bool compiles_cuda, assembles, makes_host_object;
+  bool changes_path; /* before it reads nvcc.profile */
+  bool uses_lto, is_relocatable;
+  bool optimises_host, sanitises_threads;
+};
+
+bool dry_run_has_steps(const char *text);
+struct dry_run dry_run_read(const char *text);
+
+/* Each step as the words that the shell makes of it, up to the ">" that --threads adds. It owns them. */
+struct dry_steps {
+  LIST(struct command_line) list;
+};
+
+struct dry_steps dry_run_split(const char *text);
+void dry_steps_free(struct dry_steps *steps);
+bool dry_step_runs(const struct command_line *step, const char *program);
+
+/* Sets the variables that nvcc.profile would have set, so that nvcc can run without it. */
+void dry_run_export(const char *text);

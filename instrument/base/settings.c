@@ -1,0 +1,90 @@
+#include "instrument/base/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/must.h"
+
+static const struct flag {
+  const char *name, *variable;
+  const char *value; /* NULL if it needs none */
+  bool adds_up;
+  const char *help;
+} flags[] = {
+    {"--level", "CUCOV_LEVEL", "LEVEL", false, "line, branch (the default) or condition"},
+    {"--eager", "CUCOV_EAGER", NULL, false, "publish each probe at once, for kernels that fault or hang"},
+    {"--include", "CUCOV_INCLUDE", "GLOBS", true, "also cover these files; colons separate globs"},
+    {"--exclude", "CUCOV_EXCLUDE", "GLOBS", true, "do not cover these files"},
+    {"--root", "CUCOV_ROOT", "DIR", false, "store paths relative to it (the outermost git work tree)"},
+    {"--explain", EXPLAIN_VARIABLE, NULL, false, "show the compiler's messages when it rejects probes"},
+};
+
+static const struct flag *find_flag(const char *word) {
+  size_t length = strcspn(word, "=");
+  for (size_t i = 0; i < LENGTH(flags); i++)
+    if (strlen(flags[i].name) == length && !strncmp(word, flags[i].name, length)) return &flags[i];
+  return NULL;
+}
+
+bool settings_is_flag(const char *word) {
+  return find_flag(word);
+}
+
+bool settings_take_flags(int argc, char **argv, int *at, struct error *error) {
+  bool seen[LENGTH(flags)] = {0};
+  for (; *at < argc && *argv[*at] == '-'; ++*at) {
+    const struct flag *flag = find_flag(argv[*at]);
+    if (!flag)
+      return failure(error, "there is no build flag \"%s\"; \"cucov help nvcc\" lists them", argv[*at]);
+    const char *equals = strchr(argv[*at], '=');
+    if (!equals && flag->value && *at + 1 == argc) return failure(error, "%s needs a value", flag->name);
+    const char *value = equals ? equals + 1 : flag->value ? argv[++*at] : "1";
+    char *text = flag->adds_up && seen[flag - flags] ? must_printf("%s:%s", getenv(flag->variable), value)
+                                                     : must_strdup(value);
+    setenv(flag->variable, text, 1);
+    free(text);
+    seen[flag - flags] = true;
+  }
+  return true;
+}
+
+static const char *variable_or(const char *name, const char *otherwise) {
+  const char *value = getenv(name);
+  return value && *value ? value : otherwise;
+}
+
+bool settings_read(struct settings *settings, struct error *error) {
+  const char *level = variable_or("CUCOV_LEVEL", "branch");
+  const char *eager = variable_or("CUCOV_EAGER", "0");
+  *settings = (struct settings){LEVEL_LINE,
+                                !strcmp(eager, "1"),
+                                !strcmp(variable_or(EMPTY_PROBES_VARIABLE, "0"), "1"),
+                                variable_or("CUCOV_INCLUDE", ""),
+                                variable_or("CUCOV_EXCLUDE", ""),
+                                variable_or("CUCOV_ROOT", NULL)};
+  while (strcmp(level, level_name(settings->level)) != 0)
+    if (settings->level++ == LEVEL_CONDITION)
+      return failure(
+          error, "there is no level \"%s\"; CUCOV_LEVEL and --level take line, branch or condition", level);
+  if (!settings->eager && strcmp(eager, "0") != 0)
+    return failure(error, "CUCOV_EAGER and --eager take 0 or 1, not \"%s\"", eager);
+  struct stat status;
+  if (settings->root && (stat(settings->root, &status) || !S_ISDIR(status.st_mode)))
+    return failure(error, "\"%s\" is no folder; CUCOV_ROOT and --root name the one that holds your sources",
+                   settings->root);
+  return true;
+}
+
+void settings_print_help(FILE *out) {
+  fputs(
+      "usage: cucov [BUILD-FLAG...] nvcc ARG...\n\nCompile with probes. Each flag can also be given as a "
+      "variable.\n\n",
+      out);
+  for (size_t i = 0; i < LENGTH(flags); i++) {
+    int width = fprintf(out, "  %s%s%s", flags[i].name, flags[i].value ? "=" : "",
+                        flags[i].value ? flags[i].value : "");
+    fprintf(out, "%*s%-15s%s\n", 19 - width, "", flags[i].variable, flags[i].help);
+  }
+  fputs("\nexample:\n  cucov --level=condition nvcc -O3 -arch=sm_90 app.cu -o app\n", out);
+}

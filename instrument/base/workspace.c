@@ -1,0 +1,83 @@
+#include "instrument/base/workspace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/must.h"
+
+#define FOLDER_VARIABLE "CUCOV_STAGE_FOLDER"
+
+bool workspace_create(struct error *error) {
+  /* Its name goes into PATH, a shell command, a list of options files and an #include. */
+  const char *parent = getenv("TMPDIR");
+  if (!parent || *parent != '/' || strpbrk(parent, ":,$`\"\\\n")) parent = "/tmp";
+  char *folder = must_printf("%s/cucov-XXXXXX", parent);
+  bool made = mkdtemp(folder) || failure(error, "cannot make a folder in %s: %s", parent, strerror(errno));
+  if (made) setenv(FOLDER_VARIABLE, folder, 1);
+  free(folder);
+  return made;
+}
+
+bool workspace_exists(void) {
+  return getenv(FOLDER_VARIABLE);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+  (void)status, (void)kind, (void)place;
+  remove(path);
+  return 0;
+}
+
+void workspace_remove(void) {
+  const char *folder = getenv(FOLDER_VARIABLE);
+  if (folder) nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+  unsetenv(FOLDER_VARIABLE);
+}
+
+static char *format_text(const char *format, va_list arguments) {
+  char *text = NULL;
+  return must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *workspace_path(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *name = format_text(format, arguments);
+  va_end(arguments);
+  char *path = must_printf("%s/%s", getenv(FOLDER_VARIABLE), name);
+  free(name);
+  return path;
+}
+
+bool workspace_read(const char *name, struct buffer *contents) {
+  char *path = workspace_path("%s", name);
+  struct error ignored;
+  bool found = file_read(path, contents, &ignored);
+  free(path);
+  return found;
+}
+
+bool workspace_append(const char *name, const void *bytes, size_t size) {
+  char *path = workspace_path("%s", name);
+  int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  free(path);
+  if (file < 0) return false;
+  bool written = file_write_descriptor(file, bytes, size);
+  return !close(file) && written;
+}
+
+void workspace_warn(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *line = format_text(format, arguments);
+  va_end(arguments);
+  workspace_append(WARNINGS_FILE, line, strlen(line) + 1);
+  free(line);
+}

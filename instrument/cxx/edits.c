@@ -1,0 +1,146 @@
+/* The text that the scanner inserts. Each insertion means the same in every parse of the source, or does not
+ * compile; docs/probes.md gives the reason for each. A function that gets no probes gets no text. */
+#include <stdlib.h>
+
+#include "instrument/cxx/scanner.h"
+
+static void add_edit(struct scanner *s, uint32_t offset, enum edit_kind kind, char *text) {
+  if (s->body->cause)
+    free(text);
+  else
+    LIST_ADD(&s->scan->edits, (struct edit){offset, kind, (uint32_t)s->scan->edits.count, text});
+}
+
+static uint32_t offset_after(const struct scanner *s, uint32_t at) {
+  return s->tokens[at].offset + s->tokens[at].length;
+}
+
+/* Text for a statement goes after the token before it, and so ahead of its `#pragma unroll`. */
+void insert_after(struct scanner *s, uint32_t at, const char *text) {
+  add_edit(s, offset_after(s, at), EDIT_STATEMENT, must_strdup(text));
+}
+
+/* A block has no value for a statement expression to end with, and takes no `else`. This frees `code`. */
+static void insert_block(struct scanner *s, uint32_t at, char *code) {
+  add_edit(s, offset_after(s, at), EDIT_STATEMENT, must_printf("{%s}", s->options->empty_probes ? "" : code));
+  free(code);
+}
+
+/* One may be evaluated by the compiler. The other is cheaper to compile, and takes no room in an unoptimised
+ * frame. */
+static const char *probe_function(const struct scanner *s, bool maybe_constant) {
+  return maybe_constant || s->body->may_be_constexpr ? "::__cucov_probe" : "::__cucov_set";
+}
+
+void insert_probe_after(struct scanner *s, uint32_t at, uint32_t probe) {
+  insert_block(s, at, must_printf("%s<%u>();", probe_function(s, false), probe));
+}
+
+#define FLAG "__cucov_f%u_%u"
+
+void insert_probe_if(struct scanner *s, uint32_t at, uint32_t flag, bool value, uint32_t probe) {
+  insert_block(s, at,
+               must_printf("if(%s" FLAG ")%s<%u>();", value ? "" : "!", s->body->function, flag,
+                           probe_function(s, false), probe));
+}
+
+void set_flag_after(struct scanner *s, uint32_t at, uint32_t flag, bool value) {
+  insert_block(s, at, must_printf(FLAG "=%s;", s->body->function, flag, value ? "true" : "false"));
+}
+
+/* One that is not at the top has no initialiser, so that a jump to a later label may cross it. */
+uint32_t new_flag(struct scanner *s, uint32_t statement) {
+  struct body *body = s->body;
+  uint32_t flag = ++body->flag_count;
+  if (!s->options->empty_probes)
+    add_edit(s, offset_after(s, body->top ? body->top : statement - 1),
+             body->top ? EDIT_DECLARATION : EDIT_STATEMENT,
+             must_printf("__attribute__((unused)) bool " FLAG "%s;", body->function, flag,
+                         body->top ? "=false" : ""));
+  return flag;
+}
+
+/* After a cast to void no overloaded comma is called. */
+void insert_probe_before_expression(struct scanner *s, uint32_t begin, uint32_t probe) {
+  add_edit(s, offset_after(s, begin - 1), EDIT_STATEMENT,
+           s->options->empty_probes ? must_strdup("(void)0,")
+                                    : must_printf("(void)::__cucov_probe<%u>(),", probe));
+}
+
+/* This frees both texts. */
+static void wrap(struct scanner *s, uint32_t begin, uint32_t end, char *opening, char *closing) {
+  add_edit(s, s->tokens[begin].offset, EDIT_OPEN, opening);
+  add_edit(s, offset_after(s, end - 1), EDIT_CLOSE, closing);
+}
+
+/* Each spelling has room for one value, and so rejects a comma that is not in template arguments. */
+static void wrap_in_call(struct scanner *s, uint32_t begin, uint32_t end, const char *name, uint32_t probe) {
+  if (s->options->empty_probes)
+    wrap(s, begin, end, must_strdup("bool("), must_strdup(")"));
+  else
+    wrap(s, begin, end, must_printf("::__cucov_%s<%u>(", name, probe), must_strdup("?true:false)"));
+}
+
+/* Without optimisation a constant must stay in the front end's sight, since only that removes a dead arm. */
+static void wrap_outcomes(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe,
+                          bool maybe_constant) {
+  const char *name = probe_function(s, maybe_constant);
+  if (s->options->unoptimised && !s->options->empty_probes)
+    wrap(s, begin, end, must_strdup("((bool{"),
+         must_printf("?true:false}&&(%s<%u>(),true))||(%s<%u>(),false))", name, probe, name, probe + 1));
+  else
+    wrap_in_call(s, begin, end, "decide", probe);
+}
+
+void wrap_condition(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe) {
+  wrap(s, begin, end, must_strdup("("), must_strdup(")"));
+  wrap_outcomes(s, begin, end, probe, false);
+}
+
+void wrap_true_outcome(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe) {
+  wrap(s, begin, end, must_strdup("("), must_strdup(")"));
+  wrap_in_call(s, begin, end, "if_true", probe);
+}
+
+unsigned times_rejected(const struct scanner *s, uint32_t first, uint32_t last) {
+  const struct rejected_lines *lines = s->options->rejected;
+  unsigned most = 0;
+  for (size_t i = 0; lines && i < lines->list.count; i++) {
+    const struct rejected_line *rejected = &lines->list.items[i];
+    if (rejected->times > most && is_on_line(s, first, last, rejected->place)) most = rejected->times;
+  }
+  return most;
+}
+
+/* This trusts nothing but brackets, so it holds whatever was guessed of templates, lambdas and declarations.
+ */
+const char *reason_not_to_wrap(const struct scanner *s, uint32_t begin, uint32_t end, enum site_kind kind) {
+  for (uint32_t at = begin; at < end; at = skip_group(s, at))
+    if ((is_separator(symbol_at(s, at)) && symbol_at(s, at) != ',') ||
+        (kind == SITE_CONDITION && may_join_operands(s, at)))
+      return "cucov cannot tell where this expression starts and ends";
+  return times_rejected(s, begin, end) >= MAX_REJECTIONS ? "the compiler rejected a probe on this line"
+                                                         : NULL;
+}
+
+/* In template arguments this ">" would end them, and no literal can follow those. Elsewhere it keeps a bool's
+ * value. */
+static void exclude_template_arguments(struct scanner *s, uint32_t end, struct expression_context context) {
+  if (context.last_greater >= end && !s->options->empty_probes)
+    add_edit(s, offset_after(s, end - 1), EDIT_CLOSE, must_strdup(">0"));
+}
+
+void wrap_operand(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe,
+                  struct expression_context context) {
+  wrap_outcomes(s, begin, end, probe, context.maybe_constant || looks_constant(s, begin, end));
+  exclude_template_arguments(s, end, context);
+}
+
+void wrap_builtin_operand(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe,
+                          struct expression_context context) {
+  if (s->options->empty_probes) /* only the host compiler may find that it is no built-in after all */
+    wrap(s, begin, end, must_strdup("("), must_strdup(")"));
+  else
+    wrap(s, begin, end, must_printf("::__cucov_operand<%u,%u>(", probe, context.number), must_strdup(")"));
+  exclude_template_arguments(s, end, context);
+}

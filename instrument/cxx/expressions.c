@@ -1,0 +1,268 @@
+/* Expressions: the conditions of `?:`, the operands of `&&` and `||`, lambdas and statement expressions. */
+#include <string.h>
+
+#include "instrument/cxx/scanner.h"
+
+static const char MAY_BE_CONSTANT[] = "the compiler may decide this at compile time";
+static const char MAY_BE_OVERLOADED[] = "this operator may be overloaded";
+
+/* lambda = "[" ... "]" ["<" ... ">"] attributes ["(" ... ")"] specifiers ["->" type] block
+ * Fills in its head, if the "[" starts one. */
+static bool read_lambda_head(const struct scanner *s, uint32_t begin, uint32_t open, uint32_t end,
+                             struct function_head *head) {
+  uint32_t before = open == begin ? ';' : symbol_at(s, open - 1);
+  bool is_subscript = open > begin && ends_operand(s, open - 1) && before != ')'; /* a cast may precede one */
+  if (symbol_at(s, open) != '[' || symbol_at(s, open + 1) == '[' || is_subscript || before == '>' ||
+      before == K_NEW || before == K_OPERATOR || before == K_BUILTIN_TYPE || before == K_AUTO)
+    return false;
+  *head = (struct function_head){.begin = open};
+  uint32_t at = skip_group(s, open);
+  if (symbol_at(s, at) == '<' && !(at = skip_angles(s, at))) return false;
+  for (bool in_type = false; (at = skip_attributes(s, at)) < end && symbol_at(s, at) != '{';) {
+    uint32_t symbol = symbol_at(s, at);
+    in_type |= symbol == S_ARROW || symbol == K_REQUIRES;
+    if (!in_type && symbol != '(' && !is_word(s, at)) return false;
+    if (is_separator(symbol) || symbol == '[' || symbol == '.') return false;
+    if (symbol == '(' && !head->parameters) head->parameters = at;
+    at = symbol == K_REQUIRES ? skip_requires(s, at, end) : skip_term(s, at);
+  }
+  head->initializers = head->body = at;
+  return at < end && holds_statements(s, at);
+}
+
+static void scan_statement_expression(struct scanner *s, uint32_t open) {
+  struct body *body = s->body;
+  uint32_t region = body->region;
+  body->region = REGION_WANTED;
+  scan_block(s, open);
+  body->region = region;
+}
+
+/* Whether a "&&" or "||" joins two operands, and is not a reference or a label's address. */
+static bool is_logical(const struct scanner *s, uint32_t previous, uint32_t at, uint32_t end) {
+  uint32_t symbol = symbol_at(s, at);
+  uint32_t next = symbol_at(s, at + 1);
+  if ((symbol != S_AND && symbol != S_OR) || previous == at || at + 1 >= end) return false;
+  if (!ends_operand(s, at - 1) && !is_name(s, previous) && symbol_at(s, previous) != S_ELLIPSIS &&
+      symbol_at(s, previous) != '>')
+    return false;
+  bool follows_pointer_cast = symbol == S_AND && symbol_at(s, at - 1) == ')' && symbol_at(s, at - 2) == '*' &&
+                              (!is_word(s, previous - 1) || symbol_at(s, previous - 1) == K_RETURN);
+  return !follows_pointer_cast && next != '>' && next != '{' && !is_separator(next);
+}
+
+static uint32_t find_logical(const struct scanner *s, uint32_t begin, uint32_t end) {
+  struct function_head lambda;
+  for (uint32_t at = begin, previous = begin; at < end; previous = at, at = skip_term(s, at)) {
+    if (is_logical(s, previous, at, end)) return at;
+    if (read_lambda_head(s, begin, at, end, &lambda)) at = lambda.body;
+  }
+  return end;
+}
+
+/* `(a && b)` and `!(a || b)` have their own operands, and are none themselves. */
+static bool is_nested_logic(const struct scanner *s, uint32_t begin, uint32_t end) {
+  for (;; begin++, end--) {
+    while (symbol_at(s, begin) == '!') begin++;
+    if (symbol_at(s, begin) != '(' || partner_of(s, begin) != end - 1) return false;
+    for (uint32_t at = begin + 1; at < end - 1; at = skip_term(s, at))
+      if (is_separator(symbol_at(s, at))) return false;
+    if (find_logical(s, begin + 1, end - 1) < end - 1) return true;
+  }
+}
+
+static bool is_ellipsis(const struct scanner *s, uint32_t begin, uint32_t end) {
+  return begin + 1 == end && symbol_at(s, begin) == S_ELLIPSIS;
+}
+
+/* The host compiler's warnings come too late for another scan, so its usual ones are foreseen. */
+static bool guards_shift_or_division(const struct scanner *s, uint32_t at) {
+  enum { MAX_STEPS = 256 };
+  for (uint32_t depth = 0, end = at + MAX_STEPS; at < end && symbol_at(s, at) != ';'; at++) {
+    uint32_t symbol = symbol_at(s, at);
+    if (symbol == '/' || symbol == '%' || is_spelled(s, at, "<<") ||
+        (symbol == '>' && symbol_at(s, at + 1) == '>'))
+      return true;
+    if (symbol == S_END || (is_closing(symbol) && !depth--)) break;
+    depth += skip_group(s, at) > at + 1;
+  }
+  return false;
+}
+
+/* A front end that sees a constant removes the dead arm, and gives no warning about it. Without optimisation
+ * nothing else does, and the arm may call what is defined nowhere; if that is left for a linker to find, no
+ * retry can help. GCC sees a constant through a probe, but for an arm that is a statement. */
+static bool must_stay_in_sight(const struct scanner *s, uint32_t begin, uint32_t end, uint32_t guarded,
+                               bool gcc_sees_through) {
+  const struct scan_options *options = s->options;
+  uint32_t first = begin;
+  while (first < end && (!is_word(s, first) || symbol_at(s, first) == S_LITERAL ||
+                         symbol_at(s, first) == K_CAST || symbol_at(s, first) == K_BUILTIN_TYPE))
+    first++;
+  if (first == end) return true; /* only literals, as in `assert(0)` */
+  bool links_dead_arm =
+      options->unoptimised &&
+      (options->side == SIDE_DEVICE ? options->relocatable : !(options->gcc && gcc_sees_through));
+  return holds_constant_operand(s, begin, end) &&
+         (links_dead_arm || s->body->has_dead_code_warning ||
+          (options->side == SIDE_HOST && guards_shift_or_division(s, guarded)));
+}
+
+static const char *reason_to_skip_operand(const struct scanner *s, uint32_t begin, uint32_t end) {
+  if (is_ellipsis(s, begin, end)) return "this is a fold expression";
+  /* Its type is known only if its own operands were checked. */
+  if (is_nested_logic(s, begin, end))
+    return s->logic_is_overloaded && s->last_plain_logic > begin ? MAY_BE_OVERLOADED : NULL;
+  return reason_not_to_wrap(s, begin, end, SITE_CONDITION);
+}
+
+/* All get probes or none does: an overload must see each of its operands as it was. */
+static const char *reason_to_skip_operands(const struct scanner *s, uint32_t begin, uint32_t end,
+                                           struct expression_context context) {
+  if (context.cause) return context.cause;
+  if (is_listed_as_overloaded(s->options->overloaded, context.number)) return MAY_BE_OVERLOADED;
+  for (uint32_t at = begin, next = 0; at < end; at = next + 1) {
+    const char *cause = reason_to_skip_operand(s, at, next = find_logical(s, at, end));
+    if (cause) return cause;
+  }
+  if (must_stay_in_sight(s, begin, end, find_logical(s, begin, end),
+                         !context.in_head && !s->logic_is_overloaded))
+    return MAY_BE_CONSTANT;
+  /* The first operand alone can make the whole a constant. */
+  return context.maybe_constant && looks_constant(s, begin, find_logical(s, begin, end)) ? MAY_BE_CONSTANT
+                                                                                         : NULL;
+}
+
+static void probe_operands(struct scanner *s, uint32_t begin, uint32_t end,
+                           struct expression_context context) {
+  if (find_logical(s, begin, end) == end) return;
+  const char *cause = reason_to_skip_operands(s, begin, end, context);
+  if (cause && begin > s->last_plain_logic) s->last_plain_logic = begin;
+  if (symbol_at(s, end - 1) == S_ELLIPSIS) end--;
+  for (uint32_t at = begin, next = 0; at < end; at = next + 1) {
+    next = find_logical(s, at, end);
+    if (is_nested_logic(s, at, next) || is_ellipsis(s, at, next)) continue;
+    uint32_t probe =
+        add_two_way(s, (struct two_way){SITE_CONDITION, at, at, next, cause, context.maybe_constant});
+    if (cause) continue;
+    if (s->logic_is_overloaded)
+      wrap_builtin_operand(s, at, next, probe, context);
+    else
+      wrap_operand(s, at, next, probe, context);
+  }
+}
+
+static const char *reason_to_skip_choice(const struct scanner *s, uint32_t begin, uint32_t question,
+                                         struct expression_context context) {
+  if (symbol_at(s, question + 1) == ':') return "the condition of this ?: is also its value";
+  if (context.cause) return context.cause;
+  if ((context.maybe_constant && looks_constant(s, begin, question)) ||
+      must_stay_in_sight(s, begin, question, question, !context.in_head))
+    return MAY_BE_CONSTANT;
+  return reason_not_to_wrap(s, begin, question, SITE_BRANCH);
+}
+
+static void probe_choice(struct scanner *s, uint32_t begin, uint32_t question,
+                         struct expression_context context) {
+  const char *cause = reason_to_skip_choice(s, begin, question, context);
+  uint32_t probe =
+      add_two_way(s, (struct two_way){SITE_BRANCH, question, begin, question, cause, context.maybe_constant});
+  if (!cause) wrap_operand(s, begin, question, probe, context);
+}
+
+/* A segment lies between operators that bind more loosely than "||". */
+static void probe_segment(struct scanner *s, uint32_t begin, uint32_t end,
+                          struct expression_context context) {
+  if (context.uncounted || begin >= end) return;
+  if (s->options->level >= LEVEL_CONDITION) probe_operands(s, begin, end, context);
+  if (s->options->level >= LEVEL_BRANCH && symbol_at(s, end) == '?') probe_choice(s, begin, end, context);
+}
+
+/* An array's bound that is a constant holds no decision of the running program. */
+static void scan_group(struct scanner *s, uint32_t open, struct expression_context context) {
+  uint32_t close = partner_of(s, open);
+  if (symbol_at(s, open) == '[' && context.declares) context.uncounted |= looks_constant(s, open + 1, close);
+  /* A probe would make a constant a value, and narrowing a value in braces is an error. */
+  context.maybe_constant |= symbol_at(s, open) == '{';
+  context.declares = false;
+  scan_expression(s, open + 1, close, context);
+}
+
+static uint32_t scan_term(struct scanner *s, uint32_t begin, uint32_t at, uint32_t end,
+                          struct expression_context context) {
+  uint32_t symbol = symbol_at(s, at);
+  struct function_head lambda;
+  if (symbol == K_REQUIRES) return skip_constraint(s, at);
+  if (symbol == K_OPERATOR) return at + 1 < end ? skip_group(s, at + 1) : end;
+  if ((symbol == K_UNEVALUATED || symbol == K_DECLTYPE || symbol == K_NOEXCEPT || symbol == K_ATTRIBUTE) &&
+      symbol_at(s, at + 1) == '(')
+    return skip_group(s, at + 1);
+  if (read_lambda_head(s, begin, at, end, &lambda)) {
+    context.declares = false;
+    scan_expression(s, at + 1, partner_of(s, at), context);
+    return scan_function(s, &lambda);
+  }
+  if (symbol == '(' && symbol_at(s, at + 1) == '{' && !context.uncounted) {
+    uint32_t last = partner_of(s, at + 1);
+    if (last + 1 == partner_of(s, at) && (symbol_at(s, last - 1) == ';' || symbol_at(s, last - 1) == '}') &&
+        holds_statements(s, at + 1)) {
+      scan_statement_expression(s, at + 1);
+      return last + 2;
+    }
+  }
+  if (symbol == '(' || symbol == '[' || symbol == '{') scan_group(s, at, context);
+  struct angles angles = read_angles(s, at);
+  context.cause = "this may be a template's argument";
+  context.declares = false;
+  if (angles.may_hide_decision) scan_expression(s, at + 2, angles.after - 1, context);
+  return angles.after ? angles.after : skip_group(s, at);
+}
+
+static bool ends_launch(const struct scanner *s, uint32_t at) {
+  return symbol_at(s, at) == '>' && symbol_at(s, at + 1) == '>' && symbol_at(s, at + 2) == '>' &&
+         symbol_at(s, at + 3) == '(';
+}
+
+void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context) {
+  if (!descend(s)) return;
+  uint32_t segment = begin;
+  bool declares = context.declares;
+  bool in_launch = false;
+  if (!context.number) context.number = begin;
+  context.last_greater = 0;
+  for (uint32_t at = begin; at < end; at = skip_group(s, at))
+    if (symbol_at(s, at) == '>') context.last_greater = at;
+  for (uint32_t at = begin, doubt_end = 0;;) {
+    struct expression_context own = context;
+    if (at < end && !is_separator(symbol_at(s, at)) && !(in_launch && ends_launch(s, at))) {
+      /* In brackets the compiler cannot be made to say whether a decision is a template's argument. */
+      if (at >= doubt_end) doubt_end = read_angles(s, at).doubt_end;
+      own.maybe_constant |= at < doubt_end;
+      at = scan_term(s, begin, at, end, own);
+      continue;
+    }
+    /* If it is no declaration after all, the expression started further left. */
+    if (declares && segment == begin) own.cause = "this may be a declaration";
+    probe_segment(s, segment, at < end ? at : end, own);
+    if (at >= end) break;
+    uint32_t symbol = symbol_at(s, at);
+    if (symbol == '=' || symbol == ',') context.declares = declares && symbol == ',';
+    in_launch = symbol == S_LAUNCH || (in_launch && symbol != '>');
+    segment = ++at;
+  }
+  ascend(s);
+}
+
+/* operand = constraint "(" expression ")". Those that may be immediates must stay constants. */
+void scan_asm(struct scanner *s, uint32_t keyword, uint32_t end) {
+  uint32_t open = find_symbol(s, keyword, end, '(');
+  for (uint32_t at = open + 1; open < end && at < partner_of(s, open); at = skip_group(s, at)) {
+    if (symbol_at(s, at) != '(' || symbol_at(s, at - 1) != S_LITERAL) continue;
+    const struct token *constraint = &s->tokens[at - 1];
+    bool is_value =
+        strspn(s->text + constraint->offset, "\"=+&rhlfdqmxabcSD0123456789") >= constraint->length;
+    scan_group(
+        s, at,
+        (struct expression_context){.uncounted = !is_value && looks_constant(s, at + 1, partner_of(s, at))});
+  }
+}

@@ -1,0 +1,47 @@
+#include "instrument/cxx/rewrite.h"
+
+#include <string.h>
+
+#include "device/layout.h"
+#include "instrument/base/snippets.h"
+#include "instrument/ptx/values.h"
+
+extern const char embedded_probes_inc[];
+
+/* The first line marker names the unit, so it stays first. It is repeated after the definitions. */
+static void add_definitions(const struct tokens *tokens, const struct scan *scan,
+                            const struct scan_options *options, const char *spelling, struct buffer *out) {
+  const struct snippet_value values[] = {
+      {"stride", NULL, PROBE_VARIABLE_STRIDE},
+      {"hit", NULL, CUCOV_HIT_BYTE},
+      {"padded_count", NULL, (scan->probe_count + 64ULL) / 64 * 64},
+      {"is_constant", options->gcc ? "__cucov_is_constant(1)" : "__builtin_is_constant_evaluated()", 0},
+      {"uncached", options->gcc >= 13 ? "const __cucov_new & = __cucov_new()" : "", 0},
+      {"and_uncached", options->gcc >= 13 ? ", const __cucov_new & = __cucov_new()" : "", 0},
+      {0},
+  };
+  if (*tokens->text == '#') buffer_add(out, tokens->text, strcspn(tokens->text, "\n"));
+  buffer_add_text(out, "\n# 1 \"<cucov>\" 3\n");
+  if (options->gcc) snippet_add(out, embedded_probes_inc, options->gcc >= 13 ? "new_gcc" : "old_gcc", values);
+  snippet_add(out, embedded_probes_inc, spelling, values);
+  if (options->level == LEVEL_CONDITION) snippet_add(out, embedded_probes_inc, "operands", values);
+}
+
+void rewrite_source(const struct tokens *tokens, const struct scan *scan, const struct scan_options *options,
+                    const char *spelling, const char *more_definitions, struct buffer *out) {
+  if (!options->empty_probes) {
+    add_definitions(tokens, scan, options, spelling, out);
+    buffer_add_text(out, more_definitions);
+  }
+  size_t copied = 0;
+  for (size_t i = 0; i < scan->edits.count;) {
+    uint32_t offset = scan->edits.items[i].offset;
+    buffer_add(out, tokens->text + copied, offset - copied);
+    copied = offset;
+    buffer_add_text(out, INSERTION_OPENS);
+    for (; i < scan->edits.count && scan->edits.items[i].offset == offset; i++)
+      buffer_add_text(out, scan->edits.items[i].text);
+    buffer_add_text(out, INSERTION_CLOSES);
+  }
+  buffer_add(out, tokens->text + copied, tokens->size - copied);
+}

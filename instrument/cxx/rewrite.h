@@ -1,0 +1,12 @@
+/* Writes a preprocessed file with the scanner's insertions and the definitions that they need. */
+#pragma once
+
+#include "instrument/cxx/scan.h"
+
+/* Each insertion stands between these, so that it can be cut from the compiler's messages. */
+#define INSERTION_OPENS "/*<cucov*/"
+#define INSERTION_CLOSES "/*cucov>*/"
+
+/* `spelling` names a piece of device/probes.inc. */
+void rewrite_source(const struct tokens *tokens, const struct scan *scan, const struct scan_options *options,
+                    const char *spelling, const char *more_definitions, struct buffer *out);

@@ -1,0 +1,67 @@
+#include <stdlib.h>
+
+#include "instrument/cxx/scanner.h"
+
+bool descend(struct scanner *s) {
+  if (s->depth >= SCAN_MAX_NESTING) s->too_deep = true;
+  s->depth += !s->too_deep;
+  return !s->too_deep;
+}
+
+void ascend(struct scanner *s) {
+  s->depth--;
+}
+
+static int compare_edits(const void *left, const void *right) {
+  const struct edit *a = left;
+  const struct edit *b = right;
+  if (a->offset != b->offset) return a->offset < b->offset ? -1 : 1;
+  if (a->kind != b->kind) return a->kind < b->kind ? -1 : 1;
+  /* An expression is wrapped after those inside it, so its opening goes before theirs. */
+  return (a->sequence < b->sequence) == (a->kind == EDIT_OPEN) ? 1 : -1;
+}
+
+bool scan_tokens(const struct tokens *tokens, const struct scan_options *options, struct scan *scan,
+                 struct error *error) {
+  *scan = (struct scan){0};
+  struct scanner s = {.tokens = tokens->list.items, .text = tokens->text, .options = options, .scan = scan};
+  s.is_template = must_calloc(tokens->symbol_count, sizeof *s.is_template);
+  s.may_be_constant = must_calloc(tokens->symbol_count, sizeof *s.may_be_constant);
+  s.is_data_member = must_calloc(tokens->symbol_count, sizeof *s.is_data_member);
+  s.was_read = must_calloc(tokens->list.count, sizeof *s.was_read);
+  s.variables = must_calloc(tokens->symbol_count, sizeof *s.variables);
+  s.logic_is_overloaded = options->level == LEVEL_CONDITION && declares_logical_operator(&s, tokens->end);
+  learn_templates(&s, tokens->end);
+  learn_constants(&s, tokens->end);
+  scan_declarations(&s, 1, tokens->end);
+  /* Inside a function no probe can tell whether GCC is initialising a static object or a local one. */
+  if (s.reads_unreached_static && options->gcc) {
+    scan_free(scan);
+    s.constexpr_stays_plain = true;
+    s.last_plain_logic = 0;
+    scan_declarations(&s, 1, tokens->end);
+  }
+  add_leftovers(&s, tokens->end);
+  number_decisions(&s);
+  if (scan->edits.count)
+    qsort(scan->edits.items, scan->edits.count, sizeof *scan->edits.items, compare_edits);
+  free(s.is_template);
+  free(s.may_be_constant);
+  free(s.is_data_member);
+  free(s.was_read);
+  free(s.variables);
+  free(s.scope.items);
+  buffer_free(&s.prefix);
+  return !s.too_deep || failure(error, "it nests more than %d levels deep", SCAN_MAX_NESTING);
+}
+
+void scan_free(struct scan *scan) {
+  for (size_t i = 0; i < scan->edits.count; i++) free(scan->edits.items[i].text);
+  for (size_t i = 0; i < scan->functions.count; i++) free(scan->functions.items[i].name);
+  for (size_t i = 0; i < scan->labels.count; i++) free(scan->labels.items[i]);
+  free(scan->edits.items);
+  free(scan->sites.items);
+  free(scan->functions.items);
+  free(scan->labels.items);
+  *scan = (struct scan){0};
+}

@@ -1,0 +1,93 @@
+/* The scanner: finds functions, statements and decisions in a preprocessed file, with no knowledge of types,
+ * and says what text to insert so that each sets a probe. The helpers that the text calls are in device/. */
+#pragma once
+
+#include "common/notes.h"
+#include "instrument/cxx/lexer.h"
+
+enum { SCAN_MAX_NESTING = 1000 };
+
+/* A line that the compiler complained about. */
+struct source_line {
+  uint32_t file, line;
+};
+
+struct source_lines {
+  LIST(struct source_line) list;
+};
+
+/* Lines with an error while they had probes. After the first, each "<" there that has two readings gets the
+ * other. After the second, no operand there gets a probe. It starts as {0}. */
+enum { MAX_REJECTIONS = 2 };
+struct rejected_line {
+  struct source_line place;
+  unsigned times;
+};
+struct rejected_lines {
+  LIST(struct rejected_line) list;
+};
+
+/* Expressions whose && or || has an operand for which it may be overloaded. It starts as {0}. */
+struct overloaded_expressions {
+  LIST(uint32_t) numbers;
+};
+
+struct scan_options {
+  enum side side;
+  enum level level;
+  bool every_statement; /* trust no statement to complete, not even a plain assignment */
+  bool unoptimised;     /* constant conditions must stay visible to the front end, which removes dead arms */
+  bool relocatable;     /* device code, as with -rdc */
+  bool cpp11;
+  bool empty_probes; /* they compile to nothing, so that the code can be compared with a plain build's */
+  unsigned gcc;      /* the major version, if GCC compiles this side */
+  const bool *wanted_files;                      /* for each of the tokens' files */
+  const struct source_lines *bad_lines;          /* the functions around these get no probes; or NULL */
+  const struct source_lines *dead_code_warnings; /* in those around these, constants get none; or NULL */
+  const char **function_causes; /* for each function of an earlier scan: NULL, or why it gets no probes */
+  size_t function_cause_count;
+  const struct rejected_lines *rejected;           /* or NULL */
+  const struct overloaded_expressions *overloaded; /* or NULL */
+  const char *refusal; /* if set, no function gets probes, and this is the cause */
+};
+
+struct scanned_function {
+  char *name;
+  uint32_t entry_probe;
+  bool only_if_generated; /* not declared for the device, but it may be called there all the same */
+  bool rejected;
+};
+
+struct scanned_site {
+  struct site site; /* its `file` is one of the tokens' files */
+  uint32_t function;
+  uint32_t token;
+  uint32_t fold_witness; /* if this probe has code and the decision has none, it was folded at compile time */
+};
+
+/* At one offset, what closes an expression comes first, then declarations, statements, and what opens an
+ * expression. */
+enum edit_kind { EDIT_CLOSE, EDIT_DECLARATION, EDIT_STATEMENT, EDIT_OPEN };
+
+struct edit {
+  uint32_t offset;
+  enum edit_kind kind;
+  uint32_t sequence;
+  char *text;
+};
+
+struct scan {
+  LIST(struct edit) edits; /* in the order of the text */
+  LIST(struct scanned_site) sites;
+  LIST(struct scanned_function) functions;
+  LIST(char *) labels; /* owns the sites' texts */
+  uint32_t probe_count;
+};
+
+/* Free the result also after a failure. */
+bool scan_tokens(const struct tokens *tokens, const struct scan_options *options, struct scan *scan,
+                 struct error *error);
+void scan_free(struct scan *scan);
+
+/* Adds what a failed compiler's messages say of overloads. True if there was news: then scan again. */
+bool scan_learn_overloads(const char *messages, struct overloaded_expressions *list);

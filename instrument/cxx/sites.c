@@ -1,0 +1,68 @@
+/* Probe numbers and sites. The sites of a function that gets no probes carry the cause. */
+#include <stdlib.h>
+
+#include "common/hash.h"
+#include "instrument/cxx/scanner.h"
+
+uint32_t new_probes(struct scanner *s, uint32_t count) {
+  uint32_t *next = &s->scan->probe_count;
+  if (s->body->cause) return 0;
+  if (*next % 32 + count > 32) *next += 32 - *next % 32; /* a decision's outcomes share a word */
+  *next += count;
+  return *next - count;
+}
+
+uint64_t hash_tokens(const struct scanner *s, uint32_t begin, uint32_t end) {
+  uint64_t hash = 0;
+  for (uint32_t at = begin; at < end; at++)
+    hash = hash_more(hash, s->text + s->tokens[at].offset, s->tokens[at].length);
+  return hash;
+}
+
+void add_site(struct scanner *s, uint32_t at, uint32_t last, struct site site) {
+  const struct token *token = &s->tokens[at];
+  site.file = token->file;
+  site.line = token->line;
+  bool goes_on = s->tokens[last].file == token->file && s->tokens[last].line > token->line;
+  site.last_line = goes_on ? s->tokens[last].line : token->line;
+  if (!site.text) site.text = "";
+  if (s->body->cause) site.cause = s->body->cause;
+  if (site.cause) site.probe = NOTES_NO_PROBE;
+  LIST_ADD(&s->scan->sites, (struct scanned_site){site, s->body->function, at, NOTES_NO_PROBE});
+}
+
+uint32_t add_two_way(struct scanner *s, struct two_way decision) {
+  uint32_t probe = decision.cause ? 0 : new_probes(s, 2);
+  struct site site = {.kind = decision.kind, .cause = decision.cause};
+  site.decision = hash_tokens(s, decision.begin, decision.end);
+  for (site.outcome = 0; site.outcome < 2; site.outcome++) {
+    site.probe = probe + site.outcome;
+    site.text = site.outcome ? "false" : "true";
+    add_site(s, decision.at, decision.at, site);
+    if (decision.may_fold) s->scan->sites.items[s->scan->sites.count - 1].fold_witness = s->body->region;
+  }
+  return probe;
+}
+
+static int compare_sites(const void *left, const void *right) {
+  const struct scanned_site *a = left;
+  const struct scanned_site *b = right;
+  if (a->site.kind != b->site.kind) return a->site.kind < b->site.kind ? -1 : 1;
+  if (a->token != b->token) return a->token < b->token ? -1 : 1;
+  return (a->site.outcome > b->site.outcome) - (a->site.outcome < b->site.outcome);
+}
+
+/* Orders the decisions of each line, and tells equal ones apart by their place. */
+void number_decisions(struct scanner *s) {
+  struct scanned_site *sites = s->scan->sites.items;
+  size_t count = s->scan->sites.count;
+  if (count) qsort(sites, count, sizeof *sites, compare_sites);
+  for (size_t i = 0; i < count; i++) {
+    struct site *site = &sites[i].site;
+    if (site->kind != SITE_BRANCH && site->kind != SITE_CONDITION) continue;
+    const struct site *before = i ? &sites[i - 1].site : NULL;
+    if (before && before->kind == site->kind && before->file == site->file && before->line == site->line)
+      site->position = before->position + !site->outcome;
+    site->decision = hash_more(site->decision, &site->position, sizeof site->position);
+  }
+}

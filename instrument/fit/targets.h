@@ -1,0 +1,27 @@
+/* The GPUs for which one PTX file becomes machine code: now by ptxas, or later by the driver. */
+#pragma once
+
+#include "instrument/base/command_line.h"
+
+struct target {
+  char arch[16]; /* like "sm_90a" */
+  bool has_cubin, is_for_driver;
+};
+
+struct targets {
+  LIST(struct target) list; /* those with a cubin come first */
+  LIST(char *) options;     /* ptxas's, less the target and the files */
+  unsigned register_limit;  /* -maxrregcount, or UINT_MAX */
+  bool is_relocatable;
+  bool ships_ptx;
+};
+
+/* For the output of this cicc, in a build whose dry run printed `steps`. */
+void targets_find(const char *steps, const struct command_line *cicc, struct targets *targets);
+void targets_free(struct targets *targets);
+
+/* 90 for "sm_90a". */
+unsigned target_number(const struct target *target);
+
+/* The "sm_90" of a ptxas command's "-arch=sm_90", or "". */
+const char *ptxas_arch(const struct command_line *ptxas);

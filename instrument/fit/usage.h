@@ -1,0 +1,42 @@
+/* Asks ptxas how many registers and how much stack the functions of a PTX module take. */
+#pragma once
+
+#include "common/buffer.h"
+#include "instrument/fit/targets.h"
+#include "instrument/ptx/parse.h"
+
+/* Without -rdc or -G, ptxas compiles a function once for each kernel that calls it. */
+struct frame {
+  struct span function, kernel;
+  unsigned bytes;
+};
+
+/* It starts as {0}, which knows of no function. */
+struct usage {
+  bool has_failed;
+  struct buffer cubin, messages;
+  LIST(struct frame) frames;
+};
+
+struct usage_request {
+  const struct target *target;
+  const struct buffer *ptx;
+  const char *kernels; /* the only ones to compile, or NULL */
+  struct usage *usage;
+};
+
+/* For a request, from a flag for each function. The caller frees it. */
+struct buffer usage_list_kernels(const struct ptx *ptx, const bool *wanted);
+
+/* Runs several at a time. */
+void usage_measure(const struct targets *targets, const struct usage_request *requests, size_t count);
+void usage_free(struct usage *usage);
+
+/* 0 if it is unknown. */
+unsigned usage_registers(const struct usage *usage, struct span function);
+
+/* The largest of the function's frames. */
+unsigned usage_frame(const struct usage *usage, struct span function);
+
+/* The size of the same kernel's copy of that function, or else of its smallest, or else 0. */
+unsigned usage_frame_like(const struct usage *usage, const struct frame *wanted);

@@ -1,0 +1,330 @@
+#include "instrument/lower/allocate_bits.h"
+
+#include <stdlib.h>
+
+#include "common/hash.h"
+#include "instrument/lower/redundancy.h"
+
+/* Kernels this short have registers to spare. */
+enum { BRIEF_STATEMENTS = 400, BRIEF_STATEMENTS_WITH_LOOP = 150 };
+
+/* The needs of one probe at one place, which differ in their guards. */
+struct run {
+  const struct need *needs;
+  size_t count;
+};
+
+/* The probes that are set at one place under the same guards. */
+struct set {
+  const struct run *runs;
+  size_t count;
+  uint64_t hash; /* of the probes */
+  bool is_only;  /* no other set has the same probes */
+};
+
+struct planner {
+  struct plan *plan;
+  const struct flow *flow; /* NULL if probes stay in place */
+  LIST(struct run) runs;
+  LIST(struct set) sets;
+  LIST(uint64_t) bits; /* a hash of the probes that each stands for; 0 if it is free */
+};
+
+static uint32_t lowest_bit(uint32_t bits) {
+  return (uint32_t)__builtin_ctz(bits);
+}
+
+static uint64_t hash_probe(uint64_t earlier, uint32_t probe) {
+  return hash_more(earlier, &probe, sizeof probe) | 1;
+}
+
+static uint64_t hash_group(uint32_t word, uint32_t bits) {
+  uint64_t hash = 0;
+  for (; bits; bits &= bits - 1) hash = hash_probe(hash, word * 32 + lowest_bit(bits));
+  return hash;
+}
+
+static int compare_conditions(const struct run *a, const struct run *b) {
+  if (a->needs->place != b->needs->place) return a->needs->place < b->needs->place ? -1 : 1;
+  for (size_t i = 0; i < a->count && i < b->count; i++) {
+    int order = guard_compare(&a->needs[i].guard, &b->needs[i].guard);
+    if (order) return order;
+  }
+  return (a->count > b->count) - (a->count < b->count);
+}
+
+static int compare_runs(const void *left, const void *right) {
+  const struct run *a = left;
+  const struct run *b = right;
+  int order = compare_conditions(a, b);
+  return order ? order : a->needs->probe < b->needs->probe ? -1 : 1;
+}
+
+static int by_hash(const void *left, const void *right) {
+  const struct set *a = left;
+  const struct set *b = right;
+  return (a->hash > b->hash) - (a->hash < b->hash);
+}
+
+static int by_runs(const void *left, const void *right) {
+  return ((const struct set *)left)->runs < ((const struct set *)right)->runs ? -1 : 1;
+}
+
+static void gather_sets(struct planner *planner, const struct needs *needs) {
+  for (size_t i = 0; i < needs->list.count; i++) {
+    const struct need *need = &needs->list.items[i];
+    if (!planner->runs.count || need->place != need[-1].place || need->probe != need[-1].probe)
+      LIST_ADD(&planner->runs, (struct run){need, 0});
+    planner->runs.items[planner->runs.count - 1].count++;
+  }
+  if (!planner->runs.count) return;
+  qsort(planner->runs.items, planner->runs.count, sizeof(struct run), compare_runs);
+  for (const struct run *run = planner->runs.items; run < planner->runs.items + planner->runs.count; run++) {
+    if (!planner->sets.count || compare_conditions(run - 1, run))
+      LIST_ADD(&planner->sets, (struct set){.runs = run});
+    struct set *set = &planner->sets.items[planner->sets.count - 1];
+    set->count++;
+    set->hash = hash_probe(set->hash, run->needs->probe);
+  }
+  struct set *sets = planner->sets.items;
+  size_t count = planner->sets.count;
+  qsort(sets, count, sizeof *sets, by_hash);
+  for (size_t i = 0; i < count; i++)
+    sets[i].is_only =
+        (!i || sets[i - 1].hash != sets[i].hash) && (i + 1 == count || sets[i + 1].hash != sets[i].hash);
+  qsort(sets, count, sizeof *sets, by_runs);
+}
+
+static void add_word(struct planner *planner) {
+  for (int i = 0; i < 32; i++) LIST_ADD(&planner->bits, 0);
+  planner->plan->word_count++;
+}
+
+static void add_step(struct planner *planner, struct step step) {
+  step.sequence = planner->plan->steps.count;
+  LIST_ADD(&planner->plan->steps, step);
+}
+
+static uint32_t bit_of_group(const struct step *step, unsigned group) {
+  return step->word * 32 + (lowest_bit(step->mark->groups[group]) + step->rotation) % 32;
+}
+
+/* How many new bits the step would take, or more than a word has if it does not fit. */
+static unsigned cost_of(const struct planner *planner, const struct step *step, const uint64_t *hashes) {
+  unsigned cost = 0;
+  for (unsigned group = 0; group < step->mark->group_count; group++) {
+    uint64_t held = planner->bits.items[bit_of_group(step, group)];
+    if (held && held != hashes[group]) return 33;
+    cost += !held;
+  }
+  return cost;
+}
+
+/* The groups of one value keep their distances, so that one rotation moves them all. */
+static void place_value(struct planner *planner, const struct value_mark *mark) {
+  uint64_t hashes[32];
+  for (unsigned group = 0; group < mark->group_count; group++)
+    hashes[group] = hash_group(mark->word, mark->groups[group]);
+  struct step best = {mark->statement, mark->is_result ? AFTER_STATEMENT : BEFORE_STATEMENT,
+                      planner->plan->word_count, .mark = mark};
+  unsigned best_cost = 33;
+  for (struct step step = best; step.rotation < 32 && best_cost; step.rotation++) {
+    for (step.word = 0; step.word * 32ULL < planner->bits.count; step.word++) {
+      unsigned cost = cost_of(planner, &step, hashes);
+      if (cost >= best_cost) continue;
+      best = step;
+      best_cost = cost;
+    }
+  }
+  if (best.word == planner->plan->word_count) add_word(planner);
+  for (unsigned group = 0; group < mark->group_count; group++) {
+    uint32_t bit = bit_of_group(&best, group);
+    best.mask |= 1U << lowest_bit(mark->groups[group]);
+    for (uint32_t bits = mark->groups[group]; bits && !planner->bits.items[bit]; bits &= bits - 1)
+      LIST_ADD(&planner->plan->meanings, (struct meaning){bit, mark->word * 32 + lowest_bit(bits)});
+    planner->bits.items[bit] = hashes[group];
+  }
+  add_step(planner, best);
+}
+
+/* The first of `count` free bits side by side in one word. */
+static uint32_t find_free_bits(struct planner *planner, uint32_t count) {
+  uint32_t bit = 0;
+  while (bit < planner->bits.count &&
+         (bit % 32 + count > 32 || planner->bits.items[bit] || planner->bits.items[bit + count - 1]))
+    bit++;
+  if (bit == planner->bits.count) add_word(planner);
+  return bit;
+}
+
+static void give_bit(struct planner *planner, const struct set *set, uint32_t bit) {
+  planner->bits.items[bit] = set->hash;
+  for (size_t i = 0; i < set->count; i++)
+    LIST_ADD(&planner->plan->meanings, (struct meaning){bit, set->runs[i].needs->probe});
+}
+
+static uint32_t bit_for(struct planner *planner, const struct set *set) {
+  for (uint32_t bit = 0; bit < planner->bits.count; bit++)
+    if (planner->bits.items[bit] == set->hash) return bit;
+  uint32_t bit = find_free_bits(planner, 1);
+  give_bit(planner, set, bit);
+  return bit;
+}
+
+/* A guard is tested as soon as it is known, since there are few registers for predicates. */
+static struct step step_at(const struct planner *planner, uint32_t place, const struct guard *latest,
+                           uint32_t bit) {
+  struct step step = {place, BEFORE_STATEMENT, bit / 32, 1U << bit % 32, .flips = false};
+  const struct flow *flow = planner->flow;
+  if (!flow) return step;
+  const struct block *block = &flow->blocks.items[place];
+  const struct block *next =
+      block->kind == BLOCK_OF_CODE ? NULL : &flow->blocks.items[flow_successor(flow, place)];
+  if (next && next->entrances == 1 && next > flow->blocks.items &&
+      next < flow->blocks.items + flow->blocks.count - 1)
+    block = next;
+  step.statement = block->first;
+  size_t known = latest->count ? latest->literals[latest->count - 1] / 2 : 0;
+  if (block->kind == BLOCK_IF_NOT_TAKEN) {
+    step.position = AFTER_STATEMENT;
+  } else if (block->kind == BLOCK_IF_TAKEN) {
+    step.position =
+        next && next > block && next->loop_depth < block->loop_depth ? ON_DETOUR : IF_BRANCH_IS_TAKEN;
+  } else if (latest->count && flow->block_of[known] == place) {
+    step.statement = known;
+    step.position = AFTER_STATEMENT;
+  }
+  return step;
+}
+
+static void place_set(struct planner *planner, const struct set *set) {
+  uint32_t bit = bit_for(planner, set);
+  const struct run *run = set->runs;
+  for (size_t first = 0; first < run->count && run->needs->place != FLOW_NEVER_RETURNS;
+       first += STEP_MAX_GUARDS) {
+    size_t end = first + STEP_MAX_GUARDS < run->count ? first + STEP_MAX_GUARDS : run->count;
+    struct step step = step_at(planner, run->needs->place, &run->needs[end - 1].guard, bit);
+    for (size_t i = first; i < end && run->needs[i].guard.count; i++)
+      step.guards[step.guard_count++] = run->needs[i].guard;
+    add_step(planner, step);
+  }
+}
+
+static bool are_outcomes_of_one_decision(const struct planner *planner, const struct set *one,
+                                         const struct set *other) {
+  const struct need *a = one->runs->needs;
+  const struct need *b = other->runs->needs;
+  return one->runs->count == 1 && other->runs->count == 1 && a->guard.count == 1 && b->guard.count == 1 &&
+         a->guard.literals[0] == (b->guard.literals[0] ^ 1) && a->place == b->place &&
+         planner->flow->blocks.items[a->place].kind == BLOCK_OF_CODE;
+}
+
+static struct step step_for_outcome(const struct planner *planner, const struct set *set, uint32_t bit) {
+  const struct need *need = set->runs->needs;
+  struct step step = step_at(planner, need->place, &need->guard, bit);
+  step.guards[step.guard_count++] = need->guard;
+  return step;
+}
+
+/* A decision that is made at most once takes one instruction: its block sets one outcome, along with its
+ * other bits, and the predicate flips both. */
+static bool place_as_flip(struct planner *planner, const struct set *one, const struct set *other) {
+  if (!one->is_only || !other->is_only) return false;
+  uint32_t bit = find_free_bits(planner, 2);
+  give_bit(planner, one, bit);
+  give_bit(planner, other, bit + 1);
+  add_step(planner, step_at(planner, one->runs->needs->place, &(struct guard){0}, bit + 1));
+  struct step flip = step_for_outcome(planner, one, bit);
+  flip.mask *= 3;
+  flip.flips = true;
+  add_step(planner, flip);
+  return true;
+}
+
+/* In a loop a select is better than two conditional ORs: ptxas can hoist it, and merge its OR with others. */
+static bool place_as_select(struct planner *planner, const struct set *one, const struct set *other) {
+  uint32_t bit = bit_for(planner, one);
+  uint32_t other_bit = bit_for(planner, other);
+  if (bit / 32 != other_bit / 32) return false;
+  struct step select = step_for_outcome(planner, one, bit);
+  select.otherwise = 1U << other_bit % 32;
+  add_step(planner, select);
+  return true;
+}
+
+static bool place_as_pair(struct planner *planner, const struct set *one, const struct set *other) {
+  if (!are_outcomes_of_one_decision(planner, one, other)) return false;
+  return (planner->flow->blocks.items[one->runs->needs->place].loop_depth ? place_as_select : place_as_flip)(
+      planner, one, other);
+}
+
+static bool is_unconditional(const struct step *step) {
+  return !step->guard_count && !step->mark;
+}
+
+static int in_text_order(const void *left, const void *right) {
+  static const int ranks[] = {
+      [BEFORE_STATEMENT] = 0, [IF_BRANCH_IS_TAKEN] = 1, [ON_DETOUR] = 2, [AFTER_STATEMENT] = 3};
+  const struct step *a = left;
+  const struct step *b = right;
+  if (a->statement != b->statement) return a->statement < b->statement ? -1 : 1;
+  if (a->position != b->position) return ranks[a->position] - ranks[b->position];
+  if (is_unconditional(a) != is_unconditional(b)) return is_unconditional(a) ? -1 : 1;
+  if (a->word != b->word) return a->word < b->word ? -1 : 1;
+  return a->sequence < b->sequence ? -1 : 1;
+}
+
+static void join_steps(struct plan *plan) {
+  if (!plan->steps.count) return;
+  qsort(plan->steps.items, plan->steps.count, sizeof(struct step), in_text_order);
+  struct step *last = plan->steps.items;
+  for (const struct step *step = last + 1; step < plan->steps.items + plan->steps.count; step++) {
+    if (step->statement == last->statement && step->position == last->position && step->word == last->word &&
+        is_unconditional(step) && is_unconditional(last))
+      last->mask |= step->mask;
+    else
+      *++last = *step;
+  }
+  plan->steps.count = (size_t)(last - plan->steps.items) + 1;
+}
+
+/* Values go first, as single bits fit any gap that they leave. */
+static void place_bits(struct planner *planner) {
+  struct marks *marks = &planner->plan->marks;
+  struct needs needs = needs_find(marks, planner->flow);
+  for (size_t i = 0; i < marks->values.count; i++)
+    if (marks->values.items[i].group_count) place_value(planner, &marks->values.items[i]);
+  gather_sets(planner, &needs);
+  for (size_t i = 0; i < planner->sets.count; i++) {
+    const struct set *set = &planner->sets.items[i];
+    if (i + 1 < planner->sets.count && place_as_pair(planner, set, set + 1))
+      i++;
+    else
+      place_set(planner, set);
+  }
+  join_steps(planner->plan);
+  free(needs.list.items);
+}
+
+bool plan_function(const struct ptx_function *function, uint32_t probe_count, bool in_place,
+                   struct plan *plan) {
+  *plan = (struct plan){0};
+  if (!may_have_marks(function)) return true;
+  struct flow flow = {0};
+  struct planner planner = {.plan = plan, .flow = !in_place && flow_read(function, &flow) ? &flow : NULL};
+  bool understood = marks_find(function, planner.flow, probe_count, &plan->marks);
+  if (understood) place_bits(&planner);
+  plan->is_brief = planner.flow && function->is_kernel &&
+                   function->count < (flow.has_loop ? BRIEF_STATEMENTS_WITH_LOOP : BRIEF_STATEMENTS);
+  flow_free(&flow);
+  free(planner.runs.items);
+  free(planner.sets.items);
+  free(planner.bits.items);
+  return understood;
+}
+
+void plan_free(struct plan *plan) {
+  marks_free(&plan->marks);
+  free(plan->steps.items);
+  free(plan->meanings.items);
+}

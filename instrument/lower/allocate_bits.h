@@ -1,0 +1,48 @@
+/* Decides which bits a function keeps in registers, and where it sets them. One bit stands for a whole set of
+ * probes that are set together. */
+#pragma once
+
+#include "instrument/lower/find_probes.h"
+
+enum { STEP_MAX_GUARDS = 12 };
+
+enum step_position {
+  BEFORE_STATEMENT,
+  AFTER_STATEMENT,
+  IF_BRANCH_IS_TAKEN,
+  ON_DETOUR, /* the same, but for a way out of a loop: the branch goes to the step, and on from there */
+};
+
+/* If any guard holds, or there is none: word |= mask, or word ^= mask. With a mark:
+ * word |= rotate_left(its value & mask, rotation). */
+struct step {
+  size_t statement;
+  enum step_position position;
+  uint32_t word, mask;
+  uint32_t otherwise; /* the mask for when no guard holds */
+  bool flips;
+  unsigned guard_count;
+  struct guard guards[STEP_MAX_GUARDS];
+  const struct value_mark *mark;
+  unsigned rotation;
+  size_t sequence;
+};
+
+/* If the bit is set, the probe ran. */
+struct meaning {
+  uint32_t bit, probe;
+};
+
+struct plan {
+  struct marks marks;
+  LIST(struct step) steps; /* in the order of the text */
+  LIST(struct meaning) meanings;
+  uint32_t word_count;
+  bool is_brief; /* so short that the flush's own latency matters */
+};
+
+/* With `in_place`, each probe is set just where it stands, as a thread that may stop anywhere needs. Fails if
+ * the function is not understood. Free the plan also after a failure. */
+bool plan_function(const struct ptx_function *function, uint32_t probe_count, bool in_place,
+                   struct plan *plan);
+void plan_free(struct plan *plan);

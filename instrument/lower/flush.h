@@ -1,0 +1,33 @@
+/* Writes the PTX of device/flush.ptx for one function, whose bits are in the registers FLUSH_BITS 0, 1, ...
+ */
+#pragma once
+
+#include "common/buffer.h"
+#include "instrument/ptx/parse.h"
+
+#define FLUSH_BITS "%cucov_bits"
+#define FLUSH_VALUE "%cucov_value"
+#define FLUSH_LABEL "$cucov_return"
+
+struct flush {
+  const char *unit; /* the coverage array's symbol */
+  unsigned target;
+  uint32_t first_word, word_count;
+  bool is_kernel, loads_link_early;
+  bool is_lean; /* slower, but in fewer registers */
+};
+
+void flush_add_registers(struct buffer *out, const struct flush *flush);
+void flush_add_start(struct buffer *out, const struct flush *flush);
+void flush_add_clearing(struct buffer *out, const struct flush *flush);
+
+/* Publishes all the words. */
+void flush_add(struct buffer *out, const struct flush *flush);
+
+/* The same by calls, which hand back the registers in `passed`, the statements that are about to pass them
+ * on. Returns the set of the functions that it calls, for flush_add_functions to define. */
+uint32_t flush_add_calls(struct buffer *out, const struct flush *flush, struct span passed);
+void flush_add_functions(struct buffer *out, const struct flush *flush, uint32_t set);
+
+/* Publishes FLUSH_VALUE as bits of one of the function's words, and waits until the host can see them. */
+void flush_add_eager(struct buffer *out, const struct flush *flush, uint32_t word);

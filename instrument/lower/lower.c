@@ -1,0 +1,228 @@
+#include "instrument/lower/lower.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "device/layout.h"
+#include "instrument/base/splice.h"
+#include "instrument/lower/set_bits.h"
+#include "instrument/ptx/cfg.h"
+#include "instrument/ptx/values.h"
+
+bool has_hidden_flow(const struct ptx *ptx) {
+  for (size_t i = 0; i < ptx->functions.count; i++)
+    if (flow_is_hidden(&ptx->functions.items[i])) return true;
+  return false;
+}
+
+static int compare_meanings(const void *left, const void *right) {
+  const struct meaning *a = left;
+  const struct meaning *b = right;
+  if (a->probe != b->probe) return a->probe < b->probe ? -1 : 1;
+  return (a->bit > b->bit) - (a->bit < b->bit);
+}
+
+static enum flush_style style_of(const struct lowering *lowering, const struct ptx_function *function) {
+  return lowering->styles ? lowering->styles[function - lowering->ptx->functions.items] : FLUSH_FAST;
+}
+
+static bool plan_functions(struct lowering start, struct lowering *lowering, struct error *error) {
+  *lowering = start;
+  const struct ptx *ptx = lowering->ptx;
+  lowering->has_hidden_flow = has_hidden_flow(ptx);
+  lowering->plans = must_calloc(ptx->functions.count + 1, sizeof *lowering->plans);
+  for (size_t i = 0; i < ptx->functions.count; i++) {
+    struct plan *plan = &lowering->plans[i];
+    const struct ptx_function *function = &ptx->functions.items[i];
+    bool in_place =
+        lowering->eager || lowering->has_hidden_flow || style_of(lowering, function) == FLUSH_BY_CALL;
+    if (!plan_function(function, lowering->probe_count, in_place, plan))
+      return failure(error, "the probes in the PTX of %.*s are not understood", SPAN(function->name));
+    for (size_t j = 0; j < plan->meanings.count; j++) {
+      struct meaning meaning = plan->meanings.items[j];
+      LIST_ADD(&lowering->meanings, (struct meaning){lowering->word_count * 32 + meaning.bit, meaning.probe});
+    }
+    lowering->word_count += plan->word_count;
+    if (lowering->word_count > CUCOV_MAX_WORDS)
+      return failure(error, "it needs more than %d words of probes", CUCOV_MAX_WORDS);
+  }
+  if (lowering->meanings.count)
+    qsort(lowering->meanings.items, lowering->meanings.count, sizeof(struct meaning), compare_meanings);
+  return true;
+}
+
+bool lowering_plan(const struct ptx *ptx, uint32_t probe_count, bool eager, struct lowering *lowering,
+                   struct error *error) {
+  return plan_functions((struct lowering){ptx, probe_count, .eager = eager}, lowering, error);
+}
+
+bool lowering_restyle(struct lowering *lowering, const enum flush_style *styles, struct error *error) {
+  struct lowering old = *lowering;
+  bool planned = plan_functions((struct lowering){old.ptx, old.probe_count, styles, .eager = old.eager},
+                                lowering, error);
+  lowering_free(&old);
+  return planned;
+}
+
+void lowering_free(struct lowering *lowering) {
+  for (size_t i = 0; lowering->plans && i < lowering->ptx->functions.count; i++)
+    plan_free(&lowering->plans[i]);
+  free(lowering->plans);
+  free(lowering->meanings.items);
+  *lowering = (struct lowering){0};
+}
+
+static void add_without_variable(struct buffer *out, struct span text) {
+  for (const char *found; (found = memmem(text.at, text.length, PROBE_VARIABLE, strlen(PROBE_VARIABLE)));) {
+    buffer_printf(out, "%.*s0", (int)(found - text.at), text.at);
+    found += strlen(PROBE_VARIABLE);
+    text = (struct span){found, text.length - (size_t)(found - text.at)};
+  }
+  buffer_add(out, text.at, text.length);
+}
+
+/* The probe variable moves to address 0 and reads as 0. ptxas removes what that leaves unused. */
+static void remove_traces(struct splices *splices, const struct ptx_function *function,
+                          const struct plan *plan) {
+  for (size_t i = 0; i < plan->marks.traces.count; i++) {
+    const struct ptx_statement *statement = &function->statements[plan->marks.traces.items[i]];
+    struct buffer *out = splice_at(splices, statement->whole.at, statement->whole.length);
+    if (ptx_is(statement, "ld")) {
+      buffer_printf(out, "mov.b32 %.*s, 0;", SPAN(ptx_operand(statement, 0)));
+    } else if (ptx_is(statement, "cvta")) {
+      buffer_printf(out, "mov.b%d ", span_holds(statement->opcode, "64") ? 64 : 32);
+      add_without_variable(out, statement->operands);
+      buffer_add_text(out, ";");
+    } else if (!is_marker(statement) && !ptx_is(statement, "st")) {
+      add_without_variable(out, statement->whole);
+    }
+  }
+}
+
+static void remove_variable(struct splices *splices, const struct ptx *ptx) {
+  const char *name = memmem(ptx->text, ptx->size, PROBE_VARIABLE "[];", strlen(PROBE_VARIABLE "[];"));
+  const char *line = name ? memrchr(ptx->text, '\n', (size_t)(name - ptx->text)) : NULL;
+  if (line) splice_at(splices, line, (size_t)(name - line) + strlen(PROBE_VARIABLE "[];"));
+}
+
+/* The stores of the result that stand just before a return. */
+static struct span result_stores(const struct ptx_function *function, const struct ptx_statement *ret) {
+  const struct ptx_statement *first = ret;
+  while (first > function->statements && !first[-1].inline_asm &&
+         (span_is(first[-1].opcode, ".loc") || ptx_is(first - 1, "st.param")) &&
+         first[-1].scope == first[-1].whole.at)
+    first--;
+  return (struct span){first->whole.at, (size_t)(ret->whole.at - first->whole.at)};
+}
+
+/* Returns the set of the functions that the flush calls. The result is stored again, so that it need not live
+ * across them. */
+static uint32_t add_flush_by_call(struct splices *splices, const struct ptx_function *function,
+                                  const struct ptx_statement *statement, const struct flush *flush) {
+  struct buffer *out = splice_at(splices, statement->scope, 0);
+  if (ptx_is(statement, "ret")) {
+    struct span stores = result_stores(function, statement);
+    uint32_t set = flush_add_calls(out, flush, stores);
+    buffer_add(out, stores.at, stores.length);
+    return set;
+  }
+  const char *end = statement->whole.at + statement->whole.length;
+  uint32_t set =
+      flush_add_calls(out, flush, (struct span){statement->scope, (size_t)(end - statement->scope)});
+  flush_add_clearing(splice_at(splices, end, 0), flush);
+  return set;
+}
+
+/* Returns go through one flush, unless that is by call. Where inline PTX may end the thread, so may any call.
+ */
+static uint32_t add_flushes(struct splices *splices, const struct lowering *lowering,
+                            const struct ptx_function *function, const struct flush *flush) {
+  uint32_t called = 0;
+  for (size_t i = 0; i < function->count; i++) {
+    const struct ptx_statement *statement = &function->statements[i];
+    bool leaves =
+        ptx_is(statement, "call") || (ptx_is(statement, "ret") && statement->scope == statement->whole.at);
+    if (style_of(lowering, function) == FLUSH_BY_CALL && leaves && !statement->inline_asm &&
+        !statement->guard.length)
+      called |= add_flush_by_call(splices, function, statement, flush);
+    else if (ptx_is(statement, "ret"))
+      buffer_printf(splice_at(splices, statement->whole.at, statement->whole.length),
+                    "%.*s bra " FLUSH_LABEL ";", (int)statement->guard.length, statement->whole.at);
+    else if (ptx_is(statement, "exit") && statement->inline_asm)
+      flush_add(splice_at(splices, statement->whole.at, 0), flush);
+    else if (ptx_is(statement, "call") && lowering->has_hidden_flow)
+      flush_add(splice_at(splices, statement->scope, 0), flush);
+  }
+  struct buffer *out = splice_at(splices, function->end, 0);
+  buffer_add_text(out, FLUSH_LABEL ":\n");
+  flush_add(out, flush);
+  buffer_add_text(out, "ret;\n");
+  return called;
+}
+
+static uint32_t add_probes(struct splices *splices, const struct lowering *lowering,
+                           const struct ptx_function *function, const struct plan *plan,
+                           const struct flush *flush) {
+  flush_add_registers(splice_at(splices, function->head.at + function->head.length + 1, 0), flush);
+  const struct ptx_statement *first = function->statements;
+  while (first->kind == PTX_DIRECTIVE) first++;
+  flush_add_start(splice_at(splices, first->scope, 0), flush);
+  steps_add(splices, function, plan, flush, lowering->eager);
+  return !lowering->eager && plan->steps.count ? add_flushes(splices, lowering, function, flush) : 0;
+}
+
+static void add_cap(struct splices *splices, const struct ptx_function *function, struct cap cap) {
+  struct span own = ptx_head_value(function, ".maxnreg");
+  if (own.length && !cap.is_local)
+    buffer_printf(splice_at(splices, own.at, own.length), "%u", cap.registers);
+  else
+    buffer_printf(splice_at(splices, function->head.at + function->head.length, 0), ".%smaxnreg %u\n",
+                  cap.is_local ? "local_" : "", cap.registers);
+}
+
+static void declare_notes(struct buffer *out, uint64_t id, const struct buffer *notes) {
+  buffer_printf(out, ".weak .global .align 8 .b8 " CUCOV_NOTES_PREFIX "%016" PRIx64 "[%zu] = {", id,
+                notes->size);
+  for (size_t i = 0; i < notes->size; i++)
+    buffer_printf(out, "%s%d", !i ? "" : i % 32 ? "," : ",\n", (unsigned char)notes->data[i]);
+  buffer_add_text(out, "};\n");
+}
+
+void lowering_write(const struct lowering *lowering, uint64_t id, const struct buffer *notes,
+                    const struct cap *caps, struct buffer *out) {
+  const struct ptx *ptx = lowering->ptx;
+  struct splices splices = {0};
+  char *unit = must_printf(CUCOV_UNIT_PREFIX "%016" PRIx64, id);
+  struct buffer *declarations = splice_at(&splices, ptx->declarations, 0);
+  buffer_printf(
+      declarations, "\n.weak .global .align 16 .b8 %s[%zu];\n", unit,
+      sizeof(struct cucov_link) + sizeof(uint32_t) * (lowering->word_count ? lowering->word_count : 1));
+  if (notes) declare_notes(declarations, id, notes);
+  remove_variable(&splices, ptx);
+  struct flush flush = {.unit = unit, .target = ptx->target};
+  uint32_t called = 0;
+  for (size_t i = 0; i < ptx->functions.count; i++) {
+    const struct ptx_function *function = &ptx->functions.items[i];
+    const struct plan *plan = &lowering->plans[i];
+    flush.word_count = plan->word_count;
+    flush.is_kernel = function->is_kernel;
+    flush.is_lean = style_of(lowering, function) != FLUSH_FAST;
+    flush.loads_link_early = plan->is_brief && !flush.is_lean;
+    if (caps && caps[i].registers) add_cap(&splices, function, caps[i]);
+    if (plan->word_count) called |= add_probes(&splices, lowering, function, plan, &flush);
+    remove_traces(&splices, function, plan);
+    flush.first_word += plan->word_count;
+  }
+  flush_add_functions(splice_at(&splices, ptx->declarations, 0), &flush, called);
+  splices_apply(&splices, ptx->text, ptx->size, out);
+  free(unit);
+}
+
+void lowering_write_bare(const struct lowering *lowering, struct buffer *out) {
+  struct splices splices = {0};
+  remove_variable(&splices, lowering->ptx);
+  for (size_t i = 0; i < lowering->ptx->functions.count; i++)
+    remove_traces(&splices, &lowering->ptx->functions.items[i], &lowering->plans[i]);
+  splices_apply(&splices, lowering->ptx->text, lowering->ptx->size, out);
+}

@@ -1,0 +1,47 @@
+/* Turns the probes in a unit's PTX into bits in registers, which each function publishes as it returns. It
+ * takes two steps, since the coverage array is named after the notes, and the notes need the plan. */
+#pragma once
+
+#include "common/notes.h"
+#include "instrument/lower/allocate_bits.h"
+
+/* From the fastest to the one that leaves a function's frame alone most often. */
+enum flush_style {
+  FLUSH_FAST,
+  FLUSH_LEAN,
+  FLUSH_BY_CALL, /* also before each of its own calls, so that no bits live across them */
+};
+
+/* A limit on a function's registers, or 0. A local one does not bind its callees. */
+struct cap {
+  unsigned registers;
+  bool is_local;
+};
+
+struct lowering {
+  const struct ptx *ptx;
+  uint32_t probe_count;
+  const enum flush_style *styles; /* for each function, or NULL if all are fast */
+  bool eager;
+  bool has_hidden_flow;
+  struct plan *plans;            /* for each function */
+  LIST(struct meaning) meanings; /* of the unit's bits, ordered by probe */
+  uint32_t word_count;
+};
+
+bool has_hidden_flow(const struct ptx *ptx);
+
+/* Free the lowering also after a failure. */
+bool lowering_plan(const struct ptx *ptx, uint32_t probe_count, bool eager, struct lowering *lowering,
+                   struct error *error);
+void lowering_free(struct lowering *lowering);
+
+/* Plans it afresh. `styles` must last until it is written. */
+bool lowering_restyle(struct lowering *lowering, const enum flush_style *styles, struct error *error);
+
+/* The module carries `notes` too, unless that is NULL. `caps` has one for each function, or is NULL. */
+void lowering_write(const struct lowering *lowering, uint64_t id, const struct buffer *notes,
+                    const struct cap *caps, struct buffer *out);
+
+/* The same PTX with no probes at all. */
+void lowering_write_bare(const struct lowering *lowering, struct buffer *out);

@@ -1,0 +1,237 @@
+#include "instrument/nvcc/wrapper.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "instrument/base/dry_run.h"
+#include "instrument/base/settings.h"
+#include "instrument/base/workspace.h"
+#include "instrument/nvcc/arch_native.h"
+#include "instrument/nvcc/caches.h"
+#include "instrument/nvcc/constexpr_limits.h"
+#include "instrument/nvcc/fallback.h"
+#include "instrument/nvcc/lto.h"
+#include "instrument/stages/search_path.h"
+#include "instrument/stages/stages.h"
+#include "instrument/unit/diagnostics.h"
+
+enum { STATUS_BAD_USAGE = 2 };
+
+struct wrapper {
+  struct command_line nvcc;        /* as given */
+  struct command_line environment; /* as given */
+  struct command_line owned;       /* words to free */
+  const char *path;                /* PATH as given */
+  char *input;                     /* a copy of standard input, if that is the source */
+};
+
+bool wrapper_is_wanted(const char *word) {
+  return settings_is_flag(word) || strchr(word, '/') || strstr(word, "nvcc") || is_compiler_cache(word);
+}
+
+static struct process plain_process(const struct wrapper *wrapper, const struct command_line *command,
+                                    bool captures) {
+  return (struct process){command->words.items, wrapper->environment.words.items, wrapper->input, captures};
+}
+
+static int run_plain(const struct wrapper *wrapper) {
+  return process_run(plain_process(wrapper, &wrapper->nvcc, false)).status;
+}
+
+static void set_if(const char *variable, bool condition) {
+  if (condition)
+    setenv(variable, "1", 1);
+  else
+    unsetenv(variable);
+}
+
+static void tell_stages(const struct dry_run *run) {
+  set_if(HAS_HOST_OBJECT_VARIABLE, run->makes_host_object);
+  set_if(HOST_OPTIMISED_VARIABLE, run->optimises_host);
+  set_if(HOST_SANITISED_VARIABLE, run->sanitises_threads);
+  const char *includes = getenv("INCLUDES");
+  const char *first = includes ? strstr(includes, "-I") : NULL;
+  char *folder = first ? must_strndup(first + 2, strcspn(first + 2, "\"")) : must_strdup("");
+  setenv(TOOLKIT_HEADERS_VARIABLE, folder, 1);
+  free(folder);
+}
+
+static void show_warnings(void) {
+  struct buffer lines = {0};
+  workspace_read(WARNINGS_FILE, &lines);
+  for (size_t at = 0; at < lines.size; at += strlen(lines.data + at) + 1) {
+    size_t first = 0;
+    while (strcmp(lines.data + first, lines.data + at) != 0) first += strlen(lines.data + first) + 1;
+    if (first == at) complain("warning: %s", lines.data + at);
+  }
+  buffer_free(&lines);
+}
+
+/* With -run the program's own failure would look like the compiler's, so it is first built without. */
+static int build(struct wrapper *wrapper, struct command_line *probed, const struct dry_run *run) {
+  struct command_line plain = command_copy(wrapper->nvcc.words.items);
+  bool runs = command_remove(&plain, "-run") || command_remove(&plain, "--run");
+  if (runs && !command_remove(probed, "-run")) command_remove(probed, "--run");
+  bool has_stages = false;
+  struct process process = {probed->words.items, NULL, wrapper->input, true};
+  struct outcome outcome = build_safely(process, plain_process(wrapper, &plain, true), &has_stages);
+  bool were_hidden = outcome_is_good(&outcome) && has_stages && !stages_ran(run);
+  if (were_hidden) { /* and those that did run must leave nothing behind */
+    has_stages = false;
+    outcome_free(&outcome);
+    outcome = process_run(plain_process(wrapper, &plain, true));
+  }
+  diagnostics_clean(&outcome.errors);
+  if (!runs || !outcome_is_good(&outcome)) outcome_show(&outcome);
+  if (outcome_is_good(&outcome) && has_stages)
+    show_warnings();
+  else if (outcome_is_good(&outcome))
+    complain("warning: compiled without probes, so this code will be in no report: %s",
+             were_hidden ? "a script or a cache hides our stages; name the toolkit's own nvcc"
+                         : "the build failed with them");
+  if (runs && outcome_is_good(&outcome)) {
+    command_add(probed, "-run");
+    outcome.status =
+        has_stages ? process_run((struct process){probed->words.items, NULL, wrapper->input, false}).status
+                   : run_plain(wrapper);
+  }
+  outcome_free(&outcome);
+  command_free(&plain);
+  return outcome.status;
+}
+
+/* Without --time, since nvcc would add rows for the steps that it only lists. */
+static struct command_line dry_run_of(const struct command_line *nvcc) {
+  struct command_line dry = {0};
+  command_add(&dry, nvcc->words.items[0]);
+  command_add(&dry, "--dryrun");
+  for (size_t i = 1; i < nvcc->words.count; i++) {
+    const char *word = nvcc->words.items[i], *option = word + (strncmp(word, "--", 2) == 0);
+    if (!strcmp(option, "-time"))
+      i++;
+    else if (strncmp(option, "-time=", strlen("-time=")) != 0)
+      command_add(&dry, nvcc->words.items[i]);
+  }
+  return dry;
+}
+
+/* Without link-time optimisation nvcc takes other steps. */
+static void keep_steps(const struct wrapper *wrapper, const struct command_line *probed, const char *steps,
+                       bool are_stale) {
+  struct command_line dry = dry_run_of(probed);
+  struct outcome fresh = {0};
+  if (are_stale) {
+    fresh = process_run((struct process){dry.words.items, NULL, wrapper->input, true});
+    steps = buffer_text(&fresh.errors);
+  }
+  workspace_append(STEPS_FILE, steps, strlen(steps));
+  outcome_free(&fresh);
+  command_free(&dry);
+}
+
+static int build_with_stages(struct wrapper *wrapper, const char *steps) {
+  struct dry_run run = dry_run_read(steps);
+  if (!run.compiles_cuda) return run_plain(wrapper);
+  dry_run_export(steps);
+  tell_stages(&run);
+  const char *libdevice = getenv("NVVMIR_LIBRARY_DIR");
+  if (!libdevice || !stages_install()) {
+    complain(
+        "warning: compiled without probes, so this code will be in no report: cannot stand in for nvcc's "
+        "stages");
+    return run_plain(wrapper);
+  }
+  search_path_uncover_nvcc(wrapper->path);
+  struct command_line probed = command_copy(wrapper->nvcc.words.items);
+  if (run.changes_path) native_keep_stages(&probed, &wrapper->owned);
+  if (run.uses_lto) {
+    complain("warning: link-time optimisation of device code is off, since probes cannot survive it");
+    lto_turn_off(&probed, run.is_relocatable, &wrapper->owned);
+    /* The linker might have inlined a kernel's callees into few registers. With 64 any block size is legal.
+     */
+    if (run.is_relocatable && !strstr(steps, "maxrregcount")) command_add(&probed, "-maxrregcount=64");
+  }
+  keep_steps(wrapper, &probed, steps, run.uses_lto);
+  command_add(&probed, "--dont-use-profile");
+  command_add(&probed, "-ldir");
+  command_add(&probed, libdevice);
+  constexpr_limits_raise(&probed, steps, &wrapper->owned);
+  int status = build(wrapper, &probed, &run);
+  command_free(&probed);
+  return status;
+}
+
+static void keep_input(struct wrapper *wrapper) {
+  struct buffer source = {0};
+  file_read_descriptor(STDIN_FILENO, &source);
+  workspace_append("input", source.data, source.size);
+  wrapper->input = workspace_path("input");
+  buffer_free(&source);
+}
+
+/* Returns a wait status. A command that nvcc refuses runs plain, to be refused in nvcc's own words. */
+static int wrap(struct wrapper *wrapper) {
+  size_t dash = command_find(&wrapper->nvcc, "-");
+  if (dash && strcmp(wrapper->nvcc.words.items[dash - 1], "-o") != 0) keep_input(wrapper);
+  struct command_line dry = dry_run_of(&wrapper->nvcc);
+  struct outcome steps = process_run(plain_process(wrapper, &dry, true));
+  int status = steps.status;
+  const char *compiler = wrapper->nvcc.words.items[0];
+  bool may_be_nvcc = strstr(basename(compiler), "nvcc") || dry_run_has_steps(buffer_text(&steps.errors));
+  if (outcome_is_good(&steps) && may_be_nvcc) {
+    status = build_with_stages(wrapper, buffer_text(&steps.errors));
+  } else if (steps.has_started) {
+    status = run_plain(wrapper);
+    if (!status) complain("warning: compiled without probes, since %s is not nvcc", compiler);
+  }
+  outcome_free(&steps);
+  command_free(&dry);
+  return status;
+}
+
+/* Leaves `*at` on the compiler. */
+static bool read_call(int argc, char **argv, int *at, struct error *error) {
+  struct settings settings;
+  if (!settings_take_flags(argc, argv, at, error) || !settings_read(&settings, error)) return false;
+  if (!caches_keep_out(argv, at, error)) return false;
+  if (*at == argc)
+    return failure(error,
+                   "name the compiler after the build flags, as in \"cucov --level=line nvcc app.cu\"");
+  if (*at + 1 == argc && !strstr(argv[*at], "nvcc"))
+    return failure(error, "%s is not nvcc; to run a program, use \"cucov run -- %s\"", argv[*at], argv[*at]);
+  return true;
+}
+
+int wrapper_main(int argc, char **argv) {
+  struct error error;
+  int at = 1;
+  if (!read_call(argc, argv, &at, &error)) {
+    complain("%s", error.message);
+    return STATUS_BAD_USAGE;
+  }
+  /* The compiler that we wrap may be a script that runs us again. */
+  if (workspace_exists()) return process_become(argv + at);
+  struct wrapper wrapper = {.nvcc = command_copy(argv + at), .path = getenv("PATH")};
+  /* Now, since our PATH is about to change. */
+  char *found = strchr(argv[at], '/') ? NULL : search_path_find(argv[at], wrapper.path);
+  if (found) command_add(&wrapper.owned, wrapper.nvcc.words.items[0] = found);
+  for (char **variable = environ; *variable; variable++) command_add(&wrapper.environment, *variable);
+  int status = 0;
+  if (command_find(&wrapper.nvcc, "--dryrun") || command_find(&wrapper.nvcc, "-dryrun")) {
+    status = run_plain(&wrapper);
+  } else if (workspace_create(&error)) {
+    status = wrap(&wrapper);
+    workspace_remove();
+  } else {
+    complain("warning: compiled without probes, so this code will be in no report: %s", error.message);
+    status = run_plain(&wrapper);
+  }
+  for (size_t i = 0; i < wrapper.owned.words.count; i++) free(wrapper.owned.words.items[i]);
+  command_free(&wrapper.owned);
+  command_free(&wrapper.environment);
+  command_free(&wrapper.nvcc);
+  free(wrapper.input);
+  return status_to_end_with(status);
+}

@@ -1,0 +1,42 @@
+/* Which functions of a PTX module may call which, and which static shared variables they name. Nodes are
+ * numbered: the functions in their order, and then the variables. */
+#pragma once
+
+#include "instrument/ptx/parse.h"
+
+#define GRAPH_NONE SIZE_MAX
+
+struct graph_node {
+  struct span name;
+  bool is_address_taken;
+  bool calls_outside; /* through a pointer, or a function that is neither here nor the toolkit's */
+  bool has_alloca;
+};
+
+/* One for each call or mention, and for each function that a call through a pointer may reach. */
+struct graph_use {
+  size_t from, to;
+};
+
+struct graph {
+  const struct ptx *ptx;
+  LIST(struct graph_node) nodes;
+  LIST(struct graph_use) edges; /* ordered by `from` */
+  const struct graph_node **by_name;
+};
+
+void graph_read(const struct ptx *ptx, struct graph *graph);
+void graph_free(struct graph *graph);
+
+size_t graph_find(const struct graph *graph, struct span name);
+size_t graph_count_edges(const struct graph *graph, size_t from, size_t to);
+
+/* A flag for each node, all clear. The caller frees them. */
+bool *graph_new_marks(const struct graph *graph);
+
+/* Marks all that a marked node reaches, or all that reaches a marked node. */
+void graph_mark_callees(const struct graph *graph, bool *marks);
+void graph_mark_callers(const struct graph *graph, bool *marks);
+
+/* Marks the nodes that lie on a cycle, or on a way from one cycle to another. */
+void graph_mark_cycles(const struct graph *graph, bool *marks);

@@ -1,7 +1,0 @@
-/* Builds with as many probes as the compiler will take. What builds without them must build. */
-#pragma once
-
-#include "instrument/process.h"
-
-/* Returns the outcome to show. `has_stages` says whether it came from `probed`. */
-struct outcome build_safely(struct process probed, struct process plain, bool *has_stages);

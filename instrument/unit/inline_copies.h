@@ -1,0 +1,9 @@
+/* Marks the host functions of headers, so that the collector can tell if a copy without probes replaced one.
+ */
+#pragma once
+
+#include "instrument/cxx/scan.h"
+#include "instrument/unit/source_filter.h"
+
+/* Appends definitions that must follow those of device/probes.inc. */
+void witnesses_add(const struct scan *scan, const struct sources *sources, struct buffer *out);

@@ -1,0 +1,134 @@
+#include "instrument/unit/source_filter.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/hash.h"
+
+static char *real_path_or_copy(const char *path) {
+  char *real = realpath(path, NULL);
+  return real ? real : must_strdup(path);
+}
+
+static char *outermost_work_tree(const char *file) {
+  for (const char *slash = strchr(file, '/'); slash; slash = strchr(slash + 1, '/')) {
+    char *marker = must_printf("%.*s/.git", (int)(slash - file), file);
+    bool found = !access(marker, F_OK);
+    free(marker);
+    if (found) return must_strndup(file, slash == file ? 1 : (size_t)(slash - file));
+  }
+  return must_strdup("");
+}
+
+/* The rest of the path if it lies below the folder, or else NULL. */
+static const char *below(const char *path, const char *folder) {
+  size_t length = strlen(folder);
+  if (!length || strncmp(path, folder, length) != 0) return NULL;
+  return folder[length - 1] == '/' ? path + length : path[length] == '/' ? path + length + 1 : NULL;
+}
+
+static const char *stored_path(const struct sources *sources, const char *real) {
+  const char *rest = below(real, sources->root);
+  return rest ? rest : real;
+}
+
+/* What has no wildcard, or ends in a slash, may name a folder. */
+static bool matches(const char *glob, const char *path) {
+  while (!strncmp(glob, "./", 2)) glob += 2;
+  size_t length = strlen(glob);
+  bool ends_in_slash = length && glob[length - 1] == '/';
+  if (!length || (!ends_in_slash && strpbrk(glob, "*?["))) return !fnmatch(glob, path, 0);
+  char *folder = must_strndup(glob, length - ends_in_slash);
+  bool is_inside = !fnmatch(folder, path, FNM_LEADING_DIR);
+  free(folder);
+  return is_inside;
+}
+
+/* A glob may be written for the real path, the stored one, or the one that the compiler used. */
+static bool matches_any(const char *globs, const char *const spellings[3]) {
+  bool found = false;
+  for (size_t length = 0; *globs && !found; globs += length + (globs[length] == ':')) {
+    length = strcspn(globs, ":");
+    char *glob = must_strndup(globs, length);
+    for (int i = 0; i < 3; i++) found |= matches(glob, spellings[i]);
+    free(glob);
+  }
+  return found;
+}
+
+static bool is_dependency(const char *path) {
+  static const char *const folders[] = {"_deps", "site-packages", "dist-packages"};
+  for (size_t length = 0; path[length = strcspn(path, "/")]; path += length + 1)
+    for (size_t i = 0; i < LENGTH(folders); i++)
+      if (strlen(folders[i]) == length && !strncmp(path, folders[i], length)) return true;
+  return false;
+}
+
+static bool is_wanted(const struct sources *sources, const struct settings *settings,
+                      const struct token_file *file, const char *real, const char *toolkit) {
+  const char *const spellings[] = {real, stored_path(sources, real), file->name};
+  if (!strcmp(strrchr(real, '/'), "/cucov.h") || matches_any(settings->exclude, spellings)) return false;
+  if (matches_any(settings->include, spellings)) return true;
+  return !file->system && !below(real, toolkit) && !is_dependency(stored_path(sources, real)) &&
+         (!*sources->root || below(real, sources->root));
+}
+
+static bool add_file(struct sources *sources, const char *real, uint32_t *index) {
+  const char *path = stored_path(sources, real);
+  for (*index = 0; *index < sources->files.count; ++*index)
+    if (!strcmp(sources->files.items[*index].path, path)) return true;
+  struct buffer contents = {0};
+  struct error ignored;
+  bool readable = file_is_regular(real) && file_read(real, &contents, &ignored);
+  if (readable)
+    LIST_ADD(&sources->files,
+             (struct source_file){must_strdup(path), hash_bytes(buffer_text(&contents), contents.size),
+                                  exclusions_read(buffer_text(&contents), contents.size)});
+  buffer_free(&contents);
+  return readable;
+}
+
+void sources_choose(const struct tokens *tokens, const struct settings *settings, const char *main_source,
+                    const char *toolkit, struct sources *sources) {
+  char *real_main = real_path_or_copy(main_source);
+  char *real_toolkit = real_path_or_copy(toolkit);
+  *sources = (struct sources){
+      .root = settings->root ? real_path_or_copy(settings->root) : outermost_work_tree(real_main),
+      .is_wanted = must_calloc(tokens->files.count + 1, sizeof(bool)),
+      .index = must_calloc(tokens->files.count + 1, sizeof(uint32_t))};
+  sources->main_path = must_strdup(stored_path(sources, real_main));
+  for (size_t i = 0; i < tokens->files.count; i++) {
+    char *real = realpath(tokens->files.items[i].name, NULL);
+    sources->is_wanted[i] = real &&
+                            is_wanted(sources, settings, &tokens->files.items[i], real, real_toolkit) &&
+                            add_file(sources, real, &sources->index[i]);
+    free(real);
+  }
+  free(real_main);
+  free(real_toolkit);
+}
+
+void sources_free(struct sources *sources) {
+  for (size_t i = 0; i < sources->files.count; i++) {
+    free(sources->files.items[i].path);
+    free(sources->files.items[i].exclusions.lines.items);
+  }
+  free(sources->files.items);
+  free(sources->root);
+  free(sources->main_path);
+  free(sources->is_wanted);
+  free(sources->index);
+  *sources = (struct sources){0};
+}
+
+/* A #line directive can point past the end of a file. */
+bool sources_count(const struct sources *sources, const struct site *site) {
+  if (!sources->is_wanted[site->file]) return false;
+  const struct exclusions *exclusions = &sources->files.items[sources->index[site->file]].exclusions;
+  if (site->line >= exclusions->lines.count) return false;
+  bool is_decision = site->kind == SITE_BRANCH || site->kind == SITE_CONDITION;
+  return !(exclusions->lines.items[site->line] & (EXCLUDES_ALL | (is_decision ? EXCLUDES_DECISIONS : 0)));
+}

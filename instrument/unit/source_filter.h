@@ -1,0 +1,28 @@
+/* Which of the files in a unit are covered, and under what path. */
+#pragma once
+
+#include "instrument/base/settings.h"
+#include "instrument/cxx/lexer.h"
+#include "instrument/unit/exclusions.h"
+
+struct source_file {
+  char *path; /* as notes spell it */
+  uint64_t hash;
+  struct exclusions exclusions;
+};
+
+struct sources {
+  char *root; /* "" if there is none */
+  char *main_path;
+  LIST(struct source_file) files; /* those that are covered, each once */
+  bool *is_wanted;                /* for each of the tokens' files */
+  uint32_t *index;                /* for each of those that are wanted, its place in `files` */
+};
+
+/* `toolkit` is the folder of the toolkit's headers, or "". */
+void sources_choose(const struct tokens *tokens, const struct settings *settings, const char *main_source,
+                    const char *toolkit, struct sources *sources);
+void sources_free(struct sources *sources);
+
+/* Whether a site that the scanner found counts. */
+bool sources_count(const struct sources *sources, const struct site *site);

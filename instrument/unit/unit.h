@@ -1,0 +1,36 @@
+/* The preprocessed file that cudafe++ or cicc is about to read. */
+#pragma once
+
+#include "common/subprocess.h"
+#include "instrument/base/command_line.h"
+#include "instrument/cxx/scan.h"
+#include "instrument/unit/source_filter.h"
+
+struct unit {
+  struct settings settings;
+  size_t input; /* its place in the stage's command */
+  struct buffer text;
+  struct tokens tokens;
+  struct sources sources;
+  struct scan_options options;
+  struct scan scan;
+  struct buffer refusal;
+  struct source_lines bad_lines, dead_code_warnings;
+  struct rejected_lines rejected;
+  struct overloaded_expressions overloaded;
+  LIST(char *) problems;
+};
+
+/* False if nothing in it is to be covered. Free it either way. */
+bool unit_read(const struct command_line *command, enum side side, struct unit *unit);
+void unit_free(struct unit *unit);
+
+/* Scans it by `options`, afresh. */
+void unit_scan(struct unit *unit);
+
+/* Scans it again with every site unmeasured for this cause, and warns of that. */
+void unit_refuse(struct unit *unit, const char *cause);
+
+/* Runs the stage on the text with its probes. It scans again while the errors reveal an overloaded && or
+ * ||, or an operand that the scanner misread. */
+struct outcome unit_compile(struct unit *unit, const struct command_line *command, const char *spelling);
