@@ -7,16 +7,16 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli/child.h"
 #include "common/buffer.h"
 #include "common/scoped.h"
+#include "common/subprocess.h"
 
 /* Files that git does not track, like the database itself, leave the tree clean. */
 static bool ask_git(struct git_head *head, int *dirty) {
   static const char *const status[] = {"git",      "--no-optional-locks",  "status", "--porcelain=v2",
                                        "--branch", "--untracked-files=no", NULL};
   SCOPED(buffer_free) struct buffer output = {0};
-  if (!child_output(status, &output)) return false;
+  if (!subprocess_output(status, &output)) return false;
   *dirty = false;
   for (char *rest = output.data, *line; (line = strsep(&rest, "\n")) && *line;) {
     sscanf(line, "# branch.oid %64[0123456789abcdef]", head->commit);

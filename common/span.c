@@ -10,7 +10,15 @@ struct span span_trim(struct span span) {
 }
 
 bool span_equal(struct span a, struct span b) {
-  return a.size == b.size && !memcmp(a.bytes, b.bytes, a.size);
+  return a.size == b.size && (!a.size || !memcmp(a.bytes, b.bytes, a.size));
+}
+
+bool span_is(struct span span, const char *text) {
+  return span_equal(span, (struct span){text, strlen(text)});
+}
+
+bool span_holds(struct span span, const char *text) {
+  return span.size && memmem(span.bytes, span.size, text, strlen(text));
 }
 
 bool span_starts_with(struct span span, const char *prefix) {

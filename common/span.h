@@ -14,5 +14,7 @@ struct span {
 
 struct span span_trim(struct span span);
 bool span_equal(struct span a, struct span b);
+bool span_is(struct span span, const char *text);
+bool span_holds(struct span span, const char *text);
 bool span_starts_with(struct span span, const char *prefix);
 struct span span_after(struct span span, size_t skipped);

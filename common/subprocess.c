@@ -3,19 +3,25 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/file.h"
-#include "common/must.h"
+#include "common/list.h"
 
-static volatile sig_atomic_t children[PROCESS_MAX_RUNNING], interruption;
+static const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD};
+static sigset_t ignored; /* by our parent's wish, which children must inherit */
+static volatile sig_atomic_t children[SUBPROCESS_MAX_RUNNING], interruption;
 
-static void pass_on(int number) {
-  interruption = number;
+static void pass_on(int number, siginfo_t *origin, void *unused) {
+  (void)unused;
+  if (!sigismember(&ignored, number)) interruption = number;
+  /* What the terminal sends has reached the whole process group already. Its hang-up reaches only a leader.
+   */
+  if (origin->si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT)) return;
   for (size_t i = 0; i < LENGTH(children); i++)
     if (children[i] > 0) kill(children[i], number);
 }
@@ -26,26 +32,66 @@ static void replace_child(pid_t old, pid_t new) {
   if (i < LENGTH(children)) children[i] = new;
 }
 
-static void catch_interruptions(void) {
-  static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-  for (size_t i = 0; i < LENGTH(numbers); i++) {
+/* Leaves them blocked, so that none comes before the child is known. Returns the mask from before. */
+static sigset_t catch_signals(bool catches) {
+  sigset_t all, before;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, &before);
+  for (size_t i = 0; i < LENGTH(signals); i++) {
     struct sigaction action;
-    if (sigaction(numbers[i], NULL, &action) || action.sa_handler == SIG_IGN) continue;
-    action = (struct sigaction){.sa_handler = pass_on, .sa_flags = SA_RESTART};
-    sigaction(numbers[i], &action, NULL);
+    if (!sigaction(signals[i], NULL, &action) && action.sa_handler == SIG_IGN)
+      sigaddset(&ignored, signals[i]);
+    action = (struct sigaction){.sa_sigaction = pass_on, .sa_flags = SA_RESTART | SA_SIGINFO};
+    if (signals[i] == SIGCHLD)
+      signal(SIGCHLD, SIG_DFL); /* if it is ignored there is no status to wait for */
+    else if (catches)
+      sigaction(signals[i], &action, NULL);
   }
-  signal(SIGCHLD, SIG_DFL);
+  return before;
 }
 
 static int status_of_failure_to_start(const char *program, int reason) {
-  complain("cannot run %s: %s", program, strerror(reason));
+  if (program) complain("cannot run %s: %s", program, strerror(reason));
   return reason == ENOENT ? 127 : 126;
 }
 
-static int capture(posix_spawn_file_actions_t *actions, int descriptor) {
-  int file = memfd_create("cucov", MFD_CLOEXEC);
-  if (file >= 0) posix_spawn_file_actions_adddup2(actions, file, descriptor);
-  return file;
+/* Not posix_spawnp, which refuses a script with no #! line. */
+static _Noreturn void become_child(struct subprocess process, const struct running *running, sigset_t mask,
+                                   int failure_pipe) {
+  for (size_t i = 0; i < LENGTH(signals); i++)
+    signal(signals[i], sigismember(&ignored, signals[i]) ? SIG_IGN : SIG_DFL);
+  sigprocmask(SIG_SETMASK, &mask, NULL);
+  if (process.input) dup2(open(process.input, O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  if (running->output >= 0) dup2(running->output, STDOUT_FILENO);
+  if (running->errors >= 0) dup2(running->errors, STDERR_FILENO);
+  execvpe(process.command[0], process.command, process.environment ? process.environment : environ);
+  file_write_descriptor(failure_pipe, &(int){errno}, sizeof(int));
+  _exit(EXIT_FAILURE);
+}
+
+struct running subprocess_start(struct subprocess process) {
+  struct running running = {.output = process.captures ? memfd_create("cucov", MFD_CLOEXEC) : -1,
+                            .errors = process.captures ? memfd_create("cucov", MFD_CLOEXEC) : -1,
+                            .is_interruptible = process.on_signal == SIGNAL_INTERRUPTS};
+  sigset_t mask = catch_signals(process.on_signal != SIGNAL_ENDS_US);
+  int ends[2] = {-1, -1};
+  int reason = 0;
+  if (!interruption || !running.is_interruptible) {
+    running.pid = pipe2(ends, O_CLOEXEC) ? -1 : fork();
+    if (!running.pid) become_child(process, &running, mask, ends[1]);
+    if (running.pid < 0) reason = errno;
+    close(ends[1]);
+    if (running.pid > 0 && read(ends[0], &reason, sizeof reason) > 0) waitpid(running.pid, NULL, 0);
+    close(ends[0]);
+  }
+  if (reason) {
+    const char *name = process.on_signal == SIGNAL_ENDS_US ? NULL : process.command[0];
+    running.status = W_EXITCODE(status_of_failure_to_start(name, reason), 0);
+    running.pid = 0;
+  }
+  replace_child(0, running.pid);
+  sigprocmask(SIG_SETMASK, &mask, NULL);
+  return running;
 }
 
 static void read_back(int file, struct buffer *contents) {
@@ -54,45 +100,33 @@ static void read_back(int file, struct buffer *contents) {
   close(file);
 }
 
-struct running process_start(struct process process) {
-  catch_interruptions();
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  if (process.input) posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, process.input, O_RDONLY, 0);
-  struct running running = {0};
-  running.output = process.captures ? capture(&actions, STDOUT_FILENO) : -1;
-  running.errors = process.captures ? capture(&actions, STDERR_FILENO) : -1;
-  pid_t pid = 0;
-  int reason = interruption ? 0
-                            : posix_spawnp(&pid, process.command[0], &actions, NULL, process.command,
-                                           process.environment ? process.environment : environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (reason) running.status = W_EXITCODE(status_of_failure_to_start(process.command[0], reason), 0);
-  if (reason || !pid) return running;
-  replace_child(0, running.pid = pid);
-  if (interruption) kill(pid, interruption); /* it came as the child started */
-  return running;
-}
-
-struct outcome process_finish(struct running *running) {
+struct outcome subprocess_finish(struct running *running) {
   struct outcome outcome = {.status = running->status, .has_started = running->pid};
   if (running->pid && waitpid(running->pid, &outcome.status, 0) < 0) outcome.status = W_EXITCODE(1, 0);
   replace_child(running->pid, 0);
-  if (interruption) outcome.status = W_EXITCODE(0, interruption);
+  if (interruption && running->is_interruptible) outcome.status = W_EXITCODE(0, interruption);
   read_back(running->output, &outcome.output);
   read_back(running->errors, &outcome.errors);
   return outcome;
 }
 
-void process_cancel(struct running *running) {
+void subprocess_cancel(struct running *running) {
   if (running->pid) kill(running->pid, SIGKILL);
-  struct outcome outcome = process_finish(running);
+  struct outcome outcome = subprocess_finish(running);
   outcome_free(&outcome);
 }
 
-struct outcome process_run(struct process process) {
-  struct running running = process_start(process);
-  return process_finish(&running);
+struct outcome subprocess_run(struct subprocess process) {
+  struct running running = subprocess_start(process);
+  return subprocess_finish(&running);
+}
+
+bool subprocess_output(const char *const *command, struct buffer *output) {
+  struct outcome outcome =
+      subprocess_run((struct subprocess){(char *const *)command, NULL, "/dev/null", true, SIGNAL_ENDS_US});
+  buffer_free(&outcome.errors);
+  *output = outcome.output;
+  return outcome_is_good(&outcome) && !output->failed;
 }
 
 bool outcome_is_good(const struct outcome *outcome) {
@@ -115,12 +149,16 @@ void outcome_free(struct outcome *outcome) {
 
 int status_to_end_with(int status) {
   if (!WIFSIGNALED(status)) return WEXITSTATUS(status);
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* our core would overwrite the child's */
   signal(WTERMSIG(status), SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, NULL);
   raise(WTERMSIG(status));
-  return 128 + WTERMSIG(status);
+  return 128 + WTERMSIG(status); /* the first process of a container cannot signal itself */
 }
 
-int process_become(char *const *command) {
+int subprocess_become(char *const *command) {
   execvp(command[0], command);
   return status_of_failure_to_start(command[0], errno);
 }

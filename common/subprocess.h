@@ -1,38 +1,53 @@
-/* Running the compiler and its stages. */
+/* Running other programs: compilers, git and the user's command. */
 #pragma once
 
 #include <sys/types.h>
 
 #include "common/buffer.h"
 
-enum { PROCESS_MAX_RUNNING = 8 };
+enum { SUBPROCESS_MAX_RUNNING = 8 };
 
-struct outcome {
-  int status; /* as from waitpid */
-  bool has_started;
-  struct buffer output, errors;
+/* What a signal that would end us does. */
+enum on_signal {
+  SIGNAL_INTERRUPTS, /* it goes to the children, and is the outcome of this one and of all later ones */
+  SIGNAL_IS_PASSED,  /* it goes to the child, which decides what comes of it; later ones do nothing */
+  SIGNAL_ENDS_US,
 };
 
-struct process {
+struct subprocess {
   char *const *command;
   char *const *environment; /* NULL for ours */
   const char *input;        /* a file, or NULL for our standard input */
   bool captures;            /* else it writes where we do */
+  enum on_signal on_signal;
+};
+
+struct outcome {
+  int status; /* as from waitpid; a shell's if it did not start */
+  bool has_started;
+  struct buffer output, errors;
 };
 
 struct running {
   pid_t pid;          /* 0 if it did not start */
   int status;         /* in that case */
   int output, errors; /* files, or -1 */
+  bool is_interruptible;
 };
 
-/* Signals that would end us go to the children, and the outcome is then that signal. */
-struct outcome process_run(struct process process);
+/* It complains if the program cannot start. */
+struct outcome subprocess_run(struct subprocess process);
 
 /* The same in two halves, so that several can run at once. Each must be finished or cancelled. */
-struct running process_start(struct process process);
-struct outcome process_finish(struct running *running);
-void process_cancel(struct running *running);
+struct running subprocess_start(struct subprocess process);
+struct outcome subprocess_finish(struct running *running);
+void subprocess_cancel(struct running *running);
+
+/* Runs a tool that may be absent, in silence. True if it succeeded. The caller frees `output` either way. */
+bool subprocess_output(const char *const *command, struct buffer *output);
+
+/* Becomes the command. Returns the status of a shell if it cannot. */
+int subprocess_become(char *const *command);
 
 bool outcome_is_good(const struct outcome *outcome);
 bool outcome_is_interrupted(const struct outcome *outcome);
@@ -41,6 +56,3 @@ void outcome_free(struct outcome *outcome);
 
 /* The exit status to end with. If the child died of a signal, so do we. */
 int status_to_end_with(int status);
-
-/* Becomes the command. Returns the status of a shell if it cannot. */
-int process_become(char *const *command);

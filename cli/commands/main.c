@@ -6,6 +6,7 @@
 #include "common/error.h"
 #include "instrument/base/settings.h"
 #include "instrument/nvcc/wrapper.h"
+#include "instrument/stages/stages.h"
 
 extern const struct command *const __start_cucov_commands[] __attribute__((weak));
 extern const struct command *const __stop_cucov_commands[] __attribute__((weak));

@@ -6,7 +6,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli/child.h"
 #include "cli/command.h"
 #include "cli/ctest_logs.h"
 #include "cli/observer.h"
@@ -15,6 +14,7 @@
 #include "common/buffer.h"
 #include "common/file.h"
 #include "common/secrets.h"
+#include "common/subprocess.h"
 #include "redirect/redirect.h"
 #include "store/db/source_text.h"
 #include "store/write/pending.h"
@@ -182,9 +182,9 @@ static int run_command(const struct request *request, char **command) {
   if (!recorded) complain("%s. The command runs all the same", error.message);
   if (is_unwatched) report_unwatched(path, name);
   struct ctest_logs logs = ctest_logs_watch();
-  int status = 0;
-  if (!child_run(command, &status, &error)) {
-    complain("%s", error.message);
+  struct outcome outcome = subprocess_run((struct subprocess){command, .on_signal = SIGNAL_IS_PASSED});
+  int status = outcome.status;
+  if (!outcome.has_started) {
     if (recorded && !request->run) forget_run(path, name);
   } else {
     complete_run(path, &start, recorded ? NULL : &request->labels, &logs);
@@ -220,7 +220,7 @@ static int run(int argc, char **argv) {
   int status = run_command(&request, argv + first);
   free(request.labels.items);
   free(request.arrays.items);
-  child_end_alike(status);
+  return status_to_end_with(status);
 }
 
 COMMAND("run", "run a command under the collector", run);

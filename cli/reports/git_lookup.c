@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/child.h"
 #include "common/file.h"
 #include "common/git_head.h"
 #include "common/scoped.h"
+#include "common/subprocess.h"
 
 /* An empty path asks for the commit itself. `text` may be NULL. */
 static bool commit_has(const char *checkout, const char *commit, const char *path, struct buffer *text) {
@@ -14,7 +14,7 @@ static bool commit_has(const char *checkout, const char *commit, const char *pat
   SCOPED_FREE char *object = must_printf("%s:%s", commit, path);
   const char *const command[] = {"git", "-C", checkout, "cat-file", text ? "blob" : "-e", object, NULL};
   struct buffer unwanted = {0}, *output = text ? text : &unwanted;
-  bool has = child_output(command, output);
+  bool has = subprocess_output(command, output);
   if (!has || !text) buffer_free(output);
   return has;
 }

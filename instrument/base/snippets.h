@@ -4,6 +4,9 @@
 
 #include "common/buffer.h"
 
+/* Bytes between the words of the variable that device probes set while cicc runs. */
+enum { PROBE_VARIABLE_STRIDE = 64 };
+
 struct snippet_value {
   const char *name;
   const char *text; /* if NULL, `number` is meant */

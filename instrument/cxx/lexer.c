@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "common/buffer.h"
-#include "instrument/base/names.h"
+#include "common/hash.h"
+#include "common/map.h"
 
 /* Words are separated by spaces. */
 static const struct {
@@ -107,7 +108,7 @@ struct lexer {
   struct tokens *tokens;
   const char *at, *end;
   uint32_t file, line;
-  struct names words, files;
+  struct map words, files;
   LIST(uint32_t) open_brackets;
 };
 
@@ -163,13 +164,12 @@ static void read_line_marker(struct lexer *lexer, const char *at, const char *en
   if (!quote) return;
   struct buffer name = {0};
   const char *flags = unescape_file_name(quote + 1, end, &name);
-  uint32_t *file = names_slot(&lexer->files, quote, (size_t)(flags - quote));
-  if (!*file) {
+  uint64_t key = hash_bytes(quote, (size_t)(flags - quote));
+  if (!(lexer->file = (uint32_t)map_get(&lexer->files, key))) {
     bool system = memchr(flags, '3', (size_t)(end - flags));
     LIST_ADD(&lexer->tokens->files, (struct token_file){must_strdup(buffer_text(&name)), system});
-    *file = (uint32_t)lexer->tokens->files.count - 1;
+    must(map_set(&lexer->files, key, lexer->file = (uint32_t)lexer->tokens->files.count - 1));
   }
-  lexer->file = *file;
   buffer_free(&name);
 }
 
@@ -242,9 +242,10 @@ static void read_word(struct lexer *lexer) {
     add_token(lexer, raw ? skip_raw_string(lexer, end) : skip_quoted(lexer, end), S_LITERAL);
     return;
   }
-  uint32_t *symbol = names_slot(&lexer->words, lexer->at, length);
-  if (!*symbol) *symbol = lexer->tokens->symbol_count++;
-  add_token(lexer, end, *symbol);
+  uint64_t key = hash_bytes(lexer->at, length);
+  uint32_t symbol = (uint32_t)map_get(&lexer->words, key);
+  if (!symbol) must(map_set(&lexer->words, key, symbol = lexer->tokens->symbol_count++));
+  add_token(lexer, end, symbol);
 }
 
 static void read_punctuator(struct lexer *lexer) {
@@ -298,11 +299,11 @@ static bool match_brackets(struct lexer *lexer) {
   return !lexer->open_brackets.count;
 }
 
-static void learn_keywords(struct names *words) {
+static void learn_keywords(struct map *words) {
   for (size_t i = 0; i < LENGTH(keywords); i++) {
     for (const char *word = keywords[i].words; *word; word += strspn(word, " ")) {
       size_t length = strcspn(word, " ");
-      *names_slot(words, word, length) = keywords[i].symbol;
+      must(map_set(words, hash_bytes(word, length), keywords[i].symbol));
       word += length;
     }
   }
@@ -320,8 +321,8 @@ bool tokens_read(const char *text, size_t size, struct tokens *tokens, struct er
   tokens->end = (uint32_t)tokens->list.count;
   for (int i = 0; i < 8; i++) add_token(&lexer, lexer.at, S_END);
   bool balanced = match_brackets(&lexer);
-  names_free(&lexer.words);
-  names_free(&lexer.files);
+  map_free(&lexer.words);
+  map_free(&lexer.files);
   free(lexer.open_brackets.items);
   return balanced || failure(error, "its brackets do not match");
 }

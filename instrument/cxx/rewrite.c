@@ -4,7 +4,6 @@
 
 #include "device/layout.h"
 #include "instrument/base/snippets.h"
-#include "instrument/ptx/values.h"
 
 extern const char embedded_probes_inc[];
 

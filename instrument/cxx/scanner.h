@@ -101,8 +101,10 @@ static inline uint32_t partner_of(const struct scanner *s, uint32_t at) {
 /* scan.c */
 bool descend(struct scanner *s); /* false past the limit on nesting; else call ascend when done */
 void ascend(struct scanner *s);
+bool declares_logical_operator(const struct scanner *s, uint32_t end);
+bool is_listed_as_overloaded(const struct overloaded_expressions *list, uint32_t expression);
 
-/* scan_templates.c */
+/* templates.c */
 struct angles {
   uint32_t after;         /* the position after the ">"; 0 if these are no template arguments */
   uint32_t doubt_end;     /* the same if they may be, though they are taken for comparisons */
@@ -113,7 +115,7 @@ uint32_t skip_term(const struct scanner *s, uint32_t at); /* a group, or a templ
 uint32_t skip_angles(const struct scanner *s, uint32_t open); /* 0 if nothing closes them */
 void learn_templates(struct scanner *s, uint32_t end);
 
-/* scan_syntax.c */
+/* syntax.c */
 bool is_word(const struct scanner *s, uint32_t at);
 bool is_separator(uint32_t symbol);                      /* it binds more loosely than "||" */
 bool touches_next(const struct scanner *s, uint32_t at); /* with no space between */
@@ -131,7 +133,7 @@ uint32_t find_colon(const struct scanner *s, uint32_t begin, uint32_t end); /* o
 bool holds_statements(const struct scanner *s, uint32_t open);              /* or nothing; not initialisers */
 void spell_tokens(const struct scanner *s, uint32_t begin, uint32_t end, struct buffer *out);
 
-/* scan_variables.c */
+/* variables.c */
 struct declaration {
   uint32_t declarators; /* where they start; 0 if this is no declaration */
   bool constant;        /* constexpr */
@@ -144,7 +146,7 @@ struct declaration declare_variables(struct scanner *s, uint32_t begin, uint32_t
 void leave_scope(struct scanner *s, size_t scope_size);
 bool is_plain_code(const struct scanner *s, uint32_t begin, uint32_t end);
 
-/* scan_constants.c */
+/* constants.c */
 void learn_constants(struct scanner *s, uint32_t end);
 bool looks_constant(const struct scanner *s, uint32_t begin, uint32_t end);
 /* Whether it is one, or has one for an operand of && or ||, at any depth. */
@@ -152,15 +154,7 @@ bool holds_constant_operand(const struct scanner *s, uint32_t begin, uint32_t en
 /* Surer than !looks_constant: an object of an unknown type may convert to a constant. */
 bool cannot_be_constant(const struct scanner *s, uint32_t begin, uint32_t end);
 
-/* scan_overloads.c */
-bool declares_logical_operator(const struct scanner *s, uint32_t end);
-bool is_listed_as_overloaded(const struct overloaded_expressions *list, uint32_t expression);
-
-/* scan_leftovers.c */
-void mark_as_read(struct scanner *s, uint32_t begin, uint32_t end);
-void add_leftovers(struct scanner *s, uint32_t end);
-
-/* scan_edits.c */
+/* edits.c */
 void insert_after(struct scanner *s, uint32_t at, const char *text);
 void insert_probe_after(struct scanner *s, uint32_t at, uint32_t probe);
 void insert_probe_before_expression(struct scanner *s, uint32_t begin, uint32_t probe);
@@ -179,7 +173,7 @@ void wrap_builtin_operand(struct scanner *s, uint32_t begin, uint32_t end, uint3
                           struct expression_context context);
 unsigned times_rejected(const struct scanner *s, uint32_t first, uint32_t last);
 
-/* scan_probes.c */
+/* sites.c */
 uint32_t new_probes(struct scanner *s, uint32_t count);
 uint64_t hash_tokens(const struct scanner *s, uint32_t begin, uint32_t end);
 void add_site(struct scanner *s, uint32_t at, uint32_t last, struct site site);
@@ -191,13 +185,15 @@ struct two_way {
 };
 uint32_t add_two_way(struct scanner *s, struct two_way decision); /* the probe for true; false is the next */
 void number_decisions(struct scanner *s);
+void mark_as_read(struct scanner *s, uint32_t begin, uint32_t end);
+void add_leftovers(struct scanner *s, uint32_t end);
 
-/* scan_declarations.c */
+/* declarations.c */
 void scan_declarations(struct scanner *s, uint32_t begin, uint32_t end);
 uint32_t find_type_body(const struct scanner *s, uint32_t keyword, uint32_t end); /* its "{", or 0 */
 uint32_t scan_declaration(struct scanner *s, uint32_t begin, uint32_t end);
 
-/* scan_functions.c */
+/* functions.c */
 struct function_head {
   uint32_t begin;                /* its specifiers are in [begin, initializers) */
   uint32_t name_begin, name_end; /* empty for a lambda */
@@ -208,7 +204,7 @@ struct function_head {
 };
 uint32_t scan_function(struct scanner *s, const struct function_head *head);
 
-/* scan_statements.c */
+/* statements.c */
 void scan_block(struct scanner *s, uint32_t open);
 uint32_t scan_statement(struct scanner *s, uint32_t at, uint32_t end);
 uint32_t scan_handlers(struct scanner *s, uint32_t at);
@@ -217,16 +213,16 @@ uint32_t scan_arm(struct scanner *s, uint32_t at, uint32_t end, uint32_t region,
 bool scan_clause(struct scanner *s, uint32_t begin, uint32_t end, enum declaration_place place);
 uint32_t scan_init_statement(struct scanner *s, uint32_t open); /* returns where the condition starts */
 
-/* scan_loops.c */
+/* loops.c */
 uint32_t scan_loop(struct scanner *s, uint32_t at, uint32_t end, uint32_t collapsed);
 uint32_t scan_do(struct scanner *s, uint32_t at, uint32_t end);
 uint32_t scan_switch(struct scanner *s, uint32_t at, uint32_t end);
 uint32_t scan_case(struct scanner *s, uint32_t at, uint32_t end);
 void note_break(struct scanner *s, uint32_t at);
 
-/* scan_openmp.c */
+/* openmp.c */
 uint32_t scan_directive(struct scanner *s, uint32_t at, uint32_t end);
 
-/* scan_expressions.c */
+/* expressions.c */
 void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context);
 void scan_asm(struct scanner *s, uint32_t keyword, uint32_t end);

@@ -1,5 +1,5 @@
 /* Whether a "<" opens template arguments. Only the compiler knows, so this guesses. A wrong guess changes no
- * meaning, since scan_edits.c makes the compiler reject it, and the other reading is tried next. */
+ * meaning, since edits.c makes the compiler reject it, and the other reading is tried next. */
 #include "instrument/cxx/scanner.h"
 
 /* Longer lists of template arguments are taken for comparisons, which keeps the search from going quadratic.

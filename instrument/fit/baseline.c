@@ -23,7 +23,7 @@ static void start(struct baseline *baseline) {
   command_set_value(&cicc, "-o", baseline->path);
   /* With -ptx no id is stored. */
   if (!access(command_value(&cicc, "--module_id_file_name"), R_OK)) command_remove(&cicc, MAKES_MODULE_ID);
-  baseline->running = process_start((struct process){.command = cicc.words.items, .captures = true});
+  baseline->running = subprocess_start((struct subprocess){.command = cicc.words.items, .captures = true});
   baseline->is_running = true;
   for (size_t i = 0; i < LENGTH(by_products); i++) free(paths[i]);
   command_free(&cicc);
@@ -36,7 +36,7 @@ void baseline_start_early(struct baseline *baseline) {
 bool baseline_finish(struct baseline *baseline, struct error *error) {
   start(baseline);
   if (baseline->is_running) {
-    struct outcome outcome = process_finish(&baseline->running);
+    struct outcome outcome = subprocess_finish(&baseline->running);
     baseline->is_running = false;
     baseline->is_read = outcome_is_good(&outcome) && file_read(baseline->path, &baseline->text, error) &&
                         ptx_read(buffer_text(&baseline->text), baseline->text.size, &baseline->ptx, error);
@@ -47,7 +47,7 @@ bool baseline_finish(struct baseline *baseline, struct error *error) {
 }
 
 void baseline_free(struct baseline *baseline) {
-  if (baseline->is_running) process_cancel(&baseline->running);
+  if (baseline->is_running) subprocess_cancel(&baseline->running);
   if (baseline->path) unlink(baseline->path);
   free(baseline->path);
   graph_free(&baseline->graph);

@@ -13,7 +13,7 @@ struct baseline {
   struct running running;
   struct buffer text;
   struct ptx ptx;
-  struct graph graph;
+  struct call_graph graph;
 };
 
 /* Starts it beside the run with probes, if it can. */

@@ -78,7 +78,7 @@ static bool has_bounds(const struct ptx_function *function) {
 static unsigned users_limit(const struct caps *caps, const struct ptx_function *function) {
   uint32_t limit = has_bounds(function) ? UINT32_MAX : caps->targets->register_limit;
   struct span own = ptx_head_value(function, ".maxnreg");
-  if (own.length) ptx_number(own, &limit);
+  if (own.size) ptx_number(own, &limit);
   return registers_allowed_in_callee(limit);
 }
 

@@ -7,7 +7,7 @@
 struct caps {
   const struct targets *targets;
   const struct ptx *ptx;
-  struct usage *plain; /* for each target */
+  struct resource_usage *plain; /* for each target */
 };
 
 /* Measures the plain build. With `needed`, which has a flag for each function, it compiles no more than the

@@ -12,7 +12,7 @@ static const char ptxas_cause[] = "ptxas cannot hold this function to the plain 
 static bool have_same_opcodes(const struct ptx_function *a, const struct ptx_function *b) {
   for (size_t i = 0; i < a->count && i < b->count; i++)
     if (a->statements[i].kind == PTX_INSTRUCTION &&
-        !span_equals(a->statements[i].opcode, b->statements[i].opcode))
+        !span_equal(a->statements[i].opcode, b->statements[i].opcode))
       return false;
   return a->count == b->count;
 }
@@ -40,7 +40,7 @@ static bool find_changes(struct fit *fit) {
   return any;
 }
 
-static bool *users_of(const struct graph *graph, struct span variable) {
+static bool *users_of(const struct call_graph *graph, struct span variable) {
   bool *marks = graph_new_marks(graph);
   size_t node = graph_find(graph, variable);
   if (node != GRAPH_NONE) marks[node] = true;
@@ -50,7 +50,7 @@ static bool *users_of(const struct graph *graph, struct span variable) {
 
 /* A probe needs its decision's operands even where nothing else does, and so the memory that holds them. */
 static void find_revived_shared_memory(struct fit *fit) {
-  const struct graph *plain = &fit->baseline->graph;
+  const struct call_graph *plain = &fit->baseline->graph;
   for (size_t node = function_count(fit); node < fit->graph.nodes.count; node++) {
     bool *users = users_of(&fit->graph, fit->graph.nodes.items[node].name);
     bool *plain_users = users_of(plain, fit->graph.nodes.items[node].name);

@@ -11,7 +11,7 @@ struct fit {
   struct lowering *lowering;
   const struct targets *targets;
   const struct baseline *baseline;
-  struct graph graph;
+  struct call_graph graph;
   struct caps caps;
   enum stack_rule *rules;
   enum flush_style *styles;

@@ -4,20 +4,20 @@
 
 enum { DEFAULT_STACK_BYTES = 1024 };
 
-static void apply(const struct graph *graph, const bool *marks, enum stack_rule rule,
+static void apply(const struct call_graph *graph, const bool *marks, enum stack_rule rule,
                   enum stack_rule *rules) {
   for (size_t i = 0; i < graph->ptx->functions.count; i++)
     if (marks[i] && rules[i] != STACK_EXACT && rules[i] != STACK_MAY_RECURSE) rules[i] = rule;
 }
 
-static void find_recursion(const struct graph *graph, bool *above, bool *below) {
+static void find_recursion(const struct call_graph *graph, bool *above, bool *below) {
   graph_mark_cycles(graph, above);
   for (size_t i = 0; i < graph->nodes.count; i++) below[i] = above[i] |= graph->nodes.items[i].has_alloca;
   graph_mark_callers(graph, above);
   graph_mark_callees(graph, below);
 }
 
-static void find_ways_through_other_units(const struct graph *graph, bool *marks) {
+static void find_ways_through_other_units(const struct call_graph *graph, bool *marks) {
   bool *leads_out = graph_new_marks(graph);
   for (size_t i = 0; i < graph->ptx->functions.count; i++) {
     const struct ptx_function *function = &graph->ptx->functions.items[i];
@@ -31,7 +31,7 @@ static void find_ways_through_other_units(const struct graph *graph, bool *marks
   free(leads_out);
 }
 
-enum stack_rule *stack_rules_find(const struct graph *graph, bool is_relocatable) {
+enum stack_rule *stack_rules_find(const struct call_graph *graph, bool is_relocatable) {
   enum stack_rule *rules = must_calloc(graph->nodes.count + 1, sizeof *rules);
   bool *above = graph_new_marks(graph), *below = graph_new_marks(graph), *between = graph_new_marks(graph);
   find_recursion(graph, above, below);
@@ -52,7 +52,7 @@ static bool is_beside(enum stack_rule rule) {
 }
 
 /* The most stack that a chain of calls takes from each function on, if it enters no recursion. */
-static uint64_t *add_up_frames(const struct graph *graph, const struct usage *usage,
+static uint64_t *add_up_frames(const struct call_graph *graph, const struct resource_usage *usage,
                                const enum stack_rule *rules) {
   uint64_t *totals = must_calloc(2 * graph->nodes.count + 1, sizeof *totals);
   uint64_t *frames = totals + graph->nodes.count;
@@ -70,7 +70,8 @@ static uint64_t *add_up_frames(const struct graph *graph, const struct usage *us
   return totals;
 }
 
-void stack_rules_tighten(const struct graph *graph, const struct usage *usage, enum stack_rule *rules) {
+void stack_rules_tighten(const struct call_graph *graph, const struct resource_usage *usage,
+                         enum stack_rule *rules) {
   uint64_t *totals = add_up_frames(graph, usage, rules);
   bool *too_deep = graph_new_marks(graph);
   for (size_t i = 0; i < graph->nodes.count; i++)
@@ -85,8 +86,8 @@ bool stack_rule_binds(enum stack_rule rule) {
   return rule == STACK_EXACT || rule == STACK_MAY_RECURSE;
 }
 
-bool stack_calls_differ(const struct graph *graph, const struct graph *plain, const enum stack_rule *rules,
-                        size_t function) {
+bool stack_calls_differ(const struct call_graph *graph, const struct call_graph *plain,
+                        const enum stack_rule *rules, size_t function) {
   size_t twin = graph_find(plain, graph->nodes.items[function].name);
   if (twin == GRAPH_NONE) return true;
   if (graph_count_edges(graph, function, function) != graph_count_edges(plain, twin, twin)) return true;

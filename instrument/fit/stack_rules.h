@@ -13,16 +13,17 @@ enum stack_rule {
 };
 
 /* One for each node. The caller frees them. */
-enum stack_rule *stack_rules_find(const struct graph *graph, bool is_relocatable);
+enum stack_rule *stack_rules_find(const struct call_graph *graph, bool is_relocatable);
 
 /* Where calls beside a recursion do not fit the default stack, the program has set one for them: they become
  * STACK_EXACT. */
-void stack_rules_tighten(const struct graph *graph, const struct usage *usage, enum stack_rule *rules);
+void stack_rules_tighten(const struct call_graph *graph, const struct resource_usage *usage,
+                         enum stack_rule *rules);
 
 /* Whether the function's frame may not grow. */
 bool stack_rule_binds(enum stack_rule rule);
 
 /* Whether it makes a call that the plain build inlined or turned into a loop, or calls itself another number
  * of times. Its frame then stands for other work than the plain one's. */
-bool stack_calls_differ(const struct graph *graph, const struct graph *plain, const enum stack_rule *rules,
-                        size_t function);
+bool stack_calls_differ(const struct call_graph *graph, const struct call_graph *plain,
+                        const enum stack_rule *rules, size_t function);

@@ -16,13 +16,13 @@ const char *ptxas_arch(const struct command_line *ptxas) {
   return "";
 }
 
-unsigned target_number(const struct target *target) {
+unsigned target_number(const struct gpu_target *target) {
   return (unsigned)strtoul(target->arch + strlen("sm_"), NULL, 10);
 }
 
 /* `name` is what follows "sm_". */
-static struct target *add_target(struct targets *targets, const char *name) {
-  struct target target = {0};
+static struct gpu_target *add_target(struct targets *targets, const char *name) {
+  struct gpu_target target = {0};
   snprintf(target.arch, sizeof target.arch, "sm_%s", name);
   for (size_t i = 0; i < targets->list.count; i++)
     if (!strcmp(targets->list.items[i].arch, target.arch)) return &targets->list.items[i];

@@ -3,15 +3,15 @@
 
 #include "instrument/base/command_line.h"
 
-struct target {
+struct gpu_target {
   char arch[16]; /* like "sm_90a" */
   bool has_cubin, is_for_driver;
 };
 
 struct targets {
-  LIST(struct target) list; /* those with a cubin come first */
-  LIST(char *) options;     /* ptxas's, less the target and the files */
-  unsigned register_limit;  /* -maxrregcount, or UINT_MAX */
+  LIST(struct gpu_target) list; /* those with a cubin come first */
+  LIST(char *) options;         /* ptxas's, less the target and the files */
+  unsigned register_limit;      /* -maxrregcount, or UINT_MAX */
   bool is_relocatable;
   bool ships_ptx;
 };
@@ -21,7 +21,7 @@ void targets_find(const char *steps, const struct command_line *cicc, struct tar
 void targets_free(struct targets *targets);
 
 /* 90 for "sm_90a". */
-unsigned target_number(const struct target *target);
+unsigned target_number(const struct gpu_target *target);
 
 /* The "sm_90" of a ptxas command's "-arch=sm_90", or "". */
 const char *ptxas_arch(const struct command_line *ptxas);

@@ -11,7 +11,8 @@ static size_t blame_for_frame(const struct fit *fit, size_t function, const stru
   return is_kernels ? kernel : function;
 }
 
-static void read_trial(struct fit *fit, size_t target, const struct usage *usage, struct findings *findings) {
+static void read_trial(struct fit *fit, size_t target, const struct resource_usage *usage,
+                       struct findings *findings) {
   findings->has_failed |= usage->has_failed;
   if (usage->has_failed) return;
   stack_rules_tighten(&fit->graph, usage, fit->rules);
@@ -33,11 +34,11 @@ struct findings run_trials(struct fit *fit, const char *kernels) {
   struct findings findings = {graph_new_marks(&fit->graph), graph_new_marks(&fit->graph), false};
   size_t count = fit->targets->list.count, used = 0;
   struct buffer *texts = must_calloc(count + 1, sizeof *texts), *shipped = &texts[count];
-  struct usage *usages = must_calloc(2 * count + 1, sizeof *usages);
+  struct resource_usage *usages = must_calloc(2 * count + 1, sizeof *usages);
   struct usage_request *requests = must_calloc(2 * count + 1, sizeof *requests);
   if (fit->targets->ships_ptx) fit_write(fit, CAPS_FOR_DRIVER, 0, NULL, shipped);
   for (size_t i = 0; i < count; i++) {
-    const struct target *target = &fit->targets->list.items[i];
+    const struct gpu_target *target = &fit->targets->list.items[i];
     if (fit->caps.plain[i].has_failed) continue;
     if (target->has_cubin) {
       fit_write(fit, i, 0, NULL, &texts[i]);

@@ -10,7 +10,6 @@
 #include "common/subprocess.h"
 #include "instrument/base/workspace.h"
 #include "instrument/fit/occupancy.h"
-#include "instrument/stages/stages.h"
 
 enum { MAX_ARGUMENT_BYTES = 100000 };
 
@@ -21,26 +20,26 @@ struct job {
 
 /* The name that follows `label` in the line, or nothing. */
 static struct span name_after(struct span line, const char *label) {
-  const char *at = memmem(line.at, line.length, label, strlen(label));
+  const char *at = memmem(line.bytes, line.size, label, strlen(label));
   if (!at) return (struct span){0};
   at += strlen(label);
   return (struct span){at, strcspn(at, "'\n")};
 }
 
 /* A cubin has no frames for the copies within a kernel, so they come from the messages of -v. */
-static void read_frames(struct usage *usage) {
+static void read_frames(struct resource_usage *usage) {
   struct frame frame = {0};
   for (const char *at = buffer_text(&usage->messages); *at; at += *at == '\n') {
     struct span line = {at, strcspn(at, "\n")};
     struct span kernel = name_after(line, "Compiling entry function '");
     struct span function = name_after(line, "Function properties for ");
-    if (kernel.length) frame.kernel = kernel;
-    if (function.length) frame.function = function;
+    if (kernel.size) frame.kernel = kernel;
+    if (function.size) frame.function = function;
     if (span_holds(line, " bytes stack frame")) {
       frame.bytes = (unsigned)strtoul(at + strcspn(at, "0123456789"), NULL, 10);
       LIST_ADD(&usage->frames, frame);
     }
-    at += line.length;
+    at += line.size;
   }
 }
 
@@ -57,22 +56,23 @@ static struct job start(const struct targets *targets, const struct usage_reques
   struct error ignored; /* ptxas then fails */
   if (request->ptx->failed || !file_write(job.input, request->ptx->data, request->ptx->size, &ignored))
     unlink(job.input);
-  struct command_line ptxas = command_copy((char *[]){
-      stage_real_ptxas(), "-arch", (char *)request->target->arch, "-v", job.input, "-o", job.output, NULL});
+  struct command_line ptxas =
+      command_copy((char *[]){getenv(REAL_PTXAS_VARIABLE), "-arch", (char *)request->target->arch, "-v",
+                              job.input, "-o", job.output, NULL});
   for (size_t i = 0; i < targets->options.count; i++) command_add(&ptxas, targets->options.items[i]);
   if (request->kernels && strlen(request->kernels) < MAX_ARGUMENT_BYTES) {
     command_add(&ptxas, "--entry");
     command_add(&ptxas, request->kernels);
   }
-  job.ptxas = process_start((struct process){.command = ptxas.words.items, .captures = true});
+  job.ptxas = subprocess_start((struct subprocess){.command = ptxas.words.items, .captures = true});
   command_free(&ptxas);
   return job;
 }
 
-static void finish(struct job *job, struct usage *usage) {
-  struct outcome outcome = process_finish(&job->ptxas);
+static void finish(struct job *job, struct resource_usage *usage) {
+  struct outcome outcome = subprocess_finish(&job->ptxas);
   struct error ignored;
-  *usage = (struct usage){.messages = outcome.errors};
+  *usage = (struct resource_usage){.messages = outcome.errors};
   buffer_add(&usage->messages, buffer_text(&outcome.output), outcome.output.size);
   buffer_free(&outcome.output);
   usage->has_failed = !outcome_is_good(&outcome) || !file_read(job->output, &usage->cubin, &ignored);
@@ -86,7 +86,7 @@ static void finish(struct job *job, struct usage *usage) {
 static size_t jobs_at_once(void) {
   cpu_set_t processors;
   size_t count = sched_getaffinity(0, sizeof processors, &processors) ? 1 : (size_t)CPU_COUNT(&processors);
-  return count < PROCESS_MAX_RUNNING ? count : PROCESS_MAX_RUNNING;
+  return count < SUBPROCESS_MAX_RUNNING ? count : SUBPROCESS_MAX_RUNNING;
 }
 
 void usage_measure(const struct targets *targets, const struct usage_request *requests, size_t count) {
@@ -100,33 +100,33 @@ void usage_measure(const struct targets *targets, const struct usage_request *re
   free(jobs);
 }
 
-void usage_free(struct usage *usage) {
+void usage_free(struct resource_usage *usage) {
   buffer_free(&usage->cubin);
   buffer_free(&usage->messages);
   free(usage->frames.items);
-  *usage = (struct usage){0};
+  *usage = (struct resource_usage){0};
 }
 
-unsigned usage_registers(const struct usage *usage, struct span function) {
+unsigned usage_registers(const struct resource_usage *usage, struct span function) {
   struct elf cubin;
   return elf_open(&cubin, usage->cubin.data, usage->cubin.size) ? registers_of(&cubin, function) : 0;
 }
 
-unsigned usage_frame(const struct usage *usage, struct span function) {
+unsigned usage_frame(const struct resource_usage *usage, struct span function) {
   unsigned largest = 0;
   for (size_t i = 0; i < usage->frames.count; i++) {
     const struct frame *frame = &usage->frames.items[i];
-    if (span_equals(frame->function, function) && frame->bytes > largest) largest = frame->bytes;
+    if (span_equal(frame->function, function) && frame->bytes > largest) largest = frame->bytes;
   }
   return largest;
 }
 
-unsigned usage_frame_like(const struct usage *usage, const struct frame *wanted) {
+unsigned usage_frame_like(const struct resource_usage *usage, const struct frame *wanted) {
   unsigned smallest = UINT_MAX;
   for (size_t i = 0; i < usage->frames.count; i++) {
     const struct frame *frame = &usage->frames.items[i];
-    if (!span_equals(frame->function, wanted->function)) continue;
-    if (span_equals(frame->kernel, wanted->kernel)) return frame->bytes;
+    if (!span_equal(frame->function, wanted->function)) continue;
+    if (span_equal(frame->kernel, wanted->kernel)) return frame->bytes;
     if (frame->bytes < smallest) smallest = frame->bytes;
   }
   return smallest == UINT_MAX ? 0 : smallest;

@@ -12,17 +12,17 @@ struct frame {
 };
 
 /* It starts as {0}, which knows of no function. */
-struct usage {
+struct resource_usage {
   bool has_failed;
   struct buffer cubin, messages;
   LIST(struct frame) frames;
 };
 
 struct usage_request {
-  const struct target *target;
+  const struct gpu_target *target;
   const struct buffer *ptx;
   const char *kernels; /* the only ones to compile, or NULL */
-  struct usage *usage;
+  struct resource_usage *usage;
 };
 
 /* For a request, from a flag for each function. The caller frees it. */
@@ -30,13 +30,13 @@ struct buffer usage_list_kernels(const struct ptx *ptx, const bool *wanted);
 
 /* Runs several at a time. */
 void usage_measure(const struct targets *targets, const struct usage_request *requests, size_t count);
-void usage_free(struct usage *usage);
+void usage_free(struct resource_usage *usage);
 
 /* 0 if it is unknown. */
-unsigned usage_registers(const struct usage *usage, struct span function);
+unsigned usage_registers(const struct resource_usage *usage, struct span function);
 
 /* The largest of the function's frames. */
-unsigned usage_frame(const struct usage *usage, struct span function);
+unsigned usage_frame(const struct resource_usage *usage, struct span function);
 
 /* The size of the same kernel's copy of that function, or else of its smallest, or else 0. */
-unsigned usage_frame_like(const struct usage *usage, const struct frame *wanted);
+unsigned usage_frame_like(const struct resource_usage *usage, const struct frame *wanted);

@@ -9,14 +9,14 @@
 enum { BRIEF_STATEMENTS = 400, BRIEF_STATEMENTS_WITH_LOOP = 150 };
 
 /* The needs of one probe at one place, which differ in their guards. */
-struct run {
-  const struct need *needs;
+struct bit_run {
+  const struct required_probe *needs;
   size_t count;
 };
 
 /* The probes that are set at one place under the same guards. */
 struct set {
-  const struct run *runs;
+  const struct bit_run *runs;
   size_t count;
   uint64_t hash; /* of the probes */
   bool is_only;  /* no other set has the same probes */
@@ -25,7 +25,7 @@ struct set {
 struct planner {
   struct plan *plan;
   const struct flow *flow; /* NULL if probes stay in place */
-  LIST(struct run) runs;
+  LIST(struct bit_run) runs;
   LIST(struct set) sets;
   LIST(uint64_t) bits; /* a hash of the probes that each stands for; 0 if it is free */
 };
@@ -44,7 +44,7 @@ static uint64_t hash_group(uint32_t word, uint32_t bits) {
   return hash;
 }
 
-static int compare_conditions(const struct run *a, const struct run *b) {
+static int compare_conditions(const struct bit_run *a, const struct bit_run *b) {
   if (a->needs->place != b->needs->place) return a->needs->place < b->needs->place ? -1 : 1;
   for (size_t i = 0; i < a->count && i < b->count; i++) {
     int order = guard_compare(&a->needs[i].guard, &b->needs[i].guard);
@@ -54,8 +54,8 @@ static int compare_conditions(const struct run *a, const struct run *b) {
 }
 
 static int compare_runs(const void *left, const void *right) {
-  const struct run *a = left;
-  const struct run *b = right;
+  const struct bit_run *a = left;
+  const struct bit_run *b = right;
   int order = compare_conditions(a, b);
   return order ? order : a->needs->probe < b->needs->probe ? -1 : 1;
 }
@@ -70,16 +70,17 @@ static int by_runs(const void *left, const void *right) {
   return ((const struct set *)left)->runs < ((const struct set *)right)->runs ? -1 : 1;
 }
 
-static void gather_sets(struct planner *planner, const struct needs *needs) {
+static void gather_sets(struct planner *planner, const struct required_probes *needs) {
   for (size_t i = 0; i < needs->list.count; i++) {
-    const struct need *need = &needs->list.items[i];
+    const struct required_probe *need = &needs->list.items[i];
     if (!planner->runs.count || need->place != need[-1].place || need->probe != need[-1].probe)
-      LIST_ADD(&planner->runs, (struct run){need, 0});
+      LIST_ADD(&planner->runs, (struct bit_run){need, 0});
     planner->runs.items[planner->runs.count - 1].count++;
   }
   if (!planner->runs.count) return;
-  qsort(planner->runs.items, planner->runs.count, sizeof(struct run), compare_runs);
-  for (const struct run *run = planner->runs.items; run < planner->runs.items + planner->runs.count; run++) {
+  qsort(planner->runs.items, planner->runs.count, sizeof(struct bit_run), compare_runs);
+  for (const struct bit_run *run = planner->runs.items; run < planner->runs.items + planner->runs.count;
+       run++) {
     if (!planner->sets.count || compare_conditions(run - 1, run))
       LIST_ADD(&planner->sets, (struct set){.runs = run});
     struct set *set = &planner->sets.items[planner->sets.count - 1];
@@ -141,7 +142,7 @@ static void place_value(struct planner *planner, const struct value_mark *mark) 
     uint32_t bit = bit_of_group(&best, group);
     best.mask |= 1U << lowest_bit(mark->groups[group]);
     for (uint32_t bits = mark->groups[group]; bits && !planner->bits.items[bit]; bits &= bits - 1)
-      LIST_ADD(&planner->plan->meanings, (struct meaning){bit, mark->word * 32 + lowest_bit(bits)});
+      LIST_ADD(&planner->plan->mappings, (struct bit_mapping){bit, mark->word * 32 + lowest_bit(bits)});
     planner->bits.items[bit] = hashes[group];
   }
   add_step(planner, best);
@@ -160,7 +161,7 @@ static uint32_t find_free_bits(struct planner *planner, uint32_t count) {
 static void give_bit(struct planner *planner, const struct set *set, uint32_t bit) {
   planner->bits.items[bit] = set->hash;
   for (size_t i = 0; i < set->count; i++)
-    LIST_ADD(&planner->plan->meanings, (struct meaning){bit, set->runs[i].needs->probe});
+    LIST_ADD(&planner->plan->mappings, (struct bit_mapping){bit, set->runs[i].needs->probe});
 }
 
 static uint32_t bit_for(struct planner *planner, const struct set *set) {
@@ -199,7 +200,7 @@ static struct step step_at(const struct planner *planner, uint32_t place, const 
 
 static void place_set(struct planner *planner, const struct set *set) {
   uint32_t bit = bit_for(planner, set);
-  const struct run *run = set->runs;
+  const struct bit_run *run = set->runs;
   for (size_t first = 0; first < run->count && run->needs->place != FLOW_NEVER_RETURNS;
        first += STEP_MAX_GUARDS) {
     size_t end = first + STEP_MAX_GUARDS < run->count ? first + STEP_MAX_GUARDS : run->count;
@@ -212,15 +213,15 @@ static void place_set(struct planner *planner, const struct set *set) {
 
 static bool are_outcomes_of_one_decision(const struct planner *planner, const struct set *one,
                                          const struct set *other) {
-  const struct need *a = one->runs->needs;
-  const struct need *b = other->runs->needs;
+  const struct required_probe *a = one->runs->needs;
+  const struct required_probe *b = other->runs->needs;
   return one->runs->count == 1 && other->runs->count == 1 && a->guard.count == 1 && b->guard.count == 1 &&
          a->guard.literals[0] == (b->guard.literals[0] ^ 1) && a->place == b->place &&
          planner->flow->blocks.items[a->place].kind == BLOCK_OF_CODE;
 }
 
 static struct step step_for_outcome(const struct planner *planner, const struct set *set, uint32_t bit) {
-  const struct need *need = set->runs->needs;
+  const struct required_probe *need = set->runs->needs;
   struct step step = step_at(planner, need->place, &need->guard, bit);
   step.guards[step.guard_count++] = need->guard;
   return step;
@@ -291,7 +292,7 @@ static void join_steps(struct plan *plan) {
 /* Values go first, as single bits fit any gap that they leave. */
 static void place_bits(struct planner *planner) {
   struct marks *marks = &planner->plan->marks;
-  struct needs needs = needs_find(marks, planner->flow);
+  struct required_probes needs = required_probes_find(marks, planner->flow);
   for (size_t i = 0; i < marks->values.count; i++)
     if (marks->values.items[i].group_count) place_value(planner, &marks->values.items[i]);
   gather_sets(planner, &needs);
@@ -326,5 +327,5 @@ bool plan_function(const struct ptx_function *function, uint32_t probe_count, bo
 void plan_free(struct plan *plan) {
   marks_free(&plan->marks);
   free(plan->steps.items);
-  free(plan->meanings.items);
+  free(plan->mappings.items);
 }

@@ -29,14 +29,14 @@ struct step {
 };
 
 /* If the bit is set, the probe ran. */
-struct meaning {
+struct bit_mapping {
   uint32_t bit, probe;
 };
 
 struct plan {
   struct marks marks;
   LIST(struct step) steps; /* in the order of the text */
-  LIST(struct meaning) meanings;
+  LIST(struct bit_mapping) mappings;
   uint32_t word_count;
   bool is_brief; /* so short that the flush's own latency matters */
 };

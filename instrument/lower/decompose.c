@@ -23,11 +23,11 @@ static bool add_operand(struct terms *terms, struct span operand, size_t user, s
 void terms_start(const struct ptx_values *values, const struct flow *flow, struct terms *terms) {
   *terms = (struct terms){.values = values, .flow = flow};
   terms->expansions = must_calloc(values->registers.count + 1, sizeof *terms->expansions);
-  fates_start(values, flow, &terms->fates);
+  store_search_start(values, flow, &terms->store_search);
 }
 
 void terms_free(struct terms *terms) {
-  fates_free(&terms->fates);
+  store_search_free(&terms->store_search);
   free(terms->expansions);
   free(terms->pending.items);
   free(terms->parts.items);
@@ -49,14 +49,14 @@ static uint32_t bits_implied_by(const struct sum *sum, const struct guard *guard
 
 static bool has_source(const struct sum *sum, struct span source) {
   for (size_t i = 0; i < sum->terms.count; i++)
-    if (sum->terms.items[i].source.at == source.at) return true;
+    if (sum->terms.items[i].source.bytes == source.bytes) return true;
   return false;
 }
 
 /* Keeps the sum short: no bit stands under a guard if a weaker one has it, and `g and p` with `g and not p`
  * is `g`. */
 static void add_term(struct sum *sum, struct term term) {
-  if (term.source.length) {
+  if (term.source.size) {
     if (!has_source(sum, term.source)) LIST_ADD(&sum->terms, term);
     return;
   }
@@ -77,7 +77,7 @@ static void add_term(struct sum *sum, struct term term) {
     if (!guard_compare(&other.guard, &term.guard)) term.bits |= other.bits;
     if (guard_implies(&other.guard, &term.guard))
       other.bits &= guard_compare(&other.guard, &term.guard) ? ~added : 0;
-    if (other.bits || other.source.length) sum->terms.items[kept++] = other;
+    if (other.bits || other.source.size) sum->terms.items[kept++] = other;
   }
   sum->terms.count = kept;
   LIST_ADD(&sum->terms, term);
@@ -86,7 +86,7 @@ static void add_term(struct sum *sum, struct term term) {
 static bool add_arm(const struct sum *arm, const struct sum *other, uint32_t literal, struct sum *sum) {
   for (size_t i = 0; i < arm->terms.count; i++) {
     struct term term = arm->terms.items[i];
-    if (term.source.length && !has_source(other, term.source)) return false;
+    if (term.source.size && !has_source(other, term.source)) return false;
     if (guard_has(&term.guard, literal ^ 1)) continue;
     struct term common = term;
     common.bits &= bits_implied_by(other, &term.guard);
@@ -146,7 +146,7 @@ static bool try_as_carrier(struct terms *terms, const struct ptx_register *carri
     const struct ptx_statement *statement = values->definitions.items[at - 1].statement;
     size_t index = (size_t)(statement - values->function->statements);
     if (values_is_probe_access(values, statement)) continue;
-    if (!only_moves_bits(statement) || !is_surely_stored(&terms->fates, index, terms->word)) {
+    if (!only_moves_bits(statement) || !is_surely_stored(&terms->store_search, index, terms->word)) {
       terms->pending.count = known;
       return false;
     }

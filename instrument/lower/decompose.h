@@ -18,7 +18,7 @@ struct term {
 struct terms {
   const struct ptx_values *values;
   const struct flow *flow;
-  struct fates fates;
+  struct store_search store_search;
   struct expansion *expansions; /* for each register */
   uint32_t word;
   unsigned depth;
@@ -31,5 +31,5 @@ void terms_start(const struct ptx_values *values, const struct flow *flow, struc
 void terms_free(struct terms *terms);
 
 /* Replaces `found` with terms that stand for storing `value` to the word at that statement, given those found
- * for the word before. Note all stores in `fates` first, and go word by word. */
+ * for the word before. Note all stores in `store_search` first, and go word by word. */
 void terms_of_store(struct terms *terms, size_t statement, uint32_t word, struct span value);

@@ -23,7 +23,8 @@ bool is_marker(const struct ptx_statement *statement) {
 }
 
 bool may_have_marks(const struct ptx_function *function) {
-  return span_holds((struct span){function->head.at, (size_t)(function->end - function->head.at)}, "cucov");
+  return span_holds((struct span){function->head.bytes, (size_t)(function->end - function->head.bytes)},
+                    "cucov");
 }
 
 static bool add_store(struct finder *finder, struct value_mark mark, uint32_t possible) {
@@ -42,7 +43,7 @@ static bool read_marker(struct finder *finder, size_t index, const struct ptx_st
 
 /* The optimiser may have made one store of those in several arms, with an address that depends on the arm. */
 static bool read_store(struct finder *finder, size_t index, const struct ptx_statement *statement) {
-  struct bit_facts addresses = values_of(&finder->values, ptx_operand(statement, 0));
+  struct known_bits addresses = values_of(&finder->values, ptx_operand(statement, 0));
   if (addresses.is_open || !addresses.count) return false;
   for (unsigned i = 0; i < addresses.count; i++) {
     uint32_t address = addresses.numbers[i];
@@ -123,11 +124,11 @@ static void take_stores_apart(struct finder *finder) {
   struct terms terms;
   terms_start(&finder->values, finder->flow, &terms);
   for (size_t i = 0; i < count; i++)
-    if (!stores[i].mark.pointer.length &&
+    if (!stores[i].mark.pointer.size &&
         !is_marker(&finder->values.function->statements[stores[i].mark.statement]))
-      fates_note_store(&terms.fates, stores[i].mark.statement, stores[i].mark.word);
+      store_search_note_store(&terms.store_search, stores[i].mark.statement, stores[i].mark.word);
   for (const struct store *store = stores; store < stores + count; store++) {
-    if (store->mark.pointer.length) {
+    if (store->mark.pointer.size) {
       LIST_ADD(&finder->stores, *store);
       continue;
     }
@@ -135,7 +136,7 @@ static void take_stores_apart(struct finder *finder) {
     for (size_t i = 0; i < terms.found.count; i++) {
       const struct term *term = &terms.found.items[i];
       struct value_mark rest = {term->statement, term->is_result, store->mark.word, .value = term->source};
-      if (term->source.length) LIST_ADD(&finder->stores, (struct store){rest, store->possible});
+      if (term->source.size) LIST_ADD(&finder->stores, (struct store){rest, store->possible});
       add_sure_mark(finder, term->statement,
                     (struct sure_mark){0, rest.word, term->bits & store->possible, term->guard});
     }
@@ -145,14 +146,14 @@ static void take_stores_apart(struct finder *finder) {
 }
 
 static void add_value_mark(struct finder *finder, struct value_mark mark, uint32_t possible) {
-  struct bit_facts facts = values_of(&finder->values, mark.value);
-  if (facts_are_empty(&facts)) facts = facts_of_anything();
+  struct known_bits facts = values_of(&finder->values, mark.value);
+  if (known_bits_are_empty(&facts)) facts = known_bits_of_anything();
   for (unsigned bit = 0; bit < 32; bit++) {
-    uint32_t group = facts.like[bit] == bit ? facts_bits_like(&facts, bit) & possible : 0;
+    uint32_t group = facts.like[bit] == bit ? known_bits_like(&facts, bit) & possible : 0;
     if (group) mark.groups[mark.group_count++] = group;
   }
-  uint32_t always = facts_bits_like(&facts, ALWAYS_SET) & possible;
-  if (!mark.pointer.length)
+  uint32_t always = known_bits_like(&facts, ALWAYS_SET) & possible;
+  if (!mark.pointer.size)
     add_sure_mark(finder, mark.statement, (struct sure_mark){.word = mark.word, .bits = always});
   else if (always)
     mark.groups[mark.group_count++] = always;

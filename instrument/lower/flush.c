@@ -130,9 +130,9 @@ static void keep_passed(struct kept *kept, struct span passed) {
   } kinds[] = {{"%rd", 64}, {"%fd", 64}, {"%r", 32}, {"%f", 32}, {"%rs", 16}};
   for (size_t i = 0; i < LENGTH(kinds); i++) {
     size_t length = strlen(kinds[i].prefix);
-    for (struct span rest = passed, word; (word = ptx_next_word(&rest)).length;)
-      if (word.length > length && !strncmp(word.at, kinds[i].prefix, length) &&
-          strspn(word.at + length, "0123456789") == word.length - length)
+    for (struct span rest = passed, word; (word = ptx_next_word(&rest)).size;)
+      if (word.size > length && !strncmp(word.bytes, kinds[i].prefix, length) &&
+          strspn(word.bytes + length, "0123456789") == word.size - length)
         keep(kept, word, kinds[i].width);
   }
 }

@@ -17,8 +17,8 @@ bool has_hidden_flow(const struct ptx *ptx) {
 }
 
 static int compare_meanings(const void *left, const void *right) {
-  const struct meaning *a = left;
-  const struct meaning *b = right;
+  const struct bit_mapping *a = left;
+  const struct bit_mapping *b = right;
   if (a->probe != b->probe) return a->probe < b->probe ? -1 : 1;
   return (a->bit > b->bit) - (a->bit < b->bit);
 }
@@ -39,16 +39,17 @@ static bool plan_functions(struct lowering start, struct lowering *lowering, str
         lowering->eager || lowering->has_hidden_flow || style_of(lowering, function) == FLUSH_BY_CALL;
     if (!plan_function(function, lowering->probe_count, in_place, plan))
       return failure(error, "the probes in the PTX of %.*s are not understood", SPAN(function->name));
-    for (size_t j = 0; j < plan->meanings.count; j++) {
-      struct meaning meaning = plan->meanings.items[j];
-      LIST_ADD(&lowering->meanings, (struct meaning){lowering->word_count * 32 + meaning.bit, meaning.probe});
+    for (size_t j = 0; j < plan->mappings.count; j++) {
+      struct bit_mapping meaning = plan->mappings.items[j];
+      LIST_ADD(&lowering->mappings,
+               (struct bit_mapping){lowering->word_count * 32 + meaning.bit, meaning.probe});
     }
     lowering->word_count += plan->word_count;
     if (lowering->word_count > CUCOV_MAX_WORDS)
       return failure(error, "it needs more than %d words of probes", CUCOV_MAX_WORDS);
   }
-  if (lowering->meanings.count)
-    qsort(lowering->meanings.items, lowering->meanings.count, sizeof(struct meaning), compare_meanings);
+  if (lowering->mappings.count)
+    qsort(lowering->mappings.items, lowering->mappings.count, sizeof(struct bit_mapping), compare_meanings);
   return true;
 }
 
@@ -69,17 +70,17 @@ void lowering_free(struct lowering *lowering) {
   for (size_t i = 0; lowering->plans && i < lowering->ptx->functions.count; i++)
     plan_free(&lowering->plans[i]);
   free(lowering->plans);
-  free(lowering->meanings.items);
+  free(lowering->mappings.items);
   *lowering = (struct lowering){0};
 }
 
 static void add_without_variable(struct buffer *out, struct span text) {
-  for (const char *found; (found = memmem(text.at, text.length, PROBE_VARIABLE, strlen(PROBE_VARIABLE)));) {
-    buffer_printf(out, "%.*s0", (int)(found - text.at), text.at);
+  for (const char *found; (found = memmem(text.bytes, text.size, PROBE_VARIABLE, strlen(PROBE_VARIABLE)));) {
+    buffer_printf(out, "%.*s0", (int)(found - text.bytes), text.bytes);
     found += strlen(PROBE_VARIABLE);
-    text = (struct span){found, text.length - (size_t)(found - text.at)};
+    text = (struct span){found, text.size - (size_t)(found - text.bytes)};
   }
-  buffer_add(out, text.at, text.length);
+  buffer_add(out, text.bytes, text.size);
 }
 
 /* The probe variable moves to address 0 and reads as 0. ptxas removes what that leaves unused. */
@@ -87,7 +88,7 @@ static void remove_traces(struct splices *splices, const struct ptx_function *fu
                           const struct plan *plan) {
   for (size_t i = 0; i < plan->marks.traces.count; i++) {
     const struct ptx_statement *statement = &function->statements[plan->marks.traces.items[i]];
-    struct buffer *out = splice_at(splices, statement->whole.at, statement->whole.length);
+    struct buffer *out = splice_at(splices, statement->whole.bytes, statement->whole.size);
     if (ptx_is(statement, "ld")) {
       buffer_printf(out, "mov.b32 %.*s, 0;", SPAN(ptx_operand(statement, 0)));
     } else if (ptx_is(statement, "cvta")) {
@@ -111,9 +112,9 @@ static struct span result_stores(const struct ptx_function *function, const stru
   const struct ptx_statement *first = ret;
   while (first > function->statements && !first[-1].inline_asm &&
          (span_is(first[-1].opcode, ".loc") || ptx_is(first - 1, "st.param")) &&
-         first[-1].scope == first[-1].whole.at)
+         first[-1].scope == first[-1].whole.bytes)
     first--;
-  return (struct span){first->whole.at, (size_t)(ret->whole.at - first->whole.at)};
+  return (struct span){first->whole.bytes, (size_t)(ret->whole.bytes - first->whole.bytes)};
 }
 
 /* Returns the set of the functions that the flush calls. The result is stored again, so that it need not live
@@ -124,10 +125,10 @@ static uint32_t add_flush_by_call(struct splices *splices, const struct ptx_func
   if (ptx_is(statement, "ret")) {
     struct span stores = result_stores(function, statement);
     uint32_t set = flush_add_calls(out, flush, stores);
-    buffer_add(out, stores.at, stores.length);
+    buffer_add(out, stores.bytes, stores.size);
     return set;
   }
-  const char *end = statement->whole.at + statement->whole.length;
+  const char *end = statement->whole.bytes + statement->whole.size;
   uint32_t set =
       flush_add_calls(out, flush, (struct span){statement->scope, (size_t)(end - statement->scope)});
   flush_add_clearing(splice_at(splices, end, 0), flush);
@@ -142,15 +143,15 @@ static uint32_t add_flushes(struct splices *splices, const struct lowering *lowe
   for (size_t i = 0; i < function->count; i++) {
     const struct ptx_statement *statement = &function->statements[i];
     bool leaves =
-        ptx_is(statement, "call") || (ptx_is(statement, "ret") && statement->scope == statement->whole.at);
+        ptx_is(statement, "call") || (ptx_is(statement, "ret") && statement->scope == statement->whole.bytes);
     if (style_of(lowering, function) == FLUSH_BY_CALL && leaves && !statement->inline_asm &&
-        !statement->guard.length)
+        !statement->guard.size)
       called |= add_flush_by_call(splices, function, statement, flush);
     else if (ptx_is(statement, "ret"))
-      buffer_printf(splice_at(splices, statement->whole.at, statement->whole.length),
-                    "%.*s bra " FLUSH_LABEL ";", (int)statement->guard.length, statement->whole.at);
+      buffer_printf(splice_at(splices, statement->whole.bytes, statement->whole.size),
+                    "%.*s bra " FLUSH_LABEL ";", (int)statement->guard.size, statement->whole.bytes);
     else if (ptx_is(statement, "exit") && statement->inline_asm)
-      flush_add(splice_at(splices, statement->whole.at, 0), flush);
+      flush_add(splice_at(splices, statement->whole.bytes, 0), flush);
     else if (ptx_is(statement, "call") && lowering->has_hidden_flow)
       flush_add(splice_at(splices, statement->scope, 0), flush);
   }
@@ -164,7 +165,7 @@ static uint32_t add_flushes(struct splices *splices, const struct lowering *lowe
 static uint32_t add_probes(struct splices *splices, const struct lowering *lowering,
                            const struct ptx_function *function, const struct plan *plan,
                            const struct flush *flush) {
-  flush_add_registers(splice_at(splices, function->head.at + function->head.length + 1, 0), flush);
+  flush_add_registers(splice_at(splices, function->head.bytes + function->head.size + 1, 0), flush);
   const struct ptx_statement *first = function->statements;
   while (first->kind == PTX_DIRECTIVE) first++;
   flush_add_start(splice_at(splices, first->scope, 0), flush);
@@ -174,10 +175,10 @@ static uint32_t add_probes(struct splices *splices, const struct lowering *lower
 
 static void add_cap(struct splices *splices, const struct ptx_function *function, struct cap cap) {
   struct span own = ptx_head_value(function, ".maxnreg");
-  if (own.length && !cap.is_local)
-    buffer_printf(splice_at(splices, own.at, own.length), "%u", cap.registers);
+  if (own.size && !cap.is_local)
+    buffer_printf(splice_at(splices, own.bytes, own.size), "%u", cap.registers);
   else
-    buffer_printf(splice_at(splices, function->head.at + function->head.length, 0), ".%smaxnreg %u\n",
+    buffer_printf(splice_at(splices, function->head.bytes + function->head.size, 0), ".%smaxnreg %u\n",
                   cap.is_local ? "local_" : "", cap.registers);
 }
 

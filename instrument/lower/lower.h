@@ -24,8 +24,8 @@ struct lowering {
   const enum flush_style *styles; /* for each function, or NULL if all are fast */
   bool eager;
   bool has_hidden_flow;
-  struct plan *plans;            /* for each function */
-  LIST(struct meaning) meanings; /* of the unit's bits, ordered by probe */
+  struct plan *plans;                /* for each function */
+  LIST(struct bit_mapping) mappings; /* of the unit's bits, ordered by probe */
   uint32_t word_count;
 };
 

@@ -20,20 +20,20 @@ struct holders {
   uint32_t registers[MAX_HOLDERS];
 };
 
-struct visit {
+struct block_visit {
   uint32_t search;
   struct holders holders;
 };
 
 bool only_moves_bits(const struct ptx_statement *statement) {
   return (ptx_is(statement, "mov") || ptx_is(statement, "or") || ptx_is(statement, "selp")) &&
-         is_plain_arithmetic(statement) && span_holds(statement->opcode, "32") && !statement->guard.length;
+         is_plain_arithmetic(statement) && span_holds(statement->opcode, "32") && !statement->guard.size;
 }
 
 static uint32_t number_of(const struct ptx_values *values, const struct ptx_statement *statement,
                           unsigned operand) {
   struct span name = ptx_operand(statement, operand);
-  const struct ptx_register *found = name.length && *name.at == '%' ? values_register(values, name) : NULL;
+  const struct ptx_register *found = name.size && *name.bytes == '%' ? values_register(values, name) : NULL;
   return found ? (uint32_t)(found - values->registers.items) + 1 : 0;
 }
 
@@ -47,15 +47,17 @@ static bool *find_unfit_registers(const struct ptx_values *values) {
   return unfit;
 }
 
-void fates_start(const struct ptx_values *values, const struct flow *flow, struct fates *fates) {
+void store_search_start(const struct ptx_values *values, const struct flow *flow,
+                        struct store_search *store_search) {
   const struct ptx_function *function = values->function;
-  *fates = (struct fates){.flow = flow,
-                          .transfers = must_calloc(function->count + 1, sizeof(struct transfer)),
-                          .visits = must_calloc(flow->blocks.count, sizeof(struct visit))};
+  *store_search =
+      (struct store_search){.flow = flow,
+                            .transfers = must_calloc(function->count + 1, sizeof(struct transfer)),
+                            .visits = must_calloc(flow->blocks.count, sizeof(struct block_visit))};
   bool *unfit = find_unfit_registers(values);
   for (size_t i = 0; i < function->count; i++) {
     const struct ptx_statement *statement = &function->statements[i];
-    struct transfer *transfer = &fates->transfers[i];
+    struct transfer *transfer = &store_search->transfers[i];
     if (statement->kind != PTX_INSTRUCTION) continue;
     uint32_t result = number_of(values, statement, 0);
     transfer->result = unfit[result] ? 0 : result;
@@ -69,14 +71,14 @@ void fates_start(const struct ptx_values *values, const struct flow *flow, struc
   free(unfit);
 }
 
-void fates_free(struct fates *fates) {
-  free(fates->transfers);
-  free(fates->visits);
-  free(fates->pending.items);
+void store_search_free(struct store_search *store_search) {
+  free(store_search->transfers);
+  free(store_search->visits);
+  free(store_search->pending.items);
 }
 
-void fates_note_store(struct fates *fates, size_t statement, uint32_t word) {
-  fates->transfers[statement].stored_word = word + 1;
+void store_search_note_store(struct store_search *store_search, size_t statement, uint32_t word) {
+  store_search->transfers[statement].stored_word = word + 1;
 }
 
 static bool holds(const struct holders *holders, uint32_t number) {
@@ -97,10 +99,10 @@ static void apply(const struct transfer *transfer, struct holders *holders) {
 }
 
 /* Where paths meet, only what holds on all of them holds. */
-static void reach(struct fates *fates, uint32_t block, const struct holders *holders) {
-  struct visit *visit = &fates->visits[block];
-  if (fates->flow->blocks.items[block].leader == FLOW_NEVER_RETURNS) return;
-  if (visit->search == fates->search) {
+static void reach(struct store_search *store_search, uint32_t block, const struct holders *holders) {
+  struct block_visit *visit = &store_search->visits[block];
+  if (store_search->flow->blocks.items[block].leader == FLOW_NEVER_RETURNS) return;
+  if (visit->search == store_search->search) {
     struct holders common = {0};
     for (uint32_t i = 0; i < visit->holders.count; i++)
       if (holds(holders, visit->holders.registers[i]))
@@ -108,41 +110,42 @@ static void reach(struct fates *fates, uint32_t block, const struct holders *hol
     if (common.count == visit->holders.count) return;
     visit->holders = common;
   } else {
-    *visit = (struct visit){fates->search, *holders};
+    *visit = (struct block_visit){store_search->search, *holders};
   }
-  LIST_ADD(&fates->pending, block);
+  LIST_ADD(&store_search->pending, block);
 }
 
 /* False if the value is lost on this path. */
-static bool pass_through(struct fates *fates, uint32_t number, size_t from, struct holders holders,
-                         uint32_t word) {
-  const struct flow *flow = fates->flow;
+static bool pass_through(struct store_search *store_search, uint32_t number, size_t from,
+                         struct holders holders, uint32_t word) {
+  const struct flow *flow = store_search->flow;
   const struct block *block = &flow->blocks.items[number];
   if (number + 1 == flow->blocks.count) return false;
   for (size_t at = from; at <= block->last && block->kind == BLOCK_OF_CODE; at++) {
-    const struct transfer *transfer = &fates->transfers[at];
+    const struct transfer *transfer = &store_search->transfers[at];
     if (transfer->stored_word == word + 1 && holds(&holders, transfer->a)) return true;
     if (transfer->result) apply(transfer, &holders);
   }
   for (size_t edge = block->first_edge; edge < block[1].first_edge; edge++)
-    reach(fates, flow->edges.items[edge].to, &holders);
+    reach(store_search, flow->edges.items[edge].to, &holders);
   return holders.count;
 }
 
-bool is_surely_stored(struct fates *fates, size_t statement, uint32_t word) {
-  const struct transfer *made = &fates->transfers[statement];
+bool is_surely_stored(struct store_search *store_search, size_t statement, uint32_t word) {
+  const struct transfer *made = &store_search->transfers[statement];
   if (!made->result) return false;
   struct holders holders = {1, {made->result}};
   if (made->is_copy && made->a) holders.registers[holders.count++] = made->a;
-  fates->search++;
-  fates->pending.count = 0;
-  bool sure = pass_through(fates, fates->flow->block_of[statement], statement + 1, holders, word);
-  for (size_t next = 0, steps = 0; sure && next < fates->pending.count; next++) {
-    uint32_t number = fates->pending.items[next];
-    const struct block *block = &fates->flow->blocks.items[number];
+  store_search->search++;
+  store_search->pending.count = 0;
+  bool sure =
+      pass_through(store_search, store_search->flow->block_of[statement], statement + 1, holders, word);
+  for (size_t next = 0, steps = 0; sure && next < store_search->pending.count; next++) {
+    uint32_t number = store_search->pending.items[next];
+    const struct block *block = &store_search->flow->blocks.items[number];
     steps += block->last - block->first + 1;
-    sure =
-        steps < MAX_STEPS && pass_through(fates, number, block->first, fates->visits[number].holders, word);
+    sure = steps < MAX_STEPS &&
+           pass_through(store_search, number, block->first, store_search->visits[number].holders, word);
   }
   return sure;
 }

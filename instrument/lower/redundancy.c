@@ -9,24 +9,24 @@ static int order(uint32_t a, uint32_t b) {
 }
 
 static int by_probe(const void *left, const void *right) {
-  const struct need *a = left;
-  const struct need *b = right;
+  const struct required_probe *a = left;
+  const struct required_probe *b = right;
   if (a->probe != b->probe) return order(a->probe, b->probe);
   return a->place != b->place ? order(a->place, b->place) : guard_compare(&a->guard, &b->guard);
 }
 
 static int by_place(const void *left, const void *right) {
-  const struct need *a = left;
-  const struct need *b = right;
+  const struct required_probe *a = left;
+  const struct required_probe *b = right;
   return a->place != b->place ? order(a->place, b->place) : by_probe(a, b);
 }
 
 /* A need with a guard stays in its own block, where its predicates are known. */
-static void add_needs(struct needs *needs, const struct flow *flow, struct sure_mark mark) {
+static void add_needs(struct required_probes *needs, const struct flow *flow, struct sure_mark mark) {
   uint32_t leader = flow ? flow->blocks.items[mark.place].leader : mark.place;
-  struct need need = {.place = leader};
+  struct required_probe need = {.place = leader};
   if (mark.guard.count && leader != FLOW_NEVER_RETURNS)
-    need = (struct need){.place = mark.place, .guard = mark.guard};
+    need = (struct required_probe){.place = mark.place, .guard = mark.guard};
   for (uint32_t bits = mark.bits; bits; bits &= bits - 1) {
     need.probe = mark.word * 32 + (uint32_t)__builtin_ctz(bits);
     LIST_ADD(&needs->list, need);
@@ -37,7 +37,7 @@ static uint32_t place_of(const struct flow *flow, const struct value_mark *mark)
   return flow ? flow->block_of[mark->statement] : (uint32_t)mark->statement;
 }
 
-static void list_needs(struct needs *needs, struct marks *marks, const struct flow *flow) {
+static void list_needs(struct required_probes *needs, struct marks *marks, const struct flow *flow) {
   for (size_t i = 0; i < marks->sure.count; i++) add_needs(needs, flow, marks->sure.items[i]);
   for (size_t i = 0; flow && i < marks->values.count; i++) {
     struct value_mark *mark = &marks->values.items[i];
@@ -49,15 +49,17 @@ static void list_needs(struct needs *needs, struct marks *marks, const struct fl
 }
 
 /* A predicate keeps its value from a block to those that it dominates, but not the other way. */
-static bool covers(const struct flow *flow, const struct need *other, const struct need *need) {
+static bool covers(const struct flow *flow, const struct required_probe *other,
+                   const struct required_probe *need) {
   if (need->place == FLOW_NEVER_RETURNS) return true;
   if (!flow || other->place == FLOW_NEVER_RETURNS) return other->place == need->place;
   if (!other->guard.count) return flow_implies(flow, need->place, other->place);
   return guard_implies(&need->guard, &other->guard) && dominates(flow->before, other->place, need->place);
 }
 
-static bool is_implied(const struct needs *needs, const struct flow *flow, const struct need *need) {
-  const struct need *all = needs->list.items;
+static bool is_implied(const struct required_probes *needs, const struct flow *flow,
+                       const struct required_probe *need) {
+  const struct required_probe *all = needs->list.items;
   size_t low = 0;
   for (size_t high = needs->list.count; low < high;) {
     size_t middle = (low + high) / 2;
@@ -72,24 +74,26 @@ static bool is_implied(const struct needs *needs, const struct flow *flow, const
   return false;
 }
 
-static void thin_value_mark(const struct needs *needs, const struct flow *flow, struct value_mark *mark) {
+static void thin_value_mark(const struct required_probes *needs, const struct flow *flow,
+                            struct value_mark *mark) {
   unsigned kept = 0;
   for (unsigned group = 0; group < mark->group_count; group++) {
     uint32_t needed = mark->groups[group];
     for (uint32_t bit = 0; bit < 32; bit++)
       if (needed >> bit & 1 &&
-          is_implied(needs, flow, &(struct need){.probe = mark->word * 32 + bit, place_of(flow, mark)}))
+          is_implied(needs, flow,
+                     &(struct required_probe){.probe = mark->word * 32 + bit, place_of(flow, mark)}))
         needed ^= 1U << bit;
     if (needed) mark->groups[kept++] = needed;
   }
   mark->group_count = kept;
 }
 
-struct needs needs_find(struct marks *marks, const struct flow *flow) {
-  struct needs needs = {0};
+struct required_probes required_probes_find(struct marks *marks, const struct flow *flow) {
+  struct required_probes needs = {0};
   list_needs(&needs, marks, flow);
   if (!needs.list.count) return needs;
-  struct need *all = needs.list.items;
+  struct required_probe *all = needs.list.items;
   qsort(all, needs.list.count, sizeof *all, by_probe);
   for (size_t i = needs.list.count; i--;)
     all[i].is_implied = (i && !by_probe(&all[i - 1], &all[i])) || is_implied(&needs, flow, &all[i]);

@@ -6,15 +6,15 @@
 
 /* At the place, if the guard holds, the probe is set. Probes that no returning thread reaches have the place
  * FLOW_NEVER_RETURNS: they still need a bit, which says that they have code. */
-struct need {
+struct required_probe {
   uint32_t probe, place;
   struct guard guard;
   bool is_implied;
 };
 
-struct needs {
-  LIST(struct need) list; /* by place, probe and guard */
+struct required_probes {
+  LIST(struct required_probe) list; /* by place, probe and guard */
 };
 
 /* Also takes what is implied out of the value marks. `flow` may be NULL. */
-struct needs needs_find(struct marks *marks, const struct flow *flow);
+struct required_probes required_probes_find(struct marks *marks, const struct flow *flow);

@@ -11,7 +11,7 @@ static void add_value(struct buffer *out, const struct step *step) {
   if (step->rotation)
     buffer_printf(out, "shf.l.wrap.b32 %s, %s, %s, %u;\n", FLUSH_VALUE, FLUSH_VALUE, FLUSH_VALUE,
                   step->rotation);
-  if (!mark->pointer.length) return;
+  if (!mark->pointer.size) return;
   buffer_printf(out, "setp.eq.s%d %s, %.*s, %d;\n", span_holds(mark->pointer, "%rd") ? 64 : 32, ONE,
                 SPAN(mark->pointer), (int)mark->address);
   buffer_printf(out, "selp.b32 %s, %s, 0, %s;\n", FLUSH_VALUE, FLUSH_VALUE, ONE);
@@ -80,12 +80,12 @@ void steps_add(struct splices *splices, const struct ptx_function *function, con
     const struct ptx_statement *statement = &function->statements[step->statement];
     if (step->position != ON_DETOUR) {
       const char *at =
-          statement->whole.at + (step->position == AFTER_STATEMENT ? statement->whole.length : 0);
+          statement->whole.bytes + (step->position == AFTER_STATEMENT ? statement->whole.size : 0);
       add_step(splice_at(splices, at, 0), function, step, flush, eager);
       continue;
     }
     if (!i || !is_same_detour(step - 1, step)) {
-      buffer_printf(splice_at(splices, statement->operands.at, statement->operands.length),
+      buffer_printf(splice_at(splices, statement->operands.bytes, statement->operands.size),
                     "$cucov_detour_%zu", step->statement);
       buffer_printf(splice_at(splices, function->end, 0), "bra %s;\n$cucov_detour_%zu:", FLUSH_LABEL,
                     step->statement);

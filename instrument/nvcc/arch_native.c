@@ -45,7 +45,7 @@ static const char *copy_without_arch(const struct command_line *nvcc, struct com
 /* nvcc asks the same program, which answers like "80,90". */
 static void add_targets(const char *toolkit, struct command_line *nvcc, struct command_line *owned) {
   char *query[] = {must_printf("%s/__nvcc_device_query", toolkit), NULL};
-  struct outcome answer = process_run((struct process){.command = query, .captures = true});
+  struct outcome answer = subprocess_run((struct subprocess){.command = query, .captures = true});
   const char *at = outcome_is_good(&answer) ? buffer_text(&answer.output) : "";
   if (!strspn(at, "0123456789"))
     complain("warning: there is no GPU for -arch=native, so nvcc's default is used");
@@ -69,7 +69,7 @@ static void name_architectures(const char *toolkit, struct command_line *nvcc, s
   *nvcc = named;
 }
 
-void native_keep_stages(struct command_line *nvcc, struct command_line *owned) {
+void arch_native_keep_stages(struct command_line *nvcc, struct command_line *owned) {
   const char *toolkit = getenv("_HERE_");
   if (!toolkit) return;
   char *real = must_printf("%s/nvcc", toolkit);

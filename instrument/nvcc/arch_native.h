@@ -5,4 +5,4 @@
 
 /* Runs nvcc from our folder, or, if a script runs it, names the GPUs' architectures instead. Adds new words
  * to `owned`. */
-void native_keep_stages(struct command_line *nvcc, struct command_line *owned);
+void arch_native_keep_stages(struct command_line *nvcc, struct command_line *owned);

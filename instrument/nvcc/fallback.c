@@ -15,19 +15,19 @@ static bool is_final(const struct outcome *outcome) {
   return outcome_is_good(outcome) || outcome_is_interrupted(outcome);
 }
 
-static void run_again(struct process process, struct outcome *outcome) {
+static void run_again(struct subprocess process, struct outcome *outcome) {
   const char *explain = getenv(EXPLAIN_VARIABLE);
   if (explain && !strcmp(explain, "1")) outcome_show(outcome);
   char *warnings = workspace_path(WARNINGS_FILE);
   unlink(warnings);
   free(warnings);
   outcome_free(outcome);
-  *outcome = process_run(process);
+  *outcome = subprocess_run(process);
 }
 
 /* cudafe++ instantiates few templates, so it is the host compiler that finds the overloaded operators in
  * them. */
-static void retry_without_overloads(struct process probed, struct outcome *outcome) {
+static void retry_without_overloads(struct subprocess probed, struct outcome *outcome) {
   struct overloaded_expressions known = {0};
   while (!is_final(outcome) && scan_learn_overloads(buffer_text(&outcome->errors), &known) &&
          workspace_append(OVERLOADS_FILE, outcome->errors.data, outcome->errors.size)) {
@@ -37,7 +37,7 @@ static void retry_without_overloads(struct process probed, struct outcome *outco
   free(known.numbers.items);
 }
 
-static void retry_without_bad_functions(struct process probed, struct outcome *outcome) {
+static void retry_without_bad_functions(struct subprocess probed, struct outcome *outcome) {
   struct buffer lines = {0};
   for (int retry = 0; retry < MAX_RETRIES && !is_final(outcome); retry++) {
     size_t known = lines.size;
@@ -50,13 +50,13 @@ static void retry_without_bad_functions(struct process probed, struct outcome *o
   buffer_free(&lines);
 }
 
-struct outcome build_safely(struct process probed, struct process plain, bool *has_stages) {
+struct outcome build_with_fallback(struct subprocess probed, struct subprocess plain, bool *has_stages) {
   static const char refusal[] = "the compiler rejected its probes";
-  struct outcome outcome = process_run(probed);
+  struct outcome outcome = subprocess_run(probed);
   *has_stages = true;
   retry_without_overloads(probed, &outcome);
   if (is_final(&outcome)) return outcome;
-  struct outcome original = process_run(plain);
+  struct outcome original = subprocess_run(plain);
   if (!outcome_is_good(&original)) {
     *has_stages = false;
     outcome_free(&outcome);

@@ -4,4 +4,4 @@
 #include "common/subprocess.h"
 
 /* Returns the outcome to show. `has_stages` says whether it came from `probed`. */
-struct outcome build_safely(struct process probed, struct process plain, bool *has_stages);
+struct outcome build_with_fallback(struct subprocess probed, struct subprocess plain, bool *has_stages);

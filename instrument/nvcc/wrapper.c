@@ -31,13 +31,14 @@ bool wrapper_is_wanted(const char *word) {
   return settings_is_flag(word) || strchr(word, '/') || strstr(word, "nvcc") || is_compiler_cache(word);
 }
 
-static struct process plain_process(const struct wrapper *wrapper, const struct command_line *command,
-                                    bool captures) {
-  return (struct process){command->words.items, wrapper->environment.words.items, wrapper->input, captures};
+static struct subprocess plain_process(const struct wrapper *wrapper, const struct command_line *command,
+                                       bool captures) {
+  return (struct subprocess){command->words.items, wrapper->environment.words.items, wrapper->input,
+                             .captures = captures};
 }
 
 static int run_plain(const struct wrapper *wrapper) {
-  return process_run(plain_process(wrapper, &wrapper->nvcc, false)).status;
+  return subprocess_run(plain_process(wrapper, &wrapper->nvcc, false)).status;
 }
 
 static void set_if(const char *variable, bool condition) {
@@ -75,13 +76,13 @@ static int build(struct wrapper *wrapper, struct command_line *probed, const str
   bool runs = command_remove(&plain, "-run") || command_remove(&plain, "--run");
   if (runs && !command_remove(probed, "-run")) command_remove(probed, "--run");
   bool has_stages = false;
-  struct process process = {probed->words.items, NULL, wrapper->input, true};
-  struct outcome outcome = build_safely(process, plain_process(wrapper, &plain, true), &has_stages);
+  struct subprocess process = {probed->words.items, NULL, wrapper->input, .captures = true};
+  struct outcome outcome = build_with_fallback(process, plain_process(wrapper, &plain, true), &has_stages);
   bool were_hidden = outcome_is_good(&outcome) && has_stages && !stages_ran(run);
   if (were_hidden) { /* and those that did run must leave nothing behind */
     has_stages = false;
     outcome_free(&outcome);
-    outcome = process_run(plain_process(wrapper, &plain, true));
+    outcome = subprocess_run(plain_process(wrapper, &plain, true));
   }
   diagnostics_clean(&outcome.errors);
   if (!runs || !outcome_is_good(&outcome)) outcome_show(&outcome);
@@ -93,9 +94,10 @@ static int build(struct wrapper *wrapper, struct command_line *probed, const str
                          : "the build failed with them");
   if (runs && outcome_is_good(&outcome)) {
     command_add(probed, "-run");
-    outcome.status =
-        has_stages ? process_run((struct process){probed->words.items, NULL, wrapper->input, false}).status
-                   : run_plain(wrapper);
+    outcome.status = has_stages ? subprocess_run((struct subprocess){probed->words.items, NULL,
+                                                                     wrapper->input, .captures = false})
+                                      .status
+                                : run_plain(wrapper);
   }
   outcome_free(&outcome);
   command_free(&plain);
@@ -123,7 +125,7 @@ static void keep_steps(const struct wrapper *wrapper, const struct command_line 
   struct command_line dry = dry_run_of(probed);
   struct outcome fresh = {0};
   if (are_stale) {
-    fresh = process_run((struct process){dry.words.items, NULL, wrapper->input, true});
+    fresh = subprocess_run((struct subprocess){dry.words.items, NULL, wrapper->input, .captures = true});
     steps = buffer_text(&fresh.errors);
   }
   workspace_append(STEPS_FILE, steps, strlen(steps));
@@ -145,7 +147,7 @@ static int build_with_stages(struct wrapper *wrapper, const char *steps) {
   }
   search_path_uncover_nvcc(wrapper->path);
   struct command_line probed = command_copy(wrapper->nvcc.words.items);
-  if (run.changes_path) native_keep_stages(&probed, &wrapper->owned);
+  if (run.changes_path) arch_native_keep_stages(&probed, &wrapper->owned);
   if (run.uses_lto) {
     complain("warning: link-time optimisation of device code is off, since probes cannot survive it");
     lto_turn_off(&probed, run.is_relocatable, &wrapper->owned);
@@ -176,7 +178,7 @@ static int wrap(struct wrapper *wrapper) {
   size_t dash = command_find(&wrapper->nvcc, "-");
   if (dash && strcmp(wrapper->nvcc.words.items[dash - 1], "-o") != 0) keep_input(wrapper);
   struct command_line dry = dry_run_of(&wrapper->nvcc);
-  struct outcome steps = process_run(plain_process(wrapper, &dry, true));
+  struct outcome steps = subprocess_run(plain_process(wrapper, &dry, true));
   int status = steps.status;
   const char *compiler = wrapper->nvcc.words.items[0];
   bool may_be_nvcc = strstr(basename(compiler), "nvcc") || dry_run_has_steps(buffer_text(&steps.errors));
@@ -212,7 +214,7 @@ int wrapper_main(int argc, char **argv) {
     return STATUS_BAD_USAGE;
   }
   /* The compiler that we wrap may be a script that runs us again. */
-  if (workspace_exists()) return process_become(argv + at);
+  if (workspace_exists()) return subprocess_become(argv + at);
   struct wrapper wrapper = {.nvcc = command_copy(argv + at), .path = getenv("PATH")};
   /* Now, since our PATH is about to change. */
   char *found = strchr(argv[at], '/') ? NULL : search_path_find(argv[at], wrapper.path);

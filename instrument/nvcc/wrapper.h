@@ -6,7 +6,3 @@
 /* True if the word after "cucov" is a build flag or a compiler, rather than a command. */
 bool wrapper_is_wanted(const char *word);
 int wrapper_main(int argc, char **argv);
-
-/* True if nvcc started this program in the place of one of its stages. */
-bool stage_is_wanted(const char *program);
-int stage_main(char **argv);

@@ -9,11 +9,11 @@
 static int compare_names(const void *left, const void *right) {
   struct span a = (*(const struct graph_node *const *)left)->name;
   struct span b = (*(const struct graph_node *const *)right)->name;
-  if (a.length != b.length) return a.length < b.length ? -1 : 1;
-  return a.length ? memcmp(a.at, b.at, a.length) : 0;
+  if (a.size != b.size) return a.size < b.size ? -1 : 1;
+  return a.size ? memcmp(a.bytes, b.bytes, a.size) : 0;
 }
 
-size_t graph_find(const struct graph *graph, struct span name) {
+size_t graph_find(const struct call_graph *graph, struct span name) {
   const struct graph_node wanted = {.name = name}, *key = &wanted;
   const struct graph_node **found =
       bsearch(&key, graph->by_name, graph->nodes.count, sizeof *graph->by_name, compare_names);
@@ -24,11 +24,11 @@ size_t graph_find(const struct graph *graph, struct span name) {
 static struct span next_name(struct span *rest) {
   struct span word;
   do word = ptx_next_word(rest);
-  while (word.length && strchr("%.0123456789", *word.at));
+  while (word.size && strchr("%.0123456789", *word.bytes));
   return word;
 }
 
-static void add_shared_variables(struct graph *graph) {
+static void add_shared_variables(struct call_graph *graph) {
   static const char declaration[] = ".shared .", external[] = ".extern ";
   const char *text = graph->ptx->text;
   for (const char *at = text; (at = strstr(at, declaration)); at++) {
@@ -36,11 +36,11 @@ static void add_shared_variables(struct graph *graph) {
     struct span name = next_name(&rest);
     bool is_dynamic = (size_t)(at - text) >= strlen(external) &&
                       !strncmp(at - strlen(external), external, strlen(external));
-    if (name.length && !is_dynamic) LIST_ADD(&graph->nodes, (struct graph_node){.name = name});
+    if (name.size && !is_dynamic) LIST_ADD(&graph->nodes, (struct graph_node){.name = name});
   }
 }
 
-static void add_nodes(struct graph *graph) {
+static void add_nodes(struct call_graph *graph) {
   for (size_t i = 0; i < graph->ptx->functions.count; i++)
     LIST_ADD(&graph->nodes, (struct graph_node){.name = graph->ptx->functions.items[i].name});
   add_shared_variables(graph);
@@ -49,8 +49,8 @@ static void add_nodes(struct graph *graph) {
   qsort(graph->by_name, graph->nodes.count, sizeof *graph->by_name, compare_names);
 }
 
-static void take_addresses(struct graph *graph, struct span text) {
-  for (struct span name; (name = next_name(&text)).length;) {
+static void take_addresses(struct call_graph *graph, struct span text) {
+  for (struct span name; (name = next_name(&text)).size;) {
     size_t node = graph_find(graph, name);
     if (node < graph->ptx->functions.count && !graph->ptx->functions.items[node].is_kernel)
       graph->nodes.items[node].is_address_taken = true;
@@ -58,19 +58,19 @@ static void take_addresses(struct graph *graph, struct span text) {
 }
 
 /* Tables of virtual functions are among them. */
-static void take_addresses_in_initialisers(struct graph *graph, const char *at, const char *end) {
+static void take_addresses_in_initialisers(struct call_graph *graph, const char *at, const char *end) {
   while (at < end && (at = memchr(at, '=', (size_t)(end - at)))) {
     struct span values = {at, strcspn(at, ";")};
     take_addresses(graph, values);
-    at += values.length;
+    at += values.size;
   }
 }
 
-static void find_taken_addresses(struct graph *graph) {
+static void find_taken_addresses(struct call_graph *graph) {
   const struct ptx *ptx = graph->ptx;
   const char *outside = ptx->text;
   for (size_t i = 0; i < ptx->functions.count; i++) {
-    take_addresses_in_initialisers(graph, outside, ptx->functions.items[i].head.at);
+    take_addresses_in_initialisers(graph, outside, ptx->functions.items[i].head.bytes);
     outside = ptx->functions.items[i].end;
   }
   take_addresses_in_initialisers(graph, outside, ptx->text + ptx->size);
@@ -81,47 +81,47 @@ static void find_taken_addresses(struct graph *graph) {
 /* A hash of the widths of the result and the parameters, in a function's head or a call's prototype. */
 static uint64_t signature_of(struct span text) {
   uint64_t hash = 1;
-  for (struct span word; (word = ptx_next_word(&text)).length;)
-    if (word.length > 2 && *word.at == '.' && isdigit((unsigned char)word.at[2]))
-      hash = hash_more(hash, word.at + 2, word.length - 2);
+  for (struct span word; (word = ptx_next_word(&text)).size;)
+    if (word.size > 2 && *word.bytes == '.' && isdigit((unsigned char)word.bytes[2]))
+      hash = hash_more(hash, word.bytes + 2, word.size - 2);
   return hash;
 }
 
 static bool is_in_toolkit(struct span name) {
   static const char *const prefixes[] = {"cuda", "__cuda", "__nv", "__assertfail"};
   for (size_t i = 0; i < LENGTH(prefixes); i++)
-    if (!strncmp(name.at, prefixes[i], strlen(prefixes[i]))) return true;
+    if (!strncmp(name.bytes, prefixes[i], strlen(prefixes[i]))) return true;
   return span_is(name, "vprintf") || span_is(name, "malloc") || span_is(name, "free");
 }
 
 /* call [(result),] callee [, (arguments)] [, prototype] */
-static void add_call(struct graph *graph, size_t from, const struct ptx_statement *call,
+static void add_call(struct call_graph *graph, size_t from, const struct ptx_statement *call,
                      struct span prototype) {
-  struct span callee = ptx_operand(call, call->operands.length && *call->operands.at == '(');
-  if (!callee.length) return;
+  struct span callee = ptx_operand(call, call->operands.size && *call->operands.bytes == '(');
+  if (!callee.size) return;
   size_t to = graph_find(graph, callee);
   if (to != GRAPH_NONE) {
     LIST_ADD(&graph->edges, (struct graph_use){from, to});
     return;
   }
   graph->nodes.items[from].calls_outside |= !is_in_toolkit(callee);
-  if (*callee.at != '%' && !prototype.length) return;
+  if (*callee.bytes != '%' && !prototype.size) return;
   uint64_t signature = signature_of(prototype);
   for (to = 0; to < graph->ptx->functions.count; to++)
     if (graph->nodes.items[to].is_address_taken &&
-        (!prototype.length || signature_of(graph->ptx->functions.items[to].head) == signature))
+        (!prototype.size || signature_of(graph->ptx->functions.items[to].head) == signature))
       LIST_ADD(&graph->edges, (struct graph_use){from, to});
 }
 
-static void add_variables_named(struct graph *graph, size_t from, struct span operands) {
-  for (struct span name; (name = next_name(&operands)).length;) {
+static void add_variables_named(struct call_graph *graph, size_t from, struct span operands) {
+  for (struct span name; (name = next_name(&operands)).size;) {
     size_t to = graph_find(graph, name);
     if (to != GRAPH_NONE && to >= graph->ptx->functions.count)
       LIST_ADD(&graph->edges, (struct graph_use){from, to});
   }
 }
 
-static void add_edges(struct graph *graph, size_t from) {
+static void add_edges(struct call_graph *graph, size_t from) {
   const struct ptx_function *function = &graph->ptx->functions.items[from];
   struct span prototype = {0};
   for (size_t i = 0; i < function->count; i++) {
@@ -138,32 +138,32 @@ static void add_edges(struct graph *graph, size_t from) {
   }
 }
 
-void graph_read(const struct ptx *ptx, struct graph *graph) {
-  *graph = (struct graph){.ptx = ptx};
+void graph_read(const struct ptx *ptx, struct call_graph *graph) {
+  *graph = (struct call_graph){.ptx = ptx};
   add_nodes(graph);
   find_taken_addresses(graph);
   for (size_t i = 0; i < ptx->functions.count; i++) add_edges(graph, i);
 }
 
-void graph_free(struct graph *graph) {
+void graph_free(struct call_graph *graph) {
   free(graph->nodes.items);
   free(graph->edges.items);
   free(graph->by_name);
-  *graph = (struct graph){0};
+  *graph = (struct call_graph){0};
 }
 
-size_t graph_count_edges(const struct graph *graph, size_t from, size_t to) {
+size_t graph_count_edges(const struct call_graph *graph, size_t from, size_t to) {
   size_t count = 0;
   for (size_t i = 0; i < graph->edges.count; i++)
     count += graph->edges.items[i].from == from && graph->edges.items[i].to == to;
   return count;
 }
 
-bool *graph_new_marks(const struct graph *graph) {
+bool *graph_new_marks(const struct call_graph *graph) {
   return must_calloc(graph->nodes.count + 1, sizeof(bool));
 }
 
-static void spread(const struct graph *graph, bool *marks, bool forwards) {
+static void spread(const struct call_graph *graph, bool *marks, bool forwards) {
   for (bool changed = true; changed;) {
     changed = false;
     for (size_t i = 0; i < graph->edges.count; i++) {
@@ -174,16 +174,16 @@ static void spread(const struct graph *graph, bool *marks, bool forwards) {
   }
 }
 
-void graph_mark_callees(const struct graph *graph, bool *marks) {
+void graph_mark_callees(const struct call_graph *graph, bool *marks) {
   spread(graph, marks, true);
 }
 
-void graph_mark_callers(const struct graph *graph, bool *marks) {
+void graph_mark_callers(const struct call_graph *graph, bool *marks) {
   spread(graph, marks, false);
 }
 
 /* Drops the nodes that lack a caller or a callee among the others, until none does. */
-void graph_mark_cycles(const struct graph *graph, bool *marks) {
+void graph_mark_cycles(const struct call_graph *graph, bool *marks) {
   memset(marks, true, graph->nodes.count);
   for (bool changed = true; changed;) {
     bool *calls = graph_new_marks(graph), *is_called = graph_new_marks(graph);

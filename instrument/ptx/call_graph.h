@@ -18,25 +18,25 @@ struct graph_use {
   size_t from, to;
 };
 
-struct graph {
+struct call_graph {
   const struct ptx *ptx;
   LIST(struct graph_node) nodes;
   LIST(struct graph_use) edges; /* ordered by `from` */
   const struct graph_node **by_name;
 };
 
-void graph_read(const struct ptx *ptx, struct graph *graph);
-void graph_free(struct graph *graph);
+void graph_read(const struct ptx *ptx, struct call_graph *graph);
+void graph_free(struct call_graph *graph);
 
-size_t graph_find(const struct graph *graph, struct span name);
-size_t graph_count_edges(const struct graph *graph, size_t from, size_t to);
+size_t graph_find(const struct call_graph *graph, struct span name);
+size_t graph_count_edges(const struct call_graph *graph, size_t from, size_t to);
 
 /* A flag for each node, all clear. The caller frees them. */
-bool *graph_new_marks(const struct graph *graph);
+bool *graph_new_marks(const struct call_graph *graph);
 
 /* Marks all that a marked node reaches, or all that reaches a marked node. */
-void graph_mark_callees(const struct graph *graph, bool *marks);
-void graph_mark_callers(const struct graph *graph, bool *marks);
+void graph_mark_callees(const struct call_graph *graph, bool *marks);
+void graph_mark_callers(const struct call_graph *graph, bool *marks);
 
 /* Marks the nodes that lie on a cycle, or on a way from one cycle to another. */
-void graph_mark_cycles(const struct graph *graph, bool *marks);
+void graph_mark_cycles(const struct call_graph *graph, bool *marks);

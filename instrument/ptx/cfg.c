@@ -3,12 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "instrument/base/names.h"
+#include "common/hash.h"
+#include "common/map.h"
 
 struct flow_reader {
   const struct ptx_function *function;
   struct flow *flow;
-  struct names labels; /* their statements, from 1 */
+  struct map labels; /* their statements, from 1 */
 };
 
 static bool is_jump(const struct ptx_statement *statement) {
@@ -21,8 +22,8 @@ static bool has_label_nearby(const struct ptx_function *function, size_t jump) {
   size_t at = jump;
   while (at && statements[at - 1].inline_asm == statements[jump].inline_asm) at--;
   for (; at < function->count && statements[at].inline_asm == statements[jump].inline_asm; at++)
-    if (statements[at].kind == PTX_LABEL && statements[at].opcode.length == label.length &&
-        !memcmp(statements[at].opcode.at, label.at, label.length))
+    if (statements[at].kind == PTX_LABEL && statements[at].opcode.size == label.size &&
+        !memcmp(statements[at].opcode.bytes, label.bytes, label.size))
       return true;
   return false;
 }
@@ -54,9 +55,10 @@ static void split_blocks(struct flow_reader *reader) {
   for (size_t i = 0; i < reader->function->count; i++) {
     const struct ptx_statement *statement = &reader->function->statements[i];
     if (statement->kind == PTX_LABEL && !statement->inline_asm) {
-      *names_slot(&reader->labels, statement->opcode.at, statement->opcode.length) = (uint32_t)i + 1;
+      must(map_set(&reader->labels, hash_bytes(statement->opcode.bytes, statement->opcode.size),
+                   (int64_t)i + 1));
       /* A call's prototype has a label too, and nothing may come between it and the call. */
-      is_open &= statement->scope != statement->whole.at;
+      is_open &= statement->scope != statement->whole.bytes;
     }
     if (statement->kind == PTX_INSTRUCTION) {
       if (!is_open) add_block(flow, BLOCK_OF_CODE, i);
@@ -66,7 +68,7 @@ static void split_blocks(struct flow_reader *reader) {
     flow->block_of[i] = (uint32_t)flow->blocks.count - is_open;
     if (!ends_block(statement)) continue;
     is_open = false;
-    if (!ptx_is(statement, "bra") || !statement->guard.length) continue;
+    if (!ptx_is(statement, "bra") || !statement->guard.size) continue;
     add_block(flow, BLOCK_IF_TAKEN, i);
     add_block(flow, BLOCK_IF_NOT_TAKEN, i);
   }
@@ -79,7 +81,7 @@ static void add_edge(struct flow *flow, uint32_t from, uint32_t to) {
 }
 
 static uint32_t find_label(const struct flow_reader *reader, struct span label) {
-  return label.length ? names_find(&reader->labels, label.at, label.length) : 0;
+  return label.size ? (uint32_t)map_get(&reader->labels, hash_bytes(label.bytes, label.size)) : 0;
 }
 
 /* jump = "bra" label | "brx.idx" index "," table, where table ":" ".branchtargets" labels */
@@ -91,7 +93,7 @@ static bool add_jumps(struct flow_reader *reader, uint32_t block, const struct p
     labels = reader->function->statements[table].operands;
   }
   size_t known = reader->flow->edges.count;
-  for (struct span label; (label = ptx_next_word(&labels)).length;) {
+  for (struct span label; (label = ptx_next_word(&labels)).size;) {
     uint32_t found = find_label(reader, label);
     if (!found) return false;
     add_edge(reader->flow, block, reader->flow->block_of[found - 1]);
@@ -115,8 +117,7 @@ static bool add_edges(struct flow_reader *reader) {
         !add_jumps(reader, at, last))
       return false;
     if (ptx_is(last, "ret")) add_edge(flow, at, returned);
-    if (block->kind != BLOCK_IF_TAKEN && (!ends_block(last) || last->guard.length))
-      add_edge(flow, at, at + 1);
+    if (block->kind != BLOCK_IF_TAKEN && (!ends_block(last) || last->guard.size)) add_edge(flow, at, at + 1);
   }
   flow->blocks.items[returned].first_edge = flow->edges.count;
   return true;
@@ -157,7 +158,7 @@ bool flow_read(const struct ptx_function *function, struct flow *flow) {
   struct flow_reader reader = {.function = function, .flow = flow};
   split_blocks(&reader);
   bool followed = add_edges(&reader);
-  names_free(&reader.labels);
+  map_free(&reader.labels);
   if (!followed) return false;
   find_loops(flow);
   find_leaders(flow);

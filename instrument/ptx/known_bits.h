@@ -5,14 +5,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { FACTS_MAX_NUMBERS = 32, ALWAYS_CLEAR = 32, ALWAYS_SET = 33 };
+enum { KNOWN_MAX_NUMBERS = 32, ALWAYS_CLEAR = 32, ALWAYS_SET = 33 };
 
 /* It starts as {0}, which stands for a value that nothing has produced yet. */
-struct bit_facts {
+struct known_bits {
   bool is_open; /* it can be other numbers than those listed */
   uint8_t count;
   uint8_t like[32]; /* the lowest bit that always equals this one, or ALWAYS_CLEAR or ALWAYS_SET */
-  uint32_t numbers[FACTS_MAX_NUMBERS];
+  uint32_t numbers[KNOWN_MAX_NUMBERS];
 };
 
 enum bit_operation {
@@ -28,15 +28,15 @@ enum bit_operation {
   BITS_SHIFT_RIGHT_SIGNED,
 };
 
-struct bit_facts facts_of_number(uint32_t number);
-struct bit_facts facts_of_anything(void);
-struct bit_facts facts_combine(enum bit_operation operation, const struct bit_facts *a,
-                               const struct bit_facts *b);
+struct known_bits known_bits_of_number(uint32_t number);
+struct known_bits known_bits_of_anything(void);
+struct known_bits known_bits_combine(enum bit_operation operation, const struct known_bits *a,
+                                     const struct known_bits *b);
 
-bool facts_are_empty(const struct bit_facts *facts);
+bool known_bits_are_empty(const struct known_bits *facts);
 
 /* Widens `facts` to hold `more` too, and says whether that changed them. */
-bool facts_widen(struct bit_facts *facts, const struct bit_facts *more);
+bool known_bits_widen(struct known_bits *facts, const struct known_bits *more);
 
 /* The bits whose `like` is `kind`. */
-uint32_t facts_bits_like(const struct bit_facts *facts, unsigned kind);
+uint32_t known_bits_like(const struct known_bits *facts, unsigned kind);

@@ -9,24 +9,12 @@ struct cursor {
   uint32_t inline_asm, asm_count;
 };
 
-bool span_equals(struct span a, struct span b) {
-  return a.length == b.length && (!a.length || !memcmp(a.at, b.at, a.length));
-}
-
-bool span_is(struct span span, const char *text) {
-  return span_equals(span, (struct span){text, strlen(text)});
-}
-
-bool span_holds(struct span span, const char *text) {
-  return span.length && memmem(span.at, span.length, text, strlen(text));
-}
-
 bool ptx_is(const struct ptx_statement *statement, const char *name) {
   struct span opcode = statement->opcode;
-  if (statement->kind != PTX_INSTRUCTION || !opcode.length || *opcode.at != *name) return false;
+  if (statement->kind != PTX_INSTRUCTION || !opcode.size || *opcode.bytes != *name) return false;
   size_t length = strlen(name);
-  return opcode.length >= length && !memcmp(opcode.at, name, length) &&
-         (opcode.length == length || opcode.at[length] == '.');
+  return opcode.size >= length && !memcmp(opcode.bytes, name, length) &&
+         (opcode.size == length || opcode.bytes[length] == '.');
 }
 
 bool ptx_has_instruction(const struct ptx_function *function, const char *name) {
@@ -37,7 +25,7 @@ bool ptx_has_instruction(const struct ptx_function *function, const char *name) 
 
 struct span ptx_head_value(const struct ptx_function *function, const char *directive) {
   struct span rest = function->head;
-  while (rest.length && !span_is(ptx_next_word(&rest), directive)) continue;
+  while (rest.size && !span_is(ptx_next_word(&rest), directive)) continue;
   return ptx_next_word(&rest);
 }
 
@@ -45,31 +33,25 @@ static struct span between(const char *begin, const char *end) {
   return (struct span){begin, (size_t)(end - begin)};
 }
 
-static struct span trim(const char *begin, const char *end) {
-  while (begin < end && isspace((unsigned char)*begin)) begin++;
-  while (begin < end && isspace((unsigned char)end[-1])) end--;
-  return between(begin, end);
-}
-
 static bool is_word_byte(char c) {
   return isalnum((unsigned char)c) || c == '_' || c == '$' || c == '%' || c == '.';
 }
 
 struct span ptx_next_operand(struct span *rest) {
-  if (!rest->length) return *rest;
-  const char *at = rest->at;
-  const char *end = at + rest->length;
+  if (!rest->size) return *rest;
+  const char *at = rest->bytes;
+  const char *end = at + rest->size;
   for (int depth = 0; at < end && (depth || *at != ','); at++)
     depth += (*at == '{' || *at == '[' || *at == '(') - (*at == '}' || *at == ']' || *at == ')');
-  struct span operand = trim(rest->at, at);
+  struct span operand = span_trim(between(rest->bytes, at));
   *rest = between(at < end ? at + 1 : end, end);
   return operand;
 }
 
 struct span ptx_next_word(struct span *rest) {
-  if (!rest->length) return *rest;
-  const char *at = rest->at;
-  const char *end = at + rest->length;
+  if (!rest->size) return *rest;
+  const char *at = rest->bytes;
+  const char *end = at + rest->size;
   while (at < end && !is_word_byte(*at)) at++;
   const char *start = at;
   while (at < end && is_word_byte(*at)) at++;
@@ -84,10 +66,10 @@ struct span ptx_operand(const struct ptx_statement *statement, unsigned index) {
 }
 
 bool ptx_number(struct span span, uint32_t *number) {
-  if (!span.length || !(isdigit((unsigned char)*span.at) || *span.at == '-')) return false;
+  if (!span.size || !(isdigit((unsigned char)*span.bytes) || *span.bytes == '-')) return false;
   char *end = NULL;
-  *number = (uint32_t)strtoull(span.at, &end, 0);
-  return end == span.at + span.length;
+  *number = (uint32_t)strtoull(span.bytes, &end, 0);
+  return end == span.bytes + span.size;
 }
 
 static const char *find_or_end(const struct cursor *cursor, const char *from, const char *text) {
@@ -136,13 +118,13 @@ static struct span next_token(struct cursor *cursor) {
 /* statement = label ":" | ".loc" rest-of-line | ["@" ["!"] predicate] opcode operands ";" */
 static struct ptx_statement read_statement(struct cursor *cursor, struct span first) {
   struct ptx_statement statement = {.inline_asm = cursor->inline_asm, .opcode = first};
-  if (*first.at == '@') {
+  if (*first.bytes == '@') {
     if (span_is(next_token(cursor), "!")) next_token(cursor);
-    statement.guard = between(first.at, cursor->at);
+    statement.guard = between(first.bytes, cursor->at);
     statement.opcode = next_token(cursor);
   }
   const char *operands = cursor->at;
-  statement.kind = *first.at == '.' ? PTX_DIRECTIVE : PTX_INSTRUCTION;
+  statement.kind = *first.bytes == '.' ? PTX_DIRECTIVE : PTX_INSTRUCTION;
   if (span_is(first, ".loc")) {
     cursor->at = find_or_end(cursor, operands, "\n");
   } else {
@@ -150,25 +132,25 @@ static struct ptx_statement read_statement(struct cursor *cursor, struct span fi
     if (span_is(token, ":"))
       statement.kind = PTX_LABEL;
     else
-      while (token.length && *token.at != ';') token = next_token(cursor);
-    statement.operands = trim(operands, token.at);
+      while (token.size && *token.bytes != ';') token = next_token(cursor);
+    statement.operands = span_trim(between(operands, token.bytes));
   }
-  statement.whole = between(first.at, cursor->at);
+  statement.whole = between(first.bytes, cursor->at);
   return statement;
 }
 
 static bool read_body(struct cursor *cursor, struct ptx *ptx, struct ptx_function *function) {
   size_t depth = 0;
   const char *scope = NULL;
-  for (struct span token; (token = next_token(cursor)).length;) {
-    if (*token.at == '{') {
-      if (!depth++) scope = token.at;
-    } else if (*token.at == '}' && !depth--) {
-      function->end = token.at;
+  for (struct span token; (token = next_token(cursor)).size;) {
+    if (*token.bytes == '{') {
+      if (!depth++) scope = token.bytes;
+    } else if (*token.bytes == '}' && !depth--) {
+      function->end = token.bytes;
       return true;
-    } else if (*token.at != '}' && *token.at != ';') {
+    } else if (*token.bytes != '}' && *token.bytes != ';') {
       struct ptx_statement statement = read_statement(cursor, token);
-      statement.scope = depth ? scope : token.at;
+      statement.scope = depth ? scope : token.bytes;
       LIST_ADD(&ptx->statements, statement);
       function->count++;
     }
@@ -183,17 +165,19 @@ static bool read_function(struct cursor *cursor, struct ptx *ptx, struct span li
                                   .is_visible = span_is(linkage, ".visible")};
   int depth = 0;
   bool in_pragma = false;
-  for (struct span token; (token = next_token(cursor)).length;) {
-    if (*token.at == '{') {
-      function.head = between(function.is_weak || function.is_visible ? linkage.at : keyword.at, token.at);
-      if (!function.name.length || !read_body(cursor, ptx, &function)) return false;
+  for (struct span token; (token = next_token(cursor)).size;) {
+    if (*token.bytes == '{') {
+      function.head =
+          between(function.is_weak || function.is_visible ? linkage.bytes : keyword.bytes, token.bytes);
+      if (!function.name.size || !read_body(cursor, ptx, &function)) return false;
       LIST_ADD(&ptx->functions, function);
       return true;
     }
-    if (*token.at == ';' && !in_pragma) return true;
-    in_pragma = span_is(token, ".pragma") || (in_pragma && *token.at != ';');
-    depth += (*token.at == '(') - (*token.at == ')');
-    if (!depth && !function.name.length && *token.at != '.' && is_word_byte(*token.at)) function.name = token;
+    if (*token.bytes == ';' && !in_pragma) return true;
+    in_pragma = span_is(token, ".pragma") || (in_pragma && *token.bytes != ';');
+    depth += (*token.bytes == '(') - (*token.bytes == ')');
+    if (!depth && !function.name.size && *token.bytes != '.' && is_word_byte(*token.bytes))
+      function.name = token;
   }
   return false;
 }
@@ -203,9 +187,9 @@ bool ptx_read(const char *text, size_t size, struct ptx *ptx, struct error *erro
   if (size > PTX_MAX_BYTES) return failure(error, "its PTX is larger than %zu MiB", PTX_MAX_BYTES >> 20);
   struct cursor cursor = {.at = text, .end = text + size};
   if (!span_is(next_token(&cursor), ".version")) return failure(error, "its device code is not PTX");
-  for (struct span previous = {0}, token; (token = next_token(&cursor)).length; previous = token) {
-    if (span_is(previous, ".target") && !strncmp(token.at, "sm_", 3))
-      ptx->target = (unsigned)strtoul(token.at + 3, NULL, 10);
+  for (struct span previous = {0}, token; (token = next_token(&cursor)).size; previous = token) {
+    if (span_is(previous, ".target") && !strncmp(token.bytes, "sm_", 3))
+      ptx->target = (unsigned)strtoul(token.bytes + 3, NULL, 10);
     if (span_is(previous, ".address_size") && !ptx->declarations && !ptx->functions.count)
       ptx->declarations = cursor.at;
     if ((span_is(token, ".entry") || span_is(token, ".func")) &&

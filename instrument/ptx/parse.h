@@ -5,16 +5,9 @@
 
 #include "common/error.h"
 #include "common/must.h"
+#include "common/span.h"
 
 #define PTX_MAX_BYTES ((size_t)2047 << 20)
-
-struct span {
-  const char *at;
-  size_t length;
-};
-
-/* For "%.*s". */
-#define SPAN(span) (int)(span).length, (span).at
 
 enum ptx_kind { PTX_INSTRUCTION, PTX_LABEL, PTX_DIRECTIVE };
 
@@ -49,10 +42,6 @@ struct ptx {
 /* `text` ends in a NUL at `size`. Free the result also after a failure. */
 bool ptx_read(const char *text, size_t size, struct ptx *ptx, struct error *error);
 void ptx_free(struct ptx *ptx);
-
-bool span_is(struct span span, const char *text);
-bool span_equals(struct span a, struct span b);
-bool span_holds(struct span span, const char *text);
 
 /* Whether the opcode is `name`, with or without suffixes. */
 bool ptx_is(const struct ptx_statement *statement, const char *name);

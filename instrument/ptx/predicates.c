@@ -8,13 +8,13 @@ bool find_only_definition(const struct ptx_values *values, const struct flow *fl
   if (!found) return false;
   const struct ptx_definition *only = &values->definitions.items[found->last_definition - 1];
   *definition = (size_t)(only->statement - values->function->statements);
-  return !only->earlier && !only->statement->guard.length && !only->statement->inline_asm &&
+  return !only->earlier && !only->statement->guard.size && !only->statement->inline_asm &&
          values_register(values, ptx_operand(only->statement, 0)) == found &&
          flow_always_precedes(flow, *definition, user);
 }
 
 static bool are_equal(struct span a, struct span b) {
-  return a.length == b.length && (!a.length || !memcmp(a.at, b.at, a.length));
+  return a.size == b.size && (!a.size || !memcmp(a.bytes, b.bytes, a.size));
 }
 
 /* opcode = "setp." comparison "." type. Without a "u", a comparison of floats is false for NaN. */
@@ -23,15 +23,15 @@ static bool are_opposite_tests(const struct ptx_statement *a, const struct ptx_s
       {"eq", "ne"}, {"lt", "ge"}, {"le", "gt"}, {"lo", "hs"}, {"ls", "hi"}};
   static const char *const floats[][2] = {{"eq", "neu"}, {"ne", "equ"}, {"lt", "geu"},
                                           {"ge", "ltu"}, {"le", "gtu"}, {"gt", "leu"}};
-  if (!ptx_is(a, "setp") || !ptx_is(b, "setp") || ptx_operand(a, 3).length || ptx_operand(b, 3).length ||
+  if (!ptx_is(a, "setp") || !ptx_is(b, "setp") || ptx_operand(a, 3).size || ptx_operand(b, 3).size ||
       !are_equal(ptx_operand(a, 1), ptx_operand(b, 1)) || !are_equal(ptx_operand(a, 2), ptx_operand(b, 2)))
     return false;
   struct span tests[2];
   struct span types[2];
   for (int i = 0; i < 2; i++) {
     struct span opcode = (i ? b : a)->opcode;
-    const char *end = opcode.at + opcode.length;
-    const char *test = opcode.at + strlen("setp.");
+    const char *end = opcode.bytes + opcode.size;
+    const char *test = opcode.bytes + strlen("setp.");
     const char *dot = test < end ? memchr(test, '.', (size_t)(end - test)) : NULL;
     if (!dot) return false;
     tests[i] = (struct span){test, (size_t)(dot - test)};

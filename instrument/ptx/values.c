@@ -22,19 +22,19 @@ static const struct {
 
 struct span split_address(struct span operand, uint32_t *offset) {
   *offset = 0;
-  if (operand.length > 2 && *operand.at == '[') operand = (struct span){operand.at + 1, operand.length - 2};
-  const char *plus = operand.length ? memchr(operand.at, '+', operand.length) : NULL;
+  if (operand.size > 2 && *operand.bytes == '[') operand = (struct span){operand.bytes + 1, operand.size - 2};
+  const char *plus = operand.size ? memchr(operand.bytes, '+', operand.size) : NULL;
   if (!plus) return operand;
-  size_t length = (size_t)(plus - operand.at);
-  return ptx_number((struct span){plus + 1, operand.length - length - 1}, offset)
-             ? (struct span){operand.at, length}
+  size_t length = (size_t)(plus - operand.bytes);
+  return ptx_number((struct span){plus + 1, operand.size - length - 1}, offset)
+             ? (struct span){operand.bytes, length}
              : operand;
 }
 
 struct ptx_register *values_register(const struct ptx_values *values, struct span operand) {
   uint32_t offset = 0;
   struct span name = split_address(operand, &offset);
-  uint32_t number = name.length ? names_find(&values->numbers, name.at, name.length) : 0;
+  uint32_t number = name.size ? (uint32_t)map_get(&values->numbers, hash_bytes(name.bytes, name.size)) : 0;
   return number ? &values->registers.items[number - 1] : NULL;
 }
 
@@ -45,7 +45,7 @@ bool values_points_at_probes(const struct ptx_values *values, struct span operan
 }
 
 static bool mentions_probes(const struct ptx_values *values, struct span operands) {
-  for (struct span word; (word = ptx_next_word(&operands)).length;)
+  for (struct span word; (word = ptx_next_word(&operands)).size;)
     if (values_points_at_probes(values, word)) return true;
   return false;
 }
@@ -53,15 +53,15 @@ static bool mentions_probes(const struct ptx_values *values, struct span operand
 /* Whatever stands first is taken for a destination. Where it is none, that only loses knowledge. */
 static void add_definitions(struct ptx_values *values, const struct ptx_statement *statement) {
   struct span destinations = ptx_operand(statement, 0);
-  if (statement->kind != PTX_INSTRUCTION || !destinations.length || *destinations.at == '[') return;
-  for (struct span name; (name = ptx_next_word(&destinations)).length;) {
-    if (*name.at != '%') continue;
-    uint32_t *number = names_slot(&values->numbers, name.at, name.length);
-    if (!*number) {
+  if (statement->kind != PTX_INSTRUCTION || !destinations.size || *destinations.bytes == '[') return;
+  for (struct span name; (name = ptx_next_word(&destinations)).size;) {
+    if (*name.bytes != '%') continue;
+    uint64_t key = hash_bytes(name.bytes, name.size);
+    if (!map_get(&values->numbers, key)) {
       LIST_ADD(&values->registers, (struct ptx_register){0});
-      *number = (uint32_t)values->registers.count;
+      must(map_set(&values->numbers, key, (int64_t)values->registers.count));
     }
-    struct ptx_register *defined = &values->registers.items[*number - 1];
+    struct ptx_register *defined = &values->registers.items[map_get(&values->numbers, key) - 1];
     LIST_ADD(&values->definitions, (struct ptx_definition){statement, defined->last_definition});
     defined->last_definition = (uint32_t)values->definitions.count;
   }
@@ -110,7 +110,7 @@ bool values_is_probe_access(const struct ptx_values *values, const struct ptx_st
 static bool is_understood(const struct ptx_values *values, const struct ptx_statement *statement) {
   if (statement->kind != PTX_INSTRUCTION || !mentions_probes(values, statement->operands)) return true;
   if (!values_is_probe_access(values, statement)) return yields_probe_pointer(values, statement, true);
-  return is_plain_arithmetic(statement) && span_holds(statement->opcode, "32") && !statement->guard.length &&
+  return is_plain_arithmetic(statement) && span_holds(statement->opcode, "32") && !statement->guard.size &&
          !mentions_probes(values, ptx_operand(statement, ptx_is(statement, "st")));
 }
 
@@ -125,7 +125,7 @@ bool values_read(const struct ptx_function *function, struct ptx_values *values)
 
 void values_free(struct ptx_values *values) {
   for (size_t i = 0; i < values->registers.count; i++) free(values->registers.items[i].facts);
-  names_free(&values->numbers);
+  map_free(&values->numbers);
   free(values->registers.items);
   free(values->definitions.items);
   free(values->wanted.items);
@@ -138,47 +138,48 @@ void values_want(struct ptx_values *values, struct span operand) {
   LIST_ADD(&values->wanted, (uint32_t)(wanted - values->registers.items));
 }
 
-struct bit_facts values_of(const struct ptx_values *values, struct span operand) {
+struct known_bits values_of(const struct ptx_values *values, struct span operand) {
   uint32_t offset = 0;
   uint32_t number = 0;
   struct span base = split_address(operand, &offset);
-  if (ptx_number(base, &number) || span_is(base, PROBE_VARIABLE)) return facts_of_number(number + offset);
+  if (ptx_number(base, &number) || span_is(base, PROBE_VARIABLE))
+    return known_bits_of_number(number + offset);
   const struct ptx_register *found = values_register(values, base);
-  if (!found || !found->facts) return facts_of_anything();
-  struct bit_facts added = facts_of_number(offset);
-  return offset ? facts_combine(BITS_ADD, found->facts, &added) : *found->facts;
+  if (!found || !found->facts) return known_bits_of_anything();
+  struct known_bits added = known_bits_of_number(offset);
+  return offset ? known_bits_combine(BITS_ADD, found->facts, &added) : *found->facts;
 }
 
-static struct bit_facts source(struct ptx_values *values, const struct ptx_statement *statement,
-                               unsigned index) {
+static struct known_bits source(struct ptx_values *values, const struct ptx_statement *statement,
+                                unsigned index) {
   values_want(values, ptx_operand(statement, index));
   return values_of(values, ptx_operand(statement, index));
 }
 
-static struct bit_facts evaluate(struct ptx_values *values, const struct ptx_statement *statement) {
-  if (values_is_probe_access(values, statement)) return facts_of_number(0);
-  if (!is_plain_arithmetic(statement)) return facts_of_anything();
+static struct known_bits evaluate(struct ptx_values *values, const struct ptx_statement *statement) {
+  if (values_is_probe_access(values, statement)) return known_bits_of_number(0);
+  if (!is_plain_arithmetic(statement)) return known_bits_of_anything();
   if (is_copy(statement) || (ptx_is(statement, "cvta") && yields_probe_pointer(values, statement, true)))
     return source(values, statement, 1);
   if (ptx_is(statement, "not")) {
-    struct bit_facts a = source(values, statement, 1);
-    struct bit_facts all = facts_of_number(UINT32_MAX);
-    return facts_combine(BITS_XOR, &a, &all);
+    struct known_bits a = source(values, statement, 1);
+    struct known_bits all = known_bits_of_number(UINT32_MAX);
+    return known_bits_combine(BITS_XOR, &a, &all);
   }
   for (size_t i = 0; i < LENGTH(operations); i++) {
     if (!ptx_is(statement, operations[i].name)) continue;
-    struct bit_facts a = source(values, statement, 1);
-    struct bit_facts b = source(values, statement, 2);
-    return facts_combine(operations[i].operation, &a, &b);
+    struct known_bits a = source(values, statement, 1);
+    struct known_bits b = source(values, statement, 2);
+    return known_bits_combine(operations[i].operation, &a, &b);
   }
-  return facts_of_anything();
+  return known_bits_of_anything();
 }
 
 static bool update(struct ptx_values *values, const struct ptx_register *updated) {
   bool changed = false;
   for (uint32_t at = updated->last_definition; at; at = values->definitions.items[at - 1].earlier) {
-    struct bit_facts facts = evaluate(values, values->definitions.items[at - 1].statement);
-    changed |= facts_widen(updated->facts, &facts);
+    struct known_bits facts = evaluate(values, values->definitions.items[at - 1].statement);
+    changed |= known_bits_widen(updated->facts, &facts);
   }
   return changed;
 }

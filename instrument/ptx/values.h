@@ -2,18 +2,19 @@
  * to is taken to lie at address 0 and to read as 0, as it will after lowering. */
 #pragma once
 
-#include "instrument/base/names.h"
+#include "common/hash.h"
+#include "common/map.h"
+#include "instrument/base/snippets.h"
 #include "instrument/ptx/known_bits.h"
 #include "instrument/ptx/parse.h"
 
 /* See device/probes.inc. */
 #define PROBE_VARIABLE "__cucov_words"
-enum { PROBE_VARIABLE_STRIDE = 64 };
 
 struct ptx_register {
   uint32_t last_definition; /* from 1 */
   bool points_at_probes;
-  struct bit_facts *facts; /* NULL unless it is wanted */
+  struct known_bits *facts; /* NULL unless it is wanted */
 };
 
 struct ptx_definition {
@@ -23,7 +24,7 @@ struct ptx_definition {
 
 struct ptx_values {
   const struct ptx_function *function;
-  struct names numbers; /* of the registers, from 1 */
+  struct map numbers; /* of the registers, from 1 */
   LIST(struct ptx_register) registers;
   LIST(struct ptx_definition) definitions;
   LIST(uint32_t) wanted;
@@ -47,7 +48,7 @@ bool values_is_probe_access(const struct ptx_values *values, const struct ptx_st
 /* Name every operand of interest, then solve, then ask. An operand may be an address like "[%r1+8]". */
 void values_want(struct ptx_values *values, struct span operand);
 void values_solve(struct ptx_values *values);
-struct bit_facts values_of(const struct ptx_values *values, struct span operand);
+struct known_bits values_of(const struct ptx_values *values, struct span operand);
 
 /* Splits "[base+offset]", or the same without brackets. */
 struct span split_address(struct span operand, uint32_t *offset);

@@ -8,7 +8,7 @@
 #include "instrument/stages/leave_out.h"
 #include "instrument/stages/loop_limits.h"
 #include "instrument/stages/stages.h"
-#include "instrument/unit/build_notes.h"
+#include "instrument/unit/unit.h"
 
 /* Each costs a run of cicc. After them the whole unit goes without probes. */
 enum { MAX_TRIES_TO_FIT = 5 };
@@ -120,9 +120,9 @@ static bool compile_to_fit(struct build *build) {
     if (!baseline_finish(&build->baseline, &build->why_not) ||
         !fit_find(&build->lowering, &build->targets, &build->baseline, &build->fit, &build->why_not))
       return compile_without_probes(build, build->why_not.message);
-    const char *cause = unfit_cause(&build->fit);
+    const char *cause = leave_out_cause(&build->fit);
     if (!cause) return true;
-    if (tries == MAX_TRIES_TO_FIT || !unfit_leave_out(&build->fit, &build->unit))
+    if (tries == MAX_TRIES_TO_FIT || !leave_out_functions(&build->fit, &build->unit))
       return compile_without_probes(build, cause);
   }
   return false;
@@ -161,7 +161,7 @@ static bool write_probed(const struct build *build, uint64_t id, const struct bu
     fit_write(&build->fit, i, id, notes, &own);
     if (strcmp(buffer_text(&own), buffer_text(&text)) != 0)
       written =
-          stage_assemble_instead(command_value(build->cicc, "-o"), &text, targets->list.items[i].arch, &own);
+          stage_ptxas_substitute(command_value(build->cicc, "-o"), &text, targets->list.items[i].arch, &own);
     buffer_free(&own);
   }
   buffer_free(&text);
@@ -196,11 +196,11 @@ static bool deliver(struct build *build) {
   return delivered;
 }
 
-int stage_device(const struct command_line *cicc) {
+int stage_cicc(const struct command_line *cicc) {
   struct build build = {.cicc = cicc, .baseline.cicc = cicc, .fit.lowering = &build.lowering};
   if (!unit_read(cicc, SIDE_DEVICE, &build.unit)) {
     unit_free(&build.unit);
-    return process_become(cicc->words.items);
+    return subprocess_become(cicc->words.items);
   }
   struct buffer steps = {0};
   workspace_read(STEPS_FILE, &steps);

@@ -4,7 +4,7 @@
 #include "instrument/base/workspace.h"
 #include "instrument/stages/host_object.h"
 #include "instrument/stages/stages.h"
-#include "instrument/unit/build_notes.h"
+#include "instrument/unit/unit.h"
 
 static unsigned gcc_version(const struct command_line *cudafe) {
   static const char flag[] = "--gnu_version=";
@@ -24,7 +24,7 @@ static bool write_notes(const struct unit *unit, struct buffer *notes) {
   return has_notes;
 }
 
-int stage_host(const struct command_line *cudafe) {
+int stage_cudafe(const struct command_line *cudafe) {
   struct unit unit;
   struct buffer notes = {0};
   if (unit_read(cudafe, SIDE_HOST, &unit)) {

@@ -2,19 +2,19 @@
 
 #include <stdlib.h>
 
-const char *unfit_cause(const struct fit *fit) {
+const char *leave_out_cause(const struct fit *fit) {
   for (size_t i = 0; fit->causes && i < fit->lowering->ptx->functions.count; i++)
     if (fit->causes[i]) return fit->causes[i];
   return NULL;
 }
 
-bool unfit_leave_out(const struct fit *fit, struct unit *unit) {
+bool leave_out_functions(const struct fit *fit, struct unit *unit) {
   const struct scan *scan = &unit->scan;
   const char **probe_causes = must_calloc(scan->probe_count + 1ULL, sizeof *probe_causes);
   for (size_t i = 0; i < fit->lowering->ptx->functions.count; i++) {
     const struct plan *plan = &fit->lowering->plans[i];
-    for (size_t j = 0; fit->causes[i] && j < plan->meanings.count; j++)
-      probe_causes[plan->meanings.items[j].probe] = fit->causes[i];
+    for (size_t j = 0; fit->causes[i] && j < plan->mappings.count; j++)
+      probe_causes[plan->mappings.items[j].probe] = fit->causes[i];
   }
   struct scan_options *options = &unit->options;
   if (!options->function_causes) {

@@ -17,7 +17,7 @@ static bool declares_a_name(const struct ptx_statement *statement) {
 bool loop_limits_are_harmless(const struct ptx *ptx) {
   for (size_t i = 0; i < ptx->statements.count; i++) {
     const struct ptx_statement *statement = &ptx->statements.items[i];
-    bool is_in_braces = statement->scope != statement->whole.at;
+    bool is_in_braces = statement->scope != statement->whole.bytes;
     if (statement->inline_asm && !is_in_braces && declares_a_name(statement)) return false;
   }
   return true;

@@ -17,7 +17,7 @@ static char *substitute_path(const char *path, const struct buffer *text, const 
   return workspace_path("%016" PRIx64 ".%s/%s", hash_bytes(text->data, text->size), arch, basename(path));
 }
 
-bool stage_assemble_instead(const char *path, const struct buffer *text, const char *arch,
+bool stage_ptxas_substitute(const char *path, const struct buffer *text, const char *arch,
                             const struct buffer *substitute) {
   char *file = substitute_path(path, text, arch);
   char *folder = must_strndup(file, (size_t)(strrchr(file, '/') - file));
@@ -29,7 +29,7 @@ bool stage_assemble_instead(const char *path, const struct buffer *text, const c
   return written;
 }
 
-int stage_assemble(const struct command_line *ptxas) {
+int stage_ptxas(const struct command_line *ptxas) {
   struct command_line command = command_copy(ptxas->words.items);
   size_t input = command_find_ending(ptxas, ".ptx");
   struct buffer text = {0};
@@ -38,7 +38,7 @@ int stage_assemble(const struct command_line *ptxas) {
   if (input && file_read(ptxas->words.items[input], &text, &ignored))
     substitute = substitute_path(ptxas->words.items[input], &text, ptxas_arch(ptxas));
   if (substitute && !access(substitute, R_OK)) command.words.items[input] = substitute;
-  int status = process_become(command.words.items);
+  int status = subprocess_become(command.words.items);
   free(substitute);
   buffer_free(&text);
   command_free(&command);

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "instrument/base/workspace.h"
-#include "instrument/nvcc/wrapper.h"
 #include "instrument/stages/search_path.h"
 
 static const struct stage {
@@ -15,9 +14,9 @@ static const struct stage {
   int (*run)(const struct command_line *command);
   const char *variable; /* holds the real one's path */
 } stages[] = {
-    {"cudafe++", stage_host, "CUCOV_STAGE_CUDAFE"},
-    {"cicc", stage_device, "CUCOV_STAGE_CICC"},
-    {"ptxas", stage_assemble, "CUCOV_STAGE_PTXAS"},
+    {"cudafe++", stage_cudafe, "CUCOV_STAGE_CUDAFE"},
+    {"cicc", stage_cicc, "CUCOV_STAGE_CICC"},
+    {"ptxas", stage_ptxas, REAL_PTXAS_VARIABLE},
 };
 
 static const struct stage *find_stage(const char *program) {
@@ -28,7 +27,7 @@ static const struct stage *find_stage(const char *program) {
 }
 
 static bool install(const struct stage *stage, const char *self) {
-  const char *cicc_folder = stage->run == stage_device ? getenv("CICC_PATH") : NULL;
+  const char *cicc_folder = stage->run == stage_cicc ? getenv("CICC_PATH") : NULL;
   const char *folders = cicc_folder ? cicc_folder : getenv("PATH");
   char *real = search_path_find(stage->name, folders);
   char *link = workspace_path("bin/%s", stage->name);
@@ -58,10 +57,6 @@ bool stages_ran(const struct dry_run *run) {
              (!run->assembles || strstr(names, "ptxas"));
   buffer_free(&file);
   return ran;
-}
-
-char *stage_real_ptxas(void) {
-  return getenv(find_stage("ptxas")->variable);
 }
 
 bool stage_is_wanted(const char *program) {

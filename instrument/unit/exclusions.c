@@ -3,6 +3,9 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "common/lines.h"
+#include "common/scoped.h"
+
 enum reach { THIS_LINE, STARTS, STOPS };
 
 static const struct {
@@ -44,11 +47,7 @@ struct exclusions exclusions_read(const char *text, size_t size) {
   struct exclusions exclusions = {0};
   unsigned char in_force = 0;
   LIST_ADD(&exclusions.lines, EXCLUDES_ALL);
-  for (size_t at = 0; at < size;) {
-    size_t end = at;
-    while (end < size && text[end] != '\n' && text[end] != '\r') end++;
-    LIST_ADD(&exclusions.lines, read_line(text + at, text + end, &in_force));
-    at = end + 1 + stands_at(text + end, text + size, "\r\n");
-  }
+  SCOPED(lines_free) struct lines lines = lines_split(text, size);
+  EACH(line, &lines) LIST_ADD(&exclusions.lines, read_line(line->bytes, line->bytes + line->size, &in_force));
   return exclusions;
 }

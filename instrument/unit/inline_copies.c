@@ -7,7 +7,7 @@
 
 extern const char embedded_attach_inc[];
 
-void witnesses_add(const struct scan *scan, const struct sources *sources, struct buffer *out) {
+void inline_copies_mark(const struct scan *scan, const struct sources *sources, struct buffer *out) {
   for (size_t i = 0; i < scan->sites.count; i++) {
     const struct site *site = &scan->sites.items[i].site;
     if (site->kind != SITE_FUNCTION || site->probe == NOTES_NO_PROBE || !sources_count(sources, site))

@@ -1,11 +1,11 @@
 #include "instrument/unit/source_filter.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/glob.h"
 #include "common/hash.h"
 
 static char *real_path_or_copy(const char *path) {
@@ -35,30 +35,6 @@ static const char *stored_path(const struct sources *sources, const char *real) 
   return rest ? rest : real;
 }
 
-/* What has no wildcard, or ends in a slash, may name a folder. */
-static bool matches(const char *glob, const char *path) {
-  while (!strncmp(glob, "./", 2)) glob += 2;
-  size_t length = strlen(glob);
-  bool ends_in_slash = length && glob[length - 1] == '/';
-  if (!length || (!ends_in_slash && strpbrk(glob, "*?["))) return !fnmatch(glob, path, 0);
-  char *folder = must_strndup(glob, length - ends_in_slash);
-  bool is_inside = !fnmatch(folder, path, FNM_LEADING_DIR);
-  free(folder);
-  return is_inside;
-}
-
-/* A glob may be written for the real path, the stored one, or the one that the compiler used. */
-static bool matches_any(const char *globs, const char *const spellings[3]) {
-  bool found = false;
-  for (size_t length = 0; *globs && !found; globs += length + (globs[length] == ':')) {
-    length = strcspn(globs, ":");
-    char *glob = must_strndup(globs, length);
-    for (int i = 0; i < 3; i++) found |= matches(glob, spellings[i]);
-    free(glob);
-  }
-  return found;
-}
-
 static bool is_dependency(const char *path) {
   static const char *const folders[] = {"_deps", "site-packages", "dist-packages"};
   for (size_t length = 0; path[length = strcspn(path, "/")]; path += length + 1)
@@ -67,12 +43,20 @@ static bool is_dependency(const char *path) {
   return false;
 }
 
+/* A glob may also be written for the path that the compiler used. */
+static bool names_file(const char *globs, const struct token_file *file, const char *path, const char *real) {
+  return glob_list_matches(globs, path, real) ||
+         glob_list_matches(globs, *file->name == '/' ? path : file->name,
+                           *file->name == '/' ? file->name : NULL);
+}
+
 static bool is_wanted(const struct sources *sources, const struct settings *settings,
                       const struct token_file *file, const char *real, const char *toolkit) {
-  const char *const spellings[] = {real, stored_path(sources, real), file->name};
-  if (!strcmp(strrchr(real, '/'), "/cucov.h") || matches_any(settings->exclude, spellings)) return false;
-  if (matches_any(settings->include, spellings)) return true;
-  return !file->system && !below(real, toolkit) && !is_dependency(stored_path(sources, real)) &&
+  const char *path = stored_path(sources, real);
+  if (!strcmp(strrchr(real, '/'), "/cucov.h") || names_file(settings->exclude, file, path, real))
+    return false;
+  if (names_file(settings->include, file, path, real)) return true;
+  return !file->system && !below(real, toolkit) && !is_dependency(path) &&
          (!*sources->root || below(real, sources->root));
 }
 

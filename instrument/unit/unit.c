@@ -123,10 +123,10 @@ void unit_refuse(struct unit *unit, const char *cause) {
 static struct outcome compile_once(const struct unit *unit, const struct command_line *command,
                                    const char *spelling) {
   if (!unit->scan.edits.count)
-    return process_run((struct process){.command = command->words.items, .captures = true});
+    return subprocess_run((struct subprocess){.command = command->words.items, .captures = true});
   struct buffer text = {0};
   struct buffer witnesses = {0};
-  if (unit->options.side == SIDE_HOST) witnesses_add(&unit->scan, &unit->sources, &witnesses);
+  if (unit->options.side == SIDE_HOST) inline_copies_mark(&unit->scan, &unit->sources, &witnesses);
   rewrite_source(&unit->tokens, &unit->scan, &unit->options, spelling, buffer_text(&witnesses), &text);
   buffer_free(&witnesses);
   char *path = workspace_path("%d.ii", getpid());
@@ -136,7 +136,8 @@ static struct outcome compile_once(const struct unit *unit, const struct command
   struct error error;
   bool written = !text.failed && file_write(path, text.data, text.size, &error);
   buffer_free(&text);
-  if (written) outcome = process_run((struct process){.command = changed.words.items, .captures = true});
+  if (written)
+    outcome = subprocess_run((struct subprocess){.command = changed.words.items, .captures = true});
   unlink(path);
   command_free(&changed);
   free(path);

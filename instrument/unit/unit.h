@@ -34,3 +34,8 @@ void unit_refuse(struct unit *unit, const char *cause);
 /* Runs the stage on the text with its probes. It scans again while the errors reveal an overloaded && or
  * ||, or an operand that the scanner misread. */
 struct outcome unit_compile(struct unit *unit, const struct command_line *command, const char *spelling);
+
+/* As build_notes, for what the latest scan found. */
+struct lowering;
+bool unit_write_notes(const struct unit *unit, const char *arch, const struct lowering *lowering,
+                      struct buffer *blob, uint64_t *id);

@@ -12,9 +12,9 @@ static void lower(const struct ptx *ptx, bool eager, enum flush_style style) {
   struct error error;
   if (lowering_plan(ptx, PROBE_COUNT, eager, &lowering, &error) &&
       lowering_restyle(&lowering, styles, &error)) {
-    for (size_t i = 0; i < lowering.meanings.count; i++) {
-      REQUIRE(lowering.meanings.items[i].probe < PROBE_COUNT);
-      REQUIRE(lowering.meanings.items[i].bit < lowering.word_count * 32);
+    for (size_t i = 0; i < lowering.mappings.count; i++) {
+      REQUIRE(lowering.mappings.items[i].probe < PROBE_COUNT);
+      REQUIRE(lowering.mappings.items[i].bit < lowering.word_count * 32);
     }
     struct buffer out = {0};
     lowering_write(&lowering, 1, NULL, NULL, &out);
@@ -27,10 +27,10 @@ static void lower(const struct ptx *ptx, bool eager, enum flush_style style) {
 }
 
 static void follow_calls(const struct ptx *ptx) {
-  struct graph graph;
+  struct call_graph graph;
   graph_read(ptx, &graph);
   enum stack_rule *rules = stack_rules_find(&graph, true);
-  stack_rules_tighten(&graph, &(struct usage){0}, rules);
+  stack_rules_tighten(&graph, &(struct resource_usage){0}, rules);
   free(rules);
   graph_free(&graph);
 }

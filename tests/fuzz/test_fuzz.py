@@ -78,7 +78,7 @@ def compiled(work, source, *flags, cucov=()):
 
 
 def seeds_of_scanner(work):
-    for path in sorted(TESTS.glob("coverage/fixtures/*.cu")):
+    for path in sorted(TESTS.glob("instrument/cxx/fixtures/*.cu")):
         text = re.sub(rb"//[~!].*|#(include|define).*", b"", path.read_bytes())
         text = re.sub(rb"BOTH|__device__|__global__", b"__attribute__((host)) __attribute__((device))", text)
         for number, piece in enumerate(re.split(rb"\n\n(?=\S)", text)):

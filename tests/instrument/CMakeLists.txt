@@ -1,1 +1,2 @@
-cucov_unit_tests(cucov_instrument)
+add_subdirectory(cxx)
+add_subdirectory(lower)

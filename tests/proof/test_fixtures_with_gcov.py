@@ -1,4 +1,4 @@
-"""gcov at -O0 agrees with the host lines that the fixtures expect, and that tests/instrument/cxx gets from cucov."""
+"""gcov at -O0 agrees with the host lines that the fixtures expect."""
 
 import sys
 from pathlib import Path

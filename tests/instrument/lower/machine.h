@@ -5,14 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "instrument/base/names.h"
+#include "common/hash.h"
+#include "common/map.h"
 #include "instrument/lower/flush.h"
 #include "instrument/ptx/values.h"
 
 enum { MACHINE_WORDS = 4, MACHINE_REGISTERS = 4096 };
 
 struct machine {
-  struct names numbers;
+  struct map numbers;
   uint32_t registers[MACHINE_REGISTERS];
   bool is_set[MACHINE_REGISTERS];
   bool used_unset; /* in a store or a branch, so that the run means nothing */
@@ -27,16 +28,16 @@ static inline uint32_t next_random(uint32_t *state) {
 }
 
 static inline uint32_t *machine_register(struct machine *machine, struct span name) {
-  uint32_t *number = names_slot(&machine->numbers, name.at, name.length);
-  if (!*number) *number = (uint32_t)machine->numbers.count;
-  return &machine->registers[*number % MACHINE_REGISTERS];
+  uint64_t key = hash_bytes(name.bytes, name.size);
+  if (!map_get(&machine->numbers, key)) map_set(&machine->numbers, key, (int64_t)machine->numbers.count + 1);
+  return &machine->registers[map_get(&machine->numbers, key) % MACHINE_REGISTERS];
 }
 
 static inline uint32_t machine_read(struct machine *machine, struct span operand) {
   uint32_t offset = 0;
   uint32_t number = 0;
   struct span base = split_address(operand, &offset);
-  if (!base.length || ptx_number(base, &number) || span_is(base, PROBE_VARIABLE)) return number + offset;
+  if (!base.size || ptx_number(base, &number) || span_is(base, PROBE_VARIABLE)) return number + offset;
   return span_is(base, "%clock") ? next_random(&machine->input) : *machine_register(machine, base) + offset;
 }
 
@@ -67,8 +68,8 @@ static inline uint32_t machine_calculate(const struct ptx_statement *statement, 
 static inline size_t machine_find_label(const struct ptx_function *function, struct span label) {
   for (size_t at = 0; at < function->count; at++) {
     struct span name = function->statements[at].opcode;
-    if (function->statements[at].kind == PTX_LABEL && name.length == label.length &&
-        !memcmp(name.at, label.at, name.length))
+    if (function->statements[at].kind == PTX_LABEL && name.size == label.size &&
+        !memcmp(name.bytes, label.bytes, name.size))
       return at;
   }
   abort();
@@ -83,8 +84,7 @@ static inline void machine_run(struct machine *machine, const struct ptx_functio
     if (statement->kind == PTX_LABEL && span_is(statement->opcode, FLUSH_LABEL)) break;
     if (statement->kind != PTX_INSTRUCTION || ptx_is(statement, "ld.global")) continue;
     machine->used_unset |= !machine_knows(machine, guard);
-    if (guard.length &&
-        !*machine_register(machine, ptx_next_word(&guard)) != span_holds(statement->guard, "!"))
+    if (guard.size && !*machine_register(machine, ptx_next_word(&guard)) != span_holds(statement->guard, "!"))
       continue;
     if (ptx_is(statement, "trap")) return;
     if (ptx_is(statement, "ret")) break;

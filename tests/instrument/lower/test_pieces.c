@@ -12,7 +12,7 @@
 
 struct counts {
   bool understood;
-  size_t steps, meanings, words;
+  size_t steps, mappings, words;
 };
 
 static struct counts plan(const char *text) {
@@ -21,7 +21,7 @@ static struct counts plan(const char *text) {
   struct error error;
   assert_true(ptx_read(text, strlen(text), &ptx, &error));
   struct counts counts = {lowering_plan(&ptx, 1024, false, &lowering, &error), lowering.plans->steps.count,
-                          lowering.meanings.count, lowering.word_count};
+                          lowering.mappings.count, lowering.word_count};
   lowering_free(&lowering);
   ptx_free(&ptx);
   return counts;
@@ -30,7 +30,7 @@ static struct counts plan(const char *text) {
 TEST(probes_that_run_together_share_one_bit) {
   struct counts counts =
       plan(KERNEL(STORE(0, 7) "@%p1 bra A;\nbar.sync 0;\nA:\n" STORE(64, 1) STORE(640, 3)));
-  assert_int_equal(counts.meanings, 6);
+  assert_int_equal(counts.mappings, 6);
   assert_int_equal(counts.steps, 1);
   assert_int_equal(counts.words, 1);
 }
@@ -45,7 +45,7 @@ TEST(a_decision_made_once_costs_one_step_more_than_its_block) {
 
 TEST(a_probe_before_a_trap_has_code_and_is_never_set) {
   struct counts counts = plan(KERNEL("@%p1 bra A;\n" STORE(0, 1) "trap;\nA:\n"));
-  assert_int_equal(counts.meanings, 1);
+  assert_int_equal(counts.mappings, 1);
   assert_int_equal(counts.steps, 0);
 }
 
@@ -81,14 +81,14 @@ TEST(the_reader_finds_functions_among_declarations_comments_and_scopes) {
 }
 
 TEST(a_sign_bit_shifted_into_place_is_one_of_two_numbers) {
-  struct bit_facts value = facts_of_anything();
-  struct bit_facts distance = facts_of_number(31);
-  struct bit_facts one = facts_of_number(1);
-  value = facts_combine(BITS_SHIFT_RIGHT, &value, &distance);
-  value = facts_combine(BITS_ADD, &value, &one);
+  struct known_bits value = known_bits_of_anything();
+  struct known_bits distance = known_bits_of_number(31);
+  struct known_bits one = known_bits_of_number(1);
+  value = known_bits_combine(BITS_SHIFT_RIGHT, &value, &distance);
+  value = known_bits_combine(BITS_ADD, &value, &one);
   assert_false(value.is_open);
   assert_int_equal(value.count, 2);
-  assert_int_equal(facts_bits_like(&value, ALWAYS_CLEAR), ~3U);
+  assert_int_equal(known_bits_like(&value, ALWAYS_CLEAR), ~3U);
 }
 
 /* 65,536 registers, in four parts, for warps of 32 threads, in eights. */

@@ -111,8 +111,8 @@ static void read_probes(struct machine *machine, const struct lowering *lowering
   static const char *const names[] = {FLUSH_BITS "0", FLUSH_BITS "1", FLUSH_BITS "2", FLUSH_BITS "3",
                                       FLUSH_BITS "4", FLUSH_BITS "5", FLUSH_BITS "6", FLUSH_BITS "7",
                                       FLUSH_BITS "8", FLUSH_BITS "9"};
-  for (size_t i = 0; i < lowering->meanings.count; i++) {
-    struct meaning meaning = lowering->meanings.items[i];
+  for (size_t i = 0; i < lowering->mappings.count; i++) {
+    struct bit_mapping meaning = lowering->mappings.items[i];
     const char *name = names[meaning.bit / 32];
     if (*machine_register(machine, (struct span){name, strlen(name)}) >> meaning.bit % 32 & 1)
       machine->words[meaning.probe / 32] |= 1U << meaning.probe % 32;
@@ -137,8 +137,8 @@ static unsigned compare_threads(uint32_t seed, const struct lowering *lowering, 
                before.words[0], before.words[1]);
     }
     compared += counts;
-    names_free(&before.numbers);
-    names_free(&after.numbers);
+    map_free(&before.numbers);
+    map_free(&after.numbers);
   }
   return compared;
 }

@@ -1,0 +1,53 @@
+/* Lists what the scanner found in the covered files, for the unit's notes. */
+#include <stdlib.h>
+
+#include "instrument/lower/build_notes.h"
+#include "instrument/unit/unit.h"
+
+static bool repeats(const struct scanned_site *scanned, const struct scanned_site *previous) {
+  const struct site *site = &scanned->site;
+  return previous && site->kind == SITE_LINE && site->file == previous->site.file &&
+         site->line == previous->site.line && site->last_line == previous->site.last_line &&
+         site->probe == previous->site.probe && scanned->function == previous->function;
+}
+
+static void add_site(const struct unit *unit, const struct scanned_site *scanned, struct site_list *list) {
+  const struct scanned_function *function = &unit->scan.functions.items[scanned->function];
+  const struct scan_options *options = &unit->options;
+  bool lost_its_probes =
+      scanned->function < options->function_cause_count && options->function_causes[scanned->function];
+  struct listed_site listed = {scanned->site, NOTES_NO_PROBE, scanned->fold_witness};
+  listed.site.file = unit->sources.index[scanned->site.file];
+  if (function->only_if_generated && !lost_its_probes) {
+    if (function->entry_probe == NOTES_NO_PROBE) return;
+    listed.only_with = function->entry_probe;
+  }
+  LIST_ADD(&list->sites, listed);
+}
+
+bool unit_write_notes(const struct unit *unit, const char *arch, const struct lowering *lowering,
+                      struct buffer *blob, uint64_t *id) {
+  LIST(struct notes_file) files = {0};
+  EACH(file, &unit->sources.files) LIST_ADD(&files, (struct notes_file){file->path, file->hash});
+  struct site_list list = {.notes = {.side = unit->options.side,
+                                     .level = unit->settings.level,
+                                     .eager = unit->settings.eager,
+                                     .arch = arch,
+                                     .source = unit->sources.main_path,
+                                     .root = unit->sources.root,
+                                     .probe_count = unit->scan.probe_count,
+                                     .files = files.items,
+                                     .file_count = files.count,
+                                     .problems = (const char **)unit->problems.items,
+                                     .problem_count = unit->problems.count}};
+  const struct scanned_site *previous = NULL;
+  EACH(scanned, &unit->scan.sites) {
+    if (!sources_count(&unit->sources, &scanned->site)) continue;
+    if (!repeats(scanned, previous)) add_site(unit, scanned, &list);
+    previous = scanned;
+  }
+  bool has_notes = build_notes(&list, lowering, blob, id);
+  free(list.sites.items);
+  free(files.items);
+  return has_notes;
+}

@@ -1,0 +1,92 @@
+"""`cucov lower` gives any front end probes and notes, from PTX with markers and a list of sites."""
+
+import json
+import sys
+
+import pytest
+
+PTX = """\
+.version 8.0
+.target sm_75
+.address_size 64
+.visible .entry sign(.param .u32 value)
+{
+.reg .pred %p<2>;
+.reg .b32 %r<2>;
+ld.param.u32 %r1, [value];
+cucov 0, 1, 1;
+setp.ge.s32 %p1, %r1, 0;
+@%p1 bra DONE;
+cucov 0, 2, 2;
+DONE:
+ret;
+}
+"""
+SITES = [
+    {"kind": "function", "file": 0, "line": 1, "last_line": 4, "probe": 0, "text": "sign"},
+    {"kind": "line", "file": 0, "line": 2, "probe": 0},
+    {"kind": "line", "file": 0, "line": 3, "probe": 1},
+    {"kind": "line", "file": 0, "line": 4, "cause": "a test says so"},
+]
+LAUNCH = """\
+import ctypes
+cuda = ctypes.CDLL("libcuda.so.1")
+context, module, kernel, value = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_int(5)
+assert not (
+    cuda.cuInit(0)
+    or cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+    or cuda.cuCtxSetCurrent(context)
+    or cuda.cuModuleLoad(ctypes.byref(module), b"probed.ptx")
+    or cuda.cuModuleGetFunction(ctypes.byref(kernel), module, b"sign")
+    or cuda.cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, None, (ctypes.c_void_p * 1)(ctypes.addressof(value)), None)
+    or cuda.cuCtxSynchronize()
+)
+"""
+
+
+def lower(work, status=0, ptx=PTX, **changes):
+    work.write("sign.py", "def sign(value):\n  if value < 0:\n    pass\n  other()\n")
+    listing = {"root": str(work.path), "arch": "sm_75", "files": ["sign.py"], "sites": SITES} | changes
+    paths = work.write("a.ptx", ptx), work.write("sites.json", json.dumps(listing))
+    done = work.cucov("lower", *paths, status=status)
+    work.write("probed.ptx", done.stdout)
+    return done
+
+
+def states(work):
+    return work.sql("SELECT path, line, state FROM line_coverage ORDER BY line")
+
+
+def test_the_result_assembles_and_carries_its_notes(work):
+    lower(work)
+    work.run("nvcc", "-cubin", "-arch=sm_75", "probed.ptx")
+    work.cucov("add", "probed.cubin")
+    assert [(path, line) for path, line, _ in states(work)] == [("sign.py", line) for line in (2, 3, 4)]
+
+
+@pytest.mark.gpu
+def test_a_launch_covers_the_sites_of_the_markers_that_it_ran(work):
+    lower(work)
+    work.cucov("run", "--", sys.executable, "-c", LAUNCH)
+    assert [state for _, _, state in states(work)] == ["covered", "missed", "unmeasured"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ({"files": ["absent.py"]}, "absent.py"),
+        ({"files": [7]}, "no string"),
+        ({"root": "here"}, "absolute root"),
+        ({"colour": "red"}, "colour"),
+        ({"sites": [SITES[1] | {"kind": "loop"}]}, 'no kind "loop"'),
+        ({"sites": [SITES[1] | {"file": 1}]}, "site 0"),
+        ({"sites": [SITES[1], SITES[1] | {"line": -1}]}, "site 1"),
+        ({"sites": [SITES[1] | {"probe": 1 << 40}]}, "site 0"),
+        ({"sites": [SITES[1] | {"cause": "both"}]}, "either a probe or a cause"),
+        ({"ptx": "nonsense"}, "PTX"),
+    ],
+)
+def test_a_wrong_list_is_an_error_that_names_the_cause(work, changes, said):
+    done = lower(work, status=2, **changes)
+    assert said in done.stderr
+    assert not done.stdout
