@@ -28,7 +28,7 @@ void targets_note_cuda_started(void) {
 
 void targets_give_up(const char *cause) {
   failure_cause = cause;
-  arrays_disown_carried_units(cause);
+  arrays_set_cause_of_carried_units(cause);
   revision++;
 }
 
