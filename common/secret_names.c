@@ -31,35 +31,36 @@ static bool equals(const char *text, const char *lower, size_t length) {
   return true;
 }
 
-static bool is_listed(struct piece text, const char *list, bool as_ending) {
-  size_t size = (size_t)(text.end - text.start);
+static bool is_listed(struct span text, const char *list, bool as_ending) {
   for (size_t length; (length = strcspn(list, " ")); list += length + (list[length] == ' '))
-    if ((as_ending ? length <= size : length == size) && equals(text.end - length, list, length)) return true;
+    if ((as_ending ? length <= text.size : length == text.size) &&
+        equals(span_end(text) - length, list, length))
+      return true;
   return false;
 }
 
-bool is_one_of(struct piece text, const char *list) {
+bool is_one_of(struct span text, const char *list) {
   return is_listed(text, list, false);
 }
 
 /* The letters of the next word, as in "api", "Key" and the "API" of "APIKey". Empty after the last. */
-static struct piece take_word(struct piece *name) {
-  const char *start = name->start;
-  while (start < name->end && !is_letter(*start)) start++;
+static struct span take_word(struct span *name) {
+  const char *start = name->bytes;
+  while (start < span_end(*name) && !is_letter(*start)) start++;
   const char *end = start;
-  while (end < name->end && is_upper(*end)) end++;
-  if (end - start > 1 && end < name->end && is_lower(*end))
+  while (end < span_end(*name) && is_upper(*end)) end++;
+  if (end - start > 1 && end < span_end(*name) && is_lower(*end))
     end--;
   else
-    while (end < name->end && is_lower(*end)) end++;
-  name->start = end;
-  return (struct piece){start, end};
+    while (end < span_end(*name) && is_lower(*end)) end++;
+  *name = span_between(end, span_end(*name));
+  return span_between(start, end);
 }
 
-enum secrecy secrecy_of(struct piece name) {
-  struct piece last = {name.start, name.start}, before = last, rest = name;
+enum secrecy secrecy_of(struct span name) {
+  struct span last = {name.bytes, 0}, before = last, rest = name;
   bool is_certain = false;
-  for (struct piece word; word = take_word(&rest), word.start < word.end;) {
+  for (struct span word; word = take_word(&rest), word.size;) {
     if (is_one_of(word, fillers)) continue;
     before = last;
     last = word;
@@ -71,19 +72,19 @@ enum secrecy secrecy_of(struct piece name) {
   if (is_one_of(before, harmless)) return NOT_SECRET;
   if (is_listed(last, "token", true) || is_one_of(last, likely)) return SECRET;
   if (is_one_of(last, possible)) return SECRET_UNLESS_NUMBER;
-  return *name.start == '-' && is_one_of(last, "u user login") ? SECRET_IF_COLON : NOT_SECRET;
+  return *name.bytes == '-' && is_one_of(last, "u user login") ? SECRET_IF_COLON : NOT_SECRET;
 }
 
-bool is_switch(struct piece name) {
+bool is_switch(struct span name) {
   return is_one_of(take_word(&name), "no use ask with without enable disable skip require show");
 }
 
 /* Names have words. A token has a long stretch with digits or capitals in it. */
-static bool looks_random(struct piece text) {
+static bool looks_random(struct span text) {
   enum { LEAST_STRETCH = 16 };
   size_t stretch = 0;
   bool is_mixed = false;
-  for (const char *at = text.start; at < text.end; at++) {
+  for (const char *at = text.bytes; at < span_end(text); at++) {
     stretch = is_letter(*at) || is_digit(*at) ? stretch + 1 : 0;
     is_mixed = stretch && (is_mixed || !is_lower(*at));
     if (stretch >= LEAST_STRETCH && is_mixed) return true;
@@ -91,14 +92,13 @@ static bool looks_random(struct piece text) {
   return false;
 }
 
-bool is_known_token(struct piece text) {
+bool is_known_token(struct span text) {
   static const char *const prefixes[] = {"ghp_",   "gho_", "ghs_", "ghu_",     "ghr_",   "github_pat_",
                                          "glpat-", "hf_",  "sk-",  "sk_live_", "nvapi-", "xoxb-",
                                          "xoxp-",  "AKIA", "ASIA", "AIza",     "pypi-",  "eyJ"};
   for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
     size_t length = strlen(prefixes[i]);
-    if ((size_t)(text.end - text.start) > length && !memcmp(text.start, prefixes[i], length))
-      return looks_random(text);
+    if (text.size > length && !memcmp(text.bytes, prefixes[i], length)) return looks_random(text);
   }
   return false;
 }

@@ -1,12 +1,7 @@
 /* Which names of options, variables, keys and headers stand for a credential, and which values are one. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-
-struct piece {
-  const char *start, *end;
-};
+#include "common/span.h"
 
 enum secrecy {
   NOT_SECRET,
@@ -16,16 +11,16 @@ enum secrecy {
 };
 
 /* Letter case and the style of a name do not matter: --api-key, apiKey and API_KEY are one. */
-enum secrecy secrecy_of(struct piece name);
+enum secrecy secrecy_of(struct span name);
 
 /* Like --no-password and --use-token, after which the next word is no value. */
-bool is_switch(struct piece name);
+bool is_switch(struct span name);
 
 /* It has the prefix that a well-known service gives its tokens. */
-bool is_known_token(struct piece text);
+bool is_known_token(struct span text);
 
 /* Whether the text is one of the lower-case words of `list`, which spaces part. */
-bool is_one_of(struct piece text, const char *list);
+bool is_one_of(struct span text, const char *list);
 
 /* Unlike those of ctype.h, these do not depend on the program's locale. */
 static inline bool is_digit(char c) {

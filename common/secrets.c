@@ -7,7 +7,7 @@
 #include "common/secret_names.h"
 
 struct secret_scan {
-  struct piece text;
+  struct span text;
   const char *copied; /* all before this is in `out` */
   const char *word;   /* the start of the argument that is being read */
   bool is_script;     /* that argument is one for a shell to split */
@@ -17,7 +17,7 @@ struct secret_scan {
 
 /* NUL outside the text, as between its words. */
 static char char_at(const struct secret_scan *scan, const char *at, ptrdiff_t offset) {
-  return offset < scan->text.start - at || offset >= scan->text.end - at ? '\0' : at[offset];
+  return offset < scan->text.bytes - at || offset >= span_end(scan->text) - at ? '\0' : at[offset];
 }
 
 static bool is_in(char c, const char *set) {
@@ -42,14 +42,14 @@ static const char *find(const struct secret_scan *scan, const char *at, const ch
   return at;
 }
 
-static struct piece name_at(const struct secret_scan *scan, const char *at) {
-  struct piece name = {at, at};
-  while (is_name_char(char_at(scan, name.end, 0))) name.end++;
+static struct span name_at(const struct secret_scan *scan, const char *at) {
+  struct span name = {at, 0};
+  while (is_name_char(char_at(scan, span_end(name), 0))) name.size++;
   return name;
 }
 
 static bool starts_with(const struct secret_scan *scan, const char *at, const char *text) {
-  return (size_t)(scan->text.end - at) >= strlen(text) && !memcmp(at, text, strlen(text));
+  return (size_t)(span_end(scan->text) - at) >= strlen(text) && !memcmp(at, text, strlen(text));
 }
 
 static void copy_up_to(struct secret_scan *scan, const char *end) {
@@ -57,11 +57,11 @@ static void copy_up_to(struct secret_scan *scan, const char *end) {
 }
 
 /* Returns where to read on. */
-static const char *hide(struct secret_scan *scan, struct piece secret) {
-  copy_up_to(scan, secret.start);
+static const char *hide(struct secret_scan *scan, struct span secret) {
+  copy_up_to(scan, secret.bytes);
   buffer_add_text(scan->out, "***");
   scan->has_hidden = true;
-  return scan->copied = secret.end;
+  return scan->copied = span_end(secret);
 }
 
 /* ---- Where a value ends ---- */
@@ -109,188 +109,188 @@ static const char *end_of_shell_word(const struct secret_scan *scan, const char 
 /* Up to the next setting of a list like a=1,b=2. */
 static const char *end_of_setting(const struct secret_scan *scan, const char *at, char separator) {
   for (; char_at(scan, at, 0) && !(scan->is_script && is_in(*at, SPACES)); at = step(scan, at))
-    if (*at == separator && char_at(scan, name_at(scan, at + 1).end, 0) == '=') break;
+    if (*at == separator && char_at(scan, span_end(name_at(scan, at + 1)), 0) == '=') break;
   return at;
 }
 
 /* A value in JSON, or in a list of Python's. Its quotes stay. */
-static struct piece data_at(const struct secret_scan *scan, const char *at) {
+static struct span data_at(const struct secret_scan *scan, const char *at) {
   const char *quote = skip(scan, at, "\\");
   if (is_in(char_at(scan, quote, 0), QUOTES)) {
     const char *end = closing_quote(scan, quote);
-    return (struct piece){quote + 1, char_at(scan, end, 0) ? end - (quote - at) : end};
+    return span_between(quote + 1,
+                        char_at(scan, end, 0) && end - quote > quote - at ? end - (quote - at) : end);
   }
-  return (struct piece){
-      at, is_in(char_at(scan, at, 0), "[{") ? end_of_brackets(scan, at) : find(scan, at, ",]}")};
+  return span_between(at,
+                      is_in(char_at(scan, at, 0), "[{") ? end_of_brackets(scan, at) : find(scan, at, ",]}"));
 }
 
 /* As in --token=X and --env=TOKEN=X, where the secret is all the rest, spaces too. */
-static bool fills_argument(const struct secret_scan *scan, struct piece name) {
+static bool fills_argument(const struct secret_scan *scan, struct span name) {
   const char *first = skip(scan, scan->word, "+/");
-  const char *sign = name_at(scan, first).end;
-  return !scan->is_script && (name.start == first || (sign + 1 == name.start && is_in(*sign, "=:")));
+  const char *sign = span_end(name_at(scan, first));
+  return !scan->is_script && (name.bytes == first || (sign + 1 == name.bytes && is_in(*sign, "=:")));
 }
 
 /* The value that starts at `at`, when what stands before the name says how far it goes. */
-static struct piece value_at(const struct secret_scan *scan, struct piece name, const char *at,
-                             bool is_header) {
-  char before = char_at(scan, name.start, -1);
-  const char *quote = is_in(before, QUOTES) ? closing_quote(scan, name.start - 1) : at;
-  if (quote > at) return (struct piece){at, quote};
-  if (fills_argument(scan, name) || is_header) return (struct piece){at, find(scan, at, "")};
-  if (is_in(before, "?&")) return (struct piece){at, find(scan, at, "&" SPACES)};
-  return (struct piece){at,
-                        is_in(before, ",;") ? end_of_setting(scan, at, before) : end_of_shell_word(scan, at)};
+static struct span value_at(const struct secret_scan *scan, struct span name, const char *at,
+                            bool is_header) {
+  char before = char_at(scan, name.bytes, -1);
+  const char *quote = is_in(before, QUOTES) ? closing_quote(scan, name.bytes - 1) : at;
+  if (quote > at) return span_between(at, quote);
+  if (fills_argument(scan, name) || is_header) return span_between(at, find(scan, at, ""));
+  if (is_in(before, "?&")) return span_between(at, find(scan, at, "&" SPACES));
+  return span_between(at,
+                      is_in(before, ",;") ? end_of_setting(scan, at, before) : end_of_shell_word(scan, at));
 }
 
 /* ---- Which value a name has ---- */
 
-static const struct piece no_value = {0};
+static const struct span no_value = {0};
 
 /* Tokens can start with a dash too, but seldom look like this. */
 static bool is_option(const struct secret_scan *scan, const char *at) {
-  struct piece name = name_at(scan, at);
-  if (char_at(scan, at, 0) != '-' || !(char_at(scan, name.end, 0) == '\0' || is_in(*name.end, "=" SPACES)))
+  struct span name = name_at(scan, at);
+  if (char_at(scan, at, 0) != '-' ||
+      !(char_at(scan, span_end(name), 0) == '\0' || is_in(*span_end(name), "=" SPACES)))
     return false;
   const char *end = skip(scan, at, "abcdefghijklmnopqrstuvwxyz_-");
-  return name.end - at <= 2 || (char_at(scan, at, 1) == '-' && end == name.end) ||
-         (end == name.end && secrecy_of(name) == SECRET);
+  return name.size <= 2 || (char_at(scan, at, 1) == '-' && end == span_end(name)) ||
+         (end == span_end(name) && secrecy_of(name) == SECRET);
 }
 
-static struct piece next_word(const struct secret_scan *scan, const char *at) {
-  if (at == scan->text.end) return no_value;
-  if (!*at) return (struct piece){at + 1, find(scan, at + 1, "")};
+static struct span next_word(const struct secret_scan *scan, const char *at) {
+  if (at == span_end(scan->text)) return no_value;
+  if (!*at) return span_between(at + 1, find(scan, at + 1, ""));
   if (!is_in(*at, SPACES)) return no_value;
   at = skip(scan, at, SPACES);
   while (starts_with(scan, at, "\\\n")) at = skip(scan, at + 2, SPACES);
-  return (struct piece){at, end_of_shell_word(scan, at)};
+  return span_between(at, end_of_shell_word(scan, at));
 }
 
 /* --token X, or "--token", "X" */
-static struct piece value_of_option(const struct secret_scan *scan, struct piece name, const char *after) {
+static struct span value_of_option(const struct secret_scan *scan, struct span name, const char *after) {
   if (is_switch(name)) return no_value;
-  struct piece value = next_word(scan, name.end);
+  struct span value = next_word(scan, span_end(name));
   const char *next = skip(scan, after, "," SPACES);
-  if (after > name.end && next > after) value = data_at(scan, next);
-  return value.start && is_option(scan, value.start) ? no_value : value;
+  if (after > span_end(name) && next > after) value = data_at(scan, next);
+  return value.bytes && is_option(scan, value.bytes) ? no_value : value;
 }
 
 /* A colon also parts the names in a list of tests, like Auth.Token:Sort.Small, and those of a scope. */
-static bool is_header(const struct secret_scan *scan, struct piece name) {
-  char next = char_at(scan, name.end, 1);
-  if (char_at(scan, name.end, 0) != ':' || next == ':' || starts_with(scan, name.end, "://")) return false;
+static bool is_header(const struct secret_scan *scan, struct span name) {
+  char next = char_at(scan, span_end(name), 1);
+  if (char_at(scan, span_end(name), 0) != ':' || next == ':' || starts_with(scan, span_end(name), "://"))
+    return false;
   return !next || is_in(next, SPACES) ||
-         (!memchr(name.start, '.', (size_t)(name.end - name.start)) &&
-          !is_in(char_at(scan, name.start, -1), ":/@"));
+         (!memchr(name.bytes, '.', name.size) && !is_in(char_at(scan, name.bytes, -1), ":/@"));
 }
 
-static struct piece value_of(const struct secret_scan *scan, struct piece name) {
-  const char *quote = skip(scan, name.end, "\\");
-  const char *after = is_in(char_at(scan, quote, 0), QUOTES) ? quote + 1 : name.end;
+static struct span value_of(const struct secret_scan *scan, struct span name) {
+  const char *quote = skip(scan, span_end(name), "\\");
+  const char *after = is_in(char_at(scan, quote, 0), QUOTES) ? quote + 1 : span_end(name);
   const char *sign = skip(scan, after, " ");
-  if (after > name.end && is_in(char_at(scan, sign, 0), ":="))
+  if (after > span_end(name) && is_in(char_at(scan, sign, 0), ":="))
     return data_at(scan, skip(scan, sign + 1, SPACES));
-  if (char_at(scan, sign, 0) == '=' && (sign == name.end || *name.start != '-'))
-    return value_at(scan, name, sign == name.end ? sign + 1 : skip(scan, sign + 1, " "), false);
+  if (char_at(scan, sign, 0) == '=' && (sign == span_end(name) || *name.bytes != '-'))
+    return value_at(scan, name, sign == span_end(name) ? sign + 1 : skip(scan, sign + 1, " "), false);
   if (is_header(scan, name)) {
-    if (!char_at(scan, name.end, 1)) return next_word(scan, name.end + 1);
-    return value_at(scan, name, skip(scan, name.end + 1, " "), true);
+    if (!char_at(scan, span_end(name), 1)) return next_word(scan, span_end(name) + 1);
+    return value_at(scan, name, skip(scan, span_end(name) + 1, " "), true);
   }
-  if (*name.start == '-') return value_of_option(scan, name, after);
-  if (char_at(scan, name.start, -1) == '<' && char_at(scan, name.end, 0) == '>')
-    return (struct piece){name.end + 1, find(scan, name.end, "<")};
-  bool is_argument = !scan->is_script && name.start == scan->word && !char_at(scan, name.end, 0);
+  if (*name.bytes == '-') return value_of_option(scan, name, after);
+  if (char_at(scan, name.bytes, -1) == '<' && char_at(scan, span_end(name), 0) == '>')
+    return span_between(span_end(name) + 1, find(scan, span_end(name), "<"));
+  bool is_argument = !scan->is_script && name.bytes == scan->word && !char_at(scan, span_end(name), 0);
   bool takes_word = is_one_of(name, is_argument ? "bearer password api_key aws_secret_access_key" : "bearer");
-  return takes_word ? next_word(scan, name.end) : no_value;
+  return takes_word ? next_word(scan, span_end(name)) : no_value;
 }
 
-static bool is_secret(const struct secret_scan *scan, enum secrecy secrecy, struct piece value) {
+static bool is_secret(const struct secret_scan *scan, enum secrecy secrecy, struct span value) {
   enum { MOST_DIGITS = 5 };
-  size_t size = (size_t)(value.end - value.start);
-  if (secrecy == SECRET_IF_COLON) return memchr(value.start, ':', size);
-  return secrecy == SECRET || !size || size > MOST_DIGITS ||
-         skip(scan, value.start, "0123456789") < value.end;
+  if (secrecy == SECRET_IF_COLON) return memchr(value.bytes, ':', value.size);
+  return secrecy == SECRET || !value.size || value.size > MOST_DIGITS ||
+         skip(scan, value.bytes, "0123456789") < span_end(value);
 }
 
-static struct piece secret_after(const struct secret_scan *scan, struct piece name) {
+static struct span secret_after(const struct secret_scan *scan, struct span name) {
   enum secrecy secrecy = secrecy_of(name);
-  struct piece value = secrecy ? value_of(scan, name) : no_value;
-  if (!value.start || !is_secret(scan, secrecy, value)) return no_value;
-  struct piece more = is_one_of(value, "bearer basic") ? next_word(scan, value.end) : no_value;
-  if (more.start && !is_option(scan, more.start)) value.end = more.end;
+  struct span value = secrecy ? value_of(scan, name) : no_value;
+  if (!value.bytes || !is_secret(scan, secrecy, value)) return no_value;
+  struct span more = is_one_of(value, "bearer basic") ? next_word(scan, span_end(value)) : no_value;
+  if (more.bytes && !is_option(scan, more.bytes)) value = span_between(value.bytes, span_end(more));
   return value;
 }
 
 /* ---- Secrets that have no name ---- */
 
-static struct piece up_to_last_at_sign(const char *start, const char *end) {
+static struct span up_to_last_at_sign(const char *start, const char *end) {
   const char *sign = memrchr(start, '@', (size_t)(end - start));
-  return sign ? (struct piece){start, sign} : no_value;
+  return sign ? span_between(start, sign) : no_value;
 }
 
 /* A long list of colons would otherwise take quadratic time. */
-static struct piece up_to_near_at_sign(const struct secret_scan *scan, const char *start, const char *stops) {
+static struct span up_to_near_at_sign(const struct secret_scan *scan, const char *start, const char *stops) {
   enum { FARTHEST = 512 };
   struct secret_scan near = *scan;
-  if (near.text.end - start > FARTHEST) near.text.end = start + FARTHEST;
+  if (span_end(near.text) - start > FARTHEST) near.text = span_between(near.text.bytes, start + FARTHEST);
   return up_to_last_at_sign(start, find(&near, start, stops));
 }
 
 /* `at` follows "://". A colon that starts no port starts a password, in which a slash or a space may be left
  * unescaped.
  */
-static struct piece user_of_url(const struct secret_scan *scan, const char *at) {
+static struct span user_of_url(const struct secret_scan *scan, const char *at) {
   const char *end = find(scan, at, "/?#\"" SPACES), *colon = find(scan, at, ":@[/?#\"" SPACES);
   bool has_password =
       char_at(scan, colon, 0) == ':' && (colon + 1 == end || skip(scan, colon + 1, "0123456789") < end);
-  struct piece user = up_to_last_at_sign(at, end);
-  return user.start || !has_password ? user
+  struct span user = up_to_last_at_sign(at, end);
+  return user.bytes || !has_password ? user
                                      : up_to_near_at_sign(scan, at, scan->is_script ? "\"" SPACES : "\"");
 }
 
 /* user:password@host, but not image:tag@sha256:... */
-static struct piece password_after_user(const struct secret_scan *scan, struct piece name) {
-  if (char_at(scan, name.end, 0) != ':' || is_in(char_at(scan, name.start, -1), ":/")) return no_value;
-  struct piece password = up_to_near_at_sign(scan, name.end + 1, "/\"" SPACES);
-  return password.start && starts_with(scan, password.end, "@sha") ? no_value : password;
+static struct span password_after_user(const struct secret_scan *scan, struct span name) {
+  if (char_at(scan, span_end(name), 0) != ':' || is_in(char_at(scan, name.bytes, -1), ":/")) return no_value;
+  struct span password = up_to_near_at_sign(scan, span_end(name) + 1, "/\"" SPACES);
+  return password.bytes && starts_with(scan, span_end(password), "@sha") ? no_value : password;
 }
 
-static struct piece secret_at(const struct secret_scan *scan, struct piece name) {
+static struct span secret_at(const struct secret_scan *scan, struct span name) {
   if (is_known_token(name)) return name;
-  if (starts_with(scan, name.start, "-----BEGIN "))
-    return (struct piece){name.start, find(scan, name.end, "")};
-  if (starts_with(scan, name.end, "://")) return user_of_url(scan, name.end + strlen("://"));
-  struct piece secret = secret_after(scan, name);
-  return secret.start ? secret : password_after_user(scan, name);
+  if (starts_with(scan, name.bytes, "-----BEGIN "))
+    return span_between(name.bytes, find(scan, span_end(name), ""));
+  if (starts_with(scan, span_end(name), "://")) return user_of_url(scan, span_end(name) + strlen("://"));
+  struct span secret = secret_after(scan, name);
+  return secret.bytes ? secret : password_after_user(scan, name);
 }
 
 /* As in sh -c, bash -lc and python -c. */
-static bool asks_for_script(struct piece word) {
-  return word.end - word.start >= 2 && word.end - word.start <= 4 && word.start[0] == '-' &&
-         word.end[-1] == 'c';
+static bool asks_for_script(struct span word) {
+  return word.size >= 2 && word.size <= 4 && word.bytes[0] == '-' && span_end(word)[-1] == 'c';
 }
 
 static bool hide_all(struct secret_scan scan) {
-  for (const char *at = scan.word = scan.copied = scan.text.start; at < scan.text.end;) {
-    struct piece name = name_at(&scan, at), secret = name.end > at ? secret_at(&scan, name) : no_value;
+  for (const char *at = scan.word = scan.copied = scan.text.bytes; at < span_end(scan.text);) {
+    struct span name = name_at(&scan, at), secret = name.size ? secret_at(&scan, name) : no_value;
     if (!*at) {
-      scan.is_script = asks_for_script((struct piece){scan.word, at});
+      scan.is_script = asks_for_script(span_between(scan.word, at));
       scan.word = at + 1;
     }
-    at = secret.start ? hide(&scan, secret) : name.end > at ? name.end : at + 1;
+    at = secret.bytes ? hide(&scan, secret) : name.size ? span_end(name) : at + 1;
   }
-  copy_up_to(&scan, scan.text.end);
+  copy_up_to(&scan, span_end(scan.text));
   return scan.has_hidden;
 }
 
 bool secrets_hide_in_words(const char *words, size_t size, struct buffer *out) {
   buffer_add_text(out, "");
-  return hide_all((struct secret_scan){.text = {words, words + size}, .out = out});
+  return hide_all((struct secret_scan){.text = {words, size}, .out = out});
 }
 
 static bool hide_in_text(const char *text, struct buffer *out) {
   buffer_add_text(out, "");
-  return hide_all((struct secret_scan){.text = {text, text + strlen(text)}, .is_script = true, .out = out});
+  return hide_all((struct secret_scan){.text = {text, strlen(text)}, .is_script = true, .out = out});
 }
 
 char *secrets_hide(const char *text) {

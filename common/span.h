@@ -16,3 +16,11 @@ struct span span_trim(struct span span);
 bool span_equal(struct span a, struct span b);
 bool span_starts_with(struct span span, const char *prefix);
 struct span span_after(struct span span, size_t skipped);
+
+static inline struct span span_between(const char *start, const char *end) {
+  return (struct span){start, (size_t)(end - start)};
+}
+
+static inline const char *span_end(struct span span) {
+  return span.bytes + span.size;
+}
