@@ -117,6 +117,7 @@ void database_close(struct database *database) {
   if (!database) return;
   sql_forget_statements(database);
   sqlite3_close_v2(database->connection);
+  free(database->prepared.items);
   free(database->path);
   free(database);
 }

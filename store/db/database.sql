@@ -3,9 +3,6 @@ PRAGMA synchronous = NORMAL;
 PRAGMA secure_delete = OFF;
 PRAGMA cache_size = -16000;
 
--- name: connection_read_only
-PRAGMA query_only = ON;
-
 -- name: format_version
 PRAGMA user_version;
 

@@ -11,7 +11,7 @@ extern const char embedded_tables_sql[], embedded_upgrade_to_2_sql[], embedded_v
  * A new database takes every step, so it cannot differ from an upgraded one. */
 static const char *const steps[] = {embedded_tables_sql, embedded_upgrade_to_2_sql};
 
-const struct format current_format = {sizeof steps / sizeof *steps, steps, embedded_views_sql};
+const struct format current_format = {LENGTH(steps), steps, embedded_views_sql};
 
 bool format_is_known(const struct format *format, const char *path, int64_t version, struct error *error) {
   return version <= format->version ||

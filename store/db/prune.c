@@ -25,6 +25,6 @@ bool prune_database(struct database *database, const struct prune_plan *plan, st
 }
 
 bool prune_shrink(struct database *database, struct error *error) {
-  if (sql_number(database, "prune_free_pages")) sql_script(database, "prune_shrink");
+  if (sql_number(database, "prune_free_pages")) sql_execute(database, "VACUUM");
   return sql_ok(database, error);
 }

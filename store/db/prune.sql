@@ -75,6 +75,3 @@ DELETE FROM gpu WHERE id NOT IN (SELECT gpu FROM process_gpu);
 
 -- name: prune_free_pages
 PRAGMA freelist_count;
-
--- name: prune_shrink
-VACUUM;

@@ -6,7 +6,7 @@ static bool pragma_only_describes(const char *name) {
   static const char *const names[] = {"table_info",  "table_xinfo",     "table_list",
                                       "index_list",  "index_info",      "foreign_key_list",
                                       "quick_check", "integrity_check", "foreign_key_check"};
-  for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+  for (size_t i = 0; i < LENGTH(names); i++)
     if (!sqlite3_stricmp(name, names[i])) return true;
   return false;
 }
@@ -32,7 +32,7 @@ int query_run_parameter(sqlite3_stmt *query) {
 }
 
 sqlite3_stmt *query_prepare(struct database *database, const char *text) {
-  sql_script(database, "connection_read_only");
+  sql_execute(database, "PRAGMA query_only = ON");
   sqlite3_set_authorizer(database->connection, authorize, NULL);
   sqlite3_stmt *query = NULL;
   const char *rest = "";

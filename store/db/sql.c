@@ -12,7 +12,6 @@ extern const char embedded_statements_sql[];
 struct prepared {
   const char *name;
   sqlite3_stmt *statement;
-  struct prepared *next;
 };
 
 struct sql_value sql_integer_value(int64_t number) {
@@ -90,26 +89,16 @@ static const char *find_section(struct database *database, const char *name) {
   return found ? found + length : NULL;
 }
 
-static size_t section_size(const char *section) {
-  const char *next = strstr(section, SECTION_MARK);
-  return next ? (size_t)(next - section) : strlen(section);
-}
-
 static sqlite3_stmt *prepare(struct database *database, const char *name) {
-  for (struct prepared *each = database->prepared; each; each = each->next)
+  EACH(each, &database->prepared)
     if (each->name == name) return each->statement;
   const char *text = find_section(database, name);
-  struct prepared *fresh = text ? sql_need(database, calloc(1, sizeof *fresh)) : NULL;
-  if (!fresh) return NULL;
-  if (sqlite3_prepare_v2(database->connection, text, -1, &fresh->statement, NULL)) {
+  sqlite3_stmt *statement = NULL;
+  if (text && sqlite3_prepare_v2(database->connection, text, -1, &statement, NULL))
     sql_fail_as_sqlite_did(database);
-    free(fresh);
-    return NULL;
-  }
-  fresh->name = name;
-  fresh->next = database->prepared;
-  database->prepared = fresh;
-  return fresh->statement;
+  if (!statement || LIST_TRY_ADD(&database->prepared, (struct prepared){name, statement})) return statement;
+  sqlite3_finalize(statement);
+  return sql_need(database, NULL);
 }
 
 static int bind(sqlite3_stmt *statement, int index, const struct sql_value *value) {
@@ -161,12 +150,8 @@ id_list sql_ids(struct database *database, sqlite3_stmt *statement) {
   return ids;
 }
 
-const char *sql_text_or_null(sqlite3_stmt *row, int column) {
-  return (const char *)sqlite3_column_text(row, column);
-}
-
 const char *sql_text(sqlite3_stmt *row, int column) {
-  const char *text = sql_text_or_null(row, column);
+  const char *text = (const char *)sqlite3_column_text(row, column);
   return text ? text : "";
 }
 
@@ -177,8 +162,10 @@ void sql_execute(struct database *database, const char *text) {
 
 void sql_script(struct database *database, const char *name) {
   const char *section = find_section(database, name);
-  char *text = section ? sql_need(database, strndup(section, section_size(section))) : NULL;
-  if (text) sql_execute(database, text);
+  if (!section) return;
+  const char *next = strstr(section, SECTION_MARK);
+  char *text = sql_need(database, next ? strndup(section, (size_t)(next - section)) : strdup(section));
+  sql_execute(database, text);
   free(text);
 }
 
@@ -191,7 +178,7 @@ void sql_begin_reading(struct database *database) {
 }
 
 bool sql_end(struct database *database, struct error *error) {
-  for (struct prepared *each = database->prepared; each; each = each->next) sqlite3_reset(each->statement);
+  EACH(each, &database->prepared) sqlite3_reset(each->statement);
   sql_execute(database, "COMMIT");
   if (database->connection && !sqlite3_get_autocommit(database->connection))
     sqlite3_exec(database->connection, "ROLLBACK", NULL, NULL, NULL);
@@ -199,10 +186,6 @@ bool sql_end(struct database *database, struct error *error) {
 }
 
 void sql_forget_statements(struct database *database) {
-  while (database->prepared) {
-    struct prepared *first = database->prepared;
-    database->prepared = first->next;
-    sqlite3_finalize(first->statement);
-    free(first);
-  }
+  EACH(each, &database->prepared) sqlite3_finalize(each->statement);
+  database->prepared.count = 0;
 }

@@ -22,7 +22,7 @@ struct database {
   struct error error;
   bool is_copy;   /* what is written never reaches `path` */
   bool impatient; /* set while a lock is not worth waiting for */
-  struct prepared *prepared;
+  LIST(struct prepared) prepared;
   struct lock_wait {
     int64_t began_ms, changed_ms, last_change;
   } wait;
@@ -34,10 +34,7 @@ struct sql_value {
   const void *bytes;
 };
 
-struct sql_value sql_integer_value(int64_t number);
-struct sql_value sql_text_value(const char *text); /* NULL gives SQL's NULL */
 struct sql_value sql_blob(const void *bytes, size_t size);
-struct sql_value sql_same_value(struct sql_value value);
 
 /* These take a database, a statement's name as a literal, and up to 16 values for ?1, ?2...: integers,
  * strings and sql_blob(). Strings and blobs are not copied, so they must last until the final row.
@@ -57,7 +54,6 @@ bool sql_next(struct database *database, sqlite3_stmt *statement);
 
 /* A column of the current row. Text is "" for NULL, and lasts until the next row. */
 const char *sql_text(sqlite3_stmt *row, int column);
-const char *sql_text_or_null(sqlite3_stmt *row, int column);
 #define sql_integer sqlite3_column_int64
 
 /* Runs a section that holds several statements, and takes no values. */
@@ -97,6 +93,9 @@ void sql_forget_statements(struct database *database);
 
 /* ---- What the macros are made of ---- */
 
+struct sql_value sql_integer_value(int64_t number);
+struct sql_value sql_text_value(const char *text); /* NULL gives SQL's NULL */
+struct sql_value sql_same_value(struct sql_value value);
 sqlite3_stmt *sql_start(struct database *database, const struct sql_value *name_and_values, size_t count);
 int64_t sql_finish(struct database *database, sqlite3_stmt *statement);
 int64_t sql_first_number(struct database *database, sqlite3_stmt *statement);

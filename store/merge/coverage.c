@@ -8,14 +8,6 @@ int64_t merge_remember(struct merge *merge, struct map *map, int64_t from_id, in
   return to_id;
 }
 
-int64_t merge_test_id(struct merge *merge, int64_t test) {
-  int64_t id = map_get(&merge->tests, test);
-  if (id || !test) return id;
-  for (sqlite3_stmt *row = sql_rows(merge->from, "merge_test", test); sql_next(merge->from, row);)
-    id = test_id(merge->to, sql_text(row, 0));
-  return merge_remember(merge, &merge->tests, test, id);
-}
-
 struct shard_word merge_word(struct merge *merge, sqlite3_stmt *row) {
   return (struct shard_word){(uint32_t)map_get(&merge->arrays, sql_integer(row, 0)),
                              (uint32_t)sql_integer(row, 1), (uint32_t)sql_integer(row, 2)};
@@ -77,7 +69,7 @@ static void merge_tests_of_file(struct merge *merge, int64_t from_file, int64_t 
       for (sqlite3_stmt *item = sql_rows(from, "merge_set_items", sql_integer(row, side));
            sql_next(from, item);)
         item_set_add(merge->to, &sides[side], item_of(merge, file, sql_integer(item, 0)));
-    item_sets_credit(merge->to, merge->rollups.run, file, merge_test_id(merge, sql_integer(row, 2)), sides);
+    item_sets_credit(merge->to, merge->rollups.run, file, map_get(&merge->tests, sql_integer(row, 2)), sides);
   }
 }
 
@@ -85,15 +77,15 @@ void merge_coverage(struct merge *merge) {
   struct database *from = merge->from;
   merge_arrays(merge);
   for (sqlite3_stmt *row = sql_rows(from, "merge_tests", merge->from_run); sql_next(from, row);)
-    sql_do(merge->to, "run_test_add", merge->rollups.run, merge_test_id(merge, sql_integer(row, 0)),
+    sql_do(merge->to, "run_test_add", merge->rollups.run, map_get(&merge->tests, sql_integer(row, 0)),
            sql_integer(row, 1));
   for (sqlite3_stmt *row = sql_rows(from, "merge_nestings", merge->from_run); sql_next(from, row);)
-    sql_do(merge->to, "test_nesting_add", merge->rollups.run, merge_test_id(merge, sql_integer(row, 0)),
-           merge_test_id(merge, sql_integer(row, 1)));
+    sql_do(merge->to, "test_nesting_add", merge->rollups.run, map_get(&merge->tests, sql_integer(row, 0)),
+           map_get(&merge->tests, sql_integer(row, 1)));
   sql_do(merge->to, "run_tests_settle", merge->rollups.run);
   for (sqlite3_stmt *row = sql_rows(from, "merge_words", merge->from_run); sql_next(from, row);) {
     struct shard_word word = merge_word(merge, row);
-    rollups_add_bits(&merge->rollups, merge_test_id(merge, sql_integer(row, 3)),
+    rollups_add_bits(&merge->rollups, map_get(&merge->tests, sql_integer(row, 3)),
                      &(bit_set){&word, .count = 1});
   }
   for (sqlite3_stmt *row = sql_rows(from, "merge_files", merge->from_run); sql_next(from, row);)

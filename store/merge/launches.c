@@ -4,23 +4,6 @@
 #include "store/merge/run.h"
 #include "store/write/processes.h"
 
-static int64_t kernel_of(struct merge *merge, int64_t kernel) {
-  int64_t id = map_get(&merge->kernels, kernel);
-  if (id) return id;
-  for (sqlite3_stmt *row = sql_rows(merge->from, "merge_kernel", kernel); sql_next(merge->from, row);)
-    id = kernel_id(merge->to, sql_text(row, 0));
-  return merge_remember(merge, &merge->kernels, kernel, id);
-}
-
-static int64_t gpu_of(struct merge *merge, int64_t gpu) {
-  int64_t id = map_get(&merge->gpus, gpu);
-  if (id) return id;
-  for (sqlite3_stmt *row = sql_rows(merge->from, "merge_gpu", gpu); sql_next(merge->from, row);)
-    id = gpu_id(merge->to, &(struct shard_gpu){sql_text(row, 0), sql_text(row, 1), sql_text(row, 2),
-                                               sql_text(row, 3), 0});
-  return merge_remember(merge, &merge->gpus, gpu, id);
-}
-
 static int64_t vector_of(struct merge *merge, int64_t vector) {
   int64_t id = map_get(&merge->vectors, vector);
   if (id) return id;
@@ -36,9 +19,9 @@ static int64_t shape_of(struct merge *merge, struct map *shapes, int64_t process
   int64_t id = map_get(shapes, from_shape);
   if (id) return id;
   for (sqlite3_stmt *row = sql_rows(merge->from, "merge_shape", from_shape); sql_next(merge->from, row);) {
-    struct launch_shape shape = {.test = merge_test_id(merge, sql_integer(row, 0)),
-                                 .kernel = kernel_of(merge, sql_integer(row, 1)),
-                                 .gpu = gpu_of(merge, sql_integer(row, 2)),
+    struct launch_shape shape = {.test = map_get(&merge->tests, sql_integer(row, 0)),
+                                 .kernel = map_get(&merge->kernels, sql_integer(row, 1)),
+                                 .gpu = map_get(&merge->gpus, sql_integer(row, 2)),
                                  .finished = sql_integer(row, 3),
                                  .grid = {sql_integer(row, 4), sql_integer(row, 5), sql_integer(row, 6)},
                                  .block = {sql_integer(row, 7), sql_integer(row, 8), sql_integer(row, 9)},
@@ -69,9 +52,9 @@ static void copy_groups(struct merge *merge, int64_t from_process, int64_t proce
                         const struct launch_range *range) {
   for (sqlite3_stmt *row = sql_rows(merge->from, "merge_process_groups", from_process);
        sql_next(merge->from, row);) {
-    struct group_key group = {merge_test_id(merge, sql_integer(row, 0)),
-                              kernel_of(merge, sql_integer(row, 1)), gpu_of(merge, sql_integer(row, 2)),
-                              vector_of(merge, sql_integer(row, 3))};
+    struct group_key group = {
+        map_get(&merge->tests, sql_integer(row, 0)), map_get(&merge->kernels, sql_integer(row, 1)),
+        map_get(&merge->gpus, sql_integer(row, 2)), vector_of(merge, sql_integer(row, 3))};
     int64_t id = launch_group_id(merge->to, merge->rollups.run, &group);
     launch_group_count(merge->to, id, process, sql_integer(row, 4));
     int64_t example = sql_integer(row, 5);
@@ -108,7 +91,8 @@ void merge_launches(struct merge *merge, const struct map *replaced) {
     int64_t process = map_get(replaced, from_process);
     if (!process) continue;
     for (sqlite3_stmt *gpu = sql_rows(from, "merge_process_gpus", from_process); sql_next(from, gpu);)
-      sql_do(merge->to, "process_gpu_add", process, sql_integer(gpu, 0), gpu_of(merge, sql_integer(gpu, 1)));
+      sql_do(merge->to, "process_gpu_add", process, sql_integer(gpu, 0),
+             map_get(&merge->gpus, sql_integer(gpu, 1)));
     struct launch_range range = {sql_integer(row, 10), sql_integer(row, 11), 0};
     range.shift = sql_number(merge->to, "launch_next_id") - range.first;
     if (range.first) copy_launches(merge, process, &range);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/must.h"
+#include "store/db/intern.h"
 #include "store/db/runs.h"
 #include "store/merge/run.h"
 #include "store/write/file_names.h"
@@ -49,10 +50,22 @@ static void merge_descriptions(struct merge *merge) {
   }
 }
 
+static void merge_names(struct merge *merge) {
+  struct database *from = merge->from, *to = merge->to;
+  for (sqlite3_stmt *row = sql_rows(from, "merge_test_names", merge->from_run); sql_next(from, row);)
+    merge_remember(merge, &merge->tests, sql_integer(row, 0), test_id(to, sql_text(row, 1)));
+  for (sqlite3_stmt *row = sql_rows(from, "merge_kernels", merge->from_run); sql_next(from, row);)
+    merge_remember(merge, &merge->kernels, sql_integer(row, 0), kernel_id(to, sql_text(row, 1)));
+  for (sqlite3_stmt *row = sql_rows(from, "merge_gpus", merge->from_run); sql_next(from, row);) {
+    struct shard_gpu gpu = {sql_text(row, 1), sql_text(row, 2), sql_text(row, 3), sql_text(row, 4), 0};
+    merge_remember(merge, &merge->gpus, sql_integer(row, 0), gpu_id(to, &gpu));
+  }
+}
+
 static int64_t join_run(const struct merge *merge, sqlite3_stmt *row, const char *into) {
   struct database *to = merge->to;
-  struct run_start start = {into ? into : sql_text(row, 0), sql_integer(row, 1), sql_text_or_null(row, 2),
-                            sql_text_or_null(row, 3), (int)sql_integer(row, 4)};
+  struct run_start start = {into ? into : sql_text(row, 0), sql_integer(row, 1), sql_text(row, 2),
+                            sql_text(row, 3), (int)sql_integer(row, 4)};
   char *apart = NULL;
   if (!into && sql_number(to, "merge_commits_differ", start.name, start.git_commit)) {
     apart = must_printf("%s@%.12s", start.name, start.git_commit);
@@ -76,6 +89,7 @@ static void merge_run(struct merge merge, const char *into) {
   if (from == merge.to && merge.rollups.run == merge.from_run) return;
   struct map replaced = {0};
   merge_descriptions(&merge);
+  merge_names(&merge);
   merge_identify_processes(&merge, &replaced);
   merge_coverage(&merge);
   merge_launches(&merge, &replaced);

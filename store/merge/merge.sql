@@ -17,6 +17,16 @@ SELECT source.hash, source.text
 FROM run_file CROSS JOIN file ON file.id = run_file.file CROSS JOIN source ON source.hash = file.hash
 WHERE run_file.run = ?1;
 
+-- name: merge_test_names
+SELECT id, name FROM test
+WHERE id IN (SELECT test FROM run_test WHERE run = ?1 UNION SELECT around FROM test_nesting WHERE run = ?1);
+
+-- name: merge_kernels
+SELECT id, name FROM kernel WHERE id IN (SELECT kernel FROM launch_group WHERE run = ?1);
+
+-- name: merge_gpus
+SELECT * FROM gpu WHERE id IN (SELECT gpu FROM process CROSS JOIN process_gpu ON process = id WHERE run = ?1);
+
 -- name: merge_arrays
 SELECT probe_array.id, name, side, (SELECT notes FROM unit_notes WHERE array = probe_array.id),
        (SELECT text FROM cause WHERE id = run_array.cause), vouched_by, listed_probes, root, seen_ns
@@ -52,15 +62,6 @@ FROM process WHERE run = ?1 ORDER BY id;
 
 -- Below, ?1 is the id of what is asked for, or of its process.
 
--- name: merge_test
-SELECT name FROM test WHERE id = ?1;
-
--- name: merge_kernel
-SELECT name FROM kernel WHERE id = ?1;
-
--- name: merge_gpu
-SELECT name, arch, driver, toolkit FROM gpu WHERE id = ?1;
-
 -- name: merge_item
 SELECT line, kind, decision, outcome FROM item WHERE id = ?1;
 
@@ -84,7 +85,7 @@ SELECT id, shape, vector, start_ns, duration_ns FROM launch WHERE id BETWEEN ?1 
 ---- On the database that takes them in ----
 
 -- name: merge_commits_differ
-SELECT git_commit <> ?2 FROM run WHERE name = ?1;
+SELECT git_commit <> nullif(?2, '') FROM run WHERE name = ?1;
 
 -- name: merge_label_find
 SELECT value FROM run_label WHERE run = ?1 AND key = ?2;

@@ -19,9 +19,8 @@ void merge_identify_processes(struct merge *merge, struct map *replaced);
 void merge_coverage(struct merge *merge);
 void merge_launches(struct merge *merge, const struct map *replaced);
 
-int64_t merge_test_id(struct merge *merge, int64_t test);
-int64_t merge_remember(struct merge *merge, struct map *map, int64_t from_id,
-                       int64_t to_id); /* gives to_id */
+/* Gives `to_id`. */
+int64_t merge_remember(struct merge *merge, struct map *map, int64_t from_id, int64_t to_id);
 
 /* Takes a row that starts with array, word and bits. */
 struct shard_word merge_word(struct merge *merge, sqlite3_stmt *row);

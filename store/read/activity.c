@@ -1,11 +1,5 @@
 #include "store/read/activity.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "store/read/listings.h"
-
 typedef LIST(uint32_t) hit_list;
 
 struct loader {
@@ -14,10 +8,6 @@ struct loader {
   const struct launch_filter *filter;
   struct activity *activity;
 };
-
-bool filter_picks_launches(const struct launch_filter *filter) {
-  return filter->kernel || filter->arch || filter->launch;
-}
 
 static struct hit_set keep_hits(const struct loader *loader, hit_list hits) {
   return (struct hit_set){allocations_keep(&loader->activity->owned, hits.items), hits.count};
@@ -38,8 +28,7 @@ static void add_item_set(const struct loader *loader, int64_t set, enum side sid
 }
 
 static int by_probe(const void *number, const void *item) {
-  uint32_t a = *(const uint32_t *)number, b = ((const struct item *)item)->line;
-  return (a > b) - (a < b);
+  return ORDER(*(const uint32_t *)number, ((const struct item *)item)->line);
 }
 
 /* The rows are (array, word, bits). */
@@ -61,14 +50,11 @@ static void add_probes(const struct loader *loader, sqlite3_stmt *row, hit_list 
 
 static void read_test_names(const struct loader *loader) {
   struct activity *activity = loader->activity;
-  int64_t run = loader->coverage->run.id;
-  const char *glob = loader->filter->test, *any = NULL;
-  for (sqlite3_stmt *row = sql_rows(loader->database, "read_tests", run, glob);
-       sql_next(loader->database, row);)
+  sqlite3_stmt *row =
+      filter_names(loader->database, loader->coverage->run.id, FILTER_TEST, loader->filter->test);
+  while (sql_next(loader->database, row))
     LIST_ADD(&activity->tests, (struct test){allocations_keep_text(&activity->owned, sql_text(row, 0)),
                                              .inexact = sql_integer(row, 1)});
-  if (glob && !activity->tests.count)
-    listing_fail_no_match(loader->database, "test", glob, sql_rows(loader->database, "read_tests", run, any));
 }
 
 static void read_test_hits(const struct loader *loader) {
@@ -92,26 +78,11 @@ static void read_test_hits(const struct loader *loader) {
 
 static void read_kernel_names(const struct loader *loader) {
   struct activity *activity = loader->activity;
-  struct database *database = loader->database;
-  int64_t run = loader->coverage->run.id;
-  const char *glob = loader->filter->kernel, *any = NULL;
-  for (sqlite3_stmt *row = sql_rows(database, "read_kernels", run, glob); sql_next(database, row);)
+  sqlite3_stmt *row =
+      filter_names(loader->database, loader->coverage->run.id, FILTER_KERNEL, loader->filter->kernel);
+  while (sql_next(loader->database, row))
     LIST_ADD(&activity->kernels,
              (struct kernel){.name = allocations_keep_text(&activity->owned, sql_text(row, 0))});
-  if (glob && !activity->kernels.count)
-    listing_fail_no_match(loader->database, "kernel", glob, sql_rows(database, "read_kernels", run, any));
-}
-
-static void check_arch(const struct loader *loader) {
-  const char *arch = loader->filter->arch, *any = NULL;
-  int64_t run = loader->coverage->run.id;
-  bool known = !arch;
-  for (sqlite3_stmt *row = arch ? sql_rows(loader->database, "read_archs", run, arch) : NULL;
-       sql_next(loader->database, row);)
-    known = true;
-  if (!known)
-    listing_fail_no_match(loader->database, "architecture", arch,
-                          sql_rows(loader->database, "read_archs", run, any));
 }
 
 static uint32_t vector_index(const struct loader *loader, int64_t id, int64_t item_set) {
@@ -189,7 +160,7 @@ bool activity_read(struct database *database, const struct coverage *coverage,
   read_test_names(&loader);
   if (detail >= ACTIVITY_TESTS && !picks_launches) read_test_hits(&loader);
   if (detail >= ACTIVITY_LAUNCHES || picks_launches) {
-    check_arch(&loader);
+    filter_names(database, coverage->run.id, FILTER_ARCH, filter->arch); /* only to refuse an unknown one */
     read_kernel_names(&loader);
     read_groups(&loader);
   }
@@ -209,14 +180,6 @@ bool coverage_keep_arch(struct database *database, struct coverage *coverage, co
       coverage->items.items[place - 1].on[SIDE_DEVICE] = (struct result){STATE_UNMEASURED, .cause = cause};
   }
   return sql_ok(database, error);
-}
-
-bool launch_run(struct database *database, int64_t launch, int64_t *run, struct error *error) {
-  *run = sql_number(database, "read_run_of_launch", launch);
-  return sql_ok(database, error) &&
-         (*run ||
-          failure(error, "there is no launch %" PRId64 ", or it was pruned; \"cucov launches\" lists them",
-                  launch));
 }
 
 bool activity_read_nestings(struct database *database, int64_t run, const struct activity *activity,

@@ -3,18 +3,10 @@
 
 #include "model/activity.h"
 #include "store/read/coverage.h"
-
-/* What is NULL or 0 lets everything through. */
-struct launch_filter {
-  const char *test, *kernel, *arch;
-  int64_t launch;
-};
+#include "store/read/filter.h"
 
 /* Each level adds to the one before. */
 enum activity_detail { ACTIVITY_TEST_NAMES, ACTIVITY_TESTS, ACTIVITY_LAUNCHES };
-
-/* Whether the filter picks launches, which leaves out the host's work, and not whole tests. */
-bool filter_picks_launches(const struct launch_filter *filter);
 
 /* Where the filter picks launches, a test has the hits of those alone. A filter that lets nothing through is
  * an error that lists what exists. Free the activity also after a failure. */
@@ -25,8 +17,6 @@ bool activity_read(struct database *database, const struct coverage *coverage,
 /* Makes unmeasured what the run built only for other architectures. */
 bool coverage_keep_arch(struct database *database, struct coverage *coverage, const char *arch,
                         struct error *error);
-
-bool launch_run(struct database *database, int64_t launch, int64_t *run, struct error *error);
 
 /* Those with the same `around` come together. */
 bool activity_read_nestings(struct database *database, int64_t run, const struct activity *activity,

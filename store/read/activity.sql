@@ -1,10 +1,5 @@
 -- Tests, kernels and launches, for store/read/activity.c and store/read/line.c. ?1 is the run.
 
--- name: read_tests
-SELECT test.name, run_test.inexact FROM run_test CROSS JOIN test ON test.id = run_test.test
-WHERE run_test.run = ?1 AND (?2 IS NULL OR test.name = ?2 OR test.name GLOB ?2)
-ORDER BY test.name;
-
 -- name: read_test_sets
 SELECT test.name, test_file.device_set, test_file.host_set
 FROM run_file
@@ -14,13 +9,6 @@ WHERE run_file.run = ?1 AND run_file.newest;
 
 -- name: read_test_words
 SELECT array, word, bits FROM test_word WHERE run = ?1 AND test = (SELECT id FROM test WHERE name = ?2);
-
--- A kernel is also known by its name without result and parameters. ?2 is its glob.
--- name: read_kernels
-SELECT name FROM kernel
-WHERE id IN (SELECT kernel FROM launch_group WHERE run = ?1)
-  AND (?2 IS NULL OR name = ?2 OR name GLOB ?2 OR name GLOB ?2 || '[(<]*' OR name GLOB 'void ' || ?2 || '[(<]*')
-ORDER BY name;
 
 -- ?2 is an architecture. The rows of one vector follow each other.
 -- name: read_groups
@@ -37,13 +25,6 @@ ORDER BY launch_group.vector, launch_group.test, launch_group.kernel;
 -- name: read_launch
 SELECT test, kernel, vector_id, (SELECT item_set FROM vector WHERE id = vector_id), 1, launch_id
 FROM launches WHERE launch_id = ?3 AND +run_id = ?1 AND (?2 IS NULL OR gpu_arch = ?2);
-
--- name: read_run_of_launch
-SELECT run_id FROM launches WHERE launch_id = ?1;
-
--- name: read_archs
-SELECT DISTINCT arch FROM gpu
-WHERE id IN (SELECT gpu FROM launch_group WHERE run = ?1) AND (?2 IS NULL OR arch = ?2) ORDER BY arch;
 
 -- A unit serves the architecture ?2 if it was built for it, or ran on it. Where none of a source's units is
 -- known to, any of them might.

@@ -10,7 +10,7 @@ enum { HISTORY_MOST_RUNS = 400 };
 struct history_point {
   int64_t run;
   const char *name, *started_at;
-  struct line_totals lines[3];
+  struct tally lines[SIDE_VIEWS];
 };
 
 struct history {

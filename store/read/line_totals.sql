@@ -1,5 +1,5 @@
 -- name: totals_find
-SELECT side, covered, missed, unmeasured FROM run_total WHERE run = ?1;
+SELECT covered, missed, unmeasured FROM run_total WHERE run = ?1 ORDER BY side;
 
 -- The state of each line on each side, packed, with the states of enum state. The sides of one line follow each other.
 -- name: totals_line_states

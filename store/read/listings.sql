@@ -35,36 +35,19 @@ SELECT run_id AS id, runs.name, strftime('%Y-%m-%d %H:%M', started_at) AS "start
 FROM listed_run JOIN runs ON run_id = listed_run.run JOIN run ON run.id = run_id
 ORDER BY run.started_ns, run_id;
 
--- Below, ?1 is the run, and ?2 a pattern or NULL.
-
--- name: listing_tests
-SELECT name FROM run_test CROSS JOIN test ON id = test
-WHERE run = ?1 AND (?2 IS NULL OR name = ?2 OR name GLOB ?2) ORDER BY name;
-
--- name: listing_kernels
--- A kernel is also known by its name without result and parameters.
-SELECT name FROM kernel
-WHERE id IN (SELECT kernel FROM launch_group WHERE run = ?1)
-  AND (?2 IS NULL OR name = ?2 OR name GLOB ?2 OR name GLOB ?2 || '[(<]*' OR name GLOB 'void ' || ?2 || '[(<]*')
-ORDER BY name;
-
--- name: listing_archs
-SELECT DISTINCT arch FROM gpu
-WHERE id IN (SELECT gpu FROM launch_group WHERE run = ?1) AND (?2 IS NULL OR arch = ?2) ORDER BY arch;
-
--- name: listing_run_of_launch
-SELECT run_id FROM launches WHERE launch_id = ?1;
+-- Below, ?1 is the run.
 
 -- name: listing_detail_pruned
 SELECT detail_pruned FROM run WHERE id = ?1;
 
 -- name: listing_choices_begin
+-- The kinds are those of enum filter_field.
 CREATE TEMP TABLE IF NOT EXISTS chosen (kind, name, PRIMARY KEY (kind, name)) WITHOUT ROWID;
 DELETE FROM chosen;
 CREATE TEMP VIEW IF NOT EXISTS chosen_launch AS
 SELECT * FROM launches
-WHERE EXISTS (SELECT 1 FROM chosen WHERE kind = 'test' AND name = test)
-  AND EXISTS (SELECT 1 FROM chosen WHERE kind = 'kernel' AND name = kernel);
+WHERE EXISTS (SELECT 1 FROM chosen WHERE kind = 0 AND name = test)
+  AND EXISTS (SELECT 1 FROM chosen WHERE kind = 1 AND name = kernel);
 
 -- name: listing_choose
 INSERT INTO chosen VALUES (?1, ?2);

@@ -73,7 +73,7 @@ static void number_launches(struct launch_writer *writer) {
   for (sqlite3_stmt *row = sql_rows(database, "staging_examples"); sql_next(database, row); id++)
     if (sql_integer(row, 0)) sql_do(database, "group_set_example", sql_integer(row, 0), id);
   sql_do(database, "process_set_launches", writer->process, first, id - 1);
-  sql_script(database, "staging_end");
+  sql_execute(database, "DELETE FROM staging");
 }
 
 void launch_writer_end(struct launch_writer *writer) {

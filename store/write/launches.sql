@@ -69,6 +69,3 @@ SELECT shape, vector, nullif(start_ns, 0), nullif(duration_ns, 0) FROM staging O
 
 -- name: staging_examples
 SELECT example_of FROM staging ORDER BY position, arrival;
-
--- name: staging_end
-DELETE FROM staging;
