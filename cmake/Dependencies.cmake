@@ -29,4 +29,3 @@ cucov_import(sqlite sqlite3.h libsqlite3.a libsqlite3-dev m Threads::Threads ${C
 cucov_import(jansson jansson.h libjansson.a libjansson-dev)
 cucov_import(utf8proc utf8proc.h libutf8proc.a libutf8proc-dev)
 cucov_import(xxhash xxhash.h "" libxxhash-dev)
-cucov_import(uthash uthash.h "" uthash-dev)

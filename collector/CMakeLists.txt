@@ -1,6 +1,18 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+# An assertion would end the user's program, so only our own debug and sanitizer builds have them.
+if(NOT CUCOV_SANITIZE AND NOT (cucov_is_top_level AND CMAKE_BUILD_TYPE STREQUAL Debug))
+  add_compile_definitions(NDEBUG)
+endif()
+
+cucov_folder(cucov_collector_base base cucov_store_write cucov_redirect cucov_cuda_headers Threads::Threads)
+cucov_folder(cucov_collector_arrays arrays cucov_collector_base)
+cucov_folder(cucov_collector_code code cucov_collector_arrays)
+cucov_folder(cucov_collector_log log cucov_collector_code)
+cucov_folder(cucov_collector_cupti cupti cucov_collector_log)
+cucov_folder(cucov_collector_gpu gpu cucov_collector_log)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(cucov_collector SHARED ${sources})
-target_link_libraries(cucov_collector PRIVATE cucov_store cucov_redirect cucov_common cucov_cuda_headers Threads::Threads)
+target_link_libraries(cucov_collector PRIVATE cucov_collector_gpu cucov_collector_cupti)
 
 # Only the entry points show, so the program's own SQLite and ours never meet. Our threads outlive a dlclose.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
@@ -24,4 +36,4 @@ add_custom_command(OUTPUT ${kernels}.ptx ${kernels}.fatbin VERBATIM
   DEPENDS kernels/kernels.cu kernels/marks.h kernels/user_arrays.cuh kernels/user_arrays.h ../device/layout.h
   COMMAND ${nvcc} -ptx -arch=compute_75 -o ${kernels}.ptx
   COMMAND ${nvcc} -fatbin ${machines} -o ${kernels}.fatbin)
-cucov_embed(cucov_collector ${kernels}.ptx ${kernels}.fatbin)
+cucov_embed(cucov_collector_gpu ${kernels}.ptx ${kernels}.fatbin)

@@ -122,7 +122,7 @@ static const struct hook hooks[] = {
     COPY(cuMemsetD16Async, _ptsz, COPY_ASYNC | 2),
     COPY(cuMemsetD32Async, _ptsz, COPY_ASYNC | 4),
 };
-enum { HOOK_COUNT = sizeof hooks / sizeof *hooks };
+enum { HOOK_COUNT = LENGTH(hooks) };
 
 static void on_api_call(const struct hook *hook, const CUpti_CallbackData *data) {
   bool is_entry = data->callbackSite == CUPTI_API_ENTER;
@@ -184,7 +184,7 @@ CUptiResult callbacks_start(void) {
       CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING};
   CUptiResult result = CUPTI_SUCCESS;
   subscription_join(on_event);
-  for (size_t i = 0; !result && i < sizeof resources / sizeof *resources; i++)
+  for (size_t i = 0; !result && i < LENGTH(resources); i++)
     result = subscription_want(CUPTI_CB_DOMAIN_RESOURCE, resources[i]);
   if (!result) result = subscription_want(CUPTI_CB_DOMAIN_DRIVER_API, ID(cuDeviceGetCount));
   /* An older CUPTI refuses the calls that it does not know, and no program that it serves makes them. */

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "collector/arrays/targets.h"
-#include "collector/base/list.h"
 #include "collector/base/output.h"
 #include "collector/base/threads.h"
 #include "collector/callbacks.h"
@@ -52,11 +51,9 @@ static bool has_pending_launches(void) {
 }
 
 static bool has_faulted(void) {
-  struct buffer contexts = {0};
+  SCOPED_FREE context_list contexts = contexts_list();
   bool found = false;
-  contexts_list(&contexts);
-  EACH_ITEM(struct context *, context, &contexts) found |= readback_finds_fault(*context);
-  buffer_free(&contexts);
+  EACH(context, &contexts) found |= readback_finds_fault(*context);
   return found;
 }
 
@@ -136,15 +133,13 @@ static void await_launches(const struct context *context, int64_t deadline) {
 static void settle(void) {
   static int64_t patience = EXIT_WAIT_MS;
   int64_t start = now_ms();
-  struct buffer contexts = {0};
-  contexts_list(&contexts);
+  SCOPED_FREE context_list contexts = contexts_list();
   if (has_pending_launches()) records_fetch(false);
-  EACH_ITEM(struct context *, context, &contexts)
+  EACH(context, &contexts)
     if ((*context)->channel) await_launches(*context, start + patience);
   if (now_ms() - start >= patience) patience = 0;
   records_fetch_all();
-  EACH_ITEM(struct context *, context, &contexts) readback_context(*context);
-  buffer_free(&contexts);
+  EACH(context, &contexts) readback_context(*context);
 }
 
 /* The driver still works here, and may not when the last destructor has run. */
@@ -185,7 +180,7 @@ void lifecycle_start(void) {
   struct error error;
   if (atomic_exchange(&has_started, true)) return;
   WITH_LOCK(targets_note_cuda_started());
-  if (!driver_open(&error)) {
+  if (!driver_open(&error) || !cupti_open(&error)) {
     give_up("the collector could not load CUPTI", "no-cupti", error.message);
   } else if (!subscribe(&error)) {
     give_up("the collector could not use CUPTI", "cupti-taken", error.message);

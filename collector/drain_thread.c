@@ -60,13 +60,9 @@ void drain_end_test(void) {
 
 /* After pthread_exit in main, the process ends with its last thread, and that must not be kept waiting. */
 static bool is_last_thread(void) {
-  struct buffer status = {0};
-  struct error ignored;
-  file_read("/proc/self/status", &status, &ignored);
-  bool is_last =
-      strstr(buffer_text(&status), "\nState:\tZ") && strstr(buffer_text(&status), "\nThreads:\t2\n");
-  buffer_free(&status);
-  return is_last;
+  SCOPED(buffer_free) struct buffer status = {0};
+  file_read("/proc/self/status", &status, &(struct error){0});
+  return strstr(buffer_text(&status), "\nState:\tZ") && strstr(buffer_text(&status), "\nThreads:\t2\n");
 }
 
 /* It allocates only under the lock, which a fork takes: AddressSanitizer's allocator does not survive a fork

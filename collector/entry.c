@@ -10,10 +10,11 @@
 #include "collector/base/output.h"
 #include "collector/base/test_names.h"
 #include "collector/base/threads.h"
-#include "collector/code/host_copies.h"
 #include "collector/code/host_objects.h"
+#include "collector/code/inline_copies.h"
 #include "collector/cuda_lifecycle.h"
 #include "collector/cupti/late_redirect.h"
+#include "collector/cupti/routing.h"
 #include "collector/drain_thread.h"
 #include "collector/forks.h"
 #include "common/cuda_libraries.h"
@@ -23,6 +24,7 @@
 
 EXPORTED int InitializeInjection(void);
 EXPORTED void cucov_set_test(const char *name);
+EXPORTED any_function cucov_route(struct redirection *called);
 
 static bool is_on; /* changes only while the process has no thread of ours */
 static _Thread_local bool is_fork_interrupting;
@@ -118,7 +120,8 @@ EXPORTED void cucov_attach(const struct cucov_object *object) {
     if (!atomic_exchange(&has_redirected, true))
       late_redirect_cupti(); /* the program's tool may start before CUDA */
     WITH_LOCK(objects_attach(object));
-    if (object->layout == CUCOV_LAYOUT && object->kind == CUCOV_OBJECT_UNIT) host_copies_check(object);
+    if (object->layout == CUCOV_LAYOUT && object->kind == CUCOV_OBJECT_UNIT)
+      inline_copies_check_binary(object);
   }
   caller_restore(caller);
 }
@@ -146,6 +149,10 @@ void cucov_set_test(const char *name) {
     main_unlock();
   }
   caller_restore(caller);
+}
+
+any_function cucov_route(struct redirection *called) {
+  return cupti_route(called);
 }
 
 static void finish(int status, void *unused) {

@@ -4,17 +4,16 @@
 #include <sys/mman.h>
 
 #include "collector/arrays/user_array_names.h"
-#include "collector/base/list.h"
 #include "collector/base/output.h"
 #include "collector/base/test_names.h"
 #include "collector/code/host_objects.h"
 
 enum { COUNTS = 1 << 14 }; /* intervals this far apart share a count, which at worst marks both */
 
-static atomic_uint *unreported;         /* this process's children, by interval */
-static struct buffer forking_intervals; /* uint32_t, rising */
-static atomic_uint *newest_count;       /* holds the child that is being forked */
-static atomic_uint *own_count;          /* holds this process, until it has reported */
+static atomic_uint *unreported;          /* this process's children, by interval */
+static LIST(uint32_t) forking_intervals; /* rising */
+static atomic_uint *newest_count;        /* holds the child that is being forked */
+static atomic_uint *own_count;           /* holds this process, until it has reported */
 
 static bool map_counts(void) {
   if (unreported) return true;
@@ -25,9 +24,9 @@ static bool map_counts(void) {
 }
 
 static bool remember_interval(uint32_t interval) {
-  size_t count = ITEM_COUNT(uint32_t, &forking_intervals);
-  return (count && ITEMS(uint32_t, &forking_intervals)[count - 1] == interval) ||
-         list_add(&forking_intervals, &interval, sizeof interval);
+  size_t count = forking_intervals.count;
+  return (count && forking_intervals.items[count - 1] == interval) ||
+         LIST_TRY_ADD(&forking_intervals, interval);
 }
 
 void forks_before(void) {
@@ -44,7 +43,7 @@ void forks_before(void) {
 void forks_in_child(void) {
   own_count = newest_count;
   unreported = NULL;
-  forking_intervals.size = 0;
+  forking_intervals.count = 0;
 }
 
 void forks_mark_reported(void) {
@@ -53,7 +52,7 @@ void forks_mark_reported(void) {
 }
 
 void forks_finish(void) {
-  EACH_ITEM(uint32_t, interval, &forking_intervals) {
+  EACH(interval, &forking_intervals) {
     if (!unreported[*interval % COUNTS]) continue;
     tests_mark_inexact(one_interval(*interval));
     problem(PROBLEM_NOTED, "child-unreported",

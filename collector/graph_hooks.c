@@ -32,7 +32,7 @@ struct replay {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the index alone */
-static struct index graphs;
+static struct index graphs = {.has_own_lock = true};
 static atomic_bool may_loop, has_device_graphs;
 static _Thread_local struct replay replay;
 

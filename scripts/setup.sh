@@ -44,7 +44,7 @@ install_packages() {
 
 set_up_build() {
   require_toolkit
-  install_packages g++ make cmake libsqlite3-dev libjansson-dev libutf8proc-dev libxxhash-dev uthash-dev
+  install_packages g++ make cmake libsqlite3-dev libjansson-dev libutf8proc-dev libxxhash-dev
 }
 
 set_up_tests() {

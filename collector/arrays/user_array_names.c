@@ -5,8 +5,8 @@
 
 #include "collector/arrays/symbol_names.h"
 #include "collector/arrays/targets.h"
-#include "collector/base/list.h"
 #include "collector/base/output.h"
+#include "common/buffer.h"
 
 enum { MAX_NEAR_TEXT = 200 };
 
@@ -19,7 +19,7 @@ struct requested_array {
   struct buffer near; /* ", one, other," */
 };
 
-static struct buffer requests; /* struct requested_array; complete before anything points into it */
+static LIST(struct requested_array) requests; /* complete before anything points into it */
 static const char *loss;
 
 static bool cut_suffix(char *item, const char *suffix) {
@@ -38,7 +38,7 @@ static bool has_lone_colon(const char *name) {
 static void keep_request(struct requested_array request) {
   char *name = strdup(request.user.name);
   request.user.name = name;
-  if (name && list_add(&requests, &request, sizeof request))
+  if (name && LIST_TRY_ADD(&requests, request))
     return; /* NOLINT(clang-analyzer-unix.Malloc): the list has it */
   free(name);
   problem_out_of_memory();
@@ -50,7 +50,7 @@ static void add_request(char *item) {
                                         !cut_suffix(item, ":readonly") && cut_suffix(item, ":isolate")};
   if (!cut_suffix(item, ":bits") && cut_suffix(item, ":bytes")) request.user.form = FORM_BYTES;
   request.user.name = strncmp(item, "::", 2) ? item : item + 2;
-  EACH_ITEM(struct requested_array, earlier, &requests)
+  EACH(earlier, &requests)
     if (!strcmp(earlier->user.name, request.user.name)) return;
   if (has_lone_colon(item) || !*request.user.name)
     problem(PROBLEM_INCOMPLETE, "array-setting",
@@ -70,25 +70,24 @@ void user_names_start(const char *list) {
 }
 
 bool user_names_exist(void) {
-  return requests.size != 0;
+  return requests.count != 0;
 }
 
 static void remember_near(struct requested_array *request, const char *name) {
   if (request->near.size > MAX_NEAR_TEXT || !is_near_name(request->user.name, name)) return;
-  struct buffer item = {0};
+  SCOPED(buffer_free) struct buffer item = {0};
   buffer_printf(&item, " %s,", name);
   if (!strstr(buffer_text(&request->near), buffer_text(&item)))
     buffer_add_text(&request->near, buffer_text(&item));
-  buffer_free(&item);
 }
 
 const struct user_name *user_names_match(const char *symbol) {
   char name[MAX_SOURCE_NAME];
-  bool has_name = requests.size && source_name(symbol, name);
-  EACH_ITEM(struct requested_array, request, &requests)
+  bool has_name = requests.count && source_name(symbol, name);
+  EACH(request, &requests)
     if (!strcmp(symbol, request->user.name) || (has_name && !strcmp(name, request->user.name)))
       return &request->user;
-  EACH_ITEM(struct requested_array, request, &requests)
+  EACH(request, &requests)
     if (has_name && !request->copies[SIDE_DEVICE] && !request->copies[SIDE_HOST])
       remember_near(request, name);
   return NULL;
@@ -121,7 +120,7 @@ struct array *user_name_found(const struct user_name *user, enum side side, size
 
 void user_names_give_up(const char *cause) {
   loss = cause;
-  EACH_ITEM(struct requested_array, request, &requests)
+  EACH(request, &requests)
     if (request->on_device && !request->user.is_isolated) array_set_cause(request->on_device, cause);
 }
 
@@ -153,7 +152,7 @@ static void report_missing(const struct requested_array *request) {
 }
 
 void user_names_finish(void) {
-  EACH_ITEM(struct requested_array, request, &requests) {
+  EACH(request, &requests) {
     if (request->copies[SIDE_DEVICE] || request->copies[SIDE_HOST]) continue;
     if (request->shadowed)
       report_unloaded(request);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "collector/arrays/user_array_names.h"
-#include "collector/base/list.h"
 #include "collector/base/output.h"
 #include "common/hash.h"
 #include "device/layout.h"
@@ -17,7 +16,7 @@ struct range_bits {
 };
 
 static struct index ranges;
-static struct buffer sorted; /* const struct range *, by first_word */
+static range_list sorted; /* by first_word */
 static uint32_t next_word;
 static bool has_news;
 
@@ -42,7 +41,7 @@ const struct range *range_obtain(enum range_kind kind, const char *symbol, size_
   }
   struct range_bits *bits = array ? calloc(1, sizeof *bits + words * sizeof *bits->words) : NULL;
   range = bits ? index_create(&ranges, key, sizeof *range + length + 1) : NULL;
-  if (!range || !list_add(&sorted, &range, sizeof range)) {
+  if (!range || !LIST_TRY_ADD(&sorted, range)) {
     if (range) index_destroy(&ranges, range);
     free(bits);
     problem_out_of_memory();
@@ -61,9 +60,10 @@ static int compare_word_with_range(const void *word, const void *item) {
 }
 
 static const struct range *range_of(uint32_t word) {
+  assert(main_lock_is_held());
   if (word >= next_word) return NULL;
-  return *(const struct range **)bsearch(&word, sorted.data, ITEM_COUNT(struct range *, &sorted),
-                                         sizeof(struct range *), compare_word_with_range);
+  return *(const struct range **)bsearch(&word, sorted.items, sorted.count, sizeof(struct range *),
+                                         compare_word_with_range);
 }
 
 void range_note_found(const struct range *range, uint32_t word, uint32_t bits) {
@@ -79,7 +79,7 @@ bool ranges_note_logged(uint32_t word, uint32_t bits) {
   return true;
 }
 
-static void translate(const struct range *range, uint32_t word, uint32_t bits, struct buffer *words) {
+static void translate(const struct range *range, uint32_t word, uint32_t bits, shard_words *words) {
   uint32_t number;
   if (range->kind == RANGE_HAND && word == range->word_count - 1)
     problem(PROBLEM_NOTED, "probe-out-of-range",
@@ -93,7 +93,7 @@ static void translate(const struct range *range, uint32_t word, uint32_t bits, s
             range->symbol);
 }
 
-void ranges_translate(uint32_t word, uint32_t bits, struct buffer *words) {
+void ranges_translate(uint32_t word, uint32_t bits, shard_words *words) {
   const struct range *range = range_of(word);
   if (range) translate(range, word - range->first_word, bits, words);
 }
@@ -103,7 +103,7 @@ bool ranges_are_prompt(uint32_t word) {
   return range && (range->kind == RANGE_HAND || range->array->is_eager);
 }
 
-static void take_unsaved(const struct range *range, struct buffer *words) {
+static void take_unsaved(const struct range *range, shard_words *words) {
   for (uint32_t word = 0; word < range->word_count; word++) {
     uint32_t fresh = range->bits->words[word].known & ~range->bits->words[word].saved;
     if (fresh) translate(range, word, fresh, words);
@@ -115,12 +115,10 @@ static void take_unsaved(const struct range *range, struct buffer *words) {
 void ranges_save(void) {
   if (!has_news) return;
   has_news = false;
-  struct buffer words = {0};
+  SCOPED_FREE shard_words words = {0};
   EACH_MEMBER(struct range, range, &ranges)
     if (range->bits->has_unsaved) take_unsaved(range, &words);
-  size_t count = words_tidy(&words);
-  if (count) shard_add_bits(output_shard(), SHARD_NO_TEST, ITEMS(struct shard_word, &words), count);
-  buffer_free(&words);
+  if (words_tidy(&words)) shard_add_bits(output_shard(), SHARD_NO_TEST, words.items, words.count);
 }
 
 bool ranges_have_news(void) {

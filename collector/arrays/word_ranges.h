@@ -22,6 +22,8 @@ struct range {
   char symbol[];
 };
 
+typedef LIST(const struct range *) range_list;
+
 /* NULL, with a problem recorded, if the array cannot be collected. */
 const struct range *range_obtain(enum range_kind kind, const char *symbol, size_t size, struct array *array,
                                  const struct user_name *user);
@@ -32,8 +34,8 @@ bool ranges_note_logged(uint32_t word, uint32_t bits);
 /* Notes one word of the array itself. */
 void range_note_found(const struct range *range, uint32_t word, uint32_t bits);
 
-/* Adds an entry's bits to a list of `struct shard_word`. */
-void ranges_translate(uint32_t word, uint32_t bits, struct buffer *words);
+/* Adds an entry's bits to the words. */
+void ranges_translate(uint32_t word, uint32_t bits, shard_words *words);
 
 /* Whether a word's probes are published at once, and so show how far a kernel that hangs has got. */
 bool ranges_are_prompt(uint32_t word);

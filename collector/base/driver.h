@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-#include "common/error.h"
+#include "collector/base/lock.h"
+#include "common/cuda_libraries.h"
 #include "redirect/redirect.h"
 
 /* cuda.h turns some of these names into versioned ones, here and at each use. */
@@ -43,19 +44,15 @@ struct cuda_functions {
   int version;                                 /* 13000 for CUDA 13.0 */
   int cupti_version;                           /* 13 for libcupti.so.13; 0 if unknown */
   const struct redirection *cupti_redirection; /* one of that copy's; NULL if it is not redirected */
-  bool cupti_may_have_run;                     /* the program could call it before it was redirected */
 };
 
-extern struct cuda_functions cuda;
+extern struct cuda_functions cuda_functions;
+#define cuda (*(assert(!main_lock_is_held()), &cuda_functions))
 
-/* Opens both. */
 bool driver_open(struct error *error);
 
-/* Chooses the copy of CUPTI, the first time. Its functions in `cuda` are the originals, never stubs. */
-bool cupti_open(struct error *error);
-
-/* True if this redirected call is the one by which cupti_open finds the originals. */
-bool cupti_note_own_call(const struct redirection *called);
+/* Takes CUPTI's originals, never stubs. It makes one call, from which the router sets `cupti_redirection`. */
+bool driver_import_cupti(const struct cuda_library *cupti, struct error *error);
 
 #define FENCE_KERNEL "cucov_fence"
 #define ENTER_KERNEL "cucov_enter"

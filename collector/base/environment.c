@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/list.h"
 #include "common/secrets.h"
 
 const char *setting(const char *name) {
@@ -21,7 +22,7 @@ static int64_t find_rank(void) {
   static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
                                           "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "RANK",
                                           "SLURM_PROCID"};
-  for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+  for (size_t i = 0; i < LENGTH(variables); i++) {
     const char *value = setting(variables[i]);
     char *end = NULL;
     long long rank = value ? strtoll(value, &end, 10) : -1;

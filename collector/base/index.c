@@ -1,25 +1,26 @@
-#define HASH_FUNCTION(key, size, hash) ((hash) = (unsigned)hash_bytes(key, size))
-
 #include "collector/base/index.h"
 
-#include <stdlib.h>
+#include "collector/base/lock.h"
 
-#include "common/hash.h"
+static uint64_t map_key(const struct index *index __attribute__((unused)), struct key key) {
+  assert(index->has_own_lock || main_lock_is_held());
+  return key.second ? hash_bytes(&key, sizeof key) : key.first;
+}
 
 void *index_find(const struct index *index, struct key key) {
-  struct member *found;
-  HASH_FIND(hh, index->members, &key, sizeof key, found);
-  return found;
+  return (void *)map_get(&index->members, map_key(index, key));
 }
 
 void *index_create(struct index *index, struct key key, size_t size) {
   struct member *member = calloc(1, size);
-  if (!member) return NULL;
-  member->key = key;
-  HASH_ADD(hh, index->members, key, sizeof key, member);
-  if (member->hh.tbl) return member;
-  free(member);
-  return NULL;
+  if (!member || !map_set(&index->members, map_key(index, key), (intptr_t)member)) {
+    free(member);
+    return NULL;
+  }
+  *member = (struct member){key, index->newest, NULL};
+  *(index->newest ? &index->newest->newer : &index->oldest) = member;
+  index->count++;
+  return index->newest = member;
 }
 
 void *index_obtain(struct index *index, struct key key, size_t size) {
@@ -28,27 +29,19 @@ void *index_obtain(struct index *index, struct key key, size_t size) {
 }
 
 void index_destroy(struct index *index, void *member) {
-  HASH_DELETE(hh, index->members, (struct member *)member);
+  const struct member *gone = member;
+  if (index_find(index, gone->key) == gone) map_remove(&index->members, map_key(index, gone->key));
+  *(gone->older ? &gone->older->newer : &index->oldest) = gone->newer;
+  *(gone->newer ? &gone->newer->older : &index->newest) = gone->older;
+  index->count--;
   free(member);
 }
 
-void index_clear(struct index *index) {
-  struct member *member = index->members;
-  HASH_CLEAR(hh, index->members);
-  for (struct member *next; member; member = next) {
-    next = member->hh.next;
-    free(member);
-  }
-}
-
 void *index_oldest(const struct index *index) {
-  return index->members;
+  assert(index->has_own_lock || main_lock_is_held());
+  return index->oldest;
 }
 
 void *index_next(const void *member) {
-  return member ? ((const struct member *)member)->hh.next : NULL;
-}
-
-size_t index_count(const struct index *index) {
-  return HASH_COUNT(index->members);
+  return member ? ((const struct member *)member)->newer : NULL;
 }

@@ -1,13 +1,12 @@
-/* A hash table that remembers the order of insertion. A member's struct starts with a `struct member`, and
- * its owner allocates and frees it. An index starts as {0}. */
+/* Structs that are found by a key and kept in the order of their creation. Each starts with a `struct
+ * member`, and the index owns it. An index starts as {0}. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <string.h>
 
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
+#include "common/hash.h"
+#include "common/list.h"
+#include "common/map.h"
 
 struct key {
   uint64_t first, second;
@@ -15,15 +14,23 @@ struct key {
 
 struct member {
   struct key key;
-  UT_hash_handle hh;
+  struct member *older, *newer;
 };
 
 struct index {
-  struct member *members;
+  struct map members; /* their addresses */
+  struct member *oldest, *newest;
+  size_t count;
+  bool has_own_lock; /* else it needs the main one */
 };
 
 #define KEY(first, second) ((struct key){(uint64_t)(first), (uint64_t)(second)})
 
+static inline uint64_t hash_text(const char *text) {
+  return hash_bytes(text, strlen(text));
+}
+
+/* Only the current member may be destroyed meanwhile. */
 #define EACH_MEMBER(type, name, index)                                                           \
   for (type *name = index_oldest(index), /* NOLINT(bugprone-macro-parentheses): a declaration */ \
            *name##_next = index_next(name);                                                      \
@@ -31,16 +38,14 @@ struct index {
 
 void *index_find(const struct index *index, struct key key);
 
-/* Adds a zeroed member of `size` bytes, or gives NULL when memory runs out. */
+/* Adds a zeroed member of `size` bytes, or gives NULL when memory runs out. It hides one with the same key.
+ */
 void *index_create(struct index *index, struct key key, size_t size);
 
 /* Finds the member, or creates it. */
 void *index_obtain(struct index *index, struct key key, size_t size);
 
-/* Removes the member and frees it. Inside EACH_MEMBER, only the current one may go. */
 void index_destroy(struct index *index, void *member);
-void index_clear(struct index *index);
 
 void *index_oldest(const struct index *index);
 void *index_next(const void *member); /* NULL gives NULL */
-size_t index_count(const struct index *index);

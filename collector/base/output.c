@@ -1,42 +1,19 @@
 #include "collector/base/output.h"
 
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "collector/base/index.h"
-#include "common/hash.h"
 #include "store/write/import.h"
 
 enum { LARGE_BYTES = 1 << 20, CONGESTED_BYTES = 8 << 20, MAX_PROBLEMS = 1000 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local volatile bool is_locked_here;
 static struct environment process;
 static struct shard *shard;
 static unsigned generation;
 static bool unavailable, flush_failed, has_complained, was_forked;
-static struct index problems;
-
-void main_lock(void) {
-  is_locked_here = true;
-  pthread_mutex_lock(&lock);
-}
-
-bool main_try_lock(void) {
-  is_locked_here = true;
-  return is_locked_here = !pthread_mutex_trylock(&lock);
-}
-
-void main_unlock(void) {
-  pthread_mutex_unlock(&lock);
-  is_locked_here = false;
-}
-
-bool main_lock_is_held(void) {
-  return is_locked_here;
-}
+static struct map problems; /* the hashes of their messages */
 
 static void complain_once(const char *consequence, const struct error *error) {
   if (!has_complained) complain("%s: %s", consequence, error->message);
@@ -49,6 +26,7 @@ bool output_start(const struct environment *described) {
 }
 
 struct shard *output_shard(void) {
+  assert(main_lock_is_held());
   if (shard || unavailable) return shard;
   struct error error;
   shard = shard_open(process.database, &process.facts, &error);
@@ -84,7 +62,7 @@ void output_flush_if_large(void) {
 static void forget_shard(void) {
   shard = NULL;
   flush_failed = false;
-  index_clear(&problems);
+  map_free(&problems);
   environment_restart(&process);
 }
 
@@ -112,10 +90,9 @@ void problem(enum severity severity, const char *kind, const char *format, ...) 
   vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
 
-  struct key key = KEY(hash_bytes(message, strlen(message)), 0);
-  if (index_find(&problems, key) || !output_shard()) return;
-  if (index_count(&problems) >= MAX_PROBLEMS && severity != PROBLEM_INCOMPLETE) return;
-  index_create(&problems, key, sizeof(struct member));
+  if (map_get(&problems, hash_text(message)) || !output_shard()) return;
+  if (problems.count >= MAX_PROBLEMS && severity != PROBLEM_INCOMPLETE) return;
+  map_set(&problems, hash_text(message), true);
   shard_add_problem(shard, kind, message, severity == PROBLEM_INCOMPLETE);
   if (severity != PROBLEM_NOTED) complain("%s", message);
 }

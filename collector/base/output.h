@@ -1,15 +1,8 @@
-/* This process's shard, and the lock that guards all that leads to it.
- *
- * Whoever holds the lock calls neither CUDA, CUPTI nor dlopen, so that their callbacks and constructors can
- * take it. Functions of the collector need it unless their header says otherwise. */
+/* What this process writes: its shard, and the problems that it met. */
 #pragma once
 
 #include "collector/base/environment.h"
-
-void main_lock(void);
-bool main_try_lock(void);
-void main_unlock(void);
-bool main_lock_is_held(void);
+#include "collector/base/lock.h"
 
 /* Opens the shard. After a failure, which is printed, nothing is collected. */
 bool output_start(const struct environment *process);
@@ -41,11 +34,3 @@ void problem(enum severity severity, const char *kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 void problem_out_of_memory(void);
-
-/* For callers that do not hold the lock. */
-#define WITH_LOCK(statement) \
-  do {                       \
-    main_lock();             \
-    statement;               \
-    main_unlock();           \
-  } while (0)

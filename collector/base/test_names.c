@@ -4,9 +4,7 @@
 #include <string.h>
 
 #include "collector/base/index.h"
-#include "collector/base/list.h"
 #include "collector/base/output.h"
-#include "collector/base/words.h"
 #include "common/hash.h"
 
 struct named_test {
@@ -19,7 +17,7 @@ struct named_test {
 
 static struct index tests;
 static struct named_test *outside;
-static struct buffer intervals; /* struct named_test *, one for each interval */
+static LIST(struct named_test *) intervals;
 static atomic_uint current;
 
 static struct named_test *test_named(const char *name) {
@@ -31,12 +29,12 @@ static struct named_test *test_named(const char *name) {
 }
 
 static struct named_test *test_of(uint32_t interval) {
-  return ITEMS(struct named_test *, &intervals)[interval];
+  return intervals.items[interval];
 }
 
 bool tests_start(const char *outside_name) {
   outside = test_named(outside_name);
-  return outside && list_add(&intervals, &outside, sizeof outside);
+  return outside && LIST_TRY_ADD(&intervals, outside);
 }
 
 uint32_t tests_interval(void) {
@@ -66,7 +64,7 @@ static void record_that_it_ran(void) {
 void tests_change(const char *name) {
   struct named_test *test = name ? test_named(name) : outside;
   if (test == test_of(tests_interval())) return;
-  if (!test || !list_add(&intervals, &test, sizeof test)) {
+  if (!test || !LIST_TRY_ADD(&intervals, test)) {
     problem_out_of_memory();
     return;
   }
@@ -83,20 +81,16 @@ void tests_mark_inexact(struct intervals range) {
   }
 }
 
-static bool is_one_test(struct intervals range) {
-  return range.first == range.last; /* neighbouring intervals never have the same test */
-}
-
-void tests_credit(struct intervals range, struct buffer *words) {
+void tests_credit(struct intervals range, shard_words *words) {
   size_t count = words_tidy(words);
   if (count && output_shard()) {
-    bool exact = is_one_test(range) && !output_is_congested();
+    bool exact =
+        range.first == range.last && !output_is_congested(); /* neighbouring intervals differ in test */
     if (!exact) tests_mark_inexact(range);
     if (!output_is_congested())
-      shard_add_bits(output_shard(), exact ? tests_number(range.first) : SHARD_NO_TEST,
-                     ITEMS(struct shard_word, words), count);
+      shard_add_bits(output_shard(), exact ? tests_number(range.first) : SHARD_NO_TEST, words->items, count);
   }
-  words->size = 0;
+  words->count = 0;
 }
 
 void tests_finish(void) {

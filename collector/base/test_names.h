@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/buffer.h"
+#include "collector/base/words.h"
 
 /* The intervals in which something may have been launched. */
 struct intervals {
@@ -25,9 +25,9 @@ uint32_t tests_interval(void);
 /* The shard's number for the interval's test. There must be a shard. */
 uint32_t tests_number(uint32_t interval);
 
-/* Credits a list of `struct shard_word`, and empties it. If the intervals are of several tests, the run gets
+/* Credits the words, and empties the list. If the intervals are of several tests, the run gets
  * the credit and those tests are marked inexact. */
-void tests_credit(struct intervals intervals, struct buffer *words);
+void tests_credit(struct intervals intervals, shard_words *words);
 
 void tests_mark_inexact(struct intervals intervals);
 

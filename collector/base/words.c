@@ -2,32 +2,27 @@
 
 #include <stdlib.h>
 
-#include "collector/base/list.h"
 #include "collector/base/output.h"
 
-void words_add(struct buffer *words, uint32_t array, uint32_t word, uint32_t bits) {
-  if (bits && !list_add(words, &(struct shard_word){array, word, bits}, sizeof(struct shard_word)))
-    problem_out_of_memory();
+void words_add(shard_words *words, uint32_t array, uint32_t word, uint32_t bits) {
+  if (bits && !LIST_TRY_ADD(words, (struct shard_word){array, word, bits})) problem_out_of_memory();
 }
 
 static int compare_words(const void *left, const void *right) {
   const struct shard_word *a = left, *b = right;
-  if (a->array != b->array) return a->array < b->array ? -1 : 1;
-  return (a->word > b->word) - (a->word < b->word);
+  return a->array != b->array ? ORDER(a->array, b->array) : ORDER(a->word, b->word);
 }
 
-size_t words_tidy(struct buffer *words) {
-  struct shard_word *items = ITEMS(struct shard_word, words);
-  size_t count = ITEM_COUNT(struct shard_word, words), kept = 0;
-  if (count > 1) qsort(items, count, sizeof *items, compare_words);
-  for (size_t i = 0; i < count; i++) {
-    if (kept && !compare_words(&items[kept - 1], &items[i]))
-      items[kept - 1].bits |= items[i].bits;
+size_t words_tidy(shard_words *words) {
+  size_t kept = 0;
+  LIST_SORT(words, compare_words);
+  EACH(word, words) {
+    if (kept && !compare_words(&words->items[kept - 1], word))
+      words->items[kept - 1].bits |= word->bits;
     else
-      items[kept++] = items[i];
+      words->items[kept++] = *word;
   }
-  words->size = kept * sizeof *items;
-  return kept;
+  return words->count = kept;
 }
 
 size_t probes_in(enum probe_form form, size_t size) {

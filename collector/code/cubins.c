@@ -5,7 +5,6 @@
 
 #include "collector/arrays/targets.h"
 #include "collector/arrays/user_array_names.h"
-#include "collector/base/list.h"
 #include "collector/base/output.h"
 #include "collector/code/inline_copies.h"
 #include "common/elf_reader.h"
@@ -14,20 +13,11 @@
 
 enum { STO_CUDA_ENTRY = 0x10, STT_CUDA_OBJECT = 13 };
 
-struct loaded_module {
-  struct member member;
-  const struct cubin *cubin;
-};
-
-static struct index cubins, modules, kernel_names;
-
-static uint64_t hash_name(const char *name) {
-  return hash_bytes(name, strlen(name));
-}
+static struct index cubins, kernel_names;
+static struct map modules; /* the address of the cubin for each of CUPTI's ids */
 
 static int compare_hashes(const void *left, const void *right) {
-  uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-  return (a > b) - (a < b);
+  return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 static bool has_prefix(const char *name, const char *prefix) {
@@ -86,14 +76,14 @@ static void add_carried_notes(const struct elf *elf, const struct elf_symbol *sy
 
 static bool add_symbol(struct cubin *cubin, const struct elf *elf, const struct elf_symbol *symbol) {
   if (is_kernel(symbol)) {
-    uint64_t hash = hash_name(symbol->name);
-    return list_add(&cubin->kernels, &hash, sizeof hash) &&
+    uint64_t hash = hash_text(symbol->name);
+    return LIST_TRY_ADD(&cubin->kernels, hash) &&
            index_obtain(&kernel_names, KEY(hash, 0), sizeof(struct member));
   }
   if (!is_variable(symbol)) return true;
   if (has_prefix(symbol->name, CUCOV_NOTES_PREFIX)) add_carried_notes(elf, symbol);
   const struct range *range = range_of(elf, symbol);
-  return !range || list_add(&cubin->ranges, &range, sizeof range);
+  return !range || LIST_TRY_ADD(&cubin->ranges, range);
 }
 
 /* The same code loaded again, or for another GPU, is the same cubin. */
@@ -101,7 +91,7 @@ static uint64_t identity_of(const struct elf *elf) {
   uint64_t identity = 0;
   struct elf_symbol symbol;
   for (size_t i = 0; elf_symbol_at(elf, i, &symbol); i++) {
-    if (is_kernel(&symbol)) identity += hash_name(symbol.name);
+    if (is_kernel(&symbol)) identity += hash_text(symbol.name);
     if (is_variable(&symbol)) identity += hash_more(symbol.size, symbol.name, strlen(symbol.name));
   }
   return identity;
@@ -114,44 +104,42 @@ static const struct cubin *read_cubin(const struct elf *elf) {
   struct elf_symbol symbol;
   for (size_t i = 0; elf_symbol_at(elf, i, &symbol); i++)
     if (!add_symbol(cubin, elf, &symbol)) problem_out_of_memory();
-  if (cubin->kernels.size)
-    qsort(cubin->kernels.data, ITEM_COUNT(uint64_t, &cubin->kernels), sizeof(uint64_t), compare_hashes);
-  weak_copies_check(elf, &cubin->ranges);
+  LIST_SORT(&cubin->kernels, compare_hashes);
+  inline_copies_check_cubin(elf, &cubin->ranges);
   return cubin;
 }
 
 void cubins_add(uint32_t module_id, const void *bytes, size_t size) {
   struct elf elf;
   if (!bytes || !elf_open(&elf, bytes, size) || !has_arrays(&elf)) return;
-  struct loaded_module *module = index_obtain(&modules, KEY(module_id, 0), sizeof *module);
-  if (!module || !(module->cubin = read_cubin(&elf))) problem_out_of_memory();
+  const struct cubin *cubin = read_cubin(&elf);
+  if (!cubin || !map_set(&modules, module_id, (intptr_t)cubin)) problem_out_of_memory();
 }
 
 const struct cubin *cubins_of_module(uint32_t module_id) {
-  const struct loaded_module *module = index_find(&modules, KEY(module_id, 0));
-  return module ? module->cubin : NULL;
+  return (const struct cubin *)map_get(&modules, module_id);
 }
 
 static bool has_hash(const struct cubin *cubin, uint64_t hash) {
-  return cubin->kernels.size && bsearch(&hash, cubin->kernels.data, ITEM_COUNT(uint64_t, &cubin->kernels),
-                                        sizeof hash, compare_hashes);
+  return cubin->kernels.count &&
+         bsearch(&hash, cubin->kernels.items, cubin->kernels.count, sizeof hash, compare_hashes);
 }
 
 bool cubin_has_kernel(const struct cubin *cubin, const char *kernel) {
-  return has_hash(cubin, hash_name(kernel));
+  return has_hash(cubin, hash_text(kernel));
 }
 
 bool cubins_have_kernel(const char *kernel) {
-  return index_find(&kernel_names, KEY(hash_name(kernel), 0)) != NULL;
+  return index_find(&kernel_names, KEY(hash_text(kernel), 0)) != NULL;
 }
 
-void cubins_with_kernel(const char *kernel, struct buffer *found) {
+void cubins_with_kernel(const char *kernel, cubin_list *found) {
   if (kernel && !cubins_have_kernel(kernel)) return;
-  uint64_t hash = kernel ? hash_name(kernel) : 0;
+  uint64_t hash = kernel ? hash_text(kernel) : 0;
   EACH_MEMBER(struct cubin, cubin, &cubins)
-    if ((!kernel || has_hash(cubin, hash)) && !list_add(found, &cubin, sizeof cubin)) problem_out_of_memory();
+    if ((!kernel || has_hash(cubin, hash)) && !LIST_TRY_ADD(found, cubin)) problem_out_of_memory();
 }
 
 bool cubins_exist(void) {
-  return index_count(&cubins) != 0;
+  return cubins.count != 0;
 }

@@ -7,8 +7,8 @@
 /* A cubin never changes and lasts as long as the process, so reading one needs no lock. */
 struct cubin {
   struct member member;
-  struct buffer ranges;  /* const struct range * */
-  struct buffer kernels; /* uint64_t, the sorted hashes of their names */
+  range_list ranges;
+  LIST(uint64_t) kernels; /* the sorted hashes of their names */
 };
 
 void cubins_add(uint32_t module_id, const void *bytes, size_t size);
@@ -16,8 +16,9 @@ void cubins_add(uint32_t module_id, const void *bytes, size_t size);
 /* NULL for a module with no arrays. */
 const struct cubin *cubins_of_module(uint32_t module_id);
 
-/* Lists, as `const struct cubin *`, those that hold the kernel; all of them if `kernel` is NULL. */
-void cubins_with_kernel(const char *kernel, struct buffer *found);
+/* Lists those that hold the kernel; all of them if `kernel` is NULL. */
+typedef LIST(const struct cubin *) cubin_list;
+void cubins_with_kernel(const char *kernel, cubin_list *found);
 bool cubins_have_kernel(const char *kernel);
 bool cubins_exist(void);
 

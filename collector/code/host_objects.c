@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "collector/arrays/targets.h"
-#include "collector/base/list.h"
 #include "collector/base/output.h"
 #include "collector/base/test_names.h"
 #include "collector/base/words.h"
@@ -16,13 +15,12 @@ struct object {
   const struct cucov_object *source;
   struct array *host; /* NULL if it has no host probes */
   struct notes_blob host_notes;
-  struct buffer targets; /* struct device_target */
+  LIST(struct device_target) targets;
   unsigned generation, revision;
   uint32_t credited[]; /* a bit a probe: the running test has it already */
 };
 
 static struct index objects;
-static bool has_device_code;
 static unsigned declared_generation, declared_revision;
 
 static void add_notes(struct object *object, const struct notes_blob *blob) {
@@ -37,8 +35,7 @@ static void add_notes(struct object *object, const struct notes_blob *blob) {
     object->host = target.unit;
     object->host_notes = *blob;
   }
-  has_device_code |= head.side == SIDE_DEVICE;
-  if (!target.unit || (head.side == SIDE_DEVICE && !list_add(&object->targets, &target, sizeof target)))
+  if (!target.unit || (head.side == SIDE_DEVICE && !LIST_TRY_ADD(&object->targets, target)))
     problem_out_of_memory();
 }
 
@@ -67,8 +64,7 @@ static void declare(struct object *object) {
   object->generation = output_generation();
   object->revision = targets_revision();
   if (is_new) introduce(object);
-  targets_declare(ITEMS(struct device_target, &object->targets),
-                  ITEM_COUNT(struct device_target, &object->targets));
+  targets_declare(object->targets.items, object->targets.count);
   struct array *hand = object->source->kind == CUCOV_OBJECT_HAND ? array_of_hand(SIDE_DEVICE) : NULL;
   if (hand) array_set_cause(hand, targets_common_cause());
 }
@@ -97,10 +93,7 @@ void objects_attach(const struct cucov_object *source) {
     return;
   }
   object->source = source;
-  if (source->kind == CUCOV_OBJECT_HAND) {
-    object->host = array_of_hand(SIDE_HOST);
-    has_device_code = true;
-  }
+  if (source->kind == CUCOV_OBJECT_HAND) object->host = array_of_hand(SIDE_HOST);
   struct notes_blob blob;
   for (size_t offset = 0; notes_find(source->notes, source->notes_size, &offset, &blob);)
     add_notes(object, &blob);
@@ -131,7 +124,7 @@ static uint32_t take_word(const struct cucov_object *source, size_t word, bool e
   return bits;
 }
 
-static void take_hits(struct object *object, bool ending, struct buffer *words) {
+static void take_hits(struct object *object, bool ending, shard_words *words) {
   const struct cucov_object *source = object->source;
   if (!object->host || !source->hits) return;
   for (size_t word = 0; word < words_for(source->probe_count); word++) {
@@ -147,7 +140,7 @@ static void take_hits(struct object *object, bool ending, struct buffer *words) 
 }
 
 void objects_take_hits(bool ending) {
-  static struct buffer words;
+  static shard_words words;
   if (output_is_congested()) { /* they stay pending, and will count for a later test too */
     if (ending) tests_mark_inexact(one_interval(tests_interval()));
     return;
@@ -159,14 +152,12 @@ void objects_take_hits(bool ending) {
 void objects_detach(const struct cucov_object *source) {
   struct object *object = index_find(&objects, KEY(source, 0));
   if (!object) return;
-  struct buffer words = {0};
+  SCOPED_FREE shard_words words = {0};
   take_hits(object, true, &words);
-  size_t count = words_tidy(&words);
-  if (count)
-    shard_add_bits(output_shard(), tests_number(tests_interval()), ITEMS(struct shard_word, &words), count);
+  if (words_tidy(&words))
+    shard_add_bits(output_shard(), tests_number(tests_interval()), words.items, words.count);
   if (output_is_open()) declare(object);
-  buffer_free(&words);
-  buffer_free(&object->targets);
+  free(object->targets.items);
   index_destroy(&objects, object);
 }
 
@@ -188,13 +179,9 @@ bool objects_have_host_probes(void) {
   return false;
 }
 
-bool objects_have_device_code(void) {
-  return has_device_code;
-}
-
 const struct notes_blob *objects_notes_of(const struct array *unit) {
   EACH_MEMBER(struct object, object, &objects) {
-    EACH_ITEM(struct device_target, target, &object->targets)
+    EACH(target, &object->targets)
       if (target->unit == unit) return &target->notes;
   }
   return NULL;

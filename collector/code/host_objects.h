@@ -17,7 +17,6 @@ void objects_declare(void);
 void objects_discard_hits(void);
 
 bool objects_have_host_probes(void);
-bool objects_have_device_code(void);
 
 /* The notes of a device unit, or NULL if no attached object holds them. */
 const struct notes_blob *objects_notes_of(const struct array *unit);

@@ -1,19 +1,16 @@
 #include "collector/code/inline_copies.h"
 
-#include <stdlib.h>
+#include <dlfcn.h>
+#include <link.h>
 #include <string.h>
 
-#include "collector/arrays/word_ranges.h"
-#include "collector/base/list.h"
+#include "collector/base/binary_file.h"
 #include "collector/base/output.h"
 #include "collector/code/host_objects.h"
 #include "common/demangle.h"
-#include "common/hash.h"
 #include "device/layout.h"
 
-static struct key key_of(const char *name) {
-  return KEY(hash_bytes(name, strlen(name)), 0);
-}
+enum { MAX_NAMED = 20, MAX_NAME = 600 };
 
 static bool refers_to_a_unit(const struct elf *cubin, const struct elf_section *relocations) {
   size_t index;
@@ -37,40 +34,87 @@ static bool mark_probed_sections(const struct elf *cubin, bool *probed) {
   return true;
 }
 
-static void find_plain_functions(const struct elf *cubin, struct index *plain) {
-  bool *probed = calloc(cubin->section_count + 1, sizeof *probed);
+static void find_plain_functions(const struct elf *cubin, struct map *plain) {
+  SCOPED_FREE bool *probed = calloc(cubin->section_count + 1, sizeof *probed);
   struct elf_symbol symbol;
   if (probed && mark_probed_sections(cubin, probed))
     for (size_t i = 0; elf_symbol_at(cubin, i, &symbol); i++)
       if (symbol.type == STT_FUNC && symbol.binding == STB_WEAK && symbol.section != SHN_UNDEF &&
           symbol.section < cubin->section_count && !probed[symbol.section])
-        index_obtain(plain, key_of(symbol.name), sizeof(struct member));
-  free(probed);
+        map_set(plain, hash_text(symbol.name), true);
 }
 
-static void report(const char *symbol) {
-  char *name = demangle(symbol);
+static void report_symbol(const char *symbol) {
+  SCOPED_FREE char *name = demangle(symbol);
   problem(PROBLEM_NOTED, "plain-copy",
           "a plain copy of the inline function or template %s replaced the probed one when device code was "
           "linked, so its lines may look missed; build every file that uses it with \"cucov nvcc\"",
           name ? name : symbol);
-  free(name);
 }
 
-static void check_unit(const struct array *unit, const struct index *plain) {
+static void check_unit(const struct array *unit, const struct map *plain) {
   const struct notes_blob *blob = unit->notes.bytes ? &unit->notes : objects_notes_of(unit);
   struct notes notes;
   struct error error;
   if (!blob || !notes_decode(blob, &notes, &error)) return;
   for (size_t i = 0; i < notes.weak_symbol_count; i++)
-    if (index_find(plain, key_of(notes.weak_symbols[i]))) report(notes.weak_symbols[i]);
+    if (map_get(plain, hash_text(notes.weak_symbols[i]))) report_symbol(notes.weak_symbols[i]);
   notes_free(&notes);
 }
 
-void weak_copies_check(const struct elf *cubin, const struct buffer *ranges) {
-  struct index plain = {0};
+void inline_copies_check_cubin(const struct elf *cubin, const range_list *ranges) {
+  SCOPED(map_free) struct map plain = {0};
   find_plain_functions(cubin, &plain);
-  EACH_ITEM(const struct range *, range, ranges)
-    if (index_count(&plain) && (*range)->kind == RANGE_UNIT) check_unit((*range)->array, &plain);
-  index_clear(&plain);
+  EACH(range, ranges)
+    if (plain.count && (*range)->kind == RANGE_UNIT) check_unit((*range)->array, &plain);
+}
+
+/* A section is a run of records, each hexadecimal text ended by a NUL. */
+static size_t length_at(const struct elf_section *section, size_t offset) {
+  return strnlen((const char *)section->bytes + offset, section->size - offset);
+}
+
+/* True if it was not known. */
+static bool learn(struct map *known, const unsigned char *record, size_t length) {
+  uint64_t hash = hash_bytes(record, length);
+  return length && !map_get(known, hash) && map_set(known, hash, true);
+}
+
+static void report_record(const unsigned char *record, size_t length) {
+  char name[MAX_NAME + 1] = "";
+  for (size_t i = 0; i < length / 2 && i < MAX_NAME; i++)
+    name[i] = (char)strtol((char[]){(char)record[2 * i], (char)record[2 * i + 1], 0}, NULL, 16);
+  problem(PROBLEM_NOTED, "plain-copy",
+          "the linker may have kept a copy of %s without probes, from a file that cucov did not compile; its "
+          "lines can show as missed",
+          name);
+}
+
+static void compare(const struct elf_section *made, const struct elf_section *kept, const char *file) {
+  SCOPED(map_free) struct map known = {0};
+  size_t dropped = 0;
+  for (size_t at = 0; at < kept->size; at += length_at(kept, at) + 1)
+    learn(&known, kept->bytes + at, length_at(kept, at));
+  for (size_t at = 0; at < made->size; at += length_at(made, at) + 1)
+    if (learn(&known, made->bytes + at, length_at(made, at)) && dropped++ < MAX_NAMED)
+      report_record(made->bytes + at, length_at(made, at));
+  if (dropped > MAX_NAMED)
+    problem(PROBLEM_NOTED, "plain-copy",
+            "the linker may have kept copies without probes of %zu more functions in %s", dropped - MAX_NAMED,
+            *file ? file : "the program");
+}
+
+void inline_copies_check_binary(const void *address) {
+  static struct map examined;
+  Dl_info info;
+  struct link_map *map = NULL;
+  if (!dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) || !map) return;
+  bool is_new;
+  WITH_LOCK(is_new = learn(&examined, (const unsigned char *)map->l_name, strlen(map->l_name) + 1));
+  struct elf elf;
+  if (!is_new || !binary_file_open(map->l_name, &elf)) return;
+  struct elf_section made, kept;
+  if (!elf_find_section(&elf, ".cucov.kept", &kept)) kept.size = 0;
+  if (elf_find_section(&elf, ".cucov.made", &made)) WITH_LOCK(compare(&made, &kept, map->l_name));
+  binary_file_close(&elf);
 }

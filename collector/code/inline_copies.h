@@ -1,9 +1,13 @@
-/* Of an inline function or a template, the device linker keeps one unit's copy, and it may choose one from a
- * unit without probes. Probed code refers to a coverage array, so the linked cubin's relocations tell. */
+/* Of an inline function or a template, a linker keeps one unit's copy, and it may choose one from a unit
+ * without probes. These record a problem for each such function. */
 #pragma once
 
-#include "common/buffer.h"
+#include "collector/arrays/word_ranges.h"
 #include "common/elf_reader.h"
 
-/* Records a problem for each such function. `ranges` lists the cubin's `const struct range *`. */
-void weak_copies_check(const struct elf *cubin, const struct buffer *ranges);
+/* Probed code refers to a coverage array, so a linked cubin's relocations tell. */
+void inline_copies_check_cubin(const struct elf *cubin, const range_list *ranges);
+
+/* Examines the program or library at `address`, once; device/attach.inc describes the sections that tell.
+ * Call it without the lock. */
+void inline_copies_check_binary(const void *address);

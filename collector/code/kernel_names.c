@@ -3,22 +3,18 @@
 #include <string.h>
 
 #include "collector/base/output.h"
-#include "common/hash.h"
 
-static struct index names, plain_names;
-
-static struct key key_of(const char *text) {
-  return KEY(hash_bytes(text, strlen(text)), 0);
-}
+static struct index names;
+static struct map plain_names; /* their hashes */
 
 struct kernel_name *kernel_name_find(const char *text) {
-  return index_find(&names, key_of(text));
+  return index_find(&names, KEY(hash_text(text), 0));
 }
 
 struct kernel_name *kernel_name_obtain(const char *text) {
   struct kernel_name *name = kernel_name_find(text);
   size_t size = strlen(text) + 1;
-  if (!name && (name = index_create(&names, key_of(text), sizeof *name + size)))
+  if (!name && (name = index_create(&names, KEY(hash_text(text), 0), sizeof *name + size)))
     memcpy(name->text, text, size);
   return name;
 }
@@ -30,9 +26,9 @@ uint32_t kernel_name_number(struct kernel_name *name) {
 }
 
 void kernel_name_note_plain(const char *text) {
-  index_obtain(&plain_names, key_of(text), sizeof(struct member));
+  map_set(&plain_names, hash_text(text), true);
 }
 
 bool kernel_name_is_plain(const char *text) {
-  return index_find(&plain_names, key_of(text)) != NULL;
+  return map_get(&plain_names, hash_text(text));
 }

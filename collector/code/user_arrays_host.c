@@ -6,10 +6,8 @@
 
 #include "collector/arrays/user_array_names.h"
 #include "collector/base/binary_file.h"
-#include "collector/base/list.h"
 #include "collector/base/output.h"
 #include "collector/base/test_names.h"
-#include "common/hash.h"
 
 struct host_array {
   const struct user_name *user;
@@ -24,13 +22,13 @@ struct host_array {
 /* The program, or a shared library. */
 struct binary {
   struct member member;
-  struct buffer arrays; /* struct host_array */
+  LIST(struct host_array) arrays;
   unsigned last_pass;
 };
 
 struct host_pass {
   bool ending;
-  struct buffer words;
+  shard_words words;
 };
 
 static struct index binaries;
@@ -78,7 +76,7 @@ static void find_arrays(struct binary *binary, const struct dl_phdr_info *info, 
                                .size = symbol.size,
                                .may_be_shadow = may_be_shadow(elf, &symbol, user)};
     if (array.may_be_shadow) user_name_shadowed(user, symbol.size);
-    if (!list_add(&binary->arrays, &array, sizeof array)) problem_out_of_memory();
+    if (!LIST_TRY_ADD(&binary->arrays, array)) problem_out_of_memory();
   }
 }
 
@@ -140,12 +138,12 @@ static void read_array(struct host_array *array, struct host_pass *pass) {
 /* Runs under the loader's lock, so dlclose cannot take the memory away. */
 static int read_binary(struct dl_phdr_info *info, size_t size, void *pass) {
   (void)size;
-  struct key key = KEY(hash_bytes(info->dlpi_name, strlen(info->dlpi_name)), info->dlpi_addr);
+  struct key key = KEY(hash_text(info->dlpi_name), info->dlpi_addr);
   struct binary *binary = index_obtain(&binaries, key, sizeof *binary);
   if (!binary) return 0;
   if (!binary->last_pass) search_file(binary, info);
   binary->last_pass = passes;
-  EACH_ITEM(struct host_array, array, &binary->arrays)
+  EACH(array, &binary->arrays)
     if (adopt(array)) read_array(array, pass);
   return 0;
 }
@@ -159,11 +157,11 @@ static void report_closed(const struct host_array *array) {
 }
 
 static void forget(struct binary *binary) {
-  EACH_ITEM(struct host_array, array, &binary->arrays) {
+  EACH(array, &binary->arrays) {
     if (array->last_read) report_closed(array);
     free(array->last_read);
   }
-  buffer_free(&binary->arrays);
+  free(binary->arrays.items);
   index_destroy(&binaries, binary);
 }
 
@@ -173,7 +171,7 @@ void host_arrays_read(bool ending) {
   passes++;
   dl_iterate_phdr(read_binary, &pass);
   tests_credit(one_interval(tests_interval()), &pass.words);
-  buffer_free(&pass.words);
+  free(pass.words.items);
   EACH_MEMBER(struct binary, binary, &binaries)
     if (binary->last_pass != passes) forget(binary);
 }

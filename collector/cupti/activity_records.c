@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "collector/base/list.h"
 #include "collector/base/output.h"
 #include "collector/base/threads.h"
 #include "collector/code/cubins.h"
@@ -22,7 +21,7 @@ struct loan {
 
 /* Never held while CUPTI is called, and apart from the results' since launches ask for buffers. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct index lent;
+static struct index lent = {.has_own_lock = true};
 static uint64_t loans;
 static atomic_bool are_ours; /* else another tool's buffers would be flushed */
 static atomic_uint deliveries;
@@ -30,7 +29,7 @@ static atomic_uint deliveries;
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records) {
   struct caller caller = caller_save();
   pthread_mutex_lock(&lock);
-  *buffer = index_count(&lent) < MAX_BUFFERS ? calloc(1, BUFFER_BYTES) : NULL;
+  *buffer = lent.count < MAX_BUFFERS ? calloc(1, BUFFER_BYTES) : NULL;
   struct loan *loan = *buffer ? index_create(&lent, KEY(*buffer, 0), sizeof *loan) : NULL;
   if (loan) {
     loan->serial = ++loans;
@@ -73,21 +72,20 @@ static bool is_outstanding(const struct loan *seen) {
 
 /* With a loan, these are a copy of its buffer, and count only if the buffer itself has not come meanwhile. */
 static void add_records(uint8_t *buffer, size_t size, const struct loan *loan) {
-  struct buffer records = {0};
+  SCOPED_FREE LIST(struct record) records = {0};
   struct clock_scale scale = profiler_clock_scale();
   for (CUpti_Activity *at = NULL; size && !cuda.cuptiActivityGetNextRecord(buffer, size, &at);) {
     if (at->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && at->kind != CUPTI_ACTIVITY_KIND_KERNEL) continue;
     struct record record = record_of((const CUpti_ActivityKernel9 *)at);
     profiler_clock_convert(&scale, &record.start_ns, &record.end_ns);
-    if ((int64_t)record.grid_id > 0) list_add(&records, &record, sizeof record);
+    if ((int64_t)record.grid_id > 0) (void)LIST_TRY_ADD(&records, record);
   }
   main_lock();
-  if (records.size && cubins_exist()) channels_read(true);
-  if (loan && !is_outstanding(loan)) records.size = 0;
-  EACH_ITEM(struct record, record, &records) launches_add_record(record, !loan);
+  if (records.count && cubins_exist()) channels_read(true);
+  if (loan && !is_outstanding(loan)) records.count = 0;
+  EACH(record, &records) launches_add_record(record, !loan);
   launches_write_ended();
   main_unlock();
-  buffer_free(&records);
 }
 
 /* Another CUPTI client may have lent the buffer, before we took its place. */
@@ -158,17 +156,14 @@ static size_t settled_bytes(const uint64_t *first, const uint64_t *second) {
 }
 
 bool records_peek(void) {
-  struct buffer buffers = {0};
+  SCOPED_FREE LIST(struct loan) buffers = {0};
   pthread_mutex_lock(&lock);
-  EACH_MEMBER(struct loan, loan, &lent) list_add(&buffers, loan, sizeof *loan);
+  EACH_MEMBER(struct loan, loan, &lent) (void)LIST_TRY_ADD(&buffers, *loan);
   pthread_mutex_unlock(&lock);
-  uint64_t *first = buffers.size ? calloc(2, BUFFER_BYTES) : NULL;
+  SCOPED_FREE uint64_t *first = buffers.count ? calloc(2, BUFFER_BYTES) : NULL;
   uint64_t *second = first ? first + BUFFER_BYTES / sizeof *first : NULL;
-  EACH_ITEM(struct loan, loan, &buffers)
+  EACH(loan, &buffers)
     if (first && copy_if_lent(first, loan) && copy_if_lent(second, loan))
       add_records((uint8_t *)first, settled_bytes(first, second), loan);
-  bool holds_ours = buffers.size != 0;
-  free(first);
-  buffer_free(&buffers);
-  return holds_ours;
+  return buffers.count != 0;
 }

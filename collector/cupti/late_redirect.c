@@ -9,6 +9,7 @@
 #include "collector/base/threads.h"
 #include "collector/cupti/routing.h"
 #include "common/cuda_libraries.h"
+#include "common/list.h"
 #include "redirect/loaded_object.h"
 
 struct redirect_request {
@@ -53,7 +54,7 @@ __attribute__((no_sanitize("address", "thread"))) static int patch_bound_slots(s
   } tables[] = {
       {object_table(&object, DT_RELA), object_value(&object, DT_RELACOUNT), object_value(&object, DT_RELASZ)},
       {object_table(&object, DT_JMPREL), 0, object_value(&object, DT_PLTRELSZ)}};
-  for (size_t table = 0; table < sizeof tables / sizeof *tables; table++) {
+  for (size_t table = 0; table < LENGTH(tables); table++) {
     for (size_t i = tables[table].first; i < tables[table].size / sizeof(ElfW(Rela)); i++) {
       const ElfW(Rela) *relocation = &tables[table].items[i];
       if (!ELF64_R_SYM(relocation->r_info) || relocation->r_offset % sizeof(uintptr_t)) continue;
@@ -114,7 +115,7 @@ static bool is_cupti(const char *path) {
 
 void late_redirect_cupti(void) {
   if (!late_redirect_is_needless())
-    loads_seen = redirect_loaded((struct redirect_request){is_cupti, NULL, cucov_route, 0});
+    loads_seen = redirect_loaded((struct redirect_request){is_cupti, NULL, cupti_route, 0});
 }
 
 static any_function before_lookup(struct redirection *called) {

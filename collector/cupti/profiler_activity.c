@@ -4,9 +4,9 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "collector/base/list.h"
 #include "collector/cupti/profiler_buffers.h"
 #include "collector/cupti/subscription.h"
+#include "common/list.h"
 
 #define CONCURRENT CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
 #define SERIAL CUPTI_ACTIVITY_KIND_KERNEL
@@ -26,7 +26,8 @@ struct kernel_switch {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* never held while CUPTI is called */
-static struct buffer requests, changes;
+static LIST(struct activity_request) requests;
+static LIST(struct kernel_switch) changes;
 static bool awaits_kernels; /* it wants them, or did and has not flushed since */
 static atomic_bool is_recording;
 
@@ -43,7 +44,7 @@ static CUptiResult tell_cupti(struct activity_request request, bool on) {
 static bool wants_kind(CUpti_ActivityKind kind) {
   bool found = false;
   pthread_mutex_lock(&lock);
-  EACH_ITEM(struct activity_request, request, &requests) found |= request->kind == kind;
+  EACH(request, &requests) found |= request->kind == kind;
   pthread_mutex_unlock(&lock);
   return found;
 }
@@ -62,11 +63,11 @@ static CUptiResult apply(struct activity_request request, bool on) {
 /* A request for all contexts replaces those for one. */
 static void remember(struct activity_request request, bool on) {
   size_t kept = 0;
-  EACH_ITEM(struct activity_request, old, &requests)
+  EACH(old, &requests)
     if (old->kind != request.kind || (request.context && old->context != request.context))
-      ITEMS(struct activity_request, &requests)[kept++] = *old;
-  requests.size = kept * sizeof request;
-  if (on) list_add(&requests, &request, sizeof request);
+      requests.items[kept++] = *old;
+  requests.count = kept;
+  if (on) (void)LIST_TRY_ADD(&requests, request);
 }
 
 static CUptiResult set(struct activity_request request, bool on) {
@@ -80,10 +81,10 @@ static CUptiResult set(struct activity_request request, bool on) {
   pthread_mutex_lock(&lock);
   if (!result) remember(request, on);
   if (!result && changes_kernels) {
-    list_add(&changes, &change, sizeof change);
+    (void)LIST_TRY_ADD(&changes, change);
     awaits_kernels = true;
   }
-  is_recording = requests.size != 0;
+  is_recording = requests.count != 0;
   pthread_mutex_unlock(&lock);
   if (!is_recording) subscription_watch_driver(false);
   return result;
@@ -118,8 +119,8 @@ bool profiler_is_recording(void) {
 /* The kernels in a conditional node have no correlation id. */
 static bool wanted_at_launch(const CUpti_ActivityKernel9 *kernel) {
   if (!kernel->correlationId) return awaits_kernels;
-  for (size_t i = ITEM_COUNT(struct kernel_switch, &changes); i--;) {
-    const struct kernel_switch *change = &ITEMS(struct kernel_switch, &changes)[i];
+  for (size_t i = changes.count; i--;) {
+    const struct kernel_switch *change = &changes.items[i];
     if ((int32_t)(kernel->correlationId - change->correlation) > 0 &&
         (!change->context_id || change->context_id == kernel->contextId))
       return change->is_on;
@@ -138,20 +139,19 @@ bool profiler_activity_wants(const CUpti_Activity *record) {
 void profiler_activity_note_flush(void) {
   pthread_mutex_lock(&lock);
   awaits_kernels = false;
-  EACH_ITEM(struct activity_request, request, &requests) awaits_kernels |= is_of_kernels(request->kind);
+  EACH(request, &requests) awaits_kernels |= is_of_kernels(request->kind);
   pthread_mutex_unlock(&lock);
 }
 
 void profiler_activity_end(void) {
-  struct buffer left = {0};
+  SCOPED_FREE LIST(struct activity_request) left = {0};
   pthread_mutex_lock(&lock);
-  if (requests.size) list_add(&left, requests.data, requests.size);
+  EACH(request, &requests) (void)LIST_TRY_ADD(&left, *request);
   pthread_mutex_unlock(&lock);
-  EACH_ITEM(struct activity_request, request, &left) set(*request, false);
-  buffer_free(&left);
+  EACH(request, &left) set(*request, false);
   profiler_buffers_end();
   pthread_mutex_lock(&lock);
-  requests.size = changes.size = 0; /* also those of contexts that are gone */
+  requests.count = changes.count = 0; /* also those of contexts that are gone */
   awaits_kernels = false;
   is_recording = false;
   pthread_mutex_unlock(&lock);

@@ -1,5 +1,6 @@
 #include "collector/cupti/routing.h"
 
+#include <dlfcn.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,9 +12,35 @@
 #include "collector/cupti/profiler_buffers.h"
 #include "collector/cupti/profiler_clock.h"
 #include "collector/cupti/subscription.h"
+#include "common/list.h"
 
+static struct error cupti_error;
+static bool has_cupti, may_have_run; /* the second: the program could call it before it was redirected */
 static struct cupti_claim claim;
 static atomic_bool has_claimed;
+
+static _Thread_local bool is_opening_cupti;
+
+static void open_cupti_once(void) {
+  static struct cuda_library cupti;
+  is_opening_cupti = true;
+  has_cupti = cuda_open_cupti(cuda.version, &cupti, &cupti_error);
+  dlerror();
+  if (has_cupti && !cupti.was_loaded) late_hide_library(cupti.handle);
+  late_redirect_cupti();
+  may_have_run = cupti.was_loaded && !late_redirect_is_needless();
+  const char *suffix = has_cupti ? strstr(cupti.path, CUPTI_NAME ".") : NULL;
+  if (suffix) cuda.cupti_version = (int)strtol(suffix + strlen(CUPTI_NAME "."), NULL, 10);
+  has_cupti = has_cupti && driver_import_cupti(&cupti, &cupti_error);
+  is_opening_cupti = false;
+}
+
+bool cupti_open(struct error *error) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, open_cupti_once);
+  if (!has_cupti) *error = cupti_error;
+  return has_cupti;
+}
 
 static long count_threads(void) {
   struct stat status;
@@ -24,7 +51,7 @@ static long count_threads(void) {
 static void claim_once(void) {
   long threads = count_threads();
   claim.subscription = subscription_start();
-  bool was_in_use = cuda.cupti_may_have_run && count_threads() <= threads;
+  bool was_in_use = may_have_run && count_threads() <= threads;
   claim.has_buffers = !claim.subscription && !was_in_use && !records_take_buffers();
   has_claimed = true;
 }
@@ -71,7 +98,7 @@ static const struct stand_in stand_ins[] = {
 };
 
 static const struct stand_in *stand_in_for(const char *name) {
-  for (size_t i = 0; i < sizeof stand_ins / sizeof *stand_ins; i++)
+  for (size_t i = 0; i < LENGTH(stand_ins); i++)
     if (!strcmp(stand_ins[i].name, name)) return &stand_ins[i];
   return NULL;
 }
@@ -88,10 +115,10 @@ static any_function choose(const struct redirection *called) {
   return in_our_copy ? in_our_copy : called->original;
 }
 
-any_function cucov_route(struct redirection *called) {
+any_function cupti_route(struct redirection *called) {
   any_function destination = called->destination;
   if (destination) return destination;
-  if (cupti_note_own_call(called)) return called->original;
+  if (is_opening_cupti) return (cuda.cupti_redirection = called)->original;
   struct caller caller = caller_save();
   bool was_decided = has_claimed;
   destination = choose(called);

@@ -7,7 +7,10 @@
 #include "collector/base/driver.h"
 #include "redirect/redirect.h"
 
-__attribute__((visibility("default"))) any_function cucov_route(struct redirection *called);
+any_function cupti_route(struct redirection *called);
+
+/* Chooses the copy of CUPTI and fills in its functions in `cuda`, the first time. */
+bool cupti_open(struct error *error);
 
 /* Who has CUPTI. A tool that took it before we could come between keeps what it has. */
 struct cupti_claim {

@@ -5,23 +5,18 @@
 
 #include "collector/arrays/targets.h"
 #include "collector/arrays/user_array_names.h"
-#include "collector/base/list.h"
 #include "collector/base/output.h"
 #include "collector/gpu/gpus.h"
+#include "common/buffer.h"
 
 enum { SET_UP_MS = 10000 };
 
 extern const char embedded_kernels_fatbin[], embedded_kernels_ptx[];
 extern const unsigned long embedded_kernels_fatbin_size;
 
-struct known_context {
-  struct member member;
-  struct context *context;
-};
-
 atomic_uint handle_generation = 1;
-static struct index contexts;
-static struct buffer forgotten; /* struct context *; other threads may still point to them */
+static context_list contexts;
+static context_list forgotten; /* other threads may still point to them */
 
 struct context_scope context_enter(const struct context *context) {
   struct context_scope scope = {CU_STREAM_CAPTURE_MODE_RELAXED, !cuda.cuCtxPushCurrent(context->handle)};
@@ -51,11 +46,9 @@ CUresult context_launch(const struct context *context, CUfunction kernel, unsign
 
 /* The kernels use nothing new, so their PTX can claim a version that every CUDA 12 driver knows. */
 static CUresult load_from_ptx(CUmodule *module) {
-  struct buffer ptx = {0};
+  SCOPED(buffer_free) struct buffer ptx = {0};
   buffer_printf(&ptx, ".version 8.0\n%s", strstr(embedded_kernels_ptx, ".target"));
-  CUresult result = ptx.failed ? CUDA_ERROR_OUT_OF_MEMORY : cuda.cuModuleLoadData(module, ptx.data);
-  buffer_free(&ptx);
-  return result;
+  return ptx.failed ? CUDA_ERROR_OUT_OF_MEMORY : cuda.cuModuleLoadData(module, ptx.data);
 }
 
 static CUresult load_kernels(struct context *context) {
@@ -153,19 +146,18 @@ static CUresult set_up(struct context *context) {
 }
 
 static struct context *look_up(CUcontext handle, bool create) {
-  main_lock();
-  struct known_context *known = index_find(&contexts, KEY(handle, 0));
-  struct context *context = known ? known->context : NULL;
-  if (!known && create && (context = malloc(sizeof *context))) {
-    *context = (struct context){.handle = handle, .home = context, .setting_up = PTHREAD_MUTEX_INITIALIZER};
-    known = index_create(&contexts, KEY(handle, 0), sizeof *known);
-    if (known) known->context = context;
+  HOLD_MAIN_LOCK;
+  EACH(known, &contexts)
+    if ((*known)->handle == handle) return *known;
+  if (!create) return NULL;
+  struct context *context = malloc(sizeof *context);
+  if (!context || !LIST_TRY_ADD(&contexts, context)) {
+    free(context);
+    problem_out_of_memory();
+    return NULL;
   }
-  if (!known && create) problem_out_of_memory();
-  main_unlock();
-  if (known) return context;
-  free(context);
-  return NULL;
+  *context = (struct context){.handle = handle, .home = context, .setting_up = PTHREAD_MUTEX_INITIALIZER};
+  return context;
 }
 
 struct context *context_find(CUcontext handle) {
@@ -223,21 +215,23 @@ bool context_require_channel(const struct context *context) {
 }
 
 void context_forget(struct context *context) {
-  main_lock();
-  EACH_MEMBER(struct known_context, known, &contexts) {
-    struct context *each = known->context;
-    if (each != context && !(each->is_set_up && each->home == context)) continue;
-    list_add(&forgotten, &each, sizeof each);
-    index_destroy(&contexts, known);
+  HOLD_MAIN_LOCK;
+  size_t kept = 0;
+  EACH(each, &contexts) {
+    if (*each == context || ((*each)->is_set_up && (*each)->home == context))
+      (void)LIST_TRY_ADD(&forgotten, *each);
+    else
+      contexts.items[kept++] = *each;
   }
+  contexts.count = kept;
   if (context->channel) channel_end(context->channel);
   handle_generation++;
-  main_unlock();
 }
 
-void contexts_list(struct buffer *list) {
-  main_lock();
-  EACH_MEMBER(struct known_context, known, &contexts)
-    if (known->context->is_set_up) list_add(list, &known->context, sizeof known->context);
-  main_unlock();
+context_list contexts_list(void) {
+  HOLD_MAIN_LOCK;
+  context_list list = {0};
+  EACH(context, &contexts)
+    if ((*context)->is_set_up) (void)LIST_TRY_ADD(&list, *context);
+  return list;
 }

@@ -4,9 +4,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "collector/arrays/word_ranges.h"
 #include "collector/base/driver.h"
 #include "collector/log/channels.h"
-#include "common/buffer.h"
 
 /* It lasts as long as the process. */
 struct context {
@@ -26,6 +26,13 @@ struct context {
   bool has_faulted; /* see readback.c */
 };
 
+/* A coverage array on the device. */
+struct placed_range {
+  const struct range *range;
+  CUdeviceptr address;
+};
+typedef LIST(struct placed_range) placed_ranges;
+
 /* Sets up a context that has just been made. Later, loading our kernels would wait for all of its streams. */
 void context_prepare(CUcontext handle);
 void context_prepare_primary(CUdevice device); /* which must be active */
@@ -41,8 +48,9 @@ bool context_require_channel(const struct context *context);
 
 void context_forget(struct context *context);
 
-/* Lists them, as `struct context *`. */
-void contexts_list(struct buffer *list);
+/* Those that are set up. The caller frees the list. */
+typedef LIST(struct context *) context_list;
+context_list contexts_list(void);
 
 /* Rises when a handle of a context, a module or a kernel may have come to mean another. */
 extern atomic_uint handle_generation;

@@ -2,10 +2,8 @@
 
 #include <stdlib.h>
 
-#include "collector/base/list.h"
 #include "collector/base/output.h"
 #include "collector/base/test_names.h"
-#include "collector/gpu/modules.h"
 
 enum { RECENT_STREAMS = 64 };
 
@@ -27,14 +25,14 @@ static struct links *_Atomic all;
  */
 static struct links *_Atomic in_graphs;
 
-struct links *links_create(const struct context *context, const struct buffer *placed) {
+struct links *links_create(const struct context *context, const placed_ranges *placed) {
   static atomic_uint serials;
-  struct links *links = calloc(1, sizeof *links + placed->size);
+  struct links *links = calloc(1, sizeof *links + placed->count * sizeof *placed->items);
   if (!links) return NULL;
   links->older = atomic_exchange(&all, links);
   links->context = context;
   links->serial = ++serials;
-  EACH_ITEM(struct placed_range, array, placed)
+  EACH(array, placed)
     if (array->range->kind != RANGE_USER) links->arrays[links->count++] = *array;
   links->is_settled = !links->count;
   return links;

@@ -8,8 +8,8 @@
 /* Those of one module. It lasts as long as the process. */
 struct links;
 
-/* From a module's list of `struct placed_range`, in a context that has a channel. NULL without memory. */
-struct links *links_create(const struct context *context, const struct buffer *placed);
+/* From a module's arrays, in a context that has a channel. NULL without memory. */
+struct links *links_create(const struct context *context, const placed_ranges *placed);
 
 /* Nothing is written afterwards. It may be called with the lock. */
 void links_unload(struct links *links);

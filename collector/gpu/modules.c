@@ -1,6 +1,5 @@
 #include "collector/gpu/modules.h"
 
-#include "collector/base/list.h"
 #include "collector/base/output.h"
 #include "collector/code/cubins.h"
 #include "collector/code/kernel_names.h"
@@ -11,7 +10,7 @@ enum { RECENT_KERNELS = 64 };
 struct module {
   struct member member;
   struct prepared_kernel first_kernel;
-  struct buffer arrays; /* struct placed_range */
+  placed_ranges arrays;
 };
 
 struct known_kernel {
@@ -22,33 +21,31 @@ struct known_kernel {
 static struct index modules; /* those with probes, by handle */
 static struct index kernels; /* by handle and context */
 
-static bool is_listed(const struct buffer *arrays, const struct range *range) {
-  EACH_ITEM(struct placed_range, array, arrays)
+static bool is_listed(const placed_ranges *arrays, const struct range *range) {
+  EACH(array, arrays)
     if (array->range == range) return true;
   return false;
 }
 
 /* The module's own cubin is among those that hold the kernel, and the others' arrays are not found in it. */
-static void find_arrays(CUmodule handle, const char *kernel, struct buffer *arrays) {
-  struct buffer cubins = {0};
+static void find_arrays(CUmodule handle, const char *kernel, placed_ranges *arrays) {
+  SCOPED_FREE cubin_list cubins = {0};
   WITH_LOCK(cubins_with_kernel(kernel, &cubins));
-  EACH_ITEM(const struct cubin *, cubin, &cubins) {
-    EACH_ITEM(const struct range *, range, &(*cubin)->ranges) {
+  EACH(cubin, &cubins) {
+    EACH(range, &(*cubin)->ranges) {
       struct placed_range array = {*range, 0};
       size_t size = 0;
       if (is_listed(arrays, *range) ||
           cuda.cuModuleGetGlobal(&array.address, &size, handle, (*range)->symbol))
         continue;
-      if (size == (*range)->size && !list_add(arrays, &array, sizeof array))
-        WITH_LOCK(problem_out_of_memory());
+      if (size == (*range)->size && !LIST_TRY_ADD(arrays, array)) WITH_LOCK(problem_out_of_memory());
     }
   }
-  buffer_free(&cubins);
 }
 
 /* A graph's node may name a function of another context than the current one. */
-static struct context *owner_of(const struct buffer *arrays, struct context *presumed) {
-  EACH_ITEM(struct placed_range, array, arrays) {
+static struct context *owner_of(const placed_ranges *arrays, struct context *presumed) {
+  EACH(array, arrays) {
     CUcontext handle = NULL;
     if (array->range->kind == RANGE_USER) continue;
     if (cuda.cuPointerGetAttribute(&handle, CU_POINTER_ATTRIBUTE_CONTEXT, array->address) || !handle) break;
@@ -59,7 +56,7 @@ static struct context *owner_of(const struct buffer *arrays, struct context *pre
 
 /* Another thread may have found the same module meanwhile. */
 static struct prepared_kernel add_module(CUmodule handle, struct prepared_kernel kernel, const char *symbol,
-                                         struct buffer *arrays) {
+                                         placed_ranges *arrays) {
   kernel.name = kernel.links ? kernel_name_obtain(symbol ? symbol : "") : NULL;
   struct module *module = kernel.name ? index_obtain(&modules, KEY(handle, 0), sizeof *module) : NULL;
   if (!module) {
@@ -68,15 +65,17 @@ static struct prepared_kernel add_module(CUmodule handle, struct prepared_kernel
   }
   if (module->first_kernel.links) kernel.links = module->first_kernel.links;
   module->first_kernel = kernel;
-  list_swap(&module->arrays, arrays);
+  free(module->arrays.items);
+  module->arrays = *arrays;
+  *arrays = (placed_ranges){0};
   return kernel;
 }
 
 static struct prepared_kernel examine_module(CUmodule handle, struct context *presumed, const char *symbol) {
-  struct buffer arrays = {0};
+  SCOPED_FREE placed_ranges arrays = {0};
   struct prepared_kernel kernel = {0};
   find_arrays(handle, symbol, &arrays);
-  struct context *context = arrays.size ? owner_of(&arrays, presumed) : NULL;
+  struct context *context = arrays.count ? owner_of(&arrays, presumed) : NULL;
   if (context) context = context->home;
   if (context && context_require_channel(context)) {
     struct context_scope scope = context_enter(context);
@@ -85,7 +84,6 @@ static struct prepared_kernel examine_module(CUmodule handle, struct context *pr
     context_leave(scope);
     WITH_LOCK(kernel = add_module(handle, kernel, symbol, &arrays));
   }
-  buffer_free(&arrays);
   return kernel;
 }
 
@@ -150,22 +148,24 @@ void modules_note_in_graph(const struct prepared_kernel *kernel) {
   if (kernel->user) user_arrays_note_in_graph(kernel->user);
 }
 
-void modules_list_arrays(const struct context *context, struct buffer *arrays) {
-  main_lock();
+placed_ranges modules_list_arrays(const struct context *context) {
+  HOLD_MAIN_LOCK;
+  placed_ranges arrays = {0};
   EACH_MEMBER(struct module, module, &modules)
-    if (module->first_kernel.context == context) list_add(arrays, module->arrays.data, module->arrays.size);
-  main_unlock();
+    if (module->first_kernel.context == context)
+      EACH(array, &module->arrays) (void)LIST_TRY_ADD(&arrays, *array);
+  return arrays;
 }
 
 static void forget(struct module *module) {
   links_unload(module->first_kernel.links);
   if (module->first_kernel.user) user_arrays_unload(module->first_kernel.user);
-  buffer_free(&module->arrays);
+  free(module->arrays.items);
   index_destroy(&modules, module);
 }
 
 static void forget_kernels(void) {
-  index_clear(&kernels);
+  EACH_MEMBER(struct known_kernel, kernel, &kernels) index_destroy(&kernels, kernel);
   handle_generation++;
 }
 

@@ -1,14 +1,7 @@
 /* Finds the coverage arrays in a kernel's module. Call these without the lock. */
 #pragma once
 
-#include "collector/arrays/word_ranges.h"
 #include "collector/gpu/links.h"
-
-/* A coverage array on the device. */
-struct placed_range {
-  const struct range *range;
-  CUdeviceptr address;
-};
 
 struct prepared_kernel {
   struct kernel_name *name; /* NULL if its module has no probes */
@@ -23,8 +16,8 @@ struct prepared_kernel modules_prepare(CUfunction function, struct context *cont
 /* The kernel has become a node of a graph. */
 void modules_note_in_graph(const struct prepared_kernel *kernel);
 
-/* Lists the context's arrays, as `struct placed_range`. */
-void modules_list_arrays(const struct context *context, struct buffer *arrays);
+/* The caller frees the list. */
+placed_ranges modules_list_arrays(const struct context *context);
 
 /* The driver is unloading a module; `module_id` is CUPTI's. */
 void modules_forget(CUcontext context, uint32_t module_id);

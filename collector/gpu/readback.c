@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "collector/arrays/user_array_names.h"
-#include "collector/base/list.h"
 #include "collector/base/output.h"
 #include "collector/base/threads.h"
 #include "collector/gpu/modules.h"
@@ -38,13 +37,11 @@ static bool read_array(const struct context *context, const struct placed_range 
 }
 
 static bool read_arrays(struct context *context) {
-  struct buffer arrays = {0};
-  modules_list_arrays(context, &arrays);
+  SCOPED_FREE placed_ranges arrays = modules_list_arrays(context);
   struct context_scope scope = context_enter(context);
   bool is_whole = scope.pushed;
-  EACH_ITEM(struct placed_range, array, &arrays) is_whole = is_whole && read_array(context, array);
+  EACH(array, &arrays) is_whole = is_whole && read_array(context, array);
   context_leave(scope);
-  buffer_free(&arrays);
   return is_whole;
 }
 
@@ -72,16 +69,14 @@ bool readback_finds_fault(struct context *context) {
 }
 
 void readback_after_drops(void) {
-  struct buffer contexts = {0};
-  contexts_list(&contexts);
+  SCOPED_FREE context_list contexts = contexts_list();
   WITH_LOCK(channels_read(false));
-  EACH_ITEM(struct context *, context, &contexts) {
+  EACH(context, &contexts) {
     const struct channel *channel = (*context)->channel;
     bool has_dropped;
     WITH_LOCK(has_dropped = channel && channel->drops != channel->drops_made_good);
     if (has_dropped) readback_context(*context);
   }
-  buffer_free(&contexts);
 }
 
 void readback_pause(void) {

@@ -5,10 +5,8 @@
 
 #include "collector/arrays/user_array_names.h"
 #include "collector/arrays/user_array_problems.h"
-#include "collector/base/list.h"
 #include "collector/base/output.h"
 #include "collector/base/threads.h"
-#include "collector/gpu/modules.h"
 #include "collector/gpu/user_array_batches.h"
 #include "collector/kernels/user_arrays.h"
 #include "common/hash.h"
@@ -36,7 +34,7 @@ struct use {
 
 static struct user_arrays *_Atomic newest;
 static pthread_mutex_t creating = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local struct buffer uses; /* struct use */
+static _Thread_local LIST(struct use) uses;
 
 static bool is_managed(CUdeviceptr address) {
   unsigned answer = 0;
@@ -60,12 +58,12 @@ static void add_copy(struct user_arrays *arrays, const struct placed_range *arra
   arrays->hides_from_host |= range->user->is_isolated && is_managed(array->address);
 }
 
-static struct user_arrays *describe(struct context *context, const struct buffer *placed) {
+static struct user_arrays *describe(struct context *context, const placed_ranges *placed) {
   struct user_arrays *arrays = calloc(1, sizeof *arrays);
   if (!arrays) return NULL;
   arrays->context = context;
   arrays->threads = 32;
-  EACH_ITEM(struct placed_range, array, placed)
+  EACH(array, placed)
     if (array->range->user) add_copy(arrays, array);
   return arrays;
 }
@@ -105,7 +103,7 @@ static struct user_arrays *find_same(struct user_arrays *described) {
   return NULL;
 }
 
-struct user_arrays *user_arrays_of(struct context *context, const struct buffer *placed) {
+struct user_arrays *user_arrays_of(struct context *context, const placed_ranges *placed) {
   struct user_arrays *described = user_names_exist() ? describe(context, placed) : NULL, *arrays = NULL;
   if (described && described->watch.copy_count) {
     pthread_mutex_lock(&creating);
@@ -195,7 +193,7 @@ static void leave(const struct use *use) {
 /* False if no kernel of ours will follow the program's call. */
 static bool enter_for_call(struct use use) {
   if (!enter(&use)) return false;
-  if (!list_add(&uses, &use, sizeof use)) leave(&use);
+  if (!LIST_TRY_ADD(&uses, use)) leave(&use);
   return use.kind != USE_BATCH;
 }
 
@@ -262,7 +260,7 @@ static void show_to_host(const struct use *launch) {
 }
 
 void device_arrays_leave(bool waits) {
-  EACH_ITEM(struct use, use, &uses) {
+  EACH(use, &uses) {
     leave(use);
     bool is_hidden_from_host = use->arrays->hides_from_host && use->kind == USE_ALONE;
     if (!is_hidden_from_host && !(waits && use->kind == USE_READ)) continue;
@@ -273,7 +271,8 @@ void device_arrays_leave(bool waits) {
       stream_wait(use->stream, SETTLE_MS);
     context_leave(scope);
   }
-  buffer_free(&uses);
+  free(uses.items);
+  memset(&uses, 0, sizeof uses);
 }
 
 /* The program may clear the arrays next, so this waits for our own kernel, in our own stream. */

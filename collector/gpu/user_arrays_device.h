@@ -11,8 +11,8 @@
 /* Those of one module. It lasts as long as the process. */
 struct user_arrays;
 
-/* From a module's list of `struct placed_range`; NULL if it has none. The context must be entered. */
-struct user_arrays *user_arrays_of(struct context *context, const struct buffer *placed);
+/* From a module's arrays; NULL if it has none. The context must be entered. */
+struct user_arrays *user_arrays_of(struct context *context, const placed_ranges *placed);
 
 void user_arrays_unload(struct user_arrays *arrays); /* needs the lock */
 void user_arrays_note_in_graph(struct user_arrays *arrays);

@@ -5,7 +5,6 @@
 
 #include "collector/arrays/user_array_problems.h"
 #include "collector/arrays/word_ranges.h"
-#include "collector/base/list.h"
 #include "collector/base/output.h"
 #include "collector/base/threads.h"
 #include "collector/kernels/marks.h"
@@ -27,7 +26,7 @@ _Static_assert(sizeof(struct cucov_control) <= RECEIPTS_OFFSET &&
                    SLOTS_OFFSET + MAX_SLOTS * sizeof(uint32_t) <= CONTROL_BYTES,
                "they share a page");
 
-static struct buffer channels; /* struct channel *, those that still have their memory */
+static LIST(struct channel *) channels; /* those that still have their memory */
 
 /* The pages are ours and not the driver's, so that they outlive a faulted context. */
 struct channel *channel_create(uint64_t resident_threads) {
@@ -61,7 +60,7 @@ void channel_discard(struct channel *channel) {
 
 bool channel_open(struct channel *channel) {
   channel->newest_interval = tests_interval();
-  return list_add(&channels, &channel, sizeof channel);
+  return LIST_TRY_ADD(&channels, channel);
 }
 
 void channel_end(struct channel *channel) {
@@ -71,13 +70,13 @@ void channel_end(struct channel *channel) {
 }
 
 const struct channel *channels_find(uint32_t context_id) {
-  EACH_ITEM(struct channel *, channel, &channels)
+  EACH(channel, &channels)
     if ((*channel)->context_id == context_id) return *channel;
   return NULL;
 }
 
 static void credit(const struct logged *entry, struct intervals intervals) {
-  static struct buffer words;
+  static shard_words words;
   ranges_translate(entry->word, entry->bits, &words);
   tests_credit(intervals, &words);
 }
@@ -147,7 +146,7 @@ static bool read_channel(struct channel *channel, bool thorough) {
 bool channels_read(bool thorough) {
   bool found = calls_take_events();
   size_t waits = calls_count_waits();
-  EACH_ITEM(struct channel *, channel, &channels) found |= read_channel(*channel, thorough);
+  EACH(channel, &channels) found |= read_channel(*channel, thorough);
   calls_apply_waits(waits);
   launches_write_ended();
   return found;
@@ -162,27 +161,27 @@ static void report_loss(const struct channel *channel) {
 
 void channels_release_ended(void) {
   size_t kept = 0;
-  EACH_ITEM(struct channel *, item, &channels) {
+  EACH(item, &channels) {
     struct channel *channel = *item;
     if (!channel->ended_ms || now_ms() - channel->ended_ms < LINGER_MS) {
-      ITEMS(struct channel *, &channels)[kept++] = channel;
+      channels.items[kept++] = channel;
       continue;
     }
     read_channel(channel, true);
     report_loss(channel);
     munmap(channel->memory, channel->size);
   }
-  channels.size = kept * sizeof(struct channel *);
+  channels.count = kept;
 }
 
 void channels_finish(void) {
-  EACH_ITEM(struct channel *, channel, &channels) {
+  EACH(channel, &channels) {
     report_loss(*channel);
     madvise((*channel)->memory, (*channel)->size, MADV_DONTNEED); /* the merge needs room of its own */
   }
-  channels.size = 0;
+  channels.count = 0;
 }
 
 void channels_after_fork(void) {
-  channels.size = 0;
+  channels.count = 0;
 }

@@ -2,13 +2,12 @@
 
 #include <pthread.h>
 
-#include "collector/base/list.h"
 #include "collector/base/test_names.h"
 
 enum { MAX_EVENTS = 1 << 16 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct buffer queued;
+static event_list queued;
 static uint64_t sequence;
 static uint32_t threads, first_lost_interval;
 static bool has_lost;
@@ -20,16 +19,18 @@ bool events_post(struct event *event) {
   if (!thread) thread = ++threads;
   event->thread = thread;
   event->sequence = ++sequence;
-  bool kept = ITEM_COUNT(struct event, &queued) < MAX_EVENTS && list_add(&queued, event, sizeof *event);
+  bool kept = queued.count < MAX_EVENTS && LIST_TRY_ADD(&queued, *event);
   if (!kept && !has_lost) first_lost_interval = event->interval;
   has_lost |= !kept;
   pthread_mutex_unlock(&lock);
   return kept;
 }
 
-bool events_take(struct buffer *events, uint32_t *lost_since) {
+bool events_take(event_list *events, uint32_t *lost_since) {
   pthread_mutex_lock(&lock);
-  list_swap(events, &queued);
+  event_list empty = *events;
+  *events = queued;
+  queued = empty;
   bool whole = !has_lost;
   *lost_since = first_lost_interval;
   has_lost = false;

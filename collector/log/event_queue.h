@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/buffer.h"
+#include "common/list.h"
 
 enum event_kind {
   EVENT_KERNEL,
@@ -33,8 +33,10 @@ struct event {
   bool may_start_graphs; /* from the device, with no fence */
 };
 
+typedef LIST(struct event) event_list;
+
 /* False if it found no room. */
 bool events_post(struct event *event);
 
 /* Swaps the events into an empty list. If some found no room, `*lost_since` gets the first one's interval. */
-bool events_take(struct buffer *events, uint32_t *lost_since);
+bool events_take(event_list *events, uint32_t *lost_since);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "collector/base/driver.h"
-#include "collector/base/list.h"
 #include "collector/base/output.h"
 #include "collector/base/words.h"
 #include "collector/code/cubins.h"
@@ -31,7 +30,7 @@ struct end_mark {
 };
 
 static struct index held;
-static struct buffer end_marks;
+static LIST(struct end_mark) end_marks;
 static bool is_overdue;
 
 static bool is_replay(const struct call *call) {
@@ -48,10 +47,10 @@ static bool claim_of(const struct call *call, const struct record *record, struc
 }
 
 static size_t gather(const struct call *call, const struct record *record, bool for_good,
-                     struct buffer *words) {
-  void (*collect)(const struct claim *, struct buffer *) = for_good ? unmatched_take : unmatched_copy;
+                     shard_words *words) {
+  void (*collect)(const struct claim *, shard_words *) = for_good ? unmatched_take : unmatched_copy;
   struct claim claim;
-  words->size = 0;
+  words->count = 0;
   if (claim_of(call, record, &claim)) collect(&claim, words);
   claim = (struct claim){claim.channel, (uint64_t)MARK_CALL << MARK_SHIFT | call->event.correlation, 0,
                          NO_POSITION};
@@ -70,12 +69,13 @@ static void report_doubts(const struct call *call, const struct launch *launch, 
 }
 
 static void write_launch(const struct call *call, struct launch *launch, bool for_good) {
-  static struct buffer words;
+  static shard_words words;
   const struct record *record = &launch->record;
   if (!output_shard()) return;
   size_t count = gather(call, record, for_good, &words);
   bool finished = record->end_ns || call->has_ended;
-  uint64_t state = for_good ? 0 : hash_more(1 + finished + 2 * !record->grid_id, words.data, words.size);
+  uint64_t state =
+      for_good ? 0 : hash_more(1 + finished + 2 * !record->grid_id, words.items, count * sizeof *words.items);
   if (!for_good && state == launch->saved_state) return;
   launch->saved_state = state;
   launch->written = for_good;
@@ -97,7 +97,7 @@ static void write_launch(const struct call *call, struct launch *launch, bool fo
       .stream = record->stream,
       .start_ns = record->start_ns,
       .duration_ns = record->end_ns > record->start_ns ? record->end_ns - record->start_ns : 0,
-      .words = ITEMS(struct shard_word, &words),
+      .words = words.items,
       .word_count = count};
   memcpy(row.grid, record->grid, sizeof row.grid);
   memcpy(row.block, record->block, sizeof row.block);
@@ -209,8 +209,7 @@ void launches_add_record(const struct record *record, bool delivered) {
 }
 
 void launches_note_end(uint32_t correlation, uint64_t position) {
-  if (!list_add(&end_marks, &(struct end_mark){position, correlation}, sizeof(struct end_mark)))
-    problem_out_of_memory();
+  if (!LIST_TRY_ADD(&end_marks, (struct end_mark){position, correlation})) problem_out_of_memory();
 }
 
 static void write_ended(struct call *call) {
@@ -223,21 +222,21 @@ static void write_ended(struct call *call) {
 
 static void keep_within_bounds(void) {
   for (int kind = EVENT_KERNEL; kind <= EVENT_REPLAY; kind++)
-    while (index_count(calls_of_kind(kind)) > MAX_CALLS) close_call(index_oldest(calls_of_kind(kind)));
-  while (index_count(&held) > MAX_HELD && index_oldest(calls_of_kind(EVENT_REPLAY)))
+    while (calls_of_kind(kind)->count > MAX_CALLS) close_call(index_oldest(calls_of_kind(kind)));
+  while (held.count > MAX_HELD && index_oldest(calls_of_kind(EVENT_REPLAY)))
     close_call(index_oldest(calls_of_kind(EVENT_REPLAY)));
 }
 
 void launches_write_ended(void) {
   size_t kept = 0;
-  EACH_ITEM(struct end_mark, mark, &end_marks) {
+  EACH(mark, &end_marks) {
     struct call *call = calls_find(mark->correlation, 0);
     if (call && call->event.channel->ring.tail <= mark->position)
-      ITEMS(struct end_mark, &end_marks)[kept++] = *mark;
+      end_marks.items[kept++] = *mark;
     else if (call)
       write_ended(call);
   }
-  end_marks.size = kept * sizeof(struct end_mark);
+  end_marks.count = kept;
   keep_within_bounds();
 }
 
@@ -258,10 +257,6 @@ static bool secure(struct call *call) {
   }
   return is_open;
 }
-
-#define EACH_CALL(call)                                       \
-  for (int kind = EVENT_KERNEL; kind <= EVENT_REPLAY; kind++) \
-    EACH_MEMBER(struct call, call, calls_of_kind(kind))
 
 void launches_age(void) {
   EACH_CALL(call) call->age++;
@@ -323,7 +318,7 @@ bool launches_identify_stuck(void) {
 }
 
 bool launches_are_pending(void) {
-  return index_count(calls_of_kind(EVENT_KERNEL)) || index_count(calls_of_kind(EVENT_REPLAY));
+  return calls_of_kind(EVENT_KERNEL)->count || calls_of_kind(EVENT_REPLAY)->count;
 }
 
 bool launches_are_overdue(void) {
@@ -332,6 +327,5 @@ bool launches_are_overdue(void) {
 
 void launches_finish(void) {
   calls_infer_ends(has_started);
-  for (int kind = EVENT_KERNEL; kind <= EVENT_REPLAY; kind++)
-    while (index_oldest(calls_of_kind(kind))) close_call(index_oldest(calls_of_kind(kind)));
+  EACH_CALL(call) close_call(call);
 }

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "collector/base/list.h"
 #include "collector/base/output.h"
 #include "collector/log/channels.h"
 
@@ -13,7 +12,7 @@ struct stream_queue {
 
 static struct index calls[2]; /* by EVENT_KERNEL and EVENT_REPLAY */
 static struct index queues;
-static struct buffer waits; /* struct event */
+static event_list waits;
 
 struct call *calls_find(uint32_t correlation, uint32_t context_id) {
   struct call *call = index_find(&calls[EVENT_KERNEL], KEY(correlation, 0));
@@ -112,24 +111,24 @@ static void note_lost_events(uint32_t since) {
 }
 
 bool calls_take_events(void) {
-  static struct buffer events;
+  static event_list events;
   uint32_t lost_since;
-  bool whole = events_take(&events, &lost_since), found = events.size != 0;
-  EACH_ITEM(struct event, event, &events) {
+  bool whole = events_take(&events, &lost_since), found = events.count != 0;
+  EACH(event, &events) {
     if (event->kind == EVENT_WAITED)
-      list_add(&waits, event, sizeof *event);
+      (void)LIST_TRY_ADD(&waits, *event);
     else if (event->kind == EVENT_REFUSED)
       refuse(event);
     else
       add_call(event);
   }
-  events.size = 0;
+  events.count = 0;
   if (!whole) note_lost_events(lost_since);
   return found;
 }
 
 size_t calls_count_waits(void) {
-  return ITEM_COUNT(struct event, &waits);
+  return waits.count;
 }
 
 static void end_before(const struct stream_queue *queue, uint64_t sequence) {
@@ -153,10 +152,9 @@ static void apply_wait(const struct event *wait) {
 
 void calls_apply_waits(size_t count) {
   if (!count) return;
-  struct event *all = ITEMS(struct event, &waits);
-  for (size_t i = 0; i < count; i++) apply_wait(&all[i]);
-  waits.size -= count * sizeof *all;
-  memmove(all, all + count, waits.size);
+  for (size_t i = 0; i < count; i++) apply_wait(&waits.items[i]);
+  waits.count -= count;
+  memmove(waits.items, waits.items + count, waits.count * sizeof *waits.items);
 }
 
 static void count_open(const struct call *replay, int change) {
@@ -193,9 +191,8 @@ void calls_note_all_ended(const struct channel *channel) {
 }
 
 void calls_note_context_gone(const struct channel *channel) {
-  for (int kind = EVENT_KERNEL; kind <= EVENT_REPLAY; kind++)
-    EACH_MEMBER(struct call, call, &calls[kind])
-      if (call->event.channel == channel) call_stop_running(call);
+  EACH_CALL(call)
+    if (call->event.channel == channel) call_stop_running(call);
 }
 
 void calls_infer_ends(bool (*has_started)(const struct call *)) {

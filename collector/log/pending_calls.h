@@ -34,6 +34,10 @@ struct call *calls_find(uint32_t correlation, uint32_t context_id);
 /* The kernel launches, or the replays. */
 const struct index *calls_of_kind(enum event_kind kind);
 
+#define EACH_CALL(call)                                       \
+  for (int kind = EVENT_KERNEL; kind <= EVENT_REPLAY; kind++) \
+    EACH_MEMBER(struct call, call, calls_of_kind(kind))
+
 void call_stop_running(struct call *call);
 void call_destroy(struct call *call);
 

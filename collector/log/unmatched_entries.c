@@ -1,7 +1,6 @@
 #include "collector/log/unmatched_entries.h"
 
 #include "collector/arrays/word_ranges.h"
-#include "collector/base/list.h"
 #include "collector/base/output.h"
 #include "collector/kernels/marks.h"
 
@@ -25,11 +24,11 @@ struct entry_chain {
 };
 
 static struct index chains;
-static struct buffer pool; /* struct entry */
+static LIST(struct entry) pool;
 static uint32_t first_free;
 
 static struct entry *entry_at(uint32_t number) {
-  return &ITEMS(struct entry, &pool)[number - 1];
+  return &pool.items[number - 1];
 }
 
 static void release(uint32_t number) {
@@ -40,7 +39,7 @@ static void release(uint32_t number) {
 /* Gathers the entries of the same intervals, so that the shard gets few events. */
 struct credit {
   struct intervals intervals;
-  struct buffer words;
+  shard_words words;
 };
 
 static void credit_add(struct credit *credit, const struct entry *entry) {
@@ -52,7 +51,7 @@ static void credit_add(struct credit *credit, const struct entry *entry) {
 
 static void credit_end(struct credit *credit) {
   tests_credit(credit->intervals, &credit->words);
-  buffer_free(&credit->words);
+  free(credit->words.items);
   output_flush_if_large();
 }
 
@@ -71,17 +70,15 @@ static void give_up_on(struct entry_chain *chain) {
 }
 
 static uint32_t allocate(void) {
-  if (!first_free && ITEM_COUNT(struct entry, &pool) < MAX_ENTRIES &&
-      list_add(&pool, &(struct entry){0}, sizeof(struct entry)))
-    return ITEM_COUNT(struct entry, &pool);
-  while (!first_free && index_count(&chains)) give_up_on(index_oldest(&chains));
+  if (!first_free && pool.count < MAX_ENTRIES && LIST_TRY_ADD(&pool, (struct entry){0})) return pool.count;
+  while (!first_free && chains.count) give_up_on(index_oldest(&chains));
   uint32_t number = first_free;
   if (number) first_free = entry_at(number)->next;
   return number;
 }
 
 void unmatched_add(const struct channel *channel, const struct logged *entry, struct intervals intervals) {
-  if (index_count(&chains) >= MAX_CHAINS) give_up_on(index_oldest(&chains));
+  if (chains.count >= MAX_CHAINS) give_up_on(index_oldest(&chains));
   uint32_t number = allocate();
   struct entry_chain *chain = number ? index_obtain(&chains, KEY(channel, entry->who), sizeof *chain) : NULL;
   if (!chain) {
@@ -102,7 +99,7 @@ static struct entry_chain *chain_of(const struct claim *claim) {
   return index_find(&chains, KEY(claim->channel, claim->who));
 }
 
-void unmatched_take(const struct claim *claim, struct buffer *words) {
+void unmatched_take(const struct claim *claim, shard_words *words) {
   struct entry_chain *chain = chain_of(claim);
   if (!chain) return;
   uint32_t *link = &chain->first, previous = 0;
@@ -122,7 +119,7 @@ void unmatched_take(const struct claim *claim, struct buffer *words) {
   if (!chain->first) index_destroy(&chains, chain);
 }
 
-void unmatched_copy(const struct claim *claim, struct buffer *words) {
+void unmatched_copy(const struct claim *claim, shard_words *words) {
   const struct entry_chain *chain = chain_of(claim);
   for (uint32_t number = chain ? chain->first : 0; number; number = entry_at(number)->next) {
     struct entry *entry = entry_at(number);

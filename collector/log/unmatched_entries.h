@@ -13,9 +13,9 @@ struct claim {
 
 void unmatched_add(const struct channel *channel, const struct logged *entry, struct intervals intervals);
 
-/* Both add to a list of `struct shard_word`. */
-void unmatched_take(const struct claim *claim, struct buffer *words);
-void unmatched_copy(const struct claim *claim, struct buffer *words);
+/* Both add to `words`. */
+void unmatched_take(const struct claim *claim, shard_words *words);
+void unmatched_copy(const struct claim *claim, shard_words *words);
 
 bool unmatched_has(const struct claim *claim);
 

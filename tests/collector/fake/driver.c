@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "collector/base/list.h"
 #include "common/elf_reader.h"
 #include "common/file.h"
+#include "common/list.h"
 #include "tests/collector/fake/fake.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -24,7 +24,7 @@ struct held_kernel {
   uint64_t fence[2];
 };
 
-static struct buffer held_kernels;
+static LIST(struct held_kernel) held_kernels;
 static unsigned long queue_places;
 static pthread_mutex_t gpu = PTHREAD_MUTEX_INITIALIZER; /* guards device memory and the contexts' fields */
 static _Thread_local CUcontext stack[8];
@@ -318,7 +318,7 @@ static CUresult hold_back(CUfunction function, void **parameters, CUpti_Activity
     kernel.job = *(struct job *)parameters[0];
   else if (!record.graphId)
     for (int i = 0; i < 2; i++) kernel.fence[i] = *(uint64_t *)parameters[i];
-  return list_add(&held_kernels, &kernel, sizeof kernel) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+  return LIST_TRY_ADD(&held_kernels, kernel) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 static CUresult run(CUfunction function, void **parameters, CUpti_ActivityKernel9 record) {
@@ -349,12 +349,12 @@ void fake_release(void) {
   stack[top]->hanging = stack[top]->places_taken = 0;
   stack[top]->is_held = false;
   pthread_mutex_unlock(&gpu);
-  EACH_ITEM(struct held_kernel, kernel, &held_kernels)
+  EACH(kernel, &held_kernels)
     run(kernel->function,
         kernel->function->module->cubin ? (void *[]){&kernel->job}
                                         : (void *[]){kernel->fence, kernel->fence + 1},
         kernel->record);
-  held_kernels.size = 0;
+  held_kernels.count = 0;
   end_recorded_kernels();
 }
 

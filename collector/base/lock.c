@@ -1,0 +1,34 @@
+#include "collector/base/lock.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local volatile bool is_held; /* set early and cleared late, for signal handlers */
+
+pthread_mutex_t *main_lock(void) {
+  assert(!is_held);
+  is_held = true;
+  pthread_mutex_lock(&lock);
+  return &lock;
+}
+
+bool main_try_lock(void) {
+  assert(!is_held);
+  is_held = true;
+  return is_held = !pthread_mutex_trylock(&lock);
+}
+
+void main_unlock(void) {
+  pthread_mutex_unlock(&lock);
+  is_held = false;
+}
+
+bool main_lock_is_held(void) {
+  return is_held;
+}
+
+void release_main_lock(pthread_mutex_t **mutex __attribute__((unused))) {
+  main_unlock();
+}
+
+void release_mutex(pthread_mutex_t **mutex) {
+  pthread_mutex_unlock(*mutex);
+}
