@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -60,7 +59,7 @@ bool add_search(binary_list *binaries, const char *path, struct error *error) {
 }
 
 void add_search_free(binary_list *binaries) {
-  for (struct found_binary *binary = binaries->items; binary < binaries->items + binaries->count; binary++) {
+  EACH(binary, binaries) {
     carried_notes_free(&binary->units);
     free(binary->path);
   }

@@ -1,8 +1,9 @@
 #include "cli/carried_notes.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include "common/scoped.h"
 
 static void copy_whole(blob_list *blobs, const char *bytes, size_t size) {
   size_t offset = 0;
@@ -27,16 +28,14 @@ static const char *read_numbers(const char *at, const char *end, struct buffer *
 }
 
 static void copy_spelled_out(blob_list *blobs, const char *bytes, size_t size) {
-  struct buffer start = {0}, array = {0};
+  SCOPED(buffer_free) struct buffer start = {0}, array = {0};
   for (const char *magic = NOTES_MAGIC; *magic; magic++) buffer_printf(&start, "%d,", *magic);
   const char *end = bytes + size;
   for (const char *at = bytes; (at = memmem(at, end - at, must(start.data), start.size));) {
     buffer_truncate(&array, 0);
     at = read_numbers(at, end, &array);
-    copy_whole(blobs, must(array.failed ? NULL : array.data), array.size);
+    copy_whole(blobs, must_text(&array), array.size);
   }
-  buffer_free(&start);
-  buffer_free(&array);
 }
 
 blob_list carried_notes(const char *bytes, size_t size) {
@@ -47,6 +46,6 @@ blob_list carried_notes(const char *bytes, size_t size) {
 }
 
 void carried_notes_free(blob_list *blobs) {
-  for (size_t i = 0; i < blobs->count; i++) free((void *)blobs->items[i].bytes);
+  EACH(blob, blobs) free((void *)blob->bytes);
   free(blobs->items);
 }

@@ -5,7 +5,6 @@
 
 #include "cli/command.h"
 #include "cli/options.h"
-#include "common/scoped.h"
 #include "common/table.h"
 #include "report/base/json_values.h"
 
@@ -18,20 +17,21 @@ enum listing_format listing_format_named(const char *name) {
 }
 
 /* A BLOB is spelled in hexadecimal. The result lasts until the next call. */
-static const char *cell_text(sqlite3_stmt *row, int column, struct buffer *scratch) {
+static const char *cell_text(sqlite3_stmt *row, int column) {
+  static struct buffer digits;
   if (sqlite3_column_type(row, column) != SQLITE_BLOB) return sql_text(row, column);
   const unsigned char *bytes = sqlite3_column_blob(row, column);
-  buffer_truncate(scratch, 0);
-  for (int i = 0; i < sqlite3_column_bytes(row, column); i++) buffer_printf(scratch, "%02x", bytes[i]);
-  return buffer_text(scratch);
+  buffer_truncate(&digits, 0);
+  for (int i = 0; i < sqlite3_column_bytes(row, column); i++) buffer_printf(&digits, "%02x", bytes[i]);
+  return must_text(&digits);
 }
 
-static void print_table(struct database *database, sqlite3_stmt *row, struct buffer *scratch) {
+static void print_table(struct database *database, sqlite3_stmt *row) {
   struct table table = {0};
   for (int i = 0; i < sqlite3_column_count(row); i++) table_add(&table, "%s", sqlite3_column_name(row, i));
   table_end_row(&table);
   for (size_t count = 1; !ferror(stdout) && sql_next(database, row); count++) {
-    for (int i = 0; i < sqlite3_column_count(row); i++) table_add(&table, "%s", cell_text(row, i, scratch));
+    for (int i = 0; i < sqlite3_column_count(row); i++) table_add(&table, "%s", cell_text(row, i));
     table_end_row(&table);
     if (count % TABLE_ROWS_IN_MEMORY) continue;
     table_print(&table, stdout);
@@ -52,29 +52,27 @@ static void print_csv_field(int column, const char *text, bool is_text) {
   if (needs_quotes) putchar('"');
 }
 
-static void print_csv(struct database *database, sqlite3_stmt *row, struct buffer *scratch) {
+static void print_csv(struct database *database, sqlite3_stmt *row) {
   for (int i = 0; i < sqlite3_column_count(row); i++) print_csv_field(i, sqlite3_column_name(row, i), true);
   putchar('\n');
   while (!ferror(stdout) && sql_next(database, row)) {
-    for (int i = 0; i < sqlite3_column_count(row); i++) {
-      bool is_text = sqlite3_column_type(row, i) == SQLITE_TEXT;
-      print_csv_field(i, cell_text(row, i, scratch), is_text);
-    }
+    for (int i = 0; i < sqlite3_column_count(row); i++)
+      print_csv_field(i, cell_text(row, i), sqlite3_column_type(row, i) == SQLITE_TEXT);
     putchar('\n');
   }
 }
 
-static void print_json_value(sqlite3_stmt *row, int column, struct buffer *scratch) {
+static void print_json_value(sqlite3_stmt *row, int column) {
   int type = sqlite3_column_type(row, column);
   if (type == SQLITE_TEXT || type == SQLITE_BLOB)
-    json_write(json_of_text(cell_text(row, column, scratch)), stdout);
+    json_write(json_of_text(cell_text(row, column)), stdout);
   else if (type == SQLITE_NULL || !isfinite(sqlite3_column_double(row, column)))
     fputs("null", stdout);
   else
     fputs(sql_text(row, column), stdout);
 }
 
-static void print_json(struct database *database, sqlite3_stmt *row, struct buffer *scratch) {
+static void print_json(struct database *database, sqlite3_stmt *row) {
   putchar('[');
   for (bool first = true; !ferror(stdout) && sql_next(database, row); first = false) {
     fputs(first ? "{" : ",\n {", stdout);
@@ -82,7 +80,7 @@ static void print_json(struct database *database, sqlite3_stmt *row, struct buff
       if (i) fputs(", ", stdout);
       json_write(json_of_text(sqlite3_column_name(row, i)), stdout);
       fputs(": ", stdout);
-      print_json_value(row, i, scratch);
+      print_json_value(row, i);
     }
     putchar('}');
   }
@@ -90,10 +88,8 @@ static void print_json(struct database *database, sqlite3_stmt *row, struct buff
 }
 
 int listing_print(struct database *database, sqlite3_stmt *rows, enum listing_format format) {
-  static void (*const printers[])(struct database *, sqlite3_stmt *, struct buffer *) = {
-      print_table, print_csv, print_json};
-  SCOPED(buffer_free) struct buffer scratch = {0};
-  if (rows) printers[format](database, rows, &scratch);
+  static void (*const printers[])(struct database *, sqlite3_stmt *) = {print_table, print_csv, print_json};
+  if (rows) printers[format](database, rows);
   struct error error;
   return sql_ok(database, &error) ? command_finished(STATUS_OK) : command_failed(&error);
 }

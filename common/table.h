@@ -6,12 +6,13 @@
 
 struct table_cell {
   char *text;
+  size_t width, column;
   enum colour colour; /* COLOUR_RESET for none */
-  bool ends_row;
 };
 
 struct table {
   LIST(struct table_cell) cells;
+  size_t next_column, column_count;
   bool has_no_heading; /* for the later parts of a long table */
 };
 

@@ -1,5 +1,6 @@
 #include "common/terminal.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -19,6 +20,8 @@ const char *terminal_colour(FILE *out, enum colour colour) {
 
 /* The size of the first character, or 0 if its first byte must be spelled out, as a control or no UTF-8. */
 static size_t printable_size(const char *text, int32_t *code) {
+  *code = (unsigned char)*text;
+  if (*code < 0x80) return *code >= ' ' && *code != 0x7F;
   utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), code);
   return size > 0 && utf8proc_category(*code) != UTF8PROC_CATEGORY_CC ? size : 0;
 }
@@ -58,21 +61,22 @@ size_t terminal_width(const char *text) {
   return width;
 }
 
-void progress_update(struct progress *progress, uint64_t done, uint64_t total) {
+void terminal_progress(const char *what, uint64_t done, uint64_t total) {
   enum { FIRST_DELAY_MS = 500, INTERVAL_MS = 100 };
+  static int64_t next_ms;
+  static bool is_shown;
+  if (!total) {
+    if (is_shown) fputs("\r\033[K", stderr);
+    is_shown = false;
+    next_ms = 0;
+    return;
+  }
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
   int64_t now_ms = time.tv_sec * 1000 + time.tv_nsec / 1000000;
-  if (!progress->next_ms) progress->next_ms = now_ms + FIRST_DELAY_MS;
-  if (now_ms < progress->next_ms) return;
-  progress->next_ms = now_ms + INTERVAL_MS;
-  if (!understands_escapes(stderr)) return;
-  fprintf(stderr, "\r\033[Kcucov: %s, %llu of %llu", progress->what, (unsigned long long)done,
-          (unsigned long long)total);
-  progress->shown = true;
-}
-
-void progress_end(struct progress *progress) {
-  if (progress->shown) fputs("\r\033[K", stderr);
-  progress->shown = false;
+  if (!next_ms) next_ms = now_ms + FIRST_DELAY_MS;
+  if (now_ms < next_ms) return;
+  next_ms = now_ms + INTERVAL_MS;
+  is_shown = understands_escapes(stderr);
+  if (is_shown) fprintf(stderr, "\r\033[Kcucov: %s, %" PRIu64 " of %" PRIu64, what, done, total);
 }

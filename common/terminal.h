@@ -16,13 +16,6 @@ void terminal_print(FILE *out, const char *text);
 void terminal_print_coloured(FILE *out, enum colour colour, const char *text); /* COLOUR_RESET for none */
 size_t terminal_width(const char *text);
 
-/* One line on standard error, if that is a terminal, once the work has taken half a second.
- * It starts as {.what = "writing pages"}. */
-struct progress {
-  const char *what;
-  int64_t next_ms;
-  bool shown;
-};
-
-void progress_update(struct progress *progress, uint64_t done, uint64_t total);
-void progress_end(struct progress *progress);
+/* One line on standard error, if that is a terminal, once the work has taken half a second. `what` is like
+ * "writing pages". A `total` of 0 ends the work, and clears the line. */
+void terminal_progress(const char *what, uint64_t done, uint64_t total);

@@ -9,7 +9,8 @@ void utf8_add_repaired(struct buffer *out, const char *text, size_t size) {
   size_t copied = 0;
   for (size_t at = 0; at < size;) {
     int32_t code;
-    utf8proc_ssize_t step = utf8proc_iterate((const uint8_t *)text + at, size - at, &code);
+    utf8proc_ssize_t step =
+        text[at] & 0x80 ? utf8proc_iterate((const uint8_t *)text + at, size - at, &code) : 1;
     at += step > 0 ? step : 1;
     if (step > 0) continue;
     buffer_add(out, text + copied, at - 1 - copied);

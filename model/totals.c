@@ -28,16 +28,6 @@ bool function_holds_line(const struct item *item, uint32_t line) {
   return item->kind == ITEM_FUNCTION && item->line <= line && line <= item->last_line;
 }
 
-bool items_share_decision(const struct item *a, const struct item *b) {
-  return a->kind == b->kind && a->line == b->line && a->position == b->position && a->decision == b->decision;
-}
-
-int item_only_side(const struct item *item) {
-  for (int side = 0; side < SIDES; side++)
-    if (item->on[side].state == STATE_COVERED && item->on[!side].state == STATE_MISSED) return side;
-  return SIDE_EITHER;
-}
-
 bool items_are_present(struct items items) {
   FOR_ITEMS(item, items)
     if (item_state(item, SIDE_EITHER) != STATE_ABSENT) return true;
@@ -52,8 +42,9 @@ struct items items_on_line(struct items items, uint32_t line) {
     else
       high = middle;
   }
-  if (items.begin != items.end && items.begin->line == line) return items_take_line(&items);
-  return (struct items){items.begin, items.begin};
+  struct item *end = items.begin;
+  while (end != items.end && end->line == line) end++;
+  return (struct items){items.begin, end};
 }
 
 const struct item *items_find_line(struct items items, uint32_t line) {
@@ -74,12 +65,6 @@ const struct item *items_statement_at(struct items items, uint32_t line) {
   return NULL;
 }
 
-struct items items_take_line(struct items *rest) {
-  struct item *first = rest->begin;
-  while (rest->begin != rest->end && rest->begin->line == first->line) rest->begin++;
-  return (struct items){first, rest->begin};
-}
-
 struct totals totals_of(struct items items) {
   struct totals totals = {0};
   FOR_ITEMS(item, items) {
@@ -92,10 +77,6 @@ struct totals totals_of(struct items items) {
     }
   }
   return totals;
-}
-
-struct totals totals_of_coverage(const struct coverage *coverage) {
-  return totals_of(coverage_items(coverage));
 }
 
 uint64_t tally_measured(struct tally tally) {

@@ -31,10 +31,6 @@ enum state item_state(const struct item *item, int side);
 const char *result_cause(struct result result); /* why it is unmeasured or had to be missed; else NULL */
 bool item_is_outcome(const struct item *item);
 bool function_holds_line(const struct item *item, uint32_t line); /* false if it is no function */
-bool items_share_decision(const struct item *a, const struct item *b);
-
-/* The side on which the item ran while it was missed on the other, or SIDE_EITHER. */
-int item_only_side(const struct item *item);
 
 /* Whether narrowing has left any of them. */
 bool items_are_present(struct items items);
@@ -44,11 +40,7 @@ const struct item *items_find_line(struct items items, uint32_t line); /* of kin
 /* The statement that starts on the line, or else goes on there, or NULL. */
 const struct item *items_statement_at(struct items items, uint32_t line);
 
-/* The items that share the line of the first. Moves `rest` past them. */
-struct items items_take_line(struct items *rest);
-
 struct totals totals_of(struct items items);
-struct totals totals_of_coverage(const struct coverage *coverage);
 uint64_t tally_measured(struct tally tally);
 
 /* The caller frees the list, in which the commonest cause is first. */

@@ -185,12 +185,6 @@ static bool add_own_statements(const struct edit_context *edit, struct impact *i
   return true;
 }
 
-static void add_functions(const struct edit_context *edit, struct impact *impact) {
-  FOR_ITEMS(item, edit->items)
-    if (item->kind == ITEM_FUNCTION && function_holds_line(edit->outer, item->line))
-      LIST_ADD(&impact->items, item);
-}
-
 struct impact edit_impact(struct items items, const struct lines *code, const struct line_edit *change) {
   SCOPED(blanked_text_free)
   struct blanked_text added =
@@ -206,7 +200,9 @@ struct impact edit_impact(struct items items, const struct lines *code, const st
                                                      : "it leaves a comment or a string open"};
   impact.unbounded = impact.widened;
   if (!impact.unbounded && !add_own_statements(&edit, &impact)) {
-    add_functions(&edit, &impact);
+    FOR_ITEMS(item, items)
+      if (item->kind == ITEM_FUNCTION && function_holds_line(edit.outer, item->line))
+        LIST_ADD(&impact.items, item);
     impact.widened = "no single statement's probe describes it";
   }
   return impact;

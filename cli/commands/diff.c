@@ -51,14 +51,14 @@ static bool parse(int argc, char **argv, struct diff_request *request) {
   return true;
 }
 
-struct base {
-  int64_t id;          /* 0 if there is none, and --allow-first accepts that */
-  int64_t more_shards; /* a later run whose labels have more values, or 0 */
+struct base_run {
+  int64_t id;        /* 0 if there is none, and --allow-first accepts that */
+  int64_t more_jobs; /* a later run whose labels have more values, or 0 */
 };
 
-/* Merging joins the labels of shards, so a run that lost one has labels of its own. */
+/* Merging joins the labels of test jobs, so a run that lost one has labels of its own. */
 static bool find_base(struct database *database, const struct diff_request *request, const struct run *new,
-                      struct base *base) {
+                      struct base_run *base) {
   if (request->base) return options_find_run(database, request->base, &base->id);
   struct error error;
   int64_t whole = 0;
@@ -67,11 +67,11 @@ static bool find_base(struct database *database, const struct diff_request *requ
   if (!or_complain(ok, &error)) return false;
   if (whole && !base->id) {
     complain(
-        "no run before \"%s\" has just its labels, as when a shard is lost, so BASE is one with more values",
+        "no run before \"%s\" has just its labels, as when a job is lost, so BASE is one with more values",
         new->name);
     base->id = whole;
   }
-  if (whole != base->id) base->more_shards = whole;
+  if (whole != base->id) base->more_jobs = whole;
   if (!base->id)
     complain("no run before \"%s\" has its branch and labels%s", new->name,
              request->allow_first
@@ -80,18 +80,18 @@ static bool find_base(struct database *database, const struct diff_request *requ
   return base->id || request->allow_first;
 }
 
-static bool has_all_shards(const struct base *base) {
-  if (base->more_shards)
+static bool has_all_jobs(const struct base_run *base) {
+  if (base->more_jobs)
     complain("the gate fails, since run %" PRId64
-             " is later than BASE and its labels have more values, so a shard may be lost; name BASE "
+             " is later than BASE and its labels have more values, so a job may be lost; name BASE "
              "(--allow-incomplete accepts that)",
-             base->more_shards);
-  return !base->more_shards;
+             base->more_jobs);
+  return !base->more_jobs;
 }
 
 static bool is_trustworthy(const struct diff *diff) {
   if (gate_finds_incomplete(diff->new)) return false;
-  struct totals totals = totals_of_coverage(diff->new);
+  struct totals totals = totals_of(coverage_items(diff->new));
   const char *doubt = NULL;
   if (diff->uncompared.count)
     doubt =
@@ -108,15 +108,15 @@ static bool is_trustworthy(const struct diff *diff) {
   return !doubt;
 }
 
-static int write_diff(struct database *database, const struct diff_request *request, const struct base *base,
-                      const struct diff *diff) {
+static int write_diff(struct database *database, const struct diff_request *request,
+                      const struct base_run *base, const struct diff *diff) {
   FILE *out = output_open(request->output, database, diff->new);
   if (!out) return STATUS_ERROR;
   request->write(diff, out);
   if (!output_close(request->output, out)) return STATUS_ERROR;
   if (diff_has_losses(diff) && out != stdout)
     complain("the gate fails: coverage was lost, as %s shows", request->output);
-  bool trusted = request->allow_incomplete || (is_trustworthy(diff) && has_all_shards(base));
+  bool trusted = request->allow_incomplete || (is_trustworthy(diff) && has_all_jobs(base));
   return trusted && !diff_has_losses(diff) ? STATUS_OK : STATUS_GATE_FAILED;
 }
 
@@ -125,20 +125,18 @@ static int run(int argc, char **argv) {
   struct diff_request request = {.options = &options};
   if (!parse(argc, argv, &request)) return STATUS_ERROR;
   SCOPED_DATABASE struct database *database = options_open_database(request.database, DATABASE_READ);
-  SCOPED(coverage_free) struct coverage base = {0}, new = {0};
+  SCOPED(coverage_free) struct coverage new = {0}, base = {0};
   int64_t id;
-  struct base found = {0};
+  struct base_run found = {0};
   if (!database || !options_find_run(database, request.new, &id) ||
       !read_located(database, id, options.root, &new) || !find_base(database, &request, &new.run, &found))
     return STATUS_ERROR;
   if (!found.id) return STATUS_OK;
-  if (!read_located(database, found.id, options.root, &base) || !apply_scope(&new, &options.scope))
-    return STATUS_ERROR;
+  if (!apply_scope(&new, &options.scope)) return STATUS_ERROR;
   explain_if_empty(&new);
-  filter_by_scope(&base, &options.scope);
   SCOPED(diff_free) struct diff diff = {0};
-  return read_diff(database, &base, &new, &diff) ? write_diff(database, &request, &found, &diff)
-                                                 : STATUS_ERROR;
+  if (!read_diff(database, &options, found.id, &new, &base, &diff)) return STATUS_ERROR;
+  return write_diff(database, &request, &found, &diff);
 }
 
 COMMAND("diff", "list the coverage lost and gained between two runs", run);

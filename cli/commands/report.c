@@ -131,7 +131,7 @@ static bool write_stream(const struct database *database, const struct report_re
 /* A patch that changes no line that counts passes, provided that the run measured something. */
 static bool passes_gate(const struct report_request *request, const struct coverage *coverage,
                         bool run_measured) {
-  struct tally lines = totals_of_coverage(coverage).of[ITEM_LINE][SIDE_EITHER];
+  struct tally lines = totals_of(coverage_items(coverage)).of[ITEM_LINE][SIDE_EITHER];
   if (!threshold_is_met(request->threshold, lines)) {
     complain("the gate fails: %" PRIu64 " of %" PRIu64
              " lines are covered (%s), and --fail-under asks for %s",
@@ -155,7 +155,7 @@ static int report_run(struct database *database, const struct report_request *re
   struct error error;
   if (!read_activity(database, request, coverage, &activity, &error)) return command_failed(&error);
   if (!apply_scope(coverage, &request->options->scope)) return STATUS_ERROR;
-  bool run_measured = tally_measured(totals_of_coverage(coverage).of[ITEM_LINE][SIDE_EITHER]);
+  bool run_measured = tally_measured(totals_of(coverage_items(coverage)).of[ITEM_LINE][SIDE_EITHER]);
   if (request->patch && !apply_patch(request, coverage)) return STATUS_ERROR;
   explain_if_empty(coverage);
 

@@ -45,13 +45,16 @@ bool read_patch(const char *path, struct patch *patch) {
   return or_complain(ok, &error);
 }
 
-bool read_diff(struct database *database, const struct coverage *base, const struct coverage *new,
-               struct diff *diff) {
+bool read_diff(struct database *database, const struct scope_options *options, int64_t base_run,
+               const struct coverage *new, struct coverage *base, struct diff *diff) {
+  struct error error;
+  if (!or_complain(coverage_read(database, base_run, options->root, new, base, &error), &error)) return false;
+  if (options->scope.includes.count || options->scope.excludes.count) locate_sources(base, options->root);
+  filter_by_scope(base, &options->scope);
   *diff = diff_make(base, new, git_lookup);
   if (!diff_has_losses(diff)) return true;
   const struct launch_filter all = {0};
   SCOPED(activity_free) struct activity before = {0}, after = {0};
-  struct error error;
   bool ok = activity_read(database, base, &all, ACTIVITY_TESTS, &before, &error) &&
             activity_read(database, new, &all, ACTIVITY_TEST_NAMES, &after, &error);
   if (ok) diff_name_tests(diff, &before, &after);

@@ -34,9 +34,10 @@ bool read_located(struct database *database, int64_t run, const char *root, stru
 /* `path` may be "-" for standard input. Free the patch also after a failure. */
 bool read_patch(const char *path, struct patch *patch);
 
-/* Compares two runs, and reads which tests used to cover each loss. Free the diff also after a failure. */
-bool read_diff(struct database *database, const struct coverage *base, const struct coverage *new,
-               struct diff *diff);
+/* Reads the run `base_run` into `base`, narrows it, and compares it with `new`, which must outlive both. Free
+ * them also after a failure. */
+bool read_diff(struct database *database, const struct scope_options *options, int64_t base_run,
+               const struct coverage *new, struct coverage *base, struct diff *diff);
 
 /* Says how to build, if the run has no probes. */
 void explain_if_empty(const struct coverage *coverage);

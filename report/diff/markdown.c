@@ -105,7 +105,7 @@ static void add_run(struct buffer *out, const char *role, const struct coverage 
   SCOPED_FREE char *run = describe_run(&coverage->run);
   buffer_printf(out, "| %s |", role);
   add_cell(out, run);
-  struct totals totals = totals_of_coverage(coverage);
+  struct totals totals = totals_of(coverage_items(coverage));
   for (int side = 0; side < SIDE_VIEWS; side++) add_cell(out, tally_percent(totals.of[ITEM_LINE][side]).text);
   buffer_add_text(out, "\n");
 }

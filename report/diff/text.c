@@ -29,7 +29,8 @@ static void print_files(const struct diff *diff, FILE *out) {
 }
 
 static void print_totals(const struct diff *diff, FILE *out) {
-  const struct totals totals[] = {totals_of_coverage(diff->base), totals_of_coverage(diff->new)};
+  const struct totals totals[] = {totals_of(coverage_items(diff->base)),
+                                  totals_of(coverage_items(diff->new))};
   struct table table = {0};
   table_add(&table, "lines");
   for (int side = 0; side < SIDE_VIEWS; side++) table_add(&table, "%7s", side_view_name(side));

@@ -126,7 +126,7 @@ void report_cobertura(const struct report *report, FILE *out) {
       count_line(&class.counts, line);
       count_line(&all, line);
     }
-    dropped += class.exported.dropped_outcomes;
+    dropped += class.exported.outcomes.count - class.counts.outcomes;
     LIST_ADD(&classes, class);
   }
   SCOPED(buffer_free) struct buffer document = {0};

@@ -47,7 +47,6 @@ struct exported_file export_file(const struct covered_file *file) {
   struct exported_file exported = {0};
   SCOPED(lines_free) struct lines source = lines_split(file->text, file->text_size);
   gather_outcomes(file->items, &source, &exported);
-  exported.dropped_outcomes = exported.outcomes.count;
   uint32_t last = file->text ? source.count : UINT32_MAX; /* #line can name lines that the file lacks */
   size_t next = 0;
   FOR_ITEMS(item, file->items) {
@@ -59,7 +58,6 @@ struct exported_file export_file(const struct covered_file *file) {
       if (!line.outcome_count++) line.outcomes = outcome;
       line.taken_count += item_state(outcome->item, SIDE_EITHER) == STATE_COVERED;
     }
-    exported.dropped_outcomes -= line.outcome_count;
     LIST_ADD(&exported.lines, line);
   }
   return exported;
@@ -78,7 +76,7 @@ void export_note_omissions(const struct coverage *coverage, const char *format) 
                tally->cause);
   }
   free(causes.items);
-  if (tally_measured(totals_of_coverage(coverage).of[ITEM_PROBE][SIDE_EITHER]))
+  if (tally_measured(totals_of(coverage_items(coverage)).of[ITEM_PROBE][SIDE_EITHER]))
     complain("%s leaves out the probes of CUCOV_HIT and of the program's own arrays, which have no lines",
              format);
   EACH(problem, &coverage->problems) print_line(stderr, COLOUR_RESET, "cucov: %s", problem->message);

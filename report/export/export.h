@@ -17,9 +17,8 @@ struct exported_line {
 };
 
 struct exported_file {
-  LIST(struct exported_line) lines; /* the measured ones, in order */
-  LIST(struct exported_outcome) outcomes;
-  size_t dropped_outcomes; /* measured, but with no line to stand on */
+  LIST(struct exported_line) lines;       /* the measured ones, in order */
+  LIST(struct exported_outcome) outcomes; /* the measured ones, also those with no line to stand on */
 };
 
 /* Free the result with export_free. */

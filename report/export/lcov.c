@@ -103,10 +103,14 @@ static void write_functions(const struct covered_file *file, uint32_t last_line,
   free(functions.items);
 }
 
+static bool share_decision(const struct item *a, const struct item *b) {
+  return a->kind == b->kind && a->line == b->line && a->position == b->position && a->decision == b->decision;
+}
+
 static void write_outcomes(const struct exported_line *line, FILE *out) {
   for (size_t i = 0, block = 0, branch = 0; i < line->outcome_count; i++, branch++) {
     const struct item *item = line->outcomes[i].item;
-    if (i && !items_share_decision(item, line->outcomes[i - 1].item)) block++, branch = 0;
+    if (i && !share_decision(item, line->outcomes[i - 1].item)) block++, branch = 0;
     fprintf(out, "BRDA:%u,%zu,%zu,%s\n", line->number, block, branch,
             !line->covered                                   ? "-"
             : item_state(item, SIDE_EITHER) == STATE_COVERED ? "1"

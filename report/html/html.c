@@ -76,14 +76,13 @@ static bool write_files(const struct coverage *coverage, const struct html_sets 
   bool ok = make_folders(folder, error);
   if (ok) remove_earlier_files(folder);
   SCOPED_FREE struct file_sets *split = html_split_sets(coverage, sets);
-  struct progress progress = {.what = "writing files"};
   for (size_t i = 0; i < coverage->files.count; i++) {
     if (ok && items_are_present(coverage->files.items[i].items))
       ok = write_file_data(folder, i, &coverage->files.items[i], &split[i], error);
     file_sets_free(&split[i]);
-    progress_update(&progress, i + 1, coverage->files.count);
+    terminal_progress("writing files", i + 1, coverage->files.count);
   }
-  progress_end(&progress);
+  terminal_progress("writing files", 0, 0);
   return ok;
 }
 

@@ -29,14 +29,15 @@ static bool has_no_code(const struct item *item, int side) {
 }
 
 static bool ran_only_on(const struct item *item, int side) {
-  return item_only_side(item) == side;
+  return item->on[side].state == STATE_COVERED && is_missed(item, !side);
 }
 
 /* A range goes on over lines that do not count. Outcomes on a missed line are no news. */
 static void describe_lines(struct buffer *out, struct items rest, const struct finding *finding) {
   struct ranges ranges = {.out = out};
   while (rest.begin != rest.end) {
-    struct items on_line = items_take_line(&rest);
+    struct items on_line = items_on_line(rest, rest.begin->line);
+    rest.begin = on_line.end;
     const struct item *line = items_find_line(on_line, on_line.begin->line);
     bool holds = false;
     FOR_ITEMS(item, on_line) holds |= item->kind == finding->kind && finding->holds(item, finding->side);
@@ -195,7 +196,7 @@ static void print_totals(const struct report *report, const struct totals *total
 
 void report_text(const struct report *report, FILE *out) {
   const struct coverage *coverage = report->coverage;
-  struct totals totals = totals_of_coverage(coverage);
+  struct totals totals = totals_of(coverage_items(coverage));
   SCOPED_FREE char *run = describe_run(&coverage->run);
   print_line(out, COLOUR_BOLD, "run %s", run);
   if (*report->narrowing) print_line(out, COLOUR_RESET, "only %s", report->narrowing);

@@ -31,7 +31,7 @@ function classOf({ groups: found }) {
 function highlight(source) {
   const text = source
     .replace(/^\uFEFF/, "")
-    .replace(/\r+$/gm, "")
+    .replace(/\r\n?/g, "\n")
     .replace(/\n$(?![^])/, "");
   const lines = [[]];
   const add = (name, piece) =>

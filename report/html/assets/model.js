@@ -1,4 +1,4 @@
-// The report's data, as html_index.c and html_file.c write it, and what follows from it.
+// The report's data, as index.c and file.c write it, and what follows from it.
 const report = JSON.parse(document.getElementById("data").textContent);
 const SIDES = ["device", "host"];
 const VIEWS = [...SIDES, "both"];

@@ -326,12 +326,12 @@ def test_a_checkout_that_lacks_the_runs_commit_proves_no_deletion(work):
     assert as_json(work, "diff", status=1)["vanished"] == ["text.cu"]
 
 
-def test_a_lost_shard_fails_the_gate_although_shards_have_their_own_labels(work):
+def test_a_lost_job_fails_the_gate_although_jobs_have_their_own_labels(work):
     def night(name, *gpus):
         for gpu in gpus:
-            shard = type(work)(work.path / name / gpu)
-            record(shard, "r", {"math.cu": MATH}, {gpu: ["sum" if gpu == "a100" else "opposite"]})
-            shard.cucov("run", "--run", "r", "--label", f"gpu={gpu}", "--", "true")
+            job = type(work)(work.path / name / gpu)
+            record(job, "r", {"math.cu": MATH}, {gpu: ["sum" if gpu == "a100" else "opposite"]})
+            job.cucov("run", "--run", "r", "--label", f"gpu={gpu}", "--", "true")
         work.cucov("merge", "--into", name, *(f"{name}/{gpu}/cucov.db" for gpu in gpus))
 
     night("one", "a100", "h100")
@@ -340,7 +340,7 @@ def test_a_lost_shard_fails_the_gate_although_shards_have_their_own_labels(work)
     night("three", "a100", "h100")
     assert as_json(work, "diff")["base"]["name"] == "one"
     night("four", "a100")
-    assert "a shard may be lost" in work.cucov("diff", "--allow-first", status=1).stderr
+    assert "a job may be lost" in work.cucov("diff", "--allow-first", status=1).stderr
     work.cucov("diff", "two")
     night("five", "a10")
     assert "nothing to compare" in work.cucov("diff", "--allow-first").stderr

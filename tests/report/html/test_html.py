@@ -159,6 +159,13 @@ def test_a_link_scrolls_to_a_line_far_down(browser, work):
     assert marks(browser, 4001, 4002, 4003) == ["✗ ", "✓ ", "✗ "]
 
 
+def test_a_lone_carriage_return_ends_a_line(browser, work):
+    record(work, "r", {"a.cu": "// Stray.\r\r\nint f() {\r\n  a();\r  b();\n}\n"}, {"t": ["a()"]})
+    browser.open(html(work), "#file=a.cu")
+    assert browser.texts(".row code") == ["// Stray.", "", "int f() {", "  a();", "  b();", "}"]
+    assert marks(browser, 4, 5) == ["✓ ", "✗ "]
+
+
 def test_caps_are_shown(browser, work):
     launches = "".join(f"test t{i}\n" + "".join(f"launch k{j} k:0\n" for j in range(200)) for i in range(251))
     make(work, f"{UNITS}process\n{launches}")
