@@ -163,14 +163,13 @@ static void CUPTIAPI on_event(void *unused, CUpti_CallbackDomain domain, CUpti_C
                               const void *data) {
   (void)unused;
   if (stopped) return;
-  struct caller caller = caller_save();
+  SHIELD_CALLER;
   if (domain == CUPTI_CB_DOMAIN_RESOURCE)
     on_resource(id, data);
   else if (id == ID(cuDeviceGetCount))
     has_echoed = true;
   else if (id < HOOK_COUNT && !inside_collector)
     on_api_call(&hooks[id], data);
-  caller_restore(caller);
 }
 
 static bool is_needed(const struct hook *hook) {

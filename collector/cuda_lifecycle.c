@@ -28,10 +28,9 @@ static sem_t backlog_grew;
 static pthread_mutex_t fetching = PTHREAD_MUTEX_INITIALIZER; /* keeps our thread out of CUDA during exit */
 
 static void give_up(const char *cause, const char *kind, const char *message) {
-  main_lock();
+  HOLD_MAIN_LOCK;
   targets_give_up(cause);
   problem(PROBLEM_INCOMPLETE, kind, "device code is not measured: %s", message);
-  main_unlock();
 }
 
 static void check_subscription(void) {
@@ -43,11 +42,9 @@ static void check_subscription(void) {
 }
 
 static bool has_pending_launches(void) {
-  main_lock();
+  HOLD_MAIN_LOCK;
   channels_read(false);
-  bool is_pending = launches_are_pending();
-  main_unlock();
-  return is_pending;
+  return launches_are_pending();
 }
 
 static bool has_faulted(void) {
@@ -104,11 +101,9 @@ static void *fetch_regularly(void *unused) {
 }
 
 static bool is_running(const struct context *context) {
-  main_lock();
+  HOLD_MAIN_LOCK;
   channels_read(false);
-  bool is_running = calls_are_running(context->channel);
-  main_unlock();
-  return is_running;
+  return calls_are_running(context->channel);
 }
 
 /* Synchronising would wait for ever for a kernel that the program meant to abandon. */
@@ -126,7 +121,7 @@ static void await_launches(const struct context *context, int64_t deadline) {
     records_fetch(false);
     if (state == CUDA_ERROR_NOT_READY) sleep_us(500);
   }
-  context_leave(scope);
+  context_leave(&scope);
   if (!state) WITH_LOCK(channels_read(true); calls_note_all_ended(context->channel));
 }
 
@@ -146,14 +141,13 @@ static void settle(void) {
 static void at_exit(void) {
   is_exiting = true;
   if (!is_collecting || is_collector_interrupted()) return;
-  struct caller caller = caller_save();
+  SHIELD_CALLER;
   is_exiting_thread = inside_collector = true;
   if (lock_within(&fetching, EXIT_WAIT_MS)) pthread_mutex_unlock(&fetching);
   gpus_survey();
   check_subscription();
   if (is_collecting) settle();
   inside_collector = false;
-  caller_restore(caller);
 }
 
 static bool subscribe(struct error *error) {

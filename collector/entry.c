@@ -33,10 +33,9 @@ static _Thread_local bool is_fork_interrupting;
 static void before_fork(void) {
   is_fork_interrupting = main_lock_is_held();
   if (is_fork_interrupting) return;
-  struct caller caller = caller_save();
+  SHIELD_CALLER;
   main_lock();
   forks_before();
-  caller_restore(caller);
 }
 
 static void in_parent(void) {
@@ -50,12 +49,11 @@ static void in_child(void) {
     is_on = false;
     return;
   }
-  struct caller caller = caller_save();
+  SHIELD_CALLER;
   output_after_fork();
   forks_in_child();
   drain_after_fork(lifecycle_has_started());
   main_unlock();
-  caller_restore(caller);
 }
 
 /* A forked child saves as it goes only from here on, since many must stay single-threaded. */
@@ -103,18 +101,17 @@ static void look_at_machine(void) {
 }
 
 int InitializeInjection(void) {
-  struct caller caller = caller_save();
+  SHIELD_CALLER;
   if (start()) {
     WITH_LOCK(start_saving());
     lifecycle_start();
     WITH_LOCK(objects_declare());
   }
-  caller_restore(caller);
   return 1;
 }
 
 EXPORTED void cucov_attach(const struct cucov_object *object) {
-  struct caller caller = caller_save();
+  SHIELD_CALLER;
   static atomic_bool has_redirected;
   if (start() && object) {
     if (!atomic_exchange(&has_redirected, true))
@@ -123,22 +120,20 @@ EXPORTED void cucov_attach(const struct cucov_object *object) {
     if (object->layout == CUCOV_LAYOUT && object->kind == CUCOV_OBJECT_UNIT)
       inline_copies_check_binary(object);
   }
-  caller_restore(caller);
 }
 
 EXPORTED void cucov_detach(const struct cucov_object *object) {
-  struct caller caller = caller_save();
+  SHIELD_CALLER;
   static atomic_bool has_looked;
   if (start() && object && !is_collector_interrupted()) {
     if (!atomic_exchange(&has_looked, true)) look_at_machine();
     lifecycle_note_gpus();
     WITH_LOCK(objects_detach(object));
   }
-  caller_restore(caller);
 }
 
 void cucov_set_test(const char *name) {
-  struct caller caller = caller_save();
+  SHIELD_CALLER;
   if (start() && !is_collector_interrupted()) {
     lifecycle_catch_up();
     main_lock();
@@ -148,7 +143,6 @@ void cucov_set_test(const char *name) {
     output_flush(); /* the process may die at once, and `select` must still know the test */
     main_unlock();
   }
-  caller_restore(caller);
 }
 
 any_function cucov_route(struct redirection *called) {
@@ -157,13 +151,12 @@ any_function cucov_route(struct redirection *called) {
 
 static void finish(int status, void *unused) {
   (void)status, (void)unused;
-  struct caller caller = caller_save();
+  SHIELD_CALLER;
   main_lock();
   drain_finish();
   output_finish();
   forks_mark_reported();
   main_unlock();
-  caller_restore(caller);
 }
 
 /* Other libraries' destructors may follow ours. A handler that is registered now runs after them all. */

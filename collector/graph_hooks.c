@@ -91,11 +91,10 @@ void before_graph_upload(const struct api_call *call) {
 }
 
 static struct graph_exec *graph_of(CUgraphExec handle) {
-  pthread_mutex_lock(&lock);
+  HOLD(&lock);
   struct graph_exec *graph = index_find(&graphs, KEY(handle, 0));
   if (!graph && (graph = index_create(&graphs, KEY(handle, 0), sizeof *graph)))
     pthread_mutex_init(&graph->launching, NULL);
-  pthread_mutex_unlock(&lock);
   return graph;
 }
 
@@ -126,7 +125,7 @@ void after_instantiate(const struct api_call *call) {
 static void adopt(struct graph_exec *graph, CUgraphExec handle, struct context *context) {
   struct context_scope scope = context_enter(context);
   if (cuda.cuEventCreate(&graph->done, CU_EVENT_DISABLE_TIMING)) graph->done = NULL;
-  context_leave(scope);
+  context_leave(&scope);
   bool has_moved = graph->context && context_find(graph->context->handle) == graph->context;
   graph->is_untellable = is_for_device(handle) || has_moved;
   graph->context = context;

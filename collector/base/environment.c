@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "collector/base/threads.h"
 #include "common/file.h"
 #include "common/list.h"
 #include "common/secrets.h"
@@ -52,7 +52,7 @@ static char *without_secrets(const char *words, size_t size, bool *has_secrets) 
 /* A runner finds a test by its given name, so that stays as it is unless it may quote a secret argument. */
 static void name_command(struct environment *process) {
   const char *arguments = setting("CUCOV_ARGUMENTS"), *given = setting("CUCOV_TEST");
-  struct buffer words = read_command();
+  SCOPED(buffer_free) struct buffer words = read_command();
   bool keeps_arguments = !arguments || strcmp(arguments, "0"), has_secrets = false;
   if (!words.failed) {
     size_t size = keeps_arguments ? words.size : strlen(words.data);
@@ -64,7 +64,6 @@ static void name_command(struct environment *process) {
     else
       process->test = without_secrets(name, size - (size_t)(name - words.data), &has_secrets);
   }
-  buffer_free(&words);
 }
 
 static const char *find_database(const char *directory) {
@@ -84,10 +83,8 @@ bool process_is_static(void) {
 }
 
 void environment_restart(struct environment *process) {
-  struct timespec now;
-  clock_gettime(CLOCK_REALTIME, &now);
   process->facts.pid = getpid();
-  process->facts.started_ns = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+  process->facts.started_ns = now_ns(CLOCK_REALTIME);
 }
 
 bool environment_read(struct environment *process, struct error *error) {

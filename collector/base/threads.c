@@ -6,10 +6,14 @@
 
 enum { NS_PER_MS = 1000000, NS_PER_S = 1000000000 };
 
-int64_t now_ms(void) {
+int64_t now_ns(clockid_t clock) {
   struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000 + now.tv_nsec / NS_PER_MS;
+  clock_gettime(clock, &now);
+  return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+int64_t now_ms(void) {
+  return now_ns(CLOCK_MONOTONIC) / NS_PER_MS;
 }
 
 void sleep_us(long microseconds) {
@@ -17,10 +21,8 @@ void sleep_us(long microseconds) {
 }
 
 static struct timespec deadline_in(int milliseconds) {
-  struct timespec time;
-  clock_gettime(CLOCK_REALTIME, &time);
-  int64_t nanoseconds = time.tv_nsec + (int64_t)milliseconds * NS_PER_MS;
-  return (struct timespec){time.tv_sec + nanoseconds / NS_PER_S, nanoseconds % NS_PER_S};
+  int64_t deadline = now_ns(CLOCK_REALTIME) + (int64_t)milliseconds * NS_PER_MS;
+  return (struct timespec){deadline / NS_PER_S, deadline % NS_PER_S};
 }
 
 bool lock_within(pthread_mutex_t *mutex, int milliseconds) {
@@ -41,9 +43,9 @@ struct caller caller_save(void) {
   return caller;
 }
 
-void caller_restore(struct caller caller) {
-  pthread_setcancelstate(caller.cancel_state, NULL);
-  errno = caller.error;
+void caller_restore(const struct caller *caller) {
+  pthread_setcancelstate(caller->cancel_state, NULL);
+  errno = caller->error;
 }
 
 bool thread_start(void *(*body)(void *), const char *name) {

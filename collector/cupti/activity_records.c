@@ -27,7 +27,7 @@ static atomic_bool are_ours; /* else another tool's buffers would be flushed */
 static atomic_uint deliveries;
 
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records) {
-  struct caller caller = caller_save();
+  SHIELD_CALLER;
   pthread_mutex_lock(&lock);
   *buffer = lent.count < MAX_BUFFERS ? calloc(1, BUFFER_BYTES) : NULL;
   struct loan *loan = *buffer ? index_create(&lent, KEY(*buffer, 0), sizeof *loan) : NULL;
@@ -40,7 +40,6 @@ static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_rec
   pthread_mutex_unlock(&lock);
   *size = *buffer ? BUFFER_BYTES : 0;
   *max_records = 0;
-  caller_restore(caller);
 }
 
 /* Every version of the record since CUDA 12.0 has these fields in the same places. */
@@ -64,10 +63,8 @@ static bool stands(const struct loan *seen) {
 }
 
 static bool is_outstanding(const struct loan *seen) {
-  pthread_mutex_lock(&lock);
-  bool answer = stands(seen);
-  pthread_mutex_unlock(&lock);
-  return answer;
+  HOLD(&lock);
+  return stands(seen);
 }
 
 /* With a loan, these are a copy of its buffer, and count only if the buffer itself has not come meanwhile. */
@@ -80,19 +77,18 @@ static void add_records(uint8_t *buffer, size_t size, const struct loan *loan) {
     profiler_clock_convert(&scale, &record.start_ns, &record.end_ns);
     if ((int64_t)record.grid_id > 0) (void)LIST_TRY_ADD(&records, record);
   }
-  main_lock();
+  HOLD_MAIN_LOCK;
   if (records.count && cubins_exist()) channels_read(true);
   if (loan && !is_outstanding(loan)) records.count = 0;
   EACH(record, &records) launches_add_record(record, !loan);
   launches_write_ended();
-  main_unlock();
 }
 
 /* Another CUPTI client may have lent the buffer, before we took its place. */
 static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
                                  size_t used) {
   (void)context, (void)stream, (void)size;
-  struct caller caller = caller_save();
+  SHIELD_CALLER;
   pthread_mutex_lock(&lock);
   struct loan *loan = index_find(&lent, KEY(buffer, 0));
   bool is_ours = loan != NULL;
@@ -104,7 +100,6 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
   }
   if (is_ours) free(buffer);
   deliveries++;
-  caller_restore(caller);
 }
 
 CUptiResult records_take_buffers(void) {
@@ -139,10 +134,9 @@ __attribute__((no_sanitize("thread"))) static void copy_racily(uint64_t *to, con
 }
 
 static bool copy_if_lent(uint64_t *copy, const struct loan *loan) {
-  pthread_mutex_lock(&lock);
+  HOLD(&lock);
   bool is_lent = stands(loan);
   if (is_lent) copy_racily(copy, (const uint64_t *)loan->member.key.first);
-  pthread_mutex_unlock(&lock);
   return is_lent;
 }
 

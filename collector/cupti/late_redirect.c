@@ -120,9 +120,8 @@ void late_redirect_cupti(void) {
 
 static any_function before_lookup(struct redirection *called) {
   if (is_forked || count_loads() == loads_seen) return called->original;
-  struct caller caller = caller_save();
+  SHIELD_CALLER;
   late_redirect_cupti();
-  caller_restore(caller);
   return called->original;
 }
 

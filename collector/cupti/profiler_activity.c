@@ -43,9 +43,8 @@ static CUptiResult tell_cupti(struct activity_request request, bool on) {
 
 static bool wants_kind(CUpti_ActivityKind kind) {
   bool found = false;
-  pthread_mutex_lock(&lock);
+  HOLD(&lock);
   EACH(request, &requests) found |= request->kind == kind;
-  pthread_mutex_unlock(&lock);
   return found;
 }
 
@@ -130,17 +129,14 @@ static bool wanted_at_launch(const CUpti_ActivityKernel9 *kernel) {
 
 bool profiler_activity_wants(const CUpti_Activity *record) {
   if (!is_of_kernels(record->kind)) return true;
-  pthread_mutex_lock(&lock);
-  bool answer = wanted_at_launch((const CUpti_ActivityKernel9 *)record);
-  pthread_mutex_unlock(&lock);
-  return answer;
+  HOLD(&lock);
+  return wanted_at_launch((const CUpti_ActivityKernel9 *)record);
 }
 
 void profiler_activity_note_flush(void) {
-  pthread_mutex_lock(&lock);
+  HOLD(&lock);
   awaits_kernels = false;
   EACH(request, &requests) awaits_kernels |= is_of_kernels(request->kind);
-  pthread_mutex_unlock(&lock);
 }
 
 void profiler_activity_end(void) {

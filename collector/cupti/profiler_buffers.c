@@ -69,12 +69,11 @@ static void copy_record(const CUpti_Activity *record, size_t size) {
 void profiler_buffers_copy(uint8_t *records, size_t size) {
   CUpti_Activity *record = NULL;
   if (!request || !size || cuda.cuptiActivityGetNextRecord(records, size, &record)) return;
-  pthread_mutex_lock(&lock);
+  HOLD(&lock);
   for (CUpti_Activity *next = record; record; record = next) {
     if (cuda.cuptiActivityGetNextRecord(records, size, &next)) next = NULL;
     copy_record(record, (next ? (uint8_t *)next : records + size) - (uint8_t *)record);
   }
-  pthread_mutex_unlock(&lock);
 }
 
 CUptiResult profiler_flush_all(uint32_t flags) {
@@ -99,8 +98,7 @@ CUptiResult profiler_count_dropped(CUcontext context, uint32_t stream, size_t *c
 
 void profiler_buffers_end(void) {
   profiler_flush_all(0);
-  pthread_mutex_lock(&lock);
+  HOLD(&lock);
   give_back();
   request = NULL;
-  pthread_mutex_unlock(&lock);
 }

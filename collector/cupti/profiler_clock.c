@@ -1,7 +1,8 @@
 #include "collector/cupti/profiler_clock.h"
 
 #include <pthread.h>
-#include <time.h>
+
+#include "collector/base/threads.h"
 
 /* A reading of the profiler's clock, and of one that never jumps. */
 struct reading {
@@ -12,14 +13,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static CUpti_TimestampCallbackFunc profiler_clock;
 static struct reading first;
 
-static uint64_t nanoseconds(clockid_t id) {
-  struct timespec now;
-  clock_gettime(id, &now);
-  return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-}
-
 static uint64_t real_time(void) {
-  return nanoseconds(CLOCK_REALTIME);
+  return now_ns(CLOCK_REALTIME);
 }
 
 /* Of a few tries, the one in which this thread was held up least. */
@@ -27,8 +22,7 @@ static struct reading read_both(CUpti_TimestampCallbackFunc clock) {
   struct reading best = {0};
   uint64_t least = UINT64_MAX;
   for (int i = 0; i < 3; i++) {
-    uint64_t before = nanoseconds(CLOCK_MONOTONIC), ticks = clock(),
-             taken = nanoseconds(CLOCK_MONOTONIC) - before;
+    uint64_t before = now_ns(CLOCK_MONOTONIC), ticks = clock(), taken = now_ns(CLOCK_MONOTONIC) - before;
     if (taken >= least) continue;
     least = taken;
     best = (struct reading){ticks, before + taken / 2};
@@ -37,10 +31,9 @@ static struct reading read_both(CUpti_TimestampCallbackFunc clock) {
 }
 
 static CUpti_TimestampCallbackFunc current_clock(struct reading *since) {
-  pthread_mutex_lock(&lock);
+  HOLD(&lock);
   CUpti_TimestampCallbackFunc clock = profiler_clock;
   *since = first;
-  pthread_mutex_unlock(&lock);
   return clock;
 }
 
@@ -51,10 +44,9 @@ static CUptiResult change_clock(CUpti_TimestampCallbackFunc clock) {
   cuda.cuptiActivityFlushAll(0);
   CUptiResult result = cuda.cuptiActivityRegisterTimestampCallback(clock ? clock : real_time);
   if (result) return result;
-  pthread_mutex_lock(&lock);
+  HOLD(&lock);
   profiler_clock = clock;
   first = reading;
-  pthread_mutex_unlock(&lock);
   return CUPTI_SUCCESS;
 }
 

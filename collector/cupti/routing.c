@@ -119,10 +119,9 @@ any_function cupti_route(struct redirection *called) {
   any_function destination = called->destination;
   if (destination) return destination;
   if (is_opening_cupti) return (cuda.cupti_redirection = called)->original;
-  struct caller caller = caller_save();
+  SHIELD_CALLER;
   bool was_decided = has_claimed;
   destination = choose(called);
   if (was_decided) called->destination = destination;
-  caller_restore(caller);
   return destination;
 }

@@ -24,10 +24,10 @@ struct context_scope context_enter(const struct context *context) {
   return scope;
 }
 
-void context_leave(struct context_scope scope) {
+void context_leave(struct context_scope *scope) {
   CUcontext ours;
-  cuda.cuThreadExchangeStreamCaptureMode(&scope.mode);
-  if (scope.pushed) cuda.cuCtxPopCurrent(&ours);
+  cuda.cuThreadExchangeStreamCaptureMode(&scope->mode);
+  if (scope->pushed) cuda.cuCtxPopCurrent(&ours);
 }
 
 CUresult context_launch(const struct context *context, CUfunction kernel, unsigned threads, CUstream stream,
@@ -168,14 +168,13 @@ struct context *context_find(CUcontext handle) {
 static struct context *obtain(CUcontext handle) {
   struct context *context = handle ? look_up(handle, true) : NULL;
   if (!context || context->is_set_up) return context;
-  pthread_mutex_lock(&context->setting_up);
+  HOLD(&context->setting_up);
   if (!context->is_set_up) {
     struct context_scope scope = context_enter(context);
     context->failure = scope.pushed ? set_up(context) : CUDA_ERROR_INVALID_CONTEXT;
-    context_leave(scope);
+    context_leave(&scope);
     context->is_set_up = true;
   }
-  pthread_mutex_unlock(&context->setting_up);
   return context;
 }
 
@@ -204,13 +203,12 @@ struct context *context_of(CUcontext handle) {
 
 bool context_require_channel(const struct context *context) {
   if (context->channel) return true;
-  main_lock();
+  HOLD_MAIN_LOCK;
   targets_give_up("the collector could not set itself up on the GPU");
   problem(PROBLEM_INCOMPLETE, "no-channel",
           "device code is not measured: the collector needs 7 MB on the GPU and 17 MB of pinned memory, and "
           "setting them up failed with CUDA error %d",
           context->failure);
-  main_unlock();
   return false;
 }
 

@@ -55,13 +55,16 @@ context_list contexts_list(void);
 /* Rises when a handle of a context, a module or a kernel may have come to mean another. */
 extern atomic_uint handle_generation;
 
-/* Between these, the context is current, and our calls do not disturb a stream capture. */
+/* Until the block ends, the context is current if `scope.pushed`, and our calls do not disturb a stream
+ * capture. */
 struct context_scope {
   CUstreamCaptureMode mode;
   bool pushed;
 };
 struct context_scope context_enter(const struct context *context);
-void context_leave(struct context_scope scope);
+void context_leave(struct context_scope *scope);
+#define IN_CONTEXT(context) \
+  SCOPED(context_leave) __attribute__((unused)) struct context_scope scope = context_enter(context)
 
 /* Launches one block of one of our kernels. */
 CUresult context_launch(const struct context *context, CUfunction kernel, unsigned threads, CUstream stream,

@@ -36,10 +36,9 @@ void gpus_note_used(CUdevice device) {
   snprintf(arch, sizeof arch, "sm_%d", capability);
   snprintf(driver, sizeof driver, "CUDA %d.%d", cuda.version / 1000, cuda.version % 1000 / 10);
   if (cuda.cupti_version) snprintf(toolkit, sizeof toolkit, "CUPTI %d", cuda.cupti_version);
-  main_lock();
+  HOLD_MAIN_LOCK;
   targets_add_gpu(capability, true);
   if (output_shard()) shard_add_gpu(output_shard(), &(struct shard_gpu){name, arch, driver, toolkit, device});
-  main_unlock();
 }
 
 uint64_t gpu_resident_threads(CUdevice device) {

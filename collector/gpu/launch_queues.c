@@ -55,10 +55,8 @@ static bool is_within_share(const struct channel *channel, unsigned fences) {
 }
 
 static bool is_idle(const struct context *context, CUstream stream) {
-  struct context_scope scope = context_enter(context);
-  bool answer = cuda.cuStreamQuery(stream) != CUDA_ERROR_NOT_READY;
-  context_leave(scope);
-  return answer;
+  IN_CONTEXT(context);
+  return cuda.cuStreamQuery(stream) != CUDA_ERROR_NOT_READY;
 }
 
 bool queues_have_room(const struct context *context, CUstream stream, unsigned fences) {

@@ -72,7 +72,7 @@ static void report_unlinked(CUresult result) {
 
 void links_before_launch(struct links *links, const struct context *runner, CUstream stream) {
   if (are_settled(links)) return;
-  struct context_scope scope = context_enter(runner);
+  IN_CONTEXT(runner);
   unsigned long long id;
   if (!cuda.cuStreamGetId(stream, &id) && links->streams[id % RECENT_STREAMS] != id + 1) {
     CUresult result = enqueue(links, stream);
@@ -81,7 +81,6 @@ void links_before_launch(struct links *links, const struct context *runner, CUst
     else
       links->streams[id % RECENT_STREAMS] = id + 1;
   }
-  context_leave(scope);
 }
 
 /* Our own stream serves the graphs that we never see launched in this context. */

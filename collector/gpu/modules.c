@@ -81,7 +81,7 @@ static struct prepared_kernel examine_module(CUmodule handle, struct context *pr
     struct context_scope scope = context_enter(context);
     kernel = (struct prepared_kernel){NULL, context, links_create(context, &arrays),
                                       user_arrays_of(context, &arrays)};
-    context_leave(scope);
+    context_leave(&scope);
     WITH_LOCK(kernel = add_module(handle, kernel, symbol, &arrays));
   }
   return kernel;
@@ -117,7 +117,7 @@ static bool look_up(CUfunction function, struct context *context, const char *sy
 
   struct context_scope scope = context_enter(context);
   bool is_valid = examine(function, context, symbol, kernel);
-  context_leave(scope);
+  context_leave(&scope);
   main_lock();
   if (is_valid && (known = index_obtain(&kernels, KEY(function, context), sizeof *known)))
     known->kernel = *kernel;
@@ -171,7 +171,7 @@ static void forget_kernels(void) {
 
 /* CUPTI does not say which handle goes. Forgetting a twin too only has it linked again at its next launch. */
 void modules_forget(CUcontext context, uint32_t module_id) {
-  main_lock();
+  HOLD_MAIN_LOCK;
   const struct cubin *cubin = cubins_of_module(module_id);
   EACH_MEMBER(struct module, module, &modules) {
     const struct prepared_kernel *kernel = &module->first_kernel;
@@ -180,13 +180,11 @@ void modules_forget(CUcontext context, uint32_t module_id) {
       forget(module);
   }
   forget_kernels();
-  main_unlock();
 }
 
 void modules_forget_all(const struct context *context) {
-  main_lock();
+  HOLD_MAIN_LOCK;
   EACH_MEMBER(struct module, module, &modules)
     if (module->first_kernel.context == context) forget(module);
   forget_kernels();
-  main_unlock();
 }

@@ -15,10 +15,9 @@ static atomic_int pauses;
 static void note_bytes(const struct range *range, size_t offset, const unsigned char *bytes, size_t size) {
   enum probe_form form = range->user ? range->user->form : FORM_BITS;
   size_t first = probes_in(form, offset) / 32;
-  main_lock();
+  HOLD_MAIN_LOCK;
   for (size_t word = 0; word < words_for(probes_in(form, size)); word++)
     range_note_found(range, first + word, word_of(form, bytes, size, word));
-  main_unlock();
 }
 
 static bool read_array(const struct context *context, const struct placed_range *array) {
@@ -38,10 +37,9 @@ static bool read_array(const struct context *context, const struct placed_range 
 
 static bool read_arrays(struct context *context) {
   SCOPED_FREE placed_ranges arrays = modules_list_arrays(context);
-  struct context_scope scope = context_enter(context);
+  IN_CONTEXT(context);
   bool is_whole = scope.pushed;
   EACH(array, &arrays) is_whole = is_whole && read_array(context, array);
-  context_leave(scope);
   return is_whole;
 }
 

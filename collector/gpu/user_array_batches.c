@@ -90,31 +90,27 @@ struct placement batches_place(struct user_arrays *arrays, const struct context 
   struct watch_slot wanted = {.batch = {.arrays = arrays, .context = context},
                               .stream = stream_identity(context->handle, stream),
                               .stream_thread = stream == CU_STREAM_PER_THREAD ? &this_thread : NULL};
-  pthread_mutex_lock(&lock);
+  HOLD(&lock);
   struct watch_slot *slot = obtain(&wanted);
-  struct placement placement = slot ? place(slot) : (struct placement){.slot = NO_SLOT};
-  pthread_mutex_unlock(&lock);
-  return placement;
+  return slot ? place(slot) : (struct placement){.slot = NO_SLOT};
 }
 
 void batches_note_return(const struct placement *placement, bool has_entered) {
   if (placement->slot == NO_SLOT) return;
-  pthread_mutex_lock(&lock);
+  HOLD(&lock);
   struct watch_slot *slot = &slots[placement->slot];
   if (slot->callers) slot->callers--; /* none if the module went meanwhile */
   slot->last_caller = &this_thread;
   if (placement->treatment == OPENS_BATCH && slot->state == BATCH_OPENING)
     slot->state = has_entered ? BATCH_OPEN : BATCH_NONE;
   if (!has_entered) slot->sent -= placement->treatment == OPENS_BATCH ? BATCH_COST : WATCH_COST;
-  pthread_mutex_unlock(&lock);
 }
 
 bool batches_find_open(const struct user_arrays *arrays, struct launch_batch *batch) {
   *batch = (struct launch_batch){0};
-  pthread_mutex_lock(&lock);
+  HOLD(&lock);
   for (struct watch_slot *slot = slots; slot < slots + slot_count; slot++)
     if (slot->batch.arrays == arrays && slot->state != BATCH_NONE) *batch = slot->batch;
-  pthread_mutex_unlock(&lock);
   return batch->arrays != NULL;
 }
 
@@ -126,26 +122,24 @@ static bool was_waited_for(const struct watch_slot *slot, CUcontext context, uin
 
 bool batches_take_ended(CUcontext context, uint64_t stream, struct launch_batch *batch) {
   *batch = (struct launch_batch){0};
-  pthread_mutex_lock(&lock);
+  HOLD(&lock);
   for (struct watch_slot *slot = slots; slot < slots + slot_count; slot++) {
     if (!was_waited_for(slot, context, stream)) continue;
     *batch = slot->batch;
     slot->state = BATCH_NONE;
     break;
   }
-  pthread_mutex_unlock(&lock);
   return batch->arrays != NULL;
 }
 
 bool batches_abandon(const struct user_arrays *arrays, struct launch_batch *batch) {
   *batch = (struct launch_batch){0};
-  pthread_mutex_lock(&lock);
+  HOLD(&lock);
   for (struct watch_slot *slot = slots; slot < slots + slot_count; slot++) {
     if (slot->batch.arrays != arrays) continue;
     if (slot->state != BATCH_NONE) *batch = slot->batch;
     *slot = (struct watch_slot){.sent = slot->sent};
     if (batch->arrays) break;
   }
-  pthread_mutex_unlock(&lock);
   return batch->arrays != NULL;
 }

@@ -269,7 +269,7 @@ void device_arrays_leave(bool waits) {
       show_to_host(use);
     else /* or the next launch, in another stream, would find us still there */
       stream_wait(use->stream, SETTLE_MS);
-    context_leave(scope);
+    context_leave(&scope);
   }
   free(uses.items);
   memset(&uses, 0, sizeof uses);
@@ -284,6 +284,6 @@ void device_arrays_after_wait(CUcontext handle, uint64_t stream, CUresult result
       WITH_LOCK(user_problems_note_loss(intervals_of(&batch)));
     else
       stream_wait(batch.context->stream, SETTLE_MS);
-    context_leave(scope);
+    context_leave(&scope);
   }
 }

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "collector/base/lock.h"
 #include "collector/base/test_names.h"
 
 enum { MAX_EVENTS = 1 << 16 };
@@ -15,25 +16,23 @@ static bool has_lost;
 bool events_post(struct event *event) {
   static _Thread_local uint32_t thread;
   event->interval = tests_interval();
-  pthread_mutex_lock(&lock);
+  HOLD(&lock);
   if (!thread) thread = ++threads;
   event->thread = thread;
   event->sequence = ++sequence;
   bool kept = queued.count < MAX_EVENTS && LIST_TRY_ADD(&queued, *event);
   if (!kept && !has_lost) first_lost_interval = event->interval;
   has_lost |= !kept;
-  pthread_mutex_unlock(&lock);
   return kept;
 }
 
 bool events_take(event_list *events, uint32_t *lost_since) {
-  pthread_mutex_lock(&lock);
+  HOLD(&lock);
   event_list empty = *events;
   *events = queued;
   queued = empty;
   bool whole = !has_lost;
   *lost_since = first_lost_interval;
   has_lost = false;
-  pthread_mutex_unlock(&lock);
   return whole;
 }
