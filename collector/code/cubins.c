@@ -13,12 +13,16 @@
 
 enum { STO_CUDA_ENTRY = 0x10, STT_CUDA_OBJECT = 13 };
 
-static struct index cubins, kernel_names;
-static struct map modules; /* the address of the cubin for each of CUPTI's ids */
+/* The cubins that hold a kernel of one name, in the order of their first load. */
+struct holders {
+  struct member member; /* keyed by the name's hash; 0 has every cubin */
+  LIST(const struct cubin *) cubins;
+  size_t latest; /* the one that the last search found */
+};
 
-static int compare_hashes(const void *left, const void *right) {
-  return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
-}
+static struct index cubins, kernels;
+static struct map sharers; /* how many cubins have each range */
+static struct map modules; /* the address of the cubin for each of CUPTI's ids */
 
 static bool has_prefix(const char *name, const char *prefix) {
   return !strncmp(name, prefix, strlen(prefix));
@@ -74,16 +78,20 @@ static void add_carried_notes(const struct elf *elf, const struct elf_symbol *sy
   }
 }
 
+static bool add_holder(const struct cubin *cubin, uint64_t kernel) {
+  struct holders *holders = index_obtain(&kernels, KEY(kernel, 0), sizeof *holders);
+  return holders && LIST_TRY_ADD(&holders->cubins, cubin);
+}
+
 static bool add_symbol(struct cubin *cubin, const struct elf *elf, const struct elf_symbol *symbol) {
-  if (is_kernel(symbol)) {
-    uint64_t hash = hash_text(symbol->name);
-    return LIST_TRY_ADD(&cubin->kernels, hash) &&
-           index_obtain(&kernel_names, KEY(hash, 0), sizeof(struct member));
-  }
+  if (is_kernel(symbol))
+    return map_set(&cubin->kernels, hash_text(symbol->name), true) &&
+           add_holder(cubin, hash_text(symbol->name));
   if (!is_variable(symbol)) return true;
   if (has_prefix(symbol->name, CUCOV_NOTES_PREFIX)) add_carried_notes(elf, symbol);
   const struct range *range = range_of(elf, symbol);
-  return !range || LIST_TRY_ADD(&cubin->ranges, range);
+  return !range || (LIST_TRY_ADD(&cubin->ranges, range) &&
+                    map_set(&sharers, (uintptr_t)range, map_get(&sharers, (uintptr_t)range) + 1));
 }
 
 /* The same code loaded again, or for another GPU, is the same cubin. */
@@ -104,7 +112,7 @@ static const struct cubin *read_cubin(const struct elf *elf) {
   struct elf_symbol symbol;
   for (size_t i = 0; elf_symbol_at(elf, i, &symbol); i++)
     if (!add_symbol(cubin, elf, &symbol)) problem_out_of_memory();
-  LIST_SORT(&cubin->kernels, compare_hashes);
+  if (!add_holder(cubin, 0)) problem_out_of_memory();
   inline_copies_check_cubin(elf, &cubin->ranges);
   return cubin;
 }
@@ -120,24 +128,30 @@ const struct cubin *cubins_of_module(uint32_t module_id) {
   return (const struct cubin *)map_get(&modules, module_id);
 }
 
-static bool has_hash(const struct cubin *cubin, uint64_t hash) {
-  return cubin->kernels.count &&
-         bsearch(&hash, cubin->kernels.items, cubin->kernels.count, sizeof hash, compare_hashes);
-}
-
 bool cubin_has_kernel(const struct cubin *cubin, const char *kernel) {
-  return has_hash(cubin, hash_text(kernel));
+  return map_get(&cubin->kernels, hash_text(kernel));
 }
 
 bool cubins_have_kernel(const char *kernel) {
-  return index_find(&kernel_names, KEY(hash_text(kernel), 0)) != NULL;
+  return index_find(&kernels, KEY(hash_text(kernel), 0)) != NULL;
 }
 
-void cubins_with_kernel(const char *kernel, cubin_list *found) {
-  if (kernel && !cubins_have_kernel(kernel)) return;
-  uint64_t hash = kernel ? hash_text(kernel) : 0;
-  EACH_MEMBER(struct cubin, cubin, &cubins)
-    if ((!kernel || has_hash(cubin, hash)) && !LIST_TRY_ADD(found, cubin)) problem_out_of_memory();
+/* An array that only one cubin has settles it. Modules are mostly launched in the order of their loads, or
+ * its reverse, so the search spreads out from the last one's place. */
+void cubins_search(const char *kernel, bool (*is_in_module)(const struct range *, void *), void *module) {
+  main_lock();
+  struct holders *holders = index_find(&kernels, KEY(kernel ? hash_text(kernel) : 0, 0));
+  size_t count = holders ? holders->cubins.count : 0, start = holders ? holders->latest : 0;
+  main_unlock();
+  bool is_settled = false;
+  for (size_t step = 0; step < count && !is_settled; step++) {
+    size_t place = (step % 2 ? start + step / 2 + 1 : start + count - step / 2) % count;
+    const struct cubin *cubin;
+    WITH_LOCK(cubin = holders->cubins.items[place]);
+    EACH(range, &cubin->ranges)
+      if (is_in_module(*range, module)) WITH_LOCK(is_settled |= map_get(&sharers, (uintptr_t)*range) == 1);
+    if (is_settled) WITH_LOCK(holders->latest = place);
+  }
 }
 
 bool cubins_exist(void) {

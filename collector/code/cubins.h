@@ -8,7 +8,7 @@
 struct cubin {
   struct member member;
   range_list ranges;
-  LIST(uint64_t) kernels; /* the sorted hashes of their names */
+  struct map kernels; /* the hashes of their names */
 };
 
 void cubins_add(uint32_t module_id, const void *bytes, size_t size);
@@ -16,9 +16,10 @@ void cubins_add(uint32_t module_id, const void *bytes, size_t size);
 /* NULL for a module with no arrays. */
 const struct cubin *cubins_of_module(uint32_t module_id);
 
-/* Lists those that hold the kernel; all of them if `kernel` is NULL. */
-typedef LIST(const struct cubin *) cubin_list;
-void cubins_with_kernel(const char *kernel, cubin_list *found);
+/* Asks `is_in_module` about the arrays of each cubin that holds the kernel, or with NULL of every cubin,
+ * until it is plain which is the module's. Call it without the lock. */
+void cubins_search(const char *kernel, bool (*is_in_module)(const struct range *, void *), void *module);
+
 bool cubins_have_kernel(const char *kernel);
 bool cubins_exist(void);
 

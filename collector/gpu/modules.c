@@ -21,26 +21,34 @@ struct known_kernel {
 static struct index modules; /* those with probes, by handle */
 static struct index kernels; /* by handle and context */
 
-static bool is_listed(const placed_ranges *arrays, const struct range *range) {
-  EACH(array, arrays)
+struct array_search {
+  CUmodule handle;
+  placed_ranges found;
+};
+
+static bool find_array(const struct range *range, void *argument) {
+  struct array_search *search = argument;
+  EACH(array, &search->found)
     if (array->range == range) return true;
-  return false;
+  struct placed_range array = {range, 0};
+  size_t size = 0;
+  if (cuda.cuModuleGetGlobal(&array.address, &size, search->handle, range->symbol) || size != range->size)
+    return false;
+  if (!LIST_TRY_ADD(&search->found, array)) WITH_LOCK(problem_out_of_memory());
+  return true;
 }
 
-/* The module's own cubin is among those that hold the kernel, and the others' arrays are not found in it. */
-static void find_arrays(CUmodule handle, const char *kernel, placed_ranges *arrays) {
-  SCOPED_FREE cubin_list cubins = {0};
-  WITH_LOCK(cubins_with_kernel(kernel, &cubins));
-  EACH(cubin, &cubins) {
-    EACH(range, &(*cubin)->ranges) {
-      struct placed_range array = {*range, 0};
-      size_t size = 0;
-      if (is_listed(arrays, *range) ||
-          cuda.cuModuleGetGlobal(&array.address, &size, handle, (*range)->symbol))
-        continue;
-      if (size == (*range)->size && !LIST_TRY_ADD(arrays, array)) WITH_LOCK(problem_out_of_memory());
-    }
-  }
+static int compare_arrays(const void *left, const void *right) {
+  const struct placed_range *a = left, *b = right;
+  return ORDER(a->range->first_word, b->range->first_word);
+}
+
+/* Sorted, so that a module that is examined twice is seen to have the same ones. */
+static placed_ranges find_arrays(CUmodule handle, const char *kernel) {
+  struct array_search search = {.handle = handle};
+  cubins_search(kernel, find_array, &search);
+  LIST_SORT(&search.found, compare_arrays);
+  return search.found;
 }
 
 /* A graph's node may name a function of another context than the current one. */
@@ -72,9 +80,8 @@ static struct prepared_kernel add_module(CUmodule handle, struct prepared_kernel
 }
 
 static struct prepared_kernel examine_module(CUmodule handle, struct context *presumed, const char *symbol) {
-  SCOPED_FREE placed_ranges arrays = {0};
+  SCOPED_FREE placed_ranges arrays = find_arrays(handle, symbol);
   struct prepared_kernel kernel = {0};
-  find_arrays(handle, symbol, &arrays);
   struct context *context = arrays.count ? owner_of(&arrays, presumed) : NULL;
   if (context) context = context->home;
   if (context && context_require_channel(context)) {

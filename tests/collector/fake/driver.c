@@ -25,6 +25,7 @@ struct held_kernel {
 };
 
 static LIST(struct held_kernel) held_kernels;
+_Atomic unsigned fake_lookups;
 static unsigned long queue_places;
 static pthread_mutex_t gpu = PTHREAD_MUTEX_INITIALIZER; /* guards device memory and the contexts' fields */
 static _Thread_local CUcontext stack[8];
@@ -251,7 +252,7 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
 
 /* Every module has the same handle while no other is loaded, as can happen with the real driver. */
 CUresult cuModuleLoad(CUmodule *loaded, const char *path) {
-  static struct CUmod_st modules[16];
+  static struct CUmod_st modules[MAX_MODULES];
   struct buffer file = {0};
   struct error error;
   struct elf elf;
@@ -295,6 +296,7 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
 }
 
 CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *size, CUmodule module, const char *name) {
+  fake_lookups++;
   for (const struct global *global = module->globals; global < module->globals + module->global_count;
        global++)
     if (!strcmp(global->name, name))

@@ -6,7 +6,7 @@
 #include <cupti.h>
 #include <stdbool.h>
 
-enum { MAX_PROBES = 8, MAX_NODES = 8, MAX_GLOBALS = 16 };
+enum { MAX_PROBES = 8, MAX_NODES = 8, MAX_GLOBALS = 16, MAX_MODULES = 256 };
 
 /* The rate that a clock given to CUPTI must have. */
 enum { TICKS_A_NANOSECOND = 3 };
@@ -65,6 +65,7 @@ struct CUgraphExec_st {
 /* For the program. */
 CUcontext fake_context_create(int device);
 void fake_context_reset(CUcontext context);
+extern _Atomic unsigned fake_lookups; /* calls of cuModuleGetGlobal */
 void fake_graph_add(CUgraphExec graph, CUfunction function, struct job job);
 
 /* Until fake_release, nothing runs in any stream of the context, and a call that would wait for one aborts.

@@ -14,7 +14,8 @@ unsigned char host_bits[2];
 
 static CUcontext contexts[8];
 static CUmodule modules[8];
-static int current, context_count;
+static CUmodule loaded[MAX_MODULES];
+static int current, context_count, load_count;
 static struct CUgraphExec_st graph;
 static void *library;
 __attribute__((visibility("default"))) char **play_steps;
@@ -58,6 +59,13 @@ VERB(reset) {
 }
 VERB(load) {
   if (cuModuleLoad(&modules[current], operands)) abort();
+  loaded[load_count++] = modules[current];
+}
+VERB(module) {
+  modules[current] = loaded[number(operands)];
+}
+VERB(print_lookups) {
+  fprintf(stderr, "%u\n", fake_lookups);
 }
 VERB(unload) {
   cuModuleUnload(modules[current]);
@@ -285,6 +293,8 @@ static void play(const char *step) {
                ROW(destroy),
                ROW(reset),
                ROW(load),
+               ROW(module),
+               ROW(print_lookups),
                ROW(unload),
                ROW(launch),
                ROW(hang),
