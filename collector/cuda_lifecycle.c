@@ -133,7 +133,7 @@ static void settle(void) {
   EACH(context, &contexts)
     if ((*context)->channel) await_launches(*context, start + patience);
   if (now_ms() - start >= patience) patience = 0;
-  records_fetch_all();
+  if (!records_fetch_all() && has_pending_launches()) records_peek();
   EACH(context, &contexts) readback_context(*context);
 }
 

@@ -122,10 +122,10 @@ void records_fetch(bool forced) {
   if (are_ours) cuda.cuptiActivityFlushAll(forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
 }
 
-void records_fetch_all(void) {
-  bool is_shared = profiler_is_recording();
-  records_fetch(!is_shared);
-  if (is_shared) records_peek();
+bool records_fetch_all(void) {
+  bool is_forced = !profiler_is_recording();
+  records_fetch(is_forced);
+  return is_forced;
 }
 
 /* CUPTI may be writing meanwhile. */

@@ -15,9 +15,10 @@ unsigned records_count_deliveries(void);
  * record twice, so forcing is for the end. */
 void records_fetch(bool forced);
 
-/* Forces them, unless that would cost the profiler the times of its running kernels. */
-void records_fetch_all(void);
+/* Forces them, unless that would cost the profiler the times of its running kernels. Says whether it did. */
+bool records_fetch_all(void);
 
 /* One kernel that hangs holds back a whole buffer. The buffer is ours, so this reads there the records of the
- * kernels that have ended. False if CUPTI holds none of ours. */
+ * kernels that have ended, while CUPTI may be writing. It is a last resort, for a launch whose record is
+ * overdue, or is wanted at exit and cannot be forced. False if CUPTI holds none of ours. */
 bool records_peek(void);

@@ -96,6 +96,16 @@ def test_only_the_entry_points_are_exported(work):
     ]
 
 
+def test_a_release_build_has_no_way_to_end_the_program(work):
+    cache = (BUILD / "CMakeCache.txt").read_text()
+    if "CUCOV_SANITIZED" in os.environ or "CMAKE_BUILD_TYPE:STRING=Debug" in cache:
+        pytest.skip("this build has assertions")
+    symbols = work.run("nm", "-D", "-u", "--format=just-symbols", work.collector).stdout.split()
+    imported = {symbol.split("@")[0] for symbol in symbols}
+    assert "malloc" in imported
+    assert not imported & {"abort", "exit", "_exit", "_Exit", "quick_exit", "err", "errx", "__assert_fail"}
+
+
 def test_each_launch_has_its_vector_its_test_and_its_times(work):
     assert play(work, "START; launch 1 40; test a; launch 2; launch; test; launch 1 40") == ""
     assert vectors(work) == [[1, 40], [2], [], [1, 40]]

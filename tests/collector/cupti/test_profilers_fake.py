@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from collector_tools import HERE, build_once, column, covered, problems, vectors
-from fake_tools import BUILD, SECONDS_TO_HANG, needs_fake, steps, with_fake
+from fake_tools import BUILD, OWN, SECONDS_TO_HANG, needs_fake, steps, with_fake
 
 pytestmark = needs_fake
 
@@ -17,6 +17,7 @@ WAYS = ["plt", "got", "dlsym"]
 def build(work):
     include = f"-I{work.prefix / 'include'}"
     work.run("nvcc", "-arch=sm_90", "-cubin", include, HERE / "programs" / "plugin.cu", "-o", "hand.cubin")
+    work.run("nvcc", "-arch=sm_90", "-cubin", work.write("plain.cu", OWN))
 
 
 @pytest.fixture
@@ -122,6 +123,17 @@ def test_a_long_kernel_keeps_its_times_for_the_tool(work, env):
     script = "START; TOOL; tool record; hang 1; hang 2; sleep 900; release; tool flush; tool counts"
     assert profile(work, script, env) == counts(kernels=2)
     assert_whole(work, [[1], [2]])
+
+
+def test_records_that_cannot_be_forced_at_exit_are_read_in_place(work, env):
+    profile(work, "START; TOOL; tool record; launch 1; load plain.cubin; hang 2", env)
+    assert_whole(work, [[1]])
+
+
+def test_no_buffer_is_read_in_place_while_no_launch_waits_for_it(work, env):
+    script = "START; TOOL; tool record; launch 1; test next; load plain.cubin; hang 2; sleep 500"
+    profile(work, script, env | {"FAKE_NO_PEEKING": 1})
+    assert_whole(work, [[1]])
 
 
 @pytest.mark.parametrize("launches", ["many 20000", "tool lock; many 20000; tool unlock"])

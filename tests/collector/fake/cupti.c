@@ -26,6 +26,7 @@ static atomic_bool enabled[MAX_DOMAIN][MAX_ID];
 static void *_Atomic subscriber_data;
 static atomic_uint correlations;
 static _Thread_local unsigned depth, correlation;
+static _Thread_local bool is_delivering;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER, delivering = PTHREAD_MUTEX_INITIALIZER;
 static CUpti_BuffersCallbackRequestFunc request;
@@ -238,7 +239,9 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags) {
   pthread_mutex_unlock(&lock);
   for (struct activity_buffer *next; taken; taken = next) {
     next = taken->next;
+    is_delivering = true;
     if (taken->bytes) taken->owner(NULL, 0, taken->bytes, taken->size, taken->used);
+    is_delivering = false;
     free(taken);
   }
   pthread_mutex_unlock(&delivering);
@@ -246,6 +249,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags) {
 }
 
 CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t size, CUpti_Activity **record) {
+  if (!is_delivering && getenv("FAKE_NO_PEEKING")) abort();
   uint8_t *next = *record ? (uint8_t *)*record + sizeof(CUpti_ActivityKernel9) : buffer;
   if (next + sizeof(CUpti_ActivityKernel9) > buffer + size) return CUPTI_ERROR_MAX_LIMIT_REACHED;
   *record = (CUpti_Activity *)next;
