@@ -20,12 +20,15 @@
 enum { FETCH_MS = 100, EXIT_WAIT_MS = 2000, FETCH_BACKLOG = 2048, MAX_BACKLOG = 8192 };
 enum { PAUSE_US = 200, MAX_IDLE_PAUSES = 250 };
 
-static atomic_bool has_started, is_collecting, is_exiting;
+static struct {
+  atomic_bool has_started, is_collecting, is_exiting;
+  atomic_uint backlog; /* records that no finished fetch has covered */
+  atomic_bool is_fetch_stuck;
+  sem_t backlog_grew;
+  pthread_mutex_t fetching; /* keeps our thread out of CUDA during exit */
+} state = {.fetching = PTHREAD_MUTEX_INITIALIZER};
+
 static _Thread_local bool is_exiting_thread;
-static atomic_uint backlog; /* records that no finished fetch has covered */
-static atomic_bool is_fetch_stuck;
-static sem_t backlog_grew;
-static pthread_mutex_t fetching = PTHREAD_MUTEX_INITIALIZER; /* keeps our thread out of CUDA during exit */
 
 static void give_up(const char *cause, const char *kind, const char *message) {
   HOLD_MAIN_LOCK;
@@ -35,7 +38,7 @@ static void give_up(const char *cause, const char *kind, const char *message) {
 
 static void check_subscription(void) {
   if (!callbacks_were_cut_off()) return;
-  is_collecting = false;
+  state.is_collecting = false;
   give_up(
       "another tool ended the collector's use of CUPTI", "cupti-taken",
       "another tool, probably a profiler, shut CUPTI down; what ran until then still counts. Run without it");
@@ -72,8 +75,8 @@ static void fetch(bool is_regular) {
     gpus_survey();
     check_subscription();
   }
-  if (is_collecting && has_pending_launches()) records_fetch(false);
-  if (!is_collecting || !is_regular) return;
+  if (state.is_collecting && has_pending_launches()) records_fetch(false);
+  if (!state.is_collecting || !is_regular) return;
   chase_overdue();
   WITH_LOCK(launches_note_fetch());
   readback_after_drops();
@@ -84,18 +87,18 @@ static void *fetch_regularly(void *unused) {
   inside_collector = true;
   int64_t regular_ms = now_ms();
   for (bool is_on = true; is_on;) {
-    wait_within(&backlog_grew, FETCH_MS);
-    while (!sem_trywait(&backlog_grew)) continue;
+    wait_within(&state.backlog_grew, FETCH_MS);
+    while (!sem_trywait(&state.backlog_grew)) continue;
     bool is_regular = now_ms() - regular_ms >= FETCH_MS - 1;
     if (is_regular) regular_ms = now_ms();
-    pthread_mutex_lock(&fetching);
-    is_on = is_collecting && !is_exiting;
-    unsigned covered = backlog;
+    pthread_mutex_lock(&state.fetching);
+    is_on = state.is_collecting && !state.is_exiting;
+    unsigned covered = state.backlog;
     if (is_on) cuda.cuThreadExchangeStreamCaptureMode(&(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
     if (is_on) fetch(is_regular);
-    backlog -= covered;
-    is_fetch_stuck = false;
-    pthread_mutex_unlock(&fetching);
+    state.backlog -= covered;
+    state.is_fetch_stuck = false;
+    pthread_mutex_unlock(&state.fetching);
   }
   return unused;
 }
@@ -114,15 +117,15 @@ static void await_launches(const struct context *context, int64_t deadline) {
   if (!cuda.cuCtxRecordEvent || cuda.cuEventCreate(&all, CU_EVENT_DISABLE_TIMING) ||
       cuda.cuCtxRecordEvent(context->handle, all))
     all = NULL;
-  CUresult state = CUDA_ERROR_NOT_READY;
-  while (state == CUDA_ERROR_NOT_READY && is_running(context) && now_ms() < deadline) {
-    state = all ? cuda.cuEventQuery(all) : cuda.cuStreamQuery(context->stream);
-    if (!all && !state) state = CUDA_ERROR_NOT_READY;
+  CUresult status = CUDA_ERROR_NOT_READY;
+  while (status == CUDA_ERROR_NOT_READY && is_running(context) && now_ms() < deadline) {
+    status = all ? cuda.cuEventQuery(all) : cuda.cuStreamQuery(context->stream);
+    if (!all && !status) status = CUDA_ERROR_NOT_READY;
     records_fetch(false);
-    if (state == CUDA_ERROR_NOT_READY) sleep_us(500);
+    if (status == CUDA_ERROR_NOT_READY) sleep_us(500);
   }
   context_leave(&scope);
-  if (!state) WITH_LOCK(channels_read(true); calls_note_all_ended(context->channel));
+  if (!status) WITH_LOCK(channels_read(true); calls_note_all_ended(context->channel));
 }
 
 static void settle(void) {
@@ -139,14 +142,14 @@ static void settle(void) {
 
 /* The driver still works here, and may not when the last destructor has run. */
 static void at_exit(void) {
-  is_exiting = true;
-  if (!is_collecting || is_collector_interrupted()) return;
+  state.is_exiting = true;
+  if (!state.is_collecting || is_collector_interrupted()) return;
   SHIELD_CALLER;
   is_exiting_thread = inside_collector = true;
-  if (lock_within(&fetching, EXIT_WAIT_MS)) pthread_mutex_unlock(&fetching);
+  if (lock_within(&state.fetching, EXIT_WAIT_MS)) pthread_mutex_unlock(&state.fetching);
   gpus_survey();
   check_subscription();
-  if (is_collecting) settle();
+  if (state.is_collecting) settle();
   inside_collector = false;
 }
 
@@ -172,7 +175,7 @@ static bool subscribe(struct error *error) {
 
 void lifecycle_start(void) {
   struct error error;
-  if (atomic_exchange(&has_started, true)) return;
+  if (atomic_exchange(&state.has_started, true)) return;
   WITH_LOCK(targets_note_cuda_started());
   if (!driver_open(&error) || !cupti_open(&error)) {
     give_up("the collector could not load CUPTI", "no-cupti", error.message);
@@ -181,15 +184,15 @@ void lifecycle_start(void) {
   } else {
     late_redirect_future_cupti();
     queues_lengthen();
-    sem_init(&backlog_grew, 0, 0);
-    is_collecting = true;
+    sem_init(&state.backlog_grew, 0, 0);
+    state.is_collecting = true;
     atexit(at_exit);
     thread_start(fetch_regularly, "cucov-cupti");
   }
 }
 
 bool lifecycle_has_started(void) {
-  return has_started;
+  return state.has_started;
 }
 
 bool is_collector_interrupted(void) {
@@ -197,11 +200,11 @@ bool is_collector_interrupted(void) {
 }
 
 void lifecycle_note_gpus(void) {
-  if (is_collecting && !is_exiting) gpus_survey();
+  if (state.is_collecting && !state.is_exiting) gpus_survey();
 }
 
 void lifecycle_catch_up(void) {
-  if (!is_collecting || is_exiting) return;
+  if (!state.is_collecting || state.is_exiting) return;
   inside_collector = true;
   if (has_pending_launches()) records_fetch(false);
   inside_collector = false;
@@ -217,14 +220,14 @@ static bool is_collector_busy(void) {
  * A fetch that brings nothing may be waiting for the program, as in its profiler's callback, and is left
  * behind. */
 static void keep_pace(unsigned records) {
-  unsigned count = atomic_fetch_add(&backlog, records) + records;
-  if (count % FETCH_BACKLOG < records) sem_post(&backlog_grew);
-  for (unsigned idle = 0, seen = 0; backlog >= MAX_BACKLOG && !is_fetch_stuck && !is_exiting;
-       sleep_us(PAUSE_US)) {
+  unsigned count = atomic_fetch_add(&state.backlog, records) + records;
+  if (count % FETCH_BACKLOG < records) sem_post(&state.backlog_grew);
+  for (unsigned idle = 0, seen = 0;
+       state.backlog >= MAX_BACKLOG && !state.is_fetch_stuck && !state.is_exiting; sleep_us(PAUSE_US)) {
     unsigned deliveries = records_count_deliveries();
     idle = deliveries == seen ? idle + !is_collector_busy() : 0;
     seen = deliveries;
-    if (idle == MAX_IDLE_PAUSES) is_fetch_stuck = true;
+    if (idle == MAX_IDLE_PAUSES) state.is_fetch_stuck = true;
   }
 }
 
@@ -258,11 +261,11 @@ void lifecycle_end_context(CUcontext handle) {
 }
 
 void lifecycle_stop(void) {
-  is_exiting = true;
-  is_collecting = false;
+  state.is_exiting = true;
+  state.is_collecting = false;
   callbacks_stop();
 }
 
 void lifecycle_after_fork(void) {
-  if (has_started) lifecycle_stop();
+  if (state.has_started) lifecycle_stop();
 }

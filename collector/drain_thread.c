@@ -19,12 +19,14 @@
 
 enum { SAVE_MS = 150, BUSY_MS = 1, IDLE_MS = 10, BUSY_LINGER_MS = 100, START_MS = 1000 };
 
-static bool is_running, is_stopped;
-static sem_t has_begun;
-static bool is_forked_child; /* the child of a fork; what the device did is the parent's to write */
+static struct {
+  bool is_running, is_stopped;
+  sem_t has_begun;
+  bool is_forked_child; /* the child of a fork; what the device did is the parent's to write */
+} state;
 
 void drain_save(bool all) {
-  if (!is_forked_child) {
+  if (!state.is_forked_child) {
     channels_read(true);
     launches_secure(all);
     ranges_save();
@@ -36,7 +38,7 @@ void drain_save(bool all) {
 }
 
 static void do_round(void) {
-  if (!is_forked_child) {
+  if (!state.is_forked_child) {
     launches_age();
     unmatched_secure();
     channels_release_ended();
@@ -53,7 +55,7 @@ void drain_save_news(void) {
 }
 
 void drain_end_test(void) {
-  if (!is_forked_child) channels_read(false);
+  if (!state.is_forked_child) channels_read(false);
   objects_take_hits(true);
   host_arrays_read(true);
 }
@@ -68,14 +70,14 @@ static bool is_last_thread(void) {
 /* It allocates only under the lock, which a fork takes: AddressSanitizer's allocator does not survive a fork
  * otherwise. Starting a thread allocates too, so drain_start waits for that. */
 static void *keep(void *unused) {
-  sem_post(&has_begun);
+  sem_post(&state.has_begun);
   int64_t saved_ms = now_ms(), busy_ms = 0;
   for (int pause_ms = IDLE_MS;;) {
     sleep_us(pause_ms * 1000L);
     main_lock();
     int64_t now = now_ms();
-    bool has_cuda = lifecycle_has_started() && !is_forked_child, is_due = now - saved_ms >= SAVE_MS,
-         stop = is_stopped;
+    bool has_cuda = lifecycle_has_started() && !state.is_forked_child, is_due = now - saved_ms >= SAVE_MS,
+         stop = state.is_stopped;
     if (!stop && has_cuda && channels_read(false)) busy_ms = now;
     if (!stop && is_due) do_round();
     stop = stop || (is_due && !has_cuda && is_last_thread());
@@ -87,11 +89,11 @@ static void *keep(void *unused) {
 }
 
 bool drain_start(void) {
-  if (is_running || is_stopped) return false;
-  sem_init(&has_begun, 0, 0);
-  is_running = thread_start(keep, "cucov");
-  if (is_running)
-    wait_within(&has_begun, START_MS);
+  if (state.is_running || state.is_stopped) return false;
+  sem_init(&state.has_begun, 0, 0);
+  state.is_running = thread_start(keep, "cucov");
+  if (state.is_running)
+    wait_within(&state.has_begun, START_MS);
   else
     problem(PROBLEM_PRINTED, "no-thread",
             "the collector could not start its thread, so a kill would lose its results");
@@ -99,12 +101,12 @@ bool drain_start(void) {
 }
 
 void drain_stop(void) {
-  is_stopped = true;
+  state.is_stopped = true;
 }
 
 void drain_after_fork(bool had_cuda) {
-  is_running = false;
-  is_forked_child |= had_cuda;
+  state.is_running = false;
+  state.is_forked_child |= had_cuda;
   channels_after_fork();
   objects_discard_hits();
 }
@@ -120,7 +122,7 @@ static void finish_device(void) {
 
 void drain_finish(void) {
   drain_end_test();
-  if (!is_forked_child) finish_device();
+  if (!state.is_forked_child) finish_device();
   forks_finish();
   if (!output_is_open()) return;
   if (!output_was_forked()) user_names_finish();

@@ -31,9 +31,12 @@ struct replay {
   bool has_end_mark;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the index alone */
-static struct index graphs = {.has_own_lock = true};
-static atomic_bool may_loop, has_device_graphs;
+static struct {
+  pthread_mutex_t lock; /* guards the index alone */
+  struct index graphs;
+  atomic_bool may_loop, has_device_graphs;
+} state = {.lock = PTHREAD_MUTEX_INITIALIZER, .graphs = {.has_own_lock = true}};
+
 static _Thread_local struct replay replay;
 
 static const void *description_in(const struct api_call *call) {
@@ -74,14 +77,14 @@ void before_any_node(const struct api_call *call) {
 
 void before_conditional(const struct api_call *call) {
   (void)call;
-  may_loop = true;
+  state.may_loop = true;
 }
 
 static bool is_for_device(CUgraphExec handle) {
   cuuint64_t flags = 0;
   if (cuda.cuGraphExecGetFlags(handle, &flags) || !(flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH))
     return false;
-  has_device_graphs = true;
+  state.has_device_graphs = true;
   return true;
 }
 
@@ -91,9 +94,9 @@ void before_graph_upload(const struct api_call *call) {
 }
 
 static struct graph_exec *graph_of(CUgraphExec handle) {
-  HOLD(&lock);
-  struct graph_exec *graph = index_find(&graphs, KEY(handle, 0));
-  if (!graph && (graph = index_create(&graphs, KEY(handle, 0), sizeof *graph)))
+  HOLD(&state.lock);
+  struct graph_exec *graph = index_find(&state.graphs, KEY(handle, 0));
+  if (!graph && (graph = index_create(&state.graphs, KEY(handle, 0), sizeof *graph)))
     pthread_mutex_init(&graph->launching, NULL);
   return graph;
 }
@@ -157,7 +160,7 @@ static void announce(const struct api_call *call, struct graph_exec *graph, CUst
                                    .channel = channel,
                                    .has_end_mark = fences > 1,
                                    .is_untellable = graph->is_untellable || !graph->done || !fences,
-                                   .may_start_graphs = has_device_graphs}))
+                                   .may_start_graphs = state.has_device_graphs}))
     channel->waiting_fences -= fences;
   graph->latest = call->correlation;
 }
@@ -170,7 +173,7 @@ void before_graph_launch(const struct api_call *call) {
     return;
   struct graph_exec *graph = graph_of(launch->hGraph);
   if (!graph || (graph->lacks_kernels && !user_names_exist())) return;
-  unsigned fences = 1 + may_loop;
+  unsigned fences = 1 + state.may_loop;
   if (!queues_have_room(context, stream, fences)) fences = 0;
   links_before_replay(context, stream);
   pthread_mutex_lock(&graph->launching);
@@ -200,11 +203,11 @@ void after_graph_launch(const struct api_call *call) {
 
 void before_graph_destroy(const struct api_call *call) {
   const cuGraphExecDestroy_params *destroy = call->parameters;
-  pthread_mutex_lock(&lock);
-  struct graph_exec *graph = index_find(&graphs, KEY(destroy->hGraphExec, 0));
+  pthread_mutex_lock(&state.lock);
+  struct graph_exec *graph = index_find(&state.graphs, KEY(destroy->hGraphExec, 0));
   struct context *context = graph ? graph->context : NULL;
   CUevent done = graph ? graph->done : NULL;
-  if (graph) index_destroy(&graphs, graph);
-  pthread_mutex_unlock(&lock);
+  if (graph) index_destroy(&state.graphs, graph);
+  pthread_mutex_unlock(&state.lock);
   if (done && context_find(context->handle) == context) cuda.cuEventDestroy(done);
 }

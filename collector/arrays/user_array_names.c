@@ -19,8 +19,10 @@ struct requested_array {
   struct buffer near; /* ", one, other," */
 };
 
-static LIST(struct requested_array) requests; /* complete before anything points into it */
-static const char *loss;
+static struct {
+  LIST(struct requested_array) requests; /* complete before anything points into it */
+  const char *loss;
+} state;
 
 static bool cut_suffix(char *item, const char *suffix) {
   size_t length = strlen(item), cut = strlen(suffix);
@@ -38,7 +40,7 @@ static bool has_lone_colon(const char *name) {
 static void keep_request(struct requested_array request) {
   char *name = strdup(request.user.name);
   request.user.name = name;
-  if (name && LIST_TRY_ADD(&requests, request))
+  if (name && LIST_TRY_ADD(&state.requests, request))
     return; /* NOLINT(clang-analyzer-unix.Malloc): the list has it */
   free(name);
   problem_out_of_memory();
@@ -50,7 +52,7 @@ static void add_request(char *item) {
                                         !cut_suffix(item, ":readonly") && cut_suffix(item, ":isolate")};
   if (!cut_suffix(item, ":bits") && cut_suffix(item, ":bytes")) request.user.form = FORM_BYTES;
   request.user.name = strncmp(item, "::", 2) ? item : item + 2;
-  EACH(earlier, &requests)
+  EACH(earlier, &state.requests)
     if (!strcmp(earlier->user.name, request.user.name)) return;
   if (has_lone_colon(item) || !*request.user.name)
     problem(PROBLEM_INCOMPLETE, "array-setting",
@@ -70,7 +72,7 @@ void user_names_start(const char *list) {
 }
 
 bool user_names_exist(void) {
-  return requests.count != 0;
+  return state.requests.count != 0;
 }
 
 static void remember_near(struct requested_array *request, const char *name) {
@@ -83,11 +85,11 @@ static void remember_near(struct requested_array *request, const char *name) {
 
 const struct user_name *user_names_match(const char *symbol) {
   char name[MAX_SOURCE_NAME];
-  bool has_name = requests.count && source_name(symbol, name);
-  EACH(request, &requests)
+  bool has_name = state.requests.count && source_name(symbol, name);
+  EACH(request, &state.requests)
     if (!strcmp(symbol, request->user.name) || (has_name && !strcmp(name, request->user.name)))
       return &request->user;
-  EACH(request, &requests)
+  EACH(request, &state.requests)
     if (has_name && !request->copies[SIDE_DEVICE] && !request->copies[SIDE_HOST])
       remember_near(request, name);
   return NULL;
@@ -101,7 +103,7 @@ static struct array *declare(const struct user_name *user, enum side side, size_
     return NULL;
   }
   struct array *array = array_of_program(user->name, side, probes);
-  if (array) array_set_cause(array, side == SIDE_DEVICE && !user->is_isolated ? loss : NULL);
+  if (array) array_set_cause(array, side == SIDE_DEVICE && !user->is_isolated ? state.loss : NULL);
   return array;
 }
 
@@ -119,8 +121,8 @@ struct array *user_name_found(const struct user_name *user, enum side side, size
 }
 
 void user_names_give_up(const char *cause) {
-  loss = cause;
-  EACH(request, &requests)
+  state.loss = cause;
+  EACH(request, &state.requests)
     if (request->on_device && !request->user.is_isolated) array_set_cause(request->on_device, cause);
 }
 
@@ -152,7 +154,7 @@ static void report_missing(const struct requested_array *request) {
 }
 
 void user_names_finish(void) {
-  EACH(request, &requests) {
+  EACH(request, &state.requests) {
     if (request->copies[SIDE_DEVICE] || request->copies[SIDE_HOST]) continue;
     if (request->shadowed)
       report_unloaded(request);

@@ -15,10 +15,12 @@ struct range_bits {
   } words[];
 };
 
-static struct index ranges;
-static range_list sorted; /* by first_word */
-static uint32_t next_word;
-static bool has_news;
+static struct {
+  struct index ranges;
+  range_list sorted; /* by first_word */
+  uint32_t next_word;
+  bool has_news;
+} state;
 
 static size_t count_words(enum range_kind kind, size_t size, const struct user_name *user) {
   if (kind == RANGE_USER) return words_for(probes_in(user->form, size));
@@ -30,9 +32,9 @@ const struct range *range_obtain(enum range_kind kind, const char *symbol, size_
                                  const struct user_name *user) {
   size_t length = strlen(symbol), words = count_words(kind, size, user);
   struct key key = KEY(hash_bytes(symbol, length), size);
-  struct range *range = index_find(&ranges, key);
+  struct range *range = index_find(&state.ranges, key);
   if (range || !words) return range;
-  if (words > CUCOV_FENCE_WORD - next_word || (kind != RANGE_USER && words > CUCOV_MAX_WORDS)) {
+  if (words > CUCOV_FENCE_WORD - state.next_word || (kind != RANGE_USER && words > CUCOV_MAX_WORDS)) {
     problem(
         PROBLEM_INCOMPLETE, "too-many-probes",
         "%s is not collected: a process has room for %d words of probes; narrow CUCOV_INCLUDE or CUCOV_ARRAY",
@@ -40,16 +42,16 @@ const struct range *range_obtain(enum range_kind kind, const char *symbol, size_
     return NULL;
   }
   struct range_bits *bits = array ? calloc(1, sizeof *bits + words * sizeof *bits->words) : NULL;
-  range = bits ? index_create(&ranges, key, sizeof *range + length + 1) : NULL;
-  if (!range || !LIST_TRY_ADD(&sorted, range)) {
-    if (range) index_destroy(&ranges, range);
+  range = bits ? index_create(&state.ranges, key, sizeof *range + length + 1) : NULL;
+  if (!range || !LIST_TRY_ADD(&state.sorted, range)) {
+    if (range) index_destroy(&state.ranges, range);
     free(bits);
     problem_out_of_memory();
     return NULL;
   }
-  *range = (struct range){range->member, kind, next_word, words, size, user, array, bits};
+  *range = (struct range){range->member, kind, state.next_word, words, size, user, array, bits};
   memcpy(range->symbol, symbol, length + 1);
-  next_word += words;
+  state.next_word += words;
   return range;
 }
 
@@ -61,15 +63,15 @@ static int compare_word_with_range(const void *word, const void *item) {
 
 static const struct range *range_of(uint32_t word) {
   assert(main_lock_is_held());
-  if (word >= next_word) return NULL;
-  return *(const struct range **)bsearch(&word, sorted.items, sorted.count, sizeof(struct range *),
-                                         compare_word_with_range);
+  if (word >= state.next_word) return NULL;
+  return *(const struct range **)bsearch(&word, state.sorted.items, state.sorted.count,
+                                         sizeof(struct range *), compare_word_with_range);
 }
 
 void range_note_found(const struct range *range, uint32_t word, uint32_t bits) {
   if (!(bits & ~range->bits->words[word].known)) return;
   range->bits->words[word].known |= bits;
-  range->bits->has_unsaved = has_news = true;
+  range->bits->has_unsaved = state.has_news = true;
 }
 
 bool ranges_note_logged(uint32_t word, uint32_t bits) {
@@ -113,14 +115,14 @@ static void take_unsaved(const struct range *range, shard_words *words) {
 }
 
 void ranges_save(void) {
-  if (!has_news) return;
-  has_news = false;
+  if (!state.has_news) return;
+  state.has_news = false;
   SCOPED_FREE shard_words words = {0};
-  EACH_MEMBER(struct range, range, &ranges)
+  EACH_MEMBER(struct range, range, &state.ranges)
     if (range->bits->has_unsaved) take_unsaved(range, &words);
   if (words_tidy(&words)) shard_add_bits(output_shard(), SHARD_NO_TEST, words.items, words.count);
 }
 
 bool ranges_have_news(void) {
-  return has_news;
+  return state.has_news;
 }

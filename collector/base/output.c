@@ -9,78 +9,81 @@
 
 enum { LARGE_BYTES = 1 << 20, CONGESTED_BYTES = 8 << 20, MAX_PROBLEMS = 1000 };
 
-static struct environment process;
-static struct shard *shard;
-static unsigned generation;
-static bool unavailable, flush_failed, has_complained, was_forked;
-static struct map problems; /* the hashes of their messages */
+static struct {
+  struct environment process;
+  struct shard *shard;
+  unsigned generation;
+  bool unavailable, flush_failed, has_complained, was_forked;
+  struct map problems; /* the hashes of their messages */
+} state;
 
 static void complain_once(const char *consequence, const struct error *error) {
-  if (!has_complained) complain("%s: %s", consequence, error->message);
-  has_complained = true;
+  if (!state.has_complained) complain("%s: %s", consequence, error->message);
+  state.has_complained = true;
 }
 
 bool output_start(const struct environment *described) {
-  process = *described;
+  state.process = *described;
   return output_shard() != NULL;
 }
 
 struct shard *output_shard(void) {
   assert(main_lock_is_held());
-  if (shard || unavailable) return shard;
+  if (state.shard || state.unavailable) return state.shard;
   struct error error;
-  shard = shard_open(process.database, &process.facts, &error);
-  generation++;
-  unavailable = !shard;
-  if (!shard) complain_once("coverage is not recorded", &error);
-  return shard;
+  state.shard = shard_open(state.process.database, &state.process.facts, &error);
+  state.generation++;
+  state.unavailable = !state.shard;
+  if (!state.shard) complain_once("coverage is not recorded", &error);
+  return state.shard;
 }
 
 bool output_is_open(void) {
-  return shard != NULL;
+  return state.shard != NULL;
 }
 
 unsigned output_generation(void) {
-  return generation;
+  return state.generation;
 }
 
 bool output_is_congested(void) {
-  return shard && flush_failed && shard_unflushed_bytes(shard) > CONGESTED_BYTES;
+  return state.shard && state.flush_failed && shard_unflushed_bytes(state.shard) > CONGESTED_BYTES;
 }
 
 void output_flush(void) {
   struct error error;
-  if (!shard || !shard_unflushed_bytes(shard)) return;
-  flush_failed = !shard_flush(shard, &error);
-  if (flush_failed) complain_once("coverage cannot be saved", &error);
+  if (!state.shard || !shard_unflushed_bytes(state.shard)) return;
+  state.flush_failed = !shard_flush(state.shard, &error);
+  if (state.flush_failed) complain_once("coverage cannot be saved", &error);
 }
 
 void output_flush_if_large(void) {
-  if (shard && !flush_failed && shard_unflushed_bytes(shard) > LARGE_BYTES) output_flush();
+  if (state.shard && !state.flush_failed && shard_unflushed_bytes(state.shard) > LARGE_BYTES) output_flush();
 }
 
 static void forget_shard(void) {
-  shard = NULL;
-  flush_failed = false;
-  map_free(&problems);
-  environment_restart(&process);
+  state.shard = NULL;
+  state.flush_failed = false;
+  map_free(&state.problems);
+  environment_restart(&state.process);
 }
 
 void output_finish(void) {
   struct error error;
-  if (shard && !shard_finish(shard, &error)) complain_once("coverage is not in the database yet", &error);
+  if (state.shard && !shard_finish(state.shard, &error))
+    complain_once("coverage is not in the database yet", &error);
   forget_shard();
-  unavailable = true;
+  state.unavailable = true;
 }
 
 void output_after_fork(void) {
-  if (shard) shard_abandon(shard);
+  if (state.shard) shard_abandon(state.shard);
   forget_shard();
-  was_forked = true;
+  state.was_forked = true;
 }
 
 bool output_was_forked(void) {
-  return was_forked;
+  return state.was_forked;
 }
 
 void problem(enum severity severity, const char *kind, const char *format, ...) {
@@ -90,10 +93,10 @@ void problem(enum severity severity, const char *kind, const char *format, ...) 
   vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
 
-  if (map_get(&problems, hash_text(message)) || !output_shard()) return;
-  if (problems.count >= MAX_PROBLEMS && severity != PROBLEM_INCOMPLETE) return;
-  map_set(&problems, hash_text(message), true);
-  shard_add_problem(shard, kind, message, severity == PROBLEM_INCOMPLETE);
+  if (map_get(&state.problems, hash_text(message)) || !output_shard()) return;
+  if (state.problems.count >= MAX_PROBLEMS && severity != PROBLEM_INCOMPLETE) return;
+  map_set(&state.problems, hash_text(message), true);
+  shard_add_problem(state.shard, kind, message, severity == PROBLEM_INCOMPLETE);
   if (severity != PROBLEM_NOTED) complain("%s", message);
 }
 

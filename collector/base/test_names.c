@@ -15,30 +15,32 @@ struct named_test {
   char name[];
 };
 
-static struct index tests;
-static struct named_test *outside;
-static LIST(struct named_test *) intervals;
-static atomic_uint current;
+static struct {
+  struct index tests;
+  struct named_test *outside;
+  LIST(struct named_test *) intervals;
+  atomic_uint current;
+} state;
 
 static struct named_test *test_named(const char *name) {
   size_t length = strlen(name);
   struct named_test *test =
-      index_obtain(&tests, KEY(hash_bytes(name, length), length), sizeof *test + length + 1);
+      index_obtain(&state.tests, KEY(hash_bytes(name, length), length), sizeof *test + length + 1);
   if (test) memcpy(test->name, name, length + 1);
   return test;
 }
 
 static struct named_test *test_of(uint32_t interval) {
-  return intervals.items[interval];
+  return state.intervals.items[interval];
 }
 
 bool tests_start(const char *outside_name) {
-  outside = test_named(outside_name);
-  return outside && LIST_TRY_ADD(&intervals, outside);
+  state.outside = test_named(outside_name);
+  return state.outside && LIST_TRY_ADD(&state.intervals, state.outside);
 }
 
 uint32_t tests_interval(void) {
-  return atomic_load_explicit(&current, memory_order_relaxed);
+  return atomic_load_explicit(&state.current, memory_order_relaxed);
 }
 
 uint32_t tests_number(uint32_t interval) {
@@ -62,13 +64,13 @@ static void record_that_it_ran(void) {
 }
 
 void tests_change(const char *name) {
-  struct named_test *test = name ? test_named(name) : outside;
+  struct named_test *test = name ? test_named(name) : state.outside;
   if (test == test_of(tests_interval())) return;
-  if (!test || !LIST_TRY_ADD(&intervals, test)) {
+  if (!test || !LIST_TRY_ADD(&state.intervals, test)) {
     problem_out_of_memory();
     return;
   }
-  current++;
+  state.current++;
   if (name) record_that_it_ran();
 }
 

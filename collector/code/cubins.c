@@ -20,9 +20,11 @@ struct holders {
   size_t latest; /* the one that the last search found */
 };
 
-static struct index cubins, kernels;
-static struct map sharers; /* how many cubins have each range */
-static struct map modules; /* the address of the cubin for each of CUPTI's ids */
+static struct {
+  struct index cubins, kernels;
+  struct map sharers; /* how many cubins have each range */
+  struct map modules; /* the address of the cubin for each of CUPTI's ids */
+} state;
 
 static bool has_prefix(const char *name, const char *prefix) {
   return !strncmp(name, prefix, strlen(prefix));
@@ -79,7 +81,7 @@ static void add_carried_notes(const struct elf *elf, const struct elf_symbol *sy
 }
 
 static bool add_holder(const struct cubin *cubin, uint64_t kernel) {
-  struct holders *holders = index_obtain(&kernels, KEY(kernel, 0), sizeof *holders);
+  struct holders *holders = index_obtain(&state.kernels, KEY(kernel, 0), sizeof *holders);
   return holders && LIST_TRY_ADD(&holders->cubins, cubin);
 }
 
@@ -91,7 +93,7 @@ static bool add_symbol(struct cubin *cubin, const struct elf *elf, const struct 
   if (has_prefix(symbol->name, CUCOV_NOTES_PREFIX)) add_carried_notes(elf, symbol);
   const struct range *range = range_of(elf, symbol);
   return !range || (LIST_TRY_ADD(&cubin->ranges, range) &&
-                    map_set(&sharers, (uintptr_t)range, map_get(&sharers, (uintptr_t)range) + 1));
+                    map_set(&state.sharers, (uintptr_t)range, map_get(&state.sharers, (uintptr_t)range) + 1));
 }
 
 /* The same code loaded again, or for another GPU, is the same cubin. */
@@ -107,8 +109,8 @@ static uint64_t identity_of(const struct elf *elf) {
 
 static const struct cubin *read_cubin(const struct elf *elf) {
   struct key key = KEY(identity_of(elf), 0);
-  struct cubin *cubin = index_find(&cubins, key);
-  if (cubin || !(cubin = index_create(&cubins, key, sizeof *cubin))) return cubin;
+  struct cubin *cubin = index_find(&state.cubins, key);
+  if (cubin || !(cubin = index_create(&state.cubins, key, sizeof *cubin))) return cubin;
   struct elf_symbol symbol;
   for (size_t i = 0; elf_symbol_at(elf, i, &symbol); i++)
     if (!add_symbol(cubin, elf, &symbol)) problem_out_of_memory();
@@ -121,11 +123,11 @@ void cubins_add(uint32_t module_id, const void *bytes, size_t size) {
   struct elf elf;
   if (!bytes || !elf_open(&elf, bytes, size) || !has_arrays(&elf)) return;
   const struct cubin *cubin = read_cubin(&elf);
-  if (!cubin || !map_set(&modules, module_id, (intptr_t)cubin)) problem_out_of_memory();
+  if (!cubin || !map_set(&state.modules, module_id, (intptr_t)cubin)) problem_out_of_memory();
 }
 
 const struct cubin *cubins_of_module(uint32_t module_id) {
-  return (const struct cubin *)map_get(&modules, module_id);
+  return (const struct cubin *)map_get(&state.modules, module_id);
 }
 
 bool cubin_has_kernel(const struct cubin *cubin, const char *kernel) {
@@ -133,14 +135,14 @@ bool cubin_has_kernel(const struct cubin *cubin, const char *kernel) {
 }
 
 bool cubins_have_kernel(const char *kernel) {
-  return index_find(&kernels, KEY(hash_text(kernel), 0)) != NULL;
+  return index_find(&state.kernels, KEY(hash_text(kernel), 0)) != NULL;
 }
 
 /* An array that only one cubin has settles it. Modules are mostly launched in the order of their loads, or
  * its reverse, so the search spreads out from the last one's place. */
 void cubins_search(const char *kernel, bool (*is_in_module)(const struct range *, void *), void *module) {
   main_lock();
-  struct holders *holders = index_find(&kernels, KEY(kernel ? hash_text(kernel) : 0, 0));
+  struct holders *holders = index_find(&state.kernels, KEY(kernel ? hash_text(kernel) : 0, 0));
   size_t count = holders ? holders->cubins.count : 0, start = holders ? holders->latest : 0;
   main_unlock();
   bool is_settled = false;
@@ -149,11 +151,12 @@ void cubins_search(const char *kernel, bool (*is_in_module)(const struct range *
     const struct cubin *cubin;
     WITH_LOCK(cubin = holders->cubins.items[place]);
     EACH(range, &cubin->ranges)
-      if (is_in_module(*range, module)) WITH_LOCK(is_settled |= map_get(&sharers, (uintptr_t)*range) == 1);
+      if (is_in_module(*range, module))
+        WITH_LOCK(is_settled |= map_get(&state.sharers, (uintptr_t)*range) == 1);
     if (is_settled) WITH_LOCK(holders->latest = place);
   }
 }
 
 bool cubins_exist(void) {
-  return cubins.count != 0;
+  return state.cubins.count != 0;
 }

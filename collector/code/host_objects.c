@@ -20,8 +20,10 @@ struct object {
   uint32_t credited[]; /* a bit a probe: the running test has it already */
 };
 
-static struct index objects;
-static unsigned declared_generation, declared_revision;
+static struct {
+  struct index objects;
+  unsigned declared_generation, declared_revision;
+} state;
 
 static void add_notes(struct object *object, const struct notes_blob *blob) {
   struct notes head;
@@ -71,10 +73,11 @@ static void declare(struct object *object) {
 
 void objects_declare(void) {
   if (!output_is_open()) return;
-  if (declared_generation == output_generation() && declared_revision == targets_revision()) return;
-  declared_generation = output_generation();
-  declared_revision = targets_revision();
-  EACH_MEMBER(struct object, object, &objects) declare(object);
+  if (state.declared_generation == output_generation() && state.declared_revision == targets_revision())
+    return;
+  state.declared_generation = output_generation();
+  state.declared_revision = targets_revision();
+  EACH_MEMBER(struct object, object, &state.objects) declare(object);
 }
 
 void objects_attach(const struct cucov_object *source) {
@@ -85,9 +88,9 @@ void objects_attach(const struct cucov_object *source) {
         source->layout);
     return;
   }
-  if (index_find(&objects, KEY(source, 0))) return;
+  if (index_find(&state.objects, KEY(source, 0))) return;
   size_t size = sizeof(struct object) + words_for(source->probe_count) * sizeof(uint32_t);
-  struct object *object = index_create(&objects, KEY(source, 0), size);
+  struct object *object = index_create(&state.objects, KEY(source, 0), size);
   if (!object) {
     problem_out_of_memory();
     return;
@@ -145,12 +148,12 @@ void objects_take_hits(bool ending) {
     if (ending) tests_mark_inexact(one_interval(tests_interval()));
     return;
   }
-  EACH_MEMBER(struct object, object, &objects) take_hits(object, ending, &words);
+  EACH_MEMBER(struct object, object, &state.objects) take_hits(object, ending, &words);
   tests_credit(one_interval(tests_interval()), &words);
 }
 
 void objects_detach(const struct cucov_object *source) {
-  struct object *object = index_find(&objects, KEY(source, 0));
+  struct object *object = index_find(&state.objects, KEY(source, 0));
   if (!object) return;
   SCOPED_FREE shard_words words = {0};
   take_hits(object, true, &words);
@@ -158,11 +161,11 @@ void objects_detach(const struct cucov_object *source) {
     shard_add_bits(output_shard(), tests_number(tests_interval()), words.items, words.count);
   if (output_is_open()) declare(object);
   free(object->targets.items);
-  index_destroy(&objects, object);
+  index_destroy(&state.objects, object);
 }
 
 void objects_discard_hits(void) {
-  EACH_MEMBER(struct object, object, &objects) {
+  EACH_MEMBER(struct object, object, &state.objects) {
     const struct cucov_object *source = object->source;
     if (!source->hits) continue;
     for (size_t word = 0; word < words_for(source->probe_count); word++) {
@@ -174,13 +177,13 @@ void objects_discard_hits(void) {
 }
 
 bool objects_have_host_probes(void) {
-  EACH_MEMBER(struct object, object, &objects)
+  EACH_MEMBER(struct object, object, &state.objects)
     if (object->host && object->source->hits && object->source->probe_count) return true;
   return false;
 }
 
 const struct notes_blob *objects_notes_of(const struct array *unit) {
-  EACH_MEMBER(struct object, object, &objects) {
+  EACH_MEMBER(struct object, object, &state.objects) {
     EACH(target, &object->targets)
       if (target->unit == unit) return &target->notes;
   }

@@ -4,17 +4,19 @@
 
 #include "collector/base/output.h"
 
-static struct index names;
-static struct map plain_names; /* their hashes */
+static struct {
+  struct index names;
+  struct map plain_names; /* their hashes */
+} state;
 
 struct kernel_name *kernel_name_find(const char *text) {
-  return index_find(&names, KEY(hash_text(text), 0));
+  return index_find(&state.names, KEY(hash_text(text), 0));
 }
 
 struct kernel_name *kernel_name_obtain(const char *text) {
   struct kernel_name *name = kernel_name_find(text);
   size_t size = strlen(text) + 1;
-  if (!name && (name = index_create(&names, KEY(hash_text(text), 0), sizeof *name + size)))
+  if (!name && (name = index_create(&state.names, KEY(hash_text(text), 0), sizeof *name + size)))
     memcpy(name->text, text, size);
   return name;
 }
@@ -26,9 +28,9 @@ uint32_t kernel_name_number(struct kernel_name *name) {
 }
 
 void kernel_name_note_plain(const char *text) {
-  map_set(&plain_names, hash_text(text), true);
+  map_set(&state.plain_names, hash_text(text), true);
 }
 
 bool kernel_name_is_plain(const char *text) {
-  return map_get(&plain_names, hash_text(text));
+  return map_get(&state.plain_names, hash_text(text));
 }

@@ -31,8 +31,10 @@ struct host_pass {
   shard_words words;
 };
 
-static struct index binaries;
-static unsigned passes;
+static struct {
+  struct index binaries;
+  unsigned passes;
+} state;
 
 static bool is_in_section(const struct elf *elf, const struct elf_symbol *symbol, const char *name) {
   struct elf_section section;
@@ -139,10 +141,10 @@ static void read_array(struct host_array *array, struct host_pass *pass) {
 static int read_binary(struct dl_phdr_info *info, size_t size, void *pass) {
   (void)size;
   struct key key = KEY(hash_text(info->dlpi_name), info->dlpi_addr);
-  struct binary *binary = index_obtain(&binaries, key, sizeof *binary);
+  struct binary *binary = index_obtain(&state.binaries, key, sizeof *binary);
   if (!binary) return 0;
   if (!binary->last_pass) search_file(binary, info);
-  binary->last_pass = passes;
+  binary->last_pass = state.passes;
   EACH(array, &binary->arrays)
     if (adopt(array)) read_array(array, pass);
   return 0;
@@ -162,16 +164,16 @@ static void forget(struct binary *binary) {
     free(array->last_read);
   }
   free(binary->arrays.items);
-  index_destroy(&binaries, binary);
+  index_destroy(&state.binaries, binary);
 }
 
 void host_arrays_read(bool ending) {
   if (!user_names_exist() || output_is_congested()) return;
   struct host_pass pass = {.ending = ending};
-  passes++;
+  state.passes++;
   dl_iterate_phdr(read_binary, &pass);
   tests_credit(one_interval(tests_interval()), &pass.words);
   free(pass.words.items);
-  EACH_MEMBER(struct binary, binary, &binaries)
-    if (binary->last_pass != passes) forget(binary);
+  EACH_MEMBER(struct binary, binary, &state.binaries)
+    if (binary->last_pass != state.passes) forget(binary);
 }

@@ -19,25 +19,27 @@ struct loan {
   uint64_t serial;
 };
 
-/* Never held while CUPTI is called, and apart from the results' since launches ask for buffers. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct index lent = {.has_own_lock = true};
-static uint64_t loans;
-static atomic_bool are_ours; /* else another tool's buffers would be flushed */
-static atomic_uint deliveries;
+static struct {
+  /* Never held while CUPTI is called, and apart from the main one since launches ask for buffers. */
+  pthread_mutex_t lock;
+  struct index lent;
+  uint64_t loans;
+  atomic_bool are_ours; /* else another tool's buffers would be flushed */
+  atomic_uint deliveries;
+} state = {.lock = PTHREAD_MUTEX_INITIALIZER, .lent = {.has_own_lock = true}};
 
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records) {
   SHIELD_CALLER;
-  pthread_mutex_lock(&lock);
-  *buffer = lent.count < MAX_BUFFERS ? calloc(1, BUFFER_BYTES) : NULL;
-  struct loan *loan = *buffer ? index_create(&lent, KEY(*buffer, 0), sizeof *loan) : NULL;
+  pthread_mutex_lock(&state.lock);
+  *buffer = state.lent.count < MAX_BUFFERS ? calloc(1, BUFFER_BYTES) : NULL;
+  struct loan *loan = *buffer ? index_create(&state.lent, KEY(*buffer, 0), sizeof *loan) : NULL;
   if (loan) {
-    loan->serial = ++loans;
+    loan->serial = ++state.loans;
   } else {
     free(*buffer);
     *buffer = NULL;
   }
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_unlock(&state.lock);
   *size = *buffer ? BUFFER_BYTES : 0;
   *max_records = 0;
 }
@@ -58,12 +60,12 @@ static struct record record_of(const CUpti_ActivityKernel9 *kernel) {
 }
 
 static bool stands(const struct loan *seen) {
-  const struct loan *loan = index_find(&lent, seen->member.key);
+  const struct loan *loan = index_find(&state.lent, seen->member.key);
   return loan && loan->serial == seen->serial;
 }
 
 static bool is_outstanding(const struct loan *seen) {
-  HOLD(&lock);
+  HOLD(&state.lock);
   return stands(seen);
 }
 
@@ -89,22 +91,22 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
                                  size_t used) {
   (void)context, (void)stream, (void)size;
   SHIELD_CALLER;
-  pthread_mutex_lock(&lock);
-  struct loan *loan = index_find(&lent, KEY(buffer, 0));
+  pthread_mutex_lock(&state.lock);
+  struct loan *loan = index_find(&state.lent, KEY(buffer, 0));
   bool is_ours = loan != NULL;
-  if (loan) index_destroy(&lent, loan);
-  pthread_mutex_unlock(&lock);
+  if (loan) index_destroy(&state.lent, loan);
+  pthread_mutex_unlock(&state.lock);
   if (buffer) {
     add_records(buffer, used, NULL);
     profiler_buffers_copy(buffer, used);
   }
   if (is_ours) free(buffer);
-  deliveries++;
+  state.deliveries++;
 }
 
 CUptiResult records_take_buffers(void) {
   CUptiResult result = cuda.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer);
-  are_ours = !result;
+  state.are_ours = !result;
   return result;
 }
 
@@ -115,11 +117,11 @@ CUptiResult records_start(void) {
 }
 
 unsigned records_count_deliveries(void) {
-  return deliveries;
+  return state.deliveries;
 }
 
 void records_fetch(bool forced) {
-  if (are_ours) cuda.cuptiActivityFlushAll(forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+  if (state.are_ours) cuda.cuptiActivityFlushAll(forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
 }
 
 bool records_fetch_all(void) {
@@ -134,7 +136,7 @@ __attribute__((no_sanitize("thread"))) static void copy_racily(uint64_t *to, con
 }
 
 static bool copy_if_lent(uint64_t *copy, const struct loan *loan) {
-  HOLD(&lock);
+  HOLD(&state.lock);
   bool is_lent = stands(loan);
   if (is_lent) copy_racily(copy, (const uint64_t *)loan->member.key.first);
   return is_lent;
@@ -151,9 +153,9 @@ static size_t settled_bytes(const uint64_t *first, const uint64_t *second) {
 
 bool records_peek(void) {
   SCOPED_FREE LIST(struct loan) buffers = {0};
-  pthread_mutex_lock(&lock);
-  EACH_MEMBER(struct loan, loan, &lent) (void)LIST_TRY_ADD(&buffers, *loan);
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_lock(&state.lock);
+  EACH_MEMBER(struct loan, loan, &state.lent) (void)LIST_TRY_ADD(&buffers, *loan);
+  pthread_mutex_unlock(&state.lock);
   SCOPED_FREE uint64_t *first = buffers.count ? calloc(2, BUFFER_BYTES) : NULL;
   uint64_t *second = first ? first + BUFFER_BYTES / sizeof *first : NULL;
   EACH(loan, &buffers)

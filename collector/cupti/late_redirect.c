@@ -19,9 +19,11 @@ struct redirect_request {
   unsigned long long loads; /* how many the loader had finished */
 };
 
-static atomic_ullong loads_seen;
-static atomic_bool is_forked;
-static const struct redirection *_Atomic disguised_pool;
+static struct {
+  atomic_ullong loads_seen;
+  atomic_bool is_forked;
+  const struct redirection *_Atomic disguised_pool;
+} state;
 
 static struct loaded_object object_of(const struct dl_phdr_info *info) {
   return (struct loaded_object){info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum, getpagesize()};
@@ -99,7 +101,7 @@ static unsigned long long count_loads(void) {
 static unsigned long long redirect_loaded(struct redirect_request request) {
   do {
     request.loads = count_loads();
-    dladdr(&loads_seen, &(Dl_info){0});
+    dladdr(&state.loads_seen, &(Dl_info){0});
   } while (dl_iterate_phdr(redirect_if_matching, &request));
   return request.loads;
 }
@@ -115,11 +117,11 @@ static bool is_cupti(const char *path) {
 
 void late_redirect_cupti(void) {
   if (!late_redirect_is_needless())
-    loads_seen = redirect_loaded((struct redirect_request){is_cupti, NULL, cupti_route, 0});
+    state.loads_seen = redirect_loaded((struct redirect_request){is_cupti, NULL, cupti_route, 0});
 }
 
 static any_function before_lookup(struct redirection *called) {
-  if (is_forked || count_loads() == loads_seen) return called->original;
+  if (state.is_forked || count_loads() == state.loads_seen) return called->original;
   SHIELD_CALLER;
   late_redirect_cupti();
   return called->original;
@@ -132,7 +134,7 @@ void late_redirect_future_cupti(void) {
 
 /* dladdr itself is redirected by now, and dladdr1 is not. */
 static int describe_original(const void *address, Dl_info *info) {
-  EACH_REDIRECTION(each, disguised_pool)
+  EACH_REDIRECTION(each, state.disguised_pool)
     if (each->name && (const void *)each->stub == address) address = (const void *)each->original;
   return dladdr1(address, info, NULL, 0);
 }
@@ -143,7 +145,7 @@ static any_function route_dladdr(struct redirection *called) {
 }
 
 void late_redirect_dladdr(const struct redirection *pool) {
-  if (!disguised_pool && !atomic_exchange(&disguised_pool, pool) && !is_forked)
+  if (!state.disguised_pool && !atomic_exchange(&state.disguised_pool, pool) && !state.is_forked)
     redirect_loaded((struct redirect_request){file_holds_dlsym, "dladdr", route_dladdr, 0});
 }
 
@@ -166,5 +168,5 @@ void late_hide_library(void *handle) {
 
 /* The loader's list may have been locked by a thread that is gone. */
 void late_redirect_after_fork(void) {
-  is_forked = true;
+  state.is_forked = true;
 }

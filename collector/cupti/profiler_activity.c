@@ -25,11 +25,13 @@ struct kernel_switch {
   bool is_on;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* never held while CUPTI is called */
-static LIST(struct activity_request) requests;
-static LIST(struct kernel_switch) changes;
-static bool awaits_kernels; /* it wants them, or did and has not flushed since */
-static atomic_bool is_recording;
+static struct {
+  pthread_mutex_t lock; /* never held while CUPTI is called */
+  LIST(struct activity_request) requests;
+  LIST(struct kernel_switch) changes;
+  bool awaits_kernels; /* it wants them, or did and has not flushed since */
+  atomic_bool is_recording;
+} state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static bool is_of_kernels(CUpti_ActivityKind kind) {
   return kind == CONCURRENT || kind == SERIAL;
@@ -43,8 +45,8 @@ static CUptiResult tell_cupti(struct activity_request request, bool on) {
 
 static bool wants_kind(CUpti_ActivityKind kind) {
   bool found = false;
-  HOLD(&lock);
-  EACH(request, &requests) found |= request->kind == kind;
+  HOLD(&state.lock);
+  EACH(request, &state.requests) found |= request->kind == kind;
   return found;
 }
 
@@ -62,11 +64,11 @@ static CUptiResult apply(struct activity_request request, bool on) {
 /* A request for all contexts replaces those for one. */
 static void remember(struct activity_request request, bool on) {
   size_t kept = 0;
-  EACH(old, &requests)
+  EACH(old, &state.requests)
     if (old->kind != request.kind || (request.context && old->context != request.context))
-      requests.items[kept++] = *old;
-  requests.count = kept;
-  if (on) (void)LIST_TRY_ADD(&requests, request);
+      state.requests.items[kept++] = *old;
+  state.requests.count = kept;
+  if (on) (void)LIST_TRY_ADD(&state.requests, request);
 }
 
 static CUptiResult set(struct activity_request request, bool on) {
@@ -75,17 +77,17 @@ static CUptiResult set(struct activity_request request, bool on) {
       request.context ? cuda.cuptiGetContextId(request.context, &change.context_id) : CUPTI_SUCCESS;
   if (result) return result;
   bool changes_kernels = is_of_kernels(request.kind) && (on || wants_kind(request.kind));
-  if (on && !is_recording) subscription_watch_driver(true);
+  if (on && !state.is_recording) subscription_watch_driver(true);
   result = apply(request, on);
-  pthread_mutex_lock(&lock);
+  pthread_mutex_lock(&state.lock);
   if (!result) remember(request, on);
   if (!result && changes_kernels) {
-    (void)LIST_TRY_ADD(&changes, change);
-    awaits_kernels = true;
+    (void)LIST_TRY_ADD(&state.changes, change);
+    state.awaits_kernels = true;
   }
-  is_recording = requests.count != 0;
-  pthread_mutex_unlock(&lock);
-  if (!is_recording) subscription_watch_driver(false);
+  state.is_recording = state.requests.count != 0;
+  pthread_mutex_unlock(&state.lock);
+  if (!state.is_recording) subscription_watch_driver(false);
   return result;
 }
 
@@ -112,14 +114,14 @@ CUptiResult profiler_set_attribute(CUpti_ActivityAttribute attribute, size_t *si
 }
 
 bool profiler_is_recording(void) {
-  return is_recording;
+  return state.is_recording;
 }
 
 /* The kernels in a conditional node have no correlation id. */
 static bool wanted_at_launch(const CUpti_ActivityKernel9 *kernel) {
-  if (!kernel->correlationId) return awaits_kernels;
-  for (size_t i = changes.count; i--;) {
-    const struct kernel_switch *change = &changes.items[i];
+  if (!kernel->correlationId) return state.awaits_kernels;
+  for (size_t i = state.changes.count; i--;) {
+    const struct kernel_switch *change = &state.changes.items[i];
     if ((int32_t)(kernel->correlationId - change->correlation) > 0 &&
         (!change->context_id || change->context_id == kernel->contextId))
       return change->is_on;
@@ -129,27 +131,27 @@ static bool wanted_at_launch(const CUpti_ActivityKernel9 *kernel) {
 
 bool profiler_activity_wants(const CUpti_Activity *record) {
   if (!is_of_kernels(record->kind)) return true;
-  HOLD(&lock);
+  HOLD(&state.lock);
   return wanted_at_launch((const CUpti_ActivityKernel9 *)record);
 }
 
 void profiler_activity_note_flush(void) {
-  HOLD(&lock);
-  awaits_kernels = false;
-  EACH(request, &requests) awaits_kernels |= is_of_kernels(request->kind);
+  HOLD(&state.lock);
+  state.awaits_kernels = false;
+  EACH(request, &state.requests) state.awaits_kernels |= is_of_kernels(request->kind);
 }
 
 void profiler_activity_end(void) {
   SCOPED_FREE LIST(struct activity_request) left = {0};
-  pthread_mutex_lock(&lock);
-  EACH(request, &requests) (void)LIST_TRY_ADD(&left, *request);
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_lock(&state.lock);
+  EACH(request, &state.requests) (void)LIST_TRY_ADD(&left, *request);
+  pthread_mutex_unlock(&state.lock);
   EACH(request, &left) set(*request, false);
   profiler_buffers_end();
-  pthread_mutex_lock(&lock);
-  requests.count = changes.count = 0; /* also those of contexts that are gone */
-  awaits_kernels = false;
-  is_recording = false;
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_lock(&state.lock);
+  state.requests.count = state.changes.count = 0; /* also those of contexts that are gone */
+  state.awaits_kernels = false;
+  state.is_recording = false;
+  pthread_mutex_unlock(&state.lock);
   subscription_watch_driver(false);
 }

@@ -7,69 +7,67 @@
 #include "collector/cupti/own_calls.h"
 #include "collector/cupti/profiler_activity.h"
 
-static _Atomic CUpti_BuffersCallbackRequestFunc request;
-static _Atomic CUpti_BuffersCallbackCompleteFunc complete;
-static atomic_size_t dropped;
-
-/* Held while the profiler's two functions run, which may call CUPTI; so a call to the driver only tries it.
- */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
-  uint8_t *bytes;
+  _Atomic CUpti_BuffersCallbackRequestFunc request;
+  _Atomic CUpti_BuffersCallbackCompleteFunc complete;
+  atomic_size_t dropped;
+  /* Held while the profiler's two functions run, which may call CUPTI; so a call to the driver only tries it.
+   */
+  pthread_mutex_t lock;
+  uint8_t *bytes;                 /* the buffer that is borrowed */
   size_t size, used, count, most; /* the last two in records; 0 for no limit */
-} borrowed;
+} state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 CUptiResult profiler_register_buffers(CUpti_BuffersCallbackRequestFunc new_request,
                                       CUpti_BuffersCallbackCompleteFunc new_complete) {
   if (!new_request || !new_complete) return CUPTI_ERROR_INVALID_PARAMETER;
-  complete = new_complete;
-  request = new_request;
+  state.complete = new_complete;
+  state.request = new_request;
   return CUPTI_SUCCESS;
 }
 
 static void borrow(void) {
-  CUpti_BuffersCallbackRequestFunc ask = request;
-  if (!ask || borrowed.bytes) return;
-  borrowed.size = borrowed.used = borrowed.count = borrowed.most = 0;
-  ask(&borrowed.bytes, &borrowed.size, &borrowed.most);
+  CUpti_BuffersCallbackRequestFunc ask = state.request;
+  if (!ask || state.bytes) return;
+  state.size = state.used = state.count = state.most = 0;
+  ask(&state.bytes, &state.size, &state.most);
 }
 
 static void give_back(void) {
-  if (borrowed.bytes) complete(NULL, 0, borrowed.bytes, borrowed.size, borrowed.used);
-  borrowed.bytes = NULL;
+  if (state.bytes) state.complete(NULL, 0, state.bytes, state.size, state.used);
+  state.bytes = NULL;
 }
 
 void profiler_buffers_borrow(void) {
-  if (pthread_mutex_trylock(&lock)) return;
+  if (pthread_mutex_trylock(&state.lock)) return;
   borrow();
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_unlock(&state.lock);
 }
 
 static bool has_room(size_t size) {
-  return borrowed.bytes && size <= borrowed.size - borrowed.used &&
-         (!borrowed.most || borrowed.count < borrowed.most);
+  return state.bytes && size <= state.size - state.used && (!state.most || state.count < state.most);
 }
 
 /* CUPTI makes records of the overhead of our flushes, which must not wake a profiler that has finished. */
 static void copy_record(const CUpti_Activity *record, size_t size) {
   if (own_calls_made(record) || !profiler_activity_wants(record)) return;
-  if (record->kind == CUPTI_ACTIVITY_KIND_OVERHEAD && !borrowed.bytes) return;
+  if (record->kind == CUPTI_ACTIVITY_KIND_OVERHEAD && !state.bytes) return;
   if (!has_room(size)) give_back();
   borrow();
   if (!has_room(size)) {
-    dropped++;
+    state.dropped++;
     return;
   }
-  memcpy(borrowed.bytes + borrowed.used, record, size);
-  borrowed.used += size;
-  borrowed.count++;
+  memcpy(state.bytes + state.used, record, size);
+  state.used += size;
+  state.count++;
 }
 
 /* A record does not say how long it is. The next one starts where it ends. */
 void profiler_buffers_copy(uint8_t *records, size_t size) {
   CUpti_Activity *record = NULL;
-  if (!request || !size || cuda.cuptiActivityGetNextRecord(records, size, &record)) return;
-  HOLD(&lock);
+  if (!state.request || !size || cuda.cuptiActivityGetNextRecord(records, size, &record)) return;
+  HOLD(&state.lock);
   for (CUpti_Activity *next = record; record; record = next) {
     if (cuda.cuptiActivityGetNextRecord(records, size, &next)) next = NULL;
     copy_record(record, (next ? (uint8_t *)next : records + size) - (uint8_t *)record);
@@ -78,9 +76,9 @@ void profiler_buffers_copy(uint8_t *records, size_t size) {
 
 CUptiResult profiler_flush_all(uint32_t flags) {
   CUptiResult result = cuda.cuptiActivityFlushAll(flags);
-  pthread_mutex_lock(&lock);
+  pthread_mutex_lock(&state.lock);
   give_back();
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_unlock(&state.lock);
   profiler_activity_note_flush();
   return result;
 }
@@ -92,13 +90,13 @@ CUptiResult profiler_flush(CUcontext context, uint32_t stream, uint32_t flags) {
 
 CUptiResult profiler_count_dropped(CUcontext context, uint32_t stream, size_t *count) {
   CUptiResult result = cuda.cuptiActivityGetNumDroppedRecords(context, stream, count);
-  if (!result) *count += atomic_exchange(&dropped, 0);
+  if (!result) *count += atomic_exchange(&state.dropped, 0);
   return result;
 }
 
 void profiler_buffers_end(void) {
   profiler_flush_all(0);
-  HOLD(&lock);
+  HOLD(&state.lock);
   give_back();
-  request = NULL;
+  state.request = NULL;
 }

@@ -9,9 +9,11 @@ struct reading {
   uint64_t ticks, steady_ns;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static CUpti_TimestampCallbackFunc profiler_clock;
-static struct reading first;
+static struct {
+  pthread_mutex_t lock;
+  CUpti_TimestampCallbackFunc profiler_clock;
+  struct reading first;
+} state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static uint64_t real_time(void) {
   return now_ns(CLOCK_REALTIME);
@@ -31,9 +33,9 @@ static struct reading read_both(CUpti_TimestampCallbackFunc clock) {
 }
 
 static CUpti_TimestampCallbackFunc current_clock(struct reading *since) {
-  HOLD(&lock);
-  CUpti_TimestampCallbackFunc clock = profiler_clock;
-  *since = first;
+  HOLD(&state.lock);
+  CUpti_TimestampCallbackFunc clock = state.profiler_clock;
+  *since = state.first;
   return clock;
 }
 
@@ -44,9 +46,9 @@ static CUptiResult change_clock(CUpti_TimestampCallbackFunc clock) {
   cuda.cuptiActivityFlushAll(0);
   CUptiResult result = cuda.cuptiActivityRegisterTimestampCallback(clock ? clock : real_time);
   if (result) return result;
-  HOLD(&lock);
-  profiler_clock = clock;
-  first = reading;
+  HOLD(&state.lock);
+  state.profiler_clock = clock;
+  state.first = reading;
   return CUPTI_SUCCESS;
 }
 

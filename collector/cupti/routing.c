@@ -14,32 +14,34 @@
 #include "collector/cupti/subscription.h"
 #include "common/list.h"
 
-static struct error cupti_error;
-static bool has_cupti, may_have_run; /* the second: the program could call it before it was redirected */
-static struct cupti_claim claim;
-static atomic_bool has_claimed;
+static struct {
+  struct error cupti_error;
+  bool has_cupti, may_have_run; /* the second: the program could call it before it was redirected */
+  struct cupti_claim claim;
+  atomic_bool has_claimed;
+} state;
 
 static _Thread_local bool is_opening_cupti;
 
 static void open_cupti_once(void) {
   static struct cuda_library cupti;
   is_opening_cupti = true;
-  has_cupti = cuda_open_cupti(cuda.version, &cupti, &cupti_error);
+  state.has_cupti = cuda_open_cupti(cuda.version, &cupti, &state.cupti_error);
   dlerror();
-  if (has_cupti && !cupti.was_loaded) late_hide_library(cupti.handle);
+  if (state.has_cupti && !cupti.was_loaded) late_hide_library(cupti.handle);
   late_redirect_cupti();
-  may_have_run = cupti.was_loaded && !late_redirect_is_needless();
-  const char *suffix = has_cupti ? strstr(cupti.path, CUPTI_NAME ".") : NULL;
+  state.may_have_run = cupti.was_loaded && !late_redirect_is_needless();
+  const char *suffix = state.has_cupti ? strstr(cupti.path, CUPTI_NAME ".") : NULL;
   if (suffix) cuda.cupti_version = (int)strtol(suffix + strlen(CUPTI_NAME "."), NULL, 10);
-  has_cupti = has_cupti && driver_import_cupti(&cupti, &cupti_error);
+  state.has_cupti = state.has_cupti && driver_import_cupti(&cupti, &state.cupti_error);
   is_opening_cupti = false;
 }
 
 bool cupti_open(struct error *error) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, open_cupti_once);
-  if (!has_cupti) *error = cupti_error;
-  return has_cupti;
+  if (!state.has_cupti) *error = state.cupti_error;
+  return state.has_cupti;
 }
 
 static long count_threads(void) {
@@ -50,16 +52,16 @@ static long count_threads(void) {
 /* CUPTI does not tell whether it has buffer callbacks. But it starts its thread at the first call. */
 static void claim_once(void) {
   long threads = count_threads();
-  claim.subscription = subscription_start();
-  bool was_in_use = may_have_run && count_threads() <= threads;
-  claim.has_buffers = !claim.subscription && !was_in_use && !records_take_buffers();
-  has_claimed = true;
+  state.claim.subscription = subscription_start();
+  bool was_in_use = state.may_have_run && count_threads() <= threads;
+  state.claim.has_buffers = !state.claim.subscription && !was_in_use && !records_take_buffers();
+  state.has_claimed = true;
 }
 
 struct cupti_claim cupti_claim(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, claim_once);
-  return claim;
+  return state.claim;
 }
 
 /* CUPTI runs on for the collector, and forgets the profiler. */
@@ -109,8 +111,8 @@ static any_function choose(const struct redirection *called) {
   late_redirect_dladdr(called->pool);
   const struct stand_in *stand_in = stand_in_for(called->name);
   if (stand_in) cupti_claim();
-  if (has_claimed && claim.subscription) return called->original;
-  if (stand_in && (claim.has_buffers || !stand_in->needs_buffers)) return stand_in->function;
+  if (state.has_claimed && state.claim.subscription) return called->original;
+  if (stand_in && (state.claim.has_buffers || !stand_in->needs_buffers)) return stand_in->function;
   any_function in_our_copy = redirect_sibling(cuda.cupti_redirection, called->name);
   return in_our_copy ? in_our_copy : called->original;
 }
@@ -120,7 +122,7 @@ any_function cupti_route(struct redirection *called) {
   if (destination) return destination;
   if (is_opening_cupti) return (cuda.cupti_redirection = called)->original;
   SHIELD_CALLER;
-  bool was_decided = has_claimed;
+  bool was_decided = state.has_claimed;
   destination = choose(called);
   if (was_decided) called->destination = destination;
   return destination;

@@ -11,12 +11,14 @@ enum { DOMAIN_COUNT = 12, ID_COUNT = 2048 };
 
 enum { FOR_COLLECTOR = 1, FOR_PROFILER = 2, FOR_WATCH = 4 };
 
-static CUpti_SubscriberHandle subscriber;
-static atomic_uchar wanted[DOMAIN_COUNT][ID_COUNT];
-static _Atomic CUpti_CallbackFunc collector, profiler;
-static void *_Atomic profiler_data;
-static atomic_bool has_profiler;
-static atomic_uint latest_correlation;
+static struct {
+  CUpti_SubscriberHandle subscriber;
+  atomic_uchar wanted[DOMAIN_COUNT][ID_COUNT];
+  _Atomic CUpti_CallbackFunc collector, profiler;
+  void *_Atomic profiler_data;
+  atomic_bool has_profiler;
+  atomic_uint latest_correlation;
+} state;
 
 static bool is_in_range(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   return (unsigned)domain < DOMAIN_COUNT && id < ID_COUNT;
@@ -32,9 +34,9 @@ static bool is_own_event(CUpti_CallbackDomain domain, CUpti_CallbackId id, const
 }
 
 static void note_call(CUpti_CallbackId id, const CUpti_CallbackData *call, bool is_watched) {
-  uint32_t latest = atomic_load_explicit(&latest_correlation, memory_order_relaxed);
+  uint32_t latest = atomic_load_explicit(&state.latest_correlation, memory_order_relaxed);
   if ((int32_t)(call->correlationId - latest) > 0)
-    atomic_store_explicit(&latest_correlation, call->correlationId, memory_order_relaxed);
+    atomic_store_explicit(&state.latest_correlation, call->correlationId, memory_order_relaxed);
   if (!is_watched) return;
   own_calls_note(id, call);
   if (!inside_collector) profiler_buffers_borrow();
@@ -43,25 +45,25 @@ static void note_call(CUpti_CallbackId id, const CUpti_CallbackData *call, bool 
 /* Our hooks are the inner pair, so that calls which the profiler makes in its own never fall between them. */
 static void CUPTIAPI dispatch(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                               const void *data) {
-  unsigned takers = is_in_range(domain, id) ? wanted[domain][id] : 0;
+  unsigned takers = is_in_range(domain, id) ? state.wanted[domain][id] : 0;
   const CUpti_CallbackData *call = domain == CUPTI_CB_DOMAIN_DRIVER_API ? data : NULL;
   bool is_exit = call && call->callbackSite == CUPTI_API_EXIT;
   if (call) note_call(id, call, takers & FOR_WATCH);
-  if (takers & FOR_COLLECTOR && is_exit) collector(unused, domain, id, data);
-  CUpti_CallbackFunc callback = takers & FOR_PROFILER ? profiler : NULL;
-  if (callback && !is_own_event(domain, id, data)) callback(profiler_data, domain, id, data);
-  if (takers & FOR_COLLECTOR && !is_exit) collector(unused, domain, id, data);
+  if (takers & FOR_COLLECTOR && is_exit) state.collector(unused, domain, id, data);
+  CUpti_CallbackFunc callback = takers & FOR_PROFILER ? state.profiler : NULL;
+  if (callback && !is_own_event(domain, id, data)) callback(state.profiler_data, domain, id, data);
+  if (takers & FOR_COLLECTOR && !is_exit) state.collector(unused, domain, id, data);
 }
 
 CUptiResult subscription_start(void) {
-  return cuda.cuptiSubscribe(&subscriber, dispatch, NULL);
+  return cuda.cuptiSubscribe(&state.subscriber, dispatch, NULL);
 }
 
 static void mark(unsigned taker, bool on, CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   if (on)
-    wanted[domain][id] |= taker;
+    state.wanted[domain][id] |= taker;
   else
-    wanted[domain][id] &= ~taker;
+    state.wanted[domain][id] &= ~taker;
 }
 
 /* Whoever tells CUPTI last has seen the final state. */
@@ -69,9 +71,9 @@ static CUptiResult set(unsigned taker, bool on, CUpti_CallbackDomain domain, CUp
   if (!is_in_range(domain, id)) return CUPTI_ERROR_INVALID_PARAMETER;
   mark(taker, on, domain, id);
   for (;;) {
-    bool is_wanted = wanted[domain][id];
-    CUptiResult result = cuda.cuptiEnableCallback(is_wanted, subscriber, domain, id);
-    if (result || is_wanted == (wanted[domain][id] != 0)) return result;
+    bool is_wanted = state.wanted[domain][id];
+    CUptiResult result = cuda.cuptiEnableCallback(is_wanted, state.subscriber, domain, id);
+    if (result || is_wanted == (state.wanted[domain][id] != 0)) return result;
   }
 }
 
@@ -81,14 +83,14 @@ static CUptiResult set_domain(unsigned taker, bool on, CUpti_CallbackDomain doma
   for (CUpti_CallbackId id = 0; id < ID_COUNT; id++) {
     if (on)
       mark(taker, true, domain, id);
-    else if (wanted[domain][id] & taker && set(taker, false, domain, id))
+    else if (state.wanted[domain][id] & taker && set(taker, false, domain, id))
       cuda.cuptiGetLastError(); /* it has no such id, which is not the profiler's fault */
   }
-  return on ? cuda.cuptiEnableDomain(1, subscriber, domain) : CUPTI_SUCCESS;
+  return on ? cuda.cuptiEnableDomain(1, state.subscriber, domain) : CUPTI_SUCCESS;
 }
 
 void subscription_join(CUpti_CallbackFunc callback) {
-  collector = callback;
+  state.collector = callback;
 }
 
 CUptiResult subscription_want(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
@@ -100,26 +102,26 @@ void subscription_watch_driver(bool on) {
 }
 
 uint32_t subscription_latest_correlation(void) {
-  return latest_correlation;
+  return state.latest_correlation;
 }
 
 CUptiResult profiler_subscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data) {
   if (!handle) return CUPTI_ERROR_INVALID_PARAMETER;
-  if (atomic_exchange(&has_profiler, true)) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
-  profiler_data = data;
-  profiler = callback;
-  *handle = subscriber;
+  if (atomic_exchange(&state.has_profiler, true)) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  state.profiler_data = data;
+  state.profiler = callback;
+  *handle = state.subscriber;
   return CUPTI_SUCCESS;
 }
 
 static bool is_profilers(CUpti_SubscriberHandle handle) {
-  return has_profiler && handle == subscriber;
+  return state.has_profiler && handle == state.subscriber;
 }
 
 void subscription_drop_profiler(void) {
-  profiler = NULL;
+  state.profiler = NULL;
   for (int domain = 1; domain < DOMAIN_COUNT; domain++) set_domain(FOR_PROFILER, false, domain);
-  has_profiler = false;
+  state.has_profiler = false;
 }
 
 CUptiResult profiler_unsubscribe(CUpti_SubscriberHandle handle) {
@@ -148,6 +150,6 @@ CUptiResult profiler_enable_all_domains(uint32_t on, CUpti_SubscriberHandle hand
 CUptiResult profiler_get_callback_state(uint32_t *on, CUpti_SubscriberHandle handle,
                                         CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   if (!on || !is_profilers(handle) || !is_in_range(domain, id)) return CUPTI_ERROR_INVALID_PARAMETER;
-  *on = (wanted[domain][id] & FOR_PROFILER) != 0;
+  *on = (state.wanted[domain][id] & FOR_PROFILER) != 0;
   return CUPTI_SUCCESS;
 }

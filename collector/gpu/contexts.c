@@ -15,8 +15,10 @@ extern const char embedded_kernels_fatbin[], embedded_kernels_ptx[];
 extern const unsigned long embedded_kernels_fatbin_size;
 
 atomic_uint handle_generation = 1;
-static context_list contexts;
-static context_list forgotten; /* other threads may still point to them */
+static struct {
+  context_list contexts;
+  context_list forgotten; /* other threads may still point to them */
+} state;
 
 struct context_scope context_enter(const struct context *context) {
   struct context_scope scope = {CU_STREAM_CAPTURE_MODE_RELAXED, !cuda.cuCtxPushCurrent(context->handle)};
@@ -147,11 +149,11 @@ static CUresult set_up(struct context *context) {
 
 static struct context *look_up(CUcontext handle, bool create) {
   HOLD_MAIN_LOCK;
-  EACH(known, &contexts)
+  EACH(known, &state.contexts)
     if ((*known)->handle == handle) return *known;
   if (!create) return NULL;
   struct context *context = malloc(sizeof *context);
-  if (!context || !LIST_TRY_ADD(&contexts, context)) {
+  if (!context || !LIST_TRY_ADD(&state.contexts, context)) {
     free(context);
     problem_out_of_memory();
     return NULL;
@@ -215,13 +217,13 @@ bool context_require_channel(const struct context *context) {
 void context_forget(struct context *context) {
   HOLD_MAIN_LOCK;
   size_t kept = 0;
-  EACH(each, &contexts) {
+  EACH(each, &state.contexts) {
     if (*each == context || ((*each)->is_set_up && (*each)->home == context))
-      (void)LIST_TRY_ADD(&forgotten, *each);
+      (void)LIST_TRY_ADD(&state.forgotten, *each);
     else
-      contexts.items[kept++] = *each;
+      state.contexts.items[kept++] = *each;
   }
-  contexts.count = kept;
+  state.contexts.count = kept;
   if (context->channel) channel_end(context->channel);
   handle_generation++;
 }
@@ -229,7 +231,7 @@ void context_forget(struct context *context) {
 context_list contexts_list(void) {
   HOLD_MAIN_LOCK;
   context_list list = {0};
-  EACH(context, &contexts)
+  EACH(context, &state.contexts)
     if ((*context)->is_set_up) (void)LIST_TRY_ADD(&list, *context);
   return list;
 }

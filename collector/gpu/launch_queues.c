@@ -12,9 +12,11 @@
 /* Of the 1,024 places that each step of the scale adds. Links and the program's own arrays need the rest. */
 enum { FENCES_A_STEP = 900 };
 
-static unsigned added_steps;
-static char *programs_setting;
-static atomic_bool is_changed;
+static struct {
+  unsigned added_steps;
+  char *programs_setting;
+  atomic_bool is_changed;
+} state;
 
 /* setenv may free the list that another thread is reading. */
 static bool append_to_environment(char *entry) {
@@ -36,22 +38,23 @@ void queues_lengthen(void) {
   if (is_tegra || (theirs && !strcmp(theirs, "4x"))) return;
   unsigned steps = theirs && !strcmp(theirs, "2x") ? 2 : 1;
   if (theirs)
-    is_changed = (programs_setting = strdup(theirs)) && !setenv(SETTING, steps == 2 ? "4x" : "2x", true);
+    state.is_changed =
+        (state.programs_setting = strdup(theirs)) && !setenv(SETTING, steps == 2 ? "4x" : "2x", true);
   else
-    is_changed = append_to_environment(twice);
-  added_steps = is_changed ? steps : 0;
+    state.is_changed = append_to_environment(twice);
+  state.added_steps = state.is_changed ? steps : 0;
 }
 
 void queues_restore_setting(void) {
-  if (!atomic_exchange(&is_changed, false)) return;
-  if (programs_setting)
-    setenv(SETTING, programs_setting, true);
+  if (!atomic_exchange(&state.is_changed, false)) return;
+  if (state.programs_setting)
+    setenv(SETTING, state.programs_setting, true);
   else
     unsetenv(SETTING);
 }
 
 static bool is_within_share(const struct channel *channel, unsigned fences) {
-  return channel->waiting_fences + fences <= FENCES_A_STEP * added_steps;
+  return channel->waiting_fences + fences <= FENCES_A_STEP * state.added_steps;
 }
 
 static bool is_idle(const struct context *context, CUstream stream) {
@@ -61,7 +64,7 @@ static bool is_idle(const struct context *context, CUstream stream) {
 
 bool queues_have_room(const struct context *context, CUstream stream, unsigned fences) {
   const struct channel *channel = context->home->channel;
-  if (added_steps && fences == 1 && !user_names_exist()) return true;
+  if (state.added_steps && fences == 1 && !user_names_exist()) return true;
   if (is_within_share(channel, fences) || is_idle(context, stream)) return true;
   WITH_LOCK(channels_read(false)); /* some may have run since the last look */
   return is_within_share(channel, fences);

@@ -18,18 +18,19 @@ struct links {
   struct placed_range arrays[];
 };
 
-/* Other threads may still point to those of a module that is gone. */
-static struct links *_Atomic all;
-
-/* Those that entered a graph before they were confirmed. A launch does not say which kernels its graph has.
- */
-static struct links *_Atomic in_graphs;
+static struct {
+  /* Other threads may still point to those of a module that is gone. */
+  struct links *_Atomic all;
+  /* Those that entered a graph before they were confirmed. A launch does not say which kernels its graph has.
+   */
+  struct links *_Atomic in_graphs;
+} state;
 
 struct links *links_create(const struct context *context, const placed_ranges *placed) {
   static atomic_uint serials;
   struct links *links = calloc(1, sizeof *links + placed->count * sizeof *placed->items);
   if (!links) return NULL;
-  links->older = atomic_exchange(&all, links);
+  links->older = atomic_exchange(&state.all, links);
   links->context = context;
   links->serial = ++serials;
   EACH(array, placed)
@@ -86,12 +87,12 @@ void links_before_launch(struct links *links, const struct context *runner, CUst
 /* Our own stream serves the graphs that we never see launched in this context. */
 void links_note_in_graph(struct links *links) {
   if (are_settled(links) || atomic_exchange(&links->is_in_graph, true)) return;
-  links->next = in_graphs;
-  while (!atomic_compare_exchange_weak(&in_graphs, &links->next, links)) continue;
+  links->next = state.in_graphs;
+  while (!atomic_compare_exchange_weak(&state.in_graphs, &links->next, links)) continue;
   links_before_launch(links, links->context, links->context->stream);
 }
 
 void links_before_replay(const struct context *runner, CUstream stream) {
-  for (struct links *links = in_graphs; links; links = links->next)
+  for (struct links *links = state.in_graphs; links; links = links->next)
     if (links->context == runner->home) links_before_launch(links, runner, stream);
 }

@@ -18,8 +18,10 @@ struct known_kernel {
   struct prepared_kernel kernel;
 };
 
-static struct index modules; /* those with probes, by handle */
-static struct index kernels; /* by handle and context */
+static struct {
+  struct index modules; /* those with probes, by handle */
+  struct index kernels; /* by handle and context */
+} state;
 
 struct array_search {
   CUmodule handle;
@@ -66,7 +68,7 @@ static struct context *owner_of(const placed_ranges *arrays, struct context *pre
 static struct prepared_kernel add_module(CUmodule handle, struct prepared_kernel kernel, const char *symbol,
                                          placed_ranges *arrays) {
   kernel.name = kernel.links ? kernel_name_obtain(symbol ? symbol : "") : NULL;
-  struct module *module = kernel.name ? index_obtain(&modules, KEY(handle, 0), sizeof *module) : NULL;
+  struct module *module = kernel.name ? index_obtain(&state.modules, KEY(handle, 0), sizeof *module) : NULL;
   if (!module) {
     problem_out_of_memory();
     return (struct prepared_kernel){0};
@@ -105,7 +107,7 @@ static bool examine(CUfunction function, struct context *context, const char *sy
   if (cuda.cuFuncGetName && !cuda.cuFuncGetName(&name, function) && name) symbol = name;
 
   main_lock();
-  const struct module *module = index_find(&modules, KEY(handle, 0));
+  const struct module *module = index_find(&state.modules, KEY(handle, 0));
   if (module) *kernel = module->first_kernel;
   if (module && symbol) kernel->name = kernel_name_obtain(symbol);
   main_unlock();
@@ -117,7 +119,7 @@ static bool examine(CUfunction function, struct context *context, const char *sy
 static bool look_up(CUfunction function, struct context *context, const char *symbol,
                     struct prepared_kernel *kernel) {
   main_lock();
-  struct known_kernel *known = index_find(&kernels, KEY(function, context));
+  struct known_kernel *known = index_find(&state.kernels, KEY(function, context));
   if (known) *kernel = known->kernel;
   main_unlock();
   if (known) return true;
@@ -126,7 +128,7 @@ static bool look_up(CUfunction function, struct context *context, const char *sy
   bool is_valid = examine(function, context, symbol, kernel);
   context_leave(&scope);
   main_lock();
-  if (is_valid && (known = index_obtain(&kernels, KEY(function, context), sizeof *known)))
+  if (is_valid && (known = index_obtain(&state.kernels, KEY(function, context), sizeof *known)))
     known->kernel = *kernel;
   main_unlock();
   return is_valid;
@@ -158,7 +160,7 @@ void modules_note_in_graph(const struct prepared_kernel *kernel) {
 placed_ranges modules_list_arrays(const struct context *context) {
   HOLD_MAIN_LOCK;
   placed_ranges arrays = {0};
-  EACH_MEMBER(struct module, module, &modules)
+  EACH_MEMBER(struct module, module, &state.modules)
     if (module->first_kernel.context == context)
       EACH(array, &module->arrays) (void)LIST_TRY_ADD(&arrays, *array);
   return arrays;
@@ -168,11 +170,11 @@ static void forget(struct module *module) {
   links_unload(module->first_kernel.links);
   if (module->first_kernel.user) user_arrays_unload(module->first_kernel.user);
   free(module->arrays.items);
-  index_destroy(&modules, module);
+  index_destroy(&state.modules, module);
 }
 
 static void forget_kernels(void) {
-  EACH_MEMBER(struct known_kernel, kernel, &kernels) index_destroy(&kernels, kernel);
+  EACH_MEMBER(struct known_kernel, kernel, &state.kernels) index_destroy(&state.kernels, kernel);
   handle_generation++;
 }
 
@@ -180,7 +182,7 @@ static void forget_kernels(void) {
 void modules_forget(CUcontext context, uint32_t module_id) {
   HOLD_MAIN_LOCK;
   const struct cubin *cubin = cubins_of_module(module_id);
-  EACH_MEMBER(struct module, module, &modules) {
+  EACH_MEMBER(struct module, module, &state.modules) {
     const struct prepared_kernel *kernel = &module->first_kernel;
     if (cubin && (!context || kernel->context->handle == context) &&
         (!*kernel->name->text || cubin_has_kernel(cubin, kernel->name->text)))
@@ -191,7 +193,7 @@ void modules_forget(CUcontext context, uint32_t module_id) {
 
 void modules_forget_all(const struct context *context) {
   HOLD_MAIN_LOCK;
-  EACH_MEMBER(struct module, module, &modules)
+  EACH_MEMBER(struct module, module, &state.modules)
     if (module->first_kernel.context == context) forget(module);
   forget_kernels();
 }

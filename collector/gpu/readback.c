@@ -9,8 +9,10 @@
 
 enum { COPY_MS = 1000 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* held while reading */
-static atomic_int pauses;
+static struct {
+  pthread_mutex_t lock; /* held while reading */
+  atomic_int pauses;
+} state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void note_bytes(const struct range *range, size_t offset, const unsigned char *bytes, size_t size) {
   enum probe_form form = range->user ? range->user->form : FORM_BITS;
@@ -45,24 +47,24 @@ static bool read_arrays(struct context *context) {
 
 bool readback_context(struct context *context) {
   struct channel *channel = context->channel;
-  if (!channel || !lock_within(&lock, 2 * COPY_MS)) return !channel;
+  if (!channel || !lock_within(&state.lock, 2 * COPY_MS)) return !channel;
   main_lock();
   channels_read(false);
   uint64_t drops = channel->drops;
   bool is_alive = !channel->ended_ms;
   main_unlock();
-  bool is_whole = is_alive && !pauses && read_arrays(context);
+  bool is_whole = is_alive && !state.pauses && read_arrays(context);
   if (is_whole) WITH_LOCK(channel->drops_made_good = drops);
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_unlock(&state.lock);
   return is_whole;
 }
 
 bool readback_finds_fault(struct context *context) {
-  if (!context->channel || !lock_within(&lock, COPY_MS)) return false;
-  bool is_new = !pauses && !context->has_faulted && context_find(context->handle) == context &&
+  if (!context->channel || !lock_within(&state.lock, COPY_MS)) return false;
+  bool is_new = !state.pauses && !context->has_faulted && context_find(context->handle) == context &&
                 is_fault(cuda.cuStreamQuery(context->stream));
   context->has_faulted |= is_new;
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_unlock(&state.lock);
   return is_new;
 }
 
@@ -78,10 +80,10 @@ void readback_after_drops(void) {
 }
 
 void readback_pause(void) {
-  pauses++;
-  if (lock_within(&lock, 2 * COPY_MS)) pthread_mutex_unlock(&lock);
+  state.pauses++;
+  if (lock_within(&state.lock, 2 * COPY_MS)) pthread_mutex_unlock(&state.lock);
 }
 
 void readback_resume(void) {
-  pauses--;
+  state.pauses--;
 }

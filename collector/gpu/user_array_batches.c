@@ -17,9 +17,12 @@ struct watch_slot {
   const void *last_caller;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct watch_slot slots[MAX_SLOTS];
-static uint32_t slot_count;
+static struct {
+  pthread_mutex_t lock;
+  struct watch_slot slots[MAX_SLOTS];
+  uint32_t slot_count;
+} state = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
 static _Thread_local char this_thread;
 
 static int32_t count_waiting(const struct watch_slot *slot) {
@@ -38,23 +41,23 @@ static bool share_stream(const struct watch_slot *slot, const struct watch_slot 
 /* NULL if all are busy. */
 static struct watch_slot *obtain(const struct watch_slot *wanted) {
   struct watch_slot *spare = NULL;
-  for (struct watch_slot *slot = slots; slot < slots + slot_count; slot++) {
+  for (struct watch_slot *slot = state.slots; slot < state.slots + state.slot_count; slot++) {
     if (share_stream(slot, wanted) && slot->batch.arrays == wanted->batch.arrays) return slot;
     if (!spare && is_spare(slot)) spare = slot;
   }
-  if (!spare && slot_count < MAX_SLOTS) spare = &slots[slot_count++];
+  if (!spare && state.slot_count < MAX_SLOTS) spare = &state.slots[state.slot_count++];
   if (!spare) return NULL;
   uint32_t sent = spare->sent;
   char *page = (char *)wanted->batch.context->home->channel->ring.control;
   *spare = *wanted;
   spare->sent = sent;
-  spare->done = (uint32_t *)(page + SLOTS_OFFSET) + (spare - slots);
+  spare->done = (uint32_t *)(page + SLOTS_OFFSET) + (spare - state.slots);
   __atomic_store_n(spare->done, sent, __ATOMIC_RELAXED);
   return spare;
 }
 
 static bool has_room(const struct watch_slot *wanted, int32_t cost) {
-  for (struct watch_slot *slot = slots; slot < slots + slot_count; slot++)
+  for (struct watch_slot *slot = state.slots; slot < state.slots + state.slot_count; slot++)
     if (share_stream(slot, wanted)) cost += count_waiting(slot);
   return cost <= MAX_WAITING;
 }
@@ -67,7 +70,7 @@ static enum treatment choose(const struct watch_slot *slot) {
 }
 
 static struct placement place(struct watch_slot *slot) {
-  struct placement placement = {.treatment = choose(slot), .slot = (uint32_t)(slot - slots)};
+  struct placement placement = {.treatment = choose(slot), .slot = (uint32_t)(slot - state.slots)};
   if (placement.treatment == OPENS_BATCH) {
     slot->state = BATCH_OPENING;
     slot->batch.first_interval = tests_interval();
@@ -90,15 +93,15 @@ struct placement batches_place(struct user_arrays *arrays, const struct context 
   struct watch_slot wanted = {.batch = {.arrays = arrays, .context = context},
                               .stream = stream_identity(context->handle, stream),
                               .stream_thread = stream == CU_STREAM_PER_THREAD ? &this_thread : NULL};
-  HOLD(&lock);
+  HOLD(&state.lock);
   struct watch_slot *slot = obtain(&wanted);
   return slot ? place(slot) : (struct placement){.slot = NO_SLOT};
 }
 
 void batches_note_return(const struct placement *placement, bool has_entered) {
   if (placement->slot == NO_SLOT) return;
-  HOLD(&lock);
-  struct watch_slot *slot = &slots[placement->slot];
+  HOLD(&state.lock);
+  struct watch_slot *slot = &state.slots[placement->slot];
   if (slot->callers) slot->callers--; /* none if the module went meanwhile */
   slot->last_caller = &this_thread;
   if (placement->treatment == OPENS_BATCH && slot->state == BATCH_OPENING)
@@ -108,8 +111,8 @@ void batches_note_return(const struct placement *placement, bool has_entered) {
 
 bool batches_find_open(const struct user_arrays *arrays, struct launch_batch *batch) {
   *batch = (struct launch_batch){0};
-  HOLD(&lock);
-  for (struct watch_slot *slot = slots; slot < slots + slot_count; slot++)
+  HOLD(&state.lock);
+  for (struct watch_slot *slot = state.slots; slot < state.slots + state.slot_count; slot++)
     if (slot->batch.arrays == arrays && slot->state != BATCH_NONE) *batch = slot->batch;
   return batch->arrays != NULL;
 }
@@ -122,8 +125,8 @@ static bool was_waited_for(const struct watch_slot *slot, CUcontext context, uin
 
 bool batches_take_ended(CUcontext context, uint64_t stream, struct launch_batch *batch) {
   *batch = (struct launch_batch){0};
-  HOLD(&lock);
-  for (struct watch_slot *slot = slots; slot < slots + slot_count; slot++) {
+  HOLD(&state.lock);
+  for (struct watch_slot *slot = state.slots; slot < state.slots + state.slot_count; slot++) {
     if (!was_waited_for(slot, context, stream)) continue;
     *batch = slot->batch;
     slot->state = BATCH_NONE;
@@ -134,8 +137,8 @@ bool batches_take_ended(CUcontext context, uint64_t stream, struct launch_batch 
 
 bool batches_abandon(const struct user_arrays *arrays, struct launch_batch *batch) {
   *batch = (struct launch_batch){0};
-  HOLD(&lock);
-  for (struct watch_slot *slot = slots; slot < slots + slot_count; slot++) {
+  HOLD(&state.lock);
+  for (struct watch_slot *slot = state.slots; slot < state.slots + state.slot_count; slot++) {
     if (slot->batch.arrays != arrays) continue;
     if (slot->state != BATCH_NONE) *batch = slot->batch;
     *slot = (struct watch_slot){.sent = slot->sent};

@@ -3,7 +3,7 @@
  * batch: one kernel of ours opens it, and one ends it once there is room again, or the program has waited.
  *
  * A slot is one module's arrays in one stream. These functions only keep the books. They take a lock of their
- * own, and may be called with or without that of the results. */
+ * own, and may be called with or without the main one. */
 #pragma once
 
 #include "collector/gpu/contexts.h"

@@ -32,8 +32,11 @@ struct use {
   struct placement placement;
 };
 
-static struct user_arrays *_Atomic newest;
-static pthread_mutex_t creating = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+  struct user_arrays *_Atomic newest;
+  pthread_mutex_t creating;
+} state = {.creating = PTHREAD_MUTEX_INITIALIZER};
+
 static _Thread_local LIST(struct use) uses;
 
 static bool is_managed(CUdeviceptr address) {
@@ -75,9 +78,9 @@ static CUresult allocate_state(struct user_arrays *arrays) {
     watch->copies[i].room = size;
     size += 2 * watch->copies[i].size;
   }
-  CUdeviceptr state = 0;
-  CUresult result = cuda.cuMemAlloc(&state, size);
-  watch->state = state;
+  CUdeviceptr memory = 0;
+  CUresult result = cuda.cuMemAlloc(&memory, size);
+  watch->state = memory;
   watch->channel = arrays->context->channel->address;
   /* The memory may have held the state of other arrays, or of another process. */
   watch->stamp = hash_bytes((int64_t[]){now_ms(), (intptr_t)arrays}, 2 * sizeof(int64_t)) | 1;
@@ -95,7 +98,7 @@ static bool are_same(const struct watch_arguments *one, const struct watch_argum
 
 /* An array must have one state. Contexts share a managed one and cannot share a state, so none is alone. */
 static struct user_arrays *find_same(struct user_arrays *described) {
-  for (struct user_arrays *arrays = newest; arrays; arrays = arrays->next) {
+  for (struct user_arrays *arrays = state.newest; arrays; arrays = arrays->next) {
     if (!are_same(&arrays->watch, &described->watch)) continue;
     if (arrays->context == described->context) return arrays;
     if (arrays->is_loaded) arrays->is_always_shared = described->is_always_shared = true;
@@ -106,16 +109,16 @@ static struct user_arrays *find_same(struct user_arrays *described) {
 struct user_arrays *user_arrays_of(struct context *context, const placed_ranges *placed) {
   struct user_arrays *described = user_names_exist() ? describe(context, placed) : NULL, *arrays = NULL;
   if (described && described->watch.copy_count) {
-    pthread_mutex_lock(&creating);
+    pthread_mutex_lock(&state.creating);
     arrays = find_same(described);
     CUresult result = arrays ? CUDA_SUCCESS : allocate_state(described);
     if (result) WITH_LOCK(user_problems_note_failure(result));
     if (!arrays && !result) {
-      described->next = newest;
-      newest = arrays = described;
+      described->next = state.newest;
+      state.newest = arrays = described;
     }
     if (arrays) arrays->is_loaded = true;
-    pthread_mutex_unlock(&creating);
+    pthread_mutex_unlock(&state.creating);
   }
   if (arrays != described) free(described);
   return arrays;
@@ -133,7 +136,7 @@ void user_arrays_unload(struct user_arrays *arrays) {
 
 /* The arrays have been read for the run by now, unless their context had faulted. */
 void device_arrays_finish(void) {
-  for (struct user_arrays *arrays = newest; arrays; arrays = arrays->next)
+  for (struct user_arrays *arrays = state.newest; arrays; arrays = arrays->next)
     for (struct launch_batch batch; batches_abandon(arrays, &batch);)
       (arrays->context->has_faulted ? user_problems_note_loss
                                     : user_problems_note_unseen)(intervals_of(&batch));
@@ -206,7 +209,7 @@ bool device_arrays_enter_launch(struct user_arrays *arrays, const struct context
 
 /* A graph may hold nodes that copy or clear the arrays. */
 void device_arrays_enter_graph(const struct context *context, CUstream stream) {
-  for (struct user_arrays *arrays = newest; arrays; arrays = arrays->next)
+  for (struct user_arrays *arrays = state.newest; arrays; arrays = arrays->next)
     if (arrays->context == context->home && arrays->is_loaded && arrays->is_in_graph)
       enter_for_call(use_of(arrays, context, stream, USE_SHARED));
 }
@@ -233,7 +236,7 @@ static void look_before_writing(struct user_arrays *arrays, const struct context
 
 void device_arrays_enter_copy(CUcontext handle, CUstream stream, CUdeviceptr address, size_t size,
                               bool writes) {
-  for (struct user_arrays *arrays = newest; arrays; arrays = arrays->next) {
+  for (struct user_arrays *arrays = state.newest; arrays; arrays = arrays->next) {
     if (!arrays->is_loaded || !touches(&arrays->watch, address, size)) continue;
     CUstreamCaptureStatus capture;
     const struct context *context = context_of(handle);

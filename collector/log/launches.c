@@ -29,9 +29,11 @@ struct end_mark {
   uint32_t correlation;
 };
 
-static struct index held;
-static LIST(struct end_mark) end_marks;
-static bool is_overdue;
+static struct {
+  struct index held;
+  LIST(struct end_mark) end_marks;
+  bool is_overdue;
+} state;
 
 static bool is_replay(const struct call *call) {
   return call->event.kind == EVENT_REPLAY;
@@ -74,10 +76,10 @@ static void write_launch(const struct call *call, struct launch *launch, bool fo
   if (!output_shard()) return;
   size_t count = gather(call, record, for_good, &words);
   bool finished = record->end_ns || call->has_ended;
-  uint64_t state =
+  uint64_t digest =
       for_good ? 0 : hash_more(1 + finished + 2 * !record->grid_id, words.items, count * sizeof *words.items);
-  if (!for_good && state == launch->saved_state) return;
-  launch->saved_state = state;
+  if (!for_good && digest == launch->saved_state) return;
+  launch->saved_state = digest;
   launch->written = for_good;
   if (for_good) report_doubts(call, launch, finished);
   if (output_is_congested()) {
@@ -128,7 +130,7 @@ static void close_call(struct call *call) {
   for (struct launch *launch = call->launches, *next; launch; launch = next) {
     next = launch->next;
     if (!launch->written) write_launch(call, launch, true);
-    index_destroy(&held, launch);
+    index_destroy(&state.held, launch);
   }
   call_destroy(call);
 }
@@ -163,7 +165,7 @@ static void update(struct launch *launch, const struct record *record, bool deli
 }
 
 static struct launch *hold(struct call *call, struct key key, const struct launch *contents) {
-  struct launch *launch = index_create(&held, key, sizeof *launch);
+  struct launch *launch = index_create(&state.held, key, sizeof *launch);
   if (!launch) {
     problem_out_of_memory();
     return NULL;
@@ -196,7 +198,7 @@ void launches_add_record(const struct record *record, bool delivered) {
   if (!call || !fresh.name) return;
 
   struct key key = KEY(call->event.sequence, is_replay(call) ? record->grid_id : 0);
-  struct launch *launch = call->launches ? index_find(&held, key) : NULL;
+  struct launch *launch = call->launches ? index_find(&state.held, key) : NULL;
   bool may_recur = is_replay(call) && call->event.has_end_mark;
   if (launch)
     update(launch, record, delivered);
@@ -209,7 +211,7 @@ void launches_add_record(const struct record *record, bool delivered) {
 }
 
 void launches_note_end(uint32_t correlation, uint64_t position) {
-  if (!LIST_TRY_ADD(&end_marks, (struct end_mark){position, correlation})) problem_out_of_memory();
+  if (!LIST_TRY_ADD(&state.end_marks, (struct end_mark){position, correlation})) problem_out_of_memory();
 }
 
 static void write_ended(struct call *call) {
@@ -223,20 +225,20 @@ static void write_ended(struct call *call) {
 static void keep_within_bounds(void) {
   for (int kind = EVENT_KERNEL; kind <= EVENT_REPLAY; kind++)
     while (calls_of_kind(kind)->count > MAX_CALLS) close_call(index_oldest(calls_of_kind(kind)));
-  while (held.count > MAX_HELD && index_oldest(calls_of_kind(EVENT_REPLAY)))
+  while (state.held.count > MAX_HELD && index_oldest(calls_of_kind(EVENT_REPLAY)))
     close_call(index_oldest(calls_of_kind(EVENT_REPLAY)));
 }
 
 void launches_write_ended(void) {
   size_t kept = 0;
-  EACH(mark, &end_marks) {
+  EACH(mark, &state.end_marks) {
     struct call *call = calls_find(mark->correlation, 0);
     if (call && call->event.channel->ring.tail <= mark->position)
-      end_marks.items[kept++] = *mark;
+      state.end_marks.items[kept++] = *mark;
     else if (call)
       write_ended(call);
   }
-  end_marks.count = kept;
+  state.end_marks.count = kept;
   keep_within_bounds();
 }
 
@@ -264,9 +266,9 @@ void launches_age(void) {
 
 void launches_secure(bool all) {
   calls_infer_ends(has_started);
-  is_overdue = false;
+  state.is_overdue = false;
   EACH_CALL(call) {
-    if ((call->age >= OVERDUE_AGE || all) && secure(call)) is_overdue = true;
+    if ((call->age >= OVERDUE_AGE || all) && secure(call)) state.is_overdue = true;
   }
 }
 
@@ -322,7 +324,7 @@ bool launches_are_pending(void) {
 }
 
 bool launches_are_overdue(void) {
-  return is_overdue;
+  return state.is_overdue;
 }
 
 void launches_finish(void) {

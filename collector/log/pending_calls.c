@@ -10,23 +10,25 @@ struct stream_queue {
   struct call *first, *last;
 };
 
-static struct index calls[2]; /* by EVENT_KERNEL and EVENT_REPLAY */
-static struct index queues;
-static event_list waits;
+static struct {
+  struct index calls[2]; /* by EVENT_KERNEL and EVENT_REPLAY */
+  struct index queues;
+  event_list waits;
+} state;
 
 struct call *calls_find(uint32_t correlation, uint32_t context_id) {
-  struct call *call = index_find(&calls[EVENT_KERNEL], KEY(correlation, 0));
-  if (!call) call = index_find(&calls[EVENT_REPLAY], KEY(correlation, 0));
-  return call ? call : index_find(&calls[EVENT_KERNEL], KEY(correlation, context_id));
+  struct call *call = index_find(&state.calls[EVENT_KERNEL], KEY(correlation, 0));
+  if (!call) call = index_find(&state.calls[EVENT_REPLAY], KEY(correlation, 0));
+  return call ? call : index_find(&state.calls[EVENT_KERNEL], KEY(correlation, context_id));
 }
 
 const struct index *calls_of_kind(enum event_kind kind) {
-  return &calls[kind];
+  return &state.calls[kind];
 }
 
 static void join_queue(struct call *call) {
   struct stream_queue *queue =
-      index_obtain(&queues, KEY(call->event.thread, call->event.stream), sizeof *queue);
+      index_obtain(&state.queues, KEY(call->event.thread, call->event.stream), sizeof *queue);
   if (!queue) return;
   call->queue = queue;
   call->earlier = queue->last;
@@ -41,7 +43,7 @@ void call_stop_running(struct call *call) {
   *(call->later ? &call->later->earlier : &queue->last) = call->earlier;
   call->queue = NULL;
   call->earlier = call->later = NULL;
-  if (!queue->first) index_destroy(&queues, queue);
+  if (!queue->first) index_destroy(&state.queues, queue);
 }
 
 static bool is_unfenced(const struct call *call) {
@@ -52,7 +54,7 @@ static bool is_unfenced(const struct call *call) {
 enum { UNFENCED_WEIGHT = 2 };
 
 static void add_unfenced(const struct call *replay) {
-  struct call *previous = index_find(&calls[EVENT_REPLAY], KEY(replay->event.previous, 0));
+  struct call *previous = index_find(&state.calls[EVENT_REPLAY], KEY(replay->event.previous, 0));
   if (previous) previous->event.is_untellable = true; /* nothing bounds its entries */
   replay->event.channel->open_replays += UNFENCED_WEIGHT;
   tests_mark_inexact(one_interval(replay->event.interval));
@@ -62,7 +64,7 @@ void call_destroy(struct call *call) {
   if (is_unfenced(call)) call->event.channel->open_replays -= UNFENCED_WEIGHT;
   if (call->fence == NO_POSITION) call->event.channel->waiting_fences -= call->event.fences;
   call_stop_running(call);
-  index_destroy(&calls[call->event.kind], call);
+  index_destroy(&state.calls[call->event.kind], call);
 }
 
 /* Ends a call and those before it in its queue, which may go with them. */
@@ -75,7 +77,8 @@ static void end_through(struct call *call) {
 }
 
 static void add_call(const struct event *event) {
-  struct call *call = index_create(&calls[event->kind], KEY(event->correlation, event->part), sizeof *call);
+  struct call *call =
+      index_create(&state.calls[event->kind], KEY(event->correlation, event->part), sizeof *call);
   if (!call) {
     problem_out_of_memory();
     return;
@@ -103,7 +106,7 @@ static void refuse(const struct event *event) {
 
 static void note_lost_events(uint32_t since) {
   tests_mark_inexact((struct intervals){since, tests_interval()});
-  EACH_MEMBER(struct call, replay, &calls[EVENT_REPLAY])
+  EACH_MEMBER(struct call, replay, &state.calls[EVENT_REPLAY])
     replay->event.is_untellable |= replay->next_fence == NO_POSITION;
   problem(
       PROBLEM_NOTED, "launches-lost",
@@ -116,7 +119,7 @@ bool calls_take_events(void) {
   bool whole = events_take(&events, &lost_since), found = events.count != 0;
   EACH(event, &events) {
     if (event->kind == EVENT_WAITED)
-      (void)LIST_TRY_ADD(&waits, *event);
+      (void)LIST_TRY_ADD(&state.waits, *event);
     else if (event->kind == EVENT_REFUSED)
       refuse(event);
     else
@@ -128,7 +131,7 @@ bool calls_take_events(void) {
 }
 
 size_t calls_count_waits(void) {
-  return waits.count;
+  return state.waits.count;
 }
 
 static void end_before(const struct stream_queue *queue, uint64_t sequence) {
@@ -140,11 +143,11 @@ static void end_before(const struct stream_queue *queue, uint64_t sequence) {
 
 static void apply_wait(const struct event *wait) {
   if (wait->stream) {
-    const struct stream_queue *queue = index_find(&queues, KEY(wait->thread, wait->stream));
+    const struct stream_queue *queue = index_find(&state.queues, KEY(wait->thread, wait->stream));
     if (queue) end_before(queue, wait->sequence);
     return;
   }
-  EACH_MEMBER(struct stream_queue, queue, &queues) {
+  EACH_MEMBER(struct stream_queue, queue, &state.queues) {
     const struct event *first = &queue->first->event;
     if (first->thread == wait->thread && first->context == wait->context) end_before(queue, wait->sequence);
   }
@@ -152,9 +155,9 @@ static void apply_wait(const struct event *wait) {
 
 void calls_apply_waits(size_t count) {
   if (!count) return;
-  for (size_t i = 0; i < count; i++) apply_wait(&waits.items[i]);
-  waits.count -= count;
-  memmove(waits.items, waits.items + count, waits.count * sizeof *waits.items);
+  for (size_t i = 0; i < count; i++) apply_wait(&state.waits.items[i]);
+  state.waits.count -= count;
+  memmove(state.waits.items, state.waits.items + count, state.waits.count * sizeof *state.waits.items);
 }
 
 static void count_open(const struct call *replay, int change) {
@@ -163,17 +166,17 @@ static void count_open(const struct call *replay, int change) {
 }
 
 void calls_note_end_mark(uint32_t correlation) {
-  const struct call *replay = index_find(&calls[EVENT_REPLAY], KEY(correlation, 0));
+  const struct call *replay = index_find(&state.calls[EVENT_REPLAY], KEY(correlation, 0));
   if (replay && replay->fence != NO_POSITION) count_open(replay, -1);
 }
 
 void calls_note_fence(uint32_t correlation, uint64_t position) {
-  struct call *replay = index_find(&calls[EVENT_REPLAY], KEY(correlation, 0));
+  struct call *replay = index_find(&state.calls[EVENT_REPLAY], KEY(correlation, 0));
   if (!replay) return;
   replay->fence = position;
   replay->event.channel->waiting_fences -= replay->event.fences;
   if (replay->event.has_end_mark) count_open(replay, 1);
-  struct call *previous = index_find(&calls[EVENT_REPLAY], KEY(replay->event.previous, 0));
+  struct call *previous = index_find(&state.calls[EVENT_REPLAY], KEY(replay->event.previous, 0));
   if (!previous) return;
   previous->next_fence = position;
   previous->has_ended = true;
@@ -181,12 +184,12 @@ void calls_note_fence(uint32_t correlation, uint64_t position) {
 
 /* What was dropped may have been a fence, and then a replay would take the next one's entries too. */
 void calls_note_drop(const struct channel *channel) {
-  EACH_MEMBER(struct call, replay, &calls[EVENT_REPLAY])
+  EACH_MEMBER(struct call, replay, &state.calls[EVENT_REPLAY])
     replay->event.is_untellable |= replay->event.channel == channel && replay->next_fence == NO_POSITION;
 }
 
 void calls_note_all_ended(const struct channel *channel) {
-  EACH_MEMBER(struct stream_queue, queue, &queues)
+  EACH_MEMBER(struct stream_queue, queue, &state.queues)
     if (queue->first->event.channel == channel) end_through(queue->last);
 }
 
@@ -196,7 +199,7 @@ void calls_note_context_gone(const struct channel *channel) {
 }
 
 void calls_infer_ends(bool (*has_started)(const struct call *)) {
-  EACH_MEMBER(struct stream_queue, queue, &queues) {
+  EACH_MEMBER(struct stream_queue, queue, &state.queues) {
     struct call *call = queue->last;
     while (call && (call->event.starts_early || !has_started(call))) call = call->earlier;
     if (call) end_through(call->earlier);
@@ -204,7 +207,7 @@ void calls_infer_ends(bool (*has_started)(const struct call *)) {
 }
 
 bool calls_are_running(const struct channel *channel) {
-  EACH_MEMBER(struct stream_queue, queue, &queues)
+  EACH_MEMBER(struct stream_queue, queue, &state.queues)
     if (queue->last->event.channel == channel) return true;
   return false;
 }
@@ -212,7 +215,7 @@ bool calls_are_running(const struct channel *channel) {
 struct intervals calls_intervals(const struct channel *channel) {
   struct intervals intervals = one_interval(channel->newest_interval);
   bool has_calls = false;
-  EACH_MEMBER(struct stream_queue, queue, &queues) {
+  EACH_MEMBER(struct stream_queue, queue, &state.queues) {
     if (queue->last->event.channel != channel) continue;
     has_calls = true;
     if (queue->first->event.interval < intervals.first) intervals.first = queue->first->event.interval;

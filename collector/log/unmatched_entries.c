@@ -23,17 +23,19 @@ struct entry_chain {
   uint32_t first, last;
 };
 
-static struct index chains;
-static LIST(struct entry) pool;
-static uint32_t first_free;
+static struct {
+  struct index chains;
+  LIST(struct entry) pool;
+  uint32_t first_free;
+} state;
 
 static struct entry *entry_at(uint32_t number) {
-  return &pool.items[number - 1];
+  return &state.pool.items[number - 1];
 }
 
 static void release(uint32_t number) {
-  entry_at(number)->next = first_free;
-  first_free = number;
+  entry_at(number)->next = state.first_free;
+  state.first_free = number;
 }
 
 /* Gathers the entries of the same intervals, so that the shard gets few events. */
@@ -63,24 +65,26 @@ static void give_up_on(struct entry_chain *chain) {
     release(number);
   }
   credit_end(&credit);
-  index_destroy(&chains, chain);
+  index_destroy(&state.chains, chain);
   problem(PROBLEM_NOTED, "unattributed",
           "some probes could not be tied to a launch, since CUPTI's record of it came late or never; they "
           "count for the run and the test");
 }
 
 static uint32_t allocate(void) {
-  if (!first_free && pool.count < MAX_ENTRIES && LIST_TRY_ADD(&pool, (struct entry){0})) return pool.count;
-  while (!first_free && chains.count) give_up_on(index_oldest(&chains));
-  uint32_t number = first_free;
-  if (number) first_free = entry_at(number)->next;
+  if (!state.first_free && state.pool.count < MAX_ENTRIES && LIST_TRY_ADD(&state.pool, (struct entry){0}))
+    return state.pool.count;
+  while (!state.first_free && state.chains.count) give_up_on(index_oldest(&state.chains));
+  uint32_t number = state.first_free;
+  if (number) state.first_free = entry_at(number)->next;
   return number;
 }
 
 void unmatched_add(const struct channel *channel, const struct logged *entry, struct intervals intervals) {
-  if (chains.count >= MAX_CHAINS) give_up_on(index_oldest(&chains));
+  if (state.chains.count >= MAX_CHAINS) give_up_on(index_oldest(&state.chains));
   uint32_t number = allocate();
-  struct entry_chain *chain = number ? index_obtain(&chains, KEY(channel, entry->who), sizeof *chain) : NULL;
+  struct entry_chain *chain =
+      number ? index_obtain(&state.chains, KEY(channel, entry->who), sizeof *chain) : NULL;
   if (!chain) {
     if (number) release(number);
     problem_out_of_memory();
@@ -96,7 +100,7 @@ void unmatched_add(const struct channel *channel, const struct logged *entry, st
 }
 
 static struct entry_chain *chain_of(const struct claim *claim) {
-  return index_find(&chains, KEY(claim->channel, claim->who));
+  return index_find(&state.chains, KEY(claim->channel, claim->who));
 }
 
 void unmatched_take(const struct claim *claim, shard_words *words) {
@@ -116,7 +120,7 @@ void unmatched_take(const struct claim *claim, shard_words *words) {
     release(number);
   }
   if (!*link) chain->last = previous;
-  if (!chain->first) index_destroy(&chains, chain);
+  if (!chain->first) index_destroy(&state.chains, chain);
 }
 
 void unmatched_copy(const struct claim *claim, shard_words *words) {
@@ -137,7 +141,7 @@ bool unmatched_has(const struct claim *claim) {
 }
 
 uint32_t unmatched_replay_of(const struct channel *channel, uint64_t who) {
-  const struct entry_chain *chain = index_find(&chains, KEY(channel, who));
+  const struct entry_chain *chain = index_find(&state.chains, KEY(channel, who));
   for (uint32_t number = chain ? chain->first : 0; number; number = entry_at(number)->next)
     if (entry_at(number)->replay) return entry_at(number)->replay;
   return 0;
@@ -145,7 +149,7 @@ uint32_t unmatched_replay_of(const struct channel *channel, uint64_t who) {
 
 struct unclaimed unmatched_find_unclaimed(const struct channel *channel) {
   struct unclaimed found = {0};
-  EACH_MEMBER(struct entry_chain, chain, &chains) {
+  EACH_MEMBER(struct entry_chain, chain, &state.chains) {
     const struct entry *entry = entry_at(chain->last);
     struct key key = chain->member.key;
     if (key.first != (uintptr_t)channel || key.second >> MARK_SHIFT || entry->is_claimed) continue;
@@ -159,7 +163,7 @@ struct unclaimed unmatched_find_unclaimed(const struct channel *channel) {
 
 void unmatched_secure(void) {
   struct credit credit = {0};
-  EACH_MEMBER(struct entry_chain, chain, &chains) {
+  EACH_MEMBER(struct entry_chain, chain, &state.chains) {
     for (uint32_t number = chain->first; number; number = entry_at(number)->next) {
       struct entry *entry = entry_at(number);
       if (entry->age == OVERDUE || ++entry->age < OVERDUE) continue;
@@ -171,5 +175,5 @@ void unmatched_secure(void) {
 }
 
 void unmatched_finish(void) {
-  EACH_MEMBER(struct entry_chain, chain, &chains) give_up_on(chain);
+  EACH_MEMBER(struct entry_chain, chain, &state.chains) give_up_on(chain);
 }
