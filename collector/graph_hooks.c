@@ -31,9 +31,12 @@ struct replay {
   bool has_end_mark;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the index alone */
-static struct index graphs = {.has_own_lock = true};
-static atomic_bool may_loop, has_device_graphs;
+static struct {
+  pthread_mutex_t lock; /* guards the index alone */
+  struct index graphs;
+  atomic_bool may_loop, has_device_graphs;
+} state = {.lock = PTHREAD_MUTEX_INITIALIZER, .graphs = {.has_own_lock = true}};
+
 static _Thread_local struct replay replay;
 
 static const void *description_in(const struct api_call *call) {
@@ -74,14 +77,14 @@ void before_any_node(const struct api_call *call) {
 
 void before_conditional(const struct api_call *call) {
   (void)call;
-  may_loop = true;
+  state.may_loop = true;
 }
 
 static bool is_for_device(CUgraphExec handle) {
   cuuint64_t flags = 0;
   if (cuda.cuGraphExecGetFlags(handle, &flags) || !(flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH))
     return false;
-  has_device_graphs = true;
+  state.has_device_graphs = true;
   return true;
 }
 
@@ -91,11 +94,10 @@ void before_graph_upload(const struct api_call *call) {
 }
 
 static struct graph_exec *graph_of(CUgraphExec handle) {
-  pthread_mutex_lock(&lock);
-  struct graph_exec *graph = index_find(&graphs, KEY(handle, 0));
-  if (!graph && (graph = index_create(&graphs, KEY(handle, 0), sizeof *graph)))
+  HOLD(&state.lock);
+  struct graph_exec *graph = index_find(&state.graphs, KEY(handle, 0));
+  if (!graph && (graph = index_create(&state.graphs, KEY(handle, 0), sizeof *graph)))
     pthread_mutex_init(&graph->launching, NULL);
-  pthread_mutex_unlock(&lock);
   return graph;
 }
 
@@ -126,7 +128,7 @@ void after_instantiate(const struct api_call *call) {
 static void adopt(struct graph_exec *graph, CUgraphExec handle, struct context *context) {
   struct context_scope scope = context_enter(context);
   if (cuda.cuEventCreate(&graph->done, CU_EVENT_DISABLE_TIMING)) graph->done = NULL;
-  context_leave(scope);
+  context_leave(&scope);
   bool has_moved = graph->context && context_find(graph->context->handle) == graph->context;
   graph->is_untellable = is_for_device(handle) || has_moved;
   graph->context = context;
@@ -158,7 +160,7 @@ static void announce(const struct api_call *call, struct graph_exec *graph, CUst
                                    .channel = channel,
                                    .has_end_mark = fences > 1,
                                    .is_untellable = graph->is_untellable || !graph->done || !fences,
-                                   .may_start_graphs = has_device_graphs}))
+                                   .may_start_graphs = state.has_device_graphs}))
     channel->waiting_fences -= fences;
   graph->latest = call->correlation;
 }
@@ -171,7 +173,7 @@ void before_graph_launch(const struct api_call *call) {
     return;
   struct graph_exec *graph = graph_of(launch->hGraph);
   if (!graph || (graph->lacks_kernels && !user_names_exist())) return;
-  unsigned fences = 1 + may_loop;
+  unsigned fences = 1 + state.may_loop;
   if (!queues_have_room(context, stream, fences)) fences = 0;
   links_before_replay(context, stream);
   pthread_mutex_lock(&graph->launching);
@@ -201,11 +203,11 @@ void after_graph_launch(const struct api_call *call) {
 
 void before_graph_destroy(const struct api_call *call) {
   const cuGraphExecDestroy_params *destroy = call->parameters;
-  pthread_mutex_lock(&lock);
-  struct graph_exec *graph = index_find(&graphs, KEY(destroy->hGraphExec, 0));
+  pthread_mutex_lock(&state.lock);
+  struct graph_exec *graph = index_find(&state.graphs, KEY(destroy->hGraphExec, 0));
   struct context *context = graph ? graph->context : NULL;
   CUevent done = graph ? graph->done : NULL;
-  if (graph) index_destroy(&graphs, graph);
-  pthread_mutex_unlock(&lock);
+  if (graph) index_destroy(&state.graphs, graph);
+  pthread_mutex_unlock(&state.lock);
   if (done && context_find(context->handle) == context) cuda.cuEventDestroy(done);
 }

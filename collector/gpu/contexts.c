@@ -15,8 +15,10 @@ extern const char embedded_kernels_fatbin[], embedded_kernels_ptx[];
 extern const unsigned long embedded_kernels_fatbin_size;
 
 atomic_uint handle_generation = 1;
-static context_list contexts;
-static context_list forgotten; /* other threads may still point to them */
+static struct {
+  context_list contexts;
+  context_list forgotten; /* other threads may still point to them */
+} state;
 
 struct context_scope context_enter(const struct context *context) {
   struct context_scope scope = {CU_STREAM_CAPTURE_MODE_RELAXED, !cuda.cuCtxPushCurrent(context->handle)};
@@ -24,10 +26,10 @@ struct context_scope context_enter(const struct context *context) {
   return scope;
 }
 
-void context_leave(struct context_scope scope) {
+void context_leave(struct context_scope *scope) {
   CUcontext ours;
-  cuda.cuThreadExchangeStreamCaptureMode(&scope.mode);
-  if (scope.pushed) cuda.cuCtxPopCurrent(&ours);
+  cuda.cuThreadExchangeStreamCaptureMode(&scope->mode);
+  if (scope->pushed) cuda.cuCtxPopCurrent(&ours);
 }
 
 CUresult context_launch(const struct context *context, CUfunction kernel, unsigned threads, CUstream stream,
@@ -147,11 +149,11 @@ static CUresult set_up(struct context *context) {
 
 static struct context *look_up(CUcontext handle, bool create) {
   HOLD_MAIN_LOCK;
-  EACH(known, &contexts)
+  EACH(known, &state.contexts)
     if ((*known)->handle == handle) return *known;
   if (!create) return NULL;
   struct context *context = malloc(sizeof *context);
-  if (!context || !LIST_TRY_ADD(&contexts, context)) {
+  if (!context || !LIST_TRY_ADD(&state.contexts, context)) {
     free(context);
     problem_out_of_memory();
     return NULL;
@@ -168,14 +170,13 @@ struct context *context_find(CUcontext handle) {
 static struct context *obtain(CUcontext handle) {
   struct context *context = handle ? look_up(handle, true) : NULL;
   if (!context || context->is_set_up) return context;
-  pthread_mutex_lock(&context->setting_up);
+  HOLD(&context->setting_up);
   if (!context->is_set_up) {
     struct context_scope scope = context_enter(context);
     context->failure = scope.pushed ? set_up(context) : CUDA_ERROR_INVALID_CONTEXT;
-    context_leave(scope);
+    context_leave(&scope);
     context->is_set_up = true;
   }
-  pthread_mutex_unlock(&context->setting_up);
   return context;
 }
 
@@ -204,26 +205,25 @@ struct context *context_of(CUcontext handle) {
 
 bool context_require_channel(const struct context *context) {
   if (context->channel) return true;
-  main_lock();
+  HOLD_MAIN_LOCK;
   targets_give_up("the collector could not set itself up on the GPU");
   problem(PROBLEM_INCOMPLETE, "no-channel",
           "device code is not measured: the collector needs 7 MB on the GPU and 17 MB of pinned memory, and "
           "setting them up failed with CUDA error %d",
           context->failure);
-  main_unlock();
   return false;
 }
 
 void context_forget(struct context *context) {
   HOLD_MAIN_LOCK;
   size_t kept = 0;
-  EACH(each, &contexts) {
+  EACH(each, &state.contexts) {
     if (*each == context || ((*each)->is_set_up && (*each)->home == context))
-      (void)LIST_TRY_ADD(&forgotten, *each);
+      (void)LIST_TRY_ADD(&state.forgotten, *each);
     else
-      contexts.items[kept++] = *each;
+      state.contexts.items[kept++] = *each;
   }
-  contexts.count = kept;
+  state.contexts.count = kept;
   if (context->channel) channel_end(context->channel);
   handle_generation++;
 }
@@ -231,7 +231,7 @@ void context_forget(struct context *context) {
 context_list contexts_list(void) {
   HOLD_MAIN_LOCK;
   context_list list = {0};
-  EACH(context, &contexts)
+  EACH(context, &state.contexts)
     if ((*context)->is_set_up) (void)LIST_TRY_ADD(&list, *context);
   return list;
 }

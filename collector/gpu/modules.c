@@ -18,29 +18,39 @@ struct known_kernel {
   struct prepared_kernel kernel;
 };
 
-static struct index modules; /* those with probes, by handle */
-static struct index kernels; /* by handle and context */
+static struct {
+  struct index modules; /* those with probes, by handle */
+  struct index kernels; /* by handle and context */
+} state;
 
-static bool is_listed(const placed_ranges *arrays, const struct range *range) {
-  EACH(array, arrays)
+struct array_search {
+  CUmodule handle;
+  placed_ranges found;
+};
+
+static bool find_array(const struct range *range, void *argument) {
+  struct array_search *search = argument;
+  EACH(array, &search->found)
     if (array->range == range) return true;
-  return false;
+  struct placed_range array = {range, 0};
+  size_t size = 0;
+  if (cuda.cuModuleGetGlobal(&array.address, &size, search->handle, range->symbol) || size != range->size)
+    return false;
+  if (!LIST_TRY_ADD(&search->found, array)) WITH_LOCK(problem_out_of_memory());
+  return true;
 }
 
-/* The module's own cubin is among those that hold the kernel, and the others' arrays are not found in it. */
-static void find_arrays(CUmodule handle, const char *kernel, placed_ranges *arrays) {
-  SCOPED_FREE cubin_list cubins = {0};
-  WITH_LOCK(cubins_with_kernel(kernel, &cubins));
-  EACH(cubin, &cubins) {
-    EACH(range, &(*cubin)->ranges) {
-      struct placed_range array = {*range, 0};
-      size_t size = 0;
-      if (is_listed(arrays, *range) ||
-          cuda.cuModuleGetGlobal(&array.address, &size, handle, (*range)->symbol))
-        continue;
-      if (size == (*range)->size && !LIST_TRY_ADD(arrays, array)) WITH_LOCK(problem_out_of_memory());
-    }
-  }
+static int compare_arrays(const void *left, const void *right) {
+  const struct placed_range *a = left, *b = right;
+  return ORDER(a->range->first_word, b->range->first_word);
+}
+
+/* Sorted, so that a module that is examined twice is seen to have the same ones. */
+static placed_ranges find_arrays(CUmodule handle, const char *kernel) {
+  struct array_search search = {.handle = handle};
+  cubins_search(kernel, find_array, &search);
+  LIST_SORT(&search.found, compare_arrays);
+  return search.found;
 }
 
 /* A graph's node may name a function of another context than the current one. */
@@ -58,7 +68,7 @@ static struct context *owner_of(const placed_ranges *arrays, struct context *pre
 static struct prepared_kernel add_module(CUmodule handle, struct prepared_kernel kernel, const char *symbol,
                                          placed_ranges *arrays) {
   kernel.name = kernel.links ? kernel_name_obtain(symbol ? symbol : "") : NULL;
-  struct module *module = kernel.name ? index_obtain(&modules, KEY(handle, 0), sizeof *module) : NULL;
+  struct module *module = kernel.name ? index_obtain(&state.modules, KEY(handle, 0), sizeof *module) : NULL;
   if (!module) {
     problem_out_of_memory();
     return (struct prepared_kernel){0};
@@ -72,16 +82,15 @@ static struct prepared_kernel add_module(CUmodule handle, struct prepared_kernel
 }
 
 static struct prepared_kernel examine_module(CUmodule handle, struct context *presumed, const char *symbol) {
-  SCOPED_FREE placed_ranges arrays = {0};
+  SCOPED_FREE placed_ranges arrays = find_arrays(handle, symbol);
   struct prepared_kernel kernel = {0};
-  find_arrays(handle, symbol, &arrays);
   struct context *context = arrays.count ? owner_of(&arrays, presumed) : NULL;
   if (context) context = context->home;
   if (context && context_require_channel(context)) {
     struct context_scope scope = context_enter(context);
     kernel = (struct prepared_kernel){NULL, context, links_create(context, &arrays),
                                       user_arrays_of(context, &arrays)};
-    context_leave(scope);
+    context_leave(&scope);
     WITH_LOCK(kernel = add_module(handle, kernel, symbol, &arrays));
   }
   return kernel;
@@ -98,7 +107,7 @@ static bool examine(CUfunction function, struct context *context, const char *sy
   if (cuda.cuFuncGetName && !cuda.cuFuncGetName(&name, function) && name) symbol = name;
 
   main_lock();
-  const struct module *module = index_find(&modules, KEY(handle, 0));
+  const struct module *module = index_find(&state.modules, KEY(handle, 0));
   if (module) *kernel = module->first_kernel;
   if (module && symbol) kernel->name = kernel_name_obtain(symbol);
   main_unlock();
@@ -110,16 +119,16 @@ static bool examine(CUfunction function, struct context *context, const char *sy
 static bool look_up(CUfunction function, struct context *context, const char *symbol,
                     struct prepared_kernel *kernel) {
   main_lock();
-  struct known_kernel *known = index_find(&kernels, KEY(function, context));
+  struct known_kernel *known = index_find(&state.kernels, KEY(function, context));
   if (known) *kernel = known->kernel;
   main_unlock();
   if (known) return true;
 
   struct context_scope scope = context_enter(context);
   bool is_valid = examine(function, context, symbol, kernel);
-  context_leave(scope);
+  context_leave(&scope);
   main_lock();
-  if (is_valid && (known = index_obtain(&kernels, KEY(function, context), sizeof *known)))
+  if (is_valid && (known = index_obtain(&state.kernels, KEY(function, context), sizeof *known)))
     known->kernel = *kernel;
   main_unlock();
   return is_valid;
@@ -151,7 +160,7 @@ void modules_note_in_graph(const struct prepared_kernel *kernel) {
 placed_ranges modules_list_arrays(const struct context *context) {
   HOLD_MAIN_LOCK;
   placed_ranges arrays = {0};
-  EACH_MEMBER(struct module, module, &modules)
+  EACH_MEMBER(struct module, module, &state.modules)
     if (module->first_kernel.context == context)
       EACH(array, &module->arrays) (void)LIST_TRY_ADD(&arrays, *array);
   return arrays;
@@ -161,32 +170,30 @@ static void forget(struct module *module) {
   links_unload(module->first_kernel.links);
   if (module->first_kernel.user) user_arrays_unload(module->first_kernel.user);
   free(module->arrays.items);
-  index_destroy(&modules, module);
+  index_destroy(&state.modules, module);
 }
 
 static void forget_kernels(void) {
-  EACH_MEMBER(struct known_kernel, kernel, &kernels) index_destroy(&kernels, kernel);
+  EACH_MEMBER(struct known_kernel, kernel, &state.kernels) index_destroy(&state.kernels, kernel);
   handle_generation++;
 }
 
 /* CUPTI does not say which handle goes. Forgetting a twin too only has it linked again at its next launch. */
 void modules_forget(CUcontext context, uint32_t module_id) {
-  main_lock();
+  HOLD_MAIN_LOCK;
   const struct cubin *cubin = cubins_of_module(module_id);
-  EACH_MEMBER(struct module, module, &modules) {
+  EACH_MEMBER(struct module, module, &state.modules) {
     const struct prepared_kernel *kernel = &module->first_kernel;
     if (cubin && (!context || kernel->context->handle == context) &&
         (!*kernel->name->text || cubin_has_kernel(cubin, kernel->name->text)))
       forget(module);
   }
   forget_kernels();
-  main_unlock();
 }
 
 void modules_forget_all(const struct context *context) {
-  main_lock();
-  EACH_MEMBER(struct module, module, &modules)
+  HOLD_MAIN_LOCK;
+  EACH_MEMBER(struct module, module, &state.modules)
     if (module->first_kernel.context == context) forget(module);
   forget_kernels();
-  main_unlock();
 }
