@@ -27,7 +27,8 @@ static bool is_checkout(const char *folder) {
 /* Git's own files answer where git is missing, or refuses a checkout that another user owns. */
 static bool is_at(const char *folder, const struct run *run) {
   SCOPED(buffer_free) struct buffer head = {0};
-  if (folder && child_output((const char *const[]){"git", "-C", folder, "rev-parse", "HEAD", NULL}, &head))
+  if (folder &&
+      subprocess_output((const char *const[]){"git", "-C", folder, "rev-parse", "HEAD", NULL}, &head))
     return !strncmp(buffer_text(&head), run->commit, strlen(run->commit));
   return folder && !strcmp(git_head_read(folder).commit, run->commit);
 }
