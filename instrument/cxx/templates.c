@@ -42,10 +42,11 @@ static bool may_start_operand(uint32_t symbol) {
          symbol == K_CAST || symbol == K_BUILTIN_TYPE;
 }
 
-/* What stands between the "<" and the ">", outside brackets. */
+/* What stands between the "<" and the ">". Brackets are skipped, but for the last field. */
 struct contents {
   int unanswered; /* each "?" adds one, and each ":" takes one away */
   bool has_decision, has_comma, repeats_name;
+  bool has_decision_at_any_depth;
 };
 
 static struct contents read_contents(const struct scanner *s, uint32_t name, uint32_t after) {
@@ -57,6 +58,8 @@ static struct contents read_contents(const struct scanner *s, uint32_t name, uin
     contents.has_comma |= symbol == ',';
     contents.repeats_name |= symbol == symbol_at(s, name);
   }
+  for (uint32_t at = name + 2; at < after && !contents.has_decision_at_any_depth; at++)
+    contents.has_decision_at_any_depth = symbol_at(s, at) == '?' || may_join_operands(s, at);
   return contents;
 }
 
@@ -71,7 +74,7 @@ struct angles read_angles(const struct scanner *s, uint32_t name) {
   bool is_tight = touches_next(s, after - 1);
   if (contents.unanswered || (next == '>' && is_tight) || next == S_LITERAL || next == '!' || next == '~')
     return comparison;
-  if (!s->body || !(contents.has_decision || contents.has_comma) || !may_start_operand(next) ||
+  if (!s->body || !(contents.has_decision_at_any_depth || contents.has_comma) || !may_start_operand(next) ||
       (next == S_SCOPE && is_tight))
     return arguments;
   if (next >= FIRST_NAME && !is_in_type_position(s, name)) return comparison;
@@ -79,7 +82,7 @@ struct angles read_angles(const struct scanner *s, uint32_t name) {
       touches_next(s, name) &&
       !(contents.has_decision && (contents.repeats_name || cannot_be_constant(s, name + 2, after - 1)));
   if (is_likely == (times_rejected(s, name, after) == 1)) return (struct angles){.doubt_end = after};
-  return (struct angles){.after = after, .may_hide_decision = contents.has_decision};
+  return (struct angles){.after = after, .may_hide_decision = contents.has_decision_at_any_depth};
 }
 
 uint32_t skip_term(const struct scanner *s, uint32_t at) {

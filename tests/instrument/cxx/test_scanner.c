@@ -72,6 +72,7 @@ TEST(an_else_stays_with_its_if) {
 TEST(comparisons_of_a_member_are_no_template_arguments) {
   check("a = r.size < 1 ? 1 : r.size > (b) ? b : 0;",
         "a = bool(r.size < 1) ? 1 : bool(r.size > (b)) ? b : 0;", "BB");
+  check("a = r.size < (a || b) > b;", "a = r.size < (bool(a) || bool(b)) > b;", "CC");
   check("g(r.size < a, b > (a) ? 1 : 2);", "g(r.size < a, bool(b > (a)) ? 1 : 2);", "B");
 }
 
