@@ -58,7 +58,10 @@ def suite(module_work):
 @pytest.mark.parametrize(("query", "answer"), list(zip(QUERIES, ANSWERS, strict=True)), ids=range(1, 11))
 @pytest.mark.parametrize(
     "reader",
-    [["cucov", "query", "--format=json", "-"], ["sqlite3", "-json", "cucov.db"]],
+    [
+        ["cucov", "query", "--format=json", "-"],
+        ["sqlite3", "-json", "-cmd", ".parameter set :run 2", "cucov.db"],
+    ],
     ids=lambda words: words[0],
 )
 def test_a_documented_query_gives_the_right_answer(suite, reader, query, answer):
