@@ -29,6 +29,8 @@ static void decode_units(struct checkup *checkup, const blob_list *blobs, unit_l
       LIST_ADD(units, notes);
     else
       doctor_say(checkup, VERDICT_FIX, "unit", "%s", error.message);
+    const char *rebuild = notes_need_rebuild(&blobs->items[i]);
+    if (rebuild) doctor_say(checkup, VERDICT_FIX, "unit", "%s", rebuild);
   }
   if (units->count) qsort(units->items, units->count, sizeof *units->items, compare_units);
 }

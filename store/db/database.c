@@ -16,8 +16,7 @@ static int64_t milliseconds(struct timespec time) {
   return time.tv_sec * 1000 + time.tv_nsec / 1000000;
 }
 
-static double lock_wait_ms(void) {
-  const char *text = getenv("CUCOV_LOCK_WAIT");
+double database_lock_wait_ms(const char *text) {
   char *end = NULL;
   double seconds = text ? strtod(text, &end) : 0;
   return 1000 * (text && end != text && !*end && seconds >= 0 ? seconds : DEFAULT_LOCK_WAIT_S);
@@ -35,7 +34,7 @@ static int wait_for_lock(void *argument, int tries) {
   if (!tries) wait->began_ms = milliseconds(now);
   if (!tries || change != wait->last_change) wait->changed_ms = milliseconds(now);
   wait->last_change = change;
-  double limit = lock_wait_ms();
+  double limit = database_lock_wait_ms(getenv("CUCOV_LOCK_WAIT"));
   if ((double)(milliseconds(now) - wait->changed_ms) >= limit) return false;
   if ((double)(milliseconds(now) - wait->began_ms) >= limit * MOST_WAITS_IN_A_QUEUE) return false;
   long longest_us = 1000L * (tries < LONGEST_NAP_MS ? tries + 1 : LONGEST_NAP_MS);

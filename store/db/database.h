@@ -20,3 +20,6 @@ void database_close(struct database *database); /* takes NULL */
 /* True if the file is a database that this cucov reads, or is not there and `mode` may create it. It never
  * waits for a lock. */
 bool database_is_usable(const char *path, enum database_mode mode, struct error *error);
+
+/* What a value of CUCOV_LOCK_WAIT asks for. NULL, or what is no number of seconds, gives the default. */
+double database_lock_wait_ms(const char *text);

@@ -145,8 +145,10 @@ static void store_credits(struct rollups *rollups) {
     if (rollups->credits.entries[i].value) SQL_LIST_ADD(database, &credits, rollups->credits.entries[i]);
   map_free(&rollups->credits);
   LIST_SORT(&credits, by_key);
+  int64_t test = 0;
   EACH(credit, &credits) {
-    int64_t test = (int64_t)(credit->key >> 32);
+    if (test != (int64_t)(credit->key >> 32)) store_test_items(rollups, test, &items);
+    test = (int64_t)(credit->key >> 32);
     const struct known_word *known = &rollups->words.items[(uint32_t)credit->key];
     if (!known->is_unit)
       sql_do(database, "test_word_add", rollups->run, test, known->array, known->word, credit->value);
@@ -155,9 +157,8 @@ static void store_credits(struct rollups *rollups) {
       if (site->bit & credit->value)
         SQL_LIST_ADD(database, &items, (struct credited_item){site->file, site->item, known->side});
     }
-    if (credit + 1 == credits.items + credits.count || credit[1].key >> 32 != credit->key >> 32)
-      store_test_items(rollups, test, &items);
   }
+  store_test_items(rollups, test, &items);
   free(credits.items);
   free(items.items);
 }

@@ -152,6 +152,7 @@ def test_a_program_of_an_older_cucov_is_unmeasured_until_it_is_rebuilt(work, fro
     work.write("app", b"\177ELF" + notes)
     if route == "add":
         work.cucov("add", "--db", "new.db", "app")
+        assert "older cucov; rebuild it" in work.cucov("doctor", "app", status=None).stdout
     else:
         make(work, "unit old host from=app\nprocess\nbits old:0-9\n", "new.db")
         assert work.sql("SELECT kind, incomplete FROM problems", db="new.db") == [("older-build", 1)]
