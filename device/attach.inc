@@ -15,16 +15,7 @@ static const char __cucov_notes[] = ""
 //: end
 ;
 namespace {
-struct __cucov_object {
-  unsigned layout, kind;
-  void *hits;
-  unsigned long long probe_count;
-  const void *notes;
-  unsigned long long notes_size;
-  const void *names;
-  unsigned long long name_count;
-  const char *problem;
-};
+@object_layout@
 }
 static __cucov_object __cucov_this = {
     ${layout}, ${kind}, ${hits}, ${probe_count}, __cucov_notes, sizeof __cucov_notes - 1, 0, 0, 0};

@@ -46,49 +46,9 @@ CUCOV_FUNCTION_ void cucov_set_test(const char *name);
 #pragma GCC diagnostic ignored "-Wdeclaration-after-statement"
 #endif
 
-/* ---- What the collector knows: a copy of device/layout.h, where it is explained ---- */
+/* ---- What the collector knows: the build puts device/layout.h here, with v1 in its names ---- */
 
-#define CUCOV_V1_LAYOUT 1u
-#define CUCOV_V1_OBJECT_HAND 1u
-#define CUCOV_V1_HIT_VISIBLE 2
-#define CUCOV_V1_HIT_BYTE 3
-#define CUCOV_V1_MAX_WORDS 32768u
-#define CUCOV_V1_TABLE_CELLS 262144u
-#define CUCOV_V1_LAUNCH_STRIDE 1028u
-
-struct cucov_v1_link {
-  unsigned long long channel;
-  uint32_t first_word, salt;
-};
-
-struct cucov_v1_channel {
-  uint32_t epoch, ring_shift;
-  unsigned long long ring, control, unused[13];
-  unsigned long long head, limit, dropped, unused_too[13];
-  unsigned long long seen[CUCOV_V1_TABLE_CELLS + CUCOV_V1_MAX_WORDS];
-  unsigned long long seen_nearby[CUCOV_V1_TABLE_CELLS + CUCOV_V1_MAX_WORDS];
-  unsigned long long logged[CUCOV_V1_TABLE_CELLS + CUCOV_V1_MAX_WORDS];
-};
-
-struct cucov_v1_control {
-  unsigned long long limit, unused[15], dropped;
-};
-
-struct cucov_v1_probe_name {
-  uint32_t probe, sides;
-  const char *name;
-};
-
-struct cucov_v1_object {
-  uint32_t layout, kind;
-  unsigned char *hits;
-  uint64_t probe_count;
-  const void *notes;
-  uint64_t notes_size;
-  const struct cucov_v1_probe_name *names;
-  uint64_t name_count;
-  const char *problem;
-};
+#include "device/layout.h"
 
 /* ---- The C library, under names of our own ----
  *
@@ -464,15 +424,11 @@ CUCOV_ON_DEVICE_ void cucov_append_(cucov_v1_channel *channel, unsigned long lon
     atomicMax(&channel->limit, limit);
   }
   if (head >= limit) {
-    *(volatile unsigned long long *)&control->dropped = atomicAdd(&channel->dropped, 1ull) + 1;
+    cucov_v1_note_drop(channel, control);
     return;
   }
   unsigned long long position = atomicAdd(&channel->head, 1ull);
-  uint32_t shift = channel->ring_shift;
-  unsigned long long lap = ((position >> shift) + 1) << 56;
-  unsigned long long entry = channel->ring + 16 * (position & ((1ull << shift) - 1));
-  asm volatile("st.volatile.global.v2.u64 [%0], {%1, %2};" ::"l"(entry), "l"(lap | (grid << 8 >> 8)),
-               "l"(lap | (unsigned long long)word << 32 | bits));
+  cucov_v1_write_entry(channel->ring, channel->ring_shift, position, grid << 8 >> 8, word, bits);
 }
 
 CUCOV_ON_DEVICE_ uint32_t cucov_bits_of_launch_(unsigned long long cell, uint32_t tag) {

@@ -1,6 +1,6 @@
 /* The memory that instrumented programs share with the collector. Binaries outlive the cucov that built them,
- * so a change here needs a new layout version, and the collector goes on reading the old ones. The version
- * is part of each device symbol's name, and the first field of each host object. */
+ * so a change here needs a new layout version, which is part of each device symbol's name and the first field
+ * of each host object. The build copies this file, but for its macros, into cucov.h. */
 #pragma once
 
 #include <stdint.h>
@@ -80,10 +80,26 @@ struct cucov_control {
 
 /* The halves can arrive apart, so each carries the lap: ((position >> ring_shift) + 1) & 0xFF. */
 struct cucov_entry {
-  uint64_t
-      who; /* lap << 56 | the low 56 bits of the grid id, which is negative for a launch from the device */
+  /* lap << 56 | the low 56 bits of the grid id, which is negative for a launch from the device */
+  uint64_t who;
   uint64_t what; /* lap << 56 | word << 32 | bits. A fence has CUCOV_FENCE_WORD, and chooses its own `who`. */
 };
+
+/* The writing end, for CUCOV_HIT and the collector's kernels. flush.ptx has it in PTX. */
+#ifdef __CUDACC__
+__attribute__((unused)) static __device__ __forceinline__ void cucov_write_entry(
+    uint64_t ring, uint32_t shift, uint64_t position, uint64_t who, uint32_t word, uint32_t bits) {
+  uint64_t lap = ((position >> shift) + 1) << 56;
+  uint64_t entry = ring + sizeof(cucov_entry) * (position & ((1ull << shift) - 1));
+  asm volatile("st.volatile.global.v2.u64 [%0], {%1, %2};" ::"l"(entry), "l"(lap | who),
+               "l"(lap | (uint64_t)word << 32 | bits));
+}
+
+__attribute__((unused)) static __device__ __forceinline__ void cucov_note_drop(
+    volatile cucov_channel *channel, volatile cucov_control *control) {
+  control->dropped = atomicAdd((unsigned long long *)&channel->dropped, 1ull) + 1;
+}
+#endif
 
 /* ---- On the host ----
  *
@@ -107,8 +123,7 @@ struct cucov_object {
   uint32_t kind;
   unsigned char *hits; /* a byte a probe; CUCOV_OBJECT_HAND has one more, for a number out of range */
   uint64_t probe_count;
-  const void
-      *notes; /* CUCOV_OBJECT_UNIT: blobs end to end, at most one for the host and one for each target */
+  const void *notes; /* CUCOV_OBJECT_UNIT: blobs end to end, for the host and for each target */
   uint64_t notes_size;
   const struct cucov_probe_name *names; /* CUCOV_OBJECT_HAND; several objects may share one `hits` */
   uint64_t name_count;

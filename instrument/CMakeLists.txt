@@ -1,5 +1,5 @@
 cucov_folder(cucov_instrument_base base cucov_common)
-cucov_embed(cucov_instrument_base ../device/probes.inc ../device/flush.ptx ../device/attach.inc)
+cucov_embed(cucov_instrument_base ../device/probes.inc ../device/flush.ptx ${PROJECT_BINARY_DIR}/device/attach.inc)
 cucov_folder(cucov_instrument_cxx cxx cucov_instrument_base)
 cucov_folder(cucov_instrument_ptx ptx cucov_instrument_base)
 cucov_folder(cucov_instrument_lower lower cucov_instrument_ptx)

@@ -39,7 +39,7 @@ class Log {
       u64 limit = control->limit;
       atomicMax(for_atomics(&channel->limit), limit);
       if (channel->head >= limit) {
-        control->dropped = atomicAdd(for_atomics(&channel->dropped), 1) + 1;
+        cucov_note_drop(channel, control);
         return false;
       }
     }
@@ -48,10 +48,7 @@ class Log {
   }
 
   __device__ void write(u64 position, u64 who, uint32_t word, uint32_t bits) const {
-    u64 lap = ((position >> shift) + 1) << 56;
-    u64 entry = ring + sizeof(cucov_entry) * (position & ((1ull << shift) - 1));
-    asm volatile("st.volatile.global.v2.u64 [%0], {%1, %2};" ::"l"(entry), "l"(lap | who),
-                 "l"(lap | u64{word} << 32 | bits));
+    cucov_write_entry(ring, shift, position, who, word, bits);
   }
 
   __device__ void append(u64 who, uint32_t word, uint32_t bits) const {

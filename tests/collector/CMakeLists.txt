@@ -26,7 +26,7 @@ target_compile_options(tool_got PRIVATE -fno-plt)
 target_compile_definitions(tool_dlsym PRIVATE LOOKS_UP="$<TARGET_FILE:fake_cupti_2>")
 
 add_executable(play fake/play.c)
-target_include_directories(play PRIVATE ${PROJECT_SOURCE_DIR}/device)
+target_include_directories(play PRIVATE ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(play PRIVATE fake_cuda Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(play PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder} ENABLE_EXPORTS ON)
 add_dependencies(play fake_cupti_1 tool_plt tool_got tool_dlsym)

@@ -24,8 +24,8 @@ def test_every_spelling_builds_without_warning(work, flags):
 
 @pytest.mark.parametrize("rdc", ["false", "true"])
 def test_array_and_layout_are_what_the_collector_expects(work, rdc):
-    work.run("gcc", f"-I{work.repository}", PROGRAMS / "layout_agrees.c", "-o", "layout")
-    name = work.run("./layout").stdout.strip()
+    layout = (work.repository / "device" / "layout.h").read_text()
+    [name] = re.findall(r'#define CUCOV_HAND_NAME "(.*)"', layout)
     work.run("nvcc", f"-rdc={rdc}", "-DCUCOV_PROBES=4097", "-ptx", *includes(work), PROGRAMS / "spellings.cu")
     ptx = (work.path / "spellings.ptx").read_text()
     # A link of 16 bytes, then twice 129 words of probes and one for the flag.
