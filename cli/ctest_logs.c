@@ -9,7 +9,7 @@
 
 #include "common/must.h"
 #include "common/secrets.h"
-#include "store/db/runs.h"
+#include "store/runs/runs.h"
 
 typedef LIST(char *) test_list;
 

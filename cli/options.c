@@ -10,8 +10,8 @@
 #include "cli/command.h"
 #include "cli/observer.h"
 #include "common/buffer.h"
-#include "store/db/runs.h"
-#include "store/write/pending.h"
+#include "store/import/pending.h"
+#include "store/runs/runs.h"
 
 enum { MOST_OPTIONS = 40, FIRST_LONG_CODE = 256, HELP_COLUMN = 26 };
 

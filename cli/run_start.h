@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/git_head.h"
-#include "store/db/runs.h"
+#include "store/runs/runs.h"
 
 /* The result points into `head`, which it fills in. */
 struct run_start run_start_here(const char *name, struct git_head *head);

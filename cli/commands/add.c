@@ -6,8 +6,8 @@
 #include "cli/observer.h"
 #include "cli/options.h"
 #include "cli/run_start.h"
-#include "store/db/source_text.h"
-#include "store/write/add_binaries.h"
+#include "store/import/add_binaries.h"
+#include "store/runs/source_text.h"
 
 static bool search(binary_list *binaries, char **paths) {
   for (; *paths; paths++) {

@@ -6,7 +6,7 @@
 #include "cli/observer.h"
 #include "cli/options.h"
 #include "common/file.h"
-#include "store/write/pending.h"
+#include "store/import/pending.h"
 
 /* A wrong name is found before anything changes. */
 static bool can_read(const char *path) {

@@ -1,4 +1,4 @@
-#include "store/db/prune.h"
+#include "store/runs/prune.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -16,8 +16,8 @@
 #include "common/secrets.h"
 #include "common/subprocess.h"
 #include "redirect/redirect.h"
-#include "store/db/source_text.h"
-#include "store/write/pending.h"
+#include "store/import/pending.h"
+#include "store/runs/source_text.h"
 
 struct request {
   const char *database, *run, *test;

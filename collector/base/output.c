@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "collector/base/index.h"
-#include "store/write/import.h"
+#include "store/import/import.h"
 
 enum { LARGE_BYTES = 1 << 20, CONGESTED_BYTES = 8 << 20, MAX_PROBLEMS = 1000 };
 

@@ -13,7 +13,7 @@ enum database_mode {
   DATABASE_COLLECT = DATABASE_MAY_CREATE | 4,
 };
 
-/* It leaves shards alone: see store/write/pending.h. NULL after a failure. */
+/* It leaves shards alone: see store/import/pending.h. NULL after a failure. */
 struct database *database_open(const char *path, enum database_mode mode, struct error *error);
 void database_close(struct database *database); /* takes NULL */
 

@@ -5,8 +5,8 @@
 
 #include "common/must.h"
 #include "store/db/intern.h"
-#include "store/db/runs.h"
 #include "store/merge/run.h"
+#include "store/runs/runs.h"
 #include "store/write/file_names.h"
 
 static int by_text(const void *a, const void *b) {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/map.h"
-#include "store/db/source_text.h"
+#include "store/runs/source_text.h"
 
 /* As in item_state; see schema/upgrade_to_2.sql. */
 enum stored_state { STORED_COVERED, STORED_MISSED, STORED_UNMEASURED, STORED_NOT_IN_UNIT };

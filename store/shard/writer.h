@@ -94,7 +94,7 @@ size_t shard_unflushed_bytes(const struct shard *shard);
 bool shard_flush(struct shard *shard, struct error *error);
 
 /* Records that the process ended, hands the file to `take_in`, and frees the shard. The collector calls it
- * through shard_finish of store/write/import.h. */
+ * through shard_finish of store/import/import.h. */
 bool shard_end(struct shard *shard, bool (*take_in)(const char *database, const char *path, struct error *),
                struct error *error);
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/scoped.h"
-#include "store/db/file_versions.h"
+#include "store/runs/file_versions.h"
 #include "store/write/rollups.h"
 #include "store/write/units.h"
 

@@ -1,6 +1,6 @@
 #include "store/write/rollups.h"
 
-#include "store/db/file_versions.h"
+#include "store/runs/file_versions.h"
 
 enum { MOST_CREDITS_IN_MEMORY = 1 << 17 };
 

@@ -42,7 +42,7 @@
 #include "common/file.h"
 #include "common/hash.h"
 #include "common/must.h"
-#include "store/write/import.h"
+#include "store/import/import.h"
 
 enum { MOST_WORDS = 512, FLUSH_BYTES = 1 << 20 };
 

@@ -2,7 +2,7 @@
 
 #include "store/db/database.h"
 #include "store/db/migrate.h"
-#include "store/db/runs.h"
+#include "store/runs/runs.h"
 #include "tests/store/scratch.h"
 
 static struct database *database_with_a_run(void) {

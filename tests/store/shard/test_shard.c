@@ -6,10 +6,10 @@
 #include "common/file.h"
 #include "common/hash.h"
 #include "store/db/database.h"
+#include "store/import/import.h"
 #include "store/shard/format.h"
 #include "store/shard/name.h"
 #include "store/shard/writer.h"
-#include "store/write/import.h"
 #include "tests/store/scratch.h"
 
 enum { BATCHES = 3, BATCH_SIZE = SHARD_FRAME_SIZE + 2 + 1 };

@@ -1,4 +1,4 @@
-#include "store/write/import.h"
+#include "store/import/import.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,8 +12,8 @@
 
 #include "common/signals.h"
 #include "store/db/database.h"
-#include "store/db/runs.h"
-#include "store/write/replay.h"
+#include "store/import/replay.h"
+#include "store/runs/runs.h"
 
 /* A process out of our sight is taken for dead when its shard has not changed for this long. */
 enum { SILENCE_MEANING_DEATH_S = 7 * 24 * 3600 };

@@ -1,4 +1,4 @@
-#include "store/db/file_versions.h"
+#include "store/runs/file_versions.h"
 
 #include "common/source_finder.h"
 

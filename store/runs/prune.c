@@ -1,4 +1,4 @@
-#include "store/db/prune.h"
+#include "store/runs/prune.h"
 
 static void choose_runs(struct database *database, const struct prune_plan *plan, struct buffer *names) {
   sql_script(database, "prune_begin");

@@ -1,4 +1,4 @@
-#include "store/db/runs.h"
+#include "store/runs/runs.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "store/db/source_text.h"
+#include "store/runs/source_text.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "store/write/replay.h"
+#include "store/import/replay.h"
 
 #include <stdlib.h>
 

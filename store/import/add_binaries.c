@@ -1,4 +1,4 @@
-#include "store/write/add_binaries.h"
+#include "store/import/add_binaries.h"
 
 #include <string.h>
 

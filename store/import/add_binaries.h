@@ -3,7 +3,7 @@
 
 #include "common/notes.h"
 #include "store/db/observer.h"
-#include "store/db/runs.h"
+#include "store/runs/runs.h"
 
 struct binary_units {
   const char *path; /* for messages */

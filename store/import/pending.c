@@ -1,4 +1,4 @@
-#include "store/write/pending.h"
+#include "store/import/pending.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "common/must.h"
+#include "store/import/import.h"
 #include "store/shard/name.h"
-#include "store/write/import.h"
 
 typedef LIST(char *) path_list;
 
