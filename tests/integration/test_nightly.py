@@ -66,8 +66,8 @@ class Service:
 
     def github_night(self, night, status):
         self.github_job("build")
-        for shard in self.github["jobs"]["test"]["strategy"]["matrix"]["shard"]:
-            self.github_job("test", SHARD=shard)
+        for part in self.github["jobs"]["test"]["strategy"]["matrix"]["part"]:
+            self.github_job("test", PART=part)
         summary = self.work.write("summary.md", "")
         self.github_job("coverage", status, GITHUB_RUN_ID=night, GITHUB_STEP_SUMMARY=summary)
         return summary.read_text()
@@ -85,9 +85,9 @@ class Service:
 
     def gitlab_night(self, night, status):
         self.gitlab_job("build")
-        shards = self.gitlab["test"]["parallel"]
-        for shard in range(1, shards + 1):
-            self.gitlab_job("test", CI_NODE_INDEX=shard, CI_NODE_TOTAL=shards)
+        parts = self.gitlab["test"]["parallel"]
+        for part in range(1, parts + 1):
+            self.gitlab_job("test", CI_NODE_INDEX=part, CI_NODE_TOTAL=parts)
         log = self.gitlab_job("coverage", status, CI_PIPELINE_ID=night)
         assert status or re.search(self.gitlab["coverage"]["coverage"].strip("/"), log, re.MULTILINE)
         return log
