@@ -182,13 +182,12 @@ CUptiResult callbacks_start(void) {
       CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_MODULE_LOADED,
       CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING};
   CUptiResult result = CUPTI_SUCCESS;
-  subscription_join(on_event);
   for (size_t i = 0; !result && i < LENGTH(resources); i++)
-    result = subscription_want(CUPTI_CB_DOMAIN_RESOURCE, resources[i]);
-  if (!result) result = subscription_want(CUPTI_CB_DOMAIN_DRIVER_API, ID(cuDeviceGetCount));
+    result = subscription_want(on_event, CUPTI_CB_DOMAIN_RESOURCE, resources[i]);
+  if (!result) result = subscription_want(on_event, CUPTI_CB_DOMAIN_DRIVER_API, ID(cuDeviceGetCount));
   /* An older CUPTI refuses the calls that it does not know, and no program that it serves makes them. */
   for (CUpti_CallbackId id = 0; !result && id < HOOK_COUNT; id++)
-    if (is_needed(&hooks[id])) subscription_want(CUPTI_CB_DOMAIN_DRIVER_API, id);
+    if (is_needed(&hooks[id])) subscription_want(on_event, CUPTI_CB_DOMAIN_DRIVER_API, id);
   if (result) callbacks_stop();
   return result;
 }

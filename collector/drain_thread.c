@@ -1,6 +1,5 @@
 #include "collector/drain_thread.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "collector/arrays/user_array_names.h"

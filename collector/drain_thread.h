@@ -1,5 +1,4 @@
-/* The thread that reads the rings and saves what is new several times a second, so that a kill loses little.
- */
+/* The thread that reads the rings and saves the news several times a second, so that a kill loses little. */
 #pragma once
 
 #include <stdbool.h>

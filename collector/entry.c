@@ -22,10 +22,6 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-EXPORTED int InitializeInjection(void);
-EXPORTED void cucov_set_test(const char *name);
-EXPORTED any_function cucov_route(struct redirection *called);
-
 static bool is_on; /* changes only while the process has no thread of ours */
 static _Thread_local bool is_fork_interrupting;
 
@@ -100,7 +96,7 @@ static void look_at_machine(void) {
   WITH_LOCK(targets_note_machine(has_gpu, driver != NULL));
 }
 
-int InitializeInjection(void) {
+EXPORTED int InitializeInjection(void) {
   SHIELD_CALLER;
   if (start()) {
     WITH_LOCK(start_saving());
@@ -132,7 +128,7 @@ EXPORTED void cucov_detach(const struct cucov_object *object) {
   }
 }
 
-void cucov_set_test(const char *name) {
+EXPORTED void cucov_set_test(const char *name) {
   SHIELD_CALLER;
   if (start() && !is_collector_interrupted()) {
     lifecycle_catch_up();
@@ -145,7 +141,7 @@ void cucov_set_test(const char *name) {
   }
 }
 
-any_function cucov_route(struct redirection *called) {
+EXPORTED any_function cucov_route(struct redirection *called) {
   return cupti_route(called);
 }
 

@@ -25,8 +25,7 @@ enum { CUCOV_LAYOUT = 1 };
 #define CUCOV_NOTES_PREFIX "cucov_notes_v1_"
 #define CUCOV_HAND_NAME "cucov_hand_v1"
 
-/* All zero until the collector writes it, before the module's first launch. Unlinked code only sets `ever`.
- */
+/* Zero until the collector writes it, before its module's first launch. Unlinked code sets only `ever`. */
 struct cucov_link {
   uint64_t channel;    /* device address of the context's struct cucov_channel */
   uint32_t first_word; /* what ring entries call this array's word 0; ranges are disjoint in a context */

@@ -79,8 +79,7 @@ static any_function route_cupti(struct redirection *called) {
   return route_to(&targets[0], called);
 }
 
-/* A copy, since a program may write over its environment. Another tool's library in the variable is no use.
- */
+/* A copy, since a program may write over its environment. Another tool's library there is no use. */
 static void note_path(struct audited_library *target, const char *path) {
   size_t length = 0;
   while (path[length]) length++;

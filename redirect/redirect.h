@@ -25,8 +25,7 @@ typedef any_function (*router)(struct redirection *called);
 struct redirection {
   const char *name;  /* NULL if this one was never used */
   uintptr_t library; /* the base address of that copy */
-  bool
-      is_closed; /* so it may be used again. At exit the loader says so of libraries that are still called. */
+  bool is_closed;    /* so it is free again. At exit the loader says so of libraries that are still called. */
   any_function original, stub;
   router route;
   _Atomic any_function destination; /* for the router to remember its answer in */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 static bool skip(const char **at, const char *prefix) {
   size_t length = strlen(prefix);
@@ -51,10 +52,6 @@ bool source_name(const char *symbol, char name[MAX_SOURCE_NAME]) {
   return !*at;
 }
 
-static size_t smaller(size_t a, size_t b) {
-  return a < b ? a : b;
-}
-
 /* Levenshtein's, ignoring case. Both are shorter than MAX_SOURCE_NAME. */
 static size_t edit_distance(const char *from, const char *to) {
   size_t row[MAX_SOURCE_NAME], length = strlen(to);
@@ -64,7 +61,7 @@ static size_t edit_distance(const char *from, const char *to) {
     for (size_t j = 0; j < length; j++) {
       size_t replaced = diagonal + (tolower((unsigned char)from[i]) != tolower((unsigned char)to[j]));
       diagonal = row[j + 1];
-      row[j + 1] = smaller(replaced, smaller(row[j], row[j + 1]) + 1);
+      row[j + 1] = MIN(replaced, MIN(row[j], row[j + 1]) + 1);
     }
   }
   return row[length];

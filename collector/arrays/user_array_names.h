@@ -1,5 +1,4 @@
-/* The program's own coverage arrays, as CUCOV_ARRAY names them, and what to say when they are not as named.
- */
+/* The user arrays that CUCOV_ARRAY names, and what to say when they are not as named. */
 #pragma once
 
 #include "collector/arrays/arrays.h"
@@ -20,8 +19,7 @@ bool user_names_exist(void); /* needs no lock */
 /* The name that a variable's symbol answers to, or NULL. A near miss is remembered. */
 const struct user_name *user_names_match(const char *symbol);
 
-/* Notes a copy of the array in a module, or on the host. NULL, with a problem recorded, if it is too large.
- */
+/* Notes a copy of the array, in a module or the host. NULL, with a problem recorded, if it is too large. */
 struct array *user_name_found(const struct user_name *name, enum side side, size_t size);
 
 /* Notes the host's stand-in for a device array, whose module may never load. `size` is 0 if unknown. */

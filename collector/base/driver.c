@@ -1,7 +1,6 @@
 #include "collector/base/driver.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "collector/base/threads.h"

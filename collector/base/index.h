@@ -38,8 +38,7 @@ static inline uint64_t hash_text(const char *text) {
 
 void *index_find(const struct index *index, struct key key);
 
-/* Adds a zeroed member of `size` bytes, or gives NULL when memory runs out. It hides one with the same key.
- */
+/* Adds a zeroed member of `size` bytes, which hides any with that key. NULL when memory runs out. */
 void *index_create(struct index *index, struct key key, size_t size);
 
 /* Finds the member, or creates it. */

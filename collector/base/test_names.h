@@ -1,4 +1,4 @@
-/* Which test is running. Time is cut into intervals, numbered from 0; each change of test starts the next. */
+/* Which test is running. Time is cut into intervals, numbered from 0; a change of test starts the next. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,7 +1,5 @@
 #include "collector/base/words.h"
 
-#include <stdlib.h>
-
 #include "collector/base/output.h"
 
 void words_add(shard_words *words, uint32_t array, uint32_t word, uint32_t bits) {

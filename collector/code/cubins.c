@@ -10,6 +10,7 @@
 #include "common/elf_reader.h"
 #include "common/hash.h"
 #include "device/layout.h"
+#include "redirect/loaded_object.h"
 
 enum { STO_CUDA_ENTRY = 0x10, STT_CUDA_OBJECT = 13 };
 
@@ -26,10 +27,6 @@ static struct {
   struct map modules; /* the address of the cubin for each of CUPTI's ids */
 } state;
 
-static bool has_prefix(const char *name, const char *prefix) {
-  return !strncmp(name, prefix, strlen(prefix));
-}
-
 static bool is_variable(const struct elf_symbol *symbol) {
   return (symbol->type == STT_OBJECT || symbol->type == STT_CUDA_OBJECT) && symbol->size &&
          symbol->section != SHN_UNDEF;
@@ -43,27 +40,27 @@ static bool is_kernel(const struct elf_symbol *symbol) {
 static const struct user_name *user_name_of(const struct elf *elf, const struct elf_symbol *symbol) {
   struct elf_section section;
   if (!user_names_exist() || !elf_section_at(elf, symbol->section, &section)) return NULL;
-  return has_prefix(section.name, ".nv.global") ? user_names_match(symbol->name) : NULL;
+  return text_after(section.name, ".nv.global") ? user_names_match(symbol->name) : NULL;
 }
 
 static bool has_arrays(const struct elf *elf) {
   struct elf_symbol symbol;
   for (size_t i = 0; elf_symbol_at(elf, i, &symbol); i++)
-    if (is_variable(&symbol) && (has_prefix(symbol.name, "cucov_unit_v") ||
+    if (is_variable(&symbol) && (text_after(symbol.name, "cucov_unit_v") ||
                                  strstr(symbol.name, "cucov_hand_v") || user_name_of(elf, &symbol)))
       return true;
   return false;
 }
 
 static const struct range *range_of(const struct elf *elf, const struct elf_symbol *symbol) {
-  if (has_prefix(symbol->name, CUCOV_UNIT_PREFIX)) {
+  if (text_after(symbol->name, CUCOV_UNIT_PREFIX)) {
     struct array *unit = array_of_unit(strtoull(symbol->name + strlen(CUCOV_UNIT_PREFIX), NULL, 16));
     if (unit) targets_note_loaded(unit);
     return range_obtain(RANGE_UNIT, symbol->name, symbol->size, unit, NULL);
   }
   if (strstr(symbol->name, CUCOV_HAND_NAME))
     return range_obtain(RANGE_HAND, symbol->name, symbol->size, array_of_hand(SIDE_DEVICE), NULL);
-  if (has_prefix(symbol->name, "cucov_unit_v") || strstr(symbol->name, "cucov_hand_v"))
+  if (text_after(symbol->name, "cucov_unit_v") || strstr(symbol->name, "cucov_hand_v"))
     problem(PROBLEM_INCOMPLETE, "newer-layout", "%s was built by a newer cucov; upgrade this one",
             symbol->name);
   const struct user_name *user = user_name_of(elf, symbol);
@@ -90,7 +87,7 @@ static bool add_symbol(struct cubin *cubin, const struct elf *elf, const struct 
     return map_set(&cubin->kernels, hash_text(symbol->name), true) &&
            add_holder(cubin, hash_text(symbol->name));
   if (!is_variable(symbol)) return true;
-  if (has_prefix(symbol->name, CUCOV_NOTES_PREFIX)) add_carried_notes(elf, symbol);
+  if (text_after(symbol->name, CUCOV_NOTES_PREFIX)) add_carried_notes(elf, symbol);
   const struct range *range = range_of(elf, symbol);
   return !range || (LIST_TRY_ADD(&cubin->ranges, range) &&
                     map_set(&state.sharers, (uintptr_t)range, map_get(&state.sharers, (uintptr_t)range) + 1));

@@ -9,6 +9,7 @@
 #include "collector/code/host_objects.h"
 #include "common/demangle.h"
 #include "device/layout.h"
+#include "redirect/loaded_object.h"
 
 enum { MAX_NAMED = 20, MAX_NAME = 600 };
 
@@ -16,9 +17,7 @@ static bool refers_to_a_unit(const struct elf *cubin, const struct elf_section *
   size_t index;
   struct elf_symbol symbol;
   for (size_t i = 0; elf_relocation_at(relocations, i, &index); i++)
-    if (elf_symbol_at(cubin, index, &symbol) &&
-        !strncmp(symbol.name, CUCOV_UNIT_PREFIX, strlen(CUCOV_UNIT_PREFIX)))
-      return true;
+    if (elf_symbol_at(cubin, index, &symbol) && text_after(symbol.name, CUCOV_UNIT_PREFIX)) return true;
   return false;
 }
 
@@ -28,7 +27,7 @@ static bool mark_probed_sections(const struct elf *cubin, bool *probed) {
   struct elf_section section, target;
   for (size_t i = 0; elf_section_at(cubin, i, &section); i++) {
     if (!refers_to_a_unit(cubin, &section) || !elf_section_at(cubin, section.info, &target)) continue;
-    if (!strncmp(target.name, ".nv.constant", strlen(".nv.constant"))) return false;
+    if (text_after(target.name, ".nv.constant")) return false;
     probed[section.info] = true;
   }
   return true;

@@ -1,7 +1,6 @@
 #include "collector/cupti/activity_records.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "collector/base/output.h"
 #include "collector/base/threads.h"

@@ -13,9 +13,7 @@ void late_redirect_cupti(void);
 /* Also those that come later, as soon as the program looks anything up. */
 void late_redirect_future_cupti(void);
 
-/* With or without LD_AUDIT: dladdr takes the pool's stubs for their originals, since tools find CUPTI's file
- * so.
- */
+/* Also under LD_AUDIT: dladdr takes the stubs for their originals, since tools find CUPTI's file so. */
 void late_redirect_dladdr(const struct redirection *pool);
 
 /* Keeps a library that we loaded from answering to its name, so that the program still gets its own. */

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <string.h>
 
 #include "collector/cupti/profiler_buffers.h"
 #include "collector/cupti/subscription.h"

@@ -11,8 +11,7 @@ static struct {
   _Atomic CUpti_BuffersCallbackRequestFunc request;
   _Atomic CUpti_BuffersCallbackCompleteFunc complete;
   atomic_size_t dropped;
-  /* Held while the profiler's two functions run, which may call CUPTI; so a call to the driver only tries it.
-   */
+  /* Held while the profiler's functions run, which may call CUPTI; so a call to the driver only tries it. */
   pthread_mutex_t lock;
   uint8_t *bytes;                 /* the buffer that is borrowed */
   size_t size, used, count, most; /* the last two in records; 0 for no limit */

@@ -1,7 +1,6 @@
-/* CUPTI serves one client in a process, and in one copy of itself. The collector is that client, and the
- * program's own tool is its profiler: calls to any copy come here, and go on to the copy that the collector
- * uses, or to a stand-in of ours that gives the profiler what CUPTI would have. Call these without the lock.
- */
+/* Shares CUPTI with a profiler inside the program. CUPTI serves one client in a process, in one copy of
+ * itself, and the collector is that client. Calls to any copy come here, and go on to the copy that it uses,
+ * or to a stand-in of ours that gives the profiler what CUPTI would have. Call these without the lock. */
 #pragma once
 
 #include "collector/base/driver.h"

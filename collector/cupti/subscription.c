@@ -89,11 +89,8 @@ static CUptiResult set_domain(unsigned taker, bool on, CUpti_CallbackDomain doma
   return on ? cuda.cuptiEnableDomain(1, state.subscriber, domain) : CUPTI_SUCCESS;
 }
 
-void subscription_join(CUpti_CallbackFunc callback) {
+CUptiResult subscription_want(CUpti_CallbackFunc callback, CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   state.collector = callback;
-}
-
-CUptiResult subscription_want(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   return set(FOR_COLLECTOR, true, domain, id);
 }
 

@@ -6,9 +6,8 @@
 
 CUptiResult subscription_start(void);
 
-/* The collector's side. */
-void subscription_join(CUpti_CallbackFunc callback);
-CUptiResult subscription_want(CUpti_CallbackDomain domain, CUpti_CallbackId id);
+/* The collector's side, which has one callback for all. */
+CUptiResult subscription_want(CUpti_CallbackFunc callback, CUpti_CallbackDomain domain, CUpti_CallbackId id);
 
 /* While this is on, every call to the driver is shown to own_calls.c and profiler_buffers.c. */
 void subscription_watch_driver(bool on);

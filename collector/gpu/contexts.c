@@ -109,12 +109,10 @@ static CUresult open_channel(struct context *context) {
   return result;
 }
 
-static struct context *obtain(CUcontext handle);
-
-static struct context *obtain_primary(CUdevice device) {
+struct context *context_prepare_primary(CUdevice device) {
   CUcontext handle;
   if (cuda.cuDevicePrimaryCtxRetain(&handle, device)) return NULL;
-  struct context *primary = obtain(handle);
+  struct context *primary = context_prepare(handle);
   cuda.cuDevicePrimaryCtxRelease(device);
   return primary;
 }
@@ -141,7 +139,7 @@ static CUresult set_up(struct context *context) {
   if (result) return result;
   gpus_survey();
   cuda.cuptiGetContextId(context->handle, &context->id);
-  if (is_current_green()) return move_in(context, obtain_primary(context->device));
+  if (is_current_green()) return move_in(context, context_prepare_primary(context->device));
   result = cuda.cuStreamCreate(&context->stream, CU_STREAM_NON_BLOCKING);
   if (!result) result = load_kernels(context);
   return result ? result : open_channel(context);
@@ -167,7 +165,7 @@ struct context *context_find(CUcontext handle) {
   return context && context->is_set_up ? context : NULL;
 }
 
-static struct context *obtain(CUcontext handle) {
+struct context *context_prepare(CUcontext handle) {
   struct context *context = handle ? look_up(handle, true) : NULL;
   if (!context || context->is_set_up) return context;
   HOLD(&context->setting_up);
@@ -180,14 +178,6 @@ static struct context *obtain(CUcontext handle) {
   return context;
 }
 
-void context_prepare(CUcontext handle) {
-  obtain(handle);
-}
-
-void context_prepare_primary(CUdevice device) {
-  obtain_primary(device);
-}
-
 struct context *context_of(CUcontext handle) {
   static _Thread_local struct {
     struct context *context;
@@ -195,7 +185,7 @@ struct context *context_of(CUcontext handle) {
   } last;
   unsigned generation = handle_generation;
   if (last.generation == generation && last.context->handle == handle) return last.context;
-  struct context *context = obtain(handle);
+  struct context *context = context_prepare(handle);
   if (!context) return NULL;
   if (!atomic_exchange(&context->is_used, true)) gpus_note_used(context->device);
   last.context = context;

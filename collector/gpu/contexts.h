@@ -34,8 +34,8 @@ struct placed_range {
 typedef LIST(struct placed_range) placed_ranges;
 
 /* Sets up a context that has just been made. Later, loading our kernels would wait for all of its streams. */
-void context_prepare(CUcontext handle);
-void context_prepare_primary(CUdevice device); /* which must be active */
+struct context *context_prepare(CUcontext handle);
+struct context *context_prepare_primary(CUdevice device); /* which must be active */
 
 /* The context in which the program is about to run something. NULL if `handle` is. */
 struct context *context_of(CUcontext handle);

@@ -21,8 +21,7 @@ struct links {
 static struct {
   /* Other threads may still point to those of a module that is gone. */
   struct links *_Atomic all;
-  /* Those that entered a graph before they were confirmed. A launch does not say which kernels its graph has.
-   */
+  /* Those that entered a graph unconfirmed. A launch does not say which kernels its graph has. */
   struct links *_Atomic in_graphs;
 } state;
 

@@ -1,6 +1,5 @@
 #include "collector/gpu/user_array_batches.h"
 
-#include "collector/base/test_names.h"
 #include "collector/gpu/api_call.h"
 #include "collector/kernels/user_arrays.h"
 
@@ -19,8 +18,10 @@ struct watch_slot {
 
 static struct {
   pthread_mutex_t lock;
-  struct watch_slot slots[MAX_SLOTS];
-  uint32_t slot_count;
+  struct {
+    struct watch_slot items[MAX_SLOTS];
+    size_t count;
+  } slots;
 } state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static _Thread_local char this_thread;
@@ -41,23 +42,23 @@ static bool share_stream(const struct watch_slot *slot, const struct watch_slot 
 /* NULL if all are busy. */
 static struct watch_slot *obtain(const struct watch_slot *wanted) {
   struct watch_slot *spare = NULL;
-  for (struct watch_slot *slot = state.slots; slot < state.slots + state.slot_count; slot++) {
+  EACH(slot, &state.slots) {
     if (share_stream(slot, wanted) && slot->batch.arrays == wanted->batch.arrays) return slot;
     if (!spare && is_spare(slot)) spare = slot;
   }
-  if (!spare && state.slot_count < MAX_SLOTS) spare = &state.slots[state.slot_count++];
+  if (!spare && state.slots.count < MAX_SLOTS) spare = &state.slots.items[state.slots.count++];
   if (!spare) return NULL;
   uint32_t sent = spare->sent;
   char *page = (char *)wanted->batch.context->home->channel->ring.control;
   *spare = *wanted;
   spare->sent = sent;
-  spare->done = (uint32_t *)(page + SLOTS_OFFSET) + (spare - state.slots);
+  spare->done = (uint32_t *)(page + SLOTS_OFFSET) + (spare - state.slots.items);
   __atomic_store_n(spare->done, sent, __ATOMIC_RELAXED);
   return spare;
 }
 
 static bool has_room(const struct watch_slot *wanted, int32_t cost) {
-  for (struct watch_slot *slot = state.slots; slot < state.slots + state.slot_count; slot++)
+  EACH(slot, &state.slots)
     if (share_stream(slot, wanted)) cost += count_waiting(slot);
   return cost <= MAX_WAITING;
 }
@@ -70,10 +71,10 @@ static enum treatment choose(const struct watch_slot *slot) {
 }
 
 static struct placement place(struct watch_slot *slot) {
-  struct placement placement = {.treatment = choose(slot), .slot = (uint32_t)(slot - state.slots)};
+  struct placement placement = {.treatment = choose(slot), .slot = (uint32_t)(slot - state.slots.items)};
   if (placement.treatment == OPENS_BATCH) {
     slot->state = BATCH_OPENING;
-    slot->batch.first_interval = tests_interval();
+    slot->batch.intervals.first = tests_interval();
     slot->sent += BATCH_COST;
   } else if (placement.treatment == WATCHED_ALONE && slot->state == BATCH_OPEN) {
     slot->state = BATCH_NONE;
@@ -83,7 +84,7 @@ static struct placement place(struct watch_slot *slot) {
   if (placement.treatment == WATCHED_ALONE)
     slot->sent += WATCH_COST;
   else
-    slot->batch.last_interval = tests_interval();
+    slot->batch.intervals.last = tests_interval();
   slot->callers++;
   placement.progress = slot->sent;
   return placement;
@@ -101,7 +102,7 @@ struct placement batches_place(struct user_arrays *arrays, const struct context 
 void batches_note_return(const struct placement *placement, bool has_entered) {
   if (placement->slot == NO_SLOT) return;
   HOLD(&state.lock);
-  struct watch_slot *slot = &state.slots[placement->slot];
+  struct watch_slot *slot = &state.slots.items[placement->slot];
   if (slot->callers) slot->callers--; /* none if the module went meanwhile */
   slot->last_caller = &this_thread;
   if (placement->treatment == OPENS_BATCH && slot->state == BATCH_OPENING)
@@ -112,7 +113,7 @@ void batches_note_return(const struct placement *placement, bool has_entered) {
 bool batches_find_open(const struct user_arrays *arrays, struct launch_batch *batch) {
   *batch = (struct launch_batch){0};
   HOLD(&state.lock);
-  for (struct watch_slot *slot = state.slots; slot < state.slots + state.slot_count; slot++)
+  EACH(slot, &state.slots)
     if (slot->batch.arrays == arrays && slot->state != BATCH_NONE) *batch = slot->batch;
   return batch->arrays != NULL;
 }
@@ -124,21 +125,20 @@ static bool was_waited_for(const struct watch_slot *slot, CUcontext context, uin
 }
 
 bool batches_take_ended(CUcontext context, uint64_t stream, struct launch_batch *batch) {
-  *batch = (struct launch_batch){0};
   HOLD(&state.lock);
-  for (struct watch_slot *slot = state.slots; slot < state.slots + state.slot_count; slot++) {
+  EACH(slot, &state.slots) {
     if (!was_waited_for(slot, context, stream)) continue;
     *batch = slot->batch;
     slot->state = BATCH_NONE;
-    break;
+    return true;
   }
-  return batch->arrays != NULL;
+  return false;
 }
 
 bool batches_abandon(const struct user_arrays *arrays, struct launch_batch *batch) {
   *batch = (struct launch_batch){0};
   HOLD(&state.lock);
-  for (struct watch_slot *slot = state.slots; slot < state.slots + state.slot_count; slot++) {
+  EACH(slot, &state.slots) {
     if (slot->batch.arrays != arrays) continue;
     if (slot->state != BATCH_NONE) *batch = slot->batch;
     *slot = (struct watch_slot){.sent = slot->sent};

@@ -6,6 +6,7 @@
  * own, and may be called with or without the main one. */
 #pragma once
 
+#include "collector/base/test_names.h"
 #include "collector/gpu/contexts.h"
 
 struct user_arrays;
@@ -13,7 +14,7 @@ struct user_arrays;
 struct launch_batch {
   struct user_arrays *arrays;
   const struct context *context;
-  uint32_t first_interval, last_interval;
+  struct intervals intervals;
 };
 
 enum treatment { WATCHED_ALONE, OPENS_BATCH, JOINS_BATCH };

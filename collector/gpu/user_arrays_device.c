@@ -124,22 +124,16 @@ struct user_arrays *user_arrays_of(struct context *context, const placed_ranges 
   return arrays;
 }
 
-static struct intervals intervals_of(const struct launch_batch *batch) {
-  return (struct intervals){batch->first_interval, batch->last_interval};
-}
-
 void user_arrays_unload(struct user_arrays *arrays) {
   arrays->is_loaded = false;
-  for (struct launch_batch batch; batches_abandon(arrays, &batch);)
-    user_problems_note_loss(intervals_of(&batch));
+  for (struct launch_batch batch; batches_abandon(arrays, &batch);) user_problems_note_loss(batch.intervals);
 }
 
 /* The arrays have been read for the run by now, unless their context had faulted. */
 void device_arrays_finish(void) {
   for (struct user_arrays *arrays = state.newest; arrays; arrays = arrays->next)
     for (struct launch_batch batch; batches_abandon(arrays, &batch);)
-      (arrays->context->has_faulted ? user_problems_note_loss
-                                    : user_problems_note_unseen)(intervals_of(&batch));
+      (arrays->context->has_faulted ? user_problems_note_loss : user_problems_note_unseen)(batch.intervals);
 }
 
 void user_arrays_note_in_graph(struct user_arrays *arrays) {
@@ -166,7 +160,7 @@ static CUresult run(const struct use *use, CUfunction kernel, CUstream stream) {
 
 static CUresult end_batch(const struct launch_batch *batch, CUstream stream) {
   struct use use = use_of(batch->arrays, batch->context, stream, USE_BATCH);
-  use.interval = batch->last_interval;
+  use.interval = batch->intervals.last;
   return run(&use, batch->context->leave, stream);
 }
 
@@ -225,13 +219,12 @@ static void look_before_writing(struct user_arrays *arrays, const struct context
   struct launch_batch batch;
   if (!batches_find_open(arrays, &batch)) return;
   struct use look = use_of(arrays, context, stream, USE_SHARED);
-  look.interval = batch.last_interval;
+  look.interval = batch.intervals.last;
   if (!enter(&look)) return;
   leave(&look);
   struct use write = use_of(arrays, context, stream, USE_WRITE);
-  write.interval = batch.last_interval;
-  if (look.kind == USE_BATCH || !enter_for_call(write))
-    WITH_LOCK(user_problems_note_loss(intervals_of(&batch)));
+  write.interval = batch.intervals.last;
+  if (look.kind == USE_BATCH || !enter_for_call(write)) WITH_LOCK(user_problems_note_loss(batch.intervals));
 }
 
 void device_arrays_enter_copy(CUcontext handle, CUstream stream, CUdeviceptr address, size_t size,
@@ -284,7 +277,7 @@ void device_arrays_after_wait(CUcontext handle, uint64_t stream, CUresult result
   for (struct launch_batch batch; batches_take_ended(handle, result ? 0 : stream, &batch);) {
     struct context_scope scope = context_enter(batch.context);
     if (result || end_batch(&batch, batch.context->stream))
-      WITH_LOCK(user_problems_note_loss(intervals_of(&batch)));
+      WITH_LOCK(user_problems_note_loss(batch.intervals));
     else
       stream_wait(batch.context->stream, SETTLE_MS);
     context_leave(&scope);

@@ -6,9 +6,8 @@
 /* An entry's `who` has 56 bits. A grid id has 0 in the top four, or 15 if it is negative. These have: */
 enum mark {
   MARK_REPLAY = 1, /* with a correlation id: a graph launch starts */
-  MARK_CALL = 2, /* with a correlation id: bits that this launch set in a program's own array, then its end */
-  MARK_SHARED =
-      3, /* with two intervals: such bits that any of several launches may have set, then their end */
+  MARK_CALL = 2,   /* with a correlation id: bits that this launch set in a user array, then its end */
+  MARK_SHARED = 3, /* with two intervals: such bits that several launches may have set, then their end */
 };
 enum { MARK_SHIFT = 52, INTERVAL_BITS = 26 };
 

@@ -37,13 +37,12 @@ void channel_discard(struct channel *channel);
 bool channel_open(struct channel *channel);
 void channel_end(struct channel *channel);
 
-/* Takes in the calls and ring entries that have arrived. `thorough` is ring_begin's. True if there were any.
- */
+/* Takes in the calls and ring entries that have arrived, and says if any had. `thorough` is ring_begin's. */
 bool channels_read(bool thorough);
 
 const struct channel *channels_find(uint32_t context_id);
 void channels_release_ended(void);
 
-/* Says what a full ring cost for good. */
+/* Records a problem for entries that were dropped and could not be read back. */
 void channels_finish(void);
 void channels_after_fork(void);

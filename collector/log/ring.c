@@ -30,8 +30,7 @@ static uint64_t find_end(const struct ring *ring, uint64_t start, uint64_t longe
   return end;
 }
 
-/* The end is found first. Whatever led to an entry before it, like its graph's fence, has then arrived too.
- */
+/* The end is found first. What led to an entry before it, like its graph's fence, has then arrived too. */
 void ring_begin(struct ring *ring, bool thorough) {
   ring->cursor = ring->tail;
   ring->horizon = find_end(ring, ring->tail, thorough ? ring->spare : 0);

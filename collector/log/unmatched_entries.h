@@ -19,8 +19,7 @@ void unmatched_copy(const struct claim *claim, shard_words *words);
 
 bool unmatched_has(const struct claim *claim);
 
-/* The correlation id of the replay in which a grid id's oldest entry was written, or 0 if that is not known.
- */
+/* The correlation id of the replay in which a grid id's oldest entry was written, or 0 if unknown. */
 uint32_t unmatched_replay_of(const struct channel *channel, uint64_t who);
 
 /* The grid ids whose newest entry no launch has copied. */
