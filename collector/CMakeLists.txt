@@ -3,7 +3,7 @@ if(NOT CUCOV_SANITIZE AND NOT (cucov_is_top_level AND CMAKE_BUILD_TYPE STREQUAL 
   add_compile_definitions(NDEBUG)
 endif()
 
-cucov_folder(cucov_collector_base base cucov_store_write cucov_redirect cucov_cuda_headers Threads::Threads)
+cucov_folder(cucov_collector_base base cucov_store_import cucov_redirect cucov_cuda_headers Threads::Threads)
 cucov_folder(cucov_collector_arrays arrays cucov_collector_base)
 cucov_folder(cucov_collector_code code cucov_collector_arrays)
 cucov_folder(cucov_collector_log log cucov_collector_code)
