@@ -56,6 +56,13 @@ def test_markdown(hostile):
     assert [line.count("|") for line in text.splitlines() if "no longer runs" in line] == [5, 5]
 
 
+def test_markdown_leaves_only_an_underscore_inside_a_word_plain(work):
+    make(
+        work, "unit k host\nfile a.cu\nline 1 0\nprocess run=a\ntest _a_b_\nbits k:0\nprocess run=b\nload k\n"
+    )
+    assert "| &#95;a_b&#95; (no longer runs) |" in work.cucov("diff", "--format", "markdown", status=1).stdout
+
+
 def test_chosen_tests_keep_their_bytes(hostile):
     patch = "--- x\n+++ x\n@@ -1 +1 @@\n-a\n+b\n"
     assert hostile.cucov("select", "-0", "--run", "first", "-", input=patch).stdout == f"{NAME}\0two\nlines\0"

@@ -414,3 +414,11 @@ def test_a_function_with_a_new_head_is_followed_by_its_name_unless_it_has_overlo
     record(work, "two", {"math.cu": before.replace("(int a)", "(long a)")}, {"adds": ["sum"]})
     functions = [each for each in changes(work, status=1) if each[1] == "function"]
     assert functions == (lost or [("new_missed", "function", "math.cu", 6)])
+
+
+@pytest.mark.parametrize(("close", "far"), [("a.cu", "b.cu"), ("b.cu", "a.cu")])
+def test_of_two_files_that_are_alike_the_closer_one_is_the_renamed_one(work, close, far):
+    record(work, "one", {"math.cu": MATH}, TESTS)
+    (work.path / "math.cu").unlink()
+    record(work, "two", {close: f"// Sums.\n{MATH}", far: MATH + TEXT}, TESTS)
+    assert as_json(work, "diff")["renamed"] == [{"from": "math.cu", "to": close}]

@@ -164,6 +164,14 @@ def test_a_patch_is_placed_although_git_does_not_count_lone_carriage_returns(wor
     assert (done.stdout.split(), "lone carriage return" in done.stderr) == (["t", "u"], True)
 
 
+def test_a_patch_fits_a_source_that_starts_with_a_byte_order_mark(work):
+    text = "\ufeff// Halves.\n" + HEADER
+    work.write("m.h", text.replace("x + 1", "x"))
+    commit(work)
+    record(work, "r", {"m.h": text}, {"t": ["return"]})
+    assert "0 of 1 lines" in gate(work, git(work, "diff"))
+
+
 def test_only_the_changed_lines_of_a_renamed_file_count(work):
     work.write("old.cu", CODE.replace("return -1", "return -7"))
     commit(work)

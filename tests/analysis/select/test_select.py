@@ -75,6 +75,14 @@ def test_only_an_absolute_path_is_known_by_its_end(work, root, paths, chosen):
     assert select(work, text, "a()", "b()").stdout.split() == chosen.split()
 
 
+def test_a_whole_function_stands_for_its_tests_although_part_of_it_is_unmeasured(work):
+    text = "void f() {\n  a();\n  b();\n}\nvoid g() {}\n"
+    work.write("a.cu", text)
+    sites = "function 1 0 f last=4\nlines 1 2 0 per=2\nline 3 - cause=odd\nfunction 5 1 g\nline 5 1\n"
+    make(work, f"unit k host\nfile a.cu\n{sites}process\ntest f\nbits k:0\ntest g\nbits k:1\n")
+    assert select(work, text, "a();", "static int a;").stdout == "f\n"
+
+
 def test_minimize_explains_each_chosen_default_name_once(work):
     script = "unit k host\nfile a.cu\nlines 1 3 1\n"
     for name, probe in [("app", 1), ("spare", 3), ("tool", 2)]:

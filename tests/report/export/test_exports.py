@@ -60,6 +60,30 @@ def test_a_decision_among_a_constructors_initialisers_moves_to_its_first_line(wo
     assert 'branches-valid="2"' in work.cucov("report", "--format", "cobertura").stdout
 
 
+@pytest.mark.parametrize(
+    "other",
+    [
+        "condition 1 0 0 decision=1",
+        "branch 2 0 0 decision=1",
+        "branch 1 0 1 decision=1 position=1",
+        "branch 1 0 0 decision=2",
+    ],
+    ids=["kind", "line", "position", "tokens"],
+)
+def test_lcov_gives_each_decision_of_a_statement_a_block(work, other):
+    work.write("a.cu", "\n" * 2)
+    sites = f"line 1 0 last=2\nbranch 1 0 0 decision=1\n{other}\n"
+    make(work, f"unit k device level=condition\nfile a.cu\n{sites}process\nlaunch k k:0\n")
+    assert re.findall("BRDA:(.*)", work.cucov("report", "--format", "lcov").stdout) == ["1,0,0,1", "1,1,0,1"]
+
+
+@pytest.mark.parametrize(("beside", "kept"), [("", []), ("function 1 0 ran\n", ["0,idle", "1,ran"])])
+def test_lcov_keeps_a_missed_function_on_a_line_that_ran_only_beside_one_that_ran(work, beside, kept):
+    work.write("a.cu", "\n")
+    make(work, f"unit k device\nfile a.cu\nline 1 0\nfunction 1 1 idle\n{beside}process\nlaunch k k:0\n")
+    assert re.findall("FNDA:(.*)", work.cucov("report", "--format", "lcov").stdout) == kept
+
+
 def test_lcov_names_have_no_comma_and_are_unique(work):
     work.write("a.cu", "\n" * 3)
     functions = 'function 1 0 "f<a, b>"\nfunction 2 0 g\nfunction 3 0 g\nlines 1 3 0\n'

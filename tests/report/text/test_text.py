@@ -91,6 +91,8 @@ def test_flags_narrow_the_total(sample, flags, covered, measured):
         ("-o nope/out", "cannot write"),
         ("-o /dev/full", "cannot write"),
         ("--format html -o main.cu", "cannot make the folder"),
+        ("--format html -o -", "HTML is a folder"),
+        ("--format json --annotate", "only for the text"),
         ("--db nope.db", "nope.db"),
     ],
 )
