@@ -17,7 +17,7 @@ static bool read_line(const char *folder, const char *name, const char *wanted, 
 
 static void enter(char folder[PATH_MAX], const char *path) {
   size_t kept = *path == '/' ? 0 : strlen(folder);
-  snprintf(folder + kept, PATH_MAX - kept, "/%s", path);
+  if (snprintf(folder + kept, PATH_MAX - kept, "/%s", path) >= (int)(PATH_MAX - kept)) *folder = 0;
 }
 
 struct git_head git_head_read(const char *directory) {

@@ -66,6 +66,14 @@ def test_an_upgraded_database_has_the_schema_of_a_new_one(work, frozen):
     assert work.sql(schema) == work.sql(schema, db="new.db")
 
 
+def test_commands_that_meet_an_old_database_at_once_upgrade_it_once(work, frozen):
+    script = "for n in 1 2 3 4 5 6; do cucov run --run $n -- true & cucov runs >/dev/null & done; wait"
+    assert work.run("sh", "-c", script).stderr == ""
+    for name in "123456":
+        work.cucov("prune", "--run", name)
+    assert_same_rows(work, frozen / "views.json")
+
+
 def test_old_shards_go_in_whole(work, frozen):
     for shard in sorted(frozen.glob("*.hex")):
         thaw(work, shard)
