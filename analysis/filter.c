@@ -7,13 +7,10 @@
 #include "common/scoped.h"
 #include "model/totals.h"
 
-static void leave_out(struct item *item, int side) {
-  for (int each = 0; each < SIDES; each++)
-    if (side == SIDE_EITHER || side == each) item->on[each] = (struct result){.state = STATE_ABSENT};
-}
-
-static void leave_out_all(struct items items, int side) {
-  FOR_ITEMS(item, items) leave_out(item, side);
+static void leave_out(struct items items, int side) {
+  FOR_ITEMS(item, items)
+    for (int each = 0; each < SIDES; each++)
+      if (side == SIDE_EITHER || side == each) item->on[each] = (struct result){.state = STATE_ABSENT};
 }
 
 /* In an array's name, like `sort::bits`, the colons separate nothing. */
@@ -30,10 +27,10 @@ static bool has_file(const struct scope *scope, const char *path, const char *lo
 
 void filter_by_scope(struct coverage *coverage, const struct scope *scope) {
   EACH(file, &coverage->files)
-    if (!has_file(scope, file->path, file->location)) leave_out_all(file->items, SIDE_EITHER);
+    if (!has_file(scope, file->path, file->location)) leave_out(file->items, SIDE_EITHER);
   EACH(array, &coverage->arrays)
-    if (!has_file(scope, array->name, NULL)) leave_out_all(array->items, SIDE_EITHER);
-  if (scope->side != SIDE_EITHER) leave_out_all(coverage_items(coverage), !scope->side);
+    if (!has_file(scope, array->name, NULL)) leave_out(array->items, SIDE_EITHER);
+  if (scope->side != SIDE_EITHER) leave_out(coverage_items(coverage), !scope->side);
 }
 
 static void add_problem(struct coverage *coverage, const char *kind, char *message, bool fails_gates) {
@@ -81,21 +78,17 @@ static void keep_added_lines(const struct coverage *coverage, const struct cover
   }
 }
 
-static bool refuse_series(const struct covered_file *file, struct error *error) {
-  return failure(error,
-                 "the patch changes %s more than once, as a series of commits does; make one patch of them "
-                 "with \"git diff BASE HEAD\"",
-                 file->path);
-}
-
 static bool check_applied(const struct covered_file *file, const struct patch *patch,
                           const struct patch_file *changed, struct error *error) {
   const struct patch_file *other = patch_other_change(patch, changed);
   /* What another commit changed under the old name would not count. */
-  if (other && changed->renamed && !other->renamed && other->path[PATCH_NEW])
-    return refuse_series(file, error);
-  if (file->text ? match_file_text(file, changed) : !other) return true;
-  if (other) return refuse_series(file, error);
+  bool hides_changes = other && changed->renamed && !other->renamed && other->path[PATCH_NEW];
+  if (!hides_changes && (file->text ? match_file_text(file, changed) : !other)) return true;
+  if (other)
+    return failure(error,
+                   "the patch changes %s more than once, as a series of commits does; make one patch of them "
+                   "with \"git diff BASE HEAD\"",
+                   file->path);
   return failure(error,
                  "the run's version of %s is not what the patch leads to; build and test with the patch "
                  "applied, or make it against the tested commit",
@@ -157,7 +150,7 @@ bool filter_by_patch(struct coverage *coverage, const struct scope *scope, const
         note_unknown_file(coverage, name);
     }
   }
-  for (size_t i = 0; i < coverage->items.count; i++)
-    if (!kept[i]) leave_out(&coverage->items.items[i], SIDE_EITHER);
+  EACH(item, &coverage->items)
+    if (!kept[item - coverage->items.items]) leave_out((struct items){item, item + 1}, SIDE_EITHER);
   return true;
 }

@@ -11,6 +11,7 @@
 #include "cli/observer.h"
 #include "common/buffer.h"
 #include "store/import/pending.h"
+#include "store/read/filter.h"
 #include "store/runs/runs.h"
 
 enum { MOST_OPTIONS = 40, FIRST_LONG_CODE = 256, HELP_COLUMN = 26 };
@@ -132,6 +133,17 @@ void options_close_database(struct database **database) {
 bool options_find_run(struct database *database, const char *option, int64_t *run) {
   struct error error;
   return or_complain(run_find(database, option, run, &error), &error);
+}
+
+bool options_find_run_of_launch(struct database *database, const char *option, int64_t launch, int64_t *run) {
+  struct error error;
+  int64_t owner = 0;
+  if (launch && !or_complain(launch_run(database, launch, &owner, &error), &error)) return false;
+  *run = owner;
+  if ((option || !launch) && !options_find_run(database, option, run)) return false;
+  if (!launch || *run == owner) return true;
+  complain("launch %lld belongs to another run; leave out --run", (long long)launch);
+  return false;
 }
 
 bool or_complain(bool ok, const struct error *error) {

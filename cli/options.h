@@ -62,6 +62,9 @@ void options_close_database(struct database **database);
 /* Like run_find, but it complains itself. */
 bool options_find_run(struct database *database, const char *option, int64_t *run);
 
+/* Likewise, but unless `launch` is 0 it must be that launch's run, which is then the default. */
+bool options_find_run_of_launch(struct database *database, const char *option, int64_t launch, int64_t *run);
+
 /* Passes `ok` through, and complains if it is false. */
 bool or_complain(bool ok, const struct error *error);
 

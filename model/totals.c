@@ -24,6 +24,10 @@ bool item_is_outcome(const struct item *item) {
   return item->kind == ITEM_BRANCH || item->kind == ITEM_CONDITION;
 }
 
+bool function_is_lambda(const struct item *function) {
+  return strstr(function->text, "{lambda(");
+}
+
 bool function_holds_line(const struct item *item, uint32_t line) {
   return item->kind == ITEM_FUNCTION && item->line <= line && line <= item->last_line;
 }

@@ -30,6 +30,7 @@ struct result item_result(const struct item *item, int side);
 enum state item_state(const struct item *item, int side);
 const char *result_cause(struct result result); /* why it is unmeasured or had to be missed; else NULL */
 bool item_is_outcome(const struct item *item);
+bool function_is_lambda(const struct item *function);
 bool function_holds_line(const struct item *item, uint32_t line); /* false if it is no function */
 
 /* Whether narrowing has left any of them. */

@@ -47,7 +47,7 @@ static struct span without_date(struct span text) {
 char *patch_name_read(struct span text) {
   if (span_starts_with(text, "\"")) return unquote(&text);
   text = without_date(text);
-  return span_equal(text, (struct span){"/dev/null", 9}) ? NULL : must_strndup(text.bytes, text.size);
+  return span_is(text, "/dev/null") ? NULL : must_strndup(text.bytes, text.size);
 }
 
 /* Bare names may hold spaces. They are equally long unless the file was renamed, and then later headers

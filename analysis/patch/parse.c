@@ -68,7 +68,7 @@ static bool is_names_header(const struct parser *parser) {
 /* A change after a hunk's last counted line would otherwise be skipped like a mail's text. */
 static bool hunk_goes_on(const struct parser *parser) {
   struct span next = peek(parser, 0);
-  bool is_signature = span_equal(span_trim(next), (struct span){"--", 2});
+  bool is_signature = span_is(span_trim(next), "--");
   return span_starts_with(next, "+") ||
          (span_starts_with(next, "-") && !is_signature && !is_names_header(parser));
 }
@@ -282,9 +282,4 @@ const struct patch_file *patch_other_change(const struct patch *patch, const str
     if (other != file && (is_about(other, file->path[PATCH_OLD]) || is_about(other, file->path[PATCH_NEW])))
       return other;
   return NULL;
-}
-
-const char *patch_file_name(const struct patch_file *file) {
-  if (file->path[PATCH_NEW]) return file->path[PATCH_NEW];
-  return file->path[PATCH_OLD] ? file->path[PATCH_OLD] : "/dev/null";
 }

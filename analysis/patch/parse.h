@@ -40,6 +40,3 @@ bool patch_fits(const struct patch_file *file, enum patch_side side, const struc
 
 /* In a series of commits, another part of the patch that is about one of this part's paths; else NULL. */
 const struct patch_file *patch_other_change(const struct patch *patch, const struct patch_file *file);
-
-/* The new path, or the old one of a deleted file. */
-const char *patch_file_name(const struct patch_file *file);

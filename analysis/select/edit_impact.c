@@ -84,13 +84,13 @@ static bool keeps_head(const struct edit_context *edit, const char *body) {
   return added.size >= head.size && !memcmp(added.bytes, head.bytes, head.size);
 }
 
+/* A lambda is constexpr without saying so. */
 static bool may_run_at_compile_time(const struct edit_context *edit, const char *body) {
   struct span head = head_up_to(edit, edit->outer, edit->outer->line);
   head.size = (size_t)(body - head.bytes);
-  bool is_lambda = strstr(edit->outer->text, "{lambda("); /* they are constexpr without saying so */
-  return is_lambda || memmem(head.bytes, head.size, "CONSTEXPR", 9) || outline_has_word(head, "constexpr") ||
-         outline_has_word(head, "consteval") ||
-         (outline_has_word(head, "auto") && !memmem(head.bytes, head.size, "->", 2));
+  return function_is_lambda(edit->outer) || span_holds(head, "CONSTEXPR") ||
+         outline_has_word(head, "constexpr") || outline_has_word(head, "consteval") ||
+         (outline_has_word(head, "auto") && !span_holds(head, "->"));
 }
 
 static bool keeps_braces(const struct edit_context *edit) {
@@ -179,7 +179,7 @@ static bool add_own_statements(const struct edit_context *edit, struct impact *i
   if (!whole && edit->before.skeleton != edit->after.skeleton) return false;
   for (uint32_t line = edit->first; line <= edit->last; line++) {
     struct span code = code_line(edit, line);
-    bool is_bare = !code.size || (whole && impact->items.count && span_equal(code, (struct span){"}", 1}));
+    bool is_bare = !code.size || (whole && impact->items.count && span_is(code, "}"));
     if (!add_statements(edit, line, impact) && !is_bare) return false;
   }
   return true;

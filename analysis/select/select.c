@@ -105,16 +105,19 @@ static const char *why_edits_cannot_tell(const struct patch *patch, const struct
 static void select_for_file(struct selector *selector, const struct patch *patch,
                             const struct patch_file *changed) {
   struct patched_file patched = {.changed = changed};
-  for (int side = PATCH_OLD; side <= PATCH_NEW && !patched.file; side++)
-    if (changed->path[side]) patched.file = locate_patched(selector->coverage, changed->path[side]);
-  if (!patched.file) return choose_all(selector, patch_file_name(changed), 0, "no probe describes this file");
+  const char *name = "/dev/null";
+  for (int side = PATCH_OLD; side <= PATCH_NEW; side++) {
+    if (changed->path[side]) name = changed->path[side];
+    if (changed->path[side] && !patched.file) patched.file = locate_patched(selector->coverage, name);
+  }
+  if (!patched.file) return choose_all(selector, name, 0, "no probe describes this file");
   const char *reason = why_edits_cannot_tell(patch, &patched);
   if (!reason) {
     patched.text = outline_blank(patched.file->text, patched.file->text_size, BLANK_COMMENTS_AND_LITERALS);
     reason = select_for_fitting_sides(selector, &patched);
     blanked_text_free(&patched.text);
   }
-  if (reason) choose_all(selector, patch_file_name(changed), 0, reason);
+  if (reason) choose_all(selector, name, 0, reason);
 }
 
 static void choose_inexact(const struct activity *activity, struct selection *selection) {

@@ -26,12 +26,8 @@ static struct span take_token(struct span *rest) {
   return token;
 }
 
-static bool is(struct span token, const char *text) {
-  return span_equal(token, (struct span){text, strlen(text)});
-}
-
 static bool is_one_of(struct span token, const char *const *words) {
-  while (*words && !is(token, *words)) words++;
+  while (*words && !span_is(token, *words)) words++;
   return *words;
 }
 
@@ -66,7 +62,7 @@ static bool blank(char *text, size_t size, bool literals_too) {
   for (struct span token; (token = take_token(&rest)).size;) {
     size_t hidden = 0, kept_after = 0;
     bool is_blanked = literals_too;
-    if (is(token, "/") && (span_starts_with(rest, "/") || span_starts_with(rest, "*"))) {
+    if (span_is(token, "/") && (span_starts_with(rest, "/") || span_starts_with(rest, "*"))) {
       bool is_block = rest.bytes[0] == '*';
       is_blanked = true;
       hidden = 2 + (is_block ? enclosed_length(span_after(rest, 1), "*/")
@@ -74,7 +70,7 @@ static bool blank(char *text, size_t size, bool literals_too) {
       rest = (struct span){token.bytes, rest.size + 1};
     } else if (is_one_of(token, raw_prefixes) && span_starts_with(rest, "\"")) {
       hidden = raw_string_length(rest);
-    } else if (is(token, "\"") || is(token, "'")) {
+    } else if (span_is(token, "\"") || span_is(token, "'")) {
       hidden = escaped_length(rest, token.bytes[0]);
       kept_after = 1;
     }
@@ -99,19 +95,20 @@ void blanked_text_free(struct blanked_text *text) {
 }
 
 static void note_brace(struct outline *outline, struct span token) {
-  if (is(token, "{") && outline->depth++ == outline->least_depth) outline->blocks_at_least_depth++;
-  if (is(token, "}") && --outline->depth < outline->least_depth) {
+  if (span_is(token, "{") && outline->depth++ == outline->least_depth) outline->blocks_at_least_depth++;
+  if (span_is(token, "}") && --outline->depth < outline->least_depth) {
     outline->least_depth = outline->depth;
     outline->blocks_at_least_depth = 0;
   }
 }
 
 static bool ends_statement(struct span token) {
-  return is(token, ";") || is(token, "{") || is(token, "}") || is(token, ":");
+  return span_is(token, ";") || span_is(token, "{") || span_is(token, "}") || span_is(token, ":");
 }
 
 static bool starts_label(struct span previous, struct span token, struct span next) {
-  return is(token, "case") || (ends_statement(previous) && is_word_byte(token.bytes[0]) && is(next, ":"));
+  return span_is(token, "case") ||
+         (ends_statement(previous) && is_word_byte(token.bytes[0]) && span_is(next, ":"));
 }
 
 static bool is_like_macro(struct span word) {
@@ -125,15 +122,16 @@ static bool may_declare(struct span first, struct span rest) {
   static const char *const keywords[] = {"return", "break",   "continue", "goto",  "throw", "delete",
                                          "if",     "else",    "for",      "while", "do",    "switch",
                                          "case",   "default", "try",      "catch", NULL};
-  if (is(first, "[") || is(first, "::")) return true;
+  if (span_is(first, "[") || span_is(first, "::")) return true;
   if (!is_word_byte(first.bytes[0]) || is_one_of(first, keywords)) return false;
   struct span next = take_token(&rest);
-  while (is(next, "::")) take_token(&rest), next = take_token(&rest);
-  if (is(next, "(")) { /* a call, unless like `DECLARE(x);`, `int (*x)[2];` or `alignas(8) int x;` */
-    for (int depth = 1; depth && (next = take_token(&rest)).size;) depth += is(next, "(") - is(next, ")");
-    return is_like_macro(first) || !is(take_token(&rest), ";");
+  while (span_is(next, "::")) take_token(&rest), next = take_token(&rest);
+  if (span_is(next, "(")) { /* a call, unless like `DECLARE(x);`, `int (*x)[2];` or `alignas(8) int x;` */
+    for (int depth = 1; depth && (next = take_token(&rest)).size;)
+      depth += span_is(next, "(") - span_is(next, ")");
+    return is_like_macro(first) || !span_is(take_token(&rest), ";");
   }
-  if (is(next, "*") || is(next, "&") || is(next, "<"))
+  if (span_is(next, "*") || span_is(next, "&") || span_is(next, "<"))
     return !span_starts_with(rest, "=") && !span_starts_with(rest, "<");
   return !next.size || is_word_byte(next.bytes[0]);
 }
@@ -155,13 +153,13 @@ struct outline outline_of(struct span code) {
     outline.declares_above_label |= in_label && outline.may_declare;
     if (in_label || is_one_of(token, steering))
       outline.skeleton = hash_more(outline.skeleton, token.bytes, token.size);
-    if (is(token, ":")) in_label = false;
+    if (span_is(token, ":")) in_label = false;
     note_brace(&outline, token);
-    outline.has_directive |= is(token, "\\") || (is(token, "#") && !is(next, "pragma"));
-    outline.acts_unrun |= is(token, "#") || is_one_of(token, declaring);
+    outline.has_directive |= span_is(token, "\\") || (span_is(token, "#") && !span_is(next, "pragma"));
+    outline.acts_unrun |= span_is(token, "#") || is_one_of(token, declaring);
   }
-  outline.is_whole =
-      !is_entered && !outline.depth && !outline.least_depth && (is(previous, ";") || is(previous, "}"));
+  outline.is_whole = !is_entered && !outline.depth && !outline.least_depth &&
+                     (span_is(previous, ";") || span_is(previous, "}"));
   return outline;
 }
 
@@ -170,20 +168,20 @@ bool outline_has_label_in_block(struct span code, int depth) {
   struct span previous = {";", 1}, next = take_token(&code);
   for (struct span token = next; token.size && depth >= 0; previous = token, token = next) {
     next = take_token(&code);
-    bool is_inner_case = depth && has_own_switch && (is(token, "case") || is(token, "default"));
+    bool is_inner_case = depth && has_own_switch && (span_is(token, "case") || span_is(token, "default"));
     if (starts_label(previous, token, next) && !is_inner_case) return true;
-    has_own_switch |= is(token, "switch");
-    depth += is(token, "{") - is(token, "}");
+    has_own_switch |= span_is(token, "switch");
+    depth += span_is(token, "{") - span_is(token, "}");
   }
   return false;
 }
 
 bool outline_has_word(struct span code, const char *word) {
   for (struct span token; (token = take_token(&code)).size;)
-    if (is(token, word)) return true;
+    if (span_is(token, word)) return true;
   return false;
 }
 
 bool outline_starts_with_word(struct span code, const char *word) {
-  return is(take_token(&code), word);
+  return span_is(take_token(&code), word);
 }

@@ -73,12 +73,6 @@ static bool parse(int argc, char **argv, struct report_request *request) {
   return check_request(request);
 }
 
-static bool find_run(struct database *database, const struct report_request *request, int64_t *run) {
-  struct error error;
-  if (request->run || !request->filter.launch) return options_find_run(database, request->run, run);
-  return or_complain(launch_run(database, request->filter.launch, run, &error), &error);
-}
-
 static bool picks_tests(const struct report_request *request) {
   return request->filter.test || filter_picks_launches(&request->filter);
 }
@@ -163,13 +157,14 @@ static int report_run(struct database *database, const struct report_request *re
   describe_narrowing(&narrowing, request);
   const struct report report = {coverage, request->options->scope.side, buffer_text(&narrowing),
                                 request->annotate};
-  const struct html_request html = {request->output ? request->output : "cucov-html", request->options,
-                                    !picks_tests(request) && !request->patch};
-  bool written = request->format == FORMAT_HTML ? write_html(database, &html, &report, &activity)
-                                                : write_stream(database, request, &report);
+  bool is_whole = !picks_tests(request) && !request->patch;
+  const char *folder = request->output ? request->output : "cucov-html";
+  bool written = request->format == FORMAT_HTML
+                     ? write_html(database, request->options, is_whole, &report, &activity, folder)
+                     : write_stream(database, request, &report);
   if (!written) return STATUS_ERROR;
-  return !request->fail_under || passes_gate(request, coverage, run_measured) ? STATUS_OK
-                                                                              : STATUS_GATE_FAILED;
+  if (request->fail_under && !passes_gate(request, coverage, run_measured)) return STATUS_GATE_FAILED;
+  return STATUS_OK;
 }
 
 static int run(int argc, char **argv) {
@@ -179,7 +174,8 @@ static int run(int argc, char **argv) {
   SCOPED_DATABASE struct database *database = options_open_database(request.database, DATABASE_READ);
   SCOPED(coverage_free) struct coverage coverage = {0};
   int64_t id;
-  if (!database || !find_run(database, &request, &id) || !read_located(database, id, options.root, &coverage))
+  if (!database || !options_find_run_of_launch(database, request.run, request.filter.launch, &id) ||
+      !read_located(database, id, options.root, &coverage))
     return STATUS_ERROR;
   return report_run(database, &request, &coverage);
 }

@@ -5,12 +5,7 @@
 #include "cli/reports/shared.h"
 #include "report/html/html.h"
 
-struct html_request {
-  const char *folder;
-  const struct scope_options *options;
-  bool is_whole; /* not narrowed to tests, launches or a patch, so it can be compared with another run */
-};
-
-/* It complains itself. */
-bool write_html(struct database *database, const struct html_request *request, const struct report *report,
-                const struct activity *activity);
+/* It complains itself. Only a report that `is_whole`, and not narrowed to tests, launches or a patch, can be
+ * compared with another run. */
+bool write_html(struct database *database, const struct scope_options *options, bool is_whole,
+                const struct report *report, const struct activity *activity, const char *folder);

@@ -35,12 +35,6 @@ static void add_escaped(struct buffer *out, const char *text) {
   }
 }
 
-static void add_attribute(struct buffer *out, const char *name, const char *value) {
-  buffer_printf(out, " %s=\"", name);
-  add_escaped(out, value);
-  buffer_add_text(out, "\"");
-}
-
 static double rate(size_t part, size_t whole) {
   return whole ? (double)part / (double)whole : 0;
 }
@@ -76,10 +70,8 @@ static void add_class(struct buffer *out, const struct xml_class *class, const c
   size_t shared = locate_shared_folders(folder, class->file->location) + 1;
   for (const char *at = folder + shared; *at; at++)
     if (*at == '/') buffer_add_text(&name, "../");
-  buffer_add_text(&name, class->file->location + shared);
-  buffer_add_text(out, "<class");
-  add_attribute(out, "name", buffer_text(&name));
-  add_attribute(out, "filename", buffer_text(&name));
+  add_escaped(&name, class->file->location + shared);
+  buffer_printf(out, "<class name=\"%s\" filename=\"%s\"", must_text(&name), must_text(&name));
   add_rates(out, class->counts);
   buffer_add_text(out, ">\n<methods/>\n<lines>\n");
   EACH(line, &class->exported.lines) {

@@ -17,10 +17,6 @@ struct lcov_function {
 
 typedef LIST(struct lcov_function) function_list;
 
-static bool is_lambda(const struct item *function) {
-  return strstr(function->text, "{lambda(");
-}
-
 static char *plain_name(const char *text) {
   char *name = utf8_repaired(*text ? text : "function");
   for (char *at = name; *at; at++) *at = *at == ',' ? ';' : iscntrl((unsigned char)*at) ? ' ' : *at;
@@ -76,11 +72,11 @@ static function_list consistent_functions(struct items items, uint32_t last_line
     FOR_ITEMS(item, on_line) {
       enum state state = item_state(item, SIDE_EITHER);
       if (item->kind != ITEM_FUNCTION || state > STATE_MISSED) continue;
-      bool agrees =
-          line_has_call || (state == STATE_MISSED && line_state <= STATE_MISSED && (is_lambda(item) || !ran));
+      bool agrees = line_has_call || (state == STATE_MISSED && line_state <= STATE_MISSED &&
+                                      (function_is_lambda(item) || !ran));
       if (agrees)
         LIST_ADD(&functions, (struct lcov_function){plain_name(item->text), number, state == STATE_COVERED});
-      starts_function |= agrees && !is_lambda(item);
+      starts_function |= agrees && !function_is_lambda(item);
       dropped[ITEM_FUNCTION] += !agrees;
     }
     ran &= !starts_function;

@@ -9,7 +9,7 @@
 #include "report/text/annotate.h"
 
 /* A reason to list a line. */
-struct finding {
+struct line_finding {
   const char *title;
   enum item_kind kind;
   int side;
@@ -33,7 +33,7 @@ static bool ran_only_on(const struct item *item, int side) {
 }
 
 /* A range goes on over lines that do not count. Outcomes on a missed line are no news. */
-static void describe_lines(struct buffer *out, struct items rest, const struct finding *finding) {
+static void describe_lines(struct buffer *out, struct items rest, const struct line_finding *finding) {
   struct ranges ranges = {.out = out};
   while (rest.begin != rest.end) {
     struct items on_line = items_on_line(rest, rest.begin->line);
@@ -74,7 +74,7 @@ static void add_file_row(struct table *table, const struct report *report, const
   for (int kind = ITEM_FUNCTION; kind <= ITEM_CONDITION; kind++)
     if (has_any(all->of[kind][SIDE_EITHER])) add_percent(table, totals.of[kind][SIDE_EITHER]);
   SCOPED(buffer_free) struct buffer missed = {0};
-  describe_lines(&missed, file->items, &(struct finding){"", ITEM_LINE, SIDE_EITHER, is_missed});
+  describe_lines(&missed, file->items, &(struct line_finding){"", ITEM_LINE, SIDE_EITHER, is_missed});
   table_add(table, "%s", buffer_text(&missed));
   table_end_row(table);
 }
@@ -97,7 +97,7 @@ static void print_files(const struct report *report, const struct totals *all, F
 }
 
 static void print_findings(const struct coverage *coverage, FILE *out) {
-  static const struct finding findings[] = {
+  static const struct line_finding findings[] = {
       {"ran only on the host", ITEM_LINE, SIDE_HOST, ran_only_on},
       {"ran only on the device", ITEM_LINE, SIDE_DEVICE, ran_only_on},
       {"a branch was not taken", ITEM_BRANCH, SIDE_EITHER, is_missed},
@@ -107,7 +107,7 @@ static void print_findings(const struct coverage *coverage, FILE *out) {
       {"unmeasured on the host", ITEM_LINE, SIDE_HOST, is_unmeasured},
       {"a branch is unmeasured", ITEM_BRANCH, SIDE_EITHER, is_unmeasured},
       {"a condition is unmeasured", ITEM_CONDITION, SIDE_EITHER, is_unmeasured}};
-  for (const struct finding *finding = findings; finding != findings + LENGTH(findings); finding++) {
+  for (const struct line_finding *finding = findings; finding != findings + LENGTH(findings); finding++) {
     bool any = false;
     EACH(file, &coverage->files) {
       SCOPED(buffer_free) struct buffer lines = {0};
