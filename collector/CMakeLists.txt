@@ -3,7 +3,7 @@ if(NOT CUCOV_SANITIZE AND NOT (cucov_is_top_level AND CMAKE_BUILD_TYPE STREQUAL 
   add_compile_definitions(NDEBUG)
 endif()
 
-cucov_folder(cucov_collector_base base cucov_store_write cucov_redirect cucov_cuda_headers Threads::Threads)
+cucov_folder(cucov_collector_base base cucov_store_import cucov_redirect cucov_cuda_headers Threads::Threads)
 cucov_folder(cucov_collector_arrays arrays cucov_collector_base)
 cucov_folder(cucov_collector_code code cucov_collector_arrays)
 cucov_folder(cucov_collector_log log cucov_collector_code)
@@ -17,6 +17,9 @@ target_link_libraries(cucov_collector PRIVATE cucov_collector_gpu cucov_collecto
 # Only the entry points show, so the program's own SQLite and ours never meet. Our threads outlive a dlclose.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(cucov_collector PRIVATE LINKER:--version-script=${exports},--exclude-libs,ALL,-z,nodelete)
+if(NOT CUCOV_SANITIZE) # whose runtime comes with the program
+  target_link_options(cucov_collector PRIVATE LINKER:-z,defs)
+endif()
 set_target_properties(cucov_collector PROPERTIES
   OUTPUT_NAME cucov LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${exports})
 add_dependencies(cucov_collector cucov_audit)

@@ -66,6 +66,14 @@ def test_an_upgraded_database_has_the_schema_of_a_new_one(work, frozen):
     assert work.sql(schema) == work.sql(schema, db="new.db")
 
 
+def test_commands_that_meet_an_old_database_at_once_upgrade_it_once(work, frozen):
+    script = "for n in 1 2 3 4 5 6; do cucov run --run $n -- true & cucov runs >/dev/null & done; wait"
+    assert work.run("sh", "-c", script).stderr == ""
+    for name in "123456":
+        work.cucov("prune", "--run", name)
+    assert_same_rows(work, frozen / "views.json")
+
+
 def test_old_shards_go_in_whole(work, frozen):
     for shard in sorted(frozen.glob("*.hex")):
         thaw(work, shard)
@@ -152,6 +160,7 @@ def test_a_program_of_an_older_cucov_is_unmeasured_until_it_is_rebuilt(work, fro
     work.write("app", b"\177ELF" + notes)
     if route == "add":
         work.cucov("add", "--db", "new.db", "app")
+        assert "older cucov; rebuild it" in work.cucov("doctor", "app", status=None).stdout
     else:
         make(work, "unit old host from=app\nprocess\nbits old:0-9\n", "new.db")
         assert work.sql("SELECT kind, incomplete FROM problems", db="new.db") == [("older-build", 1)]
