@@ -57,9 +57,7 @@ static bool holds_symbol(const struct scanner *s, uint32_t open, uint32_t symbol
 
 static bool is_empty(const struct scanner *s, uint32_t open) {
   uint32_t at = open + 1;
-  while (at < partner_of(s, open) &&
-         (symbol_at(s, at) == ';' || symbol_at(s, at) == '{' || symbol_at(s, at) == '}'))
-    at++;
+  while (symbol_at(s, at) == ';') at++;
   return at == partner_of(s, open);
 }
 
@@ -69,9 +67,13 @@ static bool is_idle_constructor(const struct scanner *s, const struct function_h
   for (uint32_t at = head->begin; at < head->name_begin; at = skip_term(s, at))
     if (symbol_at(s, at) == K_BUILTIN_TYPE || symbol_at(s, at) == K_AUTO || is_name(s, at)) return false;
   uint32_t close = partner_of(s, head->body);
-  for (uint32_t at = head->body + 1; at < close; at = find_symbol(s, at, close, ';') + 1) {
-    uint32_t symbol = symbol_at(s, symbol_at(s, at) == K_RETURN ? at + 1 : at);
-    if (symbol != ';' && symbol != K_STATIC_ASSERT && symbol != K_ALIAS) return false;
+  for (uint32_t at = head->body + 1; at < close; at++) {
+    uint32_t symbol = symbol_at(s, at);
+    if (symbol == K_STATIC_ASSERT || symbol == K_ALIAS)
+      at = find_symbol(s, at, close, ';');
+    else if (symbol != ';' && symbol != '{' && symbol != '}' &&
+             !(symbol == K_RETURN && symbol_at(s, at + 1) == ';'))
+      return false;
   }
   return true;
 }
