@@ -15,14 +15,14 @@ struct transfer {
 };
 
 /* The registers that hold all of the value's bits. Forgetting one is safe. */
-struct holders {
+struct holding_registers {
   uint32_t count;
   uint32_t registers[MAX_HOLDERS];
 };
 
 struct block_visit {
   uint32_t search;
-  struct holders holders;
+  struct holding_registers holders;
 };
 
 bool only_moves_bits(const struct ptx_statement *statement) {
@@ -81,13 +81,13 @@ void store_search_note_store(struct store_search *store_search, size_t statement
   store_search->transfers[statement].stored_word = word + 1;
 }
 
-static bool holds(const struct holders *holders, uint32_t number) {
+static bool holds(const struct holding_registers *holders, uint32_t number) {
   for (uint32_t i = 0; i < holders->count; i++)
     if (holders->registers[i] == number) return true;
   return false;
 }
 
-static void apply(const struct transfer *transfer, struct holders *holders) {
+static void apply(const struct transfer *transfer, struct holding_registers *holders) {
   bool a = holds(holders, transfer->a);
   bool b = holds(holders, transfer->b);
   bool passes_on = transfer->needs_both ? a && b : a || b;
@@ -99,11 +99,12 @@ static void apply(const struct transfer *transfer, struct holders *holders) {
 }
 
 /* Where paths meet, only what holds on all of them holds. */
-static void reach(struct store_search *store_search, uint32_t block, const struct holders *holders) {
+static void reach(struct store_search *store_search, uint32_t block,
+                  const struct holding_registers *holders) {
   struct block_visit *visit = &store_search->visits[block];
   if (store_search->flow->blocks.items[block].leader == FLOW_NEVER_RETURNS) return;
   if (visit->search == store_search->search) {
-    struct holders common = {0};
+    struct holding_registers common = {0};
     for (uint32_t i = 0; i < visit->holders.count; i++)
       if (holds(holders, visit->holders.registers[i]))
         common.registers[common.count++] = visit->holders.registers[i];
@@ -117,7 +118,7 @@ static void reach(struct store_search *store_search, uint32_t block, const struc
 
 /* False if the value is lost on this path. */
 static bool pass_through(struct store_search *store_search, uint32_t number, size_t from,
-                         struct holders holders, uint32_t word) {
+                         struct holding_registers holders, uint32_t word) {
   const struct flow *flow = store_search->flow;
   const struct block *block = &flow->blocks.items[number];
   if (number + 1 == flow->blocks.count) return false;
@@ -134,7 +135,7 @@ static bool pass_through(struct store_search *store_search, uint32_t number, siz
 bool is_surely_stored(struct store_search *store_search, size_t statement, uint32_t word) {
   const struct transfer *made = &store_search->transfers[statement];
   if (!made->result) return false;
-  struct holders holders = {1, {made->result}};
+  struct holding_registers holders = {1, {made->result}};
   if (made->is_copy && made->a) holders.registers[holders.count++] = made->a;
   store_search->search++;
   store_search->pending.count = 0;
