@@ -21,15 +21,18 @@ struct hook {
 
 static atomic_bool stopped;
 static _Thread_local bool has_echoed;
+static _Thread_local CUmodule unloading;
 
+/* `detail` is true if it names a module, and not a library. */
 static void before_unload(const struct api_call *call) {
-  (void)call;
+  if (call->detail) unloading = ((const cuModuleUnload_params *)call->parameters)->hmod;
   readback_after_drops();
   readback_pause();
 }
 
 static void after_unload(const struct api_call *call) {
   (void)call;
+  unloading = NULL;
   readback_resume();
 }
 
@@ -98,8 +101,8 @@ static const struct hook hooks[] = {
     [ID(cuGraphConditionalHandleCreate)] = {before_conditional, NULL, 0, false},
 #endif
 
-    [ID(cuModuleUnload)] = {before_unload, after_unload, 0, false},
-    [ID(cuLibraryUnload)] = {before_unload, after_unload, 0, false},
+    [ID(cuModuleUnload)] = {before_unload, after_unload, true, false},
+    [ID(cuLibraryUnload)] = {before_unload, after_unload, false, false},
 
     [ID(cuCtxSynchronize)] = {NULL, after_context_wait, false, false},
 #if CUDA_VERSION >= 13000
@@ -150,7 +153,7 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
   if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
     WITH_LOCK(cubins_add(module->moduleId, module->pCubin, module->cubinSize));
   } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
-    modules_forget(data->context, module->moduleId);
+    modules_forget(data->context, module->moduleId, unloading);
   } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
     bool was_inside = inside_collector;
     inside_collector = true;

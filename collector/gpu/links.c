@@ -85,10 +85,14 @@ void links_before_launch(struct links *links, const struct context *runner, CUst
 
 /* Our own stream serves the graphs that we never see launched in this context. */
 void links_note_in_graph(struct links *links) {
-  if (are_settled(links) || atomic_exchange(&links->is_in_graph, true)) return;
+  if (atomic_exchange(&links->is_in_graph, true) || are_settled(links)) return;
   links->next = state.in_graphs;
   while (!atomic_compare_exchange_weak(&state.in_graphs, &links->next, links)) continue;
   links_before_launch(links, links->context, links->context->stream);
+}
+
+bool links_are_in_graph(const struct links *links) {
+  return links->is_in_graph;
 }
 
 void links_before_replay(const struct context *runner, CUstream stream) {

@@ -18,4 +18,5 @@ void links_unload(struct links *links);
 void links_before_launch(struct links *links, const struct context *runner, CUstream stream);
 
 void links_note_in_graph(struct links *links);
+bool links_are_in_graph(const struct links *links); /* may be called with the lock */
 void links_before_replay(const struct context *runner, CUstream stream);

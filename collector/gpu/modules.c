@@ -178,12 +178,15 @@ static void forget_kernels(void) {
   handle_generation++;
 }
 
-/* CUPTI does not say which handle goes. Forgetting a twin too only has it linked again at its next launch. */
-void modules_forget(CUcontext context, uint32_t module_id) {
+/* CUPTI does not say which handle goes, so twins are forgotten too, and found again at their next launch. A
+ * replay would not find one again, so one in a graph stays if another is known to be going. */
+void modules_forget(CUcontext context, uint32_t module_id, CUmodule handle) {
   HOLD_MAIN_LOCK;
   const struct cubin *cubin = cubins_of_module(module_id);
   EACH_MEMBER(struct module, module, &state.modules) {
     const struct prepared_kernel *kernel = &module->first_kernel;
+    if (handle && module->member.key.first != (uintptr_t)handle && links_are_in_graph(kernel->links))
+      continue;
     if (cubin && (!context || kernel->context->handle == context) &&
         (!*kernel->name->text || cubin_has_kernel(cubin, kernel->name->text)))
       forget(module);

@@ -19,6 +19,6 @@ void modules_note_in_graph(const struct prepared_kernel *kernel);
 /* The caller frees the list. */
 placed_ranges modules_list_arrays(const struct context *context);
 
-/* The driver is unloading a module; `module_id` is CUPTI's. */
-void modules_forget(CUcontext context, uint32_t module_id);
+/* The driver is unloading a module. `module_id` is CUPTI's, and `handle` NULL unless the program gave it. */
+void modules_forget(CUcontext context, uint32_t module_id, CUmodule handle);
 void modules_forget_all(const struct context *context);

@@ -92,6 +92,12 @@ def test_what_a_backlog_may_have_lost_is_unmeasured(work, ending):
     assert (states(work), inexact(work)) == ({"covered": 32, "unmeasured": 24}, {"main"})
 
 
+def test_a_graph_is_still_watched_after_a_twin_of_its_module_is_unloaded(work):
+    script = f"{START}; launch 1; load own.cubin; node 2; module 0; unload; replay 3; module 1; unload"
+    play(work, script, CUCOV_ARRAY="own_bits")
+    assert covered(work, "own_bits") == [1, 3]
+
+
 def test_private_copies_of_an_array_name_the_missing_flag(work):
     script = "init; context 0; load own.cubin; launch 1; load other.cubin; launch 2"
     assert "-rdc=true is missing" in play(work, script, CUCOV_ARRAY="own_bits")
