@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/diff/line_map.h"
+#include "analysis/source/locate.h"
 #include "common/scoped.h"
 #include "model/totals.h"
 
@@ -61,10 +62,9 @@ static bool is_same_file(const struct covered_file *before, const struct covered
 
 /* How many folders and names, counted from the end, two paths share. */
 static int shared_ending(const char *a, const char *b) {
-  int parts = 0;
-  size_t i = strlen(a), j = strlen(b);
-  for (; i && j && a[i - 1] == b[j - 1]; i--, j--) parts += a[i - 1] == '/';
-  return parts + ((!i && (!j || b[j - 1] == '/')) || (!j && i && a[i - 1] == '/'));
+  int parts = locate_path_ends_with(b, a);
+  for (; (a = strchr(a, '/')); a++) parts += locate_path_ends_with(b, a + 1);
+  return parts;
 }
 
 /* 0 if they are no pair. The paths only break ties, except that a file of the same name may differ more, and
@@ -81,7 +81,7 @@ static double likeness(const struct unpaired_file *a, const struct unpaired_file
 
 static int best_first(const void *left, const void *right) {
   const struct candidate *a = left, *b = right;
-  if (a->score != b->score) return a->score > b->score ? -1 : 1;
+  if (a->score != b->score) return ORDER(b->score, a->score);
   return a->before != b->before ? ORDER(a->before, b->before) : ORDER(a->after, b->after);
 }
 

@@ -49,7 +49,7 @@ bool read_diff(struct database *database, const struct scope_options *options, i
                const struct coverage *new, struct coverage *base, struct diff *diff) {
   struct error error;
   if (!or_complain(coverage_read(database, base_run, options->root, new, base, &error), &error)) return false;
-  if (options->scope.includes.count || options->scope.excludes.count) locate_sources(base, options->root);
+  locate_sources(base, options->root);
   filter_by_scope(base, &options->scope);
   *diff = diff_make(base, new, git_lookup);
   if (!diff_has_losses(diff)) return true;

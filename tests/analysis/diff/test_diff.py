@@ -387,8 +387,9 @@ def test_a_decision_that_a_macro_no_longer_makes_is_no_loss_but_a_lower_level_is
         ("branch 1 ran, branch 2 ran", "branch 3 ran, branch 4 not", [("missed", "branch", 1)]),
         ("branch 1 ran, branch 2 not", "branch 2 not", []),
         ("branch 1 ran, condition 2 ran", "branch 2 not, condition 2 ran", [("missed", "branch", 0)]),
+        ("branch 1 not", "condition 1 ran", []),
     ],
-    ids=["changed", "both changed", "second lost", "first removed", "other kind"],
+    ids=["changed", "both changed", "second lost", "first removed", "other kind", "kind changed"],
 )
 @pytest.mark.parametrize("edit", ["", "// More.\n"])
 def test_decisions_that_a_macro_changed_are_followed_by_their_place(work, edit, before, after, expected):
@@ -422,3 +423,25 @@ def test_of_two_files_that_are_alike_the_closer_one_is_the_renamed_one(work, clo
     (work.path / "math.cu").unlink()
     record(work, "two", {close: f"// Sums.\n{MATH}", far: MATH + TEXT}, TESTS)
     assert as_json(work, "diff")["renamed"] == [{"from": "math.cu", "to": close}]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_renamed"),
+    [
+        ("a.cu", "lib/a.cu", True),
+        ("lib/a.cu", "a.cu", True),
+        ("x/a.cu", "y/a.cu", True),
+        ("a.cu", "data.cu", False),
+    ],
+)
+def test_a_file_that_kept_its_name_may_have_changed_more(work, old, new, is_renamed):
+    record(work, "one", {old: MATH}, TESTS)
+    (work.path / old).unlink()
+    record(work, "two", {new: MATH.split("\n\n")[0] + "\n" + TEXT * 2}, TESTS)
+    assert as_json(work, "diff")["renamed"] == [{"from": old, "to": new}] * is_renamed
+
+
+def test_a_glob_for_the_absolute_path_narrows_the_base_too(work):
+    record(work, "one", {"math.cu": MATH, "text.cu": TEXT}, TESTS)
+    record(work, "two", {"math.cu": MATH}, TESTS)
+    assert changes(work, "--exclude", work.path / "text.cu", status=0) == []

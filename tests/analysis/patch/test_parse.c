@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "analysis/patch/names.h"
 #include "analysis/patch/parse.h"
 #include "tests/analysis/random.h"
 #include "tests/unit.h"
@@ -32,6 +33,15 @@ TEST(reads_the_names_that_tools_write) {
   expect_paths("--- /dev/null\n+++ b/x.cu\n@@ -0,0 +1 @@\n+new\n", "", "x.cu");
   expect_paths("diff --git a/x y b/z\nrename from x y\nrename to z\n", "x y", "z");
   expect_paths("diff --git a/x b/x\ndeleted file mode 100644\n", "x", "");
+}
+
+TEST(a_quoted_name_ends_with_its_text_if_it_is_not_closed) {
+  const char *cases[][2] = {{"\"abc", "ab"}, {"\"a\\101", "a\\"}};
+  for (size_t i = 0; i < LENGTH(cases); i++) {
+    char *name = patch_name_read((struct span){cases[i][0], 3});
+    assert_string_equal(name, cases[i][1]);
+    free(name);
+  }
 }
 
 TEST(lines_that_look_like_headers_stay_in_their_hunk) {
@@ -82,6 +92,7 @@ TEST(any_bytes_are_read_or_refused_with_a_reason) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(reads_the_names_that_tools_write),
+                                     cmocka_unit_test(a_quoted_name_ends_with_its_text_if_it_is_not_closed),
                                      cmocka_unit_test(lines_that_look_like_headers_stay_in_their_hunk),
                                      cmocka_unit_test(a_damaged_patch_is_refused_with_its_line),
                                      cmocka_unit_test(any_bytes_are_read_or_refused_with_a_reason)};
