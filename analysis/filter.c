@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "analysis/patch/match_file.h"
-#include "common/glob.h"
 #include "common/scoped.h"
+#include "common/text/glob.h"
 #include "model/totals.h"
 
 static void leave_out(struct items items, int side) {

@@ -1,8 +1,8 @@
 /* The notes that a file's bytes carry: whole, or spelled out as an array in PTX. */
 #pragma once
 
+#include "common/binary/notes.h"
 #include "common/must.h"
-#include "common/notes.h"
 
 typedef LIST(struct notes_blob) blob_list;
 

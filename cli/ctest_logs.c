@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/must.h"
-#include "common/secrets.h"
+#include "common/text/secrets.h"
 #include "store/runs/runs.h"
 
 typedef LIST(char *) test_list;

@@ -5,7 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/options.h"
-#include "common/table.h"
+#include "common/text/table.h"
 #include "report/base/json_values.h"
 
 enum { TABLE_ROWS_IN_MEMORY = 20000 };

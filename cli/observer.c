@@ -1,6 +1,6 @@
 #include "cli/observer.h"
 
 #include "common/error.h"
-#include "common/terminal.h"
+#include "common/text/terminal.h"
 
 const struct observer terminal_observer = {terminal_progress, complain};

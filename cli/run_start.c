@@ -9,7 +9,7 @@
 
 #include "common/buffer.h"
 #include "common/scoped.h"
-#include "common/subprocess.h"
+#include "common/system/subprocess.h"
 
 /* Files that git does not track, like the database itself, leave the tree clean. */
 static bool ask_git(struct git_head *head, int *dirty) {

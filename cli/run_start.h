@@ -1,7 +1,7 @@
 /* What is known of a run that starts now, in the current folder. */
 #pragma once
 
-#include "common/git_head.h"
+#include "common/system/git_head.h"
 #include "store/runs/runs.h"
 
 /* The result points into `head`, which it fills in. */

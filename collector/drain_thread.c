@@ -14,7 +14,7 @@
 #include "collector/log/channels.h"
 #include "collector/log/launches.h"
 #include "collector/log/unmatched_entries.h"
-#include "common/file.h"
+#include "common/system/file.h"
 
 enum { SAVE_MS = 150, BUSY_MS = 1, IDLE_MS = 10, BUSY_LINGER_MS = 100, START_MS = 1000 };
 

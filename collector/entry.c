@@ -17,7 +17,7 @@
 #include "collector/cupti/routing.h"
 #include "collector/drain_thread.h"
 #include "collector/forks.h"
-#include "common/cuda_libraries.h"
+#include "common/system/cuda_libraries.h"
 #include "store/shard/name.h"
 
 #define EXPORTED __attribute__((visibility("default")))

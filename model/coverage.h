@@ -1,9 +1,9 @@
 /* One run's results as plain data, from which every report is made. */
 #pragma once
 
+#include "common/binary/notes.h"
 #include "common/must.h"
-#include "common/notes.h"
-#include "common/source_finder.h"
+#include "common/system/source_finder.h"
 
 enum { SIDES = 2 };
 

@@ -1,6 +1,6 @@
 -- From format 1, which tables.sql makes, to format 2. The documented views give the same rows before and after.
 
--- What item.kind means, as in enum site_kind of common/notes.h.
+-- What item.kind means, as in enum site_kind of common/binary/notes.h.
 CREATE TABLE item_kind (id INTEGER PRIMARY KEY, name TEXT NOT NULL, is_outcome INTEGER NOT NULL);
 INSERT INTO item_kind VALUES (0, 'line', 0), (1, 'function', 0), (2, 'branch', 1), (3, 'condition', 1);
 

@@ -1,7 +1,7 @@
 /* Two versions of a file, or of an array, and whether an edit explains code that has lost its probes. */
 #pragma once
 
-#include "common/lines.h"
+#include "common/text/lines.h"
 #include "model/totals.h"
 
 struct file_versions {

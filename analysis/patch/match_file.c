@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "analysis/source/locate.h"
-#include "common/file.h"
 #include "common/scoped.h"
+#include "common/system/file.h"
 #include "model/totals.h"
 
 static bool text_fits(const char *text, size_t size, const struct patch_file *changed) {

@@ -3,8 +3,8 @@
 
 #include "common/buffer.h"
 #include "common/error.h"
-#include "common/lines.h"
 #include "common/must.h"
+#include "common/text/lines.h"
 
 enum patch_side { PATCH_OLD, PATCH_NEW };
 

@@ -1,7 +1,7 @@
 /* Which runs of the old code an edit can change. */
 #pragma once
 
-#include "common/lines.h"
+#include "common/text/lines.h"
 #include "model/coverage.h"
 
 /* Lines `first` to `first + removed - 1` give way to `added`. With none removed, it goes before `first`. */

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "common/file.h"
-#include "common/name_list.h"
 #include "common/scoped.h"
+#include "common/system/file.h"
+#include "common/text/name_list.h"
 #include "model/totals.h"
 
 void locate_source(struct coverage *coverage, struct covered_file *file, const char *root) {

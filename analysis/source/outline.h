@@ -1,7 +1,7 @@
 /* Just enough reading of C++ to tell how far an edit can reach. */
 #pragma once
 
-#include "common/lines.h"
+#include "common/text/lines.h"
 
 /* A source text, and the same with spaces in place of its comments. */
 struct blanked_text {

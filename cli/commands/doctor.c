@@ -9,8 +9,8 @@
 
 #include "cli/command.h"
 #include "cli/options.h"
-#include "common/cuda_libraries.h"
-#include "common/terminal.h"
+#include "common/system/cuda_libraries.h"
+#include "common/text/terminal.h"
 #include "redirect/redirect.h"
 
 enum { OLDEST_ARCH = 75, ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76 };

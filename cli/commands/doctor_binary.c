@@ -9,8 +9,8 @@
 
 #include "cli/carried_notes.h"
 #include "cli/commands/doctor.h"
+#include "common/binary/notes.h"
 #include "common/must.h"
-#include "common/notes.h"
 
 typedef LIST(struct notes) unit_list;
 

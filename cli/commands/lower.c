@@ -4,9 +4,9 @@
 
 #include "cli/command.h"
 #include "cli/options.h"
-#include "common/file.h"
 #include "common/hash.h"
 #include "common/scoped.h"
+#include "common/system/file.h"
 #include "instrument/base/settings.h"
 #include "instrument/lower/build_notes.h"
 

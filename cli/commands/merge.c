@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/observer.h"
 #include "cli/options.h"
-#include "common/file.h"
+#include "common/system/file.h"
 #include "store/import/pending.h"
 
 /* A wrong name is found before anything changes. */

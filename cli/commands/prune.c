@@ -6,7 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/options.h"
-#include "common/terminal.h"
+#include "common/text/terminal.h"
 
 enum { SECONDS_IN_A_DAY = 24 * 3600 };
 

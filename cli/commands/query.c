@@ -7,7 +7,7 @@
 #include "cli/command.h"
 #include "cli/listing.h"
 #include "cli/options.h"
-#include "common/file.h"
+#include "common/system/file.h"
 
 static bool bind_run(struct database *database, sqlite3_stmt *query, const char *wanted) {
   int place = query_run_parameter(query);

@@ -4,7 +4,7 @@
 #include "analysis/source/locate.h"
 #include "cli/command.h"
 #include "cli/options.h"
-#include "common/table.h"
+#include "common/text/table.h"
 #include "model/totals.h"
 #include "report/base/print.h"
 #include "store/read/line.h"

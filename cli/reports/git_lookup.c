@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/file.h"
-#include "common/git_head.h"
 #include "common/scoped.h"
-#include "common/subprocess.h"
+#include "common/system/file.h"
+#include "common/system/git_head.h"
+#include "common/system/subprocess.h"
 
 /* An empty path asks for the commit itself. `text` may be NULL. */
 static bool commit_has(const char *checkout, const char *commit, const char *path, struct buffer *text) {

@@ -7,7 +7,7 @@
 
 #include "analysis/source/locate.h"
 #include "cli/reports/git_lookup.h"
-#include "common/file.h"
+#include "common/system/file.h"
 #include "model/totals.h"
 
 void scope_options_finish(struct scope_options *options) {

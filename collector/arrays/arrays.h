@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/base/index.h"
-#include "common/notes.h"
+#include "common/binary/notes.h"
 
 struct array {
   struct member member;

@@ -1,6 +1,6 @@
 #include "collector/arrays/targets.h"
 
-#include "common/arch.h"
+#include "common/binary/arch.h"
 
 enum { MAX_KINDS = 16 };
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "collector/base/lock.h"
-#include "common/cuda_libraries.h"
+#include "common/system/cuda_libraries.h"
 #include "redirect/redirect.h"
 
 /* cuda.h turns some of these names into versioned ones, here and at each use. */

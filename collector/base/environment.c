@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "collector/base/threads.h"
-#include "common/file.h"
 #include "common/list.h"
-#include "common/secrets.h"
+#include "common/system/file.h"
+#include "common/text/secrets.h"
 
 const char *setting(const char *name) {
   const char *value = secure_getenv(name);

@@ -7,7 +7,7 @@
 #include "collector/arrays/user_array_names.h"
 #include "collector/base/output.h"
 #include "collector/code/inline_copies.h"
-#include "common/elf_reader.h"
+#include "common/binary/elf_reader.h"
 #include "common/hash.h"
 #include "device/layout.h"
 #include "redirect/loaded_object.h"

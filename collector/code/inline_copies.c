@@ -7,7 +7,7 @@
 #include "collector/base/binary_file.h"
 #include "collector/base/output.h"
 #include "collector/code/host_objects.h"
-#include "common/demangle.h"
+#include "common/binary/demangle.h"
 #include "device/layout.h"
 #include "redirect/loaded_object.h"
 

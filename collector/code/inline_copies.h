@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collector/arrays/word_ranges.h"
-#include "common/elf_reader.h"
+#include "common/binary/elf_reader.h"
 
 /* Probed code refers to a coverage array, so a linked cubin's relocations tell. */
 void inline_copies_check_cubin(const struct elf *cubin, const range_list *ranges);

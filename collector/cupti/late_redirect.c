@@ -8,8 +8,8 @@
 
 #include "collector/base/threads.h"
 #include "collector/cupti/routing.h"
-#include "common/cuda_libraries.h"
 #include "common/list.h"
+#include "common/system/cuda_libraries.h"
 #include "redirect/loaded_object.h"
 
 struct redirect_request {

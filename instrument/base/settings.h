@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "common/notes.h"
+#include "common/binary/notes.h"
 
 #define EXPLAIN_VARIABLE "CUCOV_EXPLAIN"
 #define EMPTY_PROBES_VARIABLE "CUCOV_EMPTY_PROBES"

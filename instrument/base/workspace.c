@@ -9,8 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/file.h"
 #include "common/must.h"
+#include "common/system/file.h"
 
 #define FOLDER_VARIABLE "CUCOV_STAGE_FOLDER"
 

@@ -2,7 +2,7 @@
  * and says what text to insert so that each sets a probe. The helpers that the text calls are in device/. */
 #pragma once
 
-#include "common/notes.h"
+#include "common/binary/notes.h"
 #include "instrument/cxx/lexer.h"
 
 enum { SCAN_MAX_NESTING = 1000 };

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/file.h"
+#include "common/system/file.h"
 #include "instrument/base/workspace.h"
 
 /* Only with the same module id do both runs give the same names, so the run with probes alone makes one. */

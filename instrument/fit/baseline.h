@@ -1,7 +1,7 @@
 /* The PTX of a plain build, from a second run of cicc on the untouched source. */
 #pragma once
 
-#include "common/subprocess.h"
+#include "common/system/subprocess.h"
 #include "instrument/base/command_line.h"
 #include "instrument/ptx/call_graph.h"
 

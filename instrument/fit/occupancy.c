@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/reader.h"
+#include "common/binary/reader.h"
 
 /* A quarter of a multiprocessor has 512 registers for each lane, and hands them out in eights. */
 enum { REGISTER_FILE = 512, GRANULE = 8, REGISTERS_AT_MOST = 255 };

@@ -1,7 +1,7 @@
 /* How many registers functions take, and how many they may take without making a launch illegal. */
 #pragma once
 
-#include "common/elf_reader.h"
+#include "common/binary/elf_reader.h"
 #include "instrument/ptx/parse.h"
 
 /* These cost no occupancy on any GPU. */

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/file.h"
-#include "common/subprocess.h"
+#include "common/system/file.h"
+#include "common/system/subprocess.h"
 #include "instrument/base/workspace.h"
 #include "instrument/fit/occupancy.h"
 

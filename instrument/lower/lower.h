@@ -2,7 +2,7 @@
  * takes two steps, since the coverage array is named after the notes, and the notes need the plan. */
 #pragma once
 
-#include "common/notes.h"
+#include "common/binary/notes.h"
 #include "instrument/lower/allocate_bits.h"
 
 /* From the fastest to the one that leaves a function's frame alone most often. */

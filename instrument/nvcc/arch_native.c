@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "common/error.h"
-#include "common/file.h"
-#include "common/subprocess.h"
+#include "common/system/file.h"
+#include "common/system/subprocess.h"
 #include "instrument/base/workspace.h"
 #include "instrument/stages/search_path.h"
 

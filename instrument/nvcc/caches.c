@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/file.h"
 #include "common/must.h"
+#include "common/system/file.h"
 
 bool is_compiler_cache(const char *program) {
   return !strcmp(basename(program), "ccache") || !strcmp(basename(program), "sccache");

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/file.h"
+#include "common/system/file.h"
 #include "instrument/base/workspace.h"
 
 static bool is_word(const char *at, size_t length, const char *const *words, size_t count) {

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/file.h"
+#include "common/system/file.h"
 #include "instrument/base/dry_run.h"
 #include "instrument/base/settings.h"
 #include "instrument/base/workspace.h"

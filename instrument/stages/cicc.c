@@ -2,7 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/file.h"
+#include "common/system/file.h"
 #include "instrument/base/workspace.h"
 #include "instrument/stages/host_object.h"
 #include "instrument/stages/leave_out.h"

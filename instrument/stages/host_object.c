@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/file.h"
+#include "common/binary/notes.h"
 #include "common/hash.h"
-#include "common/notes.h"
+#include "common/system/file.h"
 #include "device/layout.h"
 #include "instrument/base/snippets.h"
 #include "instrument/base/workspace.h"

@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/file.h"
 #include "common/hash.h"
-#include "common/subprocess.h"
+#include "common/system/file.h"
+#include "common/system/subprocess.h"
 #include "instrument/base/workspace.h"
 #include "instrument/fit/targets.h"
 #include "instrument/stages/stages.h"

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/file.h"
 #include "common/must.h"
+#include "common/system/file.h"
 #include "instrument/base/workspace.h"
 
 static bool is_program(const char *path) {

@@ -3,8 +3,8 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "common/lines.h"
 #include "common/scoped.h"
+#include "common/text/lines.h"
 
 enum reach { THIS_LINE, STARTS, STOPS };
 

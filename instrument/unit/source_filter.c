@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/file.h"
-#include "common/glob.h"
 #include "common/hash.h"
+#include "common/system/file.h"
+#include "common/text/glob.h"
 
 static char *real_path_or_copy(const char *path) {
   char *real = realpath(path, NULL);

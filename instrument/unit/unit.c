@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/file.h"
 #include "common/hash.h"
+#include "common/system/file.h"
 #include "instrument/base/workspace.h"
 #include "instrument/cxx/rewrite.h"
 #include "instrument/unit/diagnostics.h"

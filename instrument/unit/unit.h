@@ -1,7 +1,7 @@
 /* The preprocessed file that cudafe++ or cicc is about to read. */
 #pragma once
 
-#include "common/subprocess.h"
+#include "common/system/subprocess.h"
 #include "instrument/base/command_line.h"
 #include "instrument/cxx/scan.h"
 #include "instrument/unit/source_filter.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/scoped.h"
-#include "common/utf8.h"
+#include "common/text/utf8.h"
 
 json_t *json_of_bytes(const char *bytes, size_t size) {
   SCOPED(buffer_free) struct buffer text = {0};

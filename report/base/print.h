@@ -1,7 +1,7 @@
 /* Pieces of plain-text output. */
 #pragma once
 
-#include "common/terminal.h"
+#include "common/text/terminal.h"
 
 /* Prints a line in which control characters are spelled out. COLOUR_RESET is no colour. */
 void print_line(FILE *out, enum colour colour, const char *format, ...) __attribute__((format(printf, 3, 4)));

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/scoped.h"
-#include "common/utf8.h"
+#include "common/text/utf8.h"
 #include "report/base/describe.h"
 #include "report/diff/formats.h"
 #include "report/diff/rows.h"

@@ -1,5 +1,5 @@
 #include "common/scoped.h"
-#include "common/table.h"
+#include "common/text/table.h"
 #include "report/base/describe.h"
 #include "report/base/print.h"
 #include "report/diff/formats.h"

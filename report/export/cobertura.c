@@ -4,7 +4,7 @@
 
 #include "analysis/source/locate.h"
 #include "common/scoped.h"
-#include "common/utf8.h"
+#include "common/text/utf8.h"
 #include "report/export/export.h"
 
 enum { GITLAB_MOST_BYTES = 10 << 20 };

@@ -2,8 +2,8 @@
 
 #include "analysis/source/locate.h"
 #include "analysis/source/outline.h"
-#include "common/lines.h"
 #include "common/scoped.h"
+#include "common/text/lines.h"
 #include "report/base/describe.h"
 #include "report/base/print.h"
 

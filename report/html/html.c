@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/file.h"
 #include "common/scoped.h"
-#include "common/terminal.h"
+#include "common/system/file.h"
+#include "common/text/terminal.h"
 #include "report/base/json_values.h"
 #include "report/html/file.h"
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "analysis/source/locate.h"
-#include "common/lines.h"
 #include "common/scoped.h"
+#include "common/text/lines.h"
 #include "report/base/describe.h"
 #include "report/base/print.h"
 

@@ -2,7 +2,7 @@
 
 #include "analysis/source/locate.h"
 #include "common/scoped.h"
-#include "common/table.h"
+#include "common/text/table.h"
 #include "report/base/describe.h"
 #include "report/base/print.h"
 #include "report/base/report.h"

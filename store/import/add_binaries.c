@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/arch.h"
+#include "common/binary/arch.h"
 #include "common/must.h"
 #include "store/db/intern.h"
 #include "store/write/file_names.h"

@@ -1,7 +1,7 @@
 /* Adding units to a run that none of its processes loaded. */
 #pragma once
 
-#include "common/notes.h"
+#include "common/binary/notes.h"
 #include "store/db/observer.h"
 #include "store/runs/runs.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/demangle.h"
+#include "common/binary/demangle.h"
 #include "store/db/intern.h"
 #include "store/write/file_names.h"
 #include "store/write/launches.h"

@@ -1,6 +1,6 @@
 #include "store/read/filter.h"
 
-#include "common/name_list.h"
+#include "common/text/name_list.h"
 
 bool filter_picks_launches(const struct launch_filter *filter) {
   return filter->kernel || filter->arch || filter->launch;

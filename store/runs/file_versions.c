@@ -1,6 +1,6 @@
 #include "store/runs/file_versions.h"
 
-#include "common/source_finder.h"
+#include "common/system/source_finder.h"
 
 static int64_t newest_version(struct database *database, int64_t run, int64_t any_version) {
   int64_t newest = 0;

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "common/buffer.h"
-#include "common/name_list.h"
-#include "common/secrets.h"
+#include "common/text/name_list.h"
+#include "common/text/secrets.h"
 #include "store/db/intern.h"
 
 static void fail_listing_runs(struct database *database, const char *wanted) {

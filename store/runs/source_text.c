@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/source_finder.h"
+#include "common/system/source_finder.h"
 
 /* `folders` holds strings end to end. */
 static bool find_source(struct source_search *search, const char *root, const char *build_root,

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/file.h"
+#include "common/system/file.h"
 
 enum { FORMAT_WORD = 15, APPLICATION_ID_WORD = 17, HEADER_WORDS = 25 };
 

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/file.h"
 #include "common/hash.h"
+#include "common/system/file.h"
 
 static uint64_t hash_parts(const void *facts, size_t facts_size, const void *events, size_t events_size) {
   return hash_more(hash_bytes(facts, facts_size), events, events_size);

@@ -11,9 +11,9 @@
  * Version 2 differs only in its notes, which an older cucov could not read and would drop. */
 #pragma once
 
+#include "common/binary/reader.h"
 #include "common/buffer.h"
 #include "common/error.h"
-#include "common/reader.h"
 
 #define SHARD_MAGIC "\177CUCOVS\n"
 enum { SHARD_VERSION = 2, SHARD_MAGIC_SIZE = 8, SHARD_FRAME_SIZE = 48 };

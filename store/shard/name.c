@@ -12,8 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/file.h"
 #include "common/hash.h"
+#include "common/system/file.h"
 
 struct owner {
   uint64_t machine, pid, start;

@@ -6,10 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/git_head.h"
 #include "common/hash.h"
 #include "common/map.h"
 #include "common/signals.h"
+#include "common/system/git_head.h"
 #include "store/shard/database_header.h"
 #include "store/shard/facts.h"
 #include "store/shard/name.h"

@@ -5,8 +5,8 @@
  * their arguments, and go to memory until shard_flush, which is where a failure shows. */
 #pragma once
 
+#include "common/binary/notes.h"
 #include "common/error.h"
-#include "common/notes.h"
 
 struct shard;
 

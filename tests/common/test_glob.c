@@ -1,5 +1,5 @@
-#include "common/glob.h"
 #include "common/list.h"
+#include "common/text/glob.h"
 #include "tests/unit.h"
 
 #define PATH "lib/third_party/dep.h"

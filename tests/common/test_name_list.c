@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "common/name_list.h"
+#include "common/text/name_list.h"
 #include "tests/unit.h"
 
 static const char *list_of(struct name_list *list, int count, int width) {

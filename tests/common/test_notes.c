@@ -1,5 +1,5 @@
+#include "common/binary/notes.h"
 #include "common/hash.h"
-#include "common/notes.h"
 #include "tests/unit.h"
 
 enum { FRAME_SIZE = 24 };

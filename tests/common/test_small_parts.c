@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/arch.h"
+#include "common/binary/arch.h"
+#include "common/binary/demangle.h"
 #include "common/buffer.h"
-#include "common/demangle.h"
 #include "common/map.h"
-#include "common/table.h"
+#include "common/text/table.h"
 #include "tests/unit.h"
 
 TEST(a_map_agrees_with_an_array) {

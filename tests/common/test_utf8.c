@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "common/must.h"
-#include "common/utf8.h"
+#include "common/text/utf8.h"
 #include "tests/unit.h"
 
 #define BAD UTF8_REPLACEMENT

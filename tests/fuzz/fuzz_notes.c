@@ -1,7 +1,7 @@
 /* Notes that decode are consistent, and survive encoding. The input is tried as a file, and as a blob's body,
  * since no fuzzer would guess a checksum. */
+#include "common/binary/notes.h"
 #include "common/hash.h"
-#include "common/notes.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check(const struct notes *notes) {

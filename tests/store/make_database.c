@@ -39,9 +39,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/file.h"
 #include "common/hash.h"
 #include "common/must.h"
+#include "common/system/file.h"
 #include "store/import/import.h"
 
 enum { MOST_WORDS = 512, FLUSH_BYTES = 1 << 20 };

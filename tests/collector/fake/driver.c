@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/elf_reader.h"
-#include "common/file.h"
+#include "common/binary/elf_reader.h"
 #include "common/list.h"
+#include "common/system/file.h"
 #include "tests/collector/fake/fake.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "common/file.h"
 #include "common/hash.h"
+#include "common/system/file.h"
 #include "store/db/database.h"
 #include "store/import/import.h"
 #include "store/shard/format.h"

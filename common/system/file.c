@@ -1,4 +1,4 @@
-#include "common/file.h"
+#include "common/system/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "common/lines.h"
+#include "common/text/lines.h"
 
 #include "common/must.h"
 

@@ -1,4 +1,4 @@
-#include "common/elf_reader.h"
+#include "common/binary/elf_reader.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/must.h"
-#include "common/terminal.h"
+#include "common/text/terminal.h"
 
 struct table_cell {
   char *text;

@@ -1,4 +1,4 @@
-#include "common/cuda_libraries.h"
+#include "common/system/cuda_libraries.h"
 
 #include <dlfcn.h>
 #include <glob.h>

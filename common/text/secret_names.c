@@ -1,4 +1,4 @@
-#include "common/secret_names.h"
+#include "common/text/secret_names.h"
 
 #include <string.h>
 

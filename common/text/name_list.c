@@ -1,4 +1,4 @@
-#include "common/name_list.h"
+#include "common/text/name_list.h"
 
 #include <stdarg.h>
 #include <stdio.h>

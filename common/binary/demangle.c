@@ -1,4 +1,4 @@
-#include "common/demangle.h"
+#include "common/binary/demangle.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "common/terminal.h"
+#include "common/text/terminal.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
-#include "common/source_finder.h"
+#include "common/system/source_finder.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/file.h"
 #include "common/hash.h"
+#include "common/system/file.h"
 
 static void try_place(struct source_search *search, const char *folder, const char *path,
                       enum source_status least) {

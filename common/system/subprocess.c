@@ -1,4 +1,4 @@
-#include "common/subprocess.h"
+#include "common/system/subprocess.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/file.h"
 #include "common/list.h"
+#include "common/system/file.h"
 
 static const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD};
 static sigset_t ignored; /* by our parent's wish, which children must inherit */

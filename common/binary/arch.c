@@ -1,4 +1,4 @@
-#include "common/arch.h"
+#include "common/binary/arch.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -5,13 +5,13 @@
  * A reader skips a section whose tag it does not know. So what merely adds to the sites, like their columns,
  * the trees of their decisions or the text of a generated file, takes a new tag and no new version. Version 1
  * had the first four lists in order, with no tags or sizes. */
-#include "common/notes.h"
+#include "common/binary/notes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/binary/reader.h"
 #include "common/hash.h"
-#include "common/reader.h"
 
 enum { MAGIC_SIZE = sizeof NOTES_MAGIC - 1, FRAME_SIZE = MAGIC_SIZE + 16 };
 enum section { SECTION_FILES, SECTION_SITES, SECTION_PROBLEMS, SECTION_WEAK_SYMBOLS };

@@ -1,4 +1,4 @@
-#include "common/reader.h"
+#include "common/binary/reader.h"
 
 #include <string.h>
 

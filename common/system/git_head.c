@@ -1,4 +1,4 @@
-#include "common/git_head.h"
+#include "common/system/git_head.h"
 
 #include <limits.h>
 #include <stdbool.h>
