@@ -9,8 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/file.h"
 #include "common/must.h"
+#include "common/system/file.h"
 
 #define FOLDER_VARIABLE "CUCOV_STAGE_FOLDER"
 
@@ -41,15 +41,10 @@ void workspace_remove(void) {
   unsetenv(FOLDER_VARIABLE);
 }
 
-static char *format_text(const char *format, va_list arguments) {
-  char *text = NULL;
-  return must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
-}
-
 char *workspace_path(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  char *name = format_text(format, arguments);
+  char *name = must_vprintf(format, arguments);
   va_end(arguments);
   char *path = must_printf("%s/%s", getenv(FOLDER_VARIABLE), name);
   free(name);
@@ -76,7 +71,7 @@ bool workspace_append(const char *name, const void *bytes, size_t size) {
 void workspace_warn(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  char *line = format_text(format, arguments);
+  char *line = must_vprintf(format, arguments);
   va_end(arguments);
   workspace_append(WARNINGS_FILE, line, strlen(line) + 1);
   free(line);
