@@ -8,7 +8,9 @@ from collector_tools import HERE
 def builder(builds):
     def build(work):
         def one(name):
-            words = [HERE / "programs" / word if word.endswith(".cu") else word for word in builds[name].split()]
+            words = [
+                HERE / "programs" / word if word.endswith(".cu") else word for word in builds[name].split()
+            ]
             words += [] if "-arch" in builds[name] else ["-arch=native"]
             work.run("nvcc", "-std=c++17", f"-I{work.prefix / 'include'}", *words, "-o", name)
 

@@ -283,6 +283,11 @@ def test_a_child_that_starts_cuda_has_the_notes_of_its_parents_objects(work):
     assert work.sql("select count(*) > 0 from launch_lines") == [(1,)]
 
 
+def test_host_probes_in_several_words_keep_their_numbers(work):
+    play(work, "hit 1; hit 40; hit 4095")
+    assert (covered(work, side="host"), problems(work)) == ([1, 40, 4095], set())
+
+
 def test_a_child_has_its_own_host_probes(work):
     play(work, "hit 1; fork 2; hit 2; exit 0; hit 3")
     assert (covered(work, side="host"), work.sql("select ended from processes")) == ([1, 2, 3], [(1,), (1,)])

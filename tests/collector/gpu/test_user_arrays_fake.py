@@ -6,6 +6,9 @@ from fake_tools import OWN, needs_fake, play, with_fake
 
 pytestmark = needs_fake
 
+NESTED = """namespace solver { namespace { __device__ unsigned char own_bits[7]; } }
+__global__ void kernel(int i) { solver::own_bits[i] = 1; }
+"""
 ARRAY_LIBRARY = """unsigned char library_bits[1];
 __attribute__((constructor)) static void first(void) { library_bits[0] |= 1; }
 """
@@ -15,6 +18,7 @@ def build(work):
     nvcc = ["nvcc", "-arch=sm_90"]
     work.run(*nvcc, "-cubin", work.write("own.cu", OWN))
     work.run(*nvcc, "-cubin", work.write("other.cu", OWN.replace("kernel", "other")))
+    work.run(*nvcc, "-cubin", work.write("nested.cu", NESTED))
     work.run("gcc", "-shared", "-fPIC", work.write("array.c", ARRAY_LIBRARY), "-o", "array.so")
 
 
@@ -74,6 +78,16 @@ def test_launches_in_a_backlog_count_for_their_test(work):
     assert vectors(work, "own_bits") == [[probe] for probe in range(32)] + [[]] * 9 + [[41]]
     assert (credited(work, "main", "own_bits"), inexact(work)) == (list(range(42)), set())
     assert problems(work) == {"array-readonly", "array-backlog"}
+
+
+def test_a_backlog_that_has_run_is_not_forgotten_when_another_module_is_launched(work):
+    play(work, f"{BACKLOG}; release; load other.cubin; launch 50; sync", CUCOV_ARRAY="own_bits")
+    assert credited(work, "main", "own_bits") == [*range(41), 50]
+
+
+def test_an_array_is_named_without_its_unnamed_namespace(work):
+    play(work, "init; context 0; load nested.cubin; launch 1", CUCOV_ARRAY="solver::own_bits")
+    assert (vectors(work, "solver::own_bits"), problems(work)) == ([[1]], set())
 
 
 def test_an_isolated_array_has_no_backlog(work):
