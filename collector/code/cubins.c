@@ -15,7 +15,7 @@
 enum { STO_CUDA_ENTRY = 0x10, STT_CUDA_OBJECT = 13 };
 
 /* The cubins that hold a kernel of one name, in the order of their first load. */
-struct holders {
+struct kernel_holders {
   struct member member; /* keyed by the name's hash; 0 has every cubin */
   LIST(const struct cubin *) cubins;
   size_t latest; /* the one that the last search found */
@@ -78,7 +78,7 @@ static void add_carried_notes(const struct elf *elf, const struct elf_symbol *sy
 }
 
 static bool add_holder(const struct cubin *cubin, uint64_t kernel) {
-  struct holders *holders = index_obtain(&state.kernels, KEY(kernel, 0), sizeof *holders);
+  struct kernel_holders *holders = index_obtain(&state.kernels, KEY(kernel, 0), sizeof *holders);
   return holders && LIST_TRY_ADD(&holders->cubins, cubin);
 }
 
@@ -139,7 +139,7 @@ bool cubins_have_kernel(const char *kernel) {
  * its reverse, so the search spreads out from the last one's place. */
 void cubins_search(const char *kernel, bool (*is_in_module)(const struct range *, void *), void *module) {
   main_lock();
-  struct holders *holders = index_find(&state.kernels, KEY(kernel ? hash_text(kernel) : 0, 0));
+  struct kernel_holders *holders = index_find(&state.kernels, KEY(kernel ? hash_text(kernel) : 0, 0));
   size_t count = holders ? holders->cubins.count : 0, start = holders ? holders->latest : 0;
   main_unlock();
   bool is_settled = false;

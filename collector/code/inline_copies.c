@@ -34,13 +34,14 @@ static bool mark_probed_sections(const struct elf *cubin, bool *probed) {
 }
 
 static void find_plain_functions(const struct elf *cubin, struct map *plain) {
-  SCOPED_FREE bool *probed = calloc(cubin->section_count + 1, sizeof *probed);
+  bool *probed = calloc(cubin->section_count + 1, sizeof *probed);
   struct elf_symbol symbol;
   if (probed && mark_probed_sections(cubin, probed))
     for (size_t i = 0; elf_symbol_at(cubin, i, &symbol); i++)
       if (symbol.type == STT_FUNC && symbol.binding == STB_WEAK && symbol.section != SHN_UNDEF &&
           symbol.section < cubin->section_count && !probed[symbol.section])
         map_set(plain, hash_text(symbol.name), true);
+  free(probed);
 }
 
 static void report_symbol(const char *symbol) {

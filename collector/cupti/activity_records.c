@@ -155,10 +155,11 @@ bool records_peek(void) {
   pthread_mutex_lock(&state.lock);
   EACH_MEMBER(struct loan, loan, &state.lent) (void)LIST_TRY_ADD(&buffers, *loan);
   pthread_mutex_unlock(&state.lock);
-  SCOPED_FREE uint64_t *first = buffers.count ? calloc(2, BUFFER_BYTES) : NULL;
+  uint64_t *first = buffers.count ? calloc(2, BUFFER_BYTES) : NULL;
   uint64_t *second = first ? first + BUFFER_BYTES / sizeof *first : NULL;
   EACH(loan, &buffers)
     if (first && copy_if_lent(first, loan) && copy_if_lent(second, loan))
       add_records((uint8_t *)first, settled_bytes(first, second), loan);
+  free(first);
   return buffers.count != 0;
 }

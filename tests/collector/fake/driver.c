@@ -350,6 +350,7 @@ void fake_release(void) {
   pthread_mutex_lock(&gpu);
   stack[top]->hanging = stack[top]->places_taken = 0;
   stack[top]->is_held = false;
+  report_held_progress();
   pthread_mutex_unlock(&gpu);
   EACH(kernel, &held_kernels)
     run(kernel->function,

@@ -92,5 +92,6 @@ void ring_append(struct cucov_channel *channel, uint64_t who, uint32_t word, uin
 
 /* watch_kernels.c */
 struct watch_arguments;
+void report_held_progress(void);
 void run_enter(const struct watch_arguments *watch, CUcontext context);
 void run_leave(const struct watch_arguments *watch, CUcontext context);

@@ -8,17 +8,21 @@
 #include "device/layout.h"
 #include "tests/collector/fake/fake.h"
 
+static uint32_t *word, progress;
+
+void report_held_progress(void) {
+  if (word) __atomic_store_n(word, progress, __ATOMIC_RELAXED);
+  word = NULL;
+}
+
 /* Behind a kernel that hangs ours would not have run yet, so the collector hears of them later. */
 static void report_progress(const struct watch_arguments *watch, CUcontext context) {
-  static uint32_t *word, progress;
   const struct cucov_channel *channel = (struct cucov_channel *)watch->channel;
   if (watch->slot != NO_SLOT) {
     word = (uint32_t *)(channel->control + SLOTS_OFFSET) + watch->slot;
     progress = watch->progress;
   }
-  if (!word || context->hanging) return;
-  __atomic_store_n(word, progress, __ATOMIC_RELAXED);
-  word = NULL;
+  if (!context->hanging) report_held_progress();
 }
 
 void run_enter(const struct watch_arguments *watch, CUcontext context) {
