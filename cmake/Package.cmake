@@ -20,7 +20,7 @@ cucov_install_notice(jansson libjansson-dev jansson)
 cucov_install_notice(utf8proc libutf8proc-dev utf8proc libutf8proc)
 cucov_install_notice(xxhash libxxhash-dev xxhash*)
 cucov_install_notice(libsupc++ libstdc++6 libgcc gcc-libs)
-install(FILES README.md DESTINATION share/doc/cucov)
+install(FILES README.md ARCHITECTURE.md CHANGELOG.md DESTINATION share/doc/cucov)
 install(DIRECTORY docs examples DESTINATION share/doc/cucov)
 
 set(CPACK_GENERATOR TGZ)
