@@ -1,5 +1,6 @@
 #include "collector/gpu/launch_queues.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -30,12 +31,19 @@ static bool append_to_environment(char *entry) {
   return true;
 }
 
+/* With no GPU to use, the driver gives up without saying so, and the setting could not be put back. */
+static bool hides_all_gpus(void) {
+  const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+  return visible && !isdigit((unsigned char)*visible) && strncmp(visible, "GPU-", 4) &&
+         strncmp(visible, "MIG-", 4);
+}
+
 /* Twice the program's length leaves a place for a fence beside each of its own. The driver stops at 4x. */
 void queues_lengthen(void) {
   static char twice[] = SETTING "=2x";
   const char *theirs = getenv(SETTING);
   bool is_tegra = !access("/dev/nvmap", F_OK); /* where longer queues are reported to hang */
-  if (is_tegra || (theirs && !strcmp(theirs, "4x"))) return;
+  if (is_tegra || hides_all_gpus() || (theirs && !strcmp(theirs, "4x"))) return;
   unsigned steps = theirs && !strcmp(theirs, "2x") ? 2 : 1;
   if (theirs)
     state.is_changed =

@@ -1,5 +1,7 @@
 """programs/holding.cu on the GPU: the collector never waits for a stream that the program holds back."""
 
+import sys
+
 import pytest
 from collector_tools import build_once, covered, inexact, problems, vectors
 from gpu_tools import builder, each, runner
@@ -60,3 +62,13 @@ def test_a_graph_of_copies_runs_while_a_kernel_fills_the_gpu(work, run):
 
 def test_the_program_does_not_see_the_setting_of_the_queues(run):
     assert run("setting").stdout == "unset\n"
+
+
+@pytest.mark.parametrize("visible", ["", "-1", "99"])
+def test_nor_does_it_when_the_driver_fails_to_start(work, visible):
+    program = """\
+from ctypes import CDLL
+assert CDLL("libcuda.so.1").cuInit(0)
+assert not CDLL(None).getenv(b"CUDA_SCALE_LAUNCH_QUEUES")
+"""
+    work.collect(sys.executable, "-c", program, env={"CUDA_VISIBLE_DEVICES": visible})
