@@ -36,12 +36,6 @@ static void after_unload(const struct api_call *call) {
   readback_resume();
 }
 
-/* It may have failed before it finished. */
-static void after_init(const struct api_call *call) {
-  (void)call;
-  queues_restore_setting();
-}
-
 static void after_new_context(const struct api_call *call) {
   const cuDevicePrimaryCtxRetain_params *made = call->parameters; /* cuCtxCreate's begin alike */
   if (!call->result) context_prepare(*made->pctx);
@@ -67,7 +61,6 @@ static void after_new_green_context(const struct api_call *call) {
   [CUPTI_DRIVER_TRACE_CBID_##name] = {before, NULL, offsetof(name##_params, nodeParams), false}
 
 static const struct hook hooks[] = {
-    AFTER(cuInit, after_init),
     AFTER(cuDevicePrimaryCtxRetain, after_new_context),
     AFTER(cuCtxCreate_v2, after_new_context),
     AFTER(cuCtxCreate_v3, after_new_context),

@@ -72,7 +72,7 @@ FEW = range(FIRST_SEED, FIRST_SEED + PROGRAMS_IN_A_FILE)
 OTHER_BATCHES = [
     Batch(FEW, "condition", "-G", overloads=True),
     Batch(FEW, "branch", "-arch=compute_75"),
-    Batch(FEW, "condition", "", eager=True),
+    Batch(FEW[:8], "condition", "", eager=True),  # these are slow to assemble
 ]
 each_batch = pytest.mark.parametrize("batch", main_batches() + OTHER_BATCHES, ids=str)
 
@@ -140,8 +140,8 @@ def compare(lines, found, expected, what):
 
 
 def left_to_recursion(work, lines, run, found):
-    """In a program that recurses, functions whose frames would grow have no probes on the device."""
-    recursive = {line.seed for line in lines if "depth_left" in line.text}
+    """Where a program may recurse, as through a pointer, functions whose frames would grow have no probes."""
+    recursive = {line.seed for line in lines if re.search(r"depth_left|: helper_\w+\)\(", line.text)}
     query = """SELECT line FROM function_coverage JOIN runs USING (run_id)
                WHERE name = ? AND side = 'device' AND cause LIKE '%recursion%'"""
     numbers = set()

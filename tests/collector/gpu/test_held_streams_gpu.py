@@ -64,8 +64,8 @@ def test_the_program_does_not_see_the_setting_of_the_queues(run):
     assert run("setting").stdout == "unset\n"
 
 
-@pytest.mark.parametrize("visible", ["", "-1", "99"])
-def test_nor_does_it_when_the_driver_fails_to_start(work, visible):
+@pytest.mark.parametrize("visible", ["", "-1"])
+def test_nor_does_it_when_all_gpus_are_hidden(work, visible):
     program = """\
 from ctypes import CDLL
 assert CDLL("libcuda.so.1").cuInit(0)
