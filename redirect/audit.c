@@ -93,6 +93,17 @@ static uintptr_t fact_of(const void *kernels_list, uintptr_t type) {
   return 0;
 }
 
+/* Under any auditor valgrind finds faults in glibc, and it does not follow a restart. `cucov run` put ours
+ * last. */
+static void keep_out_of_children(char **environment) {
+  for (; *environment; environment++) {
+    char *last = (char *)text_after(*environment, "LD_AUDIT=");
+    for (char *at = last; at && *at; at++)
+      if (*at == ':') last = at;
+    if (last && file_is_named(last, AUDIT_LIBRARY_NAME)) *last = '\0';
+  }
+}
+
 /* glibc gives constructors the environment, which the kernel's own list follows. */
 __attribute__((constructor)) static void read_environment(int count, char **arguments, char **environment) {
   (void)count;
@@ -105,6 +116,7 @@ __attribute__((constructor)) static void read_environment(int count, char **argu
   }
   page_size = fact_of(entry + 1, AT_PAGESZ);
   const char *file = fact_of(entry + 1, AT_BASE) ? (const char *)fact_of(entry + 1, AT_EXECFN) : NULL;
+  if (file && file_is_named(file, "valgrind")) keep_out_of_children(environment);
   static_tls_start((struct process_start){arguments, environment, file});
 }
 

@@ -1,10 +1,12 @@
 #include "redirect/static_tls.h"
 
+#include <fcntl.h>
+
 #include "redirect/system_call.h"
 
 #define TUNABLE "glibc.rtld.optional_static_tls="
 
-/* Ours is the last entry, and nobody else spells a number so. */
+/* Nobody else spells a number so. */
 #define OUR_ENTRY "GLIBC_TUNABLES=" TUNABLE "0x00000000"
 enum { OUR_DIGITS = 8 };
 
@@ -32,9 +34,15 @@ static void read_users_tunables(const char *text) {
 
 void static_tls_start(struct process_start start) {
   process = start;
-  while (start.environment[entry_count]) entry_count++;
-  const char *ours = entry_count ? text_after(start.environment[entry_count - 1], OUR_ENTRY) : NULL;
-  if (ours) start.environment[--entry_count] = NULL;
+  const char *ours = NULL;
+  for (char **entry = start.environment; *entry; entry++) {
+    const char *number = text_after(*entry, OUR_ENTRY);
+    if (number)
+      ours = number;
+    else
+      start.environment[entry_count++] = *entry;
+  }
+  start.environment[entry_count] = NULL;
   for (size_t i = 0; i < entry_count; i++)
     read_users_tunables(text_after(start.environment[i], "GLIBC_TUNABLES="));
   room = ours ? read_number(ours, 16) : users_room;
@@ -49,11 +57,32 @@ static bool may_be_static(const struct loaded_object *library) {
   return false;
 }
 
-/* The kernel has put a script's interpreter first, and perhaps one option. */
-static bool is_script(void) {
-  for (size_t i = 0; i <= 2 && process.arguments[i]; i++)
-    if (texts_are_equal(process.arguments[i], process.file)) return i > 0;
-  return false;
+static long read_start(const char *path, char *text, long most) {
+  long file = system_call(SYS_openat, AT_FDCWD, (long)path, O_RDONLY);
+  long size = system_call(SYS_read, file, (long)text, most);
+  system_call(SYS_close, file, 0, 0);
+  return size;
+}
+
+/* The kernel has put a script's interpreter first, and perhaps one option. It does so again. */
+static char **arguments_as_given(void) {
+  char start[3] = "";
+  read_start(process.file, start, 2);
+  for (size_t i = 0; texts_are_equal(start, "#!") && i <= 2 && process.arguments[i]; i++)
+    if (texts_are_equal(process.arguments[i], process.file)) return process.arguments + i;
+  return process.arguments;
+}
+
+/* For a loader that was run by hand and has taken its own arguments out, and a file that has no name now. */
+static void start_as_the_kernel_says(char **environment) {
+  enum { MAX_BYTES = 1 << 17, MAX_WORDS = 1 << 12 };
+  static char text[MAX_BYTES], *words[MAX_WORDS];
+  long size = read_start("/proc/self/cmdline", text, MAX_BYTES);
+  size_t count = 0;
+  for (long at = 0; at < size && count < MAX_WORDS; at++)
+    if (!at || !text[at - 1]) words[count++] = text + at;
+  if (count && count < MAX_WORDS && size < MAX_BYTES)
+    system_call(SYS_execve, (long)"/proc/self/exe", (long)words, (long)environment);
 }
 
 static void start_again(size_t wanted_room) {
@@ -64,8 +93,9 @@ static void start_again(size_t wanted_room) {
   for (size_t i = 0; i < entry_count; i++) environment[i] = process.environment[i];
   environment[entry_count] = entry;
   environment[entry_count + 1] = NULL;
-  system_call(SYS_execve, (long)(is_script() ? "/proc/self/exe" : process.file), (long)process.arguments,
-              (long)environment);
+  if (process.file)
+    system_call(SYS_execve, (long)process.file, (long)arguments_as_given(), (long)environment);
+  start_as_the_kernel_says(environment);
 }
 
 void static_tls_make_room(const struct loaded_object *library) {
@@ -74,5 +104,6 @@ void static_tls_make_room(const struct loaded_object *library) {
     if (segment->p_type == PT_TLS && may_be_static(library)) needed += segment->p_memsz + segment->p_align;
   }
   size_t wanted_room = users_room + needed;
-  if (process.file && wanted_room > room + SPARE_ROOM && wanted_room <= UINT32_MAX) start_again(wanted_room);
+  if (process.environment && wanted_room > room + SPARE_ROOM && wanted_room <= UINT32_MAX)
+    start_again(wanted_room);
 }

@@ -8,7 +8,7 @@
 /* What the kernel gave the process. */
 struct process_start {
   char **arguments, **environment;
-  const char *file; /* NULL if the loader was run by hand, which cannot be done again */
+  const char *file; /* NULL if the loader was run by hand */
 };
 
 /* Takes the setting of an earlier start out of the environment, since children must not get it. */

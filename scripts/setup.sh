@@ -50,7 +50,7 @@ set_up_build() {
 set_up_tests() {
   set_up_build
   install_packages ccache clang dpkg-dev file git groff-base lcov libcmocka-dev libgtest-dev libxml2-utils \
-    ninja-build python3-venv sqlite3
+    ninja-build python3-venv sqlite3 valgrind
   # Ubuntu has Chromium only as a snap. The tests that need a browser say so if there is none.
   if grep -qx ID=debian /etc/os-release; then install_packages chromium; fi
   if ! cmp -s tests/requirements.txt .venv/requirements.txt; then

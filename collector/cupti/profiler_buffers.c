@@ -47,12 +47,21 @@ static bool has_room(size_t size) {
   return state.bytes && size <= state.size - state.used && (!state.most || state.count < state.most);
 }
 
+/* A profiler with no buffer out may take it that no record is due, and not flush. So the new one comes first.
+ */
+static void borrow_another(void) {
+  uint8_t *full = state.bytes;
+  size_t size = state.size, used = state.used;
+  state.bytes = NULL;
+  borrow();
+  if (full) state.complete(NULL, 0, full, size, used);
+}
+
 /* CUPTI makes records of the overhead of our flushes, which must not wake a profiler that has finished. */
 static void copy_record(const CUpti_Activity *record, size_t size) {
   if (own_calls_made(record) || !profiler_activity_wants(record)) return;
   if (record->kind == CUPTI_ACTIVITY_KIND_OVERHEAD && !state.bytes) return;
-  if (!has_room(size)) give_back();
-  borrow();
+  if (!has_room(size)) borrow_another();
   if (!has_room(size)) {
     state.dropped++;
     return;

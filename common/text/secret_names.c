@@ -10,9 +10,11 @@ static const char certain[] =
 static const char likely[] = "pwd pw pat jwt bearer cookie cookies sessionid dsn otp";
 static const char possible[] = "key pass passin passout storepass keypass auth sig signature";
 static const char harmless[] =
-    "max min num n per first last next start end stop eos bos pad unk sep mask cls special sort cache hash "
-    "group partition lookup search index map public pub primary foreign input output label text data "
-    "forward backward render multi single two second low high";
+    "max min num n per first last next start end stop eos bos pad unk sep mask cls special input output "
+    "label "
+    "text forward backward multi single two second low high";
+static const char harmless_for_keys[] =
+    "sort cache hash group partition lookup search index map public pub primary foreign data render";
 /* After one of these, "token" and "key" are a secret wherever they stand, and so are their plurals. */
 static const char issuers[] =
     "api access auth refresh session bearer private oauth client license encryption signing master hf github "
@@ -71,12 +73,15 @@ enum secrecy secrecy_of(struct span name) {
   if (is_certain) return is_one_of(last, descriptions) ? NOT_SECRET : SECRET;
   if (is_one_of(before, harmless)) return NOT_SECRET;
   if (is_listed(last, "token", true) || is_one_of(last, likely)) return SECRET;
-  if (is_one_of(last, possible)) return SECRET_UNLESS_NUMBER;
+  if (is_one_of(last, possible))
+    return is_one_of(before, harmless_for_keys) ? NOT_SECRET : SECRET_UNLESS_NUMBER;
+  rest = name;
+  if (is_one_of(take_word(&rest), "token") && !is_one_of(last, descriptions)) return SECRET_UNLESS_NUMBER;
   return *name.bytes == '-' && is_one_of(last, "u user login") ? SECRET_IF_COLON : NOT_SECRET;
 }
 
 bool is_switch(struct span name) {
-  return is_one_of(take_word(&name), "no use ask with without enable disable skip require show");
+  return is_one_of(take_word(&name), "no use ask without enable disable skip require show");
 }
 
 /* Names have words. A token has a long stretch with digits or capitals in it. */
