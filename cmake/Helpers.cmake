@@ -1,10 +1,3 @@
-# A static library of every .c file in the current folder, linked to the targets that follow its name.
-function(cucov_library name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-  add_library(${name} STATIC ${sources})
-  target_link_libraries(${name} PUBLIC ${ARGN})
-endfunction()
-
 # A static library of the .c files in one folder. It may use only the targets that follow, and with the tests a link
 # of it with just those checks that.
 function(cucov_folder name folder)
