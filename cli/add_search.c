@@ -10,9 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/binary/fatbin.h"
+
 /* Databases, shards and a compiler's temporary files hold notes too, but are no part of a build's result. */
 static bool is_binary(const char *path, int descriptor) {
-  static const char *const starts[] = {ELFMAG, ARMAG, "\x50\xED\x55\xBA" /* a fatbin */};
+  static const char *const starts[] = {ELFMAG, ARMAG, FATBIN_MAGIC};
   char start[SARMAG] = "";
   if (read(descriptor, start, sizeof start) != sizeof start) return false;
   for (size_t i = 0; i < LENGTH(starts); i++)
@@ -32,7 +34,7 @@ static int search_file(binary_list *binaries, const char *path) {
   int cause = bytes == MAP_FAILED ? errno : 0;
   close(descriptor);
   if (cause || !bytes) return cause;
-  blob_list units = carried_notes(bytes, status.st_size);
+  blob_list units = carried_notes(path, bytes, status.st_size);
   if (units.count) LIST_ADD(binaries, (struct found_binary){must_strdup(path), units});
   munmap(bytes, status.st_size);
   return 0;

@@ -29,3 +29,11 @@ cucov_import(sqlite sqlite3.h libsqlite3.a libsqlite3-dev m Threads::Threads ${C
 cucov_import(jansson jansson.h libjansson.a libjansson-dev)
 cucov_import(utf8proc utf8proc.h libutf8proc.a libutf8proc-dev)
 cucov_import(xxhash xxhash.h "" libxxhash-dev)
+
+# The statements use RETURNING, and an older SQLite would refuse them only as a program runs.
+file(STRINGS ${CUCOV_sqlite_INCLUDE}/sqlite3.h sqlite_version REGEX "^#define SQLITE_VERSION +\"")
+string(REGEX MATCH "[0-9][0-9.]+" sqlite_version "${sqlite_version}")
+if(sqlite_version VERSION_LESS 3.35)
+  message(FATAL_ERROR "cucov needs SQLite 3.35 or newer, and ${CUCOV_sqlite_INCLUDE} has ${sqlite_version}. Build one from "
+                      "https://sqlite.org/download.html, and give its prefix as CMAKE_PREFIX_PATH in a new build folder.")
+endif()

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/printable.h"
 #include "common/signals.h"
 
 void error_set(struct error *error, const char *format, ...) {
@@ -27,13 +28,18 @@ static void write_to_stderr(const char *text, size_t length) {
 }
 
 void complain(const char *format, ...) {
-  char line[4096] = "cucov: ";
-  size_t length = strlen(line);
+  char message[4096], line[sizeof message] = "cucov: ";
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(line + length, sizeof line - length - 1, format, arguments);
+  vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
-  length = strlen(line);
-  line[length++] = '\n';
-  write_to_stderr(line, length);
+  char *end = line + strlen(line);
+  for (const char *at = message; *at && end + sizeof(struct spelled_byte) < line + sizeof line;) {
+    int32_t code;
+    size_t size = printable_size(at, &code);
+    end = size ? mempcpy(end, at, size) : stpcpy(end, printable_spelling(*at).text);
+    at += size ? size : 1;
+  }
+  *end++ = '\n';
+  write_to_stderr(line, (size_t)(end - line));
 }

@@ -10,6 +10,7 @@ CREATE VIEW set_item AS
 SELECT item_word.item_set AS item_set, item_word.word * 32 + bit.n AS item
 FROM item_word CROSS JOIN bit ON item_word.bits >> bit.n & 1;
 
+-- `file` comes before `run_file`, so that a join on the path finds it by the index.
 CREATE VIEW item_coverage AS
 SELECT item_state.run AS run_id, file.path AS path, item.line AS line, item.kind AS kind,
        item.number AS number, item.text AS text, item.last_line AS last_line,
@@ -17,8 +18,9 @@ SELECT item_state.run AS run_id, file.path AS path, item.line AS line, item.kind
        CASE WHEN item_state.state = 0 THEN 'covered' WHEN item_state.cause THEN 'unmeasured' ELSE 'missed' END AS state,
        CASE WHEN item_state.cause THEN (SELECT text FROM cause WHERE id = item_state.cause)
             WHEN item_state.state = 3 THEN 'no code was generated' END AS cause
-FROM run_file
-JOIN file ON file.id = run_file.file
+FROM run
+CROSS JOIN file
+CROSS JOIN run_file ON run_file.run = run.id AND run_file.file = file.id
 CROSS JOIN item ON item.file = run_file.file
 CROSS JOIN item_state ON item_state.run = run_file.run AND item_state.item = item.id
 WHERE run_file.newest;

@@ -82,7 +82,7 @@ static size_t count_header_units(const char *bytes, size_t size) {
 
 static void describe(struct checkup *checkup, const char *path, const char *bytes, size_t size) {
   unit_list units = {0};
-  blob_list blobs = carried_notes(bytes, size);
+  blob_list blobs = carried_notes(path, bytes, size);
   decode_units(checkup, &blobs, &units);
   size_t by_hand = count_header_units(bytes, size);
   for (size_t first = 0, end = 0; first < units.count; first = end) {

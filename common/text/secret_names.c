@@ -81,7 +81,10 @@ enum secrecy secrecy_of(struct span name) {
 }
 
 bool is_switch(struct span name) {
-  return is_one_of(take_word(&name), "no use ask without enable disable skip require show");
+  bool is_certain = secrecy_of(name) == SECRET;
+  struct span first = take_word(&name);
+  return is_one_of(first, "use") ? !is_certain
+                                 : is_one_of(first, "no ask without enable disable skip require show");
 }
 
 /* Names have words. A token has a long stretch with digits or capitals in it. */

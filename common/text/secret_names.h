@@ -13,7 +13,7 @@ enum secrecy {
 /* Letter case and the style of a name do not matter: --api-key, apiKey and API_KEY are one. */
 enum secrecy secrecy_of(struct span name);
 
-/* Like --no-password and --use-token, after which the next word is no value. */
+/* Like --no-password and --use-auth, after which the next word is no value. */
 bool is_switch(struct span name);
 
 /* It has the prefix that a well-known service gives its tokens. */

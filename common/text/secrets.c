@@ -256,12 +256,29 @@ static struct span password_after_user(const struct secret_scan *scan, struct sp
   return password.bytes && starts_with(scan, span_end(password), "@sha") ? no_value : password;
 }
 
+/* curl's -uNAME:PASSWORD, but not -unroll:4 or -url=https://host. */
+static struct span user_joined_to_option(const struct secret_scan *scan, struct span name) {
+  enum { LONGEST_USER = 256 };
+  char before = char_at(scan, name.bytes, -1);
+  if (name.size < 3 || *name.bytes != '-' || !is_in(name.bytes[1], "uU") ||
+      (before && !is_in(before, SPACES QUOTES)))
+    return no_value;
+  const char *colon = name.bytes;
+  while (colon - name.bytes < LONGEST_USER && char_at(scan, colon, 0) && !is_in(*colon, ":=" SPACES)) colon++;
+  if (char_at(scan, colon, 0) != ':' || is_in(char_at(scan, colon, 1), ":") ||
+      starts_with(scan, colon, "://"))
+    return no_value;
+  struct span password = value_at(scan, name, colon + 1, false);
+  return password.size && is_secret(scan, SECRET_UNLESS_NUMBER, password) ? password : no_value;
+}
+
 static struct span secret_at(const struct secret_scan *scan, struct span name) {
   if (is_known_token(name)) return name;
   if (starts_with(scan, name.bytes, "-----BEGIN "))
     return span_between(name.bytes, find(scan, span_end(name), ""));
   if (starts_with(scan, span_end(name), "://")) return user_of_url(scan, span_end(name) + strlen("://"));
   struct span secret = secret_after(scan, name);
+  if (!secret.bytes) secret = user_joined_to_option(scan, name);
   return secret.bytes ? secret : password_after_user(scan, name);
 }
 

@@ -7,6 +7,8 @@
 #include <unistd.h>
 #include <utf8proc.h>
 
+#include "common/printable.h"
+
 static bool understands_escapes(FILE *out) {
   const char *terminal = getenv("TERM");
   return isatty(fileno(out)) && !(terminal && !strcmp(terminal, "dumb"));
@@ -18,18 +20,6 @@ const char *terminal_colour(FILE *out, enum colour colour) {
   return !(refusal && *refusal) && understands_escapes(out) ? codes[colour] : "";
 }
 
-/* The size of the first character, or 0 if its first byte must be spelled out, as a control or no UTF-8. */
-static size_t printable_size(const char *text, int32_t *code) {
-  *code = (unsigned char)*text;
-  if (*code < 0x80) return *code >= ' ' && *code != 0x7F;
-  utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), code);
-  return size > 0 && utf8proc_category(*code) != UTF8PROC_CATEGORY_CC ? size : 0;
-}
-
-static const char *short_spelling(char byte) {
-  return byte == '\n' ? "\\n" : byte == '\t' ? "\\t" : byte == '\r' ? "\\r" : NULL;
-}
-
 void terminal_print(FILE *out, const char *text) {
   while (*text) {
     size_t plain = 0;
@@ -37,10 +27,8 @@ void terminal_print(FILE *out, const char *text) {
     for (size_t size; (size = printable_size(text + plain, &code));) plain += size;
     if (plain)
       fwrite(text, 1, plain, out);
-    else if (short_spelling(*text))
-      fputs(short_spelling(*text), out);
     else
-      fprintf(out, "\\x%02x", (unsigned char)*text);
+      fputs(printable_spelling(*text).text, out);
     text += plain ? plain : 1;
   }
 }
@@ -56,7 +44,7 @@ size_t terminal_width(const char *text) {
   for (size_t size; *text; text += size ? size : 1) {
     int32_t code;
     size = printable_size(text, &code);
-    width += size ? utf8proc_charwidth(code) : short_spelling(*text) ? 2 : 4;
+    width += size ? (size_t)utf8proc_charwidth(code) : strlen(printable_spelling(*text).text);
   }
   return width;
 }

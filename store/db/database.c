@@ -1,5 +1,7 @@
 #include "store/db/database.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +12,7 @@
 #include "store/db/migrate.h"
 #include "store/shard/database_header.h"
 
-enum { DEFAULT_LOCK_WAIT_S = 10, MOST_WAITS_IN_A_QUEUE = 30, LONGEST_NAP_MS = 40 };
+enum { DEFAULT_LOCK_WAIT_S = 10, MOST_WAITS_IN_A_QUEUE = 30, LONGEST_NAP_MS = 40, OLDEST_SQLITE = 3035000 };
 
 static int64_t milliseconds(struct timespec time) {
   return time.tv_sec * 1000 + time.tv_nsec / 1000000;
@@ -51,6 +53,21 @@ bool database_is_usable(const char *path, enum database_mode mode, struct error 
                  path, access(path, F_OK) ? "does not exist" : "is empty");
 }
 
+/* SQLite takes such a refusal for another program's lock, and would wait. The connection must hold no lock
+ * yet, since closing the file drops them. */
+static void check_locks(struct database *database) {
+  int file = open(database->path, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return;
+  struct flock first_byte = {.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_len = 1};
+  if (fcntl(file, F_SETLK, &first_byte) && (errno == ENOLCK || errno == ENOSYS || errno == EOPNOTSUPP))
+    sql_fail(
+        database,
+        "cannot use %s: its file system has no file locks (%s); mount it with them, or name a database on "
+        "a local disk with --db or CUCOV_DB",
+        database->path, strerror(errno));
+  close(file);
+}
+
 static void connect_to_file(struct database *database, enum database_mode mode) {
   char *name = NULL; /* with a folder in front, SQLite takes neither "file:x" nor ":memory:" as special */
   if (asprintf(&name, "%s%s", *database->path == '/' ? "" : "./", database->path) < 0) name = NULL;
@@ -64,6 +81,10 @@ static void connect_to_file(struct database *database, enum database_mode mode) 
     sql_fail_as_sqlite_did(database);
   }
   free(name);
+  if (sqlite3_libversion_number() < OLDEST_SQLITE)
+    sql_fail(database, "this cucov was linked with SQLite %s; build it with 3.35 or newer",
+             sqlite3_libversion());
+  check_locks(database);
   if (!database->failed) sqlite3_busy_handler(database->connection, wait_for_lock, database);
   sql_script(database, "connection_settings");
 }

@@ -70,6 +70,9 @@ TEST(a_whole_argument_is_hidden_whatever_it_holds) {
                                       "app|-H|X-Api-Key:%",
                                       "app|-H|Cookie: %",
                                       "app|--auth|-token|%",
+                                      "app|--use-token|%|x",
+                                      "curl|-uadmin:%|host",
+                                      "curl|-Ume@example.invalid:%|host",
                                       "app|Authorization:|%|x"};
   static const char *const secrets[] = {"NOT_REAL", "x",       "two words", "a&b;c,d=e",   "it's \"so\"",
                                         "-Zx9_q",   "1234567", "p@ss:w/rd", "\xC3\xA9\n\\"};
@@ -88,6 +91,7 @@ TEST(a_secret_within_an_argument_is_hidden_and_the_rest_stays) {
                                       "app|Server=a;Password=%;Database=b",
                                       "app|--options|a=1,token=%,b=2",
                                       "sh|-c|TOKEN=% ./app --n=5",
+                                      "sh|-c|curl -uadmin:% host",
                                       "bash|-lc|export API_KEY=% && ./app --password % --n 5",
                                       "sh|-c|./app --token \\\n  % --n=5",
                                       "sh|-c|curl -H 'Authorization: %' -H \"X-Auth-Token: %\" host",
@@ -140,7 +144,8 @@ TEST(other_arguments_stay) {
       "app|--tokenizer=gpt2|--token-dim=64|--eos-token|</s>|--pad_token_id=0|--max-token=5",
       "app|--key-type=u32|--sort-key=name|--key=42|--pass|2|--render-pass=shadow|--passes=3|--bypass=l2",
       "app|--token-file=/run/t|--password-stdin|in.txt|--secret-name|db|--api-key-env|NAME",
-      "app|--no-password|in.txt|--use-token|out.txt|--auth|--verbose|--token|-v|--token",
+      "app|--no-password|in.txt|--use-auth|out.txt|-unroll:4|-url=https://"
+      "host|-using::x|--use-token|--auth|--verbose|--token|-v|--token",
       "app|--author=me|--monkey=1|--keyboard|us|--user|me|-u|script.py|--secretary=x",
       "app|--gtest_filter=Auth.Token:Sort.Small|tests/test_token.py::test_password|token|512",
       "app|https://host:8080/a@b?keys=1&n=2|git@host:a/b.git|me@host|http://[::1]/a@b|http://auth:80/",

@@ -18,7 +18,15 @@ import pytest
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("clang"), reason="needs clang")]
 
 TESTS = Path(__file__).parent.parent
-RUNS = {"scanner": 10000, "ptx": 3000, "elf": 30000, "notes": 30000, "messages": 5000, "secrets": 20000}
+RUNS = {
+    "scanner": 10000,
+    "ptx": 3000,
+    "elf": 30000,
+    "notes": 30000,
+    "messages": 5000,
+    "secrets": 20000,
+    "fatbin": 3000,
+}
 WORDS = {
     "scanner": """if( else for( while( do switch( case default: goto break; return try catch( throw constexpr
         template< requires operator struct namespace enum asm( sizeof( decltype( static && || ? :: -> ... [[ ]]
@@ -96,6 +104,11 @@ def seeds_of_elf(work):
     yield (work.path / "seed.o").read_bytes()
 
 
+def seeds_of_fatbin(work):
+    for flags in [], ["-G"], ["-arch=compute_90"]:
+        yield compiled(work, SOURCE, "-fatbin", *flags)
+
+
 def seeds_of_notes(work):
     cubin = compiled(work, SOURCE, "-cubin", "-rdc=true", "-DCALLS", cucov=["cucov", "--level=condition"])
     blob = cubin[cubin.index(b"\x7fCUCOVN\n") :]
@@ -134,4 +147,6 @@ def test_no_input_breaks_the_reader(work, programs, target):
     done = work.run(programs / f"fuzz_{target}", *options, "corpus", status=None, timeout=None)
     report = re.sub(r"(?m)^#\d+\t.*\n", "", done.stderr)
     assert done.returncode == 0, f"{programs}/fuzz_{target}\n{report!a}".replace("\\n", "\n")
-    assert int(re.findall(r"cov: (\d+)", done.stderr)[-1]) > 100, "the seeds do not get past the first checks"
+    assert int(re.findall(r"cov: (\d+)", done.stderr)[-1]) > (30 if target == "fatbin" else 100), (
+        "the seeds do not get past the first checks"
+    )

@@ -11,6 +11,11 @@ yaml = pytest.importorskip("yaml")
 pytestmark = pytest.mark.slow
 
 
+def test_the_image_has_what_codecovs_action_needs(work):
+    image = (work.repository / "docs/nightly.md").read_text().partition("an image `cuda-with-cucov`")[2]
+    assert {"bash", "curl", "git", "gpg"} <= set(re.findall(r"\w+", image.partition("They name")[0]))
+
+
 class Service:
     def __init__(self, work):
         self.work, self.origin, self.checkout = work, work.path / "origin", work.path / "checkout"

@@ -1,5 +1,7 @@
 """cucov add."""
 
+import shutil
+
 import pytest
 from store_helpers import (
     TARGETS,
@@ -67,3 +69,24 @@ def test_add_says_what_is_wrong_and_changes_nothing(work):
     make(work, "process\n")
     assert "it has default (1)" in work.cucov("add", "--run", "typo", "app", status=2).stderr
     assert count(work, "line_coverage") == 0
+
+
+KERNEL = "__global__ void k(int *p) {\n  if (*p)\n    *p = 1;\n}\n"
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+@pytest.mark.parametrize("flags", ["-G", "-rdc=true", "-arch=compute_90", "-G --compress-mode=speed"])
+def test_add_reads_compressed_fatbins_and_names_one_that_it_cannot(work, flags):
+    if "mode" in flags and "--compress-mode" not in work.run("nvcc", "--help").stdout:
+        pytest.skip("this nvcc has one way to compress")
+    fatbin = work.write("build/k.fatbin", "")
+    work.cucov("--root=.", "nvcc", "-fatbin", *flags.split(), work.write("k.cu", KERNEL), "-o", fatbin)
+    data = fatbin.read_bytes()
+    assert work.cucov("add", "build").stderr == ""
+    assert work.sql("SELECT line FROM line_coverage ORDER BY 1") == [(1,), (2,), (3,)]
+
+    work.run("gcc", "-c", work.write("held.c", f"const char image[] = {{{str(list(data))[1:-1]}}};"))
+    assert "0 units new" in work.cucov("add", "held.o").stdout
+
+    fatbin.write_bytes(data[:72] + b"\xff" * 8 + data[80:])  # the size of its first part, unpacked
+    assert "a fatbin in build/k.fatbin is left out" in work.cucov("add", "build", status=None).stderr
