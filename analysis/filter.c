@@ -25,7 +25,20 @@ static bool has_file(const struct scope *scope, const char *path, const char *lo
          !matches_any(&scope->excludes, path, location);
 }
 
+static void keep_plain_units(struct coverage *coverage, const struct scope *scope) {
+  size_t kept = 0;
+  EACH(unit, &coverage->plain_units) {
+    SCOPED_FREE char *built_at =
+        *unit->path == '/' ? must_strdup(unit->path) : must_printf("%s/%s", unit->root, unit->path);
+    if (has_file(scope, unit->path, built_at) &&
+        (scope->side == SIDE_EITHER || scope->side == (int)unit->side))
+      coverage->plain_units.items[kept++] = *unit;
+  }
+  coverage->plain_units.count = kept;
+}
+
 void filter_by_scope(struct coverage *coverage, const struct scope *scope) {
+  keep_plain_units(coverage, scope);
   EACH(file, &coverage->files)
     if (!has_file(scope, file->path, file->location)) leave_out(file->items, SIDE_EITHER);
   EACH(array, &coverage->arrays)
@@ -150,6 +163,7 @@ bool filter_by_patch(struct coverage *coverage, const struct scope *scope, const
         note_unknown_file(coverage, name);
     }
   }
+  coverage->plain_units.count = 0; /* a change to one is that of a file which the run does not hold */
   EACH(item, &coverage->items)
     if (!kept[item - coverage->items.items]) leave_out((struct items){item, item + 1}, SIDE_EITHER);
   return true;

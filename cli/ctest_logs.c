@@ -81,6 +81,11 @@ static void add_tests_of_folder(const struct ctest_logs *logs, const char *folde
   free(place);
 }
 
+bool ctest_logs_exist(const struct ctest_logs *logs) {
+  struct stat status;
+  return logs->folders && !stat(logs->folders, &status) && status.st_size;
+}
+
 void ctest_logs_add_tests(const struct ctest_logs *logs, struct database *database, int64_t run) {
   FILE *folders = logs->folders ? fopen(logs->folders, "re") : NULL;
   char *folder = NULL;

@@ -14,5 +14,6 @@ struct ctest_logs {
 /* Names that file in the environment. */
 struct ctest_logs ctest_logs_watch(void);
 
+bool ctest_logs_exist(const struct ctest_logs *logs);
 void ctest_logs_add_tests(const struct ctest_logs *logs, struct database *database, int64_t run);
 void ctest_logs_forget(struct ctest_logs *logs);

@@ -18,7 +18,7 @@
 #include "collector/drain_thread.h"
 #include "collector/forks.h"
 #include "common/system/cuda_libraries.h"
-#include "store/shard/name.h"
+#include "store/shard/marker.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -68,7 +68,7 @@ static void start_once(void) {
   }
   if (process_is_static()) {
     complain("coverage is not recorded: the program is statically linked; link it without -static");
-    unrecorded_leave(process.database, process.facts.run);
+    marker_leave(process.database, JOB_UNRECORDED, "", process.facts.run);
     return;
   }
   main_lock();

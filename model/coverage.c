@@ -20,6 +20,7 @@ void coverage_free(struct coverage *coverage) {
   free(coverage->items.items);
   free(coverage->files.items);
   free(coverage->arrays.items);
+  free(coverage->plain_units.items);
   free(coverage->problems.items);
   free(coverage->place_of_item);
   allocations_free(&coverage->owned);

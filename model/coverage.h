@@ -43,7 +43,8 @@ struct covered_file {
   const char *path;
   const char *root; /* at build time, or "" */
   uint64_t hash;
-  bool has_older_versions; /* in this run; only the newest is here */
+  bool has_older_versions;  /* in this run; only the newest is here */
+  bool was_measured[SIDES]; /* some line of it was, before any narrowing */
   int64_t id;
   struct items items;
   const char *text; /* as it was built, or NULL if that was never found */
@@ -60,9 +61,15 @@ struct probe_array {
   struct items items;
 };
 
+/* A source that was compiled without probes, so that not even its lines are known. */
+struct plain_unit {
+  const char *path, *root;
+  enum side side;
+};
+
 struct problem {
   const char *kind, *message;
-  bool incomplete; /* a process could not collect */
+  bool incomplete; /* results may be missing, which fails gates */
 };
 
 struct label {
@@ -73,6 +80,7 @@ struct run {
   int64_t id;
   const char *name, *started_at, *commit, *branch; /* "" where unknown */
   bool dirty;
+  bool has_ended_well; /* it was not cancelled, could write, and has no live process */
   LIST(struct label) labels;
 };
 
@@ -84,6 +92,7 @@ struct coverage {
   LIST(struct item) items;
   LIST(struct covered_file) files; /* by path */
   LIST(struct probe_array) arrays; /* by name */
+  LIST(struct plain_unit) plain_units;
   LIST(struct problem) problems;
   uint32_t *place_of_item; /* by an item's id in the database: its index in `items` plus 1, or 0 */
   size_t item_id_bound;

@@ -16,3 +16,14 @@ WHERE state >= 2;
 -- The roots of a run's units. Units that differ only in their root are one, so run_array has just the first.
 CREATE TABLE run_root (run INTEGER NOT NULL REFERENCES run, root TEXT NOT NULL, PRIMARY KEY (run, root)) WITHOUT ROWID;
 INSERT INTO run_root SELECT DISTINCT run, root FROM run_array WHERE root <> '';
+
+-- One `cucov run` or plain `ctest`, or with a uid of '' the processes that could record nothing.
+CREATE TABLE job (
+  id INTEGER PRIMARY KEY,
+  run INTEGER NOT NULL,  -- 0 if it came to none
+  uid TEXT NOT NULL,     -- like a process's
+  state TEXT NOT NULL,   -- as in enum job_state of store/shard/marker.h
+  first_ns INTEGER NOT NULL, last_ns INTEGER NOT NULL,  -- when it was heard of
+  ctest_folder TEXT,
+  UNIQUE (run, uid)
+);

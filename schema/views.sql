@@ -54,6 +54,25 @@ WHERE EXISTS (SELECT 1 FROM run_version AS known
 
 CREATE VIEW run_level AS SELECT run, level FROM run_array CROSS JOIN probe_array ON id = array;
 
+-- One that ran out of our sight is taken for dead if the job that started it has ended.
+CREATE VIEW live_process AS
+SELECT id, run, uid, started_ns FROM process
+WHERE fate = 'running' OR fate = 'unknown' AND NOT EXISTS (
+  SELECT 1 FROM job WHERE job.run = process.run AND state = 'ended' AND first_ns <= started_ns
+                      AND (started_ns <= last_ns OR ctest_folder IS NOT NULL));
+
+CREATE VIEW failed_job AS
+SELECT run, last_ns, CASE state WHEN 'killed' THEN 'cancelled' ELSE state END AS kind,
+       CASE state
+         WHEN 'running' THEN 'it is still going on, or was killed on another machine or in another container'
+         WHEN 'killed' THEN 'it was killed before its command had ended, so tests may be missing'
+         WHEN 'cancelled' THEN 'it was cancelled before its command had ended, so tests may be missing'
+         WHEN 'unstarted' THEN 'its command could not be started'
+         ELSE iif(uid = '', 'a process could record nothing, so what only it ran shows as missed or not at all',
+                  'it could not be recorded in full') || '; its standard error has the cause, such as a full disk'
+       END AS message
+FROM job WHERE state NOT IN ('begun', 'ended');
+
 ---- Public ----
 
 CREATE VIEW runs AS
@@ -63,7 +82,9 @@ SELECT id AS run_id, name, strftime('%Y-%m-%dT%H:%M:%fZ', started_ns / 1e9, 'uni
        (SELECT group_concat(DISTINCT name) FROM run_gpu WHERE run_id = run.id) AS gpus,
        (SELECT group_concat(DISTINCT arch) FROM run_gpu WHERE run_id = run.id) AS archs,
        (SELECT group_concat(DISTINCT driver) FROM run_gpu WHERE run_id = run.id) AS drivers,
-       (SELECT group_concat(DISTINCT toolkit) FROM run_gpu WHERE run_id = run.id) AS toolkits
+       (SELECT group_concat(DISTINCT toolkit) FROM run_gpu WHERE run_id = run.id) AS toolkits,
+       coalesce((SELECT min(kind) FROM failed_job WHERE failed_job.run = run.id),
+                (SELECT 'running' FROM live_process WHERE live_process.run = run.id), 'ended') AS ending
 FROM run;
 
 CREATE VIEW run_labels AS SELECT run AS run_id, key, value FROM run_label;
@@ -186,8 +207,10 @@ SELECT run, CASE fate WHEN 'running' THEN 'process-running' ELSE 'process-died' 
          WHEN 'died' THEN 'died; what it ran in its last second may be missing'
          WHEN 'running' THEN 'was still running when its results were last read; the rest comes when it ends'
          ELSE 'died or is still running; what it ran last may be missing'
-       END, 0
+       END, EXISTS (SELECT 1 FROM live_process WHERE live_process.id = process.id)
 FROM process WHERE fate <> 'ended'
+UNION ALL
+SELECT run, +kind, +message, 1 FROM failed_job WHERE run
 UNION ALL
 SELECT run, 'file-versions',
        path || ' changed between builds, so this run saw ' ||

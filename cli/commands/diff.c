@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/command.h"
+#include "cli/reports/gate.h"
 #include "cli/reports/shared.h"
 #include "model/totals.h"
 #include "report/diff/formats.h"
@@ -90,9 +91,11 @@ static bool has_all_jobs(const struct base_run *base) {
 }
 
 static bool is_trustworthy(const struct diff *diff) {
-  if (gate_finds_incomplete(diff->new)) return false;
+  if (!gate_trusts(diff->new)) return false;
   struct totals totals = totals_of(coverage_items(diff->new));
   const char *doubt = NULL;
+  if (!diff->base->run.has_ended_well)
+    doubt = "BASE was cancelled, could not write or is still going on, so a loss may not show";
   if (diff->uncompared.count)
     doubt =
         "a file that changed could not be compared; run \"cucov report --root DIR\" on each run with its "
@@ -131,8 +134,8 @@ static int run(int argc, char **argv) {
   if (!database || !options_find_run(database, request.new, &id) ||
       !read_located(database, id, options.root, &new) || !find_base(database, &request, &new.run, &found))
     return STATUS_ERROR;
-  if (!found.id) return STATUS_OK;
   if (!apply_scope(&new, &options.scope)) return STATUS_ERROR;
+  if (!found.id) return request.allow_incomplete || gate_trusts(&new) ? STATUS_OK : STATUS_GATE_FAILED;
   explain_if_empty(&new);
   SCOPED(diff_free) struct diff diff = {0};
   if (!read_diff(database, &options, found.id, &new, &base, &diff)) return STATUS_ERROR;

@@ -22,7 +22,7 @@ static int take_in(struct database *to, const char *path, const char *into) {
   struct error error = {"its shards could not be taken in"};
   struct database *from =
       file_is_same(path, to->path) ? to : database_open(path, pending_mode(path, DATABASE_READ), &error);
-  bool merged = from && pending_take_in(from, PENDING_ALL, &terminal_observer) != PENDING_DATABASE_FAILED &&
+  bool merged = from && pending_take_in(from, PENDING_ALL, &terminal_observer) && !from->lacks_results &&
                 merge_database(to, from, into, &terminal_observer, &error);
   if (from != to) database_close(from);
   if (!merged)

@@ -63,11 +63,11 @@ static int prune(int argc, char **argv) {
       {"dry-run", NULL, "say what would go, and change nothing", .flag = &plan.dry_run, .letter = 'n'},
       {"no-shrink", NULL, "leave the space for later runs, which is quicker", .flag = &keep_size},
       {0}};
-  const struct usage usage = {"",
-                              "Drops old runs, or only their per-launch detail, and gives the space back.\n"
-                              "With both --keep and --days, a run stays if either keeps it.",
-                              "  cucov prune --detail --keep 7\n  cucov prune --days 365",
-                              .options = options};
+  const struct usage usage = {
+      "",
+      "Drops old runs, or only their per-launch detail, and gives the space back.\n"
+      "With both --keep and --days, a run stays if either keeps it. A live run always does.",
+      "  cucov prune --detail --keep 7\n  cucov prune --days 365", .options = options};
   options_parse(argc, argv, &usage);
   if (!wanted == !(keep || days)) {
     complain("prune needs either --keep N or --days N to say what stays, or --run RUN to say what goes");

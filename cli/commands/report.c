@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/reports/gate.h"
 #include "cli/reports/html.h"
 #include "cli/reports/shared.h"
 #include "model/threshold.h"
+#include "report/export/export.h"
 
 enum report_format { FORMAT_TEXT, FORMAT_LCOV, FORMAT_COBERTURA, FORMAT_JSON, FORMAT_HTML };
 
@@ -49,7 +51,8 @@ static bool parse(int argc, char **argv, struct report_request *request) {
       {"annotate", NULL, "also print the source, with each line's results", .flag = &request->annotate},
       {"fail-under", "PERCENT", "end with status 1 if fewer of the lines are covered",
        .text = &request->fail_under},
-      {"allow-incomplete", NULL, "let that gate pass if nothing was measured or a process could not collect",
+      {"allow-incomplete", NULL,
+       "let that gate pass although the run, a side or a file was not measured whole",
        .flag = &request->allow_incomplete},
       {"patch", "FILE", "only the lines that this unified diff adds or changes; - reads standard input",
        .text = &request->patch},
@@ -116,6 +119,9 @@ static bool write_stream(const struct database *database, const struct report_re
                          const struct report *report) {
   static void (*const writers[])(const struct report *, FILE *) = {report_text, report_lcov, report_cobertura,
                                                                    report_json};
+  if (request->format == FORMAT_LCOV && !export_has_file(report->coverage, &lcov_format)) return false;
+  if (request->format == FORMAT_COBERTURA && !export_has_file(report->coverage, &cobertura_format))
+    return false;
   FILE *out = output_open(request->output, database, report->coverage);
   if (!out) return false;
   writers[request->format](report, out);
@@ -126,14 +132,13 @@ static bool write_stream(const struct database *database, const struct report_re
 static bool passes_gate(const struct report_request *request, const struct coverage *coverage,
                         bool run_measured) {
   struct tally lines = totals_of(coverage_items(coverage)).of[ITEM_LINE][SIDE_EITHER];
-  if (!threshold_is_met(request->threshold, lines)) {
+  bool is_met = threshold_is_met(request->threshold, lines);
+  if (!is_met)
     complain("the gate fails: %" PRIu64 " of %" PRIu64
              " lines are covered (%s), and --fail-under asks for %s",
              lines.covered, tally_measured(lines), tally_percent(lines).text, request->fail_under);
-    return false;
-  }
-  if (request->allow_incomplete) return true;
-  if (gate_finds_incomplete(coverage)) return false;
+  if (request->allow_incomplete) return is_met;
+  if (!gate_trusts(coverage) || !is_met) return false;
   if (tally_measured(lines)) return true;
   if (run_measured && !lines.unmeasured) {
     complain("the patch changes no line that counts, so the gate passes");

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -17,7 +18,9 @@
 #include "common/text/secrets.h"
 #include "redirect/redirect.h"
 #include "store/import/pending.h"
+#include "store/runs/jobs.h"
 #include "store/runs/source_text.h"
+#include "store/shard/name.h"
 
 struct request {
   const char *database, *run, *test;
@@ -55,51 +58,86 @@ static char *invent_name(void) {
                      ((unsigned long)now.tv_nsec ^ (unsigned long)getpid() << 8) & 0xFFFFFF);
 }
 
-static bool start_run(const char *path, const struct run_start *start, const word_list *labels,
-                      struct error *error) {
+/* One `cucov run`. Each of its states is first left as a marker, so that neither a kill nor a database that
+ * cannot be written hides it. */
+struct own_job {
+  const char *database;
+  struct uid uid;
+  struct run_start start;
+  const word_list *labels;
+  bool is_recorded; /* the run, with its labels */
+  bool is_named;    /* by the user, so that it may be another job's too */
+};
+
+static bool record_run(struct database *database, struct own_job *job, struct error *error) {
+  job->is_recorded =
+      job->is_recorded || run_record(database, &job->start, job->labels->items, job->labels->count, error);
+  return job->is_recorded;
+}
+
+static void start_job(struct own_job *job) {
   sighandler_t inherited = signal(SIGXFSZ, SIG_IGN);
-  struct database *database = database_open(path, DATABASE_WRITE, error);
-  bool recorded = database && run_record(database, start, labels->items, labels->count, error);
+  struct error error;
+  struct database *database = database_open(job->database, DATABASE_WRITE, &error);
+  if (database && record_run(database, job, &error))
+    pending_take_in(database, PENDING_MARKERS, &terminal_observer);
+  else
+    complain("%s. The command runs all the same", error.message);
   database_close(database);
   signal(SIGXFSZ, inherited);
-  return recorded;
 }
 
-static void gather_results(struct database *database, const char *name, const struct ctest_logs *logs) {
+static bool gather_results(struct database *database, struct own_job *job, const struct ctest_logs *logs) {
   struct error error;
   int64_t run = 0;
-  if (pending_take_in(database, PENDING_BUT_RUNNING, &terminal_observer) == PENDING_DATABASE_FAILED ||
-      !run_find(database, name, &run, &error))
-    return;
+  if (!record_run(database, job, &error)) {
+    if (job->labels->count) complain("%s. The run's labels are not recorded", error.message);
+    return false;
+  }
+  if (!pending_take_in(database, PENDING_BUT_RUNNING, &terminal_observer) ||
+      !run_find(database, job->start.name, &run, &error))
+    return false;
   ctest_logs_add_tests(logs, database, run);
   if (!sources_store(database, run, NULL, &error)) complain("%s", error.message);
+  return true;
 }
 
-/* It never changes how the command ended, and what it cannot do the next cucov command will. */
-static void complete_run(const char *path, const struct run_start *start, const word_list *unrecorded_labels,
-                         const struct ctest_logs *logs) {
+/* It never changes how the command ended. What waits in shards and markers the next cucov command takes in,
+ * but labels and the names in CTest's log are known only here. */
+static void end_job(struct own_job *job, enum job_state state, const struct ctest_logs *logs) {
   signal(SIGXFSZ, SIG_IGN);
   struct error error;
-  struct database *database = database_open(path, DATABASE_WRITE, &error);
-  if (!database) {
-    if (!unrecorded_labels || pending_exist(path)) complain("%s", error.message);
-    return;
-  }
-  if (!unrecorded_labels ||
-      run_record(database, start, unrecorded_labels->items, unrecorded_labels->count, &error))
-    gather_results(database, start->name, logs);
-  else if (unrecorded_labels->count)
-    complain("%s. The run's labels are not recorded", error.message);
-  database_close(database);
+  SCOPED_DATABASE struct database *database = database_open(job->database, DATABASE_WRITE, &error);
+  if (!database && job->is_recorded) complain("%s", error.message);
+  bool is_gathered = database && gather_results(database, job, logs);
+  if (state == JOB_ENDED && !is_gathered &&
+      ((job->labels->count && !job->is_recorded) || ctest_logs_exist(logs)))
+    state = JOB_UNRECORDED;
+  marker_leave(job->database, state, job->uid.text, job->start.name);
+  if (!is_gathered) return;
+  pending_take_in(database, PENDING_MARKERS, &terminal_observer);
+  /* A mistyped command must not leave an empty run as the one that reports default to. */
+  if (state == JOB_UNSTARTED && !job->is_named) run_forget_empty(database, job->start.name);
 }
 
-/* A mistyped command must not leave an empty run as the one that reports default to. */
-static void forget_run(const char *path, const char *name) {
-  struct error ignored;
-  struct database *database = database_open(path, DATABASE_UPGRADE, &ignored);
-  if (!database) return;
-  run_forget_empty(database, name);
-  database_close(database);
+static bool asks_to_stop(int number) {
+  return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM || number == SIGKILL;
+}
+
+static bool is_crash(int number) {
+  return number == SIGABRT || number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL ||
+         number == SIGTRAP;
+}
+
+/* A test that fails or crashes has ended. A shell tells of its child's signal by adding 128. */
+static enum job_state state_after(const char *program, const struct outcome *outcome) {
+  enum { SHELL_SIGNAL_BASE = 128, STATUS_TIMED_OUT = 124 };
+  int status = outcome->status;
+  if (!outcome->has_started) return JOB_UNSTARTED;
+  if (asks_to_stop(outcome->signal_passed) || (outcome->signal_passed && status)) return JOB_CANCELLED;
+  if (WIFSIGNALED(status)) return is_crash(WTERMSIG(status)) ? JOB_ENDED : JOB_CANCELLED;
+  bool timed_out = WEXITSTATUS(status) == STATUS_TIMED_OUT && !strcmp(basename(program), "timeout");
+  return timed_out || asks_to_stop(WEXITSTATUS(status) - SHELL_SIGNAL_BASE) ? JOB_CANCELLED : JOB_ENDED;
 }
 
 /* Nsight Compute refuses a program that has an injected library. Nsight Systems puts its own in our place. */
@@ -176,23 +214,21 @@ static int run_command(const struct request *request, char **command) {
   bool is_unwatched = involves_nsight(command[0]);
   if (!is_unwatched) set_environment(request, path, name);
 
+  struct own_job job = {path, shard_name_uid_of(getpid()), .labels = &request->labels,
+                        .is_named = request->run};
+  if (!marker_leave(path, JOB_RUNNING, job.uid.text, name))
+    marker_leave(path, JOB_UNRECORDED, job.uid.text, name);
   struct git_head head;
-  struct run_start start = run_start_here(name, &head);
-  bool recorded = start_run(path, &start, &request->labels, &error);
-  if (!recorded) complain("%s. The command runs all the same", error.message);
+  job.start = run_start_here(name, &head);
+  start_job(&job);
   if (is_unwatched) report_unwatched(path, name);
   struct ctest_logs logs = ctest_logs_watch();
   struct outcome outcome = subprocess_run((struct subprocess){command, .on_signal = SIGNAL_IS_PASSED});
-  int status = outcome.status;
-  if (!outcome.has_started) {
-    if (recorded && !request->run) forget_run(path, name);
-  } else {
-    complete_run(path, &start, recorded ? NULL : &request->labels, &logs);
-  }
+  end_job(&job, state_after(command[0], &outcome), &logs);
   ctest_logs_forget(&logs);
   free(name);
   free(path);
-  return status;
+  return outcome.status;
 }
 
 static int run(int argc, char **argv) {

@@ -92,14 +92,6 @@ bool apply_scope(struct coverage *coverage, const struct scope *scope) {
   return true;
 }
 
-bool gate_finds_incomplete(const struct coverage *coverage) {
-  const struct problem *problem = coverage_incomplete(coverage);
-  if (problem)
-    complain("the gate fails, since run \"%s\" is incomplete: %s (--allow-incomplete accepts that)",
-             coverage->run.name, problem->message);
-  return problem;
-}
-
 static bool is_source(const char *path, const struct coverage *coverage) {
   EACH(file, &coverage->files)
     if (file_is_same(path, file->location)) return true;

@@ -45,9 +45,6 @@ void explain_if_empty(const struct coverage *coverage);
 /* Narrows to the scope. It is an error if its globs leave nothing. */
 bool apply_scope(struct coverage *coverage, const struct scope *scope);
 
-/* True, after saying so, if a gate must not trust the run because a process could not collect. */
-bool gate_finds_incomplete(const struct coverage *coverage);
-
 /* Standard output if `path` is NULL or "-". NULL after a failure, and if it is the database or a source. */
 FILE *output_open(const char *path, const struct database *database, const struct coverage *coverage);
 bool output_close(const char *path, FILE *out);

@@ -53,3 +53,7 @@ bool file_is_same(const char *one, const char *other) {
   struct stat a, b;
   return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
+
+int64_t file_changed_ns(const struct stat *status) {
+  return status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec;
+}

@@ -1,6 +1,9 @@
 /* Whole files, in and out. */
 #pragma once
 
+#include <stdint.h>
+#include <sys/stat.h>
+
 #include "common/buffer.h"
 #include "common/error.h"
 
@@ -16,3 +19,6 @@ bool file_is_regular(const char *path);
 
 /* Whether both exist and are one file, however they are spelled. */
 bool file_is_same(const char *one, const char *other);
+
+/* When its contents last changed, since 1970. */
+int64_t file_changed_ns(const struct stat *status);

@@ -104,6 +104,7 @@ struct outcome subprocess_finish(struct running *running) {
   struct outcome outcome = {.status = running->status, .has_started = running->pid};
   if (running->pid && waitpid(running->pid, &outcome.status, 0) < 0) outcome.status = W_EXITCODE(1, 0);
   replace_child(running->pid, 0);
+  outcome.signal_passed = interruption;
   if (interruption && running->is_interruptible) outcome.status = W_EXITCODE(0, interruption);
   read_back(running->output, &outcome.output);
   read_back(running->errors, &outcome.errors);

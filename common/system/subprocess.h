@@ -25,6 +25,7 @@ struct subprocess {
 struct outcome {
   int status; /* as from waitpid; a shell's if it did not start */
   bool has_started;
+  int signal_passed; /* the last that we were sent, or 0 */
   struct buffer output, errors;
 };
 

@@ -82,6 +82,7 @@ endfunction()
 
 function(_cucov_name_tests)
   get_filename_component(collector "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../libcucov.so" ABSOLUTE)
+  get_target_property(command cucov::cucov IMPORTED_LOCATION)
   get_property(instrumented GLOBAL PROPERTY CUCOV_INSTRUMENTED)
   set(collect FALSE)
   if(CUCOV_CTEST_COLLECT OR (instrumented AND NOT DEFINED CUCOV_CTEST_COLLECT))

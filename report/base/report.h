@@ -15,6 +15,6 @@ struct report {
 void report_text(const struct report *report, FILE *out);
 void report_json(const struct report *report, FILE *out);
 
-/* These say on standard error what the format cannot hold. */
+/* These say on standard error what the format cannot hold. Ask export_has_file first. */
 void report_lcov(const struct report *report, FILE *out);
 void report_cobertura(const struct report *report, FILE *out);

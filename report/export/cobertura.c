@@ -53,7 +53,6 @@ static void count_line(struct line_counts *counts, const struct exported_line *l
 
 /* The root that stored paths are relative to, or else the folder that holds all files. It ends in a slash. */
 static char *source_folder(const class_list *classes) {
-  if (!classes->count) return must_strdup("/");
   const char *first = classes->items[0].file->location;
   size_t shared = SIZE_MAX;
   EACH(class, classes) {
@@ -108,9 +107,7 @@ void report_cobertura(const struct report *report, FILE *out) {
   size_t dropped = 0;
   EACH(file, &coverage->files) {
     struct xml_class class = {file, .exported = export_file(file)};
-    bool changed = file->status == SOURCE_CHANGED;
-    if (class.exported.lines.count) export_note_trouble(file, "Cobertura", changed);
-    if (changed || !class.exported.lines.count) {
+    if (!class.exported.lines.count || !export_takes(file, &cobertura_format)) {
       export_free(&class.exported);
       continue;
     }

@@ -1,11 +1,15 @@
 #include "report/export/export.h"
 
+#include <string.h>
+
 #include "analysis/source/locate.h"
 #include "analysis/source/outline.h"
 #include "common/scoped.h"
 #include "common/text/lines.h"
 #include "report/base/describe.h"
 #include "report/base/print.h"
+
+const struct export_format lcov_format = {"LCOV", true}, cobertura_format = {"Cobertura", false};
 
 static bool is_measured(const struct item *item) {
   return item_state(item, SIDE_EITHER) <= STATE_MISSED;
@@ -82,9 +86,35 @@ void export_note_omissions(const struct coverage *coverage, const char *format) 
   EACH(problem, &coverage->problems) print_line(stderr, COLOUR_RESET, "cucov: %s", problem->message);
 }
 
-void export_note_trouble(const struct covered_file *file, const char *format, bool left_out) {
-  if (!locate_trouble(file)) return;
-  print_line(stderr, COLOUR_RESET, "cucov: %s %s, %s %s %s; --root names a tree with the text that was built",
-             file->path, locate_trouble(file), left_out ? "so" : "but", format,
-             left_out ? "leaves it out" : "lists it");
+static bool can_hold(const struct covered_file *file, const struct export_format *format) {
+  if (!format->needs_source) return file->status != SOURCE_CHANGED;
+  return file->status == SOURCE_CURRENT && !strpbrk(file->location, "\r\n");
+}
+
+bool export_takes(const struct covered_file *file, const struct export_format *format) {
+  bool takes = can_hold(file, format);
+  if (locate_trouble(file))
+    print_line(stderr, COLOUR_RESET,
+               "cucov: %s %s, %s %s %s; --root names a tree with the text that was built", file->path,
+               locate_trouble(file), takes ? "but" : "so", format->name,
+               takes ? "lists it" : "leaves it out");
+  else if (!takes)
+    print_line(stderr, COLOUR_RESET, "cucov: %s leaves out %s, since its path holds a line break",
+               format->name, file->path);
+  return takes;
+}
+
+static bool has_lines(const struct covered_file *file) {
+  SCOPED(export_free) struct exported_file exported = export_file(file);
+  return exported.lines.count;
+}
+
+bool export_has_file(const struct coverage *coverage, const struct export_format *format) {
+  EACH(file, &coverage->files)
+    if (can_hold(file, format) && has_lines(file)) return true;
+  EACH(file, &coverage->files)
+    if (has_lines(file)) export_takes(file, format);
+  export_note_omissions(coverage, format->name);
+  complain("%s would hold no file, so nothing is written", format->name);
+  return false;
 }

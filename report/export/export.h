@@ -28,5 +28,15 @@ void export_free(struct exported_file *exported);
 /* Says on standard error what is unmeasured, what the run's problems are, and that probes are left out. */
 void export_note_omissions(const struct coverage *coverage, const char *format);
 
-/* Says that the file is missing or has changed, if so, and whether `format` leaves it out for that. */
-void export_note_trouble(const struct covered_file *file, const char *format, bool left_out);
+struct export_format {
+  const char *name;
+  bool needs_source; /* it names a file by where it is, on a line of its own */
+};
+
+extern const struct export_format lcov_format, cobertura_format;
+
+/* Whether the format can hold a file that has measured lines. It says what is wrong with the file, if any. */
+bool export_takes(const struct covered_file *file, const struct export_format *format);
+
+/* False, after saying why, if the format would hold no file, which its readers take for success. */
+bool export_has_file(const struct coverage *coverage, const struct export_format *format);

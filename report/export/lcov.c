@@ -131,15 +131,6 @@ static void write_lines(const struct exported_file *exported, uint64_t dropped[I
   fprintf(out, "LF:%zu\nLH:%zu\n", exported->lines.count, covered);
 }
 
-static bool can_be_named(const struct covered_file *file) {
-  export_note_trouble(file, "LCOV", true);
-  if (file->status != SOURCE_CURRENT) return false;
-  if (!strpbrk(file->location, "\r\n")) return true;
-  print_line(stderr, COLOUR_RESET, "cucov: LCOV leaves out %s, since its path holds a line break",
-             file->path);
-  return false;
-}
-
 static void write_test_name(const char *name, FILE *out) {
   fputs("TN:", out);
   for (; *name; name++) putc(isalnum((unsigned char)*name) ? *name : '_', out);
@@ -151,7 +142,7 @@ void report_lcov(const struct report *report, FILE *out) {
   uint64_t dropped[ITEM_KINDS] = {0};
   EACH(file, &coverage->files) {
     SCOPED(export_free) struct exported_file exported = export_file(file);
-    if (!exported.lines.count || !can_be_named(file)) continue;
+    if (!exported.lines.count || !export_takes(file, &lcov_format)) continue;
     write_test_name(coverage->run.name, out);
     fprintf(out, "SF:%s\n", file->location);
     write_functions(file, exported.lines.items[exported.lines.count - 1].number, dropped, out);

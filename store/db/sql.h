@@ -20,8 +20,10 @@ struct database {
   char *path;
   bool failed;
   struct error error;
-  bool is_copy;   /* what is written never reaches `path` */
-  bool impatient; /* set while a lock is not worth waiting for */
+  bool is_copy;        /* what is written never reaches `path` */
+  bool impatient;      /* set while a lock is not worth waiting for */
+  bool lacks_results;  /* some wait beside it, and could not be taken in */
+  int64_t default_run; /* the one that was taken because none was named, or 0 */
   LIST(struct prepared) prepared;
   struct lock_wait {
     int64_t began_ms, changed_ms, last_change;

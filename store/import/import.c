@@ -11,12 +11,11 @@
 #include <unistd.h>
 
 #include "common/signals.h"
+#include "common/system/file.h"
 #include "store/db/database.h"
 #include "store/import/replay.h"
+#include "store/runs/jobs.h"
 #include "store/runs/runs.h"
-
-/* A process out of our sight is taken for dead when its shard has not changed for this long. */
-enum { SILENCE_MEANING_DEATH_S = 7 * 24 * 3600 };
 
 struct importer {
   struct database *database;
@@ -24,6 +23,7 @@ struct importer {
   struct process_record record;
   struct shard_facts facts;
   struct batch_reader reader;
+  int64_t changed_ns;
   bool is_cut_short; /* its process could not write all that it had */
 };
 
@@ -41,6 +41,7 @@ static void read_shard(struct importer *import) {
     return;
   }
   reader->size = (uint64_t)status.st_size;
+  import->changed_ns = file_changed_ns(&status);
   reader->offset = SHARD_FIRST_BATCH;
   shard_facts_read(&import->facts, reader);
   if (record->state == PROCESS_UNKNOWN && time(NULL) - status.st_mtime > SILENCE_MEANING_DEATH_S)
@@ -95,6 +96,14 @@ static bool store(struct importer *import, struct error *error) {
   return sql_end(import->database, error);
 }
 
+/* Not even its run is known, so it counts against all earlier ones. */
+static bool store_orphan(const struct importer *import, struct error *error) {
+  sql_begin_writing(import->database);
+  job_record(import->database, NO_RUN,
+             &(struct job){import->record.uid, JOB_UNRECORDED, import->changed_ns, import->changed_ns, NULL});
+  return sql_end(import->database, error);
+}
+
 /* Nothing more can be written to it, and the database's own file has what it holds. */
 static bool is_spent(const struct importer *import) {
   return import->record.state >= PROCESS_DIED && !import->database->is_copy;
@@ -117,9 +126,11 @@ static enum import_result take_in(struct importer *import, struct error *error) 
   if (reader->error || reader->newer) {
     error_set(error, "cannot take in the shard %s: %s", import->path,
               reader->error ? strerror(reader->error) : "a newer cucov wrote it; upgrade this one");
-    return IMPORT_BAD_SHARD;
+    return IMPORT_UNREAD;
   }
-  if (import->facts.start.process.run && !store(import, error)) return IMPORT_DATABASE_FAILED;
+  bool has_run = import->facts.start.process.run;
+  if (has_run ? !store(import, error) : reader->damaged && !store_orphan(import, error))
+    return IMPORT_DATABASE_FAILED;
   if (reader->damaged) return set_aside(import, error);
   if (is_spent(import)) unlink(import->path);
   return IMPORT_DONE;

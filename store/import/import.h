@@ -11,6 +11,7 @@
 enum import_result {
   IMPORT_DONE,
   IMPORT_BAD_SHARD,       /* what could be read was taken in, and the file is kept */
+  IMPORT_UNREAD,          /* nothing of it could be read now, and the file is kept */
   IMPORT_DATABASE_FAILED, /* nothing changed */
 };
 

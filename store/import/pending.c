@@ -6,18 +6,19 @@
 #include <unistd.h>
 
 #include "common/must.h"
+#include "common/system/file.h"
 #include "store/import/import.h"
+#include "store/runs/jobs.h"
 #include "store/shard/name.h"
 
 typedef LIST(char *) path_list;
 
-static bool is_unrecorded(const char *ending) {
-  return !strncmp(ending, UNRECORDED_INFIX, strlen(UNRECORDED_INFIX));
+static bool is_marker(const char *ending) {
+  return marker_parse(ending, &(struct marker){0});
 }
 
-/* Adds the files whose names go on, after SHARD_INFIX, with such an ending. */
-static void list_files(path_list *paths, const char *database, bool (*is_wanted)(const char *ending)) {
-  char *prefix = must(shard_name_prefix(database));
+/* Adds the files whose paths go on, after the prefix, with such an ending. Frees the prefix. */
+static void list_files(path_list *paths, char *prefix, bool (*is_wanted)(const char *ending)) {
   const char *slash = strrchr(prefix, '/');
   const char *start = slash ? slash + 1 : prefix;
   char *folder = slash ? must_strndup(prefix, (size_t)(start - prefix)) : must_strdup("./");
@@ -30,37 +31,38 @@ static void list_files(path_list *paths, const char *database, bool (*is_wanted)
   free(prefix);
 }
 
+static void list_shards(path_list *paths, const char *database) {
+  list_files(paths, must(shard_name_prefix(database)), shard_name_is_uid);
+}
+
+static void list_markers(path_list *paths, const char *database) {
+  list_files(paths, must(shard_name_prefix(database)), is_marker);
+  char *spare = marker_spare_prefix(database);
+  if (spare) list_files(paths, spare, is_marker);
+}
+
 static void free_paths(path_list *paths) {
   EACH(path, paths) free(*path);
   free(paths->items);
 }
 
-/* The file is kept until the database has its run. */
-static enum import_result unrecorded_import(struct database *database, const char *path,
-                                            struct error *error) {
-  uint64_t hash = strtoull(strrchr(path, '-') + 1, NULL, 16);
-  int64_t run = 0;
+static enum import_result marker_import(struct database *database, const char *path, struct error *error) {
+  struct marker marker;
+  struct stat status;
+  if (stat(path, &status) || !marker_parse(shard_name_uid(path), &marker))
+    return IMPORT_DONE; /* another process took it */
+  marker.time_ns = file_changed_ns(&status);
   sql_begin_writing(database);
-  for (sqlite3_stmt *row = sql_rows(database, "runs_newest_first"); sql_next(database, row);)
-    if (unrecorded_hash(sql_text(row, 1)) == hash) run = sql_integer(row, 0);
-  if (run)
-    sql_do(database, "problem_add", run, "unrecorded",
-           "a process could record nothing, so what only it ran shows as missed or not at all; its standard "
-           "error has the cause, such as a full disk",
-           true);
+  job_record_marker(database, &marker);
   if (!sql_end(database, error)) return IMPORT_DATABASE_FAILED;
-  if (run) {
-    if (!database->is_copy) unlink(path);
-    return IMPORT_DONE;
-  }
-  error_set(error, "a process could record nothing, not even its run; run its tests again, or delete %s",
-            path);
-  return IMPORT_BAD_SHARD;
+  if (!database->is_copy) unlink(path);
+  return IMPORT_DONE;
 }
 
 bool pending_exist(const char *database) {
   path_list paths = {0};
-  list_files(&paths, database, shard_name_is_uid);
+  list_shards(&paths, database);
+  list_markers(&paths, database);
   free_paths(&paths);
   return paths.count;
 }
@@ -69,13 +71,11 @@ enum database_mode pending_mode(const char *database, enum database_mode mode) {
   return pending_exist(database) ? mode | DATABASE_MAY_CREATE : mode;
 }
 
-enum pending_result pending_take_in(struct database *database, enum pending_choice choice,
-                                    const struct observer *observer) {
+bool pending_take_in(struct database *database, enum pending_choice choice, const struct observer *observer) {
   path_list paths = {0};
-  list_files(&paths, database->path, shard_name_is_uid);
+  if (choice != PENDING_MARKERS) list_shards(&paths, database->path);
   size_t shard_count = paths.count;
-  list_files(&paths, database->path, is_unrecorded); /* last, since a shard may start their run */
-  bool all_taken = true;
+  list_markers(&paths, database->path); /* last, since a shard knows more of a run that it starts */
   enum import_result result = IMPORT_DONE;
   for (size_t i = 0; i < paths.count && result != IMPORT_DATABASE_FAILED; i++) {
     if (choice == PENDING_BUT_RUNNING &&
@@ -83,11 +83,11 @@ enum pending_result pending_take_in(struct database *database, enum pending_choi
       continue;
     observer->progress("taking in shards", i, paths.count);
     struct error error;
-    result = (i < shard_count ? shard_import : unrecorded_import)(database, paths.items[i], &error);
+    result = (i < shard_count ? shard_import : marker_import)(database, paths.items[i], &error);
     if (result == IMPORT_DONE) continue;
-    all_taken = false;
+    database->lacks_results |= result != IMPORT_BAD_SHARD;
     observer->progress("", 0, 0);
-    if (result == IMPORT_BAD_SHARD)
+    if (result != IMPORT_DATABASE_FAILED)
       observer->warn("%s", error.message);
     else
       observer->warn("%s. It lacks the results in %s" SHARD_INFIX
@@ -96,6 +96,7 @@ enum pending_result pending_take_in(struct database *database, enum pending_choi
   }
   observer->progress("", 0, 0);
   free_paths(&paths);
-  if (result == IMPORT_DATABASE_FAILED) return PENDING_DATABASE_FAILED;
-  return all_taken ? PENDING_TAKEN : PENDING_BAD_SHARD;
+  if (result == IMPORT_DATABASE_FAILED) return false;
+  database->lacks_results |= !jobs_settle(database);
+  return true;
 }

@@ -6,6 +6,7 @@
 #include "common/must.h"
 #include "store/db/intern.h"
 #include "store/merge/run.h"
+#include "store/runs/jobs.h"
 #include "store/runs/runs.h"
 #include "store/write/file_names.h"
 
@@ -34,11 +35,27 @@ static void merge_label(struct database *to, int64_t run, const char *key, const
   buffer_free(&joined);
 }
 
+static void merge_jobs(struct database *to, struct database *from, sqlite3_stmt *row, int64_t run) {
+  while (sql_next(from, row))
+    job_record(to, run,
+               &(struct job){sql_text(row, 0), job_state_named(sql_text(row, 1)), sql_integer(row, 2),
+                             sql_integer(row, 3), sql_text(row, 4)});
+}
+
+/* What became no run there, and came after all that did, is missing from the run that joins them. */
+static void merge_jobs_without_run(struct database *to, struct database *from, const char *into) {
+  int64_t started_ns = sql_number(from, "merge_jobs_without_run_start");
+  if (!started_ns) return;
+  int64_t run = into ? run_join(to, &(struct run_start){into, started_ns, .git_dirty = -1}) : NO_RUN;
+  if (run || from != to) merge_jobs(to, from, sql_rows(from, "merge_jobs", NO_RUN, started_ns), run);
+}
+
 static void merge_descriptions(struct merge *merge) {
   struct database *from = merge->from;
   int64_t run = merge->rollups.run;
   for (sqlite3_stmt *row = sql_rows(from, "merge_labels", merge->from_run); sql_next(from, row);)
     merge_label(merge->to, run, sql_text(row, 0), sql_text(row, 1));
+  merge_jobs(merge->to, from, sql_rows(from, "merge_jobs", merge->from_run, 0), run);
   for (sqlite3_stmt *row = sql_rows(from, "merge_roots", merge->from_run); sql_next(from, row);)
     sql_do(merge->to, "run_root_add", run, sql_text(row, 0));
   for (sqlite3_stmt *row = sql_rows(from, "merge_problems", merge->from_run); sql_next(from, row);)
@@ -110,6 +127,7 @@ bool merge_database(struct database *to, struct database *from, const char *into
     observer->progress("merging runs", i, runs.count);
     merge_run((struct merge){from, to, runs.items[i], observer, .rollups.database = to}, into);
   }
+  merge_jobs_without_run(to, from, into);
   observer->progress("", 0, 0);
   free(runs.items);
   if (from != to && !sql_end(from, error)) sql_fail(to, "%s", error->message);

@@ -9,6 +9,12 @@ SELECT name, started_ns, git_commit, git_branch, coalesce(git_dirty, -1), detail
 -- name: merge_labels
 SELECT key, value FROM run_label WHERE run = ?1;
 
+-- name: merge_jobs
+SELECT uid, state, first_ns, last_ns, ctest_folder FROM job WHERE run = ?1 AND last_ns >= ?2;
+
+-- name: merge_jobs_without_run_start
+SELECT min(last_ns) FROM job WHERE run = 0 AND last_ns > (SELECT coalesce(max(started_ns), 0) FROM run);
+
 -- name: merge_problems
 SELECT kind, message, incomplete FROM problem WHERE run = ?1 ORDER BY id;
 

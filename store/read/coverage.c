@@ -25,6 +25,19 @@ static const char *keep(struct coverage *coverage, sqlite3_stmt *row, int column
   return allocations_keep_text(&coverage->owned, sql_text(row, column));
 }
 
+static void read_problems(struct database *database, int64_t id, struct coverage *coverage) {
+  for (sqlite3_stmt *row = sql_rows(database, "read_problems", id); sql_next(database, row);)
+    LIST_ADD(&coverage->problems,
+             (struct problem){keep(coverage, row, 0), keep(coverage, row, 1), sql_integer(row, 2)});
+  if (database->lacks_results)
+    LIST_ADD(&coverage->problems,
+             (struct problem){"not-taken-in", "results wait beside the database, and could not be taken in",
+                              true});
+  if (id != database->default_run) return;
+  for (sqlite3_stmt *row = sql_rows(database, "read_later_failure", id); sql_next(database, row);)
+    LIST_ADD(&coverage->problems, (struct problem){"not-the-latest", keep(coverage, row, 0), true});
+}
+
 static void read_outline(struct database *database, int64_t id, struct coverage *coverage) {
   struct run *run = &coverage->run;
   *run = (struct run){id, "", "", "", "", .dirty = false};
@@ -34,12 +47,14 @@ static void read_outline(struct database *database, int64_t id, struct coverage 
                         keep(coverage, row, 1),
                         keep(coverage, row, 2),
                         keep(coverage, row, 3),
-                        .dirty = sql_integer(row, 4) > 0};
+                        .dirty = sql_integer(row, 4) > 0,
+                        .has_ended_well = sql_integer(row, 5)};
   for (sqlite3_stmt *row = sql_rows(database, "read_labels", id); sql_next(database, row);)
     LIST_ADD(&run->labels, (struct label){keep(coverage, row, 0), keep(coverage, row, 1)});
-  for (sqlite3_stmt *row = sql_rows(database, "read_problems", id); sql_next(database, row);)
-    LIST_ADD(&coverage->problems,
-             (struct problem){keep(coverage, row, 0), keep(coverage, row, 1), sql_integer(row, 2)});
+  read_problems(database, id, coverage);
+  for (sqlite3_stmt *row = sql_rows(database, "read_plain_units", id); sql_next(database, row);)
+    LIST_ADD(&coverage->plain_units,
+             (struct plain_unit){keep(coverage, row, 0), keep(coverage, row, 2), sql_integer(row, 1) & 1});
   coverage->lowest_level = (enum level)sql_number(database, "read_lowest_level", id);
   for (sqlite3_stmt *row = sql_rows(database, "read_files", id); sql_next(database, row);)
     LIST_ADD(
@@ -164,7 +179,12 @@ static void read_items(struct database *database, struct coverage *coverage, con
   coverage->item_id_bound = count ? (size_t)items[count - 1].id + 1 : 0;
   coverage->place_of_item = must_calloc(coverage->item_id_bound, sizeof *coverage->place_of_item);
   if (count) qsort(items, count, sizeof *items, in_source_order);
-  for (size_t i = 0; i < count; i++) coverage->place_of_item[items[i].id] = (uint32_t)i + 1;
+  for (size_t i = 0; i < count; i++) {
+    coverage->place_of_item[items[i].id] = (uint32_t)i + 1;
+    for (int side = 0; side < SIDES && items[i].kind == ITEM_LINE; side++)
+      coverage->files.items[items[i].file].was_measured[side] |=
+          items[i].on[side].state <= STATE_MISSED && !items[i].on[side].no_code;
+  }
 }
 
 static void read_probes(struct database *database, struct coverage *coverage, const struct probe_array *array,

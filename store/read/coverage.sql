@@ -1,13 +1,31 @@
 -- One run's results. ?1 is the run.
 
 -- name: read_run
-SELECT name, started_at, git_commit, git_branch, git_dirty FROM runs WHERE run_id = ?1;
+SELECT name, started_at, git_commit, git_branch, git_dirty, ending = 'ended' FROM runs WHERE run_id = ?1;
 
 -- name: read_labels
 SELECT key, value FROM run_label WHERE run = ?1 ORDER BY key;
 
 -- name: read_problems
 SELECT kind, message, incomplete FROM problems WHERE run_id = ?1;
+
+-- What went wrong elsewhere since this run was last started or joined, and so may be what the user means.
+-- name: read_later_failure
+SELECT coalesce((SELECT printf('run "%s"', name) FROM run WHERE id = later.run), 'an attempt at a run') ||
+       ' came after this one, and ' || message || '; run the tests again, or name this run with --run'
+FROM (SELECT run, last_ns, message FROM failed_job
+      UNION ALL SELECT run, started_ns, 'it is still going on' FROM live_process) AS later
+WHERE later.run <> ?1 AND last_ns > coalesce((SELECT max(first_ns) FROM job WHERE run = ?1),
+                                             (SELECT max(started_ns) FROM process WHERE run = ?1),
+                                             (SELECT started_ns FROM run WHERE id = ?1))
+ORDER BY last_ns DESC LIMIT 1;
+
+-- Units whose build gave up on the whole source, so that they have no sites.
+-- name: read_plain_units
+SELECT DISTINCT source, side, root FROM run_array CROSS JOIN probe_array ON id = run_array.array
+WHERE run = ?1 AND NOT EXISTS (SELECT 1 FROM unit_file WHERE array = id)
+  AND EXISTS (SELECT 1 FROM unit_problem WHERE array = id AND instr(message, 'compiled without probes'))
+ORDER BY 1, 2;
 
 -- As in enum level.
 -- name: read_lowest_level

@@ -1,4 +1,5 @@
-/* The runs that a run is compared with: those before it that have its branch and its labels. */
+/* The runs that a run is compared with: those before it that ended well and have its branch and its labels.
+ */
 #pragma once
 
 #include "store/db/observer.h"

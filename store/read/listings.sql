@@ -18,7 +18,7 @@ SELECT run_id, runs.name, started_at, runs.git_commit, runs.git_branch, runs.git
        (SELECT count(*) FROM run_test WHERE run = run_id) AS tests,
        (SELECT coalesce(sum(launches), 0) FROM launch_group WHERE run = run_id) AS launches,
        covered AS covered_lines, missed AS missed_lines, unmeasured AS unmeasured_lines,
-       (SELECT count(*) FROM problems WHERE problems.run_id = runs.run_id) AS problems
+       (SELECT count(*) FROM problems WHERE problems.run_id = runs.run_id) AS problems, ending
 FROM listed_run JOIN runs ON run_id = listed_run.run JOIN run ON run.id = run_id
 ORDER BY run.started_ns, run_id;
 
@@ -30,7 +30,7 @@ SELECT run_id AS id, runs.name, strftime('%Y-%m-%d %H:%M', started_at) AS "start
        (SELECT coalesce(sum(launches), 0) FROM launch_group WHERE run = run_id) AS launches,
        CASE WHEN missed AND covered * 10000 >= (covered + missed) * 9999 THEN '99.99%'
             WHEN covered + missed THEN printf('%.2f%%', 100.0 * covered / (covered + missed)) ELSE '-' END AS lines,
-       (SELECT count(*) FROM problems WHERE problems.run_id = runs.run_id) AS problems,
+       (SELECT count(*) FROM problems WHERE problems.run_id = runs.run_id) AS problems, ending,
        (SELECT group_concat(key || '=' || value, ' ') FROM run_label WHERE run = run_id) AS labels
 FROM listed_run JOIN runs ON run_id = listed_run.run JOIN run ON run.id = run_id
 ORDER BY run.started_ns, run_id;

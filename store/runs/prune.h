@@ -1,4 +1,4 @@
-/* Dropping old runs, or only their launches, with all that nothing else needs. */
+/* Dropping old runs, or only their launches, with all that nothing else needs. Live runs stay. */
 #pragma once
 
 #include "common/buffer.h"

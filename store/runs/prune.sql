@@ -13,6 +13,12 @@ INSERT INTO pruned
 SELECT id FROM (SELECT id, started_ns FROM run ORDER BY started_ns DESC, id DESC LIMIT -1 OFFSET ?1)
 WHERE started_ns < ?2;
 
+-- name: prune_chosen
+SELECT run FROM pruned;
+
+-- name: prune_spare
+DELETE FROM pruned WHERE run = ?1;
+
 -- name: prune_spare_those_without_launches
 DELETE FROM pruned WHERE NOT EXISTS (SELECT 1 FROM process WHERE run = pruned.run AND first_launch);
 
@@ -37,6 +43,7 @@ DELETE FROM process WHERE run IN pruned;
 DELETE FROM launch_group WHERE run IN pruned;
 DELETE FROM problem WHERE run IN pruned;
 DELETE FROM run_label WHERE run IN pruned;
+DELETE FROM job WHERE run IN pruned;
 DELETE FROM run_array WHERE run IN pruned;
 DELETE FROM run_root WHERE run IN pruned;
 DELETE FROM run_word WHERE run IN pruned;
@@ -52,6 +59,7 @@ DELETE FROM run WHERE id IN pruned;
 
 -- name: prune_unused
 -- What all runs share, each after all that can refer to it.
+DELETE FROM job WHERE run = 0 AND last_ns < (SELECT min(started_ns) FROM run);
 DELETE FROM vector WHERE id NOT IN (SELECT vector FROM launch_group);
 DELETE FROM vector_word WHERE vector NOT IN (SELECT id FROM vector);
 DELETE FROM item_set WHERE id NOT IN (

@@ -22,6 +22,7 @@ static void fail_listing_runs(struct database *database, const char *wanted) {
 bool run_find(struct database *database, const char *wanted, int64_t *run, struct error *error) {
   *run = wanted ? sql_number(database, "run_by_name", wanted) : sql_number(database, "runs_newest_first");
   if (!*run && wanted) *run = sql_number(database, "run_by_id_as_text", wanted);
+  if (!wanted) database->default_run = *run;
   if (!*run) fail_listing_runs(database, wanted ? wanted : "");
   return sql_ok(database, error);
 }
@@ -64,6 +65,7 @@ void run_forget_empty(struct database *database, const char *name) {
   sql_begin_writing(database);
   int64_t run = sql_number(database, "run_by_name", name);
   sql_do(database, "run_forget_labels", run);
+  sql_do(database, "run_forget_jobs", run);
   sql_do(database, "run_forget", run);
   sql_end(database, &ignored);
 }

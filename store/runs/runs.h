@@ -22,7 +22,7 @@ bool runs_exist(struct database *database);
 bool run_record(struct database *database, const struct run_start *start, const char *const *labels,
                 size_t label_count, struct error *error);
 
-/* Undoes run_record, if it can, for a run that nothing else was added to. */
+/* Undoes run_record, if it can, for a run that only jobs were added to. Those stay, with no run. */
 void run_forget_empty(struct database *database, const char *name);
 
 /* Records, if it can, a problem that fails the run's gates. */

@@ -29,6 +29,9 @@ FROM run WHERE id = ?1 AND git_commit <> nullif(?2, '');
 -- name: run_forget_labels
 DELETE FROM run_label WHERE run = ?1;
 
+-- name: run_forget_jobs
+UPDATE OR REPLACE job SET run = 0 WHERE run = ?1;
+
 -- name: run_forget
 DELETE FROM run WHERE id = ?1;
 

@@ -1,7 +1,6 @@
 #include "store/shard/name.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -73,13 +72,18 @@ char *shard_name_prefix(const char *database) {
   return prefix;
 }
 
+struct uid shard_name_uid_of(pid_t process) {
+  struct uid uid;
+  uint64_t pid = (uint64_t)process;
+  snprintf(uid.text, sizeof uid.text, "%" PRIx64 "-%" PRIu64 "-%" PRIx64 "-%" PRIx64, this_machine(), pid,
+           read_status(pid).start, random_number());
+  return uid;
+}
+
 char *shard_name_new(const char *database) {
   char *prefix = shard_name_prefix(database);
   char *path = NULL;
-  uint64_t pid = (uint64_t)getpid();
-  if (!prefix || asprintf(&path, "%s%" PRIx64 "-%" PRIu64 "-%" PRIx64 "-%" PRIx64, prefix, this_machine(),
-                          pid, read_status(pid).start, random_number()) < 0)
-    path = NULL;
+  if (!prefix || asprintf(&path, "%s%s", prefix, shard_name_uid_of(getpid()).text) < 0) path = NULL;
   free(prefix);
   return path;
 }
@@ -123,19 +127,4 @@ enum process_state process_state_named(const char *name) {
   enum process_state state = PROCESS_ENDED;
   while (state != PROCESS_RUNNING && strcmp(name, process_state_name(state))) state--;
   return state;
-}
-
-uint64_t unrecorded_hash(const char *run) {
-  return hash_bytes(run, strlen(run));
-}
-
-void unrecorded_leave(const char *database, const char *run) {
-  char *prefix = shard_name_prefix(database);
-  char *path = NULL;
-  if (prefix && asprintf(&path, "%s" UNRECORDED_INFIX "%" PRIx64, prefix, unrecorded_hash(run)) >= 0) {
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor >= 0) close(descriptor);
-    free(path);
-  }
-  free(prefix);
 }

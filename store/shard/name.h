@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #define SHARD_INFIX ".shard-"
 
@@ -15,6 +16,16 @@ char *shard_name_new(const char *database);
 const char *shard_name_uid(const char *path);
 bool shard_name_is_uid(const char *text);
 
+struct uid {
+  char text[80];
+};
+
+/* A new one for a live process. */
+struct uid shard_name_uid_of(pid_t process);
+
+/* A process out of our sight is taken for dead when nothing was heard of it for this long. */
+enum { SILENCE_MEANING_DEATH_S = 7 * 24 * 3600 };
+
 /* PROCESS_UNKNOWN is for a process on another machine, in another container, or from before a restart. */
 enum process_state { PROCESS_RUNNING, PROCESS_UNKNOWN, PROCESS_DIED, PROCESS_ENDED };
 
@@ -23,9 +34,3 @@ enum process_state shard_name_process_state(const char *uid);
 
 const char *process_state_name(enum process_state state);
 enum process_state process_state_named(const char *name);
-
-/* A process that cannot start a shard leaves an empty file, DATABASE.shard-unrecorded-HASH, which fits even
- * on a full disk. The next cucov command turns it into a problem of the run whose name has that hash. */
-#define UNRECORDED_INFIX "unrecorded-"
-void unrecorded_leave(const char *database, const char *run);
-uint64_t unrecorded_hash(const char *run);

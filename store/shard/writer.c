@@ -12,6 +12,7 @@
 #include "common/system/git_head.h"
 #include "store/shard/database_header.h"
 #include "store/shard/facts.h"
+#include "store/shard/marker.h"
 #include "store/shard/name.h"
 
 /* In an array's number: no fact declares it, so a reader leaves its bits out. */
@@ -227,7 +228,7 @@ struct shard *shard_open(const char *database, const struct shard_process *proce
     return shard;
   }
   if (shard->path) unlink(shard->path);
-  unrecorded_leave(database, process->run);
+  marker_leave(database, JOB_UNRECORDED, "", process->run);
   shard_abandon(shard);
   return NULL;
 }

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from conftest import has_gpu
 
 yaml = pytest.importorskip("yaml")
 pytestmark = pytest.mark.slow
@@ -20,6 +21,9 @@ class Service:
     def __init__(self, work):
         self.work, self.origin, self.checkout = work, work.path / "origin", work.path / "checkout"
         page = (work.repository / "docs/nightly.md").read_text()
+        if not has_gpu():  # the gates and the exports would rightly refuse the device's side
+            page = re.sub(r"cucov (diff --allow-first|report --fail-under 50)", r"\g<0> --side host", page)
+            page = page.replace("--side device", "--side host")
         self.github, self.gitlab = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page, re.DOTALL))
         shutil.copytree(Path(__file__).parent / "project", self.origin)
         work.run("git", "init", "-q", "-b", "main", self.origin)

@@ -210,3 +210,13 @@ def test_json_has_totals_and_causes(sample):
     assert report["totals"]["lines"]["both"] == {"covered": 12, "missed": 3, "unmeasured": 2, "percent": 80}
     assert report["totals"]["conditions"]["host"]["percent"] is None
     assert [(each["cause"], each["lines"]) for each in report["unmeasured"]] == [("it is too strange", 2)]
+
+
+@pytest.mark.parametrize("form", ["lcov", "cobertura"])
+def test_an_export_with_no_file_is_an_error_and_leaves_the_output_alone(work, form):
+    make_sample(work)
+    export = ["report", "--format", form, "-o", work.write("out", "before")]
+    assert "no file" in work.cucov(*export, "--side", "device", "--include", "main.cu", status=2).stderr
+    work.write("main.cu", "// changed\n")
+    assert "main.cu has changed" in work.cucov(*export, "--include", "main.cu", status=2).stderr
+    assert (work.path / "out").read_text() == "before"

@@ -185,13 +185,11 @@ def test_a_process_that_starts_on_a_full_disk_fails_the_gate_of_its_own_run(work
     assert (problem_kinds(work), shards(work)) == (["unrecorded"], [])
 
 
-def test_word_of_such_a_process_waits_for_its_run(work):
+def test_word_of_such_a_process_makes_its_run(work):
     make(work, "process\n", env={"CUCOV_RUN": "earlier"})
     make(work, "process\n", preexec_fn=files_limited_to(0), status=1)
-    assert "could record nothing, not even its run" in work.cucov("runs").stderr
-    assert problem_kinds(work) == []
-    make(work, "process\n")
-    assert (work.cucov("runs").stderr, problem_kinds(work)) == ("", ["unrecorded"])
+    assert work.cucov("runs").stderr == ""
+    assert work.sql("SELECT name, kind FROM runs JOIN problems USING (run_id)") == [("default", "unrecorded")]
 
 
 def test_nothing_is_lost_if_space_comes_back_in_time(work):

@@ -1,0 +1,63 @@
+#include "cli/reports/gate.h"
+
+#include "common/scoped.h"
+#include "common/text/name_list.h"
+#include "model/totals.h"
+
+/* Gives words that go on from "the gate fails, since", which the caller frees; NULL if it does not hold. */
+typedef char *reason(const struct coverage *coverage);
+
+static char *run_is_incomplete(const struct coverage *coverage) {
+  const struct problem *problem = coverage_incomplete(coverage);
+  return problem ? must_printf("run \"%s\" is incomplete: %s", coverage->run.name, problem->message) : NULL;
+}
+
+/* NULL unless it has lines on that side, and none could be measured. */
+static const char *why_wholly_unmeasured(const struct covered_file *file, enum side side) {
+  if (file->was_measured[side]) return NULL;
+  FOR_ITEMS(item, file->items)
+    if (item->kind == ITEM_LINE && item->on[side].state == STATE_UNMEASURED) return item->on[side].cause;
+  return NULL;
+}
+
+static char *side_is_unmeasured(const struct coverage *coverage, enum side side) {
+  struct name_list files = {0};
+  const char *first_cause = NULL;
+  EACH(file, &coverage->files) {
+    const char *cause = why_wholly_unmeasured(file, side);
+    if (cause) name_list_add(&files, "%s", file->path);
+    if (!first_cause) first_cause = cause;
+  }
+  if (!files.count) return NULL;
+  return must_printf("no %s line was measured in %s: %s; narrow the gate with --side or --exclude",
+                     side_name(side), name_list_end(&files), first_cause);
+}
+
+static char *device_is_unmeasured(const struct coverage *coverage) {
+  return side_is_unmeasured(coverage, SIDE_DEVICE);
+}
+
+static char *host_is_unmeasured(const struct coverage *coverage) {
+  return side_is_unmeasured(coverage, SIDE_HOST);
+}
+
+static char *source_has_no_probes(const struct coverage *coverage) {
+  struct name_list sources = {0};
+  EACH(unit, &coverage->plain_units) name_list_add(&sources, "%s (%s)", unit->path, side_name(unit->side));
+  if (!sources.count) return NULL;
+  return must_printf("the build put no probes in %s; narrow the gate with --side or --exclude",
+                     name_list_end(&sources));
+}
+
+static reason *const reasons[] = {run_is_incomplete, device_is_unmeasured, host_is_unmeasured,
+                                  source_has_no_probes};
+
+bool gate_trusts(const struct coverage *coverage) {
+  bool trusts = true;
+  for (size_t i = 0; i < LENGTH(reasons); i++) {
+    SCOPED_FREE char *why = reasons[i](coverage);
+    if (why) complain("the gate fails, since %s (--allow-incomplete accepts that)", why);
+    trusts &= !why;
+  }
+  return trusts;
+}
