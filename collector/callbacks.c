@@ -6,7 +6,6 @@
 #include "collector/code/cubins.h"
 #include "collector/cuda_lifecycle.h"
 #include "collector/cupti/subscription.h"
-#include "collector/gpu/launch_queues.h"
 #include "collector/gpu/modules.h"
 #include "collector/gpu/readback.h"
 #include "collector/graph_hooks.h"
@@ -22,6 +21,11 @@ struct hook {
 static atomic_bool stopped;
 static _Thread_local bool has_echoed;
 static _Thread_local CUmodule unloading;
+
+static void after_load(const struct api_call *call) {
+  const cuModuleLoad_params *load = call->parameters; /* the others' begin alike */
+  if (!call->result) WITH_LOCK(cubins_note_handle(*load->module));
+}
 
 /* `detail` is true if it names a module, and not a library. */
 static void before_unload(const struct api_call *call) {
@@ -60,6 +64,9 @@ static void after_new_green_context(const struct api_call *call) {
 #define NODE(name, before) \
   [CUPTI_DRIVER_TRACE_CBID_##name] = {before, NULL, offsetof(name##_params, nodeParams), false}
 
+/* From CUDA 13.5, with the parameters of the versions before. Programs may be newer than our headers. */
+enum { GRAPH_ADD_NODE_V3 = 863, GRAPH_NODE_SET_PARAMS_V2 = 864 };
+
 static const struct hook hooks[] = {
     AFTER(cuDevicePrimaryCtxRetain, after_new_context),
     AFTER(cuCtxCreate_v2, after_new_context),
@@ -82,10 +89,10 @@ static const struct hook hooks[] = {
 
     TWINS(cuGraphLaunch, _ptsz, before_graph_launch, after_graph_launch, 0),
     TWINS(cuGraphUpload, _ptsz, before_graph_upload, NULL, 0),
-    AFTER(cuGraphInstantiate, after_instantiate),
-    AFTER(cuGraphInstantiate_v2, after_instantiate),
-    AFTER(cuGraphInstantiateWithFlags, after_instantiate),
-    TWINS(cuGraphInstantiateWithParams, _ptsz, NULL, after_instantiate, 0),
+    [ID(cuGraphInstantiate)] = {before_instantiate, after_instantiate, 0, false},
+    [ID(cuGraphInstantiate_v2)] = {before_instantiate, after_instantiate, 0, false},
+    [ID(cuGraphInstantiateWithFlags)] = {before_instantiate, after_instantiate, 0, false},
+    TWINS(cuGraphInstantiateWithParams, _ptsz, before_instantiate, after_instantiate, 0),
     [ID(cuGraphExecDestroy)] = {before_graph_destroy, NULL, 0, false},
     NODE(cuGraphAddKernelNode, before_kernel_node_v1),
     NODE(cuGraphKernelNodeSetParams, before_kernel_node_v1),
@@ -98,9 +105,17 @@ static const struct hook hooks[] = {
     NODE(cuGraphAddNode_v2, before_any_node),
     NODE(cuGraphNodeSetParams, before_any_node),
     NODE(cuGraphExecNodeSetParams, before_any_node),
+    [GRAPH_ADD_NODE_V3] = {before_any_node, NULL, offsetof(cuGraphAddNode_v2_params, nodeParams), false},
+    [GRAPH_NODE_SET_PARAMS_V2] = {before_any_node, NULL, offsetof(cuGraphNodeSetParams_params, nodeParams),
+                                  false},
     [ID(cuGraphConditionalHandleCreate)] = {before_conditional, NULL, 0, false},
 #endif
 
+    AFTER(cuModuleLoad, after_load),
+    AFTER(cuModuleLoadData, after_load),
+    AFTER(cuModuleLoadDataEx, after_load),
+    AFTER(cuModuleLoadFatBinary, after_load),
+    AFTER(cuLibraryGetModule, after_load),
     [ID(cuModuleUnload)] = {before_unload, after_unload, true, false},
     [ID(cuLibraryUnload)] = {before_unload, after_unload, false, false},
 
@@ -145,10 +160,6 @@ static void on_api_call(const struct hook *hook, const CUpti_CallbackData *data)
 
 /* These also come from inside our own calls, which load modules. */
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
-  if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
-    queues_restore_setting();
-    return;
-  }
   const CUpti_ModuleResourceData *module = data->resourceDescriptor;
   if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
     WITH_LOCK(cubins_add(module->moduleId, module->pCubin, module->cubinSize));
@@ -181,9 +192,9 @@ static bool is_needed(const struct hook *hook) {
 }
 
 CUptiResult callbacks_start(void) {
-  static const CUpti_CallbackId resources[] = {
-      CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_MODULE_LOADED,
-      CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING};
+  static const CUpti_CallbackId resources[] = {CUPTI_CBID_RESOURCE_MODULE_LOADED,
+                                               CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
+                                               CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING};
   CUptiResult result = CUPTI_SUCCESS;
   for (size_t i = 0; !result && i < LENGTH(resources); i++)
     result = subscription_want(on_event, CUPTI_CB_DOMAIN_RESOURCE, resources[i]);

@@ -183,7 +183,7 @@ void lifecycle_start(void) {
     give_up("the collector could not use CUPTI", "cupti-taken", error.message);
   } else {
     late_redirect_future_cupti();
-    queues_lengthen();
+    late_redirect_import((any_function)cuda.cuDeviceGetCount, "getenv", (any_function)queues_getenv);
     sem_init(&state.backlog_grew, 0, 0);
     state.is_collecting = true;
     atexit(at_exit);

@@ -1,12 +1,14 @@
 #include "collector/graph_hooks.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "collector/arrays/user_array_names.h"
 #include "collector/base/output.h"
 #include "collector/code/cubins.h"
 #include "collector/cuda_lifecycle.h"
+#include "collector/cupti/graph_tracing.h"
+#include "collector/cupti/profiler_activity.h"
+#include "collector/gpu/graph_shape.h"
 #include "collector/gpu/launch_queues.h"
 #include "collector/gpu/modules.h"
 #include "collector/gpu/user_arrays_device.h"
@@ -22,7 +24,8 @@ struct graph_exec {
   struct context *context;
   CUevent done; /* follows its latest launch */
   uint32_t latest;
-  bool is_untellable, lacks_kernels;
+  struct graph_shape shape;
+  bool is_untellable, was_unfenced;
 };
 
 struct replay {
@@ -101,27 +104,16 @@ static struct graph_exec *graph_of(CUgraphExec handle) {
   return graph;
 }
 
-static bool may_hold_kernel(CUgraphNode node) {
-  enum { LAST_PLAIN_TYPE = CU_GRAPH_NODE_TYPE_BATCH_MEM_OP };
-  CUgraphNodeType type;
-  return cuda.cuGraphNodeGetType(node, &type) || type == CU_GRAPH_NODE_TYPE_KERNEL ||
-         type == CU_GRAPH_NODE_TYPE_GRAPH || (int)type > LAST_PLAIN_TYPE;
+void before_instantiate(const struct api_call *call) {
+  (void)call;
+  graph_tracing_begin(true);
 }
 
-static bool lacks_kernels(CUgraph source) {
-  size_t count = 0;
-  CUgraphNode *nodes = cuda.cuGraphGetNodes(source, NULL, &count) ? NULL : calloc(count + 1, sizeof *nodes);
-  bool lacks = nodes && (!count || !cuda.cuGraphGetNodes(source, nodes, &count));
-  for (size_t i = 0; lacks && i < count; i++) lacks = !may_hold_kernel(nodes[i]);
-  free(nodes);
-  return lacks;
-}
-
-/* A graph of copies runs while the program's kernels fill the GPU, and a fence would not. */
 void after_instantiate(const struct api_call *call) {
   const cuGraphInstantiateWithFlags_params *made = call->parameters; /* the others' begin alike */
+  graph_tracing_end();
   struct graph_exec *graph = call->result ? NULL : graph_of(*made->phGraphExec);
-  if (graph) graph->lacks_kernels = lacks_kernels(made->hGraph);
+  if (graph) graph->shape = graph_shape_of(made->hGraph);
 }
 
 /* The graph is new to us, or its handle is an older one's, which went with its context. */
@@ -145,36 +137,55 @@ static bool expects_probes(void) {
   return has_seen_some;
 }
 
+/* A copy runs while the program's kernels fill the GPU, and a fence would not. So a graph that may start with
+ * one has only a fence at its end, which also marks the start of its next replay. */
+static struct event plan_fences(const struct graph_exec *graph, const struct context *context,
+                                CUstream stream) {
+  bool ends_only = graph->shape.may_start_with_copy && !user_names_exist();
+  struct event plan = {.fences = ends_only ? 1 : 1 + state.may_loop,
+                       .extra_nodes = queues_extra_nodes(graph->shape.nodes),
+                       .has_end_mark = ends_only || state.may_loop,
+                       .starts_early = ends_only};
+  if (queues_await_room(context, stream, plan.fences, plan.extra_nodes)) return plan;
+  return (struct event){.is_unrecorded = plan.extra_nodes && !profiler_is_recording()};
+}
+
 static void announce(const struct api_call *call, struct graph_exec *graph, CUstream stream,
-                     unsigned fences) {
+                     struct event *event) {
   const struct context *context = graph->context;
-  struct channel *channel = context->home->channel;
-  channel->waiting_fences += fences;
-  if (!events_post(&(struct event){.kind = EVENT_REPLAY,
-                                   .correlation = call->correlation,
-                                   .previous = graph->latest,
-                                   .context = (uintptr_t)context->handle,
-                                   .stream = stream_identity(context->handle, stream),
-                                   .context_id = context->id,
-                                   .fences = fences,
-                                   .channel = channel,
-                                   .has_end_mark = fences > 1,
-                                   .is_untellable = graph->is_untellable || !graph->done || !fences,
-                                   .may_start_graphs = state.has_device_graphs}))
-    channel->waiting_fences -= fences;
+  struct channel *channel = event->channel = context->home->channel;
+  event->kind = EVENT_REPLAY;
+  event->correlation = call->correlation;
+  event->previous = graph->latest;
+  event->context = (uintptr_t)context->handle;
+  event->stream = stream_identity(context->handle, stream);
+  event->context_id = context->id;
+  event->is_untellable =
+      graph->is_untellable || !graph->done || !event->fences || (event->starts_early && graph->was_unfenced);
+  event->may_start_graphs = state.has_device_graphs;
+  channel->waiting_fences += event->fences;
+  channel->waiting_nodes += event->extra_nodes;
+  if (!events_post(event)) {
+    channel->waiting_fences -= event->fences;
+    channel->waiting_nodes -= event->extra_nodes;
+  }
   graph->latest = call->correlation;
+  graph->was_unfenced = !event->fences;
 }
 
 void before_graph_launch(const struct api_call *call) {
   const cuGraphLaunch_params *launch = call->parameters;
   CUstream stream = stream_of(call, launch->hStream);
   struct context *context = context_of(context_of_stream(call, stream));
-  if (!launch->hGraph || !context || !context->home->channel || !expects_probes() || is_capturing(stream))
+  struct graph_exec *graph =
+      launch->hGraph && context && !is_capturing(stream) ? graph_of(launch->hGraph) : NULL;
+  if (!graph) return;
+  if (!context->home->channel || !expects_probes() || (graph->shape.lacks_kernels && !user_names_exist())) {
+    graph_tracing_begin(queues_extra_nodes(graph->shape.nodes) && !profiler_is_recording() &&
+                        !stream_is_idle(context, stream));
     return;
-  struct graph_exec *graph = graph_of(launch->hGraph);
-  if (!graph || (graph->lacks_kernels && !user_names_exist())) return;
-  unsigned fences = 1 + state.may_loop;
-  if (!queues_have_room(context, stream, fences)) fences = 0;
+  }
+  struct event event = plan_fences(graph, context, stream);
   links_before_replay(context, stream);
   pthread_mutex_lock(&graph->launching);
   if (graph->context != context)
@@ -182,14 +193,16 @@ void before_graph_launch(const struct api_call *call) {
   else if (graph->done) /* the driver orders a graph's launches, but would not order our fence */
     cuda.cuStreamWaitEvent(stream, graph->done, 0);
 
-  replay = (struct replay){graph, stream, fences > 1};
-  announce(call, graph, stream, fences);
-  if (fences) fence(context, stream, MARK_REPLAY, call->correlation);
+  replay = (struct replay){graph, stream, event.has_end_mark};
+  announce(call, graph, stream, &event);
+  if (event.fences && !event.starts_early) fence(context, stream, MARK_REPLAY, call->correlation);
   device_arrays_enter_graph(context, stream);
   note_thread_launched();
+  graph_tracing_begin(event.is_unrecorded);
 }
 
 void after_graph_launch(const struct api_call *call) {
+  graph_tracing_end();
   struct graph_exec *graph = replay.graph;
   if (!graph) return;
   replay.graph = NULL;

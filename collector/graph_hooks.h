@@ -10,6 +10,7 @@ void before_kernel_node(const struct api_call *call);
 void before_any_node(const struct api_call *call);
 
 void before_conditional(const struct api_call *call);
+void before_instantiate(const struct api_call *call);
 void after_instantiate(const struct api_call *call);
 void before_graph_upload(const struct api_call *call);
 void before_graph_launch(const struct api_call *call);

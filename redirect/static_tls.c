@@ -8,6 +8,7 @@
 
 /* Nobody else spells a number so. */
 #define OUR_ENTRY "GLIBC_TUNABLES=" TUNABLE "0x00000000"
+#define OUR_PREFIX "CUCOV"
 enum { OUR_DIGITS = 8 };
 
 /* The tunable's default, and what glibc's own reserve spares without a restart. */
@@ -35,16 +36,14 @@ static void read_users_tunables(const char *text) {
 void static_tls_start(struct process_start start) {
   process = start;
   const char *ours = NULL;
-  for (char **entry = start.environment; *entry; entry++) {
-    const char *number = text_after(*entry, OUR_ENTRY);
-    if (number)
-      ours = number;
-    else
-      start.environment[entry_count++] = *entry;
+  for (char **entry = start.environment; *entry; entry++, entry_count++) {
+    if (text_after(*entry, OUR_ENTRY)) {
+      ours = text_after(*entry, OUR_ENTRY);
+      /* It is renamed and not removed, since programs find the kernel's list by walking past this one. */
+      for (size_t i = 0; i < sizeof OUR_PREFIX - 1; i++) (*entry)[i] = OUR_PREFIX[i];
+    }
+    read_users_tunables(text_after(*entry, "GLIBC_TUNABLES="));
   }
-  start.environment[entry_count] = NULL;
-  for (size_t i = 0; i < entry_count; i++)
-    read_users_tunables(text_after(start.environment[i], "GLIBC_TUNABLES="));
   room = ours ? read_number(ours, 16) : users_room;
 }
 

@@ -16,7 +16,8 @@
   X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuDeviceGet) \
   X(cuDeviceGetAttribute) X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDevicePrimaryCtxRelease) \
   X(cuDevicePrimaryCtxRetain) X(cuDriverGetVersion) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery) \
-  X(cuEventRecord) X(cuFuncGetModule) X(cuGraphExecGetFlags) X(cuGraphGetNodes) X(cuGraphNodeGetType) \
+  X(cuEventRecord) X(cuFuncGetModule) X(cuGraphChildGraphNodeGetGraph) X(cuGraphExecGetFlags) \
+  X(cuGraphGetNodes) X(cuGraphGetRootNodes) X(cuGraphNodeGetType) \
   X(cuKernelGetFunction) X(cuLaunchKernelEx) X(cuMemAlloc) X(cuMemHostGetDevicePointer) \
   X(cuMemHostRegister) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuMemsetD8Async) \
   X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuModuleLoadData) X(cuPointerGetAttribute) \

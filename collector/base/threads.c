@@ -20,7 +20,7 @@ void sleep_us(long microseconds) {
   nanosleep(&(struct timespec){microseconds / 1000000, microseconds % 1000000 * 1000}, NULL);
 }
 
-static struct timespec deadline_in(int milliseconds) {
+struct timespec deadline_in(int milliseconds) {
   int64_t deadline = now_ns(CLOCK_REALTIME) + (int64_t)milliseconds * NS_PER_MS;
   return (struct timespec){deadline / NS_PER_S, deadline % NS_PER_S};
 }

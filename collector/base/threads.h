@@ -13,6 +13,7 @@ int64_t now_ns(clockid_t clock);
 int64_t now_ms(void); /* monotonic */
 void sleep_us(long microseconds);
 
+struct timespec deadline_in(int milliseconds);
 bool lock_within(pthread_mutex_t *mutex, int milliseconds);
 bool wait_within(sem_t *semaphore, int milliseconds);
 

@@ -14,10 +14,12 @@
 
 enum { STO_CUDA_ENTRY = 0x10, STT_CUDA_OBJECT = 13 };
 
-/* The cubins that hold a kernel of one name, in the order of their first load. */
+/* The cubins that hold a kernel of one name, in the order of their first load. Of those with the same arrays
+ * it has one. */
 struct kernel_holders {
   struct member member; /* keyed by the name's hash; 0 has every cubin */
   LIST(const struct cubin *) cubins;
+  struct map array_sets;
   size_t latest; /* the one that the last search found */
 };
 
@@ -25,7 +27,10 @@ static struct {
   struct index cubins, kernels;
   struct map sharers; /* how many cubins have each range */
   struct map modules; /* the address of the cubin for each of CUPTI's ids */
+  struct map handles; /* and of the likely one for a module's handle */
 } state;
+
+static _Thread_local const struct cubin *latest_load;
 
 static bool is_variable(const struct elf_symbol *symbol) {
   return (symbol->type == STT_OBJECT || symbol->type == STT_CUDA_OBJECT) && symbol->size &&
@@ -77,15 +82,25 @@ static void add_carried_notes(const struct elf *elf, const struct elf_symbol *sy
   }
 }
 
-static bool add_holder(const struct cubin *cubin, uint64_t kernel) {
+static bool add_holder(const struct cubin *cubin, uint64_t kernel, uint64_t array_set) {
   struct kernel_holders *holders = index_obtain(&state.kernels, KEY(kernel, 0), sizeof *holders);
-  return holders && LIST_TRY_ADD(&holders->cubins, cubin);
+  return holders &&
+         (map_get(&holders->array_sets, array_set) ||
+          (map_set(&holders->array_sets, array_set, true) && LIST_TRY_ADD(&holders->cubins, cubin)));
+}
+
+static void add_holders(const struct cubin *cubin) {
+  uint64_t array_set = 0;
+  EACH(range, &cubin->ranges) array_set += hash_bytes((const void *)range, sizeof *range);
+  bool has_room = add_holder(cubin, 0, array_set);
+  for (size_t i = 0; i < cubin->kernels.capacity; i++)
+    if (cubin->kernels.entries[i].value)
+      has_room &= add_holder(cubin, cubin->kernels.entries[i].key, array_set);
+  if (!has_room) problem_out_of_memory();
 }
 
 static bool add_symbol(struct cubin *cubin, const struct elf *elf, const struct elf_symbol *symbol) {
-  if (is_kernel(symbol))
-    return map_set(&cubin->kernels, hash_text(symbol->name), true) &&
-           add_holder(cubin, hash_text(symbol->name));
+  if (is_kernel(symbol)) return map_set(&cubin->kernels, hash_text(symbol->name), true);
   if (!is_variable(symbol)) return true;
   if (text_after(symbol->name, CUCOV_NOTES_PREFIX)) add_carried_notes(elf, symbol);
   const struct range *range = range_of(elf, symbol);
@@ -111,7 +126,7 @@ static const struct cubin *read_cubin(const struct elf *elf) {
   struct elf_symbol symbol;
   for (size_t i = 0; elf_symbol_at(elf, i, &symbol); i++)
     if (!add_symbol(cubin, elf, &symbol)) problem_out_of_memory();
-  if (!add_holder(cubin, 0)) problem_out_of_memory();
+  add_holders(cubin);
   inline_copies_check_cubin(elf, &cubin->ranges);
   return cubin;
 }
@@ -119,8 +134,13 @@ static const struct cubin *read_cubin(const struct elf *elf) {
 void cubins_add(uint32_t module_id, const void *bytes, size_t size) {
   struct elf elf;
   if (!bytes || !elf_open(&elf, bytes, size) || !has_arrays(&elf)) return;
-  const struct cubin *cubin = read_cubin(&elf);
+  const struct cubin *cubin = latest_load = read_cubin(&elf);
   if (!cubin || !map_set(&state.modules, module_id, (intptr_t)cubin)) problem_out_of_memory();
+}
+
+void cubins_note_handle(const void *module) {
+  map_set(&state.handles, (uintptr_t)module, (intptr_t)latest_load);
+  latest_load = NULL;
 }
 
 const struct cubin *cubins_of_module(uint32_t module_id) {
@@ -135,21 +155,28 @@ bool cubins_have_kernel(const char *kernel) {
   return index_find(&state.kernels, KEY(hash_text(kernel), 0)) != NULL;
 }
 
-/* An array that only one cubin has settles it. Modules are mostly launched in the order of their loads, or
- * its reverse, so the search spreads out from the last one's place. */
-void cubins_search(const char *kernel, bool (*is_in_module)(const struct range *, void *), void *module) {
+/* An array that only one cubin has settles it. */
+static bool is_cubin_of(const struct cubin *cubin, array_finder *is_in_module, void *search) {
+  bool is_settled = false;
+  EACH(range, &cubin->ranges)
+    if (is_in_module(*range, search))
+      WITH_LOCK(is_settled |= map_get(&state.sharers, (uintptr_t)*range) == 1);
+  return is_settled;
+}
+
+/* The runtime shows no handle as it loads a module, which it does for a launch. So the search spreads out
+ * from the last one's place. */
+void cubins_search(const void *module, const char *kernel, array_finder *is_in_module, void *search) {
   main_lock();
+  const struct cubin *cubin = (const struct cubin *)map_get(&state.handles, (uintptr_t)module);
   struct kernel_holders *holders = index_find(&state.kernels, KEY(kernel ? hash_text(kernel) : 0, 0));
   size_t count = holders ? holders->cubins.count : 0, start = holders ? holders->latest : 0;
   main_unlock();
-  bool is_settled = false;
+  bool is_settled = cubin && count > 1 && is_cubin_of(cubin, is_in_module, search);
   for (size_t step = 0; step < count && !is_settled; step++) {
     size_t place = (step % 2 ? start + step / 2 + 1 : start + count - step / 2) % count;
-    const struct cubin *cubin;
     WITH_LOCK(cubin = holders->cubins.items[place]);
-    EACH(range, &cubin->ranges)
-      if (is_in_module(*range, module))
-        WITH_LOCK(is_settled |= map_get(&state.sharers, (uintptr_t)*range) == 1);
+    is_settled = is_cubin_of(cubin, is_in_module, search);
     if (is_settled) WITH_LOCK(holders->latest = place);
   }
 }

@@ -13,12 +13,16 @@ struct cubin {
 
 void cubins_add(uint32_t module_id, const void *bytes, size_t size);
 
+/* The call that gave this handle probably loaded the thread's latest cubin. */
+void cubins_note_handle(const void *module);
+
 /* NULL for a module with no arrays. */
 const struct cubin *cubins_of_module(uint32_t module_id);
 
 /* Asks `is_in_module` about the arrays of each cubin that holds the kernel, or with NULL of every cubin,
  * until it is plain which is the module's. Call it without the lock. */
-void cubins_search(const char *kernel, bool (*is_in_module)(const struct range *, void *), void *module);
+typedef bool array_finder(const struct range *range, void *search);
+void cubins_search(const void *module, const char *kernel, array_finder *is_in_module, void *search);
 
 bool cubins_have_kernel(const char *kernel);
 bool cubins_exist(void);

@@ -29,26 +29,10 @@ static struct loaded_object object_of(const struct dl_phdr_info *info) {
   return (struct loaded_object){info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum, getpagesize()};
 }
 
-static void patch_slot(const struct loaded_object *object, uintptr_t *slot, const struct redirection *fresh) {
-  EACH_REDIRECTION(each, fresh->pool) {
-    if (!each->name) return;
-    if (each->library == fresh->library && *slot == (uintptr_t)each->original) {
-      object_store(object, slot, (uintptr_t)each->stub);
-      return;
-    }
-  }
-}
-
-struct slot_patch {
-  const struct redirection *fresh;
-  uintptr_t end; /* of the library's functions */
-};
+typedef void slot_visitor(const struct loaded_object *, uintptr_t *slot, size_t symbol, const void *argument);
 
 /* The relocations that name no symbol come first. They are most, and lead to no other library. */
-__attribute__((no_sanitize("address", "thread"))) static int patch_bound_slots(struct dl_phdr_info *info,
-                                                                               size_t size, void *argument) {
-  (void)size;
-  const struct slot_patch *slot_patch = argument;
+static void visit_slots(const struct dl_phdr_info *info, slot_visitor *visit, const void *argument) {
   struct loaded_object object = object_of(info);
   const struct {
     const ElfW(Rela) * items;
@@ -59,13 +43,63 @@ __attribute__((no_sanitize("address", "thread"))) static int patch_bound_slots(s
   for (size_t table = 0; table < LENGTH(tables); table++) {
     for (size_t i = tables[table].first; i < tables[table].size / sizeof(ElfW(Rela)); i++) {
       const ElfW(Rela) *relocation = &tables[table].items[i];
-      if (!ELF64_R_SYM(relocation->r_info) || relocation->r_offset % sizeof(uintptr_t)) continue;
-      uintptr_t *slot = (uintptr_t *)(object.base + relocation->r_offset);
-      if (*slot > slot_patch->fresh->library && *slot < slot_patch->end)
-        patch_slot(&object, slot, slot_patch->fresh);
+      size_t symbol = ELF64_R_SYM(relocation->r_info);
+      if (symbol && relocation->r_offset % sizeof(uintptr_t) == 0)
+        visit(&object, (uintptr_t *)(object.base + relocation->r_offset), symbol, argument);
     }
   }
+}
+
+struct slot_patch {
+  const struct redirection *fresh;
+  uintptr_t end; /* of the library's functions */
+};
+
+__attribute__((no_sanitize("address", "thread"))) static void patch_slot(const struct loaded_object *object,
+                                                                         uintptr_t *slot, size_t symbol,
+                                                                         const void *argument) {
+  (void)symbol;
+  const struct slot_patch *patch = argument;
+  if (*slot <= patch->fresh->library || *slot >= patch->end) return;
+  EACH_REDIRECTION(each, patch->fresh->pool) {
+    if (!each->name) return;
+    if (each->library == patch->fresh->library && *slot == (uintptr_t)each->original) {
+      object_store(object, slot, (uintptr_t)each->stub);
+      return;
+    }
+  }
+}
+
+static int patch_bound_slots(struct dl_phdr_info *info, size_t size, void *patch) {
+  (void)size;
+  visit_slots(info, patch_slot, patch);
   return 0;
+}
+
+struct import {
+  uintptr_t base; /* of the library that imports it */
+  const char *name;
+  any_function replacement;
+};
+
+static void replace_if_named(const struct loaded_object *object, uintptr_t *slot, size_t symbol,
+                             const void *argument) {
+  const struct import *import = argument;
+  const ElfW(Sym) *symbols = object_table(object, DT_SYMTAB);
+  if (!strcmp((const char *)object_table(object, DT_STRTAB) + symbols[symbol].st_name, import->name))
+    object_store(object, slot, (uintptr_t)import->replacement);
+}
+
+static int replace_import(struct dl_phdr_info *info, size_t size, void *import) {
+  (void)size;
+  if (info->dlpi_addr == ((const struct import *)import)->base) visit_slots(info, replace_if_named, import);
+  return 0;
+}
+
+void late_redirect_import(any_function neighbour, const char *name, any_function replacement) {
+  struct link_map *map = NULL;
+  if (dladdr1((const void *)neighbour, &(Dl_info){0}, (void **)&map, RTLD_DL_LINKMAP))
+    dl_iterate_phdr(replace_import, &(struct import){map->l_addr, name, replacement});
 }
 
 /* The loader's list stays locked meanwhile, which keeps other threads out of here too. */

@@ -16,6 +16,9 @@ void late_redirect_future_cupti(void);
 /* Also under LD_AUDIT: dladdr takes the stubs for their originals, since tools find CUPTI's file so. */
 void late_redirect_dladdr(const struct redirection *pool);
 
+/* Only the library that holds `neighbour` calls the replacement. */
+void late_redirect_import(any_function neighbour, const char *name, any_function replacement);
+
 /* Keeps a library that we loaded from answering to its name, so that the program still gets its own. */
 void late_hide_library(void *handle);
 

@@ -29,7 +29,7 @@ static struct {
   LIST(struct activity_request) requests;
   LIST(struct kernel_switch) changes;
   bool awaits_kernels; /* it wants them, or did and has not flushed since */
-  atomic_bool is_recording;
+  atomic_bool is_recording, has_traced_graphs;
 } state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static bool is_of_kernels(CUpti_ActivityKind kind) {
@@ -42,7 +42,7 @@ static CUptiResult tell_cupti(struct activity_request request, bool on) {
                                                                                    request.kind);
 }
 
-static bool wants_kind(CUpti_ActivityKind kind) {
+bool profiler_wants_kind(CUpti_ActivityKind kind) {
   bool found = false;
   HOLD(&state.lock);
   EACH(request, &state.requests) found |= request->kind == kind;
@@ -52,7 +52,7 @@ static bool wants_kind(CUpti_ActivityKind kind) {
 /* CUPTI has one of the two kinds of kernel record on at most, and either serves the collector. */
 static CUptiResult apply(struct activity_request request, bool on) {
   if (request.kind == CONCURRENT && !on) return CUPTI_SUCCESS;
-  if (request.kind != SERIAL || wants_kind(CONCURRENT)) return tell_cupti(request, on);
+  if (request.kind != SERIAL || profiler_wants_kind(CONCURRENT)) return tell_cupti(request, on);
   struct activity_request ours = {request.context, CONCURRENT};
   if (on) tell_cupti(ours, false);
   CUptiResult result = tell_cupti(request, on);
@@ -75,8 +75,9 @@ static CUptiResult set(struct activity_request request, bool on) {
   CUptiResult result =
       request.context ? cuda.cuptiGetContextId(request.context, &change.context_id) : CUPTI_SUCCESS;
   if (result) return result;
-  bool changes_kernels = is_of_kernels(request.kind) && (on || wants_kind(request.kind));
+  bool changes_kernels = is_of_kernels(request.kind) && (on || profiler_wants_kind(request.kind));
   if (on && !state.is_recording) subscription_watch_driver(true);
+  if (on && request.kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) state.has_traced_graphs = true;
   result = apply(request, on);
   pthread_mutex_lock(&state.lock);
   if (!result) remember(request, on);
@@ -129,6 +130,7 @@ static bool wanted_at_launch(const CUpti_ActivityKernel9 *kernel) {
 }
 
 bool profiler_activity_wants(const CUpti_Activity *record) {
+  if (record->kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) return state.has_traced_graphs;
   if (!is_of_kernels(record->kind)) return true;
   HOLD(&state.lock);
   return wanted_at_launch((const CUpti_ActivityKernel9 *)record);

@@ -13,6 +13,7 @@ CUptiResult profiler_set_attribute(CUpti_ActivityAttribute attribute, size_t *si
 
 /* Whether it has any kind on. */
 bool profiler_is_recording(void);
+bool profiler_wants_kind(CUpti_ActivityKind kind);
 
 bool profiler_activity_wants(const CUpti_Activity *record);
 void profiler_activity_note_flush(void);

@@ -48,7 +48,7 @@ static int compare_arrays(const void *left, const void *right) {
 /* Sorted, so that a module that is examined twice is seen to have the same ones. */
 static placed_ranges find_arrays(CUmodule handle, const char *kernel) {
   struct array_search search = {.handle = handle};
-  cubins_search(kernel, find_array, &search);
+  cubins_search(handle, kernel, find_array, &search);
   LIST_SORT(&search.found, compare_arrays);
   return search.found;
 }

@@ -93,6 +93,7 @@ static void take_shared(const struct logged *entry) {
 
 static void take_entry(struct channel *channel, const struct logged *entry, struct intervals intervals) {
   unsigned mark = entry->who >> MARK_SHIFT;
+  if (entry->word == CUCOV_FENCE_WORD) channel->latest_mark = entry->position;
   bool is_fence = entry->word == CUCOV_FENCE_WORD;
   if (!is_fence && !ranges_note_logged(entry->word, entry->bits)) {
     problem(PROBLEM_NOTED, "bad-entry",
@@ -104,7 +105,7 @@ static void take_entry(struct channel *channel, const struct logged *entry, stru
   } else if (is_fence && mark == MARK_REPLAY) {
     calls_note_fence((uint32_t)entry->who, entry->position);
   } else if (is_fence) {
-    calls_note_end_mark((uint32_t)entry->who);
+    calls_note_end_mark((uint32_t)entry->who, entry->position);
     launches_note_end((uint32_t)entry->who, entry->position);
   } else if (mark > MARK_SHARED) {
     problem(PROBLEM_NOTED, "device-launch",

@@ -19,12 +19,14 @@ struct channel {
   uint32_t *receipts;     /* see links.c */
   uint64_t receipts_address;
 
-  atomic_uint waiting_fences; /* those of the replays that have not been seen to start; needs no lock */
+  /* Those of the replays that have not been seen to start. They need no lock. */
+  atomic_uint waiting_fences, waiting_nodes;
 
   struct ring ring;
   uint64_t drops, drops_made_good;
   uint32_t newest_interval; /* of its latest launch */
   uint64_t newest_grid;     /* that a record has named */
+  uint64_t latest_mark;     /* its position */
   int open_replays;         /* those with an end mark to come, at the point that has been read */
   uint32_t open_replay;     /* their correlation ids, XORed */
   int64_t ended_ms;         /* 0 while the context lives */

@@ -17,10 +17,11 @@ enum event_kind {
 struct event {
   enum event_kind kind;
   uint32_t correlation;
-  uint32_t part;       /* the context's id, if one call launched in several; else 0 */
-  uint32_t previous;   /* the correlation id of the same graph's last launch, or 0 */
-  uint32_t context_id; /* CUPTI's, for a replay */
-  uint32_t fences;     /* that go with a replay; 0 if its queue had no room for them */
+  uint32_t part;        /* the context's id, if one call launched in several; else 0 */
+  uint32_t previous;    /* the correlation id of the same graph's last launch, or 0 */
+  uint32_t context_id;  /* CUPTI's, for a replay */
+  uint32_t fences;      /* that go with a replay; 0 if its queue had no room for them */
+  uint32_t extra_nodes; /* whose records take room in that queue */
   uint32_t thread, interval;
   uint64_t sequence; /* events_post sets this and the two before it */
   uint64_t context, stream;
@@ -28,8 +29,9 @@ struct event {
   struct kernel_name *name;
   uint32_t grid[3], block[3];
   bool has_end_mark;     /* a kernel of ours follows it, and marks the ring */
-  bool starts_early;     /* it may start before the launch ahead of it has ended */
+  bool starts_early;     /* its first mark in the ring may come before the launch ahead of it has ended */
   bool is_untellable;    /* its entries cannot be told from those of another replay */
+  bool is_unrecorded;    /* CUPTI records none of the replay's kernels */
   bool may_start_graphs; /* from the device, with no fence */
 };
 

@@ -63,10 +63,7 @@ static size_t gather(const struct call *call, const struct record *record, bool 
 static void report_doubts(const struct call *call, const struct launch *launch, bool finished) {
   struct claim claim;
   bool is_untold = is_replay(call) && !claim_of(call, &launch->record, &claim);
-  if (is_untold)
-    problem(PROBLEM_NOTED, "graph-unattributed",
-            "the launches of a graph have no bits of their own, since it spans contexts, can be launched "
-            "from the device, or found the launch log or its stream's queue full; they count for the run");
+  if (is_untold) calls_report_unattributed();
   if (!finished || is_untold) tests_mark_inexact(one_interval(call->event.interval));
 }
 
@@ -199,7 +196,7 @@ void launches_add_record(const struct record *record, bool delivered) {
 
   struct key key = KEY(call->event.sequence, is_replay(call) ? record->grid_id : 0);
   struct launch *launch = call->launches ? index_find(&state.held, key) : NULL;
-  bool may_recur = is_replay(call) && call->event.has_end_mark;
+  bool may_recur = is_replay(call) && call->event.has_end_mark && !call->event.starts_early;
   if (launch)
     update(launch, record, delivered);
   else

@@ -53,16 +53,45 @@ static bool is_unfenced(const struct call *call) {
 /* Its kernels run at no known place in the ring, so no replay can pass for the only one that is open. */
 enum { UNFENCED_WEIGHT = 2 };
 
-static void add_unfenced(const struct call *replay) {
-  struct call *previous = index_find(&state.calls[EVENT_REPLAY], KEY(replay->event.previous, 0));
-  if (previous) previous->event.is_untellable = true; /* nothing bounds its entries */
+static struct call *find_replay(uint32_t correlation) {
+  return index_find(&state.calls[EVENT_REPLAY], KEY(correlation, 0));
+}
+
+void calls_report_unattributed(void) {
+  problem(
+      PROBLEM_NOTED, "graph-unattributed",
+      "launches of a graph have no bits of their own or are not listed, since it spans contexts, can be "
+      "launched from the device, or found the launch log or its stream's queue full; they count for the run");
+}
+
+static void add_unfenced(struct call *replay) {
+  struct call *previous = find_replay(replay->event.previous);
+  if (previous && !previous->event.starts_early) previous->event.is_untellable = true; /* nothing bounds it */
   replay->event.channel->open_replays += UNFENCED_WEIGHT;
+  replay->has_record = replay->event.is_unrecorded;
+  if (replay->event.is_unrecorded) calls_report_unattributed();
   tests_mark_inexact(one_interval(replay->event.interval));
+}
+
+/* It has no fence before it, and its entries follow the end mark of its graph's last replay. */
+static void add_early_start(struct call *replay) {
+  struct call *previous = find_replay(replay->event.previous);
+  if (previous && previous->event.starts_early && previous->next_fence == NO_POSITION)
+    previous->next_replay = replay->event.correlation;
+  else
+    replay->fence = replay->event.channel->latest_mark;
+}
+
+static void leave_driver_queue(struct call *call) {
+  if (call->has_left_queue) return;
+  call->has_left_queue = true;
+  call->event.channel->waiting_fences -= call->event.fences;
+  call->event.channel->waiting_nodes -= call->event.extra_nodes;
 }
 
 void call_destroy(struct call *call) {
   if (is_unfenced(call)) call->event.channel->open_replays -= UNFENCED_WEIGHT;
-  if (call->fence == NO_POSITION) call->event.channel->waiting_fences -= call->event.fences;
+  if (call->event.fences) leave_driver_queue(call);
   call_stop_running(call);
   index_destroy(&state.calls[call->event.kind], call);
 }
@@ -87,6 +116,7 @@ static void add_call(const struct event *event) {
   call->fence = call->next_fence = NO_POSITION;
   join_queue(call);
   if (is_unfenced(call)) add_unfenced(call);
+  if (event->kind == EVENT_REPLAY && event->starts_early) add_early_start(call);
   if (event->may_start_graphs) {
     tests_mark_inexact(one_interval(event->interval));
     problem(PROBLEM_NOTED, "device-graph",
@@ -165,18 +195,25 @@ static void count_open(const struct call *replay, int change) {
   replay->event.channel->open_replay ^= replay->event.correlation;
 }
 
-void calls_note_end_mark(uint32_t correlation) {
-  const struct call *replay = index_find(&state.calls[EVENT_REPLAY], KEY(correlation, 0));
-  if (replay && replay->fence != NO_POSITION) count_open(replay, -1);
+void calls_note_end_mark(uint32_t correlation, uint64_t position) {
+  struct call *replay = find_replay(correlation);
+  if (replay && replay->event.starts_early) {
+    leave_driver_queue(replay);
+    replay->next_fence = position;
+    struct call *next = find_replay(replay->next_replay);
+    if (next) next->fence = position;
+  } else if (replay && replay->fence != NO_POSITION) {
+    count_open(replay, -1);
+  }
 }
 
 void calls_note_fence(uint32_t correlation, uint64_t position) {
-  struct call *replay = index_find(&state.calls[EVENT_REPLAY], KEY(correlation, 0));
+  struct call *replay = find_replay(correlation);
   if (!replay) return;
   replay->fence = position;
-  replay->event.channel->waiting_fences -= replay->event.fences;
+  leave_driver_queue(replay);
   if (replay->event.has_end_mark) count_open(replay, 1);
-  struct call *previous = index_find(&state.calls[EVENT_REPLAY], KEY(replay->event.previous, 0));
+  struct call *previous = find_replay(replay->event.previous);
   if (!previous) return;
   previous->next_fence = position;
   previous->has_ended = true;

@@ -11,11 +11,12 @@ struct call {
   struct member member;
   struct event event;
   uint64_t fence, next_fence; /* a replay's entries lie between these positions */
+  uint32_t next_replay;       /* one that starts at this one's end mark, or 0 */
   struct launch *launches;    /* see launches.c */
   uint64_t saved_state;       /* likewise */
   unsigned age;               /* in the drain thread's rounds */
   unsigned fetches;           /* of CUPTI's records, since it ended */
-  bool has_record, has_end_mark, has_ended, was_forced;
+  bool has_record, has_end_mark, has_ended, was_forced, has_left_queue;
 
   /* While it may be running, it is in a queue: the calls of one thread in one stream. */
   struct stream_queue *queue;
@@ -42,7 +43,8 @@ void call_stop_running(struct call *call);
 void call_destroy(struct call *call);
 
 void calls_note_fence(uint32_t correlation, uint64_t position);
-void calls_note_end_mark(uint32_t correlation);
+void calls_note_end_mark(uint32_t correlation, uint64_t position);
+void calls_report_unattributed(void);
 void calls_note_drop(const struct channel *channel);
 void calls_note_all_ended(const struct channel *channel);
 

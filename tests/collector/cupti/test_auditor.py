@@ -12,7 +12,9 @@ PROGRAM = r"""#include <stdio.h>
 #include <stdlib.h>
 extern __thread char shared[];
 char *first_of_own(void);
-int main(int count, char **words) {
+int main(int count, char **words, char **environment) {
+  while (*environment++) continue;
+  if (!*environment) puts("no auxiliary vector");
   char name[32] = "";
   fgets(name, sizeof name, fopen("/proc/self/comm", "r"));
   if (count > 1 && *words[1] != '+') printf("%s", name);

@@ -65,7 +65,7 @@ def test_a_tool_gets_the_kernels_launched_while_it_records(work, env, start, way
 def test_a_subscriber_sees_the_programs_calls_and_none_of_ours(work, env, way):
     script = "init; TOOL; tool subscribe; context 0; load hand.cubin; launch 1; node 2; replay; sleep 300"
     script += "; tool mute; launch 3; tool unsubscribe; launch 4; tool counts"
-    assert profile(work, script, env, way) == counts(calls=4, modules=1)
+    assert profile(work, script, env, way) == counts(calls=5, modules=1)
     assert_whole(work, [[1], [2], [3], [4]])
 
 
@@ -74,7 +74,7 @@ def test_a_tool_may_start_before_cuda(work, way):
     script = (
         "TOOL; tool subscribe; tool record; START; launch 1; tool stop; tool flush; launch 2; tool counts"
     )
-    assert profile(work, script, {"LD_AUDIT": AUDITOR}, way) == counts(calls=3, modules=1, kernels=1)
+    assert profile(work, script, {"LD_AUDIT": AUDITOR}, way) == counts(calls=4, modules=1, kernels=1)
     assert_whole(work, [[1], [2]])
 
 
@@ -86,7 +86,7 @@ def test_an_unseen_tool_that_came_first_keeps_its_buffers(work):
 
 def test_an_unseen_tool_that_came_first_keeps_its_subscription(work):
     script = "TOOL; tool subscribe; START; launch 1; tool unsubscribe; launch 2; tool counts"
-    assert profile(work, script, {}) == counts(calls=2, modules=1)
+    assert profile(work, script, {}) == counts(calls=3, modules=1)
     assert work.sql("select kind from problems where incomplete") == [("cupti-taken",)]
 
 

@@ -134,7 +134,13 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc new_
   return CUPTI_SUCCESS;
 }
 
+_Atomic bool traces_graphs;
+
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+  if (kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) {
+    traces_graphs = true;
+    return CUPTI_SUCCESS;
+  }
   pthread_mutex_lock(&lock);
   bool clashes = recorded_kind && recorded_kind != kind;
   if (!clashes) recorded_kind = kind;
@@ -143,6 +149,7 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
 }
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  if (kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) traces_graphs = false;
   pthread_mutex_lock(&lock);
   if (recorded_kind == kind) recorded_kind = 0;
   pthread_mutex_unlock(&lock);

@@ -15,7 +15,7 @@
 
 #define ID(name) CUPTI_DRIVER_TRACE_CBID_##name
 
-enum { QUEUE_PLACES = 1021 };
+enum { QUEUE_PLACES = 1021, NODES_A_PLACE = 11, UNRECORDED_GRAPH = 2 };
 
 struct held_kernel {
   CUfunction function;
@@ -50,7 +50,6 @@ CUresult cuInit(unsigned flags) {
   if (library) ((int (*)(void))dlsym(library, "InitializeInjection"))();
   const char *scale = getenv("CUDA_SCALE_LAUNCH_QUEUES");
   queue_places = QUEUE_PLACES * (scale ? strtoul(scale, NULL, 10) : 1);
-  tell_of_resource(CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, NULL, NULL);
   return CUDA_SUCCESS;
 }
 
@@ -119,8 +118,17 @@ static void wait_for_all_streams(void) {
   abort();
 }
 
+static void take_room(size_t nodes) {
+  CUcontext context = stack[top];
+  if (!context->is_held) return;
+  context->places_taken++;
+  context->nodes_taken += nodes;
+  if (context->places_taken > queue_places || context->nodes_taken > NODES_A_PLACE * queue_places)
+    wait_for_all_streams();
+}
+
 static void take_place(void) {
-  if (stack[top]->is_held && ++stack[top]->places_taken > queue_places) wait_for_all_streams();
+  take_room(3);
 }
 
 CUresult cuCtxSynchronize(void) {
@@ -258,6 +266,8 @@ CUresult cuModuleLoad(CUmodule *loaded, const char *path) {
   struct elf elf;
   struct elf_symbol symbol;
   if (!file_read(path, &file, &error)) return CUDA_ERROR_FILE_NOT_FOUND;
+  struct api_scope scope;
+  api_enter(&scope, ID(cuModuleLoad), &(cuModuleLoad_params){loaded, path});
   pthread_mutex_lock(&gpu);
   CUmodule module = *loaded = modules;
   while (module->context) *loaded = ++module;
@@ -272,7 +282,7 @@ CUresult cuModuleLoad(CUmodule *loaded, const char *path) {
   tell_of_resource(CUPTI_CBID_RESOURCE_MODULE_LOADED, module->context,
                    &(CUpti_ModuleResourceData){module->id, file.size, module->cubin});
   buffer_free(&file);
-  return CUDA_SUCCESS;
+  return api_exit(&scope, CUDA_SUCCESS);
 }
 
 CUresult cuModuleUnload(CUmodule module) {
@@ -336,7 +346,7 @@ static CUresult run(CUfunction function, void **parameters, CUpti_ActivityKernel
   pthread_mutex_unlock(&gpu);
   record.contextId = context->id;
   record.name = function->name;
-  if (!result) record_kernel(record, has_ended);
+  if (!result && record.graphId != UNRECORDED_GRAPH) record_kernel(record, has_ended);
   return result;
 }
 
@@ -348,7 +358,7 @@ void fake_hold(void) {
 
 void fake_release(void) {
   pthread_mutex_lock(&gpu);
-  stack[top]->hanging = stack[top]->places_taken = 0;
+  stack[top]->hanging = stack[top]->places_taken = stack[top]->nodes_taken = 0;
   stack[top]->is_held = false;
   report_held_progress();
   pthread_mutex_unlock(&gpu);
@@ -380,8 +390,12 @@ void fake_graph_add(CUgraphExec graph, CUfunction function, struct job job) {
     api_enter(&scope, ID(cuGraphConditionalHandleCreate), NULL);
     api_exit(&scope, CUDA_SUCCESS);
   }
-  api_enter(&scope, ID(cuGraphAddKernelNode_v2),
-            &(cuGraphAddKernelNode_v2_params){.nodeParams = &(CUDA_KERNEL_NODE_PARAMS){.func = function}});
+  CUDA_KERNEL_NODE_PARAMS kernel = {.func = function};
+  const void *any_node[] = {(void *)CU_GRAPH_NODE_TYPE_KERNEL, NULL, function};
+  if (getenv("FAKE_CUDA_13_5"))
+    api_enter(&scope, 863 /* cuGraphAddNode_v3 */, (const void *[6]){[5] = any_node});
+  else
+    api_enter(&scope, ID(cuGraphAddKernelNode_v2), &(cuGraphAddKernelNode_v2_params){.nodeParams = &kernel});
   pthread_mutex_lock(&gpu);
   graph->function = function;
   graph->grids[graph->count] = ++function->module->context->last_grid;
@@ -390,11 +404,34 @@ void fake_graph_add(CUgraphExec graph, CUfunction function, struct job job) {
   api_exit(&scope, CUDA_SUCCESS);
 }
 
+/* A graph is its own executable form, and a node's handle is its type. */
+void fake_graph_instantiate(CUgraphExec graph) {
+  struct api_scope scope;
+  api_enter(&scope, ID(cuGraphInstantiateWithFlags),
+            &(cuGraphInstantiateWithFlags_params){&graph, (CUgraph)graph, 0});
+  graph->can_be_traced = traces_graphs;
+  api_exit(&scope, CUDA_SUCCESS);
+}
+
+static CUresult list_nodes(CUgraphExec graph, size_t all, CUgraphNode *nodes, size_t *count) {
+  for (uintptr_t i = 0; nodes && i < all; i++)
+    nodes[i] =
+        (CUgraphNode)(uintptr_t)(i < graph->copies ? CU_GRAPH_NODE_TYPE_MEMCPY : CU_GRAPH_NODE_TYPE_KERNEL);
+  return *count = all, CUDA_SUCCESS;
+}
+
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count) {
-  return CUDA_ERROR_NOT_SUPPORTED;
+  CUgraphExec same = (CUgraphExec)graph;
+  return list_nodes(same, same->copies + same->count, nodes, count);
+}
+CUresult cuGraphGetRootNodes(CUgraph graph, CUgraphNode *nodes, size_t *count) {
+  return list_nodes((CUgraphExec)graph, 1, nodes, count);
 }
 CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type) {
-  return CUDA_ERROR_NOT_SUPPORTED;
+  return *type = (CUgraphNodeType)(uintptr_t)node, CUDA_SUCCESS;
+}
+CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph *graph) {
+  return CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuGraphExecGetFlags(CUgraphExec graph, cuuint64_t *flags) {
@@ -404,13 +441,14 @@ CUresult cuGraphExecGetFlags(CUgraphExec graph, cuuint64_t *flags) {
 CUresult cuGraphLaunch(CUgraphExec graph, CUstream stream) {
   struct api_scope scope;
   api_enter(&scope, ID(cuGraphLaunch), &(cuGraphLaunch_params){graph, stream});
-  take_place();
+  if (traces_graphs && !graph->can_be_traced) abort();
+  take_room(traces_graphs ? NODES_A_PLACE : graph->copies + graph->count);
   for (size_t i = 0; i < graph->count; i++)
     run(graph->function, (void *[]){&graph->jobs[i]},
         (CUpti_ActivityKernel9){
             .correlationId = graph->jobs[i].conduct == CONDITIONAL ? 0 : scope.data.correlationId,
             .gridId = graph->grids[i],
-            .graphId = 1});
+            .graphId = traces_graphs ? UNRECORDED_GRAPH : 1});
   return api_exit(&scope, CUDA_SUCCESS);
 }
 

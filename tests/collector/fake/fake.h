@@ -32,7 +32,7 @@ struct CUctx_st {
   CUresult fault;
   unsigned hanging;
   bool is_held;
-  unsigned places_taken; /* in the queue, while it is held */
+  size_t places_taken, nodes_taken; /* in the queue, while it is held */
 };
 
 struct global {
@@ -60,6 +60,8 @@ struct CUgraphExec_st {
   struct job jobs[MAX_NODES];
   int64_t grids[MAX_NODES];
   size_t count;
+  size_t copies; /* nodes that come before the kernels */
+  bool can_be_traced;
 };
 
 /* For the program. */
@@ -67,6 +69,7 @@ CUcontext fake_context_create(int device);
 void fake_context_reset(CUcontext context);
 extern _Atomic unsigned fake_lookups; /* calls of cuModuleGetGlobal */
 void fake_graph_add(CUgraphExec graph, CUfunction function, struct job job);
+void fake_graph_instantiate(CUgraphExec graph);
 
 /* Until fake_release, nothing runs in any stream of the context, and a call that would wait for one aborts.
  */
@@ -83,6 +86,7 @@ void api_enter(struct api_scope *scope, CUpti_CallbackId id, const void *paramet
 CUresult api_exit(struct api_scope *scope, CUresult result);
 void tell_of_resource(CUpti_CallbackId id, CUcontext context, const void *descriptor);
 void record_kernel(CUpti_ActivityKernel9 record, bool has_ended);
+extern _Atomic bool traces_graphs;
 void end_recorded_kernels(void);
 
 /* gpu.c; false if the kernel has not ended. */

@@ -107,6 +107,12 @@ VERB(conditional) {
   fake_graph_add(&graph, &modules[current]->kernel, job_of(operands, CONDITIONAL));
 }
 
+/* The operand is how many copies come before the kernels. */
+VERB(instantiate) {
+  graph.copies = number(operands);
+  fake_graph_instantiate(&graph);
+}
+
 /* The operands become the probes of the graph's last node. */
 VERB(replay) {
   struct job *last = &graph.jobs[graph.count - 1];
@@ -310,6 +316,7 @@ static void play(const char *step) {
                ROW(sync),
                ROW(node),
                ROW(conditional),
+               ROW(instantiate),
                ROW(replay),
                ROW(many),
                ROW(subscribe),

@@ -49,6 +49,33 @@ def test_replays_that_find_no_room_for_fences_count_for_the_run(work, node, env,
     assert vectors(work).count([0]) > least_told
 
 
+@pytest.mark.parametrize("copies", [15, 199, 20_000])
+def test_large_graphs_queue_as_without_the_collector(work, copies):
+    script = f"START; node 1; instantiate {copies}; test deep; hold; replays {PLACES}; release; sync"
+    play(work, f"{script}; test next; replay 7; replay 8")
+    told = min(PLACES, 10_000 // (copies + 1 - 8))
+    assert vectors(work, where="test = 'deep'") == replayed(told)
+    assert vectors(work, where="test = 'next'")[-1] == [8]
+    assert covered(work) == [7, 8, *range(100, 197)]
+    assert ("graph-unattributed" in problems(work)) == ("deep" in inexact(work)) == (told < PLACES)
+
+
+def test_so_do_large_graphs_without_kernels(work):
+    play(work, f"START; instantiate 200; hold; {'replay; ' * PLACES}release; launch 1")
+    assert (vectors(work), problems(work)) == ([[1]], set())
+
+
+@pytest.mark.parametrize("hold", ["", "hold; "])
+def test_a_graph_that_starts_with_a_copy_has_a_vector_for_each_replay(work, hold):
+    play(work, f"START; node 1; instantiate 1; {hold}replays 300; release; sync; sleep 700; replay 100")
+    assert (vectors(work), problems(work)) == ([*replayed(300), [100]], set())
+
+
+def test_a_node_may_be_added_by_a_call_that_is_newer_than_the_collectors_headers(work):
+    play(work, "START; node 1; replay", FAKE_CUDA_13_5=1)
+    assert (vectors(work), problems(work)) == ([[1]], set())
+
+
 @pytest.mark.parametrize("setting", ["unset", "2x", "4x"])
 def test_the_program_keeps_its_own_setting_of_the_queues(work, setting):
     env = {} if setting == "unset" else {SETTING: setting}

@@ -50,21 +50,44 @@ def test_replays_that_find_no_room_for_fences_count_for_the_run(work, run, more,
     assert any(test.startswith("holding") for test in inexact(work))
 
 
+@pytest.mark.parametrize("nodes", [20, 200, 2000, 12_000])
+def test_large_graphs_queue_as_without_the_collector(work, run, nodes):
+    run("large_graph", nodes, 900, "held")
+    told = 10_000 // (nodes - 8)
+    assert covered(work) == list(range(100, 197))
+    assert vectors(work)[: (told - 1) * nodes if told else 0] == each(
+        *(100 + i % 97 for i in range((told - 1) * nodes))
+    )
+    assert "graph-unattributed" in problems(work)
+
+
+@pytest.mark.parametrize("nodes", [200, 12_000])
+def test_large_graphs_in_a_busy_stream_keep_all_their_launches(work, run, nodes):
+    run("large_graph", nodes, 60_000 // nodes, "free")
+    assert (vectors(work), problems(work)) == (each(*(100 + i % 97 for i in range(60_000))), set())
+
+
+def test_instantiating_in_one_thread_costs_another_no_launch(work, run):
+    run("instantiate_meanwhile")
+    assert (vectors(work), problems(work)) == (each(*(100 + i % 97 for i in range(5000))), set())
+
+
 def test_a_thread_far_ahead_of_the_gpu_is_not_held_up(work, run):
     run("many_full_queues", CUDA_DEVICE_MAX_CONNECTIONS=32)
     assert (vectors(work), problems(work)) == (each(0, *[i % 97 for i in range(900)] * 24), set())
 
 
-def test_a_graph_of_copies_runs_while_a_kernel_fills_the_gpu(work, run):
-    run("full_gpu")
-    assert (vectors(work), problems(work)) == (each(1), set())
+@pytest.mark.parametrize("kernels", [0, 1])
+def test_a_graphs_first_copy_runs_while_a_kernel_fills_the_gpu(work, run, kernels):
+    run("full_gpu", kernels)
+    assert (vectors(work), problems(work)) == (each(1, *range(100, 100 + 50 * kernels)), set())
 
 
 def test_the_program_does_not_see_the_setting_of_the_queues(run):
     assert run("setting").stdout == "unset\n"
 
 
-@pytest.mark.parametrize("visible", ["", "-1"])
+@pytest.mark.parametrize("visible", ["", "-1", "99"])
 def test_nor_does_it_when_all_gpus_are_hidden(work, visible):
     program = """\
 from ctypes import CDLL

@@ -1,5 +1,7 @@
 // Programs that hold a stream back until they have queued their work. One that is made to wait dies by
 // SIGALRM.
+#include <functional>
+
 #include "scenario.h"
 
 __global__ void hit(int probe) {
@@ -155,7 +157,43 @@ SCENARIO(many_full_queues) {
   finish();
 }
 
-// No kernel finds room until the graph, which only copies, has opened the gate.
+static cudaGraph_t cycling_graph(
+    cudaStream_t stream, int nodes, const std::function<void()> &first = [] {}) {
+  int *counter;
+  CHECK(cudaMalloc(&counter, sizeof *counter));
+  CHECK(cudaMemset(counter, 0, sizeof *counter));
+  finish();
+  return capture(stream, [&] {
+    first();
+    for (int i = 0; i < nodes; i++) hit_and_cycle<<<1, 1, 0, stream>>>(counter);
+  });
+}
+
+SCENARIO(large_graph) {
+  cudaStream_t stream = new_stream();
+  cudaGraphExec_t graph = instantiate(cycling_graph(stream, std::atoi(arguments[0])));
+  CHECK(cudaGraphUpload(graph, stream));
+  Gate gate("kernel");
+  finish();
+  if (arguments[2] == std::string("held")) gate.hold(stream);
+  for (int i = std::atoi(arguments[1]); i--;) CHECK(cudaGraphLaunch(graph, stream));
+  gate.open();
+  finish();
+}
+
+SCENARIO(instantiate_meanwhile) {
+  cudaStream_t stream = new_stream();
+  cudaGraph_t source = cycling_graph(stream, 1), other = cycling_graph(stream, 30);
+  cudaGraphExec_t graph = instantiate(source);
+  std::thread maker([&] {
+    for (int i = 0; i < 300; i++) CHECK(cudaGraphExecDestroy(instantiate(other)));
+  });
+  for (int i = 0; i < 5000; i++) CHECK(cudaGraphLaunch(graph, stream));
+  maker.join();
+  finish();
+}
+
+// No kernel finds room until the graph's copy has opened the gate.
 SCENARIO(full_gpu) {
   cudaDeviceProp gpu;
   CHECK(cudaGetDeviceProperties(&gpu, 0));
@@ -164,14 +202,14 @@ SCENARIO(full_gpu) {
   int *one;
   CHECK(cudaMalloc(&one, sizeof *one));
   CHECK(cudaMemset(one, 1, sizeof *one));
-  cudaGraphExec_t graph = instantiate(capture(other, [&] {
+  cudaGraphExec_t graph = instantiate(cycling_graph(other, std::atoi(arguments[0]), [&] {
     CHECK(cudaMemcpyAsync((void *)gate.address(), one, sizeof *one, cudaMemcpyDeviceToHost, other));
   }));
   hit<<<1, 1>>>(1);
   finish();
   gate.hold(filled, gpu.multiProcessorCount * gpu.maxThreadsPerMultiProcessor / 256, 256);
   usleep(100000);
-  CHECK(cudaGraphLaunch(graph, other));
+  for (int i = 0; i < 50; i++) CHECK(cudaGraphLaunch(graph, other));
   finish();
 }
 
