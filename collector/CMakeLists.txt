@@ -27,7 +27,8 @@ install(TARGETS cucov_collector LIBRARY DESTINATION lib)
 
 # Our own kernels: machine code, which loads at once, and PTX for a driver or GPU that cannot use it.
 set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels)
-set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 -I${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/kernels/kernels.cu)
+set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 -I${PROJECT_SOURCE_DIR} -I${PROJECT_BINARY_DIR}/device
+  ${CMAKE_CURRENT_SOURCE_DIR}/kernels/kernels.cu)
 if(CMAKE_CUDA_HOST_COMPILER)
   list(APPEND nvcc -ccbin ${CMAKE_CUDA_HOST_COMPILER})
 endif()
@@ -37,6 +38,7 @@ if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
 endif()
 add_custom_command(OUTPUT ${kernels}.ptx ${kernels}.fatbin VERBATIM
   DEPENDS kernels/kernels.cu kernels/marks.h kernels/user_arrays.cuh kernels/user_arrays.h ../device/layout.h
+    ${PROJECT_BINARY_DIR}/device/log.cuh
   COMMAND ${nvcc} -ptx -arch=compute_75 -o ${kernels}.ptx
   COMMAND ${nvcc} -fatbin ${machines} -o ${kernels}.fatbin)
 cucov_embed(cucov_collector_gpu ${kernels}.ptx ${kernels}.fatbin)

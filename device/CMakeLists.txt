@@ -1,6 +1,23 @@
+set_directory_properties(PROPERTIES CMAKE_CONFIGURE_DEPENDS "layout.h;cucov.h;flush.ptx")
+
+# Some pieces of flush.ptx become inline PTX.
+file(READ flush.ptx flush)
+string(REPLACE % %% flush "${flush}")
+set(operand 1)
+foreach(offset control head limit dropped control_dropped)
+  string(REPLACE "\${${offset}}" %${operand} flush "${flush}")
+  math(EXPR operand "${operand} + 1")
+endforeach()
+foreach(piece find_room find_entry write_what write_who)
+  string(REGEX MATCH "//: ${piece}\n(//[^\n]*\n)?([^/]*)" found "${flush}")
+  string(REGEX REPLACE "\n+" "\\\\n\"\n               \"" ${piece} "${CMAKE_MATCH_2}")
+endforeach()
+configure_file(log.cuh log.cuh @ONLY)
+
 # cucov.h and attach.inc end up in the user's files, so each gets its copy of layout.h here, under names of its own.
-set_directory_properties(PROPERTIES CMAKE_CONFIGURE_DEPENDS "layout.h;cucov.h")
 file(READ layout.h layout)
+file(READ ${CMAKE_CURRENT_BINARY_DIR}/log.cuh log)
+string(APPEND layout "#ifdef __CUDACC__\n${log}#endif\n")
 string(REGEX REPLACE " */\\*([^*]|\\*+[^*/])*\\*+/|#(pragma|include|define)[^\n]*|void cucov_(at|de)tach[^\n]*" "" layout "${layout}")
 string(REGEX REPLACE "\n\n+" "\n\n" layout "${layout}")
 string(REPLACE uint64_t "unsigned long long" layout "${layout}")

@@ -415,22 +415,6 @@ CUCOV_ON_DEVICE_ unsigned long long cucov_load_afresh_(const unsigned long long 
   return *(const volatile unsigned long long *)address;
 }
 
-CUCOV_ON_DEVICE_ void cucov_append_(cucov_v1_channel *channel, unsigned long long head,
-                                    unsigned long long limit, unsigned long long grid, uint32_t word,
-                                    uint32_t bits) {
-  cucov_v1_control *control = (cucov_v1_control *)__cvta_global_to_generic(channel->control);
-  if (head >= limit) {
-    limit = cucov_load_afresh_(&control->limit);
-    atomicMax(&channel->limit, limit);
-  }
-  if (head >= limit) {
-    cucov_v1_note_drop(channel, control);
-    return;
-  }
-  unsigned long long position = atomicAdd(&channel->head, 1ull);
-  cucov_v1_write_entry(channel->ring, channel->ring_shift, position, grid << 8 >> 8, word, bits);
-}
-
 CUCOV_ON_DEVICE_ uint32_t cucov_bits_of_launch_(unsigned long long cell, uint32_t tag) {
   return (uint32_t)(cell >> 32) == tag ? (uint32_t)cell : 0;
 }
@@ -499,7 +483,10 @@ CUCOV_ON_DEVICE_ void cucov_publish_(uint32_t word, uint32_t bit) {
     if (fresh) atomicOr(&array.ever[word], fresh);
     if (bits & ~visible) atomicOr(&array.visible[word], bits);
     if (fresh && link.channel) {
-      cucov_append_(channel, head, limit, grid, link.first_word + word, fresh);
+      if (cucov_v1_find_room(link.channel, head, limit)) {
+        head = atomicAdd(&channel->head, 1ull);
+        cucov_v1_write_entry(channel->ring, channel->ring_shift, head, grid, link.first_word + word, fresh);
+      }
       cucov_claim_(logged, old, tag, fresh);
     }
   }

@@ -46,13 +46,9 @@ enum {
  * `seen` remembers which bits a launch has already logged; losing a cell only repeats an entry. A cell is
  * tag << 32 | bits, where tag = (uint32_t)gridid + epoch + salt. Word w of an array has the cell
  * ((gridid * CUCOV_LAUNCH_STRIDE + first_word) & (CUCOV_TABLE_CELLS - 1)) + w. A thread that adds bits to
- * that cell, by compare-and-swap, ORs them into `ever` and appends them to the ring:
+ * that cell, by compare-and-swap, ORs them into `ever` and appends them to the ring, as flush.ptx says.
  *
- *   if (head >= limit) limit = max(limit, control->limit);
- *   if (head >= limit) control->dropped = ++dropped;
- *   else ring[head++ & ((1 << ring_shift) - 1)] = entry;
- *
- * The test and the increment are not one step, so `head` can pass `limit` by the number of threads resident
+ * To test `head` and to raise it are not one step, so it can pass `limit` by the number of threads resident
  * on the GPU. The collector keeps that much of the ring spare, and so the ring has no holes. */
 struct cucov_channel {
   uint32_t epoch; /* a fence adds CUCOV_EPOCH_STEP before each graph launch, whose nodes keep their ids */
@@ -83,22 +79,6 @@ struct cucov_entry {
   uint64_t who;
   uint64_t what; /* lap << 56 | word << 32 | bits. A fence has CUCOV_FENCE_WORD, and chooses its own `who`. */
 };
-
-/* The writing end, for CUCOV_HIT and the collector's kernels. flush.ptx has it in PTX. */
-#ifdef __CUDACC__
-__attribute__((unused)) static __device__ __forceinline__ void cucov_write_entry(
-    uint64_t ring, uint32_t shift, uint64_t position, uint64_t who, uint32_t word, uint32_t bits) {
-  uint64_t lap = ((position >> shift) + 1) << 56;
-  uint64_t entry = ring + sizeof(cucov_entry) * (position & ((1ull << shift) - 1));
-  asm volatile("st.volatile.global.v2.u64 [%0], {%1, %2};" ::"l"(entry), "l"(lap | who),
-               "l"(lap | (uint64_t)word << 32 | bits));
-}
-
-__attribute__((unused)) static __device__ __forceinline__ void cucov_note_drop(
-    volatile cucov_channel *channel, volatile cucov_control *control) {
-  control->dropped = atomicAdd((unsigned long long *)&channel->dropped, 1ull) + 1;
-}
-#endif
 
 /* ---- On the host ----
  *

@@ -1,7 +1,10 @@
 // The collector's own kernels. Each runs as one block, in the program's stream, beside one of its launches.
 // They are short, so what counts is the number of trips to memory that wait for one another.
+#include <stddef.h>
+
 #include "collector/kernels/marks.h"
 #include "device/layout.h"
+#include "log.cuh"
 
 namespace {
 
@@ -27,23 +30,16 @@ __device__ void await_previous_kernel() {
 class Log {
  public:
   __device__ explicit Log(uint64_t address)
-      : channel(at<cucov_channel>(address)),
-        ring(channel->ring),
-        shift(channel->ring_shift),
-        has_room(channel->head < channel->limit) {}
+      : channel(address),
+        ring(at<cucov_channel>(address)->ring),
+        shift(at<cucov_channel>(address)->ring_shift),
+        head(at<cucov_channel>(address)->head),
+        limit(at<cucov_channel>(address)->limit) {}
 
   // False if the ring is full.
   __device__ bool reserve(uint32_t count, u64 &position) const {
-    if (!has_room) {
-      volatile cucov_control *control = at<cucov_control>(channel->control);
-      u64 limit = control->limit;
-      atomicMax(for_atomics(&channel->limit), limit);
-      if (channel->head >= limit) {
-        cucov_note_drop(channel, control);
-        return false;
-      }
-    }
-    position = atomicAdd(for_atomics(&channel->head), count);
+    if (!cucov_find_room(channel, head, limit)) return false;
+    position = atomicAdd(const_cast<u64 *>(at<u64>(channel + offsetof(cucov_channel, head))), count);
     return true;
   }
 
@@ -56,10 +52,9 @@ class Log {
   }
 
  private:
-  volatile cucov_channel *channel;
-  u64 ring;
+  u64 channel, ring;
   uint32_t shift;
-  bool has_room;
+  u64 head, limit;
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from lowering_tools import PROGRAMS, build_both
+from lowering_tools import PROGRAMS, build_both, causes_of
 
 
 def test_a_callee_stays_within_the_bounds_of_a_caller_in_another_unit(work):
@@ -74,3 +74,17 @@ def test_warps_that_publish_at_once_lose_no_bits(work):
     assert work.collect("./probed").stdout == "errors 0\n"
     query = "SELECT count(*) FROM launch_branches WHERE label LIKE 'case%' GROUP BY launch_id"
     assert work.sql(query) == [(16,)] * 500
+
+
+@pytest.mark.parametrize("settings", [[], ["--eager"]])
+def test_no_name_in_a_flush_hides_a_function(work, settings):
+    text = re.sub(r"//.*|\$\{.*?\}", "", (work.repository / "device" / "flush.ptx").read_text())
+    declared = re.findall(r"^\.reg \S+ (.*);|^(\S+):", text, re.MULTILINE)
+    names = {name for pair in declared for name in re.findall(r"[A-Za-z]\w*", "".join(pair))} - {"new"}
+    names = sorted(name for name in names if not name.startswith("cucov_"))
+    assert {"count", "DONE"} <= set(names)
+    functions = "".join(f'extern "C" __device__ int {name}(int x) {{ return x + 1; }}\n' for name in names)
+    calls = "".join(f"*out = {name}(*out);" for name in names)
+    work.write("a.cu", f"{functions}__global__ void kernel(int *out) {{ {calls} }}\n")
+    work.cucov("--root=.", *settings, "nvcc", "-arch=sm_90", "-G", "-cubin", "a.cu")
+    assert causes_of(work, "a.cubin") == dict.fromkeys([*names, "kernel"])
