@@ -8,6 +8,7 @@
 #include "collector/cuda_lifecycle.h"
 #include "collector/cupti/graph_tracing.h"
 #include "collector/cupti/profiler_activity.h"
+#include "collector/cupti/subscription.h"
 #include "collector/gpu/graph_shape.h"
 #include "collector/gpu/launch_queues.h"
 #include "collector/gpu/modules.h"
@@ -17,6 +18,11 @@
 
 enum { TYPICAL_NODES = 8 };
 
+struct instance {
+  struct graph_shape shape;
+  bool is_traceable;
+};
+
 /* An executable graph. */
 struct graph_exec {
   struct member member;
@@ -24,7 +30,7 @@ struct graph_exec {
   struct context *context;
   CUevent done; /* follows its latest launch */
   uint32_t latest;
-  struct graph_shape shape;
+  struct instance instance;
   bool is_untellable, was_unfenced;
 };
 
@@ -40,6 +46,7 @@ static struct {
   atomic_bool may_loop, has_device_graphs;
 } state = {.lock = PTHREAD_MUTEX_INITIALIZER, .graphs = {.has_own_lock = true}};
 
+static _Thread_local struct instance instance;
 static _Thread_local struct replay replay;
 
 static const void *description_in(const struct api_call *call) {
@@ -104,16 +111,27 @@ static struct graph_exec *graph_of(CUgraphExec handle) {
   return graph;
 }
 
+/* A profiler would see the nodes that CUPTI adds for it, and takes as much room without us. */
+static bool may_trace(const struct graph_shape *shape) {
+  return queues_extra_nodes(shape->nodes) && !profiler_is_recording() && !profiler_is_subscribed();
+}
+
 void before_instantiate(const struct api_call *call) {
-  (void)call;
-  graph_tracing_begin(true);
+  const cuGraphInstantiateWithFlags_params *making = call->parameters; /* the others' begin alike */
+  instance.shape = graph_shape_of(making->hGraph);
+  instance.is_traceable = may_trace(&instance.shape);
+  graph_tracing_begin(instance.is_traceable);
 }
 
 void after_instantiate(const struct api_call *call) {
-  const cuGraphInstantiateWithFlags_params *made = call->parameters; /* the others' begin alike */
+  const cuGraphInstantiateWithFlags_params *made = call->parameters;
   graph_tracing_end();
   struct graph_exec *graph = call->result ? NULL : graph_of(*made->phGraphExec);
-  if (graph) graph->shape = graph_shape_of(made->hGraph);
+  if (graph) graph->instance = instance;
+}
+
+static bool may_launch_whole(const struct graph_exec *graph) {
+  return graph->instance.is_traceable && !profiler_is_recording();
 }
 
 /* The graph is new to us, or its handle is an older one's, which went with its context. */
@@ -141,13 +159,13 @@ static bool expects_probes(void) {
  * one has only a fence at its end, which also marks the start of its next replay. */
 static struct event plan_fences(const struct graph_exec *graph, const struct context *context,
                                 CUstream stream) {
-  bool ends_only = graph->shape.may_start_with_copy && !user_names_exist();
+  bool ends_only = graph->instance.shape.may_start_with_copy && !user_names_exist();
   struct event plan = {.fences = ends_only ? 1 : 1 + state.may_loop,
-                       .extra_nodes = queues_extra_nodes(graph->shape.nodes),
+                       .extra_nodes = queues_extra_nodes(graph->instance.shape.nodes),
                        .has_end_mark = ends_only || state.may_loop,
                        .starts_early = ends_only};
   if (queues_await_room(context, stream, plan.fences, plan.extra_nodes)) return plan;
-  return (struct event){.is_unrecorded = plan.extra_nodes && !profiler_is_recording()};
+  return (struct event){.is_unrecorded = may_launch_whole(graph)};
 }
 
 static void announce(const struct api_call *call, struct graph_exec *graph, CUstream stream,
@@ -180,9 +198,9 @@ void before_graph_launch(const struct api_call *call) {
   struct graph_exec *graph =
       launch->hGraph && context && !is_capturing(stream) ? graph_of(launch->hGraph) : NULL;
   if (!graph) return;
-  if (!context->home->channel || !expects_probes() || (graph->shape.lacks_kernels && !user_names_exist())) {
-    graph_tracing_begin(queues_extra_nodes(graph->shape.nodes) && !profiler_is_recording() &&
-                        !stream_is_idle(context, stream));
+  if (!context->home->channel || !expects_probes() ||
+      (graph->instance.shape.lacks_kernels && !user_names_exist())) {
+    graph_tracing_begin(may_launch_whole(graph) && !stream_is_idle(context, stream));
     return;
   }
   struct event event = plan_fences(graph, context, stream);

@@ -102,6 +102,10 @@ uint32_t subscription_latest_correlation(void) {
   return state.latest_correlation;
 }
 
+bool profiler_is_subscribed(void) {
+  return state.has_profiler;
+}
+
 CUptiResult profiler_subscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data) {
   if (!handle) return CUPTI_ERROR_INVALID_PARAMETER;
   if (atomic_exchange(&state.has_profiler, true)) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;

@@ -25,4 +25,5 @@ CUptiResult profiler_enable_all_domains(uint32_t on, CUpti_SubscriberHandle hand
 CUptiResult profiler_get_callback_state(uint32_t *on, CUpti_SubscriberHandle handle,
                                         CUpti_CallbackDomain domain, CUpti_CallbackId id);
 
+bool profiler_is_subscribed(void);
 void subscription_drop_profiler(void);

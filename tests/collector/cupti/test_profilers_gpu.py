@@ -106,11 +106,6 @@ def test_pytorch_may_be_imported_after_cuda_has_started(compare):
     assert compare(sys.executable, "-c", f"{start}; {use}").stdout == "3.0\n"
 
 
-def test_a_profiler_may_trace_a_graph_that_was_made_before_it_started(built, compare):
-    steps = ["work", "graphs", "record", "replay", "stop"]
-    assert "record of kind 51: 1" in compare(built / "own_tool", "steps", *steps).stdout
-
-
 def test_records_of_whole_graphs_take_the_place_of_their_launches(work, built, compare):
     steps = ["graphs", "record", "work", "stop", "replay"]
     assert "record of kind 51: 1" in compare(built / "own_tool", "steps", *steps).stdout
