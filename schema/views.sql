@@ -43,14 +43,22 @@ FROM process CROSS JOIN process_gpu ON process_gpu.process = process.id CROSS JO
 
 CREATE VIEW run_version AS SELECT run, file, path, newest, hash, root FROM file CROSS JOIN run_file ON file = id;
 
--- Files with an absolute path that a run also knows by their `path` below a root. '0' is the character after '/'.
+-- How a root is spelt in paths: in full, and from each root around it. '0' is the character after '/'.
+CREATE VIEW run_prefix AS
+SELECT run, root, root AS prefix FROM run_root
+UNION ALL
+SELECT run, inside.root, substr(inside.root, length(around.root) + 2)
+FROM run_root AS around JOIN run_root AS inside USING (run)
+WHERE inside.root > around.root || '/' AND inside.root < around.root || '0';
+
+-- Files with a `long_path` that a run also knows by their `path` below a root.
 CREATE VIEW run_alias AS
-SELECT run_root.run AS run, file.id AS file, file.path AS absolute, file.hash AS hash, run_root.root AS root,
-       substr(file.path, length(run_root.root) + 2) AS path
-FROM run_root CROSS JOIN file ON file.path > run_root.root || '/' AND file.path < run_root.root || '0'
+SELECT spelt.run AS run, file.id AS file, file.path AS long_path, file.hash AS hash, spelt.root AS root, prefix,
+       substr(file.path, length(prefix) + 2) AS path
+FROM run_prefix AS spelt CROSS JOIN file ON file.path > prefix || '/' AND file.path < prefix || '0'
 WHERE EXISTS (SELECT 1 FROM run_version AS known
-              WHERE known.run = run_root.run AND known.path = substr(file.path, length(run_root.root) + 2)
-                AND (known.hash = file.hash OR known.root = run_root.root));
+              WHERE known.run = spelt.run AND known.path = substr(file.path, length(prefix) + 2)
+                AND (known.root = prefix OR known.hash = file.hash AND spelt.root IN (prefix, known.root)));
 
 CREATE VIEW run_level AS SELECT run, level FROM run_array CROSS JOIN probe_array ON id = array;
 

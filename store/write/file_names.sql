@@ -5,7 +5,7 @@ SELECT notes FROM unit_notes
 WHERE array = ?2 AND EXISTS (SELECT 1 FROM run_alias CROSS JOIN unit_file USING (file) WHERE run = ?1 AND array = ?2);
 
 -- name: alias_prefix_size
-SELECT max(length(CAST(root AS BLOB))) + 1 FROM run_alias WHERE run = ?1 AND absolute = ?2 AND hash = ?3;
+SELECT max(length(CAST(prefix AS BLOB))) + 1 FROM run_alias WHERE run = ?1 AND long_path = ?2 AND hash = ?3;
 
 -- name: alias_target
 SELECT id FROM run_alias CROSS JOIN file USING (path, hash) WHERE run = ?1 AND file = ?2 ORDER BY root DESC;

@@ -50,14 +50,14 @@ def test_replays_that_find_no_room_for_fences_count_for_the_run(work, run, more,
     assert any(test.startswith("holding") for test in inexact(work))
 
 
-@pytest.mark.parametrize("nodes", [20, 200, 2000, 12_000])
-def test_large_graphs_queue_as_without_the_collector(work, run, nodes):
-    run("large_graph", nodes, 900, "held")
+@pytest.mark.parametrize(("nodes", "replays"), [(20, 1015), (200, 1015), (2000, 60), (12_000, 20)])
+def test_replays_whose_records_find_no_room_are_queued_all_the_same(work, run, nodes, replays):
+    run("large_graph", nodes, replays, "held")
     told = 10_000 // (nodes - 8)
+    exact = max(told - 1, 0) * nodes
     assert covered(work) == list(range(100, 197))
-    assert vectors(work)[: (told - 1) * nodes if told else 0] == each(
-        *(100 + i % 97 for i in range((told - 1) * nodes))
-    )
+    assert len(vectors(work)) == told * nodes
+    assert vectors(work)[:exact] == each(*(100 + i % 97 for i in range(exact)))
     assert "graph-unattributed" in problems(work)
 
 

@@ -76,6 +76,22 @@ def test_a_stale_unit_has_an_older_version_of_the_same_file(work):
     assert column(work, "SELECT kind FROM problems") == ["file-versions"]
 
 
+NESTED = UNITS.replace("root=/project", "root=/project/lib").replace("root=\n", "root=/project\n")
+NESTED = NESTED.replace("/project/clamp.h", "lib/clamp.h")
+
+
+@pytest.mark.parametrize("script", [INSIDE + OUTSIDE, OUTSIDE + INSIDE])
+def test_the_innermost_of_nested_roots_names_the_file(work, script):
+    make(work, NESTED + script)
+    assert_one_name(work)
+
+
+def test_a_file_of_the_outer_root_is_not_taken_for_one_below_the_inner(work):
+    top = "unit top device root=/project\nfile clamp.h hash=1\nline 1 0\nprocess\nload top\n"
+    make(work, NESTED.replace("file clamp.h", "file other.h") + top + OUTSIDE + INSIDE)
+    assert {"clamp.h", "lib/clamp.h"} < set(column(work, "SELECT path FROM line_coverage"))
+
+
 def test_a_file_of_another_project_is_not_taken_for_one_of_the_same_name(work):
     other = "unit lib device root=/lib\nfile lib.cu\nline 1 0\nprocess\nload lib\n"
     make(work, UNITS.replace("/project/clamp.h hash=1", "/lib/clamp.h hash=7") + other + OUTSIDE + INSIDE)
