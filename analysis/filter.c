@@ -5,12 +5,16 @@
 #include "analysis/patch/match_file.h"
 #include "common/scoped.h"
 #include "common/text/glob.h"
-#include "model/totals.h"
+#include "model/probes.h"
 
 static void leave_out(struct items items, int side) {
   FOR_ITEMS(item, items)
     for (int each = 0; each < SIDES; each++)
       if (side == SIDE_EITHER || side == each) item->on[each] = (struct result){.state = STATE_ABSENT};
+}
+
+static void leave_out_probes(struct probe_array *array) {
+  EACH(word, &array->words) word->listed = 0;
 }
 
 /* In an array's name, like `sort::bits`, the colons separate nothing. */
@@ -42,7 +46,7 @@ void filter_by_scope(struct coverage *coverage, const struct scope *scope) {
   EACH(file, &coverage->files)
     if (!has_file(scope, file->path, file->location)) leave_out(file->items, SIDE_EITHER);
   EACH(array, &coverage->arrays)
-    if (!has_file(scope, array->name, NULL)) leave_out(array->items, SIDE_EITHER);
+    if (!has_file(scope, array->name, NULL) || scope->side == !array->side) leave_out_probes(array);
   if (scope->side != SIDE_EITHER) leave_out(coverage_items(coverage), !scope->side);
 }
 
@@ -57,6 +61,11 @@ void filter_by_tests(struct coverage *coverage, const struct activity *activity)
     struct result *result = &coverage->items.items[hit / SIDES].on[hit % SIDES];
     if (result->state == STATE_COVERED && !was_hit[hit]) result->state = STATE_MISSED;
   }
+  EACH(array, &coverage->arrays)
+    EACH(word, &array->words)
+      for (uint32_t bit = 0; bit < 32; bit++)
+        if (!was_hit[(probes_first_place(array, word) + bit) * SIDES + array->side])
+          word->set &= ~(1U << bit);
   EACH(test, &activity->tests)
     if (test->inexact)
       add_problem(coverage, "inexact-test",
@@ -166,5 +175,6 @@ bool filter_by_patch(struct coverage *coverage, const struct scope *scope, const
   coverage->plain_units.count = 0; /* a change to one is that of a file which the run does not hold */
   EACH(item, &coverage->items)
     if (!kept[item - coverage->items.items]) leave_out((struct items){item, item + 1}, SIDE_EITHER);
+  EACH(array, &coverage->arrays) leave_out_probes(array);
   return true;
 }

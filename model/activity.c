@@ -18,12 +18,23 @@ struct kernel *activity_kernel(const struct activity *activity, const char *name
   return FIND_NAMED(activity->kernels, name);
 }
 
+void hit_set_add(struct hit_set *set, uint32_t hit) {
+  struct hit_word *last = set->count ? &set->items[set->count - 1] : NULL;
+  if (last && hit - last->first < 32 * SIDES && (hit - last->first) % SIDES == 0)
+    last->bits |= 1U << (hit - last->first) / SIDES;
+  else
+    LIST_ADD(set, (struct hit_word){hit, 1});
+}
+
+size_t hit_bound(const struct coverage *coverage) {
+  size_t places = coverage->items.count;
+  EACH(array, &coverage->arrays) places += array->words.count * 32;
+  return places * SIDES;
+}
+
 bool *activity_hits(const struct coverage *coverage, const struct activity *activity) {
-  bool *owned = must_calloc(coverage->items.count * SIDES, sizeof *owned);
-  for (size_t i = 0; i < activity->tests.count; i++) {
-    struct hit_set set = activity->tests.items[i].covered;
-    for (size_t j = 0; j < set.count; j++) owned[set.hits[j]] = true;
-  }
+  bool *owned = must_calloc(hit_bound(coverage), sizeof *owned);
+  EACH(test, &activity->tests) EACH_HIT(hit, &test->covered) owned[hit] = true;
   return owned;
 }
 

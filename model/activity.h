@@ -3,11 +3,28 @@
 
 #include "model/coverage.h"
 
-/* A hit is an item on a side: the item's index in its coverage * SIDES + the side. */
-struct hit_set {
-  uint32_t *hits; /* in no order, each once */
-  size_t count;
+/* A hit is an item on a side: the item's index in its coverage, or a probe's place, * SIDES + the side. Bit n
+ * of a word is the hit `first + n * SIDES`, so that a test which ran much takes little memory. */
+struct hit_word {
+  uint32_t first, bits;
 };
+
+struct hit_set {
+  struct hit_word *items; /* in no order, with each hit once */
+  size_t count, capacity;
+};
+
+void hit_set_add(struct hit_set *set, uint32_t hit);
+
+/* All hits are below this. */
+size_t hit_bound(const struct coverage *coverage);
+
+/* These are two loops, so `break` does not leave them. */
+#define EACH_HIT(hit, set)                                                                              \
+  EACH(hit##_word, set)                                                                                 \
+    for (uint32_t hit##_bits = hit##_word->bits, hit; /* NOLINT(bugprone-macro-parentheses) */          \
+         hit##_bits && ((hit) = hit##_word->first + (uint32_t)__builtin_ctz(hit##_bits) * SIDES, true); \
+         hit##_bits &= hit##_bits - 1)
 
 struct test {
   const char *name;

@@ -19,6 +19,10 @@ void coverage_free(struct coverage *coverage) {
   free(coverage->run.labels.items);
   free(coverage->items.items);
   free(coverage->files.items);
+  EACH(array, &coverage->arrays) {
+    free(array->words.items);
+    free(array->names.items);
+  }
   free(coverage->arrays.items);
   free(coverage->plain_units.items);
   free(coverage->problems.items);

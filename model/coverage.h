@@ -25,7 +25,7 @@ struct item {
   uint32_t last_line;
   uint32_t position, outcome; /* as in struct site */
   uint32_t number;            /* among the line's items of its kind, as in the views */
-  uint32_t id, file;          /* its id in the database, and its index in `files`; not for a probe */
+  uint32_t id, file;          /* its id in the database, and its index in `files`; a probe has its place */
   uint64_t decision;
   const char *text; /* a function's or a probe's name, an outcome's label, or "" */
   struct result on[SIDES];
@@ -53,12 +53,26 @@ struct covered_file {
   const char *location;      /* absolute: where the file is now, or should be */
 };
 
-/* The probes of CUCOV_HIT or of a program's own array, on one side. */
+struct probe_word {
+  uint32_t number; /* bit n is probe number * 32 + n */
+  uint32_t listed, set;
+};
+
+struct probe_name {
+  uint32_t probe;
+  const char *text;
+};
+
+/* The probes of CUCOV_HIT or of a program's own array, on one side. There can be millions, so they are not
+ * among the run's items; see model/probes.h. */
 struct probe_array {
   int64_t id;
   const char *name;
   enum side side;
-  struct items items;
+  const char *cause;             /* why those that are not set are unmeasured, or NULL */
+  LIST(struct probe_word) words; /* both by number */
+  LIST(struct probe_name) names;
+  size_t first_place; /* each bit of its words has a place, as if the items went on */
 };
 
 /* A source that was compiled without probes, so that not even its lines are known. */

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/probes.h"
+
 struct result item_result(const struct item *item, int side) {
   if (side != SIDE_EITHER) return item->on[side];
   struct result device = item->on[SIDE_DEVICE], host = item->on[SIDE_HOST];
@@ -94,6 +96,13 @@ static int by_frequency(const void *left, const void *right) {
   return strcmp(a->cause, b->cause);
 }
 
+static struct cause_tally *tally_of_cause(cause_list *causes, const char *cause) {
+  size_t at = causes->count;
+  while (at && strcmp(causes->items[at - 1].cause, cause)) at--;
+  if (!at) LIST_ADD(causes, (struct cause_tally){.cause = cause});
+  return &causes->items[(at ? at : causes->count) - 1];
+}
+
 cause_list tally_causes(const struct coverage *coverage) {
   cause_list causes = {0};
   EACH(item, &coverage->items) {
@@ -101,12 +110,13 @@ cause_list tally_causes(const struct coverage *coverage) {
     for (int side = 0; side < SIDES; side++) {
       const char *cause = item->on[side].cause;
       if (item->on[side].state != STATE_UNMEASURED || (counted && !strcmp(cause, counted))) continue;
-      size_t at = causes.count;
-      while (at && strcmp(causes.items[at - 1].cause, cause)) at--;
-      if (!at) LIST_ADD(&causes, (struct cause_tally){.cause = cause});
-      causes.items[(at ? at : causes.count) - 1].count[item->kind]++;
+      tally_of_cause(&causes, cause)->count[item->kind]++;
       counted = cause;
     }
+  }
+  EACH(array, &coverage->arrays) {
+    uint64_t count = probes_tally(array).unmeasured;
+    if (count) tally_of_cause(&causes, array->cause)->count[ITEM_PROBE] += count;
   }
   LIST_SORT(&causes, by_frequency);
   return causes;

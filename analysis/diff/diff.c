@@ -8,7 +8,7 @@
 #include "analysis/source/outline.h"
 #include "common/hash.h"
 #include "common/scoped.h"
-#include "model/totals.h"
+#include "model/probes.h"
 
 struct differ {
   struct diff *diff;
@@ -25,7 +25,7 @@ static bool *is_old(const struct differ *differ, const struct item *item) {
 static const struct item *same_on_line(const struct differ *differ, const struct file_versions *versions,
                                        const struct item *old) {
   uint32_t line = line_in_new_version(versions, old->line);
-  if (!line && old->kind != ITEM_PROBE) return NULL;
+  if (!line) return NULL;
   struct items candidates = items_on_line(versions->after, line),
                siblings = items_on_line(versions->before, old->line);
   bool goes_by_label = versions->lines && item_is_outcome(old);
@@ -59,6 +59,12 @@ static const struct item *counterpart(const struct differ *differ, const struct 
   return only_function_named(versions->after, old->text);
 }
 
+static enum change_kind change_to(struct result now) {
+  return now.state == STATE_COVERED  ? CHANGE_GAINED
+         : now.state == STATE_MISSED ? CHANGE_MISSED
+                                     : CHANGE_UNMEASURED;
+}
+
 static void compare_side(struct diff *diff, const struct file_versions *versions, const struct item *old,
                          const struct item *item, int side) {
   struct result now = item ? item->on[side] : (struct result){.state = STATE_ABSENT};
@@ -75,7 +81,7 @@ static void compare_side(struct diff *diff, const struct file_versions *versions
   if (now.state == STATE_ABSENT)
     change.cause = versions->after.begin ? "the new run has no probe for it"
                                          : "no program of the new run holds it; see \"cucov add\"";
-  change.kind = !was_covered ? CHANGE_GAINED : now.state == STATE_MISSED ? CHANGE_MISSED : CHANGE_UNMEASURED;
+  change.kind = change_to(now);
   LIST_ADD(&diff->changes, change);
 }
 
@@ -152,19 +158,32 @@ static void compare_vanished_file(const struct differ *differ, const struct cove
     LIST_ADD(&diff->vanished, file->path);
 }
 
+static const struct item *item_of_probe(struct diff *diff, const struct probe *probe) {
+  struct item *item = allocations_keep(&diff->owned, must_calloc(1, sizeof *item));
+  *item = (struct item){ITEM_PROBE, probe->number, probe->number, .id = (uint32_t)probe->place,
+                        .text = probe->name};
+  return item;
+}
+
 /* CUCOV_HIT lists a probe with no name only once it is set, so one that is not there was not set. */
-static void compare_arrays(const struct differ *differ, const struct probe_array *before) {
-  struct diff *diff = differ->diff;
-  struct file_versions versions = {before->name, before->name, .before = before->items};
-  EACH(after, &diff->new->arrays)
-    if (after->side == before->side && !strcmp(after->name, before->name)) versions.after = after->items;
-  size_t first = diff->changes.count;
-  compare(differ, &versions);
-  for (size_t i = first; i < diff->changes.count; i++) {
-    struct change *change = &diff->changes.items[i];
-    if (change->item != change->base_item) continue;
-    change->kind = versions.after.begin ? CHANGE_MISSED : CHANGE_UNMEASURED;
-    change->cause = versions.after.begin ? NULL : "the new run has no probes of this array";
+static void compare_arrays(struct diff *diff, const struct probe_array *before) {
+  const struct probe_array *after = NULL;
+  EACH(array, &diff->new->arrays)
+    if (array->side == before->side && !strcmp(array->name, before->name)) after = array;
+  EACH_PROBE(old, before) {
+    struct probe now;
+    if (!after || !probes_find(after, old.number, &now)) {
+      now = old;
+      now.result =
+          after ? (struct result){.state = STATE_MISSED}
+                : (struct result){STATE_UNMEASURED, .cause = "the new run has no probes of this array"};
+    }
+    if ((old.result.state == STATE_COVERED) == (now.result.state == STATE_COVERED)) continue;
+    const struct item *base_item = item_of_probe(diff, &old);
+    LIST_ADD(&diff->changes,
+             (struct change){change_to(now.result), before->side, before->name, old.number,
+                             strcmp(old.name, now.name) ? item_of_probe(diff, &now) : base_item, before->name,
+                             base_item, .cause = now.result.cause});
   }
 }
 
@@ -194,7 +213,7 @@ struct diff diff_make(const struct coverage *base, const struct coverage *new, t
     if (pairs[i]) compare_files(&differ, &base->files.items[i], pairs[i]);
   for (size_t i = 0; i < base->files.count; i++)
     if (!pairs[i]) compare_vanished_file(&differ, &base->files.items[i]);
-  EACH(array, &base->arrays) compare_arrays(&differ, array);
+  EACH(array, &base->arrays) compare_arrays(&diff, array);
   EACH(file, &new->files) add_new_code(&differ, file);
   free(differ.is_old);
 
@@ -211,23 +230,39 @@ bool diff_has_losses(const struct diff *diff) {
   return diff->changes.count && change_is_loss(&diff->changes.items[0]);
 }
 
-void diff_name_tests(struct diff *diff, const struct activity *before, const struct activity *after) {
-  SCOPED_FREE struct change **loss_of_hit = must_calloc(diff->base->items.count * SIDES, sizeof *loss_of_hit);
+static size_t base_hit(const struct diff *diff, const struct change *loss) {
+  const struct item *item = loss->base_item;
+  return (item->kind == ITEM_PROBE ? item->id : (size_t)(item - diff->base->items.items)) * SIDES +
+         (size_t)loss->side;
+}
+
+bool *diff_lost_hits(const struct diff *diff) {
+  bool *is_lost = must_calloc(hit_bound(diff->base), sizeof *is_lost);
   EACH(change, &diff->changes)
-    if (change_is_loss(change))
-      loss_of_hit[(change->base_item - diff->base->items.items) * SIDES + change->side] = change;
+    if (change_is_loss(change)) is_lost[base_hit(diff, change)] = true;
+  return is_lost;
+}
+
+void diff_name_tests(struct diff *diff, const struct activity *before, const struct activity *after) {
+  SCOPED_FREE struct former_tests **of_hit = must_calloc(hit_bound(diff->base), sizeof *of_hit);
+  EACH(change, &diff->changes)
+    if (change_is_loss(change)) of_hit[base_hit(diff, change)] = &change->tests;
   EACH(test, &before->tests) {
-    struct former_test former = {allocations_keep_text(&diff->owned, test->name),
-                                 activity_test(after, test->name)};
-    for (size_t i = 0; i < test->covered.count; i++) {
-      struct change *loss = loss_of_hit[test->covered.hits[i]];
-      if (loss) LIST_ADD(&loss->tests, former);
+    struct former_test *former = allocations_keep(&diff->owned, must_calloc(1, sizeof *former));
+    *former = (struct former_test){allocations_keep_text(&diff->owned, test->name),
+                                   activity_test(after, test->name)};
+    uint64_t hash = hash_bytes(test->name, strlen(test->name));
+    EACH_HIT(hit, &test->covered) {
+      struct former_tests *tests = of_hit[hit];
+      if (!tests) continue;
+      tests->hash += hash;
+      if (tests->count++ < MOST_FORMER_TESTS) LIST_ADD(&tests->first, former);
     }
   }
 }
 
 void diff_free(struct diff *diff) {
-  EACH(change, &diff->changes) free(change->tests.items);
+  EACH(change, &diff->changes) free(change->tests.first.items);
   free(diff->changes.items);
   free(diff->renames.items);
   free(diff->deleted.items);

@@ -18,6 +18,15 @@ struct former_test {
   bool still_runs;
 };
 
+enum { MOST_FORMER_TESTS = 20 };
+
+/* The tests that used to cover a loss. */
+struct former_tests {
+  LIST(const struct former_test *) first; /* by name, up to MOST_FORMER_TESTS */
+  size_t count;
+  uint64_t hash; /* of them all */
+};
+
 struct change {
   enum change_kind kind;
   int side;                /* SIDE_EITHER for new code */
@@ -26,8 +35,8 @@ struct change {
   const struct item *item; /* likewise */
   const char *base_path;   /* NULL for new code */
   const struct item *base_item;
-  const char *cause;              /* why it is unmeasured */
-  LIST(struct former_test) tests; /* that used to cover a loss */
+  const char *cause; /* why it is unmeasured */
+  struct former_tests tests;
 };
 
 struct rename {
@@ -53,7 +62,11 @@ typedef enum file_presence tree_lookup(const struct diff *diff, const char *plac
 /* The new run's sources must have been located, and the coverages must outlive the diff. */
 struct diff diff_make(const struct coverage *base, const struct coverage *new, tree_lookup *lookup);
 
-/* Fills in the tests that used to cover each loss. Of the new run's tests, the names will do. */
+/* For each hit of the base run, whether it is lost. The caller frees the array. */
+bool *diff_lost_hits(const struct diff *diff);
+
+/* Fills in the tests that used to cover each loss. Of the base run's tests the lost hits will do, and of the
+ * new run's the names. */
 void diff_name_tests(struct diff *diff, const struct activity *before, const struct activity *after);
 
 bool diff_has_losses(const struct diff *diff);

@@ -5,7 +5,7 @@
 #include "analysis/source/locate.h"
 #include "analysis/source/outline.h"
 #include "common/scoped.h"
-#include "model/totals.h"
+#include "model/probes.h"
 
 struct selector {
   const struct coverage *coverage;
@@ -132,8 +132,8 @@ static void choose_inexact(const struct activity *activity, struct selection *se
 }
 
 static bool has_wanted(const struct selector *selector, struct hit_set set) {
-  for (size_t i = 0; i < set.count; i++)
-    if (selector->wanted[set.hits[i]]) return true;
+  EACH_HIT(hit, &set)
+  if (selector->wanted[hit]) return true;
   return false;
 }
 
@@ -171,7 +171,7 @@ static void choose_wanted(struct selector *selector, const struct activity *acti
 
 struct selection select_for_patch(const struct coverage *coverage, const struct activity *activity,
                                   const struct patch *patch) {
-  struct selector selector = {coverage, must_calloc(coverage->items.count * SIDES, sizeof(bool)),
+  struct selector selector = {coverage, must_calloc(hit_bound(coverage), sizeof(bool)),
                               activity_hits(coverage, activity),
                               .selection.chosen = must_calloc(activity->tests.count, sizeof(bool))};
   const struct problem *incomplete = coverage_incomplete(coverage);
@@ -190,6 +190,9 @@ static size_t count_unowned(const struct coverage *coverage, const struct activi
   size_t count = 0;
   for (size_t hit = 0; hit < coverage->items.count * SIDES; hit++)
     count += coverage->items.items[hit / SIDES].on[hit % SIDES].state == STATE_COVERED && !owned[hit];
+  EACH(array, &coverage->arrays)
+    EACH_PROBE(probe, array)
+    count += probe.result.state == STATE_COVERED && !owned[probe.place * SIDES + array->side];
   return count;
 }
 
@@ -210,7 +213,7 @@ struct selection select_fewest(const struct coverage *coverage, const struct act
   choose_inexact(activity, &selection);
   SCOPED_FREE struct hit_set *sets = must_calloc(count, sizeof *sets);
   for (size_t i = 0; i < count; i++) sets[i] = activity->tests.items[i].covered;
-  set_cover(sets, count, coverage->items.count * SIDES, selection.chosen);
+  set_cover(sets, count, hit_bound(coverage), selection.chosen);
   explain_nestings(activity, &selection);
   if (unowned)
     LIST_ADD(&selection.reasons,

@@ -5,12 +5,12 @@
 /* `holders` counts the chosen sets that hold each member. */
 static size_t members_with(const struct hit_set *set, const uint32_t *holders, uint32_t holder_count) {
   size_t count = 0;
-  for (size_t i = 0; i < set->count; i++) count += holders[set->hits[i]] == holder_count;
+  EACH_HIT(hit, set) count += holders[hit] == holder_count;
   return count;
 }
 
 static void hold(const struct hit_set *set, uint32_t *holders, int change) {
-  for (size_t i = 0; i < set->count; i++) holders[set->hits[i]] += (uint32_t)change;
+  EACH_HIT(hit, set) holders[hit] += (uint32_t)change;
 }
 
 /* Gains only fall, so an earlier one bounds a set's, and most sets need no second look. */
@@ -32,7 +32,7 @@ void set_cover(const struct hit_set *sets, size_t count, size_t universe, bool *
   SCOPED_FREE size_t *added = must_calloc(count, sizeof *added);
   size_t added_count = 0;
   for (size_t i = 0; i < count; i++) {
-    bounds[i] = sets[i].count;
+    EACH(word, &sets[i]) bounds[i] += (size_t)__builtin_popcount(word->bits);
     if (chosen[i]) hold(&sets[i], holders, 1);
   }
   for (size_t best; (best = best_set(sets, count, holders, bounds)) < count;) {

@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/reports/gate.h"
 #include "cli/reports/shared.h"
-#include "model/totals.h"
+#include "model/probes.h"
 #include "report/diff/formats.h"
 #include "store/read/history.h"
 
@@ -104,8 +104,7 @@ static bool is_trustworthy(const struct diff *diff) {
     doubt =
         "a covered file is gone from the new run, and only its sources tell whether it was deleted; run "
         "this in a checkout of its commit, or give --root";
-  if (!tally_measured(totals.of[ITEM_LINE][SIDE_EITHER]) &&
-      !tally_measured(totals.of[ITEM_PROBE][SIDE_EITHER]))
+  if (!tally_measured(totals.of[ITEM_LINE][SIDE_EITHER]) && !probes_measured(diff->new))
     doubt = "the new run measured nothing";
   if (doubt) complain("the gate fails, since %s (--allow-incomplete accepts that)", doubt);
   return !doubt;

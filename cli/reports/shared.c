@@ -8,7 +8,7 @@
 #include "analysis/source/locate.h"
 #include "cli/reports/git_lookup.h"
 #include "common/system/file.h"
-#include "model/totals.h"
+#include "model/probes.h"
 
 void scope_options_finish(struct scope_options *options) {
   static const char *const sides[] = {"device", "host", NULL};
@@ -54,15 +54,16 @@ bool read_diff(struct database *database, const struct scope_options *options, i
   *diff = diff_make(base, new, git_lookup);
   if (!diff_has_losses(diff)) return true;
   const struct launch_filter all = {0};
+  SCOPED_FREE bool *is_lost = diff_lost_hits(diff);
   SCOPED(activity_free) struct activity before = {0}, after = {0};
-  bool ok = activity_read(database, base, &all, ACTIVITY_TESTS, &before, &error) &&
+  bool ok = activity_read_tests(database, base, is_lost, &before, &error) &&
             activity_read(database, new, &all, ACTIVITY_TEST_NAMES, &after, &error);
   if (ok) diff_name_tests(diff, &before, &after);
   return or_complain(ok, &error);
 }
 
 void explain_if_empty(const struct coverage *coverage) {
-  if (coverage->items.count) return;
+  if (coverage->items.count || coverage->arrays.count) return;
   EACH(problem, &coverage->problems) {
     if (strcmp(problem->kind, "process-died") != 0) continue;
     complain(
@@ -82,7 +83,9 @@ bool apply_scope(struct coverage *coverage, const struct scope *scope) {
   struct scope files = *scope;
   files.side = SIDE_EITHER;
   filter_by_scope(coverage, &files);
-  if (coverage->items.count && !items_are_present(coverage_items(coverage))) {
+  bool is_left = items_are_present(coverage_items(coverage));
+  EACH(array, &coverage->arrays) is_left |= probes_are_present(array);
+  if (!is_left && (coverage->items.count || coverage->arrays.count)) {
     complain("--include and --exclude leave nothing of run \"%s\", whose paths are like %s",
              coverage->run.name,
              coverage->files.count ? coverage->files.items[0].path : coverage->arrays.items[0].name);

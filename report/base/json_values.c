@@ -30,7 +30,7 @@ json_t *json_of_run(const struct run *run) {
                    "git_branch", text_or_null(run->branch), "git_dirty", run->dirty, "labels", labels);
 }
 
-static json_t *json_of_tally(struct tally tally) {
+json_t *json_of_tally(struct tally tally) {
   uint64_t measured = tally_measured(tally);
   return json_pack("{sI sI sI so}", "covered", (json_int_t)tally.covered, "missed", (json_int_t)tally.missed,
                    "unmeasured", (json_int_t)tally.unmeasured, "percent",
@@ -77,28 +77,20 @@ static json_t *json_of_causes(const struct coverage *coverage) {
   return causes;
 }
 
-static json_t *json_of_arrays(const struct coverage *coverage) {
-  json_t *arrays = json_array();
-  EACH(array, &coverage->arrays) {
-    if (!items_are_present(array->items)) continue;
-    json_t *probes = json_array();
-    FOR_ITEMS(probe, array->items) {
-      struct result result = probe->on[array->side];
-      json_array_append_new(probes, json_pack("{sI so ss so*}", "probe", (json_int_t)probe->line, "name",
-                                              text_or_null(probe->text), "state", state_name(result.state),
-                                              "cause", result.cause ? json_of_text(result.cause) : NULL));
-    }
-    json_array_append_new(arrays, json_pack("{so ss so}", "name", json_of_text(array->name), "side",
-                                            side_name(array->side), "probes", probes));
-  }
-  return arrays;
+json_t *json_of_probe(const struct probe *probe) {
+  const char *cause = probe->result.cause;
+  return json_pack("{sI so ss so*}", "probe", (json_int_t)probe->number, "name", text_or_null(probe->name),
+                   "state", state_name(probe->result.state), "cause", cause ? json_of_text(cause) : NULL);
+}
+
+json_t *json_of_array(const struct probe_array *array) {
+  return json_pack("{so ss}", "name", json_of_text(array->name), "side", side_name(array->side));
 }
 
 json_t *json_of_coverage(const struct coverage *coverage, json_t *files) {
-  return json_pack("{so so so so so so}", "run", json_of_run(&coverage->run), "totals",
-                   json_of_totals(coverage_items(coverage)), "files", files, "arrays",
-                   json_of_arrays(coverage), "unmeasured", json_of_causes(coverage), "problems",
-                   json_of_problems(coverage));
+  return json_pack("{so so so so so}", "run", json_of_run(&coverage->run), "totals",
+                   json_of_totals(coverage_items(coverage)), "files", files, "unmeasured",
+                   json_of_causes(coverage), "problems", json_of_problems(coverage));
 }
 
 json_t *json_of_file(const struct covered_file *file) {
@@ -106,6 +98,8 @@ json_t *json_of_file(const struct covered_file *file) {
   return json_pack("{so ss so}", "path", json_of_text(file->path), "source", statuses[file->status], "totals",
                    json_of_totals(file->items));
 }
+
+enum { JSON_STYLE = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15) };
 
 static int write_piece(const char *bytes, size_t size, void *out) {
   for (const char *bracket; (bracket = memchr(bytes, '<', size));
@@ -118,8 +112,21 @@ static int write_piece(const char *bytes, size_t size, void *out) {
 }
 
 void json_write(json_t *value, FILE *out) {
-  json_dump_callback(must(value), write_piece, out, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+  json_dump_callback(must(value), write_piece, out, JSON_STYLE);
   json_decref(value);
+}
+
+void json_write_up_to_list(json_t *object, const char *key, FILE *out) {
+  json_object_del(object, key);
+  putc('{', out);
+  json_dump_callback(must(object), write_piece, out, JSON_STYLE | JSON_EMBED);
+  fprintf(out, "%s\"%s\":[", json_object_size(object) ? "," : "", key);
+  json_decref(object);
+}
+
+void json_write_element(json_t *value, bool is_first, FILE *out) {
+  if (!is_first) putc(',', out);
+  json_write(value, out);
 }
 
 /* Jansson would answer a lack of memory by leaving values out. */

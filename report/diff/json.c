@@ -18,10 +18,12 @@ static json_t *json_of_change(const struct change *change) {
   if (change->cause) json_object_set_new(object, "cause", json_of_text(change->cause));
   if (!change_is_loss(change)) return object;
   json_t *tests = json_array();
-  EACH(test, &change->tests)
+  EACH(test, &change->tests.first)
     json_array_append_new(
-        tests, json_pack("{so sb}", "name", json_of_text(test->name), "still_runs", test->still_runs));
+        tests, json_pack("{so sb}", "name", json_of_text((*test)->name), "still_runs", (*test)->still_runs));
   json_object_set_new(object, "tests", tests);
+  size_t more = change->tests.count - change->tests.first.count;
+  if (more) json_object_set_new(object, "more_tests", json_integer((json_int_t)more));
   return object;
 }
 
@@ -56,6 +58,7 @@ json_t *json_of_diff(const struct diff *diff, size_t most) {
 }
 
 void diff_write_json(const struct diff *diff, FILE *out) {
-  json_write(json_of_diff(diff, SIZE_MAX), out);
-  putc('\n', out);
+  json_write_up_to_list(json_of_diff(diff, 0), "changes", out);
+  EACH(change, &diff->changes) json_write_element(json_of_change(change), change == diff->changes.items, out);
+  fputs("]}\n", out);
 }

@@ -8,10 +8,7 @@
 enum { MOST_TESTS_NAMED = 10 };
 
 static bool have_same_tests(const struct change *a, const struct change *b) {
-  if (a->tests.count != b->tests.count) return false;
-  for (size_t i = 0; i < a->tests.count; i++)
-    if (a->tests.items[i].name != b->tests.items[i].name) return false;
-  return true;
+  return a->tests.count == b->tests.count && a->tests.hash == b->tests.hash;
 }
 
 static bool is_nameless(const struct item *item) {
@@ -68,8 +65,8 @@ void change_describe_tests(struct buffer *out, const struct change *change,
   if (!change->tests.count) buffer_add_text(out, "no known test");
   for (size_t i = 0; i < change->tests.count && i < MOST_TESTS_NAMED; i++) {
     if (i) buffer_add_text(out, ", ");
-    add_name(out, change->tests.items[i].name);
-    if (!change->tests.items[i].still_runs) buffer_add_text(out, " (no longer runs)");
+    add_name(out, change->tests.first.items[i]->name);
+    if (!change->tests.first.items[i]->still_runs) buffer_add_text(out, " (no longer runs)");
   }
   if (change->tests.count > MOST_TESTS_NAMED)
     buffer_printf(out, " and %zu more", change->tests.count - MOST_TESTS_NAMED);

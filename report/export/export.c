@@ -6,6 +6,7 @@
 #include "analysis/source/outline.h"
 #include "common/scoped.h"
 #include "common/text/lines.h"
+#include "model/probes.h"
 #include "report/base/describe.h"
 #include "report/base/print.h"
 
@@ -80,7 +81,7 @@ void export_note_omissions(const struct coverage *coverage, const char *format) 
                tally->cause);
   }
   free(causes.items);
-  if (tally_measured(totals_of(coverage_items(coverage)).of[ITEM_PROBE][SIDE_EITHER]))
+  if (probes_measured(coverage))
     complain("%s leaves out the probes of CUCOV_HIT and of the program's own arrays, which have no lines",
              format);
   EACH(problem, &coverage->problems) print_line(stderr, COLOUR_RESET, "cucov: %s", problem->message);

@@ -36,6 +36,13 @@ static json_t *json_of_file_and_items(const struct covered_file *file) {
   return object;
 }
 
+static void write_array(const struct probe_array *array, FILE *out) {
+  size_t written = 0;
+  json_write_up_to_list(json_of_array(array), "probes", out);
+  EACH_PROBE(probe, array) json_write_element(json_of_probe(&probe), !written++, out);
+  fputs("]}", out);
+}
+
 void report_json(const struct report *report, FILE *out) {
   json_t *files = json_array();
   EACH(file, &report->coverage->files)
@@ -43,6 +50,12 @@ void report_json(const struct report *report, FILE *out) {
   json_t *document = json_pack("{ss si so}", "format", "cucov-report", "version", JSON_FORMAT_VERSION, "only",
                                json_of_text(*report->narrowing ? report->narrowing : NULL));
   json_object_update_new(document, json_of_coverage(report->coverage, files));
-  json_write(document, out);
-  putc('\n', out);
+  json_write_up_to_list(document, "arrays", out);
+  size_t written = 0;
+  EACH(array, &report->coverage->arrays) {
+    if (!probes_are_present(array)) continue;
+    if (written++) putc(',', out);
+    write_array(array, out);
+  }
+  fputs("]}\n", out);
 }

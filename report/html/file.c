@@ -71,7 +71,7 @@ static void add_holder(struct splitter *splitter, uint32_t file, size_t set) {
 
 struct file_sets *html_split_sets(const struct coverage *coverage, const struct html_sets *sets) {
   size_t count = coverage->files.count;
-  struct splitter splitter = {coverage, must_calloc(coverage->items.count, sizeof(uint32_t)),
+  struct splitter splitter = {coverage, must_calloc(hit_bound(coverage) / SIDES, sizeof(uint32_t)),
                               must_calloc(count, sizeof(struct bitmap)),
                               .files = must_calloc(count, sizeof(struct file_sets))};
   for (size_t i = 0; i < count; i++) {
@@ -81,8 +81,7 @@ struct file_sets *html_split_sets(const struct coverage *coverage, const struct 
     splitter.bitmaps[i].first_hit = (size_t)(items.begin - coverage->items.items) * SIDES;
   }
   for (size_t set = 0; set < sets->sets.count; set++) {
-    for (size_t i = 0; i < sets->sets.items[set].count; i++)
-      set_hit(&splitter, sets->sets.items[set].hits[i]);
+    EACH_HIT(hit, &sets->sets.items[set]) set_hit(&splitter, hit);
     EACH(file, &splitter.touched) add_holder(&splitter, *file, set);
     splitter.touched.count = 0;
   }

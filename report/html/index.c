@@ -4,7 +4,7 @@
 #include "report/base/json_values.h"
 #include "report/diff/formats.h"
 
-enum { MOST_CHANGES_OF_A_KIND = 1000 };
+enum { MOST_CHANGES_OF_A_KIND = 1000, MOST_PROBES_OF_AN_ARRAY = 10000 };
 
 static int most_launches_first(const void *left, const void *right) {
   const struct launch_group *a = left, *b = right;
@@ -39,7 +39,7 @@ void html_sets_free(struct html_sets *sets) {
 
 /* For each hit, whether it is of a line that the report shows. Dense, since every test's hits look here. */
 static bool *line_hits(const struct coverage *coverage) {
-  bool *is_line = must_calloc(coverage->items.count * SIDES, sizeof *is_line);
+  bool *is_line = must_calloc(hit_bound(coverage), sizeof *is_line);
   for (size_t hit = 0; hit < coverage->items.count * SIDES; hit++) {
     const struct item *item = &coverage->items.items[hit / SIDES];
     is_line[hit] = item->kind == ITEM_LINE && item->on[hit % SIDES].state == STATE_COVERED;
@@ -49,7 +49,7 @@ static bool *line_hits(const struct coverage *coverage) {
 
 static json_t *json_of_owner(const char *name, uint64_t launches, struct hit_set set, const bool *is_line) {
   json_int_t lines[SIDES] = {0};
-  for (size_t i = 0; i < set.count; i++) lines[set.hits[i] % SIDES] += is_line[set.hits[i]];
+  EACH_HIT(hit, &set) lines[hit % SIDES] += is_line[hit];
   return json_pack("{so sI sI sI}", "name", json_of_text(name), "launches", (json_int_t)launches, "device",
                    lines[SIDE_DEVICE], "host", lines[SIDE_HOST]);
 }
@@ -89,6 +89,22 @@ static json_t *json_of_files(const struct coverage *coverage) {
   return files;
 }
 
+static json_t *json_of_arrays(const struct coverage *coverage) {
+  json_t *arrays = json_array();
+  EACH(array, &coverage->arrays) {
+    if (!probes_are_present(array)) continue;
+    json_t *object = json_of_array(array), *probes = json_array();
+    EACH_PROBE(probe, array) {
+      if (json_array_size(probes) == MOST_PROBES_OF_AN_ARRAY) break;
+      json_array_append_new(probes, json_of_probe(&probe));
+    }
+    json_object_set_new(object, "probes", probes);
+    json_object_set_new(object, "tally", json_of_tally(probes_tally(array)));
+    json_array_append_new(arrays, object);
+  }
+  return arrays;
+}
+
 static json_t *json_of_history(const struct history *history) {
   json_t *points = json_array();
   for (size_t i = history->points.count; i--;) {
@@ -112,6 +128,7 @@ json_t *html_index_data(const struct html_input *input, const struct html_sets *
                            input->diff ? json_of_diff(input->diff, MOST_CHANGES_OF_A_KIND) : json_null(),
                            "no_diff", json_of_text(input->no_diff));
   json_object_update_new(data, json_of_coverage(coverage, json_of_files(coverage)));
+  json_object_set_new(data, "arrays", json_of_arrays(coverage));
   add_owners(data, input);
   return data;
 }

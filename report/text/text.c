@@ -3,6 +3,7 @@
 #include "analysis/source/locate.h"
 #include "common/scoped.h"
 #include "common/text/table.h"
+#include "model/probes.h"
 #include "report/base/describe.h"
 #include "report/base/print.h"
 #include "report/base/report.h"
@@ -123,20 +124,20 @@ static void print_probes_in_state(const struct probe_array *array, enum state st
   static const char *const titles[] = {"set", "not set", "unmeasured"};
   SCOPED(buffer_free) struct buffer list = {0};
   struct ranges ranges = {.out = &list};
-  FOR_ITEMS(probe, array->items) {
-    if (probe->on[array->side].state != state) continue;
-    if (*probe->text || probe->line != ranges.last + 1) ranges_break(&ranges);
-    ranges_extend(&ranges, probe->line);
-    if (!*probe->text) continue;
+  EACH_PROBE(probe, array) {
+    if (probe.result.state != state) continue;
+    if (*probe.name || probe.number != ranges.last + 1) ranges_break(&ranges);
+    ranges_extend(&ranges, probe.number);
+    if (!*probe.name) continue;
     ranges_break(&ranges);
-    buffer_printf(&list, " (%s)", probe->text);
+    buffer_printf(&list, " (%s)", probe.name);
   }
   ranges_break(&ranges);
   if (list.size) print_line(out, COLOUR_RESET, "  %s: %s", titles[state], list.data);
 }
 
 static void print_probes(const struct probe_array *array, FILE *out) {
-  struct tally tally = totals_of(array->items).of[ITEM_PROBE][array->side];
+  struct tally tally = probes_tally(array);
   if (!has_any(tally)) return;
   putc('\n', out);
   print_line(out, COLOUR_BOLD, "probes of %s on the %s: %" PRIu64 " of %" PRIu64 " set", array->name,

@@ -1,19 +1,28 @@
 #include "store/read/activity.h"
 
-typedef LIST(uint32_t) hit_list;
+#include "model/probes.h"
+
+typedef LIST(uint32_t) index_list;
 
 struct loader {
   struct database *database;
   const struct coverage *coverage;
   const struct launch_filter *filter;
   struct activity *activity;
+  const bool *wanted; /* for each hit, or NULL for all */
 };
 
-static struct hit_set keep_hits(const struct loader *loader, hit_list hits) {
-  return (struct hit_set){allocations_keep(&loader->activity->owned, hits.items), hits.count};
+static struct hit_set keep_hits(const struct loader *loader, struct hit_set hits) {
+  if (hits.count) hits.items = must(reallocarray(hits.items, hits.capacity = hits.count, sizeof *hits.items));
+  allocations_keep(&loader->activity->owned, hits.items);
+  return hits;
 }
 
-static void add_item_set(const struct loader *loader, int64_t set, enum side side, hit_list *hits) {
+static void add_hit(const struct loader *loader, struct hit_set *hits, uint32_t hit) {
+  if (!loader->wanted || loader->wanted[hit]) hit_set_add(hits, hit);
+}
+
+static void add_item_set(const struct loader *loader, int64_t set, enum side side, struct hit_set *hits) {
   if (!set) return;
   const struct coverage *coverage = loader->coverage;
   for (sqlite3_stmt *row = sql_rows(loader->database, "item_set_words", set);
@@ -22,29 +31,22 @@ static void add_item_set(const struct loader *loader, int64_t set, enum side sid
     for (uint32_t bits = (uint32_t)sql_integer(row, 1); bits; bits &= bits - 1) {
       size_t id = first + (size_t)__builtin_ctz(bits);
       uint32_t place = id < coverage->item_id_bound ? coverage->place_of_item[id] : 0;
-      if (place) LIST_ADD(hits, (place - 1) * SIDES + side);
+      if (place) add_hit(loader, hits, (place - 1) * SIDES + side);
     }
   }
 }
 
-static int by_probe(const void *number, const void *item) {
-  return ORDER(*(const uint32_t *)number, ((const struct item *)item)->line);
-}
-
 /* The rows are (array, word, bits). */
-static void add_probes(const struct loader *loader, sqlite3_stmt *row, hit_list *hits) {
+static void add_probes(const struct loader *loader, sqlite3_stmt *row, struct hit_set *hits) {
   const struct coverage *coverage = loader->coverage;
   while (sql_next(loader->database, row))
     for (size_t i = 0; i < coverage->arrays.count; i++) {
       const struct probe_array *array = &coverage->arrays.items[i];
       if (array->id != sql_integer(row, 0)) continue;
-      for (uint32_t bits = (uint32_t)sql_integer(row, 2); bits; bits &= bits - 1) {
-        uint32_t probe = (uint32_t)sql_integer(row, 1) * 32 + (uint32_t)__builtin_ctz(bits);
-        const struct item *item =
-            bsearch(&probe, array->items.begin, (size_t)(array->items.end - array->items.begin), sizeof *item,
-                    by_probe);
-        if (item) LIST_ADD(hits, (uint32_t)(item - coverage->items.items) * SIDES + array->side);
-      }
+      const struct probe_word *word = probes_word(array, (uint32_t)sql_integer(row, 1) * 32);
+      for (uint32_t bits = word ? (uint32_t)sql_integer(row, 2) : 0; bits; bits &= bits - 1)
+        add_hit(loader, hits,
+                (uint32_t)(probes_first_place(array, word) + __builtin_ctz(bits)) * SIDES + array->side);
     }
 }
 
@@ -60,7 +62,7 @@ static void read_test_names(const struct loader *loader) {
 static void read_test_hits(const struct loader *loader) {
   struct activity *activity = loader->activity;
   int64_t run = loader->coverage->run.id;
-  hit_list *hits = must_calloc(activity->tests.count, sizeof *hits);
+  struct hit_set *hits = must_calloc(activity->tests.count, sizeof *hits);
   for (sqlite3_stmt *row = sql_rows(loader->database, "read_test_sets", run);
        sql_next(loader->database, row);) {
     const struct test *test = activity_test(activity, sql_text(row, 0));
@@ -88,7 +90,7 @@ static void read_kernel_names(const struct loader *loader) {
 static uint32_t vector_index(const struct loader *loader, int64_t id, int64_t item_set) {
   struct activity *activity = loader->activity;
   if (!activity->vectors.count || activity->vectors.items[activity->vectors.count - 1].id != id) {
-    hit_list hits = {0};
+    struct hit_set hits = {0};
     add_item_set(loader, item_set, SIDE_DEVICE, &hits);
     if (loader->coverage->arrays.count)
       add_probes(loader, sql_rows(loader->database, "vector_words", id), &hits);
@@ -126,20 +128,19 @@ static void read_groups(const struct loader *loader) {
 static void unite_groups(const struct loader *loader, bool by_kernel) {
   struct activity *activity = loader->activity;
   size_t owners = by_kernel ? activity->kernels.count : activity->tests.count;
-  hit_list *vectors = must_calloc(owners, sizeof *vectors);
+  index_list *vectors = must_calloc(owners, sizeof *vectors);
   for (size_t i = 0; i < activity->groups.count; i++) {
     const struct launch_group *group = &activity->groups.items[i];
-    hit_list *list = &vectors[by_kernel ? group->kernel : group->test];
+    index_list *list = &vectors[by_kernel ? group->kernel : group->test];
     if (!list->count || list->items[list->count - 1] != group->vector) LIST_ADD(list, group->vector);
   }
-  size_t *last_owner = must_calloc(loader->coverage->items.count * SIDES, sizeof *last_owner);
-  for (size_t owner = 0; owner < owners; owner++) {
-    hit_list hits = {0};
+  uint32_t *last_owner = must_calloc(hit_bound(loader->coverage), sizeof *last_owner);
+  for (uint32_t owner = 0; owner < owners; owner++) {
+    struct hit_set hits = {0};
     for (size_t i = 0; i < vectors[owner].count; i++) {
-      struct hit_set set = activity->vectors.items[vectors[owner].items[i]].covered;
-      for (size_t j = 0; j < set.count; j++) {
-        if (last_owner[set.hits[j]] != owner + 1) LIST_ADD(&hits, set.hits[j]);
-        last_owner[set.hits[j]] = owner + 1;
+      EACH_HIT(hit, &activity->vectors.items[vectors[owner].items[i]].covered) {
+        if (last_owner[hit] != owner + 1) hit_set_add(&hits, hit);
+        last_owner[hit] = owner + 1;
       }
     }
     *(by_kernel ? &activity->kernels.items[owner].covered : &activity->tests.items[owner].covered) =
@@ -154,7 +155,7 @@ bool activity_read(struct database *database, const struct coverage *coverage,
                    const struct launch_filter *filter, enum activity_detail detail, struct activity *activity,
                    struct error *error) {
   *activity = (struct activity){0};
-  const struct loader loader = {database, coverage, filter, activity};
+  const struct loader loader = {database, coverage, filter, activity, NULL};
   bool picks_launches = filter_picks_launches(filter);
   sql_begin_reading(database);
   read_test_names(&loader);
@@ -166,6 +167,16 @@ bool activity_read(struct database *database, const struct coverage *coverage,
   }
   if (detail >= ACTIVITY_LAUNCHES) unite_groups(&loader, true);
   if (picks_launches) unite_groups(&loader, false);
+  return sql_end(database, error);
+}
+
+bool activity_read_tests(struct database *database, const struct coverage *coverage, const bool *wanted,
+                         struct activity *activity, struct error *error) {
+  *activity = (struct activity){0};
+  const struct loader loader = {database, coverage, &(struct launch_filter){0}, activity, wanted};
+  sql_begin_reading(database);
+  read_test_names(&loader);
+  read_test_hits(&loader);
   return sql_end(database, error);
 }
 

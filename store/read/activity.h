@@ -14,6 +14,10 @@ bool activity_read(struct database *database, const struct coverage *coverage,
                    const struct launch_filter *filter, enum activity_detail detail, struct activity *activity,
                    struct error *error);
 
+/* All tests, with only those of their hits that `wanted` marks. */
+bool activity_read_tests(struct database *database, const struct coverage *coverage, const bool *wanted,
+                         struct activity *activity, struct error *error);
+
 /* Makes unmeasured what the run built only for other architectures. */
 bool coverage_keep_arch(struct database *database, struct coverage *coverage, const char *arch,
                         struct error *error);

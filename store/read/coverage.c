@@ -187,44 +187,46 @@ static void read_items(struct database *database, struct coverage *coverage, con
   }
 }
 
-static void read_probes(struct database *database, struct coverage *coverage, const struct probe_array *array,
-                        const char *cause) {
-  for (sqlite3_stmt *row = sql_rows(database, "read_probes", coverage->run.id, array->id);
-       sql_next(database, row);) {
-    struct item item = absent_item;
-    item.kind = ITEM_PROBE;
-    item.line = item.last_line = (uint32_t)sql_integer(row, 0);
-    item.text = keep(coverage, row, 1);
-    item.on[array->side] = sql_integer(row, 2) ? (struct result){.state = STATE_COVERED}
-                           : *cause            ? (struct result){STATE_UNMEASURED, .cause = cause}
-                                               : (struct result){.state = STATE_MISSED};
-    LIST_ADD(&coverage->items, item);
-  }
+/* The probes come in rising order. */
+static void list_probes(struct probe_array *array, uint32_t word, uint32_t bits) {
+  if (!array->words.count || array->words.items[array->words.count - 1].number != word)
+    LIST_ADD(&array->words, (struct probe_word){.number = word});
+  array->words.items[array->words.count - 1].listed |= bits;
 }
 
-/* The list of items moves as it grows, so stretches of it are kept as numbers until it is whole. */
+/* All probes below `listed` are listed. */
+static void read_probes(struct database *database, struct coverage *coverage, struct probe_array *array,
+                        uint32_t listed) {
+  for (uint32_t word = 0; word < listed / 32; word++) list_probes(array, word, UINT32_MAX);
+  if (listed % 32) list_probes(array, listed / 32, (1U << listed % 32) - 1);
+  for (sqlite3_stmt *row = sql_rows(database, "read_probes", coverage->run.id, array->id, listed);
+       sql_next(database, row);) {
+    struct probe_name name = {(uint32_t)sql_integer(row, 0), keep(coverage, row, 1)};
+    if (name.probe >= listed) list_probes(array, name.probe / 32, 1U << name.probe % 32);
+    if (*name.text) LIST_ADD(&array->names, name);
+  }
+  EACH(word, &array->words)
+    word->set = (uint32_t)sql_number(database, "run_word_find", coverage->run.id, array->id, word->number);
+}
+
 static void read_results(struct database *database, struct coverage *coverage,
                          const struct coverage *lender) {
   read_items(database, coverage, lender);
-  LIST(size_t) ends = {0};
-  for (size_t i = 0, end = 0; i < coverage->files.count; i++) {
-    while (end < coverage->items.count && coverage->items.items[end].file == i) end++;
-    LIST_ADD(&ends, end);
-  }
-  for (sqlite3_stmt *row = sql_rows(database, "read_arrays", coverage->run.id); sql_next(database, row);) {
-    struct probe_array array = {sql_integer(row, 0), keep(coverage, row, 1), .side = sql_integer(row, 2) & 1};
-    LIST_ADD(&coverage->arrays, array);
-    read_probes(database, coverage, &array, keep(coverage, row, 3));
-    LIST_ADD(&ends, coverage->items.count);
-  }
   if (!coverage->items.items) coverage->items.items = must_calloc(1, sizeof(struct item));
-  for (size_t i = 0, files = coverage->files.count; i < ends.count; i++) {
-    struct items *items =
-        i < files ? &coverage->files.items[i].items : &coverage->arrays.items[i - files].items;
-    *items = (struct items){coverage->items.items + (i ? ends.items[i - 1] : 0),
-                            coverage->items.items + ends.items[i]};
+  struct item *end = coverage->items.items;
+  for (size_t i = 0; i < coverage->files.count; i++) {
+    struct item *begin = end;
+    while (end < coverage->items.items + coverage->items.count && end->file == i) end++;
+    coverage->files.items[i].items = (struct items){begin, end};
   }
-  free(ends.items);
+  size_t place = coverage->items.count;
+  for (sqlite3_stmt *row = sql_rows(database, "read_arrays", coverage->run.id); sql_next(database, row);) {
+    struct probe_array array = {sql_integer(row, 0), keep(coverage, row, 1), sql_integer(row, 2) & 1,
+                                *sql_text(row, 3) ? keep(coverage, row, 3) : NULL, .first_place = place};
+    read_probes(database, coverage, &array, (uint32_t)sql_integer(row, 4));
+    place += array.words.count * 32;
+    LIST_ADD(&coverage->arrays, array);
+  }
 }
 
 /* Both lists of files are sorted by path. */

@@ -57,12 +57,11 @@ SELECT position, outcome, number, decision, text FROM item WHERE id = ?1;
 SELECT text FROM cause WHERE id = ?1;
 
 -- name: read_arrays
-SELECT probe_array.id, probe_array.name, probe_array.side, (SELECT text FROM cause WHERE id = run_array.cause)
+SELECT probe_array.id, probe_array.name, probe_array.side, (SELECT text FROM cause WHERE id = run_array.cause),
+       listed_probes
 FROM run_array CROSS JOIN probe_array ON probe_array.id = run_array.array
 WHERE run_array.run = ?1 AND EXISTS (SELECT 1 FROM run_probe WHERE run = ?1 AND array = run_array.array)
 ORDER BY probe_array.name, probe_array.side;
 
 -- name: read_probes
-SELECT probe, name,
-       (SELECT bits >> (probe % 32) & 1 FROM run_word WHERE run = ?1 AND array = ?2 AND word = probe / 32)
-FROM run_probe WHERE run = ?1 AND array = ?2 ORDER BY probe;
+SELECT probe, name FROM run_probe WHERE run = ?1 AND array = ?2 AND (probe >= ?3 OR name IS NOT NULL) ORDER BY probe;

@@ -38,8 +38,9 @@ function fileTable(place, rows, totals) {
 
 function formerTests(change) {
   const most = 10,
+    more = change.tests.length + (change.more_tests ?? 0) - most,
     names = change.tests.map((test) => test.name + (test.still_runs ? "" : " (no longer runs)"));
-  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+  return names.slice(0, most).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }
 
 function changesOfKind(diff, kind) {
@@ -111,9 +112,9 @@ function changesSection({ diff, no_diff: reason }) {
   );
 }
 
-function probesSection({ name, side, probes }) {
+function probesSection({ name, side, probes, tally }) {
   const words = { covered: "✓ set", missed: "✗ not set", unmeasured: "? unmeasured" };
-  const number = (state) => probes.filter((probe) => probe.state === state).length;
+  const isCut = probes.length < tally.covered + tally.missed + tally.unmeasured;
   return el(
     "details",
     { open: probes.length <= ROWS_AT_FIRST ? "" : null },
@@ -121,7 +122,8 @@ function probesSection({ name, side, probes }) {
       "summary",
       {},
       el("strong", {}, name),
-      ` on the ${side}: ${number("covered")} of ${number("covered") + number("missed")} set`,
+      ` on the ${side}: ${tally.covered} of ${tally.covered + tally.missed} set`,
+      isCut ? `; the first ${probes.length} are listed` : "",
     ),
     table(
       [

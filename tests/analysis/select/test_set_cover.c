@@ -14,13 +14,12 @@ static uint32_t union_of(const uint32_t *masks, const bool *chosen, size_t left_
 TEST(covers_all_keeps_what_was_chosen_and_adds_nothing_needless) {
   for (uint64_t round = 0; round < 1000; round++) {
     uint64_t seed = round;
-    uint32_t members[SETS][UNIVERSE], masks[SETS] = {0}, all = 0;
-    struct hit_set sets[SETS];
+    uint32_t masks[SETS] = {0}, all = 0;
+    struct hit_set sets[SETS] = {0};
     for (size_t i = 0; i < SETS; i++) {
-      sets[i] = (struct hit_set){members[i], 0};
       for (uint32_t member = 0; member < UNIVERSE; member++) {
         if (random_below(&seed, 4)) continue;
-        members[i][sets[i].count++] = member;
+        hit_set_add(&sets[i], member);
         masks[i] |= 1U << member;
       }
       all |= masks[i];
@@ -31,6 +30,7 @@ TEST(covers_all_keeps_what_was_chosen_and_adds_nothing_needless) {
     assert_int_equal(union_of(masks, chosen, SETS), all);
     for (size_t i = 1; i < SETS; i++)
       if (chosen[i]) assert_int_not_equal(union_of(masks, chosen, i), all);
+    for (size_t i = 0; i < SETS; i++) free(sets[i].items);
   }
 }
 
