@@ -9,7 +9,6 @@
 #include "collector/code/host_objects.h"
 #include "collector/code/user_arrays_host.h"
 #include "collector/cuda_lifecycle.h"
-#include "collector/forks.h"
 #include "collector/gpu/user_arrays_device.h"
 #include "collector/log/channels.h"
 #include "collector/log/launches.h"
@@ -30,8 +29,6 @@ void drain_save(bool all) {
     launches_secure(all);
     ranges_save();
   }
-  objects_declare();
-  objects_take_hits(false);
   host_arrays_read(false);
   output_flush();
 }
@@ -45,17 +42,21 @@ static void do_round(void) {
   drain_save(false);
 }
 
+void drain_save_facts(void) {
+  objects_declare();
+  output_flush_facts();
+}
+
 void drain_save_news(void) {
   channels_read(false);
   if (!ranges_have_news()) return;
-  objects_declare();
   ranges_save();
   output_flush();
 }
 
 void drain_end_test(void) {
   if (!state.is_forked_child) channels_read(false);
-  objects_take_hits(true);
+  objects_take_hits();
   host_arrays_read(true);
 }
 
@@ -87,16 +88,15 @@ static void *keep(void *unused) {
   }
 }
 
-bool drain_start(void) {
-  if (state.is_running || state.is_stopped) return false;
+void drain_start(void) {
+  if (state.is_running || state.is_stopped) return;
   sem_init(&state.has_begun, 0, 0);
   state.is_running = thread_start(keep, "cucov");
   if (state.is_running)
     wait_within(&state.has_begun, START_MS);
   else
     problem(PROBLEM_PRINTED, "no-thread",
-            "the collector could not start its thread, so a kill would lose its results");
-  return true;
+            "the collector could not start its thread, so launches may lack bits");
 }
 
 void drain_stop(void) {
@@ -107,7 +107,6 @@ void drain_after_fork(bool had_cuda) {
   state.is_running = false;
   state.is_forked_child |= had_cuda;
   channels_after_fork();
-  objects_discard_hits();
 }
 
 static void finish_device(void) {
@@ -122,7 +121,6 @@ static void finish_device(void) {
 void drain_finish(void) {
   drain_end_test();
   if (!state.is_forked_child) finish_device();
-  forks_finish();
   if (!output_is_open()) return;
   if (!output_was_forked()) user_names_finish();
   objects_declare();

@@ -16,7 +16,6 @@
 #include "collector/cupti/late_redirect.h"
 #include "collector/cupti/routing.h"
 #include "collector/drain_thread.h"
-#include "collector/forks.h"
 #include "common/system/cuda_libraries.h"
 #include "store/shard/marker.h"
 
@@ -31,11 +30,19 @@ static void before_fork(void) {
   if (is_fork_interrupting) return;
   SHIELD_CALLER;
   main_lock();
-  forks_before();
 }
 
 static void in_parent(void) {
   if (!is_fork_interrupting) main_unlock();
+}
+
+/* Nothing mirrors a program's own host arrays, so a child that dies may have set more than is known. */
+static void give_child_its_shard(void) {
+  if ((!objects_have_host_probes() && !user_names_exist()) || !output_shard()) return;
+  tests_publish(user_names_exist());
+  if (user_names_exist()) tests_announce();
+  objects_after_fork();
+  output_mark_blank();
 }
 
 static void in_child(void) {
@@ -47,16 +54,20 @@ static void in_child(void) {
   }
   SHIELD_CALLER;
   output_after_fork();
-  forks_in_child();
   drain_after_fork(lifecycle_has_started());
+  give_child_its_shard();
   main_unlock();
 }
 
-/* A forked child saves as it goes only from here on, since many must stay single-threaded. */
-static void start_saving(void) {
-  if (!drain_start() || !output_shard()) return;
+/* The process speaks for itself from here on. A forked child does not at first, and starts no thread, since
+ * many must stay single-threaded. */
+static void announce(void) {
+  static unsigned generation;
+  if (!output_shard() || generation == output_generation()) return;
+  generation = output_generation();
   tests_announce();
-  forks_mark_reported();
+  tests_publish(!output_was_forked() || user_names_exist());
+  if (user_names_exist()) drain_start();
 }
 
 static void start_once(void) {
@@ -75,7 +86,8 @@ static void start_once(void) {
   is_on = tests_start(process.test) && output_start(&process);
   if (is_on) {
     user_names_start(setting("CUCOV_ARRAY"));
-    start_saving();
+    announce();
+    main_lock_end_with(drain_save_facts);
   }
   main_unlock();
   if (is_on) pthread_atfork(before_fork, in_parent, in_child);
@@ -99,9 +111,8 @@ static void look_at_machine(void) {
 EXPORTED int InitializeInjection(void) {
   SHIELD_CALLER;
   if (start()) {
-    WITH_LOCK(start_saving());
+    WITH_LOCK(announce(); drain_start());
     lifecycle_start();
-    WITH_LOCK(objects_declare());
   }
   return 1;
 }
@@ -113,7 +124,7 @@ EXPORTED void cucov_attach(const struct cucov_object *object) {
     if (!atomic_exchange(&has_redirected, true))
       late_redirect_cupti(); /* the program's tool may start before CUDA */
     WITH_LOCK(objects_attach(object));
-    if (object->layout == CUCOV_LAYOUT && object->kind == CUCOV_OBJECT_UNIT)
+    if (object->layout <= CUCOV_LAYOUT && object->kind == CUCOV_OBJECT_UNIT)
       inline_copies_check_binary(object);
   }
 }
@@ -133,10 +144,9 @@ EXPORTED void cucov_set_test(const char *name) {
   if (start() && !is_collector_interrupted()) {
     lifecycle_catch_up();
     main_lock();
-    start_saving();
+    announce();
     drain_end_test();
     tests_change(name);
-    output_flush(); /* the process may die at once, and `select` must still know the test */
     main_unlock();
   }
 }
@@ -151,7 +161,6 @@ static void finish(int status, void *unused) {
   main_lock();
   drain_finish();
   output_finish();
-  forks_mark_reported();
   main_unlock();
 }
 

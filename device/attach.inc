@@ -18,7 +18,8 @@ namespace {
 @object_layout@
 }
 static __cucov_object __cucov_this = {
-    ${layout}, ${kind}, ${hits}, ${probe_count}, __cucov_notes, sizeof __cucov_notes - 1, 0, 0, 0};
+    ${layout}, ${kind}, ${hits}, ${probe_count}, __cucov_notes, sizeof __cucov_notes - 1, 0, 0, 0,
+    ${mirror_distance}};
 static void (*__cucov_detach)(const __cucov_object *);
 
 // The priority puts this before the program's constructors.

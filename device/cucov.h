@@ -503,6 +503,7 @@ CUCOV_ON_DEVICE_ void cucov_publish_(uint32_t word, uint32_t bit) {
 /* ---- Probes on the host ---- */
 
 static unsigned char cucov_hits_[(CUCOV_PROBES) + 1];
+static unsigned long long cucov_mirror_distance_;
 
 CUCOV_ON_BOTH_SIDES_ void cucov_set_probe_(unsigned long long probe) {
   const unsigned long long count = CUCOV_PROBES;
@@ -512,8 +513,10 @@ CUCOV_ON_BOTH_SIDES_ void cucov_set_probe_(unsigned long long probe) {
 #else
   /* Testing first lets threads share the cache line. */
   unsigned char *hit = &cucov_hits_[probe < count ? probe : count];
-  if (__builtin_expect(__atomic_load_n(hit, __ATOMIC_RELAXED) != CUCOV_V1_HIT_BYTE, 0))
-    __atomic_store_n(hit, CUCOV_V1_HIT_BYTE, __ATOMIC_RELAXED);
+  if (__builtin_expect(__atomic_load_n(hit, __ATOMIC_RELAXED) == CUCOV_V1_HIT_BYTE, 1)) return;
+  uintptr_t distance = probe < count ? __atomic_load_n(&cucov_mirror_distance_, __ATOMIC_RELAXED) : 0;
+  __atomic_store_n((unsigned char *)((uintptr_t)hit + distance), CUCOV_V1_HIT_BYTE, __ATOMIC_RELAXED);
+  __atomic_store_n(hit, CUCOV_V1_HIT_BYTE, __ATOMIC_RELAXED);
 #endif
 }
 
@@ -553,7 +556,8 @@ __asm__(
 
 static struct cucov_v1_unit cucov_unit_ = {NULL, cucov_hits_, CUCOV_PROBES, CUCOV_LOCATE_};
 static struct cucov_v1_object cucov_object_ = {
-    CUCOV_V1_LAYOUT, CUCOV_V1_OBJECT_HAND, cucov_hits_, CUCOV_PROBES, NULL, 0, NULL, 0, NULL};
+    CUCOV_V1_LAYOUT,        CUCOV_V1_OBJECT_HAND, cucov_hits_, CUCOV_PROBES, NULL, 0, NULL, 0, NULL,
+    &cucov_mirror_distance_};
 static void (*cucov_detach_)(const struct cucov_v1_object *);
 
 static void cucov_push_(struct cucov_v1_unit **list, struct cucov_v1_unit *unit) {

@@ -1,11 +1,11 @@
 /* The memory that instrumented programs share with the collector. Binaries outlive the cucov that built them,
- * so a change here needs a new layout version, which is part of each device symbol's name and the first field
+ * so a change here needs a new version: that in each device symbol's name, or CUCOV_LAYOUT, the first field
  * of each host object. The build copies this file, but for its macros, into cucov.h. */
 #pragma once
 
 #include <stdint.h>
 
-enum { CUCOV_LAYOUT = 1 };
+enum { CUCOV_LAYOUT = 2 };
 
 /* ---- On the device ----
  *
@@ -87,8 +87,8 @@ struct cucov_entry {
 
 enum cucov_object_kind { CUCOV_OBJECT_UNIT, CUCOV_OBJECT_HAND };
 
-/* A probe stores CUCOV_HIT_BYTE in its byte unless that is there already. The collector takes a hit by
- * clearing CUCOV_HIT_PENDING atomically; cucov_reset clears CUCOV_HIT_VISIBLE. */
+/* Unless its byte is CUCOV_HIT_BYTE already, a probe stores that in its mirror, and then in its byte. The
+ * collector takes a hit by clearing CUCOV_HIT_PENDING atomically; cucov_reset clears CUCOV_HIT_VISIBLE. */
 enum { CUCOV_HIT_PENDING = 1, CUCOV_HIT_VISIBLE = 2, CUCOV_HIT_BYTE = 3 };
 
 struct cucov_probe_name {
@@ -107,6 +107,9 @@ struct cucov_object {
   const struct cucov_probe_name *names; /* CUCOV_OBJECT_HAND; several objects may share one `hits` */
   uint64_t name_count;
   const char *problem; /* a sentence on what the object found to be less than exact when it loaded, or NULL */
+  /* From layout 2. What a probe adds to its byte's address to find its mirror: 0 until the collector sets it.
+   */
+  uint64_t *mirror_distance;
 };
 
 void cucov_attach(const struct cucov_object *object);

@@ -34,18 +34,28 @@ ${>calls}
 
 //: bytes
 // On the host a byte is tested before it is set, so that threads share its cache line. A type of its own tells the
-// optimiser that it is none of the user's data.
+// optimiser that it is none of the user's data. Its mirror is in a file, and is volatile so that the store stays in a
+// loop that never ends.
 enum __cucov_hit : unsigned char {};
 __attribute__((used)) __attribute__((aligned(64))) static __cucov_hit __cucov_hits[${padded_count}];
+__attribute__((used)) static unsigned long long __cucov_mirror_distance;
 template <unsigned N> ${>inline} void __cucov_touch() noexcept {
-  if (__builtin_expect(__cucov_hits[N] != ${hit}, 0)) __cucov_hits[N] = static_cast<__cucov_hit>(${hit});
+  if (__builtin_expect(__cucov_hits[N] != ${hit}, 0)) {
+    *reinterpret_cast<volatile __cucov_hit *>(reinterpret_cast<unsigned long>(__cucov_hits + N) + __cucov_mirror_distance) =
+        static_cast<__cucov_hit>(${hit});
+    __cucov_hits[N] = static_cast<__cucov_hit>(${hit});
+  }
 }
 ${>on_host}
 //: atomic_bytes
 // The same for ThreadSanitizer, which would report those harmless races.
 __attribute__((used)) static unsigned char __cucov_hits[${padded_count}];
+__attribute__((used)) static unsigned long long __cucov_mirror_distance;
 template <unsigned N> ${>inline} void __cucov_touch() noexcept {
-  if (__atomic_load_n(&__cucov_hits[N], 0) != ${hit}) __atomic_store_n(&__cucov_hits[N], ${hit}, 0);
+  if (__atomic_load_n(&__cucov_hits[N], 0) == ${hit}) return;
+  unsigned long mirror = reinterpret_cast<unsigned long>(__cucov_hits + N) + __atomic_load_n(&__cucov_mirror_distance, 0);
+  __atomic_store_n(reinterpret_cast<unsigned char *>(mirror), ${hit}, 0);
+  __atomic_store_n(&__cucov_hits[N], ${hit}, 0);
 }
 ${>on_host}
 //: on_host

@@ -212,7 +212,7 @@ UNION ALL
 SELECT run, CASE fate WHEN 'running' THEN 'process-running' ELSE 'process-died' END,
        'process ' || pid || ' on ' || host || ' (' || command || ') ' ||
        CASE fate
-         WHEN 'died' THEN 'died; what it ran in its last second may be missing'
+         WHEN 'died' THEN 'did not call exit: it crashed, was killed, or called _exit or exec'
          WHEN 'running' THEN 'was still running when its results were last read; the rest comes when it ends'
          ELSE 'died or is still running; what it ran last may be missing'
        END, EXISTS (SELECT 1 FROM live_process WHERE live_process.id = process.id)

@@ -2,6 +2,11 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local volatile bool is_held; /* set early and cleared late, for signal handlers */
+static void (*before_unlock)(void);
+
+void main_lock_end_with(void (*last)(void)) {
+  before_unlock = last;
+}
 
 pthread_mutex_t *main_lock(void) {
   assert(!is_held);
@@ -17,6 +22,7 @@ bool main_try_lock(void) {
 }
 
 void main_unlock(void) {
+  if (before_unlock) before_unlock();
   pthread_mutex_unlock(&lock);
   is_held = false;
 }

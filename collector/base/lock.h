@@ -14,6 +14,9 @@ bool main_try_lock(void);
 void main_unlock(void);
 bool main_lock_is_held(void); /* by this thread */
 
+/* From now on, each holder calls this last. */
+void main_lock_end_with(void (*last)(void));
+
 /* These hold a lock until their block ends: the main one, or a module's own. */
 #define HOLD_MAIN_LOCK \
   SCOPED(release_main_lock) __attribute__((unused)) pthread_mutex_t *main_held = main_lock()

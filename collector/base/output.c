@@ -11,8 +11,9 @@ enum { LARGE_BYTES = 1 << 20, CONGESTED_BYTES = 8 << 20, MAX_PROBLEMS = 1000 };
 static struct {
   struct environment process;
   struct shard *shard;
+  struct shard_heritage heritage;
   unsigned generation;
-  bool unavailable, flush_failed, has_complained, was_forked;
+  bool is_blank, unavailable, flush_failed, has_complained, was_forked;
   struct map problems; /* the hashes of their messages */
 } state;
 
@@ -28,17 +29,25 @@ bool output_start(const struct environment *described) {
 
 struct shard *output_shard(void) {
   assert(main_lock_is_held());
+  state.is_blank = false;
   if (state.shard || state.unavailable) return state.shard;
   struct error error;
   state.shard = shard_open(state.process.database, &state.process.facts, &error);
   state.generation++;
   state.unavailable = !state.shard;
-  if (!state.shard) complain_once("coverage is not recorded", &error);
+  if (state.shard)
+    shard_inherit(state.shard, &state.heritage);
+  else
+    complain_once("coverage is not recorded", &error);
   return state.shard;
 }
 
 bool output_is_open(void) {
-  return state.shard != NULL;
+  return state.shard && !state.is_blank;
+}
+
+void output_mark_blank(void) {
+  state.is_blank = true;
 }
 
 unsigned output_generation(void) {
@@ -49,11 +58,16 @@ bool output_is_congested(void) {
   return state.shard && state.flush_failed && shard_unflushed_bytes(state.shard) > CONGESTED_BYTES;
 }
 
-void output_flush(void) {
+bool output_flush(void) {
   struct error error;
-  if (!state.shard || !shard_unflushed_bytes(state.shard)) return;
+  if (!state.shard) return false;
   state.flush_failed = !shard_flush(state.shard, &error);
   if (state.flush_failed) complain_once("coverage cannot be saved", &error);
+  return !state.flush_failed;
+}
+
+void output_flush_facts(void) {
+  if (state.shard && !state.flush_failed && shard_has_unflushed_facts(state.shard)) output_flush();
 }
 
 void output_flush_if_large(void) {
@@ -69,14 +83,16 @@ static void forget_shard(void) {
 
 void output_finish(void) {
   struct error error;
-  if (state.shard && !shard_finish(state.shard, &error))
+  if (state.shard && state.is_blank)
+    shard_discard(state.shard);
+  else if (state.shard && !shard_finish(state.shard, &error))
     complain_once("coverage is not in the database yet", &error);
   forget_shard();
   state.unavailable = true;
 }
 
 void output_after_fork(void) {
-  if (state.shard) shard_abandon(state.shard);
+  if (state.shard) shard_bequeath(state.shard, &state.heritage);
   forget_shard();
   state.was_forked = true;
 }

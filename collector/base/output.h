@@ -11,13 +11,17 @@ bool output_start(const struct environment *process);
 struct shard *output_shard(void);
 bool output_is_open(void);
 
+/* Until the next output_shard it counts as not open, and output_finish deletes it. */
+void output_mark_blank(void);
+
 /* Counts the shards opened so far. What an earlier one was told must be told again. */
 unsigned output_generation(void);
 
 /* Writes keep failing, so only what has a bounded size may be added. */
 bool output_is_congested(void);
 
-void output_flush(void);
+bool output_flush(void); /* false if something is left unwritten */
+void output_flush_facts(void);
 void output_flush_if_large(void);
 void output_finish(void); /* nothing is recorded afterwards */
 void output_after_fork(void);

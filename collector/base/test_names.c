@@ -55,7 +55,10 @@ uint32_t tests_number(uint32_t interval) {
 
 void tests_announce(void) {
   shard_set_default_test(output_shard(), tests_number(tests_interval()));
-  output_flush();
+}
+
+void tests_publish(bool is_own) {
+  shard_set_running_test(output_shard(), tests_number(tests_interval()), is_own);
 }
 
 static void record_that_it_ran(void) {
@@ -72,6 +75,7 @@ void tests_change(const char *name) {
   }
   state.current++;
   if (name) record_that_it_ran();
+  if (output_shard()) tests_publish(true);
 }
 
 void tests_mark_inexact(struct intervals range) {

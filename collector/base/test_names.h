@@ -16,6 +16,10 @@ bool tests_start(const char *outside_name);
 /* Saves the running test's name, so that it is listed if it crashes at once. There must be a shard. */
 void tests_announce(void);
 
+/* Tells the shard whose the mirrored hits are; `is_own` is shard_set_running_test's. There must be a shard.
+ */
+void tests_publish(bool is_own);
+
 /* NULL returns to the name that tests_start was given. */
 void tests_change(const char *name);
 

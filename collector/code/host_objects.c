@@ -17,11 +17,19 @@ struct object {
   struct notes_blob host_notes;
   LIST(struct device_target) targets;
   unsigned generation, revision;
-  uint32_t credited[]; /* a bit a probe: the running test has it already */
+  unsigned char *mirror; /* NULL if it has none */
+  uint32_t taken[];      /* a bit a probe: handed to the shard, and to be cleared */
+};
+
+/* Objects with the same probes share one, so a library that is opened again and again takes no more room. */
+struct mirror {
+  struct member member; /* keyed by the array and the size */
+  unsigned generation;
+  unsigned char *bytes;
 };
 
 static struct {
-  struct index objects;
+  struct index objects, mirrors;
   unsigned declared_generation, declared_revision;
 } state;
 
@@ -80,8 +88,80 @@ void objects_declare(void) {
   EACH_MEMBER(struct object, object, &state.objects) declare(object);
 }
 
+static bool has_host_probes(const struct object *object) {
+  return object->host && object->source->hits && object->source->probe_count;
+}
+
+static unsigned char *obtain_mirror(const struct object *object) {
+  size_t size = object->source->probe_count;
+  struct mirror *mirror = index_obtain(&state.mirrors, KEY(object->host, size), sizeof *mirror);
+  uint32_t number;
+  if (object->host_notes.bytes) array_declare_unit(object->host, &object->host_notes, NULL);
+  if (!mirror) problem_out_of_memory();
+  if (!mirror || !array_number(object->host, &number)) return NULL;
+  if (mirror->generation != output_generation())
+    mirror->bytes = shard_map_mirror(output_shard(), number, size);
+  mirror->generation = output_generation();
+  return mirror->bytes;
+}
+
+static void connect_mirror(struct object *object) {
+  const struct cucov_object *source = object->source;
+  if (!has_host_probes(object)) return;
+  if (source->layout < CUCOV_LAYOUT) {
+    if (output_shard()) shard_note_unsaved(output_shard(), "an older cucov built part of the program");
+    return;
+  }
+  object->mirror = obtain_mirror(object);
+  uint64_t distance = object->mirror ? (uintptr_t)object->mirror - (uintptr_t)source->hits : 0;
+  __atomic_store_n(source->mirror_distance, distance, __ATOMIC_RELEASE);
+}
+
+/* Most are, so it is worth testing eight at a time. */
+__attribute__((no_sanitize("thread"))) static bool are_32_idle(const unsigned char *hits) {
+  uint64_t eights[4];
+  memcpy(eights, hits, sizeof eights);
+  return !((eights[0] | eights[1] | eights[2] | eights[3]) &
+           UINT64_C(0x0101010101010101) * CUCOV_HIT_PENDING);
+}
+
+static bool is_pending(const unsigned char *hit) {
+  return __atomic_load_n(hit, __ATOMIC_RELAXED) & CUCOV_HIT_PENDING;
+}
+
+static void clear_pending(unsigned char *hit) {
+  __atomic_fetch_and(hit, (unsigned char)~CUCOV_HIT_PENDING, __ATOMIC_RELEASE);
+}
+
+static uint32_t pending_word(const struct cucov_object *source, size_t word) {
+  size_t left = source->probe_count - word * 32;
+  const unsigned char *hits = source->hits + word * 32;
+  if (left >= 32 && are_32_idle(hits)) return 0;
+  uint32_t bits = 0;
+  for (size_t i = 0; i < 32 && i < left; i++) bits |= (uint32_t)is_pending(&hits[i]) << i;
+  return bits;
+}
+
+/* Notes the pending hits in `taken`. */
+static void find_hits(struct object *object) {
+  for (size_t word = 0; has_host_probes(object) && word < words_for(object->source->probe_count); word++)
+    object->taken[word] = pending_word(object->source, word);
+}
+
+#define EACH_TAKEN(probe, object)                                                \
+  for (size_t word = 0; word < words_for((object)->source->probe_count); word++) \
+    for (size_t bits = (object)->taken[word], probe;                             \
+         bits && (probe = word * 32 + __builtin_ctzl(bits), true); bits &= bits - 1)
+
+/* Another library's constructor may have called into it already. */
+static void mirror_early_hits(struct object *object) {
+  if (!object->mirror) return;
+  find_hits(object);
+  EACH_TAKEN(probe, object) __atomic_store_n(&object->mirror[probe], CUCOV_HIT_BYTE, __ATOMIC_RELAXED);
+}
+
 void objects_attach(const struct cucov_object *source) {
-  if (source->layout != CUCOV_LAYOUT) {
+  if (source->layout > CUCOV_LAYOUT) {
     problem(
         PROBLEM_INCOMPLETE, "newer-layout",
         "part of the program was built by a newer cucov (layout %u) and is not measured; upgrade this one",
@@ -101,84 +181,79 @@ void objects_attach(const struct cucov_object *source) {
   for (size_t offset = 0; notes_find(source->notes, source->notes_size, &offset, &blob);)
     add_notes(object, &blob);
   declare(object);
+  connect_mirror(object);
+  mirror_early_hits(object);
 }
 
-/* Hits are left pending until the test ends, so that threads go on sharing their cache lines. */
-static bool take_hit(unsigned char *hit, bool ending) {
-  if (!(__atomic_load_n(hit, __ATOMIC_RELAXED) & CUCOV_HIT_PENDING)) return false;
-  if (ending) __atomic_fetch_and(hit, (unsigned char)~CUCOV_HIT_PENDING, __ATOMIC_RELAXED);
+static bool take_out_of_range(const struct cucov_object *source) {
+  if (source->kind != CUCOV_OBJECT_HAND || !is_pending(&source->hits[source->probe_count])) return false;
+  clear_pending(&source->hits[source->probe_count]);
   return true;
 }
 
-/* Most are, so it is worth testing eight at a time. */
-__attribute__((no_sanitize("thread"))) static bool are_32_idle(const unsigned char *hits) {
-  uint64_t eights[4];
-  memcpy(eights, hits, sizeof eights);
-  return !((eights[0] | eights[1] | eights[2] | eights[3]) &
-           UINT64_C(0x0101010101010101) * CUCOV_HIT_PENDING);
-}
-
-static uint32_t take_word(const struct cucov_object *source, size_t word, bool ending) {
-  size_t left = source->probe_count - word * 32;
-  unsigned char *hits = source->hits + word * 32;
-  if (left >= 32 && are_32_idle(hits)) return 0;
-  uint32_t bits = 0;
-  for (size_t i = 0; i < 32 && i < left; i++) bits |= (uint32_t)take_hit(&hits[i], ending) << i;
-  return bits;
-}
-
-static void take_hits(struct object *object, bool ending, shard_words *words) {
-  const struct cucov_object *source = object->source;
-  if (!object->host || !source->hits) return;
-  for (size_t word = 0; word < words_for(source->probe_count); word++) {
-    uint32_t bits = take_word(source, word, ending), fresh = bits & ~object->credited[word], number;
-    object->credited[word] = ending ? 0 : object->credited[word] | bits;
-    if (!fresh) continue;
+static void take_hits(struct object *object, shard_words *words) {
+  if (!has_host_probes(object)) return;
+  find_hits(object);
+  for (size_t word = 0; word < words_for(object->source->probe_count); word++) {
+    uint32_t number;
+    if (!object->taken[word]) continue;
     declare(object);
-    if (array_number(object->host, &number)) words_add(words, number, word, fresh);
+    if (array_number(object->host, &number)) words_add(words, number, word, object->taken[word]);
   }
-  if (source->kind == CUCOV_OBJECT_HAND && take_hit(&source->hits[source->probe_count], true))
+  if (take_out_of_range(object->source))
     problem(PROBLEM_NOTED, "probe-out-of-range",
             "CUCOV_HIT got a probe number out of range on the host, and set nothing; raise CUCOV_PROBES");
 }
 
-void objects_take_hits(bool ending) {
-  static shard_words words;
+/* A probe sets its mirror first, and this clears it first. So a hit that is pending is always mirrored. */
+static void clear_taken(const struct object *object, bool are_written) {
+  EACH_TAKEN(probe, object) {
+    if (object->mirror && are_written) __atomic_store_n(&object->mirror[probe], 0, __ATOMIC_RELAXED);
+    clear_pending(&object->source->hits[probe]);
+  }
+}
+
+/* False if the mirrors are all that the file has of them. */
+static bool write_hits(shard_words *words) {
+  if (!words_tidy(words)) return true;
+  shard_add_bits(output_shard(), tests_number(tests_interval()), words->items, words->count);
+  return output_flush();
+}
+
+void objects_take_hits(void) {
   if (output_is_congested()) { /* they stay pending, and will count for a later test too */
-    if (ending) tests_mark_inexact(one_interval(tests_interval()));
+    tests_mark_inexact(one_interval(tests_interval()));
     return;
   }
-  EACH_MEMBER(struct object, object, &state.objects) take_hits(object, ending, &words);
-  tests_credit(one_interval(tests_interval()), &words);
+  SCOPED_FREE shard_words words = {0};
+  EACH_MEMBER(struct object, object, &state.objects) take_hits(object, &words);
+  bool are_written = write_hits(&words);
+  EACH_MEMBER(struct object, object, &state.objects) clear_taken(object, are_written);
 }
 
 void objects_detach(const struct cucov_object *source) {
   struct object *object = index_find(&state.objects, KEY(source, 0));
   if (!object) return;
   SCOPED_FREE shard_words words = {0};
-  take_hits(object, true, &words);
-  if (words_tidy(&words))
-    shard_add_bits(output_shard(), tests_number(tests_interval()), words.items, words.count);
+  take_hits(object, &words);
+  clear_taken(object, write_hits(&words));
   if (output_is_open()) declare(object);
   free(object->targets.items);
   index_destroy(&state.objects, object);
 }
 
-void objects_discard_hits(void) {
+void objects_after_fork(void) {
   EACH_MEMBER(struct object, object, &state.objects) {
-    const struct cucov_object *source = object->source;
-    if (!source->hits) continue;
-    for (size_t word = 0; word < words_for(source->probe_count); word++) {
-      take_word(source, word, true);
-      object->credited[word] = 0;
-    }
-    if (source->kind == CUCOV_OBJECT_HAND) take_hit(&source->hits[source->probe_count], true);
+    find_hits(object);
+    clear_taken(object, false);
+    take_out_of_range(object->source);
+    connect_mirror(object);
   }
 }
 
 bool objects_have_host_probes(void) {
   EACH_MEMBER(struct object, object, &state.objects)
-    if (object->host && object->source->hits && object->source->probe_count) return true;
+    if (has_host_probes(object)) return true;
   return false;
 }
 

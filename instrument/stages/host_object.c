@@ -77,6 +77,7 @@ static bool write_ending(const char *folder) {
       {"layout", NULL, CUCOV_LAYOUT},
       {"kind", NULL, CUCOV_OBJECT_UNIT},
       {"hits", probe_count ? "__cucov_hits" : "0", 0},
+      {"mirror_distance", probe_count ? "&__cucov_mirror_distance" : "0", 0},
       {"probe_count", NULL, probe_count},
       {0},
   };

@@ -1,12 +1,10 @@
 #include "store/import/import.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -22,39 +20,49 @@ struct importer {
   const char *path;
   struct process_record record;
   struct shard_facts facts;
+  struct remains remains;
   struct batch_reader reader;
-  int64_t changed_ns;
   bool is_cut_short; /* its process could not write all that it had */
 };
 
+static void forget_shard(struct importer *import) {
+  shard_reader_close(&import->reader);
+  shard_facts_free(&import->facts);
+  remains_free(&import->remains);
+  *import = (struct importer){.database = import->database, .path = import->path};
+}
+
+static bool has_left_unsaved(const struct importer *import) {
+  return import->record.state == PROCESS_DIED && import->remains.unsaved;
+}
+
 /* Whether the process lives is asked first: a dead one's shard can no longer grow while it is read. */
-static void read_shard(struct importer *import) {
+static void read_shard(struct importer *import, enum process_state state) {
   struct process_record *record = &import->record;
-  record->uid = shard_name_uid(import->path);
-  record->state = shard_name_process_state(record->uid);
+  *record = (struct process_record){.uid = shard_name_uid(import->path), .state = state};
   struct batch_reader *reader = &import->reader;
-  struct stat status;
-  reader->descriptor = open(import->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  enum shard_state writing = reader->descriptor < 0 ? SHARD_KEEPING_UP : shard_state_read(reader->descriptor);
-  if (reader->descriptor < 0 || fstat(reader->descriptor, &status)) {
-    reader->error = errno;
-    return;
-  }
-  reader->size = (uint64_t)status.st_size;
-  import->changed_ns = file_changed_ns(&status);
-  reader->offset = SHARD_FIRST_BATCH;
+  if (!shard_reader_open(reader, import->path)) return;
+  enum shard_state writing = shard_state_read(reader->descriptor);
   shard_facts_read(&import->facts, reader);
-  if (record->state == PROCESS_UNKNOWN && time(NULL) - status.st_mtime > SILENCE_MEANING_DEATH_S)
+  if (state == PROCESS_UNKNOWN && time(NULL) - reader->status.st_mtime > SILENCE_MEANING_DEATH_S)
     record->state = PROCESS_DIED;
   import->is_cut_short = !import->facts.ended && writing != SHARD_KEEPING_UP &&
                          (writing == SHARD_ENDED_BEHIND || record->state == PROCESS_DIED);
   if (import->facts.ended || writing == SHARD_ENDED_BEHIND) record->state = PROCESS_ENDED;
   record->process = import->facts.start.process;
-  record->shard_bytes = (int64_t)reader->whole_bytes;
+  remains_read(&import->remains, &import->facts, reader);
+  record->shard_bytes = remains_progress(&import->remains, reader);
   /* What follows the last good batch of a live process may be a write under way. */
   if (record->state < PROCESS_DIED) reader->damaged = reader->skipped_batches;
+  if (has_left_unsaved(import)) import->facts.loss = "the process ended before it had saved its results";
   if (import->is_cut_short) import->facts.loss = "part of the results could not be written";
   if (reader->damaged) import->facts.loss = "part of the results was damaged";
+}
+
+/* The program that it became has a shard of its own, if any. */
+static bool has_called_exec(const struct importer *import) {
+  return import->record.state == PROCESS_RUNNING && import->remains.running.changes &&
+         shard_name_is_unmapped(import->record.uid);
 }
 
 static void add_loss(struct importer *import, int64_t run, const char *kind, const char *how) {
@@ -77,11 +85,15 @@ static void write_rows(struct importer *import) {
   int64_t run = run_join(database, &start);
   import->reader.offset = SHARD_FIRST_BATCH;
   import->reader.size = import->reader.whole_bytes;
-  shard_replay(database, run, &import->record, facts, &import->reader);
+  shard_replay(database, run, &import->record, facts, &import->remains, &import->reader);
   if (import->reader.error)
     sql_fail(database, "cannot read %s: %s", import->path, strerror(import->reader.error));
   if (import->reader.damaged) add_loss(import, run, "damaged-shard", "was damaged");
   if (import->is_cut_short) add_loss(import, run, "write-failed", "could not be written, as on a full disk");
+  if (!has_left_unsaved(import) || import->is_cut_short) return;
+  struct error how;
+  error_set(&how, "was not saved before its abrupt end, since %s", import->remains.unsaved);
+  add_loss(import, run, "unsaved", how.message);
 }
 
 static bool says_more(struct importer *import) {
@@ -90,7 +102,8 @@ static bool says_more(struct importer *import) {
 }
 
 static bool store(struct importer *import, struct error *error) {
-  if (!says_more(import)) return sql_ok(import->database, error);
+  bool is_blank = !import->facts.loss && remains_are_blank(&import->remains, &import->facts);
+  if (is_blank || !says_more(import)) return sql_ok(import->database, error);
   sql_begin_writing(import->database);
   if (says_more(import)) write_rows(import);
   return sql_end(import->database, error);
@@ -98,9 +111,10 @@ static bool store(struct importer *import, struct error *error) {
 
 /* Not even its run is known, so it counts against all earlier ones. */
 static bool store_orphan(const struct importer *import, struct error *error) {
+  int64_t changed_ns = file_changed_ns(&import->reader.status);
   sql_begin_writing(import->database);
   job_record(import->database, NO_RUN,
-             &(struct job){import->record.uid, JOB_UNRECORDED, import->changed_ns, import->changed_ns, NULL});
+             &(struct job){import->record.uid, JOB_UNRECORDED, changed_ns, changed_ns, NULL});
   return sql_end(import->database, error);
 }
 
@@ -138,11 +152,13 @@ static enum import_result take_in(struct importer *import, struct error *error) 
 
 enum import_result shard_import(struct database *database, const char *path, struct error *error) {
   struct importer import = {.database = database, .path = path};
-  read_shard(&import);
+  read_shard(&import, shard_name_process_state(shard_name_uid(path)));
+  if (has_called_exec(&import)) {
+    forget_shard(&import);
+    read_shard(&import, PROCESS_DIED);
+  }
   enum import_result result = take_in(&import, error);
-  if (import.reader.descriptor >= 0) close(import.reader.descriptor);
-  free(import.reader.bytes);
-  shard_facts_free(&import.facts);
+  forget_shard(&import);
   return result;
 }
 

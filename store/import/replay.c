@@ -4,6 +4,7 @@
 
 #include "common/binary/demangle.h"
 #include "store/db/intern.h"
+#include "store/import/ancestors.h"
 #include "store/write/file_names.h"
 #include "store/write/launches.h"
 #include "store/write/units.h"
@@ -29,6 +30,7 @@ struct replayer {
   struct map arrays, tests, kernels, gpus;
   struct map held; /* order -> the struct held_launch that stands for it */
   const struct fact *default_test;
+  struct ancestors ancestors;
   enum exactness exactness; /* of all its tests */
   bit_set words;            /* of the current event */
 };
@@ -84,10 +86,12 @@ static void add_array(struct replayer *replay, uint32_t number, struct run_array
 
 static void add_unit(struct replayer *replay, const struct fact *fact) {
   struct error unreadable;
-  struct notes head;
-  int64_t array = unit_id(replay->database, &fact->unit, &unreadable);
+  struct notes head = {.root = fact->inherited.root};
+  bool is_inherited = fact->tag == FACT_INHERITED_UNIT;
+  int64_t array = is_inherited ? ancestors_unit_id(&replay->ancestors, fact->inherited.id, &unreadable)
+                               : unit_id(replay->database, &fact->unit, &unreadable);
   array = file_names_unit(replay->database, replay->rollups.run, array);
-  if (array && notes_decode_head(&fact->unit, &head, &unreadable))
+  if (array && (is_inherited || notes_decode_head(&fact->unit, &head, &unreadable)))
     add_array(replay, fact->number, (struct run_array){.array = array, .root = head.root});
   else
     sql_do(replay->database, "problem_add", replay->rollups.run, "unreadable-notes", unreadable.message,
@@ -97,7 +101,7 @@ static void add_unit(struct replayer *replay, const struct fact *fact) {
 static void apply_fact(struct replayer *replay, const struct fact *fact) {
   struct database *database = replay->database;
   int64_t run = replay->rollups.run;
-  if (fact->tag == FACT_UNIT) {
+  if (fact->tag == FACT_UNIT || fact->tag == FACT_INHERITED_UNIT) {
     add_unit(replay, fact);
   } else if (fact->tag == FACT_ARRAY) {
     add_array(
@@ -133,13 +137,18 @@ static void apply_facts(struct replayer *replay, size_t count) {
 /* ---- Events ---- */
 
 /* Leaves out words of arrays that were lost to damage or could not be read; a problem says so. */
+static void add_word(struct replayer *replay, struct shard_word word) {
+  word.array = (uint32_t)map_get(&replay->arrays, word.array);
+  if (word.array) SQL_LIST_ADD(replay->database, &replay->words, word);
+}
+
 static void read_words(struct replayer *replay, struct reader *in) {
   replay->words.count = 0;
   for (size_t left = read_count(in); left && !in->failed; left--) {
-    struct shard_word word = {.array = (uint32_t)map_get(&replay->arrays, read_varint32(in))};
+    struct shard_word word = {.array = read_varint32(in)};
     word.word = read_varint32(in);
     word.bits = read_varint32(in);
-    if (word.array) SQL_LIST_ADD(replay->database, &replay->words, word);
+    add_word(replay, word);
   }
 }
 
@@ -197,11 +206,14 @@ static void replay_launch(struct replayer *replay, struct reader *in, bool provi
     write_launch(replay, &launch, &replay->words);
 }
 
+static void credit_words(struct replayer *replay, uint32_t test) {
+  rollups_add_bits(&replay->rollups, test == SHARD_NO_TEST ? 0 : test_of(replay, test), &replay->words);
+}
+
 static void replay_bits(struct replayer *replay, struct reader *in) {
   uint32_t test = read_varint32(in) - 1;
   read_words(replay, in);
-  if (in->failed) return;
-  rollups_add_bits(&replay->rollups, test == SHARD_NO_TEST ? 0 : test_of(replay, test), &replay->words);
+  if (!in->failed) credit_words(replay, test);
 }
 
 static void replay_events(struct replayer *replay, struct reader *in) {
@@ -217,10 +229,30 @@ static void replay_events(struct replayer *replay, struct reader *in) {
   replay->reader->damaged |= in->failed;
 }
 
+/* ---- What a process that did not end has left ---- */
+
+static void replay_mirrors(struct replayer *replay, const struct remains *remains) {
+  replay->words.count = 0;
+  EACH(word, &remains->host_words) add_word(replay, *word);
+  if (replay->words.count) credit_words(replay, remains->running.test);
+}
+
+/* The test that it died in was cut short, and so may reach more when it is not. */
+static void note_death(struct replayer *replay, struct running_test running) {
+  if (replay->default_test && !replay->tests.count) test_of(replay, replay->default_test->number);
+  int64_t test = running.is_own ? map_get(&replay->tests, running.test) : 0;
+  if (test) sql_do(replay->database, "run_test_add", replay->rollups.run, test, INEXACT);
+}
+
+static enum exactness exactness_of(enum process_state state, const struct shard_facts *facts,
+                                   const struct remains *remains) {
+  if (facts->loss || (state == PROCESS_DIED && remains->running.test == SHARD_NO_TEST)) return INEXACT;
+  return state >= PROCESS_DIED ? EXACT : INEXACT_FOR_NOW;
+}
+
 void shard_replay(struct database *database, int64_t run, const struct process_record *record,
-                  const struct shard_facts *facts, struct batch_reader *reader) {
-  enum exactness exactness = record->state == PROCESS_ENDED ? EXACT : INEXACT_FOR_NOW;
-  if (record->state == PROCESS_DIED || facts->loss) exactness = INEXACT;
+                  const struct shard_facts *facts, const struct remains *remains,
+                  struct batch_reader *reader) {
   struct replayer replay = {
       .database = database,
       .record = record,
@@ -229,12 +261,13 @@ void shard_replay(struct database *database, int64_t run, const struct process_r
       .reader = reader,
       .rollups = {.database = database, .run = run},
       .launches = {.rollups = &replay.rollups, .process = process_replace(database, run, record)},
-      .exactness = exactness};
+      .ancestors = {.database = database, .child = facts},
+      .exactness = exactness_of(record->state, facts, remains)};
   apply_facts(&replay, facts->list.count);
   while (!database->failed && shard_batch_next(reader)) replay_events(&replay, &reader->events);
   for (size_t i = 0; i < replay.held.capacity; i++) release(&replay, replay.held.entries[i].value, true);
-  if (record->state == PROCESS_DIED && replay.default_test && !replay.tests.count)
-    test_of(&replay, replay.default_test->number);
+  replay_mirrors(&replay, remains);
+  if (record->state == PROCESS_DIED) note_death(&replay, remains->running);
   launch_writer_end(&replay.launches);
   rollups_end(&replay.rollups);
   file_names_unify(database, run);
@@ -242,4 +275,5 @@ void shard_replay(struct database *database, int64_t run, const struct process_r
                               &replay.kernels,    &replay.gpus,        &replay.held};
   for (size_t i = 0; i < LENGTH(maps); i++) map_free(maps[i]);
   free(replay.words.items);
+  ancestors_free(&replay.ancestors);
 }

@@ -50,7 +50,17 @@ static void pass_fact(struct fact_stream *stream, struct fact *fact) {
       return pass_start(stream, &fact->start);
     case FACT_NAME:
     case FACT_CAUSE:
+    case FACT_UNSAVED:
+    case FACT_ANCESTOR:
       return pass_text(stream, &fact->text);
+    case FACT_RUNNING_TEST:
+    case FACT_MIRROR:
+      fact->place.offset = pass_varint(stream, fact->place.offset);
+      fact->place.size = pass_varint(stream, fact->place.size);
+      return;
+    case FACT_INHERITED_UNIT:
+      fact->inherited.id = pass_varint(stream, fact->inherited.id);
+      return pass_text(stream, &fact->inherited.root);
     case FACT_GPU:
       pass_text(stream, &fact->gpu.name);
       pass_text(stream, &fact->gpu.arch);
@@ -83,7 +93,10 @@ void fact_write(struct fact fact, struct buffer *out) {
 }
 
 void shard_facts_read(struct shard_facts *facts, struct batch_reader *reader) {
-  while (shard_batch_next(reader)) buffer_add(&facts->bytes, reader->facts.at, reader->facts.left);
+  while (shard_batch_next(reader)) {
+    if (reader->facts.left) buffer_add(&facts->bytes, reader->facts.at, reader->facts.left);
+    facts->has_events |= reader->events.left != 0;
+  }
   if (facts->bytes.failed) reader->error = ENOMEM;
   struct fact_stream stream = {.in = {(const unsigned char *)facts->bytes.data, .left = facts->bytes.size}};
   while (stream.in.left) {

@@ -10,14 +10,23 @@ struct process_fact {
   const char *git_commit, *git_branch;
 };
 
+struct place {
+  uint64_t offset, size;
+};
+
 struct fact {
   enum shard_tag tag;
   uint32_t number; /* of the name, array, test or device that it is about */
   union {
-    const char *text; /* FACT_NAME, FACT_CAUSE */
+    const char *text; /* FACT_NAME, FACT_CAUSE, FACT_UNSAVED, FACT_ANCESTOR */
+    struct place place;
     struct process_fact start;
     struct shard_gpu gpu;
     struct notes_blob unit;
+    struct {
+      uint64_t id;
+      const char *root;
+    } inherited;
     struct {
       const char *name;
       uint32_t side, listed_probes;
@@ -39,7 +48,7 @@ void fact_write(struct fact fact, struct buffer *out);
 /* It starts as {0}. Strings point into `bytes`. */
 struct shard_facts {
   struct process_fact start; /* its `run` is NULL if the shard's start is lost */
-  bool ended;
+  bool ended, has_events;
   const char *loss; /* why some results are missing, as a cause of unmeasured code; NULL if none are */
   LIST(struct fact) list;
   struct buffer bytes;

@@ -1,15 +1,18 @@
 /* What a shard's file holds.
  *
- *   shard   = state (1 byte), batch...
+ *   shard   = state (1 byte), batches and rooms
  *   batch   = SHARD_MAGIC, version, size of facts, size of events, hash of those two parts,
  *             hash of the frame so far (8 bytes each), facts, events
+ *   room    = such a frame, with SHARD_ROOM for the size of facts; bytes that facts point to (see rooms.h)
  *
  * Facts and events are records: a tag, then varints and strings that end in NUL. They are kept apart because
  * a reader needs all facts before the first event. Names and arrays carry their numbers, so that the batches
  * after a damaged one can still be used.
  *
- * Version 2 differs only in its notes, which an older cucov could not read and would drop. */
+ * Version 1 has no rooms, and older notes. */
 #pragma once
+
+#include <sys/stat.h>
 
 #include "common/binary/reader.h"
 #include "common/buffer.h"
@@ -17,6 +20,7 @@
 
 #define SHARD_MAGIC "\177CUCOVS\n"
 enum { SHARD_VERSION = 2, SHARD_MAGIC_SIZE = 8, SHARD_FRAME_SIZE = 48 };
+#define SHARD_ROOM UINT64_MAX
 
 /* The state is overwritten in place, which works on a full disk. It tells a reader that more was recorded
  * than the file holds. */
@@ -42,15 +46,31 @@ enum shard_tag {
   EVENT_BITS,        /* test + 1, words */
   EVENT_PROVISIONAL, /* like a launch; the next of either kind with the same order replaces it */
   FACT_DEFAULT_TEST, /* test */
+  /* place = offset and size of something in a room */
+  FACT_RUNNING_TEST,   /* 0, place of a struct running_test */
+  FACT_MIRROR,         /* array, place of a byte for each probe: not 0 if the running test has set it */
+  FACT_UNSAVED,        /* 0, why some results wait in private memory */
+  FACT_ANCESTOR,       /* 0, the uid of a shard whose process this one was forked from */
+  FACT_INHERITED_UNIT, /* number, id of notes that such a shard holds, their root */
 };
+
+/* It changes in one store. */
+struct running_test {
+  uint32_t test;
+  uint32_t changes : 31;
+  uint32_t is_own : 1; /* else the test is a parent's, and may well outlast this process */
+} __attribute__((aligned(8)));
 
 /* Writes a batch at `offset`, and gives its size, or 0 with errno set. */
 size_t shard_batch_write(int descriptor, uint64_t offset, const struct buffer *facts,
                          const struct buffer *events);
 
-/* Set `descriptor`, `size` and `offset`, and free `bytes` at the end. */
+/* Writes the frame of a room. False with errno set. */
+bool shard_room_write(int descriptor, uint64_t offset, uint64_t size);
+
 struct batch_reader {
   int descriptor;
+  struct stat status;
   uint64_t size, offset;
   uint64_t whole_bytes; /* where the last good batch ended */
   bool damaged;         /* bytes were skipped, other than a last batch that was cut short */
@@ -61,5 +81,11 @@ struct batch_reader {
   struct reader facts, events; /* of the current batch */
 };
 
+/* Close it even if this fails. */
+bool shard_reader_open(struct batch_reader *reader, const char *path);
+void shard_reader_close(struct batch_reader *reader);
+
 /* Moves to the next good batch. */
 bool shard_batch_next(struct batch_reader *reader);
+
+bool shard_read_at(struct batch_reader *reader, uint64_t offset, void *out, size_t size);

@@ -118,6 +118,17 @@ enum process_state shard_name_process_state(const char *uid) {
   return status.is_zombie || id_was_reused ? PROCESS_DIED : PROCESS_RUNNING;
 }
 
+bool shard_name_is_unmapped(const char *uid) {
+  struct owner owner;
+  if (!parse_uid(uid, &owner)) return false;
+  char path[64];
+  snprintf(path, sizeof path, "/proc/%" PRIu64 "/maps", owner.pid);
+  struct buffer maps = {0};
+  bool is_unmapped = file_read(path, &maps, &(struct error){0}) && maps.size && !strstr(maps.data, uid);
+  buffer_free(&maps);
+  return is_unmapped;
+}
+
 const char *process_state_name(enum process_state state) {
   static const char *const names[] = {"running", "unknown", "died", "ended"};
   return names[state];

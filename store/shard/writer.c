@@ -14,6 +14,7 @@
 #include "store/shard/facts.h"
 #include "store/shard/marker.h"
 #include "store/shard/name.h"
+#include "store/shard/rooms.h"
 
 /* In an array's number: no fact declares it, so a reader leaves its bits out. */
 #define UNDECLARED 0x80000000U
@@ -23,9 +24,12 @@ struct shard {
   char *database, *path;
   uint64_t flushed_bytes;
   struct buffer facts, events;
-  struct map names, arrays; /* hash -> number + 1 */
-  struct map last_facts;    /* a subject -> hash of what was last said of it */
-  bool out_of_memory, is_behind;
+  struct map names, arrays;       /* hash -> number + 1 */
+  struct map last_facts;          /* a subject -> hash of what was last said of it */
+  struct shard_heritage heritage; /* its `units` include this shard's own */
+  room_list rooms;
+  struct running_test *running; /* in a room */
+  bool out_of_memory, is_behind, was_behind, has_notes;
 };
 
 static uint64_t hash_text(uint64_t earlier, const char *text) {
@@ -65,10 +69,21 @@ uint32_t shard_add_name(struct shard *shard, const char *name) {
   return number;
 }
 
+static void write_unit(struct shard *shard, uint32_t number, const struct notes_blob *notes) {
+  struct notes head;
+  if (map_get(&shard->heritage.units, notes->id) && notes_decode_head(notes, &head, &(struct error){0})) {
+    fact_write((struct fact){FACT_INHERITED_UNIT, number, .inherited = {notes->id, head.root}},
+               &shard->facts);
+    return;
+  }
+  fact_write((struct fact){FACT_UNIT, number, .unit = *notes}, &shard->facts);
+  map_set(&shard->heritage.units, notes->id, true);
+  shard->has_notes = true;
+}
+
 uint32_t shard_add_unit(struct shard *shard, const struct notes_blob *notes, const char *cause) {
   uint32_t number = 0;
-  if (give_number(shard, &shard->arrays, notes->id, &number))
-    fact_write((struct fact){FACT_UNIT, number, .unit = *notes}, &shard->facts);
+  if (give_number(shard, &shard->arrays, notes->id, &number)) write_unit(shard, number, notes);
   const char *rebuild = notes_need_rebuild(notes);
   shard_set_array_cause(shard, number, rebuild ? rebuild : cause);
   if (!rebuild) return number;
@@ -166,6 +181,10 @@ size_t shard_unflushed_bytes(const struct shard *shard) {
   return shard->facts.size + shard->events.size;
 }
 
+bool shard_has_unflushed_facts(const struct shard *shard) {
+  return shard->facts.size != 0;
+}
+
 /* Gives errno. The next try starts at the same offset and is no shorter, so it covers a half-written one. */
 static int append_batch(struct shard *shard) {
   int descriptor =
@@ -184,6 +203,7 @@ static int append_batch(struct shard *shard) {
 
 static void record_state(struct shard *shard, enum shard_state state) {
   shard->is_behind = state != SHARD_KEEPING_UP;
+  shard->was_behind |= shard->is_behind;
   int descriptor = shard->flushed_bytes ? open(shard->path, O_WRONLY | O_CLOEXEC) : -1;
   if (descriptor < 0) return;
   shard_state_write(descriptor, state);
@@ -209,6 +229,54 @@ bool shard_flush(struct shard *shard, struct error *error) {
   return written;
 }
 
+void shard_note_unsaved(struct shard *shard, const char *reason) {
+  add_fact_once(shard, (struct fact){FACT_UNSAVED, .text = reason});
+}
+
+static int add_room(struct shard *shard, size_t size) {
+  if (!shard_flush(shard, &(struct error){0})) return EIO;
+  uint64_t end = SHARD_FIRST_BATCH + shard->flushed_bytes;
+  struct held_signal held = signal_hold(SIGXFSZ);
+  int cause = rooms_add(&shard->rooms, shard->path, &end, size);
+  signal_release(&held, true);
+  shard->flushed_bytes = end - SHARD_FIRST_BATCH;
+  return cause;
+}
+
+/* Gives memory in a room, and adds the fact that points to it. */
+static void *map_place(struct shard *shard, enum shard_tag tag, uint32_t number, size_t size) {
+  struct fact fact = {tag, number, .place = {.size = size}};
+  void *memory = rooms_take(&shard->rooms, size, &fact.place.offset);
+  int cause = memory ? 0 : add_room(shard, size);
+  if (cause) {
+    struct error reason, problem;
+    error_set(&reason, "no file could be mapped beside the database (%s)", strerror(cause));
+    error_set(&problem, "%s, so a process that ends abruptly loses results", reason.message);
+    shard_note_unsaved(shard, reason.message);
+    shard_add_problem(shard, "no-mapping", problem.message, false);
+    return NULL;
+  }
+  if (!memory) memory = rooms_take(&shard->rooms, size, &fact.place.offset);
+  fact_write(fact, &shard->facts);
+  return memory;
+}
+
+unsigned char *shard_map_mirror(struct shard *shard, uint32_t array, size_t size) {
+  return map_place(shard, FACT_MIRROR, array, size);
+}
+
+/* After a failed write the mirrors may hold the hits of earlier tests too. */
+void shard_set_running_test(struct shard *shard, uint32_t test, bool is_own) {
+  bool is_first = !shard->running;
+  if (is_first)
+    shard->running = map_place(shard, FACT_RUNNING_TEST, 0, sizeof *shard->running);
+  else
+    shard_flush(shard, &(struct error){0}); /* its name */
+  if (!shard->running) return;
+  struct running_test next = {shard->was_behind ? SHARD_NO_TEST : test, shard->running->changes + 1U, is_own};
+  __atomic_store(shard->running, &next, __ATOMIC_RELEASE);
+}
+
 struct shard *shard_open(const char *database, const struct shard_process *process, struct error *error) {
   int64_t format = 0;
   if (!database_header_read(database, &format, error)) return NULL;
@@ -227,9 +295,8 @@ struct shard *shard_open(const char *database, const struct shard_process *proce
     fact_write(start, &shard->facts); /* again, so that damage to one batch cannot orphan the rest */
     return shard;
   }
-  if (shard->path) unlink(shard->path);
   marker_leave(database, JOB_UNRECORDED, "", process->run);
-  shard_abandon(shard);
+  shard_discard(shard);
   return NULL;
 }
 
@@ -250,7 +317,32 @@ void shard_abandon(struct shard *shard) {
   map_free(&shard->names);
   map_free(&shard->arrays);
   map_free(&shard->last_facts);
+  buffer_free(&shard->heritage.uids);
+  map_free(&shard->heritage.units);
+  rooms_release(&shard->rooms);
   free(shard->database);
   free(shard->path);
   free(shard);
+}
+
+void shard_discard(struct shard *shard) {
+  if (shard->path) unlink(shard->path);
+  shard_abandon(shard);
+}
+
+void shard_bequeath(struct shard *parent, struct shard_heritage *heritage) {
+  if (parent->has_notes) buffer_add_string(&parent->heritage.uids, shard_name_uid(parent->path));
+  if (!parent->is_behind && !parent->heritage.uids.failed) {
+    *heritage = parent->heritage;
+    parent->heritage = (struct shard_heritage){0};
+  }
+  shard_abandon(parent);
+}
+
+void shard_inherit(struct shard *shard, struct shard_heritage *heritage) {
+  const struct buffer *uids = &heritage->uids;
+  for (size_t at = 0; at < uids->size; at += strlen(uids->data + at) + 1)
+    fact_write((struct fact){FACT_ANCESTOR, .text = uids->data + at}, &shard->facts);
+  shard->heritage = *heritage;
+  *heritage = (struct shard_heritage){0};
 }

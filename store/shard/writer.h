@@ -2,11 +2,14 @@
  * a kill can only cut short. The process merges it at exit; if it cannot, the next cucov command does.
  *
  * The collector runs this code, so it never exits or prints. One thread uses a shard at a time. Writes copy
- * their arguments, and go to memory until shard_flush, which is where a failure shows. */
+ * their arguments, and go to memory until shard_flush, which is where a failure shows. What must outlive a
+ * kill with no call at all is kept in mapped parts of the file. */
 #pragma once
 
 #include "common/binary/notes.h"
+#include "common/buffer.h"
 #include "common/error.h"
+#include "common/map.h"
 
 struct shard;
 
@@ -88,7 +91,19 @@ void shard_set_default_test(struct shard *shard, uint32_t test);
  * Equal problems are stored once for a run. */
 void shard_add_problem(struct shard *shard, const char *kind, const char *message, bool incomplete);
 
+/* Zeroed bytes in the file, one for each of an array's probes. Those that are not 0 when the process dies
+ * count for the running test. They stay valid for good. NULL, with a problem recorded, if there is no room.
+ */
+unsigned char *shard_map_mirror(struct shard *shard, uint32_t array, size_t size);
+
+/* A test that `is_own`, and not a parent's, is inexact if the process dies in it. */
+void shard_set_running_test(struct shard *shard, uint32_t test, bool is_own);
+
+/* Some results wait in private memory, so if the process dies its run is incomplete, for this reason. */
+void shard_note_unsaved(struct shard *shard, const char *reason);
+
 size_t shard_unflushed_bytes(const struct shard *shard);
+bool shard_has_unflushed_facts(const struct shard *shard); /* anything but launches and bits */
 
 /* After a failure what was flushed before is still whole, and a later flush may succeed. */
 bool shard_flush(struct shard *shard, struct error *error);
@@ -98,5 +113,16 @@ bool shard_flush(struct shard *shard, struct error *error);
 bool shard_end(struct shard *shard, bool (*take_in)(const char *database, const char *path, struct error *),
                struct error *error);
 
-/* For the child of a fork: lets go of the parent's shard, writing nothing and disturbing no lock. */
+/* Frees the shard, writing nothing and disturbing no lock. The second also deletes its file. */
 void shard_abandon(struct shard *shard);
+void shard_discard(struct shard *shard);
+
+/* The notes that a process's ancestors have written, so that it need not. It starts as {0}. */
+struct shard_heritage {
+  struct buffer uids; /* of their shards, each with its NUL */
+  struct map units;   /* the notes' ids */
+};
+
+/* For the child of a fork: abandons the parent's shard. Later, a new shard takes the heritage over. */
+void shard_bequeath(struct shard *parent, struct shard_heritage *heritage);
+void shard_inherit(struct shard *shard, struct shard_heritage *heritage);

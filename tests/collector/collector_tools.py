@@ -47,14 +47,15 @@ def covered(work, array="cucov", side="device"):
     return [probe for (probe,) in work.sql(query, array, side)]
 
 
-def credited(work, test, array="cucov"):
-    """The device probes that count for a test. No public view has them."""
+def credited(work, test, array="cucov", side="device"):
+    """The probes that count for a test. No public view has them."""
     rows = work.sql(
         """select word, bits from test_word join test on test.id = test_word.test
            join probe_array on probe_array.id = test_word.array
-           where test.name = ? and probe_array.name = ? and side = 0 order by word""",
+           where test.name = ? and probe_array.name = ? and side = ? order by word""",
         test,
         array,
+        side == "host",
     )
     return [32 * word + bit for word, bits in rows for bit in range(32) if bits >> bit & 1]
 
@@ -68,7 +69,7 @@ def inexact(work):
 
 
 @contextmanager
-def started(work, *command, env=None):
+def started(work, *command, env=None, **options):
     """Runs a command under the collector, and kills it on the way out."""
     variables = work.env | {"CUDA_INJECTION64_PATH": work.collector} | (env or {})
     with subprocess.Popen(
@@ -77,6 +78,7 @@ def started(work, *command, env=None):
         env={name: str(value) for name, value in variables.items()},
         stdout=subprocess.PIPE,
         text=True,
+        **options,
     ) as process:
         try:
             yield process

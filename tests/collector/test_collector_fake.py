@@ -267,6 +267,8 @@ def test_nsight_runs_without_the_collector_and_the_run_says_so(work, tool):
 @pytest.mark.parametrize("ending", ["exit 0", "_exit 0", "exec"])
 def test_a_child_repeats_nothing(work, ending):
     play(work, f"START; launch 1; hit 1; fork 1; {ending}; launch 2")
+    work.cucov("runs")
+    assert not list(work.path.glob("cucov.db.*"))
     assert (vectors(work), work.sql("select ended from processes")) == ([[1], [2]], [(1,)])
 
 
@@ -294,24 +296,30 @@ def test_a_child_has_its_own_host_probes(work):
 
 
 @pytest.mark.parametrize("ending", ["_exit 0", "exec"])
-def test_a_child_that_does_not_report_makes_its_own_test_inexact(work, ending):
-    play(work, f"test tidy; fork 2; hit 1; exit 0; test abrupt; fork 2; hit 2; {ending}; test later; hit 3")
-    assert (covered(work, side="host"), inexact(work)) == ([1, 3], {"abrupt"})
-    assert problems(work) == {"child-unreported"}
-
-
-def test_a_child_speaks_for_a_grandchild_that_did_not_report(work):
-    play(work, "fork 4; fork 2; hit 1; _exit 0; exit 0; hit 2")
-    assert (inexact(work), problems(work)) == ({"main"}, {"child-unreported"})
-
-
-@threads_after_fork
-@pytest.mark.parametrize("step", ["test", "test own"])
-def test_a_child_that_changes_test_keeps_its_probes_through_an_abrupt_exit(work, step):
-    play(work, f"fork 3; hit 1; {step}; _exit 0; hit 2")
+def test_a_child_that_ends_abruptly_counts_exactly_for_the_test_that_forked_it(work, ending):
+    play(work, f"test a; hit 1; fork 2; hit 2; exit 0; test b; fork 3; hit 1; hit 3; {ending}; test c; hit 4")
     work.cucov("runs")
-    assert (covered(work, side="host"), problems(work)) == ([1, 2], {"process-died"})
-    assert "main" in inexact(work)
+    assert [credited(work, test, side="host") for test in "abc"] == [[1, 2], [1, 3], [4]]
+    assert (inexact(work), problems(work)) == (set(), {"process-died"})
+
+
+def test_a_grandchild_counts_though_its_parent_ran_nothing(work):
+    play(work, "fork 4; fork 2; hit 1; _exit 0; exit 0; hit 2")
+    work.cucov("runs")
+    assert (credited(work, "main", side="host"), inexact(work)) == ([1, 2], set())
+
+
+def test_a_child_that_changes_test_is_inexact_only_in_the_one_it_died_in(work):
+    play(work, "fork 4; hit 1; test own; hit 3; _exit 0; hit 2")
+    work.cucov("runs")
+    assert (credited(work, "main", side="host"), credited(work, "own", side="host")) == ([1, 2], [3])
+    assert inexact(work) == {"own"}
+
+
+def test_a_child_that_dies_may_have_set_more_of_a_programs_own_array(work):
+    play(work, "test a; fork 2; mark 1; _exit 0; test b", CUCOV_ARRAY="host_bits")
+    work.cucov("runs")
+    assert inexact(work) == {"a"}
 
 
 @pytest.mark.parametrize("ending", ["dlclose", "exit 0"])

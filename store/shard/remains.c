@@ -1,0 +1,66 @@
+#include "store/shard/remains.h"
+
+#include <errno.h>
+
+#include "common/scoped.h"
+
+/* The caller frees it. NULL if it does not lie in the file. */
+static void *read_place(struct batch_reader *reader, struct place place) {
+  if (place.offset > reader->whole_bytes || place.size > reader->whole_bytes - place.offset) return NULL;
+  void *bytes = malloc(place.size + 1);
+  if (!bytes) reader->error = ENOMEM;
+  if (bytes && shard_read_at(reader, place.offset, bytes, place.size)) return bytes;
+  free(bytes);
+  return NULL;
+}
+
+/* Its test counts only if the facts name it. A process that still runs may be ahead of them. */
+static struct running_test read_running_test(const struct shard_facts *facts, struct batch_reader *reader) {
+  struct running_test running = {SHARD_NO_TEST, 0, true};
+  EACH(fact, &facts->list)
+    if (fact->tag == FACT_RUNNING_TEST) shard_read_at(reader, fact->place.offset, &running, sizeof running);
+  EACH(fact, &facts->list)
+    if (fact->tag == FACT_NAME && fact->number == running.test) return running;
+  running.test = SHARD_NO_TEST;
+  return running;
+}
+
+static void read_mirror(struct remains *remains, const struct fact *mirror, struct batch_reader *reader) {
+  SCOPED_FREE LIST(unsigned char) hits = {read_place(reader, mirror->place), mirror->place.size, 0};
+  struct shard_word word = {.array = mirror->number};
+  EACH(hit, &hits) {
+    size_t probe = (size_t)(hit - hits.items);
+    word.bits |= (uint32_t)(*hit != 0) << probe % 32;
+    remains->amount += *hit != 0;
+    if (probe % 32 < 31 && probe + 1 < hits.count) continue;
+    if (word.bits && !LIST_TRY_ADD(&remains->host_words, word)) reader->error = ENOMEM;
+    word = (struct shard_word){word.array, word.word + 1, 0};
+  }
+}
+
+void remains_read(struct remains *remains, const struct shard_facts *facts, struct batch_reader *reader) {
+  remains->running = (struct running_test){SHARD_NO_TEST, 0, true};
+  if (facts->ended) return;
+  remains->running = read_running_test(facts, reader);
+  EACH(fact, &facts->list) {
+    if (fact->tag == FACT_MIRROR) read_mirror(remains, fact, reader);
+    if (fact->tag == FACT_UNSAVED) remains->unsaved = fact->text;
+  }
+  if (read_running_test(facts, reader).changes != remains->running.changes)
+    remains->running.test = SHARD_NO_TEST;
+}
+
+int64_t remains_progress(const struct remains *remains, const struct batch_reader *reader) {
+  const uint64_t scale = 1 << 20;
+  return (int64_t)(reader->whole_bytes * scale + (remains->amount < scale ? remains->amount : scale - 1));
+}
+
+bool remains_are_blank(const struct remains *remains, const struct shard_facts *facts) {
+  EACH(fact, &facts->list)
+    if (fact->tag == FACT_UNIT || fact->tag == FACT_PROBLEM || fact->tag == FACT_DEFAULT_TEST) return false;
+  return !remains->running.is_own && !remains->amount && !remains->unsaved && !facts->has_events;
+}
+
+void remains_free(struct remains *remains) {
+  free(remains->host_words.items);
+}

@@ -1,0 +1,107 @@
+// Host code that ends abruptly. Its argument says how, and each line that only one way runs is marked with
+// that way.
+#include <cucov.h>
+#include <dlfcn.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <initializer_list>
+#include <string>
+
+volatile int sink;
+int *volatile nowhere;
+
+// The optimiser would like to keep this loop's probes in registers until it ends.
+__attribute__((noinline)) void crash_in_a_loop(int last) {
+  for (int i = 0;; i++) {
+    if (i == 3) {
+      sink = 1;  // in loop
+    }
+    volatile int *target = i < last ? &sink : nowhere;
+    *target = 0;
+  }
+}
+
+void await(int descriptor) {
+  if (read(descriptor, &descriptor, 1) < 0) abort();
+}
+
+// Each is in another test while the other runs its lines.
+void overlap() {
+  int to_child[2], to_parent[2];
+  if (pipe(to_child) || pipe(to_parent)) abort();
+  cucov_set_test("first");
+  if (!fork()) {
+    close(to_child[1]);
+    await(to_child[0]);
+    sink = 2;  // in first
+    _exit(0);
+  }
+  cucov_set_test("second");
+  sink = 3;  // in second
+  close(to_child[1]);
+  wait(nullptr);
+}
+
+void use_library() {
+  void *library = dlopen("./library.so", RTLD_NOW);
+  reinterpret_cast<void (*)()>(dlsym(library, "called"))();
+  dlclose(library);
+}
+
+int main(int argc, char **argv) {
+  std::string way = argv[1];
+  sink = 4;  // always
+  if (way == "_exit") _exit(0);
+  if (way == "quick_exit") quick_exit(0);
+  if (way == "abort") abort();
+  if (way == "throw") throw 1;
+  if (way == "term") raise(SIGTERM);
+  if (way == "kill") raise(SIGKILL);
+  if (way == "exec") execlp("true", "true", nullptr);
+  if (way == "exec_cat") execlp("cat", "cat", nullptr);
+  if (way == "exec_self") execl(argv[0], argv[0], "_exit", nullptr);
+  if (way == "loop") crash_in_a_loop(argc + 8);
+  if (way == "overlap") overlap();
+  if (way == "close") {
+    for (int descriptor = 0; descriptor < 1024; descriptor++) close(descriptor);
+    cucov_set_test("closed");
+    sink = 5;  // in closed
+    _exit(0);
+  }
+  if (way == "vfork") {
+    if (!vfork()) {
+      sink = 6;  // in vfork
+      _exit(0);
+    }
+    pid_t child;
+    char name[] = "true", *arguments[] = {name, nullptr};
+    posix_spawnp(&child, name, nullptr, nullptr, arguments, environ);
+    wait(nullptr), wait(nullptr);
+  }
+  if (way == "orphan" && !fork()) {
+    await(STDIN_FILENO);
+    sink = 7;  // in orphan
+    _exit(0);
+  }
+  if (way == "library") {
+    for (const char *test : {"once", "twice"}) {
+      cucov_set_test(test);
+      for (int i = 0; i < 300; i++) use_library();
+    }
+    cucov_set_test("never");
+    _exit(0);
+  }
+  if (way == "full") {
+    rlimit limit = {1, 1};
+    setrlimit(RLIMIT_FSIZE, &limit);
+    sink = 8;  // in full
+    _exit(0);
+  }
+  if (argc > 9) {
+    sink = 9;  // never
+  }
+}
