@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "analysis/patch/match_file.h"
+#include "analysis/unseen.h"
 #include "common/scoped.h"
-#include "common/text/glob.h"
 #include "model/probes.h"
 
 static void leave_out(struct items items, int side) {
@@ -17,24 +17,12 @@ static void leave_out_probes(struct probe_array *array) {
   EACH(word, &array->words) word->listed = 0;
 }
 
-/* In an array's name, like `sort::bits`, the colons separate nothing. */
-static bool matches_any(const word_list *globs, const char *path, const char *location) {
-  EACH(glob, globs)
-    if ((strstr(*glob, "::") ? glob_matches : glob_list_matches)(*glob, path, location)) return true;
-  return false;
-}
-
-static bool has_file(const struct scope *scope, const char *path, const char *location) {
-  return (!scope->includes.count || matches_any(&scope->includes, path, location)) &&
-         !matches_any(&scope->excludes, path, location);
-}
-
 static void keep_plain_units(struct coverage *coverage, const struct scope *scope) {
   size_t kept = 0;
   EACH(unit, &coverage->plain_units) {
     SCOPED_FREE char *built_at =
         *unit->path == '/' ? must_strdup(unit->path) : must_printf("%s/%s", unit->root, unit->path);
-    if (has_file(scope, unit->path, built_at) &&
+    if (scope_has(scope, unit->path, built_at) &&
         (scope->side == SIDE_EITHER || scope->side == (int)unit->side))
       coverage->plain_units.items[kept++] = *unit;
   }
@@ -44,9 +32,9 @@ static void keep_plain_units(struct coverage *coverage, const struct scope *scop
 void filter_by_scope(struct coverage *coverage, const struct scope *scope) {
   keep_plain_units(coverage, scope);
   EACH(file, &coverage->files)
-    if (!has_file(scope, file->path, file->location)) leave_out(file->items, SIDE_EITHER);
+    if (!scope_has(scope, file->path, file->location)) leave_out(file->items, SIDE_EITHER);
   EACH(array, &coverage->arrays)
-    if (!has_file(scope, array->name, NULL) || scope->side == !array->side) leave_out_probes(array);
+    if (!scope_has(scope, array->name, NULL) || scope->side == !array->side) leave_out_probes(array);
   if (scope->side != SIDE_EITHER) leave_out(coverage_items(coverage), !scope->side);
 }
 
@@ -123,19 +111,6 @@ static bool may_add_lines(const struct patch_file *changed) {
   return changed->binary;
 }
 
-static void note_unknown_file(struct coverage *coverage, const char *name) {
-  static const char *const extensions[] = {".cu", ".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl"};
-  const char *extension = strrchr(name, '.');
-  for (size_t i = 0; extension && i < LENGTH(extensions); i++)
-    if (!strcmp(extension, extensions[i]))
-      add_problem(
-          coverage, "not-in-run",
-          must_printf("the patch changes %s, of which the run holds no code; if it has some, build it with "
-                      "\"cucov nvcc\" and see \"cucov add\"",
-                      name),
-          !strcmp(extension, ".cu"));
-}
-
 static void note_unplaced_change(struct coverage *coverage, const struct patch_file *changed,
                                  const struct covered_file *file) {
   const char *name = changed->path[PATCH_NEW];
@@ -154,25 +129,41 @@ static void note_unplaced_change(struct coverage *coverage, const struct patch_f
   add_problem(coverage, "not-placed", message, true);
 }
 
+/* Moves the file's plain units to follow the first `kept`, and gives the new number. The run holds such a
+ * file by its other side. */
+static size_t keep_units_of(struct coverage *coverage, const struct covered_file *file, size_t kept) {
+  struct plain_unit *units = coverage->plain_units.items;
+  for (size_t i = kept; i < coverage->plain_units.count; i++) {
+    if (strcmp(units[i].path, file->path) != 0) continue;
+    struct plain_unit unit = units[i];
+    units[i] = units[kept];
+    units[kept++] = unit;
+  }
+  return kept;
+}
+
 bool filter_by_patch(struct coverage *coverage, const struct scope *scope, const struct patch *patch,
                      struct error *error) {
   SCOPED_FREE bool *kept = must_calloc(coverage->items.count, sizeof *kept);
+  SCOPED(project_free) struct project project = project_locate(coverage);
+  size_t touched_units = 0;
   EACH(changed, &patch->files) {
     if (!changed->path[PATCH_NEW]) continue;
     struct file_match found = match_file(coverage, patch, changed);
+    if (found.file) touched_units = keep_units_of(coverage, found.file, touched_units);
     if (found.file && items_are_present(found.file->items)) {
       if (!check_applied(found.file, patch, changed, error)) return false;
       keep_added_lines(coverage, found.file, changed, kept);
       if (changed->binary) note_unplaced_change(coverage, changed, found.file);
-    } else if (!found.file && may_add_lines(changed)) {
-      const char *name = changed->path[PATCH_NEW];
-      if (found.suspect && !matches_any(&scope->excludes, name, NULL))
+    } else if (found.suspect && may_add_lines(changed)) {
+      if (!scope_excludes(scope, changed->path[PATCH_NEW], NULL))
         note_unplaced_change(coverage, changed, found.suspect);
-      else if (has_file(scope, name, NULL))
-        note_unknown_file(coverage, name);
+    } else if (!found.file) {
+      char *why = unseen_judge_change(coverage, &project, scope, changed);
+      if (why) add_problem(coverage, "not-in-run", why, true);
     }
   }
-  coverage->plain_units.count = 0; /* a change to one is that of a file which the run does not hold */
+  coverage->plain_units.count = touched_units;
   EACH(item, &coverage->items)
     if (!kept[item - coverage->items.items]) leave_out((struct items){item, item + 1}, SIDE_EITHER);
   EACH(array, &coverage->arrays) leave_out_probes(array);

@@ -2,12 +2,8 @@
 #pragma once
 
 #include "analysis/patch/parse.h"
+#include "analysis/scope.h"
 #include "model/activity.h"
-
-struct scope {
-  int side;                     /* or SIDE_EITHER */
-  word_list includes, excludes; /* globs; excludes win */
-};
 
 void filter_by_scope(struct coverage *coverage, const struct scope *scope);
 
@@ -16,7 +12,7 @@ void filter_by_tests(struct coverage *coverage, const struct activity *activity)
 
 /* Keeps what lies on the lines that the patch adds, and the statements that go on there. It is an error if
  * the run was not built with the patch applied. A change that may be to a file of the run, but cannot be
- * placed there, becomes a problem that fails gates. So does a .cu file that the run lacks; for a header it is
- * only a note, since those often hold only declarations. */
+ * placed there, becomes a problem that fails gates. So does a changed function in a file that the run lacks.
+ */
 bool filter_by_patch(struct coverage *coverage, const struct scope *scope, const struct patch *patch,
                      struct error *error);

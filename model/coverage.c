@@ -25,6 +25,9 @@ void coverage_free(struct coverage *coverage) {
   }
   free(coverage->arrays.items);
   free(coverage->plain_units.items);
+  free(coverage->build_excludes.items);
+  free(coverage->unseen_files.items);
+  free(coverage->plain_kernels.items);
   free(coverage->problems.items);
   free(coverage->place_of_item);
   allocations_free(&coverage->owned);

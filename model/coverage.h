@@ -107,6 +107,9 @@ struct coverage {
   LIST(struct covered_file) files; /* by path */
   LIST(struct probe_array) arrays; /* by name */
   LIST(struct plain_unit) plain_units;
+  word_list build_excludes; /* globs, of any of its units */
+  word_list unseen_files,
+      plain_kernels; /* what it never saw; only a report of the whole run looks for them */
   LIST(struct problem) problems;
   uint32_t *place_of_item; /* by an item's id in the database: its index in `items` plus 1, or 0 */
   size_t item_id_bound;

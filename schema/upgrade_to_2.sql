@@ -27,3 +27,12 @@ CREATE TABLE job (
   ctest_folder TEXT,
   UNIQUE (run, uid)
 );
+
+-- The --exclude that a unit was built with, if any.
+CREATE TABLE unit_exclude (array INTEGER PRIMARY KEY REFERENCES probe_array, globs TEXT NOT NULL);
+
+-- Kernels that ran from modules without probes, and so have no launches.
+CREATE TABLE plain_kernel (
+  run INTEGER NOT NULL REFERENCES run, name TEXT NOT NULL,  -- demangled
+  PRIMARY KEY (run, name)
+) WITHOUT ROWID;

@@ -7,12 +7,11 @@
 #include "common/hash.h"
 #include "common/must.h"
 
-static bool is_word_byte(char c) {
+bool is_word_byte(char c) {
   return isalnum((unsigned char)c) || c == '_' || c == '$' || (c & 0x80);
 }
 
-/* A word, a number with its digit separators, "::", or one byte. Empty at the end. */
-static struct span take_token(struct span *rest) {
+struct span take_token(struct span *rest) {
   while (rest->size && isspace((unsigned char)rest->bytes[0])) *rest = span_after(*rest, 1);
   struct span token = {rest->bytes, rest->size ? 1 : 0};
   if (span_starts_with(*rest, "::")) token.size = 2;
@@ -26,7 +25,7 @@ static struct span take_token(struct span *rest) {
   return token;
 }
 
-static bool is_one_of(struct span token, const char *const *words) {
+bool token_is_one_of(struct span token, const char *const *words) {
   while (*words && !span_is(token, *words)) words++;
   return *words;
 }
@@ -68,7 +67,7 @@ static bool blank(char *text, size_t size, bool literals_too) {
       hidden = 2 + (is_block ? enclosed_length(span_after(rest, 1), "*/")
                              : escaped_length(span_after(rest, 1), '\n'));
       rest = (struct span){token.bytes, rest.size + 1};
-    } else if (is_one_of(token, raw_prefixes) && span_starts_with(rest, "\"")) {
+    } else if (token_is_one_of(token, raw_prefixes) && span_starts_with(rest, "\"")) {
       hidden = raw_string_length(rest);
     } else if (span_is(token, "\"") || span_is(token, "'")) {
       hidden = escaped_length(rest, token.bytes[0]);
@@ -123,7 +122,7 @@ static bool may_declare(struct span first, struct span rest) {
                                          "if",     "else",    "for",      "while", "do",    "switch",
                                          "case",   "default", "try",      "catch", NULL};
   if (span_is(first, "[") || span_is(first, "::")) return true;
-  if (!is_word_byte(first.bytes[0]) || is_one_of(first, keywords)) return false;
+  if (!is_word_byte(first.bytes[0]) || token_is_one_of(first, keywords)) return false;
   struct span next = take_token(&rest);
   while (span_is(next, "::")) take_token(&rest), next = take_token(&rest);
   if (span_is(next, "(")) { /* a call, unless like `DECLARE(x);`, `int (*x)[2];` or `alignas(8) int x;` */
@@ -145,18 +144,18 @@ struct outline outline_of(struct span code) {
                                           "class",   "enum",   "union",      NULL};
   struct outline outline = {0};
   struct span previous = {";", 1}, next = take_token(&code);
-  bool in_label = false, is_entered = is_one_of(next, continuing);
+  bool in_label = false, is_entered = token_is_one_of(next, continuing);
   for (struct span token = next; token.size; previous = token, token = next) {
     outline.may_declare |= ends_statement(previous) && may_declare(token, code);
     next = take_token(&code);
     if (starts_label(previous, token, next)) in_label = is_entered = true;
     outline.declares_above_label |= in_label && outline.may_declare;
-    if (in_label || is_one_of(token, steering))
+    if (in_label || token_is_one_of(token, steering))
       outline.skeleton = hash_more(outline.skeleton, token.bytes, token.size);
     if (span_is(token, ":")) in_label = false;
     note_brace(&outline, token);
     outline.has_directive |= span_is(token, "\\") || (span_is(token, "#") && !span_is(next, "pragma"));
-    outline.acts_unrun |= span_is(token, "#") || is_one_of(token, declaring);
+    outline.acts_unrun |= span_is(token, "#") || token_is_one_of(token, declaring);
   }
   outline.is_whole = !is_entered && !outline.depth && !outline.least_depth &&
                      (span_is(previous, ";") || span_is(previous, "}"));

@@ -3,6 +3,11 @@
 
 #include "common/text/lines.h"
 
+/* A word, a number with its digit separators, "::", or one byte. Empty at the end. */
+struct span take_token(struct span *rest);
+bool token_is_one_of(struct span token, const char *const *words); /* which end with NULL */
+bool is_word_byte(char c);
+
 /* A source text, and the same with spaces in place of its comments. */
 struct blanked_text {
   struct lines written, code;

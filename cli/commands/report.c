@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/unseen.h"
 #include "cli/command.h"
 #include "cli/reports/gate.h"
 #include "cli/reports/html.h"
@@ -115,6 +116,14 @@ static bool apply_patch(const struct report_request *request, struct coverage *c
          or_complain(filter_by_patch(coverage, &request->options->scope, &patch, &error), &error);
 }
 
+/* Exports have no place for it. */
+static bool find_unseen(struct database *database, const struct report_request *request,
+                        struct coverage *coverage, struct error *error) {
+  if (request->format == FORMAT_LCOV || request->format == FORMAT_COBERTURA) return true;
+  unseen_find_files(coverage, &request->options->scope);
+  return request->options->scope.side == SIDE_HOST || coverage_read_plain_kernels(database, coverage, error);
+}
+
 static bool write_stream(const struct database *database, const struct report_request *request,
                          const struct report *report) {
   static void (*const writers[])(const struct report *, FILE *) = {report_text, report_lcov, report_cobertura,
@@ -157,12 +166,13 @@ static int report_run(struct database *database, const struct report_request *re
   bool run_measured = tally_measured(totals_of(coverage_items(coverage)).of[ITEM_LINE][SIDE_EITHER]);
   if (request->patch && !apply_patch(request, coverage)) return STATUS_ERROR;
   explain_if_empty(coverage);
+  bool is_whole = !picks_tests(request) && !request->patch;
+  if (is_whole && !find_unseen(database, request, coverage, &error)) return command_failed(&error);
 
   SCOPED(buffer_free) struct buffer narrowing = {0};
   describe_narrowing(&narrowing, request);
   const struct report report = {coverage, request->options->scope.side, buffer_text(&narrowing),
                                 request->annotate};
-  bool is_whole = !picks_tests(request) && !request->patch;
   const char *folder = request->output ? request->output : "cucov-html";
   bool written = request->format == FORMAT_HTML
                      ? write_html(database, request->options, is_whole, &report, &activity, folder)

@@ -7,11 +7,6 @@
 /* Gives words that go on from "the gate fails, since", which the caller frees; NULL if it does not hold. */
 typedef char *reason(const struct coverage *coverage);
 
-static char *run_is_incomplete(const struct coverage *coverage) {
-  const struct problem *problem = coverage_incomplete(coverage);
-  return problem ? must_printf("run \"%s\" is incomplete: %s", coverage->run.name, problem->message) : NULL;
-}
-
 /* NULL unless it has lines on that side, and none could be measured. */
 static const char *why_wholly_unmeasured(const struct covered_file *file, enum side side) {
   if (file->was_measured[side]) return NULL;
@@ -49,15 +44,26 @@ static char *source_has_no_probes(const struct coverage *coverage) {
                      name_list_end(&sources));
 }
 
-static reason *const reasons[] = {run_is_incomplete, device_is_unmeasured, host_is_unmeasured,
-                                  source_has_no_probes};
+static reason *const reasons[] = {device_is_unmeasured, host_is_unmeasured, source_has_no_probes};
+
+static bool refuse(const char *why) {
+  complain("the gate fails, since %s (--allow-incomplete accepts that)", why);
+  return false;
+}
 
 bool gate_trusts(const struct coverage *coverage) {
-  bool trusts = true;
+  enum { MOST_PROBLEMS = 20 };
+  size_t count = 0;
+  EACH(problem, &coverage->problems) {
+    if (!problem->incomplete || count++ >= MOST_PROBLEMS) continue;
+    SCOPED_FREE char *why = must_printf("run \"%s\" is incomplete: %s", coverage->run.name, problem->message);
+    refuse(why);
+  }
+  if (count > MOST_PROBLEMS) complain("and %zu more such problems", count - MOST_PROBLEMS);
+  bool trusts = !count;
   for (size_t i = 0; i < LENGTH(reasons); i++) {
     SCOPED_FREE char *why = reasons[i](coverage);
-    if (why) complain("the gate fails, since %s (--allow-incomplete accepts that)", why);
-    trusts &= !why;
+    if (why) trusts = refuse(why);
   }
   return trusts;
 }

@@ -63,6 +63,10 @@ static inline bool is_watch_kernel(const char *name) {
   return !strcmp(name, ENTER_KERNEL) || !strcmp(name, LEAVE_KERNEL);
 }
 
+static inline bool is_own_kernel(const char *name) {
+  return name && (!strcmp(name, FENCE_KERNEL) || is_watch_kernel(name));
+}
+
 const char *cupti_error_name(CUptiResult result);
 
 /* An error that a kernel caused, after which its context does no more. */

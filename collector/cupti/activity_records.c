@@ -5,6 +5,7 @@
 #include "collector/base/output.h"
 #include "collector/base/threads.h"
 #include "collector/code/cubins.h"
+#include "collector/code/plain_kernels.h"
 #include "collector/cupti/profiler_activity.h"
 #include "collector/cupti/profiler_buffers.h"
 #include "collector/cupti/profiler_clock.h"
@@ -82,6 +83,8 @@ static void add_records(uint8_t *buffer, size_t size, const struct loan *loan) {
   if (records.count && cubins_exist()) channels_read(true);
   if (loan && !is_outstanding(loan)) records.count = 0;
   EACH(record, &records) launches_add_record(record, !loan);
+  if (!loan)
+    EACH(record, &records) plain_kernels_note(record->name);
   launches_write_ended();
 }
 

@@ -52,10 +52,6 @@ static bool used_memory(uint32_t correlation) {
   return calls && calls->used_memory;
 }
 
-static bool is_own_kernel(const char *name) {
-  return name && (!strcmp(name, FENCE_KERNEL) || is_watch_kernel(name));
-}
-
 /* Later versions of these records have the same fields in the same places. */
 bool own_calls_made(const CUpti_Activity *record) {
   switch (record->kind) {

@@ -14,7 +14,7 @@
 #include "common/hash.h"
 
 enum { MAGIC_SIZE = sizeof NOTES_MAGIC - 1, FRAME_SIZE = MAGIC_SIZE + 16 };
-enum section { SECTION_FILES, SECTION_SITES, SECTION_PROBLEMS, SECTION_WEAK_SYMBOLS };
+enum section { SECTION_FILES, SECTION_SITES, SECTION_PROBLEMS, SECTION_WEAK_SYMBOLS, SECTION_EXCLUDE };
 
 /* What a site of each kind holds. The database lists the kinds too, in item_kind. */
 static const struct {
@@ -106,6 +106,10 @@ void notes_encode(struct notes *notes, struct buffer *out) {
   add_section(&body, SECTION_PROBLEMS, notes->problem_count, &list);
   for (size_t i = 0; i < notes->weak_symbol_count; i++) buffer_add_string(&list, notes->weak_symbols[i]);
   add_section(&body, SECTION_WEAK_SYMBOLS, notes->weak_symbol_count, &list);
+  if (notes->exclude && *notes->exclude) {
+    buffer_add_string(&list, notes->exclude);
+    add_section(&body, SECTION_EXCLUDE, 1, &list);
+  }
   notes->id = add_blob(out, &body);
 }
 
@@ -205,6 +209,8 @@ static void decode_section(struct reader *in, uint32_t version, uint32_t tag, st
     for (size_t i = 0; i < notes->site_count; i++) notes->sites[i] = decode_site(in, version, notes);
   } else if (tag == SECTION_PROBLEMS) {
     notes->problems = decode_strings(in, &notes->problem_count);
+  } else if (tag == SECTION_EXCLUDE) {
+    if (read_count(in)) notes->exclude = read_string(in);
   } else if (tag == SECTION_WEAK_SYMBOLS) {
     notes->weak_symbols = decode_strings(in, &notes->weak_symbol_count);
   }

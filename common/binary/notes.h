@@ -55,6 +55,7 @@ struct notes {
   size_t problem_count;
   const char **weak_symbols; /* probed device functions of which a linker keeps only one unit's copy */
   size_t weak_symbol_count;
+  const char *exclude; /* the build's globs, separated by colons; NULL or "" if it had none */
 };
 
 /* Appends the blob to `out`, and sets `notes->id`. */

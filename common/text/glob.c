@@ -22,3 +22,11 @@ bool glob_list_matches(const char *globs, const char *path, const char *absolute
     if (glob_matches(strsep(&rest, ":"), path, absolute)) return true;
   return glob_matches(globs, path, absolute); /* a name may hold a colon */
 }
+
+bool glob_is_dependency(const char *path) {
+  static const char *const folders[] = {"_deps", "site-packages", "dist-packages"};
+  for (size_t length = 0; path[length = strcspn(path, "/")]; path += length + 1)
+    for (size_t i = 0; i < LENGTH(folders); i++)
+      if (strlen(folders[i]) == length && !strncmp(path, folders[i], length)) return true;
+  return false;
+}

@@ -11,3 +11,6 @@ bool glob_matches(const char *glob, const char *path, const char *absolute);
 
 /* Likewise for any of the globs that colons separate. */
 bool glob_list_matches(const char *globs, const char *path, const char *absolute);
+
+/* Whether it lies in a folder that is excluded by default, like CMake's _deps. */
+bool glob_is_dependency(const char *path);

@@ -16,7 +16,7 @@ static const struct flag {
     {"--eager", "CUCOV_EAGER", NULL, false, "publish each probe at once, for kernels that fault or hang"},
     {"--include", "CUCOV_INCLUDE", "GLOBS", true, "also cover these files; colons separate globs"},
     {"--exclude", "CUCOV_EXCLUDE", "GLOBS", true, "do not cover these files"},
-    {"--root", "CUCOV_ROOT", "DIR", false, "store paths relative to it (the outermost git work tree)"},
+    {"--root", "CUCOV_ROOT", "DIR", false, "store paths relative to it (the git work tree)"},
     {"--explain", EXPLAIN_VARIABLE, NULL, false, "show the compiler's messages when it rejects probes"},
 };
 

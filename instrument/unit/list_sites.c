@@ -35,6 +35,7 @@ bool unit_write_notes(const struct unit *unit, const char *arch, const struct lo
                                      .arch = arch,
                                      .source = unit->sources.main_path,
                                      .root = unit->sources.root,
+                                     .exclude = unit->settings.exclude,
                                      .probe_count = unit->scan.probe_count,
                                      .files = files.items,
                                      .file_count = files.count,

@@ -7,20 +7,11 @@
 #include "common/hash.h"
 #include "common/system/file.h"
 #include "common/text/glob.h"
+#include "instrument/unit/project_root.h"
 
 static char *real_path_or_copy(const char *path) {
   char *real = realpath(path, NULL);
   return real ? real : must_strdup(path);
-}
-
-static char *outermost_work_tree(const char *file) {
-  for (const char *slash = strchr(file, '/'); slash; slash = strchr(slash + 1, '/')) {
-    char *marker = must_printf("%.*s/.git", (int)(slash - file), file);
-    bool found = !access(marker, F_OK);
-    free(marker);
-    if (found) return must_strndup(file, slash == file ? 1 : (size_t)(slash - file));
-  }
-  return must_strdup("");
 }
 
 /* The rest of the path if it lies below the folder, or else NULL. */
@@ -33,14 +24,6 @@ static const char *below(const char *path, const char *folder) {
 static const char *stored_path(const struct sources *sources, const char *real) {
   const char *rest = below(real, sources->root);
   return rest ? rest : real;
-}
-
-static bool is_dependency(const char *path) {
-  static const char *const folders[] = {"_deps", "site-packages", "dist-packages"};
-  for (size_t length = 0; path[length = strcspn(path, "/")]; path += length + 1)
-    for (size_t i = 0; i < LENGTH(folders); i++)
-      if (strlen(folders[i]) == length && !strncmp(path, folders[i], length)) return true;
-  return false;
 }
 
 /* A glob may also be written for the path that the compiler used. */
@@ -56,7 +39,7 @@ static bool is_wanted(const struct sources *sources, const struct settings *sett
   if (!strcmp(strrchr(real, '/'), "/cucov.h") || names_file(settings->exclude, file, path, real))
     return false;
   if (names_file(settings->include, file, path, real)) return true;
-  return !file->system && !below(real, toolkit) && !is_dependency(path) &&
+  return !file->system && !below(real, toolkit) && !glob_is_dependency(path) &&
          (!*sources->root || below(real, sources->root));
 }
 
@@ -80,7 +63,7 @@ void sources_choose(const struct tokens *tokens, const struct settings *settings
   char *real_main = real_path_or_copy(main_source);
   char *real_toolkit = real_path_or_copy(toolkit);
   *sources = (struct sources){
-      .root = settings->root ? real_path_or_copy(settings->root) : outermost_work_tree(real_main),
+      .root = settings->root ? real_path_or_copy(settings->root) : project_root_of(real_main),
       .is_wanted = must_calloc(tokens->files.count + 1, sizeof(bool)),
       .index = must_calloc(tokens->files.count + 1, sizeof(uint32_t))};
   sources->main_path = must_strdup(stored_path(sources, real_main));

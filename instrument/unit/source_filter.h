@@ -1,9 +1,9 @@
 /* Which of the files in a unit are covered, and under what path. */
 #pragma once
 
+#include "common/text/exclusions.h"
 #include "instrument/base/settings.h"
 #include "instrument/cxx/lexer.h"
-#include "instrument/unit/exclusions.h"
 
 struct source_file {
   char *path; /* as notes spell it */

@@ -87,10 +87,18 @@ json_t *json_of_array(const struct probe_array *array) {
   return json_pack("{so ss}", "name", json_of_text(array->name), "side", side_name(array->side));
 }
 
+static json_t *json_of_words(const word_list *words) {
+  json_t *list = json_array();
+  EACH(word, words) json_array_append_new(list, json_of_text(*word));
+  return list;
+}
+
 json_t *json_of_coverage(const struct coverage *coverage, json_t *files) {
-  return json_pack("{so so so so so}", "run", json_of_run(&coverage->run), "totals",
+  return json_pack("{so so so so so so so}", "run", json_of_run(&coverage->run), "totals",
                    json_of_totals(coverage_items(coverage)), "files", files, "unmeasured",
-                   json_of_causes(coverage), "problems", json_of_problems(coverage));
+                   json_of_causes(coverage), "unseen_files", json_of_words(&coverage->unseen_files),
+                   "kernels_without_probes", json_of_words(&coverage->plain_kernels), "problems",
+                   json_of_problems(coverage));
 }
 
 json_t *json_of_file(const struct covered_file *file) {

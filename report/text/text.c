@@ -156,6 +156,16 @@ static void print_causes(const struct coverage *coverage, FILE *out) {
   free(causes.items);
 }
 
+static void print_briefly(const char *title, const word_list *names, FILE *out) {
+  enum { MOST_NAMES = 10, MOST_BYTES = 150 };
+  if (names->count) print_heading(out, title);
+  for (size_t i = 0; i < names->count && i < MOST_NAMES; i++)
+    print_line(out, COLOUR_RESET, "  %.*s%s", MOST_BYTES, names->items[i],
+               strlen(names->items[i]) > MOST_BYTES ? "..." : "");
+  if (names->count > MOST_NAMES)
+    print_line(out, COLOUR_DIM, "  and %zu more, which --format json lists", names->count - MOST_NAMES);
+}
+
 static void print_problems(const struct coverage *coverage, FILE *out) {
   size_t count = 0;
   EACH(file, &coverage->files) {
@@ -207,6 +217,8 @@ void report_text(const struct report *report, FILE *out) {
   print_findings(coverage, out);
   EACH(array, &coverage->arrays) print_probes(array, out);
   print_causes(coverage, out);
+  print_briefly("sources that no program of the run holds", &coverage->unseen_files, out);
+  print_briefly("kernels that ran without probes", &coverage->plain_kernels, out);
   print_problems(coverage, out);
   putc('\n', out);
   print_totals(report, &totals, out);

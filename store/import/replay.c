@@ -116,6 +116,10 @@ static void apply_fact(struct replayer *replay, const struct fact *fact) {
   } else if (fact->tag == FACT_PROBE_NAME && map_get(&replay->arrays, fact->number)) {
     rollups_name_probe(&replay->rollups, map_get(&replay->arrays, fact->number), fact->probe.number,
                        fact->probe.name);
+  } else if (fact->tag == FACT_PLAIN_KERNEL) {
+    char *name = sql_need(database, demangle(name_of(replay, fact->number)));
+    sql_do(database, "plain_kernel_add", run, name);
+    free(name);
   } else if (fact->tag == FACT_INEXACT) {
     sql_do(database, "run_test_add", run, test_of(replay, fact->number), INEXACT);
   } else if (fact->tag == FACT_DEFAULT_TEST) {

@@ -56,6 +56,8 @@ static void merge_descriptions(struct merge *merge) {
   for (sqlite3_stmt *row = sql_rows(from, "merge_labels", merge->from_run); sql_next(from, row);)
     merge_label(merge->to, run, sql_text(row, 0), sql_text(row, 1));
   merge_jobs(merge->to, from, sql_rows(from, "merge_jobs", merge->from_run, 0), run);
+  for (sqlite3_stmt *row = sql_rows(from, "merge_plain_kernels", merge->from_run); sql_next(from, row);)
+    sql_do(merge->to, "plain_kernel_add", run, sql_text(row, 0));
   for (sqlite3_stmt *row = sql_rows(from, "merge_roots", merge->from_run); sql_next(from, row);)
     sql_do(merge->to, "run_root_add", run, sql_text(row, 0));
   for (sqlite3_stmt *row = sql_rows(from, "merge_problems", merge->from_run); sql_next(from, row);)

@@ -15,6 +15,9 @@ SELECT uid, state, first_ns, last_ns, ctest_folder FROM job WHERE run = ?1 AND l
 -- name: merge_jobs_without_run_start
 SELECT min(last_ns) FROM job WHERE run = 0 AND last_ns > (SELECT coalesce(max(started_ns), 0) FROM run);
 
+-- name: merge_plain_kernels
+SELECT name FROM plain_kernel WHERE run = ?1;
+
 -- name: merge_problems
 SELECT kind, message, incomplete FROM problem WHERE run = ?1 ORDER BY id;
 

@@ -55,6 +55,8 @@ static void read_outline(struct database *database, int64_t id, struct coverage 
   for (sqlite3_stmt *row = sql_rows(database, "read_plain_units", id); sql_next(database, row);)
     LIST_ADD(&coverage->plain_units,
              (struct plain_unit){keep(coverage, row, 0), keep(coverage, row, 2), sql_integer(row, 1) & 1});
+  for (sqlite3_stmt *row = sql_rows(database, "read_build_excludes", id); sql_next(database, row);)
+    LIST_ADD(&coverage->build_excludes, keep(coverage, row, 0));
   coverage->lowest_level = (enum level)sql_number(database, "read_lowest_level", id);
   for (sqlite3_stmt *row = sql_rows(database, "read_files", id); sql_next(database, row);)
     LIST_ADD(
@@ -258,5 +260,13 @@ bool coverage_read_outline(struct database *database, int64_t run, struct covera
                            struct error *error) {
   *coverage = (struct coverage){0};
   read_outline(database, run, coverage);
+  return sql_ok(database, error);
+}
+
+bool coverage_read_plain_kernels(struct database *database, struct coverage *coverage, struct error *error) {
+  int64_t no_bits = sql_number(database, "read_empty_vector", coverage->run.id);
+  for (sqlite3_stmt *row = sql_rows(database, "read_plain_kernels", coverage->run.id, no_bits);
+       sql_next(database, row);)
+    LIST_ADD(&coverage->plain_kernels, keep(coverage, row, 0));
   return sql_ok(database, error);
 }

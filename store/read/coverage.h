@@ -13,5 +13,8 @@ bool coverage_read(struct database *database, int64_t run, const char *root, con
 bool coverage_read_outline(struct database *database, int64_t run, struct coverage *coverage,
                            struct error *error);
 
+/* Fills in `plain_kernels`. */
+bool coverage_read_plain_kernels(struct database *database, struct coverage *coverage, struct error *error);
+
 /* From a stored state in `column`, and the text of its cause in the next. */
 struct result coverage_result_of_row(struct coverage *coverage, sqlite3_stmt *row, int column);

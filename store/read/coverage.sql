@@ -27,6 +27,28 @@ WHERE run = ?1 AND NOT EXISTS (SELECT 1 FROM unit_file WHERE array = id)
   AND EXISTS (SELECT 1 FROM unit_problem WHERE array = id AND instr(message, 'compiled without probes'))
 ORDER BY 1, 2;
 
+-- name: read_build_excludes
+SELECT DISTINCT globs FROM run_array CROSS JOIN unit_exclude USING (array) WHERE run = ?1;
+
+-- A launch that set no bit tells of a kernel without probes only if every process told all, and there are probes
+-- at the start of each function.
+-- name: read_empty_vector
+SELECT vector FROM (SELECT DISTINCT vector FROM launch_group WHERE run = ?1) AS used
+WHERE NOT EXISTS (SELECT 1 FROM vector_word WHERE vector = used.vector)
+  AND NOT EXISTS (SELECT 1 FROM problem WHERE run = ?1 AND kind <> 'build')
+  AND NOT EXISTS (SELECT 1 FROM live_process WHERE run = ?1)
+  AND NOT EXISTS (SELECT 1 FROM run_array CROSS JOIN probe_array ON id = array
+                  WHERE run = ?1 AND side = 0 AND level IS NULL);
+
+-- With those of a module with probes that have none themselves, like an excluded header's. ?2 is that vector.
+-- name: read_plain_kernels
+SELECT name FROM plain_kernel WHERE run = ?1
+UNION
+SELECT name FROM kernel
+WHERE id IN (SELECT kernel FROM launch_group WHERE run = ?1 AND vector = ?2)
+  AND id NOT IN (SELECT kernel FROM launch_group WHERE run = ?1 AND vector <> ?2)
+ORDER BY 1;
+
 -- As in enum level.
 -- name: read_lowest_level
 SELECT min(CASE level WHEN 'line' THEN 0 WHEN 'branch' THEN 1 WHEN 'condition' THEN 2 END)

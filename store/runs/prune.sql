@@ -44,6 +44,7 @@ DELETE FROM launch_group WHERE run IN pruned;
 DELETE FROM problem WHERE run IN pruned;
 DELETE FROM run_label WHERE run IN pruned;
 DELETE FROM job WHERE run IN pruned;
+DELETE FROM plain_kernel WHERE run IN pruned;
 DELETE FROM run_array WHERE run IN pruned;
 DELETE FROM run_root WHERE run IN pruned;
 DELETE FROM run_word WHERE run IN pruned;
@@ -70,6 +71,7 @@ DELETE FROM item_set WHERE id NOT IN (
 DELETE FROM item_word WHERE item_set NOT IN (SELECT id FROM item_set);
 DELETE FROM probe_array WHERE id NOT IN (SELECT array FROM run_array);
 DELETE FROM unit_notes WHERE array NOT IN (SELECT id FROM probe_array);
+DELETE FROM unit_exclude WHERE array NOT IN (SELECT id FROM probe_array);
 DELETE FROM unit_build WHERE array NOT IN (SELECT id FROM probe_array);
 DELETE FROM unit_file WHERE array NOT IN (SELECT id FROM probe_array);
 DELETE FROM unit_problem WHERE array NOT IN (SELECT id FROM probe_array);

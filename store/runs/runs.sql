@@ -41,3 +41,6 @@ ON CONFLICT DO UPDATE SET incomplete = 1 WHERE excluded.incomplete > incomplete;
 
 -- name: run_test_add
 INSERT INTO run_test VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET inexact = ?3 WHERE ?3 AND inexact <> 1;
+
+-- name: plain_kernel_add
+INSERT OR IGNORE INTO plain_kernel VALUES (?1, ?2);

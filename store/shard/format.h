@@ -52,6 +52,7 @@ enum shard_tag {
   FACT_UNSAVED,        /* 0, why some results wait in private memory */
   FACT_ANCESTOR,       /* 0, the uid of a shard whose process this one was forked from */
   FACT_INHERITED_UNIT, /* number, id of notes that such a shard holds, their root */
+  FACT_PLAIN_KERNEL,   /* name */
 };
 
 /* It changes in one store. */

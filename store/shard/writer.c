@@ -106,6 +106,10 @@ void shard_set_array_cause(struct shard *shard, uint32_t array, const char *caus
   add_fact_once(shard, (struct fact){FACT_CAUSE, array, .text = cause});
 }
 
+void shard_add_plain_kernel(struct shard *shard, const char *name) {
+  add_fact_once(shard, (struct fact){FACT_PLAIN_KERNEL, .number = shard_add_name(shard, name)});
+}
+
 void shard_mark_inexact(struct shard *shard, uint32_t test) {
   if (test != SHARD_NO_TEST) add_fact_once(shard, (struct fact){FACT_INEXACT, .number = test});
 }

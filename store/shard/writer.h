@@ -74,6 +74,9 @@ void shard_set_array_cause(struct shard *shard, uint32_t array, const char *caus
 
 void shard_add_launch(struct shard *shard, const struct shard_launch *launch);
 
+/* A kernel that ran from a module without probes. */
+void shard_add_plain_kernel(struct shard *shard, const char *name);
+
 /* Bits that belong to no launch: host probes, and what the device could not attribute. They count for the
  * run and, unless `test` is SHARD_NO_TEST, for the test. With no words this only records that the test ran.
  */

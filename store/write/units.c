@@ -67,6 +67,7 @@ static int64_t add_without_root(struct database *database, const struct notes_bl
     array = sql_number(database, "unit_add", name.data, notes->side, notes->arch, level_name(notes->level),
                        notes->source);
     sql_do(database, "unit_notes_add", array, sql_blob(blob.data, blob.size));
+    if (notes->exclude) sql_do(database, "unit_exclude_add", array, notes->exclude);
     add_sites(database, array, notes);
     for (size_t i = 0; i < notes->problem_count; i++)
       sql_do(database, "unit_problem_add", array, notes->problems[i]);

@@ -10,6 +10,9 @@ INSERT INTO probe_array (name, side, arch, level, source) VALUES (?1, ?2, ?3, ?4
 -- name: unit_notes_add
 INSERT INTO unit_notes VALUES (?1, ?2);
 
+-- name: unit_exclude_add
+INSERT INTO unit_exclude VALUES (?1, ?2);
+
 -- name: unit_file_add
 INSERT OR IGNORE INTO unit_file VALUES (?1, ?2);
 

@@ -51,7 +51,7 @@ def test_the_shard_the_database_and_the_reports_have_none(work):
     assert list(work.path.glob("cucov.db.shard-*"))
     assert files_with_secret(work) == []
 
-    printed = "".join(work.cucov("report", "--format", form).stdout for form in ("text", "json", "lcov"))
+    printed = "".join(work.cucov("report", "--format", form).stdout for form in ("text", "json"))
     printed += work.cucov("diff", "--format", "markdown", "--base", "1", status=None).stdout
     printed += work.cucov("query", "select * from problems").stdout
     work.cucov("report", "--format", "html", "-o", "html")

@@ -48,3 +48,14 @@ def test_a_patch_fails_only_if_it_touches_that_side(work, lines, status):
     make(work, HOST + DEVICE + PROCESS + 'load k cause="no GPU"\n')
     patch = "--- a/a.cu\n+++ b/a.cu\n" + "".join(f"@@ -{n} +{n} @@\n-y();\n+x();\n" for n in lines)
     work.cucov("report", "--patch", "-", "--fail-under", "100", input=patch, status=status)
+
+
+def test_a_patch_fails_on_a_file_of_which_one_side_was_compiled_without_probes(work):
+    work.write("a.cu", "x();\n" * 4)
+    make(
+        work,
+        HOST + 'unit k device source=a.cu\nnote "a.cu was compiled without probes"\n' + PROCESS + "load k\n",
+    )
+    patch = "--- a/a.cu\n+++ b/a.cu\n@@ -3 +3 @@\n-y();\n+x();\n"
+    for side, status in ([], 1), (["--side", "host"], 0):
+        work.cucov("report", "--patch", "-", "--fail-under", "100", *side, input=patch, status=status)

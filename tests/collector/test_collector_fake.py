@@ -120,6 +120,15 @@ def test_refused_and_captured_launches_and_plain_kernels_have_no_row(work):
     assert (vectors(work), problems(work)) == ([[3]], set())
 
 
+def test_the_report_names_the_kernels_that_ran_without_probes(work):
+    play(work, "START; node 1; replay; launch 3")
+    assert "without probes" not in work.cucov("report").stdout
+    play(work, "init; context 0; load own.cubin; launch 4; launch 4", CUCOV_RUN="plain")
+    work.cucov("merge", "--db", "all.db", "cucov.db")
+    for db in "cucov.db", "all.db":
+        assert "kernels that ran without probes\n  kernel(int)\n\n" in work.cucov("report", "--db", db).stdout
+
+
 @pytest.mark.parametrize("node", ["node", "conditional"])
 def test_each_replay_has_its_own_vectors(work, node):
     play(work, f"START; node 1; {node} 2; replay; replay; launch 9; test b; replay 3; replay 2 4")

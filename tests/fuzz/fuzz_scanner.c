@@ -1,6 +1,6 @@
 /* Any text can be scanned and rewritten. The first byte chooses the options. */
+#include "common/text/exclusions.h"
 #include "instrument/cxx/rewrite.h"
-#include "instrument/unit/exclusions.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_scan(const struct tokens *tokens, const struct scan *scan) {

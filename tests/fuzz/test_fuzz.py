@@ -25,9 +25,13 @@ RUNS = {
     "notes": 30000,
     "messages": 5000,
     "secrets": 20000,
+    "bodies": 5000,
+    "markers": 5000,
     "fatbin": 3000,
 }
 WORDS = {
+    "bodies": """struct namespace template< operator requires concept extern~"C" public: -> R"x( )x" /* */ #if
+        #else #endif #define""",
     "scanner": """if( else for( while( do switch( case default: goto break; return try catch( throw constexpr
         template< requires operator struct namespace enum asm( sizeof( decltype( static && || ? :: -> ... [[ ]]
         [&]( ({ }) <<< >>> R"x( )x" /* */ __attribute__((device)) __attribute__((global)) co_await
@@ -91,6 +95,16 @@ def seeds_of_scanner(work):
         text = re.sub(rb"BOTH|__device__|__global__", b"__attribute__((host)) __attribute__((device))", text)
         for number, piece in enumerate(re.split(rb"\n\n(?=\S)", text)):
             yield bytes([[2, 3, 4, 19, 38, 9][number % 6]]) + b'# 1 "a.cu"\n' + piece
+
+
+def seeds_of_bodies(work):
+    yield SOURCE.encode()
+    yield b"template <class T> struct A : B<T> { A() : a{1}, b(2) {} int operator()(T x = {}) { return 1; } };"
+
+
+def seeds_of_markers(work):
+    yield b"cancelled-1f+1-2-3-4+a%20b"
+    yield b"unrecorded-1f"
 
 
 def seeds_of_ptx(work):

@@ -6,6 +6,7 @@
  *
  * Units. They last for the whole script, and a process holds those that it loads.
  *   unit NAME device|host [arch=sm_90] [level=branch] [root=CURRENT-FOLDER] [source=NAME]
+ *       [exclude=GLOBS]
  *       [from=FILE]                its notes are the first in that file
  *   file PATH [hash=N]             later sites are in it; the hash defaults to that of ROOT/PATH, or 0
  *   line LINE PROBE [last=N] [cause=TEXT]                      PROBE is a number, or - for none
@@ -139,6 +140,7 @@ static struct array *unit(void) {
 static void do_unit(void) {
   const char *level = option("level", "branch");
   struct notes notes = {.side = side(2),
+                        .exclude = option("exclude", ""),
                         .level = *level == 'l'   ? LEVEL_LINE
                                  : *level == 'b' ? LEVEL_BRANCH
                                                  : LEVEL_CONDITION,

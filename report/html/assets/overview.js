@@ -136,6 +136,20 @@ function probesSection({ name, side, probes, tally }) {
   );
 }
 
+function namesSection(id, title, column, names) {
+  return (
+    names.length > 0 &&
+    section(
+      id,
+      title,
+      table(
+        [{ title: column, value: (row) => row.name }],
+        names.map((name) => ({ name })),
+      ),
+    )
+  );
+}
+
 function runSections() {
   const { history, unmeasured, arrays } = report;
   return [
@@ -162,6 +176,8 @@ function runSections() {
           unmeasured,
         ),
       ),
+    namesSection("unseen", "Sources that no program of the run holds", "file", report.unseen_files),
+    namesSection("plain", "Kernels that ran without probes", "kernel", report.kernels_without_probes),
     arrays.length > 0 && section("probes", "Probes", arrays.map(probesSection)),
   ];
 }

@@ -254,7 +254,8 @@ def test_a_namesake_may_get_the_same_edit(work):
     work.write("cpu/m.h", HEADER.replace("x + 1", "x"))
     change_header(work, ".", "cuda/m.h")
     work.write("cpu/m.h", HEADER)
-    assert "may or may not" not in gate(work, git(work, "diff"), "--fail-under", "0", status=0)
+    said = gate(work, git(work, "diff"), "--fail-under", "0")
+    assert ("may or may not" in said, "cpu/m.h, of which the run holds no code" in said) == (False, True)
 
 
 @pytest.mark.parametrize("covered", ["src/utils/m.h", "utils/m.h"])

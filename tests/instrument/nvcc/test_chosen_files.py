@@ -40,3 +40,30 @@ def test_a_path_is_stored_as_it_is_and_with_no_root_absolute(work, name):
     assert ascii(work.cucov("nvcc", "-w", "-cubin", "a.cu").stderr) == "''"
     work.cucov("add", "a.cubin")
     assert ascii(paths(work)) == ascii({f"{work.path}/headers/{name}"})
+
+
+@pytest.mark.parametrize(
+    ("inner", "marker", "is_built_within", "expected"),
+    [
+        ("checkout", ".git/HEAD", True, "a.cu"),
+        ("trees/topic", ".git", True, "a.cu"),
+        ("module", ".git", True, "module/a.cu"),
+        ("vendored", ".git/HEAD", False, "vendored/a.cu"),
+    ],
+)
+def test_a_checkout_is_its_own_root_unless_it_is_part_of_the_one_around_it(
+    work, inner, marker, is_built_within, expected
+):
+    work.write(".git/HEAD", "")
+    work.write(f"{inner}/{marker}", f"gitdir: ../.git/{'modules' if inner == 'module' else 'worktrees'}/x\n")
+    source = work.write(f"{inner}/a.cu", "__global__ void k(int *x) { *x = 0; }\n")
+    work.cucov(
+        "nvcc",
+        "-cubin",
+        source,
+        "-o",
+        work.path / "a.cubin",
+        cwd=source.parent if is_built_within else work.path,
+    )
+    work.cucov("add", "a.cubin")
+    assert paths(work) == {expected}

@@ -127,8 +127,9 @@ def test_what_was_not_measured_is_not_zero(work):
 @pytest.mark.parametrize("form", ["text", "html", "lcov", "cobertura", "json"])
 def test_a_run_with_no_probes_says_how_to_build(work, form):
     make(work, "process\n")
-    assert '"cucov nvcc"' in work.cucov("report", "--format", form).stderr
-    work.cucov("report", "--format", form, "--fail-under", "0", status=1)
+    status = 2 if form in ("lcov", "cobertura") else 0
+    assert '"cucov nvcc"' in work.cucov("report", "--format", form, status=status).stderr
+    work.cucov("report", "--format", form, "--fail-under", "0", status=status or 1)
 
 
 def test_probes_are_listed_with_their_names(work):
@@ -211,7 +212,7 @@ def test_root_finds_sources_that_have_moved(work):
     text = work.cucov("report", "--annotate").stdout
     assert "main.cu is missing" in text
     assert "The text that was built is unknown" in text
-    assert "SF:" not in work.cucov("report", "--format", "lcov").stdout
+    assert "is missing" in work.cucov("report", "--format", "lcov", status=2).stderr
     assert (
         f"SF:{work.path}/moved/main.cu" in work.cucov("report", "--format", "lcov", "--root", "moved").stdout
     )

@@ -1,4 +1,4 @@
-#include "instrument/unit/exclusions.h"
+#include "common/text/exclusions.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,0 +1,26 @@
+/* The project's source files, whether or not a run holds them. The run's own are located. */
+#pragma once
+
+#include "model/coverage.h"
+
+struct project_file {
+  const char *path; /* as the run would have it */
+  const char *location;
+};
+
+struct project {
+  word_list roots; /* where those of the run's files are now */
+  LIST(struct project_file) unheld;
+  allocations owned;
+};
+
+/* Finds only the roots. */
+struct project project_locate(const struct coverage *coverage);
+
+/* Adds the sources that the run lacks, sorted: those below a root that git does not ignore or, if the run has
+ * no root, those beside its files. */
+void project_find_unheld(struct project *project, const struct coverage *coverage);
+void project_free(struct project *project);
+
+/* Whether it is C, C++ or CUDA, and of no dependency, and no unit of the run was built to exclude it. */
+bool project_wants(const struct coverage *coverage, const struct project_file *file);
