@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/must.h"
+#include "common/scoped.h"
 
 #define STEP "#$ "
 
@@ -94,6 +95,17 @@ void dry_steps_free(struct dry_steps *steps) {
 
 bool dry_step_runs(const struct command_line *step, const char *program) {
   return !strcmp(basename(step->words.items[0]), program);
+}
+
+char *dry_run_writer(const char *text, const char *path) {
+  SCOPED_FREE char *output = must_printf(" -o \"%s\"", path);
+  for (char *step; (step = next_step(&text)); free(step)) {
+    char *found = strstr(step, output);
+    if (!found) continue;
+    *found = '\0';
+    return step;
+  }
+  return NULL;
 }
 
 void dry_run_export(const char *text) {

@@ -22,5 +22,8 @@ struct dry_steps dry_run_split(const char *text);
 void dry_steps_free(struct dry_steps *steps);
 bool dry_step_runs(const struct command_line *step, const char *program);
 
+/* The shell command of the step that writes a file, up to its -o; or NULL. The caller frees it. */
+char *dry_run_writer(const char *text, const char *path);
+
 /* Sets the variables that nvcc.profile would have set, so that nvcc can run without it. */
 void dry_run_export(const char *text);

@@ -135,7 +135,9 @@ static void add_token(struct lexer *lexer, const char *end, uint32_t symbol) {
                         symbol,
                         0,
                         lexer->file,
-                        lexer->line};
+                        lexer->line,
+                        lexer->line,
+                        (uint32_t)lexer->tokens->list.count};
   LIST_ADD(&lexer->tokens->list, token);
   if (symbol == S_LITERAL || symbol == S_DIRECTIVE) pass_lines_until(lexer, end);
   lexer->at = end;
@@ -234,14 +236,24 @@ static const char *skip_number(const char *at) {
   }
 }
 
+/* Returns `at` if none starts there. */
+static const char *skip_literal(const struct lexer *lexer, const char *at) {
+  if (isdigit((unsigned char)*at) || (*at == '.' && isdigit((unsigned char)at[1]))) return skip_number(at);
+  const char *quote = at;
+  while (*quote == 'u' || *quote == 'U' || *quote == 'L' || *quote == '8' || *quote == 'R') quote++;
+  if (*quote != '"' && *quote != '\'') return at;
+  return *quote == '"' && quote > at && quote[-1] == 'R' ? skip_raw_string(lexer, quote)
+                                                         : skip_quoted(lexer, quote);
+}
+
+const char *skip_word_or_literal(const char *at, const char *end) {
+  const char *after = skip_literal(&(struct lexer){.end = end}, at);
+  return after == at ? skip_word(at) : after;
+}
+
 static void read_word(struct lexer *lexer) {
   const char *end = skip_word(lexer->at);
   size_t length = (size_t)(end - lexer->at);
-  if ((*end == '"' || *end == '\'') && strspn(lexer->at, "uUL8R") == length) {
-    bool raw = *end == '"' && end[-1] == 'R';
-    add_token(lexer, raw ? skip_raw_string(lexer, end) : skip_quoted(lexer, end), S_LITERAL);
-    return;
-  }
   uint64_t key = hash_bytes(lexer->at, length);
   uint32_t symbol = (uint32_t)map_get(&lexer->words, key);
   if (!symbol) must(map_set(&lexer->words, key, symbol = lexer->tokens->symbol_count++));
@@ -265,17 +277,15 @@ static void skip_block_comment(struct lexer *lexer) {
 }
 
 static void read_next(struct lexer *lexer) {
-  const char *at = lexer->at;
+  const char *at = lexer->at, *literal_end = skip_literal(lexer, at);
   if ((unsigned char)*at <= ' ')
     pass_lines_until(lexer, at + 1);
   else if (*at == '#')
     read_directive(lexer);
-  else if (isdigit((unsigned char)*at) || (*at == '.' && isdigit((unsigned char)at[1])))
-    add_token(lexer, skip_number(at), S_LITERAL);
+  else if (literal_end != at)
+    add_token(lexer, literal_end, S_LITERAL);
   else if (is_word_byte(*at))
     read_word(lexer);
-  else if (*at == '"' || *at == '\'')
-    add_token(lexer, skip_quoted(lexer, at), S_LITERAL);
   else if (at[0] == '/' && at[1] == '/')
     lexer->at = line_end(lexer, at);
   else if (at[0] == '/' && at[1] == '*')

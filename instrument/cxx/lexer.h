@@ -75,8 +75,11 @@ enum symbol {
 struct token {
   uint32_t offset, length;
   uint32_t symbol;
-  uint32_t partner; /* for a bracket, the index of its match */
-  uint32_t file, line;
+  uint32_t partner;    /* for a bracket, the index of its match */
+  uint32_t file, line; /* as the compiler has them */
+  /* These differ from its line and index only where instrument/macros has parted joined lines. The copies
+   * that a macro makes of a token have one order. */
+  uint32_t written_line, written_order;
 };
 
 struct token_file {
@@ -97,3 +100,6 @@ struct tokens {
 /* `text` ends in a NUL at `size`. Free the tokens also after a failure. */
 bool tokens_read(const char *text, size_t size, struct tokens *tokens, struct error *error);
 void tokens_free(struct tokens *tokens);
+
+/* Returns `at` if neither starts there. The text has a NUL or a line end at `end`. */
+const char *skip_word_or_literal(const char *at, const char *end);

@@ -61,7 +61,7 @@ struct scanned_function {
 struct scanned_site {
   struct site site; /* its `file` is one of the tokens' files */
   uint32_t function;
-  uint32_t token;
+  uint32_t token, written_order;
   uint32_t fold_witness; /* if this probe has code and the decision has none, it was folded at compile time */
 };
 

@@ -22,13 +22,14 @@ uint64_t hash_tokens(const struct scanner *s, uint32_t begin, uint32_t end) {
 void add_site(struct scanner *s, uint32_t at, uint32_t last, struct site site) {
   const struct token *token = &s->tokens[at];
   site.file = token->file;
-  site.line = token->line;
-  bool goes_on = s->tokens[last].file == token->file && s->tokens[last].line > token->line;
-  site.last_line = goes_on ? s->tokens[last].line : token->line;
+  site.line = token->written_line;
+  bool goes_on = s->tokens[last].file == token->file && s->tokens[last].written_line > site.line;
+  site.last_line = goes_on ? s->tokens[last].written_line : site.line;
   if (!site.text) site.text = "";
   if (s->body->cause) site.cause = s->body->cause;
   if (site.cause) site.probe = NOTES_NO_PROBE;
-  LIST_ADD(&s->scan->sites, (struct scanned_site){site, s->body->function, at, NOTES_NO_PROBE});
+  LIST_ADD(&s->scan->sites,
+           (struct scanned_site){site, s->body->function, at, token->written_order, NOTES_NO_PROBE});
 }
 
 uint32_t add_two_way(struct scanner *s, struct two_way decision) {
@@ -48,21 +49,27 @@ static int compare_sites(const void *left, const void *right) {
   const struct scanned_site *a = left;
   const struct scanned_site *b = right;
   if (a->site.kind != b->site.kind) return a->site.kind < b->site.kind ? -1 : 1;
+  if (a->written_order != b->written_order) return ORDER(a->written_order, b->written_order);
   if (a->token != b->token) return a->token < b->token ? -1 : 1;
   return (a->site.outcome > b->site.outcome) - (a->site.outcome < b->site.outcome);
 }
 
-/* Orders the decisions of each line, and tells equal ones apart by their place. */
+/* Orders the decisions of each line, and tells equal ones apart by their place. The copies that a macro makes
+ * of a decision or function count as one, as a template's do. */
 void number_decisions(struct scanner *s) {
   struct scanned_site *sites = s->scan->sites.items;
   size_t count = s->scan->sites.count;
   if (count) qsort(sites, count, sizeof *sites, compare_sites);
   for (size_t i = 0; i < count; i++) {
     struct site *site = &sites[i].site;
-    if (site->kind != SITE_BRANCH && site->kind != SITE_CONDITION) continue;
     const struct site *before = i ? &sites[i - 1].site : NULL;
+    bool is_copy = before && before->kind == site->kind &&
+                   sites[i - 1].written_order == sites[i].written_order &&
+                   sites[i - 1].token != sites[i].token;
+    if (is_copy && site->kind == SITE_FUNCTION) site->text = before->text;
+    if (site->kind != SITE_BRANCH && site->kind != SITE_CONDITION) continue;
     if (before && before->kind == site->kind && before->file == site->file && before->line == site->line)
-      site->position = before->position + !site->outcome;
+      site->position = before->position + (!site->outcome && !is_copy);
     site->decision = hash_more(site->decision, &site->position, sizeof site->position);
   }
 }

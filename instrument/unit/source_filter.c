@@ -51,10 +51,11 @@ static bool add_file(struct sources *sources, const char *real, uint32_t *index)
   struct error ignored;
   bool readable = file_is_regular(real) && file_read(real, &contents, &ignored);
   if (readable)
-    LIST_ADD(&sources->files,
-             (struct source_file){must_strdup(path), hash_bytes(buffer_text(&contents), contents.size),
-                                  exclusions_read(buffer_text(&contents), contents.size)});
-  buffer_free(&contents);
+    LIST_ADD(&sources->files, (struct source_file){must_strdup(path), contents,
+                                                   hash_bytes(buffer_text(&contents), contents.size),
+                                                   exclusions_read(buffer_text(&contents), contents.size)});
+  else
+    buffer_free(&contents);
   return readable;
 }
 
@@ -81,6 +82,7 @@ void sources_choose(const struct tokens *tokens, const struct settings *settings
 void sources_free(struct sources *sources) {
   for (size_t i = 0; i < sources->files.count; i++) {
     free(sources->files.items[i].path);
+    buffer_free(&sources->files.items[i].text);
     free(sources->files.items[i].exclusions.lines.items);
   }
   free(sources->files.items);

@@ -7,6 +7,7 @@
 
 struct source_file {
   char *path; /* as notes spell it */
+  struct buffer text;
   uint64_t hash;
   struct exclusions exclusions;
 };

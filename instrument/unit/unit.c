@@ -11,6 +11,7 @@
 #include "instrument/cxx/rewrite.h"
 #include "instrument/unit/diagnostics.h"
 #include "instrument/unit/inline_copies.h"
+#include "instrument/unit/written_lines.h"
 
 /* A front end stops after 100 errors, and one error can hide the next. */
 enum { MAX_RETRIES = 8 };
@@ -81,6 +82,7 @@ bool unit_read(const struct command_line *command, enum side side, struct unit *
   const char *toolkit = getenv(TOOLKIT_HEADERS_VARIABLE);
   sources_choose(&unit->tokens, &unit->settings, command_value(command, "--orig_src_path_name"),
                  toolkit ? toolkit : "", &unit->sources);
+  if (readable) find_written_lines(command, &unit->sources, &unit->tokens);
   read_bad_lines(unit);
   if (side == SIDE_HOST) read_overloads(unit);
   unit->options = (struct scan_options){

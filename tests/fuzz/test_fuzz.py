@@ -20,6 +20,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("clang"), re
 TESTS = Path(__file__).parent.parent
 RUNS = {
     "scanner": 10000,
+    "macros": 5000,
     "ptx": 3000,
     "elf": 30000,
     "notes": 30000,
@@ -36,6 +37,8 @@ WORDS = {
         template< requires operator struct namespace enum asm( sizeof( decltype( static && || ? :: -> ... [[ ]]
         [&]( ({ }) <<< >>> R"x( )x" /* */ __attribute__((device)) __attribute__((global)) co_await
         #pragma~omp~for~collapse(2) #~7~"b.h"~1~3 LCOV_EXCL_START LCOV_EXCL_STOP GCOVR_EXCL_BR_LINE""",
+    "macros": """#define~ #undef~ #if~ #ifdef~ #elif~ #else #endif defined( __has_include( ## ... __VA_ARGS__
+        __VA_OPT__( __LINE__ _Pragma("a") A( B( /* */ R"x( )x" << && ? : 0x1 #pragma~omp~for""",
     "ptx": """__cucov_words [__cucov_words+64] cucov~0,~3,~%r1; selp.b32 or.b32 shl.b32 cvta.shared.u64 @!%p1 ret;
         exit; trap; call.uni brx.idx .branchtargets .func .entry .weak //~begin~inline~asm //~end~inline~asm""",
     "messages": "/*<cucov*/ /*cucov>*/ :~error at~line~ ~of~ #$~ cicc -dlto lto_90 .cudafe1.cpp -fsanitize=",
@@ -105,6 +108,16 @@ def seeds_of_bodies(work):
 def seeds_of_markers(work):
     yield b"cancelled-1f+1-2-3-4+a%20b"
     yield b"unrecorded-1f"
+def seeds_of_macros(work):
+    macros = "#define A(x, ...) x##x #x __VA_OPT__(__VA_ARGS__;) __VA_ARGS__\n#define B(x...) A(b, ##x) B\n"
+    for calls in (
+        "A(a,\nB(\nc;))\n",
+        "B(\n#if defined(A) && 1 / 2 < 3 ? 4 : __has_builtin(c)\nc;\\\n\n#else\nd\n#endif\n) e\n",
+    ):
+        text = work.run(
+            "gcc", "-E", "-dD", "-undef", "-nostdinc", work.write("seed.cpp", macros + calls)
+        ).stdout
+        yield (re.sub(r"#define _.*\n", "", text) + "\f" + macros + calls).encode()
 
 
 def seeds_of_ptx(work):

@@ -1,2 +1,3 @@
 add_subdirectory(cxx)
 add_subdirectory(lower)
+add_subdirectory(macros)
