@@ -28,6 +28,10 @@ CREATE TABLE job (
   UNIQUE (run, uid)
 );
 
+-- Every command looks for these few. A query must have the same term to use them.
+CREATE INDEX job_not_ended ON job (run) WHERE state <> 'ended';
+CREATE INDEX process_not_ended ON process (run) WHERE fate <> 'ended';
+
 -- The --exclude that a unit was built with, if any.
 CREATE TABLE unit_exclude (array INTEGER PRIMARY KEY REFERENCES probe_array, globs TEXT NOT NULL);
 

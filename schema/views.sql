@@ -65,9 +65,9 @@ CREATE VIEW run_level AS SELECT run, level FROM run_array CROSS JOIN probe_array
 -- One that ran out of our sight is taken for dead if the job that started it has ended.
 CREATE VIEW live_process AS
 SELECT id, run, uid, started_ns FROM process
-WHERE fate = 'running' OR fate = 'unknown' AND NOT EXISTS (
+WHERE fate <> 'ended' AND (fate = 'running' OR fate = 'unknown' AND NOT EXISTS (
   SELECT 1 FROM job WHERE job.run = process.run AND state = 'ended' AND first_ns <= started_ns
-                      AND (started_ns <= last_ns OR ctest_folder IS NOT NULL));
+                      AND (started_ns <= last_ns OR ctest_folder IS NOT NULL)));
 
 CREATE VIEW failed_job AS
 SELECT run, last_ns, CASE state WHEN 'killed' THEN 'cancelled' ELSE state END AS kind,
@@ -79,7 +79,7 @@ SELECT run, last_ns, CASE state WHEN 'killed' THEN 'cancelled' ELSE state END AS
          ELSE iif(uid = '', 'a process could record nothing, so what only it ran shows as missed or not at all',
                   'it could not be recorded in full') || '; its standard error has the cause, such as a full disk'
        END AS message
-FROM job WHERE state NOT IN ('begun', 'ended');
+FROM job WHERE state <> 'ended' AND state <> 'begun';
 
 ---- Public ----
 

@@ -11,7 +11,7 @@ struct head {
   bool in_template_head;
   bool is_namespace, is_class, has_bases;
   bool has_value, has_initialisers;
-  bool is_compile_time, awaits_requirements;
+  bool is_compile_time, is_constrained, awaits_requirements;
   bool is_host, is_device;
 };
 
@@ -133,11 +133,22 @@ static void read_colon(struct place *now) {
     head->has_bases = true;
 }
 
+/* As in `class API ALIGN(8) name`. */
+static bool follows_attribute(const struct place *now, struct span token) {
+  static const char *const qualifiers[] = {"const", "volatile", "noexcept", "override",
+                                           "final", "requires", "try",      NULL};
+  if (!now->head.is_class || !now->head.name || !span_is(now->previous, ")")) return false;
+  struct span name = take_token(&(struct span){now->head.name, (size_t)(token.bytes - now->head.name)});
+  return is_word_byte(*name.bytes) && is_like_macro(name) && !is_like_macro(token) && *token.bytes != '_' &&
+         !token_is_one_of(token, qualifiers);
+}
+
 /* Macros with no semicolon may have come before, so a keyword starts afresh. */
 static void read_word(struct place *now, struct span token) {
   struct head *head = &now->head;
   bool is_result_type = span_is(now->previous, ">") && span_is(now->before_previous, "-");
   if (is_class_key(token) && !is_result_type) *head = (struct head){.is_class = true};
+  if (follows_attribute(now, token)) head->name = NULL;
   if (span_is(token, "operator")) head->name = token.bytes;
   head->is_namespace |= span_is(token, "namespace");
   head->is_compile_time |= span_is(token, "consteval") || span_is(token, "concept");
@@ -145,10 +156,18 @@ static void read_word(struct place *now, struct span token) {
   head->is_device |= span_is(token, "__device__") || span_is(token, "__global__");
 }
 
+/* The word also starts a clause, which has no braces of its own, and may follow a member function's `&`. */
+static void read_requires(struct place *now, struct span rest) {
+  static const char *const before_operand[] = {"requires", "|", "=", "(", "!", NULL};
+  struct span next = take_token(&rest);
+  bool is_operand = token_is_one_of(now->previous, before_operand) ||
+                    (span_is(now->previous, "&") && now->head.is_constrained);
+  now->head.awaits_requirements = is_operand && (span_is(next, "(") || span_is(next, "{"));
+  now->head.is_constrained = true;
+}
+
 static void read_in_head(struct place *now, struct span token) {
-  static const char *const before_operand[] = {"requires", "&", "|", "=", "(", "!", NULL};
   struct head *head = &now->head;
-  if (span_is(token, "requires")) head->awaits_requirements = token_is_one_of(now->previous, before_operand);
   if (span_is(token, "{")) {
     open_brace(now, token);
   } else if (span_is(token, ";") || span_is(token, "}")) {
@@ -208,6 +227,7 @@ body_list bodies_find(const char *text, size_t size, size_t most) {
       read_directive(&reader);
       continue;
     }
+    if (!reader.now.block.depth && span_is(token, "requires")) read_requires(&reader.now, reader.rest);
     if (reader.now.block.depth)
       read_in_block(&reader, token);
     else

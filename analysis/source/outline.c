@@ -110,7 +110,7 @@ static bool starts_label(struct span previous, struct span token, struct span ne
          (ends_statement(previous) && is_word_byte(token.bytes[0]) && span_is(next, ":"));
 }
 
-static bool is_like_macro(struct span word) {
+bool is_like_macro(struct span word) {
   for (size_t i = 0; i < word.size; i++)
     if (islower((unsigned char)word.bytes[i])) return false;
   return true;

@@ -7,6 +7,7 @@
 struct span take_token(struct span *rest);
 bool token_is_one_of(struct span token, const char *const *words); /* which end with NULL */
 bool is_word_byte(char c);
+bool is_like_macro(struct span word);
 
 /* A source text, and the same with spaces in place of its comments. */
 struct blanked_text {

@@ -8,7 +8,7 @@ SET state = ?3, first_ns = min(first_ns, ?4), last_ns = max(last_ns, ?5),
     ctest_folder = coalesce(ctest_folder, excluded.ctest_folder);
 
 -- name: jobs_open
-SELECT id, state, uid, ctest_folder, first_ns FROM job WHERE state IN ('begun', 'running');
+SELECT id, state, uid, ctest_folder, first_ns FROM job WHERE state <> 'ended' AND state IN ('begun', 'running');
 
 -- name: job_settle
 UPDATE job SET state = ?2 WHERE id = ?1 AND state IN ('begun', 'running');

@@ -26,6 +26,7 @@ TEST(declarations_and_data_have_no_body) {
       "namespace a::b VISIBLE(default) { struct X { int a; void f() const; X() = default; }; }",
       "struct __align__(8) X { int a; }; class API(x) Y final : public B<decltype(f())> { int b; };",
       "template <class T, int N = f(3)> struct X<T, R(A...), sizeof(T)> { int a; };",
+      "class API ALIGN(alignof(T)) complex<T> { T a; };",
       "typedef struct { int a : 3; } X; union { int a; } u; enum class E : int { A = f(1), B };",
       "BEGIN(x) struct X { DECLARE(y) public: struct Y { int a; }; };",
       "int table[] = {1, f(2)}; X x{1}; std::array<int, f(2)> y{1, 2}; struct P p = {1}; int z = f(1) + X{2}",
@@ -42,6 +43,8 @@ TEST(each_kind_of_function_has_one) {
   static const char *const texts[] = {
       "__global__ void __launch_bounds__(32) k(int *p) { if (*p) { *p = 1; } }",
       "namespace a { extern \"C\" { struct X { struct Y { int f() { return 1; } }; }; } }",
+      "X next() const & requires forward<T> { return {}; }",
+      "struct X F(int) const { return {}; }",
       "struct X *f(void) { return 0; }",
       "struct X (*f(void))(int) { return 0; }",
       "enum E f() { return A; }",

@@ -25,6 +25,7 @@ def html(work, *flags):
 def folder(module_work):
     make_sample(module_work, "test gone\nlaunch k k:0,1\n")
     probes = "array cucov device\nname cucov 3 tail\nbits cucov:1\nproblem ring-full overflow\n"
+    module_work.write("helper.cpp", "int f() { return 1; }\n")
     make(module_work, f"{UNITS}process run=tonight{TESTS}{probes}")
     return html(module_work)
 
@@ -49,6 +50,7 @@ def test_the_overview_has_totals_history_changes_and_probes(browser, folder):
     assert [each.split(", ")[1] for each in browser.texts("#history .both title")] == ["both: 80.00%"] * 2
     assert ["src/sort.cu:5", "line ", "device", "gone (no longer runs)"] in browser.rows("#changes")
     assert browser.rows("#unmeasured") == [["it is too strange", "2 lines, 1 function"]]
+    assert browser.rows("#unseen") == [["helper.cpp"]]
     assert browser.rows("#probes") == [["1", "", "✓ set"], ["3", "tail", "✗ not set"]]
     assert "ring-full: overflow" in browser.texts("#problems")[0]
 
