@@ -53,11 +53,12 @@ static bool has_code(const struct project_file *file, int side) {
          has_counting_body(file->path, span_of(&text), side);
 }
 
-void unseen_find_files(struct coverage *coverage, const struct scope *scope) {
+void unseen_find_files(struct coverage *coverage, const struct scope *scope, size_t shown) {
   SCOPED(project_free) struct project project = project_locate(coverage);
   project_find_unheld(&project, coverage);
   EACH(file, &project.unheld)
-    if (scope_has(scope, file->path, file->location) && has_code(file, scope->side))
+    if (scope_has(scope, file->path, file->location) &&
+        (coverage->unseen_files.count > shown || has_code(file, scope->side)))
       LIST_ADD(&coverage->unseen_files, allocations_keep_text(&coverage->owned, file->path));
 }
 

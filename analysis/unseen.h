@@ -5,8 +5,9 @@
 #include "analysis/scope.h"
 #include "analysis/source/project.h"
 
-/* Fills in `unseen_files`. A file with no function has nothing to cover, so it is not among them. */
-void unseen_find_files(struct coverage *coverage, const struct scope *scope);
+/* Fills in `unseen_files`. A file with no function has nothing to cover, so it is not among them; but
+ * once more than `shown` are found, the rest are not read. */
+void unseen_find_files(struct coverage *coverage, const struct scope *scope, size_t shown);
 
 /* For a file that the run does not hold: why the change to it must fail a gate, which the caller frees. NULL
  * if the file is excluded, or no function's body changes. */

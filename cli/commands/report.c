@@ -120,7 +120,8 @@ static bool apply_patch(const struct report_request *request, struct coverage *c
 static bool find_unseen(struct database *database, const struct report_request *request,
                         struct coverage *coverage, struct error *error) {
   if (request->format == FORMAT_LCOV || request->format == FORMAT_COBERTURA) return true;
-  unseen_find_files(coverage, &request->options->scope);
+  unseen_find_files(coverage, &request->options->scope,
+                    request->format == FORMAT_TEXT ? TEXT_MOST_NAMES : SIZE_MAX);
   return request->options->scope.side == SIDE_HOST || coverage_read_plain_kernels(database, coverage, error);
 }
 

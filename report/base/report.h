@@ -12,6 +12,8 @@ struct report {
   bool annotate;         /* text only: with the source */
 };
 
+enum { TEXT_MOST_NAMES = 10 }; /* of the files, and the kernels, that the run never saw */
+
 void report_text(const struct report *report, FILE *out);
 void report_json(const struct report *report, FILE *out);
 

@@ -53,6 +53,7 @@ static void count_line(struct line_counts *counts, const struct exported_line *l
 
 /* The root that stored paths are relative to, or else the folder that holds all files. It ends in a slash. */
 static char *source_folder(const class_list *classes) {
+  if (!classes->count) return must_strdup("/");
   const char *first = classes->items[0].file->location;
   size_t shared = SIZE_MAX;
   EACH(class, classes) {

@@ -157,13 +157,14 @@ static void print_causes(const struct coverage *coverage, FILE *out) {
 }
 
 static void print_briefly(const char *title, const word_list *names, FILE *out) {
-  enum { MOST_NAMES = 10, MOST_BYTES = 150 };
+  enum { MOST_BYTES = 150 };
   if (names->count) print_heading(out, title);
-  for (size_t i = 0; i < names->count && i < MOST_NAMES; i++)
+  for (size_t i = 0; i < names->count && i < TEXT_MOST_NAMES; i++)
     print_line(out, COLOUR_RESET, "  %.*s%s", MOST_BYTES, names->items[i],
                strlen(names->items[i]) > MOST_BYTES ? "..." : "");
-  if (names->count > MOST_NAMES)
-    print_line(out, COLOUR_DIM, "  and %zu more, which --format json lists", names->count - MOST_NAMES);
+  if (names->count > TEXT_MOST_NAMES)
+    print_line(out, COLOUR_DIM, "  and up to %zu more, which --format json lists",
+               names->count - TEXT_MOST_NAMES);
 }
 
 static void print_problems(const struct coverage *coverage, FILE *out) {

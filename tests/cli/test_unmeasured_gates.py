@@ -59,3 +59,13 @@ def test_a_patch_fails_on_a_file_of_which_one_side_was_compiled_without_probes(w
     patch = "--- a/a.cu\n+++ b/a.cu\n@@ -3 +3 @@\n-y();\n+x();\n"
     for side, status in ([], 1), (["--side", "host"], 0):
         work.cucov("report", "--patch", "-", "--fail-under", "100", *side, input=patch, status=status)
+
+
+def test_a_source_that_the_build_could_not_read(work):
+    work.run("git", "init", "-q")
+    work.write("main.cu", "int main() { return 0; }\n")
+    work.write("deep.cu", "int f(int x) {" + "if (x) {" * 1500 + "x++;" + "}" * 1500 + "return x; }\n")
+    work.cucov("nvcc", "main.cu", "deep.cu", "-o", "app")
+    work.cucov("run", "--", "./app")
+    status, said = gates(work)
+    assert (status, "no probes in deep.cu" in said, gates(work, "--exclude", "deep.cu")[0]) == (1, True, 0)

@@ -31,8 +31,8 @@ TEST(declarations_and_data_have_no_body) {
       "BEGIN(x) struct X { DECLARE(y) public: struct Y { int a; }; };",
       "int table[] = {1, f(2)}; X x{1}; std::array<int, f(2)> y{1, 2}; struct P p = {1}; int z = f(1) + X{2}",
       "void f(X x = {}, Y y = Y{1}); void empty() {}",
-      "#define CHECK(x) \\\n  do { f(x); } while (0)\n// void f() { g(); }\nconst char *s = R\"(f() { g(); "
-      "})\";",
+      "#define CHECK(x) \\\n  do { f(x); } while (0)\n",
+      "// void f() { g(); }\nconst char *s = R\"(f() { g(); })\";",
       "template <class T> concept C = requires(T t) { t.f(); }; consteval int f() { return 1; }",
       "template <class T> requires requires(T t) { t.f(); } void f(T);",
   };
