@@ -41,7 +41,7 @@ bool items_are_present(struct items items) {
 }
 
 struct items items_on_line(struct items items, uint32_t line) {
-  for (struct item *high = items.end; items.begin != high;) {
+  for (struct item *high = items.end; items.begin != high && items.begin->line < line;) {
     struct item *middle = items.begin + (high - items.begin) / 2;
     if (middle->line < line)
       items.begin = middle + 1;
