@@ -37,7 +37,7 @@ if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
   list(APPEND machines -gencode=arch=compute_90,code=[sm_100,sm_120])
 endif()
 add_custom_command(OUTPUT ${kernels}.ptx ${kernels}.fatbin VERBATIM
-  DEPENDS kernels/kernels.cu kernels/marks.h kernels/user_arrays.cuh kernels/user_arrays.h ../device/layout.h
+  DEPENDS kernels/kernels.cu ../device/marks.h kernels/user_arrays.cuh kernels/user_arrays.h ../device/layout.h
     ${PROJECT_BINARY_DIR}/device/log.cuh
   COMMAND ${nvcc} -ptx -arch=compute_75 -o ${kernels}.ptx
   COMMAND ${nvcc} -fatbin ${machines} -o ${kernels}.fatbin)

@@ -124,11 +124,22 @@ static const struct hook hooks[] = {
     [ID(cuCtxSynchronize_v2)] = {NULL, after_context_wait, true, false},
 #endif
     TWINS(cuStreamSynchronize, _ptsz, NULL, after_stream_wait, 0),
+    TWINS(cuStreamQuery, _ptsz, NULL, after_stream_query, 0),
+    TWINS(cuEventRecord, _ptsz, before_event_record, after_event_record, 0),
+    TWINS(cuEventRecordWithFlags, _ptsz, before_event_record, after_event_record, 0),
+    [ID(cuEventDestroy_v2)] = {before_event_destroy, NULL, 0, false},
+    AFTER(cuEventSynchronize, after_event_wait),
+    AFTER(cuEventQuery, after_event_wait),
+    AFTER(cuMemFree_v2, after_other_wait),
+    AFTER(cuMemFreeHost, after_other_wait),
+    TWINS(cuMemcpy2D_v2, _ptds, NULL, after_other_wait, 0),
+    TWINS(cuMemcpy2DUnaligned_v2, _ptds, NULL, after_other_wait, 0),
+    TWINS(cuMemcpy3D_v2, _ptds, NULL, after_other_wait, 0),
 
     COPY(cuMemcpyDtoH_v2, _ptds, COPY_TO_HOST),
     COPY(cuMemcpyHtoD_v2, _ptds, 0),
     COPY(cuMemcpyDtoD_v2, _ptds, 0),
-    COPY(cuMemcpy, _ptds, 0),
+    COPY(cuMemcpy, _ptds, COPY_ANY_WAY),
     COPY(cuMemcpyDtoHAsync_v2, _ptsz, COPY_ASYNC),
     COPY(cuMemcpyHtoDAsync_v2, _ptsz, COPY_ASYNC),
     COPY(cuMemcpyDtoDAsync_v2, _ptsz, COPY_ASYNC),
@@ -187,7 +198,7 @@ static void CUPTIAPI on_event(void *unused, CUpti_CallbackDomain domain, CUpti_C
 }
 
 static bool is_needed(const struct hook *hook) {
-  if (hook->after == after_copy) return hook->detail == COPY_TO_HOST || user_names_exist();
+  if (hook->after == after_copy) return hook->detail & (COPY_TO_HOST | COPY_ANY_WAY) || user_names_exist();
   return hook->before || hook->after;
 }
 

@@ -8,6 +8,7 @@
 #include "collector/callbacks.h"
 #include "collector/cupti/activity_records.h"
 #include "collector/cupti/late_redirect.h"
+#include "collector/cupti/profiler_activity.h"
 #include "collector/cupti/routing.h"
 #include "collector/drain_thread.h"
 #include "collector/gpu/gpus.h"
@@ -18,6 +19,7 @@
 #include "collector/log/pending_calls.h"
 
 enum { FETCH_MS = 100, EXIT_WAIT_MS = 2000, FETCH_BACKLOG = 2048, MAX_BACKLOG = 8192 };
+enum { FREE_FETCHES = 32, FETCH_SHARE = 100, SAVED_UP_NS = 1000000000 };
 enum { PAUSE_US = 200, MAX_IDLE_PAUSES = 250 };
 
 static struct {
@@ -238,15 +240,33 @@ void lifecycle_after_launch(unsigned records) {
     keep_pace(records);
 }
 
-/* A test that fails often aborts next, so what is new is saved now. */
+/* A fetch costs as much as many launches, so after the first few they may take only a share of the time. The
+ * profiler's callback might wait for a lock that this thread holds. */
+static void fetch_if_affordable(void) {
+  static atomic_llong paid_until_ns, fetches;
+  int64_t start = now_ns(CLOCK_MONOTONIC), paid_until = paid_until_ns;
+  if (start < paid_until || !state.is_collecting || state.is_exiting || profiler_is_recording()) return;
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  cuda.cuThreadExchangeStreamCaptureMode(&mode);
+  records_fetch(false);
+  cuda.cuThreadExchangeStreamCaptureMode(&mode);
+  WITH_LOCK(output_flush());
+  if (++fetches <= FREE_FETCHES) return;
+  if (paid_until < start - SAVED_UP_NS) paid_until = start - SAVED_UP_NS;
+  paid_until_ns = paid_until + (now_ns(CLOCK_MONOTONIC) - start) * FETCH_SHARE;
+}
+
+/* The process may end next, so the journal learns now which launches have. */
 void lifecycle_after_wait(CUresult result) {
   static atomic_uint saved_generation;
+  if (main_lock_is_held()) return; /* a signal handler has called exit */
   if (is_fault(result) && atomic_exchange(&saved_generation, handle_generation) != handle_generation) {
     records_fetch(true);
     WITH_LOCK(drain_save(true));
-  } else if (main_try_lock()) {
-    drain_save_news();
-    main_unlock();
+  } else if (result != CUDA_ERROR_NOT_READY) {
+    bool lack_records;
+    WITH_LOCK(channels_read(false); lack_records = calls_lack_records());
+    if (lack_records && !result) fetch_if_affordable();
   }
 }
 

@@ -30,13 +30,13 @@ void drain_save(bool all) {
     ranges_save();
   }
   host_arrays_read(false);
-  output_flush();
+  if (output_flush()) channels_note_flushed();
 }
 
 static void do_round(void) {
   if (!state.is_forked_child) {
     launches_age();
-    unmatched_secure();
+    unmatched_age();
     channels_release_ended();
   }
   drain_save(false);
@@ -45,13 +45,6 @@ static void do_round(void) {
 void drain_save_facts(void) {
   objects_declare();
   output_flush_facts();
-}
-
-void drain_save_news(void) {
-  channels_read(false);
-  if (!ranges_have_news()) return;
-  ranges_save();
-  output_flush();
 }
 
 void drain_end_test(void) {

@@ -14,9 +14,6 @@ void drain_save(bool all);
 /* Writes any new names, notes, causes and problems, which what is in the shard's rooms may refer to. */
 void drain_save_facts(void);
 
-/* Quick, unless device code has run that had not before. */
-void drain_save_news(void);
-
 /* Ends the running test on the host. */
 void drain_end_test(void);
 

@@ -1,6 +1,7 @@
 #include "collector/launch_hooks.h"
 
 #include "collector/arrays/user_array_names.h"
+#include "collector/base/output.h"
 #include "collector/cuda_lifecycle.h"
 #include "collector/gpu/modules.h"
 #include "collector/gpu/user_arrays_device.h"
@@ -79,6 +80,16 @@ void before_launch_on_devices(const struct api_call *call) {
 
 static void post_refusal(const struct api_call *call, uint32_t part) {
   events_post(&(struct event){.kind = EVENT_REFUSED, .correlation = call->correlation, .part = part});
+  WITH_LOCK(channels_read(false)); /* the program may well abort next */
+}
+
+static bool do_launches_block(void) {
+  static atomic_int known; /* 1 for no, and 2 for yes */
+  if (!known) {
+    const char *value = setting("CUDA_LAUNCH_BLOCKING");
+    known = value && *value != '0' ? 2 : 1;
+  }
+  return known == 2;
 }
 
 void after_launch(const struct api_call *call) {
@@ -87,6 +98,7 @@ void after_launch(const struct api_call *call) {
   if (user_names_exist()) device_arrays_leave(false);
   if (call->result) post_refusal(call, 0);
   lifecycle_after_launch(user_names_exist() ? 3 : 1);
+  if (do_launches_block()) lifecycle_after_wait(call->result);
 }
 
 void after_launch_on_devices(const struct api_call *call) {
@@ -97,10 +109,13 @@ void after_launch_on_devices(const struct api_call *call) {
 }
 
 static void note_wait(const struct api_call *call, CUcontext context, uint64_t stream) {
-  if (!has_launched) return;
-  if (user_names_exist()) device_arrays_after_wait(context, stream, call->result);
-  if (!call->result)
+  if (has_launched && user_names_exist()) device_arrays_after_wait(context, stream, call->result);
+  if (has_launched && !call->result)
     events_post(&(struct event){.kind = EVENT_WAITED, .context = (uintptr_t)context, .stream = stream});
+  lifecycle_after_wait(call->result);
+}
+
+void after_other_wait(const struct api_call *call) {
   lifecycle_after_wait(call->result);
 }
 
@@ -112,6 +127,39 @@ void after_context_wait(const struct api_call *call) {
 void after_stream_wait(const struct api_call *call) {
   const cuStreamSynchronize_params *wait = call->parameters;
   note_wait(call, call->context, stream_identity(call->context, stream_of(call, wait->hStream)));
+}
+
+/* Unlike a wait, it must not wait for a user array's batch. */
+void after_stream_query(const struct api_call *call) {
+  const cuStreamQuery_params *query = call->parameters;
+  if (has_launched && !call->result)
+    events_post(&(struct event){.kind = EVENT_WAITED,
+                                .stream = stream_identity(call->context, stream_of(call, query->hStream))});
+  lifecycle_after_wait(call->result);
+}
+
+static void post_marker(enum event_kind kind, const struct api_call *call, uint64_t stream) {
+  const cuEventQuery_params *named = call->parameters; /* the others' begin alike */
+  events_post(&(struct event){.kind = kind, .stream = stream, .marker = (uintptr_t)named->hEvent});
+}
+
+void before_event_record(const struct api_call *call) {
+  CUstream stream = stream_of(call, ((const cuEventRecord_params *)call->parameters)->hStream);
+  post_marker(EVENT_MARKED, call,
+              has_launched && !is_capturing(stream) ? stream_identity(call->context, stream) : 0);
+}
+
+void after_event_record(const struct api_call *call) {
+  if (call->result) post_marker(EVENT_MARKED, call, 0);
+}
+
+void before_event_destroy(const struct api_call *call) {
+  post_marker(EVENT_MARKED, call, 0);
+}
+
+void after_event_wait(const struct api_call *call) {
+  if (has_launched && !call->result) post_marker(EVENT_REACHED, call, 0);
+  lifecycle_after_wait(call->result);
 }
 
 /* The parameters of every plain copy and fill have this shape. A fill has its value in `src`. */
@@ -135,4 +183,5 @@ void after_copy(const struct api_call *call) {
   if (user_names_exist()) device_arrays_leave(!(call->detail & COPY_ASYNC));
   if (call->detail == COPY_TO_HOST && copy->ByteCount)
     note_wait(call, call->context, stream_identity(call->context, stream_of_copy(call)));
+  if (call->detail == COPY_ANY_WAY) after_other_wait(call);
 }

@@ -41,7 +41,9 @@ int main(int argc, char **) {
   cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, 0);
   auto ten_microseconds = [&] { spin<<<1, 32, 0, stream>>>(kilohertz / 100); };
   measure("10 us kernel", 2000, ten_microseconds);
-  measure("empty kernel", 2000, [&] { spin<<<1, 32, 0, stream>>>(0); });
+  auto empty = [&] { spin<<<1, 32, 0, stream>>>(0); };
+  measure("empty kernel", 2000, empty);
+  measure("empty, with a wait", 2000, [&] { empty(), cudaStreamSynchronize(stream); });
 
   cudaGraph_t graph;
   cudaGraphExec_t executable;

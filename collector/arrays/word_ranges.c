@@ -122,7 +122,3 @@ void ranges_save(void) {
     if (range->bits->has_unsaved) take_unsaved(range, &words);
   if (words_tidy(&words)) shard_add_bits(output_shard(), SHARD_NO_TEST, words.items, words.count);
 }
-
-bool ranges_have_news(void) {
-  return state.has_news;
-}

@@ -42,4 +42,3 @@ bool ranges_are_prompt(uint32_t word);
 
 /* Credits the run with the bits that are new since the last call. */
 void ranges_save(void);
-bool ranges_have_news(void);

@@ -54,6 +54,10 @@ unsigned output_generation(void) {
   return state.generation;
 }
 
+bool output_is_failing(void) {
+  return state.flush_failed;
+}
+
 bool output_is_congested(void) {
   return state.shard && state.flush_failed && shard_unflushed_bytes(state.shard) > CONGESTED_BYTES;
 }

@@ -17,6 +17,8 @@ void output_mark_blank(void);
 /* Counts the shards opened so far. What an earlier one was told must be told again. */
 unsigned output_generation(void);
 
+bool output_is_failing(void); /* the last write did */
+
 /* Writes keep failing, so only what has a bounded size may be added. */
 bool output_is_congested(void);
 

@@ -19,7 +19,7 @@ static struct {
   struct index tests;
   struct named_test *outside;
   LIST(struct named_test *) intervals;
-  atomic_uint current;
+  atomic_uint current, running_number;
 } state;
 
 static struct named_test *test_named(const char *name) {
@@ -43,6 +43,10 @@ uint32_t tests_interval(void) {
   return atomic_load_explicit(&state.current, memory_order_relaxed);
 }
 
+uint32_t tests_running_number(void) {
+  return atomic_load_explicit(&state.running_number, memory_order_relaxed);
+}
+
 uint32_t tests_number(uint32_t interval) {
   struct named_test *test = test_of(interval);
   if (test->generation != output_generation()) {
@@ -58,7 +62,9 @@ void tests_announce(void) {
 }
 
 void tests_publish(bool is_own) {
-  shard_set_running_test(output_shard(), tests_number(tests_interval()), is_own);
+  uint32_t number = tests_number(tests_interval());
+  shard_set_running_test(output_shard(), number, is_own);
+  state.running_number = number;
 }
 
 static void record_that_it_ran(void) {

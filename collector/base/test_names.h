@@ -23,8 +23,9 @@ void tests_publish(bool is_own);
 /* NULL returns to the name that tests_start was given. */
 void tests_change(const char *name);
 
-/* Needs no lock. */
+/* These need no lock. The second is the shard's number that tests_publish gave last. */
 uint32_t tests_interval(void);
+uint32_t tests_running_number(void);
 
 /* The shard's number for the interval's test. There must be a shard. */
 uint32_t tests_number(uint32_t interval);

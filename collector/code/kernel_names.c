@@ -18,6 +18,7 @@ struct kernel_name *kernel_name_obtain(const char *text) {
   size_t size = strlen(text) + 1;
   if (!name && (name = index_create(&state.names, KEY(hash_text(text), 0), sizeof *name + size)))
     memcpy(name->text, text, size);
+  if (name && output_shard()) kernel_name_number(name);
   return name;
 }
 

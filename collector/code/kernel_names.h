@@ -10,7 +10,8 @@ struct kernel_name {
   char text[];
 };
 
-struct kernel_name *kernel_name_obtain(const char *text); /* NULL when memory runs out */
+/* It is given its `number`, which launches then read without the lock. NULL when memory runs out. */
+struct kernel_name *kernel_name_obtain(const char *text);
 struct kernel_name *kernel_name_find(const char *text);
 
 /* There must be a shard. */

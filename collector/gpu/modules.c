@@ -4,6 +4,7 @@
 #include "collector/code/cubins.h"
 #include "collector/code/kernel_names.h"
 #include "collector/gpu/user_arrays_device.h"
+#include "collector/log/journal.h"
 
 enum { RECENT_KERNELS = 64 };
 
@@ -75,6 +76,7 @@ static struct prepared_kernel add_module(CUmodule handle, struct prepared_kernel
   }
   if (module->first_kernel.links) kernel.links = module->first_kernel.links;
   module->first_kernel = kernel;
+  EACH(array, arrays) journal_add_range(array->range);
   free(module->arrays.items);
   module->arrays = *arrays;
   *arrays = (placed_ranges){0};

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "collector/gpu/contexts.h"
-#include "collector/kernels/marks.h"
+#include "device/marks.h"
 
 /* Those of one module. It lasts as long as the process. */
 struct user_arrays;

@@ -2,8 +2,8 @@
 // They are short, so what counts is the number of trips to memory that wait for one another.
 #include <stddef.h>
 
-#include "collector/kernels/marks.h"
 #include "device/layout.h"
+#include "device/marks.h"
 #include "log.cuh"
 
 namespace {

@@ -7,12 +7,14 @@
 #include "collector/arrays/word_ranges.h"
 #include "collector/base/output.h"
 #include "collector/base/threads.h"
-#include "collector/kernels/marks.h"
 #include "collector/kernels/user_arrays.h"
 #include "collector/log/event_queue.h"
+#include "collector/log/journal.h"
 #include "collector/log/launches.h"
 #include "collector/log/pending_calls.h"
 #include "collector/log/unmatched_entries.h"
+#include "device/marks.h"
+#include "store/shard/shared_ring.h"
 
 enum {
   LEAST_RING_SHIFT = 20,
@@ -28,22 +30,45 @@ _Static_assert(sizeof(struct cucov_control) <= RECEIPTS_OFFSET &&
 
 static LIST(struct channel *) channels; /* those that still have their memory */
 
+static struct ring_label *share(uint32_t number, size_t size, unsigned shift, uint64_t spare) {
+  shared_rings_sweep();
+  HOLD_MAIN_LOCK;
+  struct ring_label *label =
+      output_shard() ? shard_share_ring(output_shard(), number, size, shift, spare) : NULL;
+  if (!label)
+    problem(PROBLEM_NOTED, "no-mapping",
+            "there is no System V shared memory for the launch log, so an abrupt end leaves the launches "
+            "that were not waited for without their bits");
+  return label;
+}
+
+static void unmap(const struct channel *channel) {
+  if (channel->label) shared_ring_let_go(channel->label);
+  munmap(channel->memory, channel->size + (channel->label ? sizeof *channel->label : 0));
+}
+
 /* The pages are ours and not the driver's, so that they outlive a faulted context. */
 struct channel *channel_create(uint64_t resident_threads) {
   unsigned shift = LEAST_RING_SHIFT;
   while (UINT64_C(1) << shift < 3 * resident_threads) shift++;
   size_t ring_bytes = sizeof(struct cucov_entry) << shift, size = ring_bytes + CONTROL_BYTES + STAGING_BYTES;
   struct channel *channel = calloc(1, sizeof *channel);
-  void *memory =
-      channel ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) : MAP_FAILED;
+  if (!channel) return NULL;
+  static atomic_uint numbers;
+  uint32_t number = numbers++;
+  struct ring_label *label = share(number, size, shift, resident_threads);
+  void *memory = label ? (char *)label - size
+                       : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) {
     free(channel);
     return NULL;
   }
   madvise(memory, size, MADV_HUGEPAGE);
-  madvise(memory, size, MADV_DONTFORK);
+  madvise(memory, size + (label ? sizeof *label : 0), MADV_DONTFORK);
   unsigned char *control = (unsigned char *)memory + ring_bytes;
   *channel = (struct channel){
+      .number = number,
+      .label = label,
       .memory = memory,
       .size = size,
       .staging = control + CONTROL_BYTES,
@@ -54,7 +79,7 @@ struct channel *channel_create(uint64_t resident_threads) {
 }
 
 void channel_discard(struct channel *channel) {
-  munmap(channel->memory, channel->size);
+  unmap(channel);
   free(channel);
 }
 
@@ -91,14 +116,16 @@ static void take_shared(const struct logged *entry) {
     credit(entry, intervals);
 }
 
-static void take_entry(struct channel *channel, const struct logged *entry, struct intervals intervals) {
+/* True if the entry waits for its launch's record, and so keeps its slot. */
+static bool take_entry(struct channel *channel, const struct logged *entry, struct intervals intervals,
+                       struct journal_entry *slot) {
   unsigned mark = entry->who >> MARK_SHIFT;
   if (entry->word == CUCOV_FENCE_WORD) channel->latest_mark = entry->position;
   bool is_fence = entry->word == CUCOV_FENCE_WORD;
   if (!is_fence && !ranges_note_logged(entry->word, entry->bits)) {
     problem(PROBLEM_NOTED, "bad-entry",
             "the launch log was overwritten; a kernel may be writing out of bounds");
-    return;
+    return false;
   }
   if (mark == MARK_SHARED) {
     take_shared(entry);
@@ -113,8 +140,21 @@ static void take_entry(struct channel *channel, const struct logged *entry, stru
             "launch");
     credit(entry, intervals);
   } else {
-    unmatched_add(channel, entry, intervals);
+    return unmatched_add(channel, entry, intervals, slot);
   }
+  return false;
+}
+
+static void take_entries(struct channel *channel, const struct logged *entries, size_t count) {
+  calls_take_events();
+  struct intervals intervals = calls_intervals(channel);
+  for (size_t i = 0; i < count; i++) {
+    struct journal_entry *slot = journal_add_entry(channel, &entries[i]);
+    if (!take_entry(channel, &entries[i], intervals, slot)) journal_release(SLOT_ENTRY, slot, false);
+  }
+  ring_release(&channel->ring, entries, count);
+  channel->journaled = channel->ring.tail;
+  if (channel->label) __atomic_store_n(&channel->label->tail, channel->ring.tail, __ATOMIC_RELEASE);
 }
 
 static void check_drops(struct channel *channel) {
@@ -133,11 +173,8 @@ static bool read_channel(struct channel *channel, bool thorough) {
   static struct logged entries[ENTRIES_A_READ];
   bool found = false;
   ring_begin(&channel->ring, thorough);
-  for (size_t count; (count = ring_read(&channel->ring, entries, ENTRIES_A_READ)); found = true) {
-    calls_take_events();
-    struct intervals intervals = calls_intervals(channel);
-    for (size_t i = 0; i < count; i++) take_entry(channel, &entries[i], intervals);
-  }
+  for (size_t count; (count = ring_read(&channel->ring, entries, ENTRIES_A_READ)); found = true)
+    take_entries(channel, entries, count);
   if (ring_drops(&channel->ring) != channel->drops) calls_take_events();
   check_drops(channel);
   return found;
@@ -150,6 +187,7 @@ bool channels_read(bool thorough) {
   EACH(channel, &channels) found |= read_channel(*channel, thorough);
   calls_apply_waits(waits);
   launches_write_ended();
+  journal_recycle();
   return found;
 }
 
@@ -170,14 +208,20 @@ void channels_release_ended(void) {
     }
     read_channel(channel, true);
     report_loss(channel);
-    munmap(channel->memory, channel->size);
+    unmap(channel);
   }
   channels.count = kept;
+}
+
+void channels_note_flushed(void) {
+  EACH(channel, &channels)
+    if ((*channel)->label) (*channel)->label->drops_made_good = (*channel)->drops_made_good;
 }
 
 void channels_finish(void) {
   EACH(channel, &channels) {
     report_loss(*channel);
+    if ((*channel)->label) shared_ring_let_go((*channel)->label);
     madvise((*channel)->memory, (*channel)->size, MADV_DONTNEED); /* the merge needs room of its own */
   }
   channels.count = 0;

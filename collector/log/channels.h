@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "collector/base/index.h"
-#include "collector/log/ring.h"
+#include "store/shard/ring.h"
 
 enum { STAGING_BYTES = 256 << 10, RECEIPT_COUNT = 256 };
 
@@ -13,7 +13,9 @@ struct channel {
   /* These never change once it is open. */
   uint64_t address; /* of the struct cucov_channel */
   uint32_t context_id, device;
-  void *memory; /* the entries, the control block and `staging` */
+  uint32_t number;          /* in the journal */
+  struct ring_label *label; /* follows `memory`; NULL if that goes with the process */
+  void *memory;             /* the entries, the control block and `staging` */
   size_t size;
   unsigned char *staging; /* for copies from the device */
   uint32_t *receipts;     /* see links.c */
@@ -21,18 +23,19 @@ struct channel {
 
   /* Those of the replays that have not been seen to start. They need no lock. */
   atomic_uint waiting_fences, waiting_nodes;
+  atomic_ullong journaled;   /* the ring's tail, for the program's threads */
+  atomic_ullong newest_grid; /* that a record has named */
 
   struct ring ring;
   uint64_t drops, drops_made_good;
   uint32_t newest_interval; /* of its latest launch */
-  uint64_t newest_grid;     /* that a record has named */
   uint64_t latest_mark;     /* its position */
   int open_replays;         /* those with an end mark to come, at the point that has been read */
   uint32_t open_replay;     /* their correlation ids, XORed */
   int64_t ended_ms;         /* 0 while the context lives */
 };
 
-/* These two need no lock. `resident_threads` is how many the GPU can run at once. */
+/* Call these two without the lock. `resident_threads` is how many the GPU can run at once. */
 struct channel *channel_create(uint64_t resident_threads);
 void channel_discard(struct channel *channel);
 
@@ -44,6 +47,9 @@ bool channels_read(bool thorough);
 
 const struct channel *channels_find(uint32_t context_id);
 void channels_release_ended(void);
+
+/* The shard's file has all that was read back from the device so far. */
+void channels_note_flushed(void);
 
 /* Records a problem for entries that were dropped and could not be read back. */
 void channels_finish(void);

@@ -4,6 +4,7 @@
 
 #include "collector/base/lock.h"
 #include "collector/base/test_names.h"
+#include "collector/log/journal.h"
 
 enum { MAX_EVENTS = 1 << 16 };
 
@@ -18,10 +19,12 @@ static struct {
 bool events_post(struct event *event) {
   static _Thread_local uint32_t thread;
   event->interval = tests_interval();
+  event->slot = event->kind <= EVENT_REPLAY ? journal_reserve_call() : NULL;
   HOLD(&state.lock);
   if (!thread) thread = ++state.threads;
   event->thread = thread;
   event->sequence = ++state.sequence;
+  if (event->slot) journal_write_call(event);
   bool kept = state.queued.count < MAX_EVENTS && LIST_TRY_ADD(&state.queued, *event);
   if (!kept && !state.has_lost) state.first_lost_interval = event->interval;
   state.has_lost |= !kept;

@@ -12,6 +12,9 @@ enum event_kind {
   EVENT_REPLAY,  /* of a graph */
   EVENT_REFUSED, /* the driver turned down the call with this correlation id */
   EVENT_WAITED,  /* the thread's calls have ended: those in `stream` or, if that is 0, in all of `context` */
+  EVENT_MARKED,  /* the CUDA event `marker` now follows the thread's calls in `stream` or, if that is 0, none
+                  */
+  EVENT_REACHED, /* the thread has seen `marker` complete */
 };
 
 struct event {
@@ -23,8 +26,9 @@ struct event {
   uint32_t fences;      /* that go with a replay; 0 if its queue had no room for them */
   uint32_t extra_nodes; /* whose records take room in that queue */
   uint32_t thread, interval;
-  uint64_t sequence; /* events_post sets this and the two before it */
-  uint64_t context, stream;
+  uint64_t sequence;         /* events_post sets this, the two before it and `slot` */
+  struct journal_call *slot; /* of a kernel or a replay; may be NULL */
+  uint64_t context, stream, marker;
   struct channel *channel;
   struct kernel_name *name;
   uint32_t grid[3], block[3];

@@ -7,12 +7,12 @@
 #include "collector/base/words.h"
 #include "collector/code/cubins.h"
 #include "collector/code/kernel_names.h"
-#include "collector/kernels/marks.h"
 #include "collector/log/pending_calls.h"
 #include "collector/log/unmatched_entries.h"
 #include "common/hash.h"
+#include "device/marks.h"
 
-enum { MAX_CALLS = 1 << 18, MAX_HELD = 1 << 16, NODE_BITS = 24, OVERDUE_AGE = 2, FETCHES_TO_WAIT = 3 };
+enum { MAX_CALLS = 1 << 18, MAX_HELD = 1 << 16, OVERDUE_AGE = 2, FETCHES_TO_WAIT = 3 };
 
 /* A record that cannot be written for good yet, or one of a node that a loop may run again. */
 struct launch {
@@ -85,9 +85,8 @@ static void write_launch(const struct call *call, struct launch *launch, bool fo
             "results could not be written for a time, so some launches are not listed");
     return;
   }
-  uint64_t node = is_replay(call) ? record->grid_id & ((1 << NODE_BITS) - 1) : 0;
   struct shard_launch row = {
-      .order = call->event.sequence << NODE_BITS | node,
+      .order = launch_order(call->event.sequence, is_replay(call) ? record->grid_id : 0),
       .test = tests_number(call->event.interval),
       .kernel = kernel_name_number(launch->name),
       .finished = finished,
@@ -179,6 +178,16 @@ static struct call *call_of(const struct record *record, bool delivered) {
   return channel ? calls_find(unmatched_replay_of(channel, record->grid_id), 0) : NULL;
 }
 
+/* A thorough pass has just found where all entries end. */
+static void note_in_journal(const struct call *call, const struct record *record, bool shows_end) {
+  struct journal_call *slot = call->event.slot;
+  if (!slot) return;
+  if (!is_replay(call)) slot->grid_id = record->grid_id;
+  if (!shows_end || call->event.has_end_mark) return;
+  slot->has_ended = true;
+  if (!is_replay(call) && slot->end == NO_POSITION) slot->end = call->event.channel->ring.horizon;
+}
+
 void launches_add_record(const struct record *record, bool delivered) {
   struct call *call = call_of(record, delivered);
   if (call && record->grid_id > call->event.channel->newest_grid)
@@ -192,6 +201,7 @@ void launches_add_record(const struct record *record, bool delivered) {
     fresh.name = name_of_node(call, record);
   else if (call && !is_replay(call) && !(record->name && is_watch_kernel(record->name)))
     fresh.name = call->event.name;
+  if (call && (fresh.name || record->in_graph)) note_in_journal(call, record, shows_end);
   if (!call || !fresh.name) return;
 
   struct key key = KEY(call->event.sequence, is_replay(call) ? record->grid_id : 0);

@@ -10,10 +10,18 @@ struct stream_queue {
   struct call *first, *last;
 };
 
+/* Where a CUDA event was last recorded. */
+struct marker {
+  struct member member;
+  uint64_t stream, sequence;
+  uint32_t thread;
+};
+
 static struct {
   struct index calls[2]; /* by EVENT_KERNEL and EVENT_REPLAY */
-  struct index queues;
+  struct index queues, markers;
   event_list waits;
+  LIST(struct call *) waited; /* the calls that the waits being applied have ended */
 } state;
 
 struct call *calls_find(uint32_t correlation, uint32_t context_id) {
@@ -34,6 +42,11 @@ static void join_queue(struct call *call) {
   call->earlier = queue->last;
   *(queue->last ? &queue->last->later : &queue->first) = call;
   queue->last = call;
+}
+
+void call_note_ended(struct call *call) {
+  call->has_ended = true;
+  if (call->event.slot) call->event.slot->has_ended = true;
 }
 
 void call_stop_running(struct call *call) {
@@ -93,6 +106,7 @@ void call_destroy(struct call *call) {
   if (is_unfenced(call)) call->event.channel->open_replays -= UNFENCED_WEIGHT;
   if (call->event.fences) leave_driver_queue(call);
   call_stop_running(call);
+  journal_release(SLOT_CALL, call->event.slot, false);
   index_destroy(&state.calls[call->event.kind], call);
 }
 
@@ -100,7 +114,7 @@ void call_destroy(struct call *call) {
 static void end_through(struct call *call) {
   for (struct call *earlier; call; call = earlier) {
     earlier = call->earlier;
-    call->has_ended = true;
+    call_note_ended(call);
     call_stop_running(call);
   }
 }
@@ -130,11 +144,26 @@ static void refuse(const struct event *event) {
   struct call *call = calls_find(event->correlation, event->part);
   if (!call || call->launches) return;
   call->has_record = call->has_ended = true;
+  journal_release(SLOT_CALL, call->event.slot, true);
+  call->event.slot = NULL;
   call_stop_running(call);
   if (call->event.kind == EVENT_KERNEL) call_destroy(call);
 }
 
+/* Another thread's marker may have been recorded again since the wait. */
+static void take_marker(const struct event *event) {
+  struct marker *marker = index_find(&state.markers, KEY(event->marker, 0));
+  if (marker && event->kind == EVENT_REACHED && marker->thread == event->thread)
+    (void)LIST_TRY_ADD(
+        &state.waits,
+        (struct event){.thread = marker->thread, .sequence = marker->sequence, .stream = marker->stream});
+  if (marker) index_destroy(&state.markers, marker);
+  marker = event->stream ? index_create(&state.markers, KEY(event->marker, 0), sizeof *marker) : NULL;
+  if (marker) *marker = (struct marker){marker->member, event->stream, event->sequence, event->thread};
+}
+
 static void note_lost_events(uint32_t since) {
+  EACH_MEMBER(struct marker, marker, &state.markers) index_destroy(&state.markers, marker);
   tests_mark_inexact((struct intervals){since, tests_interval()});
   EACH_MEMBER(struct call, replay, &state.calls[EVENT_REPLAY])
     replay->event.is_untellable |= replay->next_fence == NO_POSITION;
@@ -150,6 +179,8 @@ bool calls_take_events(void) {
   EACH(event, &events) {
     if (event->kind == EVENT_WAITED)
       (void)LIST_TRY_ADD(&state.waits, *event);
+    else if (event->kind == EVENT_MARKED || event->kind == EVENT_REACHED)
+      take_marker(event);
     else if (event->kind == EVENT_REFUSED)
       refuse(event);
     else
@@ -166,8 +197,10 @@ size_t calls_count_waits(void) {
 
 static void end_before(const struct stream_queue *queue, uint64_t sequence) {
   struct call *last = NULL;
-  for (struct call *call = queue->first; call && call->event.sequence < sequence; call = call->later)
+  for (struct call *call = queue->first; call && call->event.sequence < sequence; call = call->later) {
     last = call;
+    if (call->event.slot) (void)LIST_TRY_ADD(&state.waited, call);
+  }
   end_through(last);
 }
 
@@ -183,9 +216,20 @@ static void apply_wait(const struct event *wait) {
   }
 }
 
+/* While another kernel runs, some of a call's entries may lie unread past a hole. */
+static void bound_waited(void) {
+  EACH(each, &state.waited) {
+    const struct event *event = &(*each)->event;
+    if (event->slot->end == NO_POSITION && !calls_are_running(event->channel))
+      event->slot->end = event->channel->ring.tail;
+  }
+  state.waited.count = 0;
+}
+
 void calls_apply_waits(size_t count) {
   if (!count) return;
   for (size_t i = 0; i < count; i++) apply_wait(&state.waits.items[i]);
+  bound_waited();
   state.waits.count -= count;
   memmove(state.waits.items, state.waits.items + count, state.waits.count * sizeof *state.waits.items);
 }
@@ -195,7 +239,12 @@ static void count_open(const struct call *replay, int change) {
   replay->event.channel->open_replay ^= replay->event.correlation;
 }
 
+static void note_mark(const struct call *call, enum mark mark, uint64_t position) {
+  if (call && call->event.slot) journal_note_mark(call->event.slot, mark, position);
+}
+
 void calls_note_end_mark(uint32_t correlation, uint64_t position) {
+  note_mark(calls_find(correlation, 0), MARK_CALL, position);
   struct call *replay = find_replay(correlation);
   if (replay && replay->event.starts_early) {
     leave_driver_queue(replay);
@@ -210,12 +259,14 @@ void calls_note_end_mark(uint32_t correlation, uint64_t position) {
 void calls_note_fence(uint32_t correlation, uint64_t position) {
   struct call *replay = find_replay(correlation);
   if (!replay) return;
+  note_mark(replay, MARK_REPLAY, position);
   replay->fence = position;
   leave_driver_queue(replay);
   if (replay->event.has_end_mark) count_open(replay, 1);
   struct call *previous = find_replay(replay->event.previous);
   if (!previous) return;
   previous->next_fence = position;
+  note_mark(previous, MARK_CALL, position);
   previous->has_ended = true;
 }
 
@@ -241,6 +292,11 @@ void calls_infer_ends(bool (*has_started)(const struct call *)) {
     while (call && (call->event.starts_early || !has_started(call))) call = call->earlier;
     if (call) end_through(call->earlier);
   }
+}
+
+bool calls_lack_records(void) {
+  const struct call *replay = (const struct call *)state.calls[EVENT_REPLAY].newest;
+  return state.queues.count || (replay && !replay->has_record);
 }
 
 bool calls_are_running(const struct channel *channel) {

@@ -4,8 +4,7 @@
 #include "collector/base/index.h"
 #include "collector/base/test_names.h"
 #include "collector/log/event_queue.h"
-
-#define NO_POSITION UINT64_MAX
+#include "collector/log/journal.h"
 
 struct call {
   struct member member;
@@ -39,6 +38,7 @@ const struct index *calls_of_kind(enum event_kind kind);
   for (int kind = EVENT_KERNEL; kind <= EVENT_REPLAY; kind++) \
     EACH_MEMBER(struct call, call, calls_of_kind(kind))
 
+void call_note_ended(struct call *call);
 void call_stop_running(struct call *call);
 void call_destroy(struct call *call);
 
@@ -53,6 +53,10 @@ void calls_note_context_gone(const struct channel *channel);
 
 /* A launch that has started shows that those before it in its queue have ended. */
 void calls_infer_ends(bool (*has_started)(const struct call *));
+
+/* Whether CUPTI's records would tell more than the journal does: of a call's end, or of a replay's kernels.
+ */
+bool calls_lack_records(void);
 
 bool calls_are_running(const struct channel *channel);
 

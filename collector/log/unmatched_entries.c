@@ -2,19 +2,20 @@
 
 #include "collector/arrays/word_ranges.h"
 #include "collector/base/output.h"
-#include "collector/kernels/marks.h"
+#include "device/marks.h"
 
 enum { MAX_ENTRIES = 1 << 19, MAX_CHAINS = 1 << 18 };
 enum { OVERDUE = 2 };
 
 struct entry {
+  struct journal_entry *slot;
   uint64_t position;
   uint32_t word, bits;
   struct intervals intervals;
   uint32_t next;   /* entries are numbered from 1, and 0 is none */
   uint32_t replay; /* the only one that was open when it was written, or 0 */
-  uint8_t age;     /* in the drain thread's rounds */
-  bool is_credited, is_claimed;
+  uint8_t age;     /* in the drain thread's rounds, while it was its chain's last */
+  bool is_claimed;
 };
 
 /* The entries of one `who`, oldest first. */
@@ -34,6 +35,8 @@ static struct entry *entry_at(uint32_t number) {
 }
 
 static void release(uint32_t number) {
+  journal_release(SLOT_ENTRY, entry_at(number)->slot, false);
+  entry_at(number)->slot = NULL;
   entry_at(number)->next = state.first_free;
   state.first_free = number;
 }
@@ -61,7 +64,7 @@ static void give_up_on(struct entry_chain *chain) {
   struct credit credit = {0};
   for (uint32_t number = chain->first, next; number; number = next) {
     next = entry_at(number)->next;
-    if (!entry_at(number)->is_credited) credit_add(&credit, entry_at(number));
+    credit_add(&credit, entry_at(number));
     release(number);
   }
   credit_end(&credit);
@@ -80,7 +83,8 @@ static uint32_t allocate(void) {
   return number;
 }
 
-void unmatched_add(const struct channel *channel, const struct logged *entry, struct intervals intervals) {
+bool unmatched_add(const struct channel *channel, const struct logged *entry, struct intervals intervals,
+                   struct journal_entry *slot) {
   if (state.chains.count >= MAX_CHAINS) give_up_on(index_oldest(&state.chains));
   uint32_t number = allocate();
   struct entry_chain *chain =
@@ -88,15 +92,17 @@ void unmatched_add(const struct channel *channel, const struct logged *entry, st
   if (!chain) {
     if (number) release(number);
     problem_out_of_memory();
-    return;
+    return false;
   }
-  *entry_at(number) = (struct entry){.position = entry->position,
+  *entry_at(number) = (struct entry){.slot = slot,
+                                     .position = entry->position,
                                      .word = entry->word,
                                      .bits = entry->bits,
                                      .intervals = intervals,
                                      .replay = channel->open_replays == 1 ? channel->open_replay : 0};
   *(chain->last ? &entry_at(chain->last)->next : &chain->first) = number;
   chain->last = number;
+  return true;
 }
 
 static struct entry_chain *chain_of(const struct claim *claim) {
@@ -161,17 +167,9 @@ struct unclaimed unmatched_find_unclaimed(const struct channel *channel) {
   return found;
 }
 
-void unmatched_secure(void) {
-  struct credit credit = {0};
-  EACH_MEMBER(struct entry_chain, chain, &state.chains) {
-    for (uint32_t number = chain->first; number; number = entry_at(number)->next) {
-      struct entry *entry = entry_at(number);
-      if (entry->age == OVERDUE || ++entry->age < OVERDUE) continue;
-      entry->is_credited = entry->intervals.first == entry->intervals.last;
-      if (entry->is_credited) credit_add(&credit, entry);
-    }
-  }
-  credit_end(&credit);
+void unmatched_age(void) {
+  EACH_MEMBER(struct entry_chain, chain, &state.chains)
+    entry_at(chain->last)->age += entry_at(chain->last)->age < OVERDUE;
 }
 
 void unmatched_finish(void) {

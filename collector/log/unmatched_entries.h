@@ -4,6 +4,7 @@
 
 #include "collector/base/test_names.h"
 #include "collector/log/channels.h"
+#include "collector/log/journal.h"
 
 /* The entries of one `who` that lie between two positions of the ring. */
 struct claim {
@@ -11,7 +12,9 @@ struct claim {
   uint64_t who, after, before;
 };
 
-void unmatched_add(const struct channel *channel, const struct logged *entry, struct intervals intervals);
+/* Takes the slot over, unless memory has run out. */
+bool unmatched_add(const struct channel *channel, const struct logged *entry, struct intervals intervals,
+                   struct journal_entry *slot);
 
 /* Both add to `words`. */
 void unmatched_take(const struct claim *claim, shard_words *words);
@@ -30,8 +33,7 @@ struct unclaimed {
 };
 struct unclaimed unmatched_find_unclaimed(const struct channel *channel);
 
-/* Against a kill, once in each of the drain thread's rounds: credits tests with the entries that have waited
- * a whole one. */
-void unmatched_secure(void);
+/* Counts one more of the drain thread's rounds for each entry. */
+void unmatched_age(void);
 
 void unmatched_finish(void);

@@ -51,6 +51,8 @@ static void read_shard(struct importer *import, enum process_state state) {
   if (import->facts.ended || writing == SHARD_ENDED_BEHIND) record->state = PROCESS_ENDED;
   record->process = import->facts.start.process;
   remains_read(&import->remains, &import->facts, reader);
+  if (record->state != PROCESS_RUNNING)
+    remains_read_journal(&import->remains, &import->facts, reader, record->uid);
   record->shard_bytes = remains_progress(&import->remains, reader);
   /* What follows the last good batch of a live process may be a write under way. */
   if (record->state < PROCESS_DIED) reader->damaged = reader->skipped_batches;
@@ -145,6 +147,7 @@ static enum import_result take_in(struct importer *import, struct error *error) 
   bool has_run = import->facts.start.process.run;
   if (has_run ? !store(import, error) : reader->damaged && !store_orphan(import, error))
     return IMPORT_DATABASE_FAILED;
+  if (is_spent(import)) remains_remove_rings(&import->facts, import->record.uid);
   if (reader->damaged) return set_aside(import, error);
   if (is_spent(import)) unlink(import->path);
   return IMPORT_DONE;

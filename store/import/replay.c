@@ -3,8 +3,10 @@
 #include <stdlib.h>
 
 #include "common/binary/demangle.h"
+#include "common/scoped.h"
 #include "store/db/intern.h"
 #include "store/import/ancestors.h"
+#include "store/import/recover.h"
 #include "store/write/file_names.h"
 #include "store/write/launches.h"
 #include "store/write/units.h"
@@ -15,6 +17,7 @@ enum exactness { EXACT, INEXACT, INEXACT_FOR_NOW };
 struct held_launch {
   struct launch_row row;
   bit_set words;
+  bool is_recovered; /* from the journal, which is newer than any provisional row */
 };
 
 /* Each map goes from one of the shard's numbers to the database's id, or to a fact's index + 1. */
@@ -46,7 +49,7 @@ static const char *text_of(const struct replayer *replay, const struct map *fact
 }
 
 static const char *name_of(const struct replayer *replay, uint32_t number) {
-  return text_of(replay, &replay->name_facts, number, "(name lost)");
+  return text_of(replay, &replay->name_facts, number, number == SHARD_GRAPH ? "(graph)" : "(name lost)");
 }
 
 static int64_t test_of(struct replayer *replay, uint32_t number) {
@@ -174,15 +177,24 @@ static void release(struct replayer *replay, int64_t value, bool stands) {
   free(held);
 }
 
-static void hold(struct replayer *replay, const struct launch_row *launch) {
+static void hold(struct replayer *replay, const struct launch_row *launch, bool is_recovered) {
   struct held_launch *held = malloc(sizeof *held);
   if (!held || !map_set(&replay->held, launch->order, (intptr_t)held)) {
     sql_need(replay->database, NULL);
     free(held);
     return;
   }
-  *held = (struct held_launch){*launch, replay->words};
+  *held = (struct held_launch){*launch, replay->words, is_recovered};
   replay->words = (bit_set){0};
+}
+
+/* A provisional row may have come of CUPTI's record, and so know the rest better. */
+static void add_to_recovered(struct replayer *replay, struct held_launch *held,
+                             const struct launch_row *provisional) {
+  bool has_finished = held->row.shape.finished;
+  held->row = *provisional;
+  held->row.shape.finished |= has_finished;
+  EACH(word, &replay->words) SQL_LIST_ADD(replay->database, &held->words, *word);
 }
 
 static void replay_launch(struct replayer *replay, struct reader *in, bool provisional) {
@@ -202,10 +214,12 @@ static void replay_launch(struct replayer *replay, struct reader *in, bool provi
   shape->test = test_of(replay, test);
   shape->kernel = kernel_of(replay, kernel);
   shape->gpu = map_get(&replay->gpus, (uint64_t)shape->device);
-  release(replay, map_get(&replay->held, launch.order), false);
+  struct held_launch *held = (struct held_launch *)(intptr_t)map_get(&replay->held, launch.order);
+  if (provisional && held && held->is_recovered) return add_to_recovered(replay, held, &launch);
+  release(replay, (intptr_t)held, false);
   map_remove(&replay->held, launch.order);
   if (provisional)
-    hold(replay, &launch);
+    hold(replay, &launch, false);
   else
     write_launch(replay, &launch, &replay->words);
 }
@@ -235,6 +249,39 @@ static void replay_events(struct replayer *replay, struct reader *in) {
 
 /* ---- What a process that did not end has left ---- */
 
+/* Its bits count even if a batch has the launch's row after all. */
+static void hold_recovered(struct replayer *replay, const struct shard_launch *found) {
+  struct launch_row launch = {.order = found->order,
+                              .shape = {.test = test_of(replay, found->test),
+                                        .kernel = kernel_of(replay, found->kernel),
+                                        .gpu = map_get(&replay->gpus, found->device),
+                                        .finished = found->finished,
+                                        .grid = {found->grid[0], found->grid[1], found->grid[2]},
+                                        .block = {found->block[0], found->block[1], found->block[2]},
+                                        .device = found->device}};
+  replay->words.count = 0;
+  for (size_t i = 0; i < found->word_count; i++) add_word(replay, found->words[i]);
+  credit_words(replay, found->test);
+  if (!map_get(&replay->held, launch.order)) hold(replay, &launch, true);
+}
+
+static void replay_journal(struct replayer *replay, struct journal *journal) {
+  SCOPED(recovery_free) struct recovery recovery = {0};
+  recover(journal, &recovery);
+  if (recovery.is_out_of_memory) sql_need(replay->database, NULL);
+  EACH(launch, &recovery.launches) hold_recovered(replay, launch);
+  EACH(loose, &recovery.loose) {
+    replay->words.count = 0;
+    add_word(replay, loose->word);
+    credit_words(replay, loose->test);
+  }
+  const struct map *doubted = &recovery.inexact_tests;
+  for (size_t i = 0; i < doubted->capacity; i++)
+    if (doubted->entries[i].value)
+      sql_do(replay->database, "run_test_add", replay->rollups.run,
+             test_of(replay, (uint32_t)doubted->entries[i].key), INEXACT);
+}
+
 static void replay_mirrors(struct replayer *replay, const struct remains *remains) {
   replay->words.count = 0;
   EACH(word, &remains->host_words) add_word(replay, *word);
@@ -255,8 +302,7 @@ static enum exactness exactness_of(enum process_state state, const struct shard_
 }
 
 void shard_replay(struct database *database, int64_t run, const struct process_record *record,
-                  const struct shard_facts *facts, const struct remains *remains,
-                  struct batch_reader *reader) {
+                  const struct shard_facts *facts, struct remains *remains, struct batch_reader *reader) {
   struct replayer replay = {
       .database = database,
       .record = record,
@@ -268,6 +314,7 @@ void shard_replay(struct database *database, int64_t run, const struct process_r
       .ancestors = {.database = database, .child = facts},
       .exactness = exactness_of(record->state, facts, remains)};
   apply_facts(&replay, facts->list.count);
+  replay_journal(&replay, &remains->journal);
   while (!database->failed && shard_batch_next(reader)) replay_events(&replay, &reader->events);
   for (size_t i = 0; i < replay.held.capacity; i++) release(&replay, replay.held.entries[i].value, true);
   replay_mirrors(&replay, remains);

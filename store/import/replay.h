@@ -7,5 +7,4 @@
 /* `reader` is at the shard's start, and says whether the facts were damaged. It learns the same of the
  * events. */
 void shard_replay(struct database *database, int64_t run, const struct process_record *record,
-                  const struct shard_facts *facts, const struct remains *remains,
-                  struct batch_reader *reader);
+                  const struct shard_facts *facts, struct remains *remains, struct batch_reader *reader);

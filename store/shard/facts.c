@@ -55,6 +55,9 @@ static void pass_fact(struct fact_stream *stream, struct fact *fact) {
       return pass_text(stream, &fact->text);
     case FACT_RUNNING_TEST:
     case FACT_MIRROR:
+    case FACT_SLOTS:
+    case FACT_RANGE:
+    case FACT_RING:
       fact->place.offset = pass_varint(stream, fact->place.offset);
       fact->place.size = pass_varint(stream, fact->place.size);
       return;

@@ -52,6 +52,9 @@ enum shard_tag {
   FACT_UNSAVED,        /* 0, why some results wait in private memory */
   FACT_ANCESTOR,       /* 0, the uid of a shard whose process this one was forked from */
   FACT_INHERITED_UNIT, /* number, id of notes that such a shard holds, their root */
+  FACT_SLOTS,          /* their kind, place; see journal.h */
+  FACT_RANGE,          /* array, the number that ring entries have for its first word, count of words */
+  FACT_RING,           /* its number in the journal, its segment's id, 0; see shared_ring.h */
   FACT_PLAIN_KERNEL,   /* name */
 };
 

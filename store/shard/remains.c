@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "common/scoped.h"
+#include "store/shard/shared_ring.h"
 
 /* The caller frees it. NULL if it does not lie in the file. */
 static void *read_place(struct batch_reader *reader, struct place place) {
@@ -50,6 +51,50 @@ void remains_read(struct remains *remains, const struct shard_facts *facts, stru
     remains->running.test = SHARD_NO_TEST;
 }
 
+static bool counts(uint64_t until, const struct batch_reader *reader) {
+  return reader->whole_bytes <= until;
+}
+
+static void read_slots(struct journal *journal, const struct fact *slots, struct batch_reader *reader) {
+  SCOPED_FREE void *bytes = read_place(reader, slots->place);
+  const struct journal_call *calls = slots->number == SLOT_CALL ? bytes : NULL;
+  const struct journal_entry *entries = slots->number == SLOT_ENTRY ? bytes : NULL;
+  for (size_t i = 0; calls && i < slots->place.size / sizeof *calls; i++)
+    if (counts(calls[i].until, reader) && !LIST_TRY_ADD(&journal->calls, calls[i])) reader->error = ENOMEM;
+  for (size_t i = 0; entries && i < slots->place.size / sizeof *entries; i++)
+    if (counts(entries[i].until, reader) && !LIST_TRY_ADD(&journal->entries, entries[i]))
+      reader->error = ENOMEM;
+}
+
+static bool read_ring(struct remains *remains, const struct fact *ring, const char *uid) {
+  SCOPED_FREE logged_list unread = {0};
+  bool has_dropped = false, fits = shared_ring_read((int)ring->place.offset, uid, &unread, &has_dropped);
+  if (has_dropped) remains->unsaved = "kernels had logged faster than the collector could read";
+  EACH(entry, &unread)
+    fits = fits &&
+           LIST_TRY_ADD(&remains->journal.entries, (struct journal_entry){SLOT_IN_USE, *entry, ring->number});
+  return fits;
+}
+
+void remains_read_journal(struct remains *remains, const struct shard_facts *facts,
+                          struct batch_reader *reader, const char *uid) {
+  struct journal *journal = &remains->journal;
+  if (facts->ended) return;
+  EACH(fact, &facts->list) {
+    if (fact->tag == FACT_SLOTS) read_slots(journal, fact, reader);
+    if (fact->tag == FACT_RING && !read_ring(remains, fact, uid)) reader->error = ENOMEM;
+    if (fact->tag != FACT_RANGE) continue;
+    struct word_range range = {fact->number, (uint32_t)fact->place.offset, (uint32_t)fact->place.size};
+    if (!LIST_TRY_ADD(&journal->ranges, range)) reader->error = ENOMEM;
+  }
+  remains->amount += journal->calls.count + journal->entries.count;
+}
+
+void remains_remove_rings(const struct shard_facts *facts, const char *uid) {
+  EACH(fact, &facts->list)
+    if (fact->tag == FACT_RING && !facts->ended) shared_ring_remove((int)fact->place.offset, uid);
+}
+
 int64_t remains_progress(const struct remains *remains, const struct batch_reader *reader) {
   const uint64_t scale = 1 << 20;
   return (int64_t)(reader->whole_bytes * scale + (remains->amount < scale ? remains->amount : scale - 1));
@@ -63,4 +108,7 @@ bool remains_are_blank(const struct remains *remains, const struct shard_facts *
 
 void remains_free(struct remains *remains) {
   free(remains->host_words.items);
+  free(remains->journal.calls.items);
+  free(remains->journal.entries.items);
+  free(remains->journal.ranges.items);
 }

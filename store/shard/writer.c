@@ -15,6 +15,7 @@
 #include "store/shard/marker.h"
 #include "store/shard/name.h"
 #include "store/shard/rooms.h"
+#include "store/shard/shared_ring.h"
 
 /* In an array's number: no fact declares it, so a reader leaves its bits out. */
 #define UNDECLARED 0x80000000U
@@ -181,6 +182,10 @@ void shard_add_bits(struct shard *shard, uint32_t test, const struct shard_word 
   add_event(shard, fields, LENGTH(fields), words, word_count);
 }
 
+uint64_t shard_size(const struct shard *shard) {
+  return SHARD_FIRST_BATCH + shard->flushed_bytes;
+}
+
 size_t shard_unflushed_bytes(const struct shard *shard) {
   return shard->facts.size + shard->events.size;
 }
@@ -194,8 +199,7 @@ static int append_batch(struct shard *shard) {
   int descriptor =
       open(shard->path, O_WRONLY | O_CLOEXEC | (shard->flushed_bytes ? 0 : O_CREAT | O_EXCL), 0666);
   if (descriptor < 0) return errno;
-  size_t size =
-      shard_batch_write(descriptor, SHARD_FIRST_BATCH + shard->flushed_bytes, &shard->facts, &shard->events);
+  size_t size = shard_batch_write(descriptor, shard_size(shard), &shard->facts, &shard->events);
   int cause = size ? 0 : errno;
   if (close(descriptor) && !cause && errno != EINTR) cause = errno;
   if (cause) return cause;
@@ -239,7 +243,7 @@ void shard_note_unsaved(struct shard *shard, const char *reason) {
 
 static int add_room(struct shard *shard, size_t size) {
   if (!shard_flush(shard, &(struct error){0})) return EIO;
-  uint64_t end = SHARD_FIRST_BATCH + shard->flushed_bytes;
+  uint64_t end = shard_size(shard);
   struct held_signal held = signal_hold(SIGXFSZ);
   int cause = rooms_add(&shard->rooms, shard->path, &end, size);
   signal_release(&held, true);
@@ -267,6 +271,21 @@ static void *map_place(struct shard *shard, enum shard_tag tag, uint32_t number,
 
 unsigned char *shard_map_mirror(struct shard *shard, uint32_t array, size_t size) {
   return map_place(shard, FACT_MIRROR, array, size);
+}
+
+void *shard_map_slots(struct shard *shard, unsigned kind, size_t size) {
+  return map_place(shard, FACT_SLOTS, kind, size);
+}
+
+void shard_add_range(struct shard *shard, uint32_t array, uint32_t first_word, uint32_t count) {
+  add_fact_once(shard, (struct fact){FACT_RANGE, array, .place = {first_word, count}});
+}
+
+struct ring_label *shard_share_ring(struct shard *shard, uint32_t ring, size_t size, unsigned shift,
+                                    uint64_t spare) {
+  struct ring_label *label = shared_ring_create(size, shift, spare, shard->path);
+  if (label) fact_write((struct fact){FACT_RING, ring, .place = {(uint64_t)label->id}}, &shard->facts);
+  return label;
 }
 
 /* After a failed write the mirrors may hold the hits of earlier tests too. */

@@ -36,6 +36,8 @@ struct shard_word {
   uint32_t array, word, bits;
 };
 
+#define SHARD_GRAPH UINT32_MAX /* in place of a kernel's name, for an unknown node of a graph */
+
 struct shard_launch {
   uint64_t order;        /* unique in the process, and rising in each thread's launch order; gaps are fine.
                             Launches may be written in any order. */
@@ -99,12 +101,23 @@ void shard_add_problem(struct shard *shard, const char *kind, const char *messag
  */
 unsigned char *shard_map_mirror(struct shard *shard, uint32_t array, size_t size);
 
+/* Likewise, for the slots of journal.h. */
+void *shard_map_slots(struct shard *shard, unsigned kind, size_t size);
+
+/* Ring entries have these numbers for an array's words. */
+void shard_add_range(struct shard *shard, uint32_t array, uint32_t first_word, uint32_t count);
+
+/* Like shared_ring_create, for the ring that has this number in the journal. */
+struct ring_label *shard_share_ring(struct shard *shard, uint32_t ring, size_t size, unsigned shift,
+                                    uint64_t spare);
+
 /* A test that `is_own`, and not a parent's, is inexact if the process dies in it. */
 void shard_set_running_test(struct shard *shard, uint32_t test, bool is_own);
 
 /* Some results wait in private memory, so if the process dies its run is incomplete, for this reason. */
 void shard_note_unsaved(struct shard *shard, const char *reason);
 
+uint64_t shard_size(const struct shard *shard); /* of what is in the file */
 size_t shard_unflushed_bytes(const struct shard *shard);
 bool shard_has_unflushed_facts(const struct shard *shard); /* anything but launches and bits */
 

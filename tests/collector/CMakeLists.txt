@@ -30,8 +30,3 @@ target_include_directories(play PRIVATE ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(play PRIVATE fake_cuda Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(play PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder} ENABLE_EXPORTS ON)
 add_dependencies(play fake_cupti_1 tool_plt tool_got tool_dlsym)
-
-add_executable(collector_test_ring log/test_ring.c ${PROJECT_SOURCE_DIR}/collector/log/ring.c)
-target_link_libraries(collector_test_ring PRIVATE cmocka)
-add_test(NAME collector_test_ring COMMAND collector_test_ring)
-set_tests_properties(collector_test_ring PROPERTIES LABELS collector)

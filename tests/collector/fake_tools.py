@@ -14,10 +14,10 @@ needs_fake = pytest.mark.skipif(not PLAY.exists(), reason="needs a build folder 
 OWN = "static __device__ unsigned char own_bits[7];\n__global__ void kernel(int i) { own_bits[i] = 1; }\n"
 
 
-def with_fake(work, built):
+def with_fake(work, built=None):
     work.collector = BUILD / "lib" / "libcucov.so"
     work.env |= {"CUCOV_CUPTI": str(BUILD / "testing" / "libcuda.so.1"), "CUCOV_TEST": "main"}
-    for file in [*built.glob("*.cubin"), *built.glob("*.so")]:
+    for file in [*built.glob("*.cubin"), *built.glob("*.so")] if built else []:
         (work.path / file.name).symlink_to(file)
     return work
 

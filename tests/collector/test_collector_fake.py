@@ -222,8 +222,8 @@ def test_a_long_kernel_keeps_one_row_and_its_times(work):
 @pytest.mark.parametrize(
     ("ending", "status"), [("_exit 3", 3), ("exec", 0), ("raise 11", -11), ("raise 9", -9)]
 )
-def test_a_sudden_end_is_reported_and_keeps_all_but_the_last_second(work, ending, status):
-    play(work, f"START; launch 1; hit 2; sleep 1000; {ending}", status=status)
+def test_a_sudden_end_is_reported_and_keeps_all(work, ending, status):
+    play(work, f"START; launch 1; sync; hit 2; {ending}", status=status)
     work.cucov("runs")
     assert (vectors(work), covered(work, side="host"), problems(work)) == ([[1]], [2], {"process-died"})
 
@@ -388,13 +388,13 @@ def test_a_database_that_cannot_be_written_is_said_once(work):
     assert line.startswith("cucov: coverage is not recorded")
 
 
-def test_a_disk_that_fills_keeps_what_was_written(work):
+def test_a_disk_that_fills_keeps_what_was_written_or_mapped(work):
     [line] = play(
         work, "START; launch 1; sleep 700; limit_files 1; launch 2; sleep 400; exit 3", status=3
     ).splitlines()
     assert "free some space" in line
     work.cucov("runs")
-    assert vectors(work) == [[1]]
+    assert vectors(work) == [[1], [2]]
 
 
 def test_a_lock_that_never_comes_delays_the_results_and_nothing_else(work):

@@ -188,11 +188,11 @@ def test_a_full_ring_leaves_the_runs_coverage_exact(work, run):
 
 def test_an_abrupt_exit_is_reported(work, run):
     run("abrupt_exit", status=7)
-    assert "process-died" in problems(work)
+    assert (vectors(work), problems(work)) == ([[1]], {"process-died"})
 
 
 @pytest.mark.parametrize(("ending", "status"), [("exec", 0), ("fault", -signal.SIGSEGV)])
-def test_launches_a_second_before_a_sudden_end_are_kept(work, run, ending, status):
+def test_launches_just_before_a_sudden_end_are_kept(work, run, ending, status):
     run("sudden_end", ending, status=status)
     assert vectors(work) == each(*range(100))
     assert (problems(work), inexact(work)) == ({"process-died"}, {f"launching sudden_end {ending}"})

@@ -12,7 +12,8 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from collector_tools import HERE, build_once, started
+from collector_tools import HERE, build_once, credited, started
+from fake_tools import needs_fake, steps, with_fake
 
 KILLS, SEED = int(os.environ.get("KILLS", "20")), int(os.environ.get("KILLS_SEED", "1"))
 PROGRAM = HERE / "programs" / "stepping.cu"
@@ -61,10 +62,10 @@ def kill_all(work, command_of):
 def check_tests(done, credits):
     """Each finished step counts for its test, and nothing else does but the step that was under way."""
 
-    def steps(more):
+    def taken(more):
         return {(f"{seed}/{n // 4}", choice_of(seed, n)) for seed in done for n in range(done[seed] + more)}
 
-    assert (steps(0) - credits, credits - steps(1)) == (set(), set())
+    assert (taken(0) - credits, credits - taken(1)) == (set(), set())
 
 
 def check_launches(done, rows):
@@ -84,6 +85,29 @@ def choices_in(work, query):
 def test_host_lines(work, stepping):
     done = kill_all(work, lambda seed, record: [stepping, "host", seed, record])
     check_tests(done, set(choices_in(work, "select test, line from test_lines")))
+
+
+def script_of(seed, record):
+    """Like stepping.cu, for the fake driver. Its kernels end at once, so some processes need not wait."""
+    wait = ["sync; ", "record; event; ", ""][seed // 2 % 3]
+    script = "START; "
+    for n in range(200):
+        script += (
+            f"test {seed}/{n // 4}; " * (n % 4 == 0) + f"launch {choice_of(seed, n)}; {wait}count {record}; "
+        )
+        script += "sleep 1; " * (n % 8 == 7)
+    return steps(script + "sleep 60000")
+
+
+@needs_fake
+def test_probes_of_finished_launches_with_the_fake_driver(work):
+    include = f"-I{work.prefix / 'include'}"
+    work.run("nvcc", "-arch=sm_90", "-cubin", include, HERE / "programs" / "plugin.cu", "-o", "hand.cubin")
+    done = kill_all(with_fake(work), script_of)
+    tests = [test for (test,) in work.sql("select test from tests")]
+    check_tests(done, {(test, probe) for test in tests for probe in credited(work, test)})
+    query = "select test, probe from launches join launch_probes using (launch_id) order by launch_id"
+    check_launches(done, work.sql(query))
 
 
 @pytest.mark.gpu

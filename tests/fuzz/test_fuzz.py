@@ -21,6 +21,7 @@ TESTS = Path(__file__).parent.parent
 RUNS = {
     "scanner": 10000,
     "macros": 5000,
+    "remains": 20000,
     "ptx": 3000,
     "elf": 30000,
     "notes": 30000,
@@ -108,6 +109,8 @@ def seeds_of_bodies(work):
 def seeds_of_markers(work):
     yield b"cancelled-1f+1-2-3-4+a%20b"
     yield b"unrecorded-1f"
+
+
 def seeds_of_macros(work):
     macros = "#define A(x, ...) x##x #x __VA_OPT__(__VA_ARGS__;) __VA_ARGS__\n#define B(x...) A(b, ##x) B\n"
     for calls in (
@@ -152,6 +155,18 @@ def seeds_of_messages(work):
 def seeds_of_secrets(work):
     yield b"app\0--api-key\0abc\0https://me:pw@host/a?token=b&n=1\0-H\0Authorization: Bearer c"
     yield b'sh\0-c\0TOKEN=\'a b\' app --pass 2 "{\\"secrets\\": [1, {}]}" a=1,pwd=x,b=2 me:pw@host'
+
+
+def seeds_of_remains(work):
+    """Two kernels and a replay that are all in use, and as many bytes of entries."""
+    live, fence = 2**64 - 1, 0xFFFFFF
+    calls = [
+        struct.pack("<7Q12I5B3x", live, n, 0, 0, live, 0, 1, 0, 0, n, *[n] * 9, n == 2, 0, 0, 0, 0)
+        for n in range(3)
+    ]
+    logged = [(1, 0), (2, 1), (1 << 52 | 2, fence), (9, 200), (2 << 52 | 2, fence)]
+    entries = [struct.pack("<3Q2IQ", live, at, who, word, 1, 0) for at, (who, word) in enumerate(logged)]
+    yield b"".join(calls) + b"".join(entries).ljust(len(b"".join(calls)), b"\0")
 
 
 def dictionary(words):

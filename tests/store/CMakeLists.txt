@@ -3,4 +3,5 @@ target_link_libraries(make_database PRIVATE cucov_store)
 set_target_properties(make_database PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/testing)
 
 add_subdirectory(db)
+add_subdirectory(import)
 add_subdirectory(shard)

@@ -202,13 +202,20 @@ CUresult cuEventCreate(CUevent *event, unsigned flags) {
   return *event = (CUevent)stack[top], CUDA_SUCCESS;
 }
 CUresult cuEventRecord(CUevent event, CUstream stream) {
-  return CUDA_SUCCESS;
+  struct api_scope scope;
+  api_enter(&scope, ID(cuEventRecord), &(cuEventRecord_params){event, stream});
+  return api_exit(&scope, CUDA_SUCCESS);
 }
 CUresult cuCtxRecordEvent(CUcontext context, CUevent event) {
   return CUDA_SUCCESS;
 }
 CUresult cuEventQuery(CUevent event) {
   return state_of((CUcontext)event, true);
+}
+CUresult cuEventSynchronize(CUevent event) {
+  struct api_scope scope;
+  api_enter(&scope, ID(cuEventSynchronize), &(cuEventSynchronize_params){event});
+  return api_exit(&scope, ((CUcontext)event)->fault);
 }
 CUresult cuEventDestroy(CUevent event) {
   return CUDA_SUCCESS;

@@ -1,8 +1,8 @@
 /* What kernels do: the writing end of device/layout.h, and the collector's fence. */
 #include <string.h>
 
-#include "collector/kernels/marks.h"
 #include "device/layout.h"
+#include "device/marks.h"
 #include "tests/collector/fake/fake.h"
 
 static void drop(struct cucov_channel *channel) {

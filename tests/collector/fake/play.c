@@ -1,8 +1,10 @@
 /* A CUDA program for the fake driver. Each argument is a step: a verb from `verbs`, and its operands. */
 #include <cucov.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -99,6 +101,12 @@ VERB(release) {
 }
 VERB(sync) {
   cuCtxSynchronize();
+}
+VERB(record) {
+  cuEventRecord((CUevent)contexts[current], NULL);
+}
+VERB(event) {
+  cuEventSynchronize((CUevent)contexts[current]);
 }
 VERB(node) {
   fake_graph_add(&graph, &modules[current]->kernel, job_of(operands, ENDS));
@@ -228,6 +236,14 @@ VERB(ready) {
   sleep(60);
 }
 
+/* Adds 1 to the int in a file, with no call but the first time. */
+VERB(count) {
+  static volatile int *count;
+  if (!count)
+    count = mmap(NULL, sizeof *count, PROT_READ | PROT_WRITE, MAP_SHARED, open(operands, O_RDWR), 0);
+  ++*count;
+}
+
 /* The child goes on with the steps, and the parent skips as many as the operand says. */
 VERB(fork) {
   int status;
@@ -245,6 +261,18 @@ VERB(exit_in_thread) {
   pthread_t thread;
   pthread_create(&thread, NULL, exit_with, (void *)(intptr_t)number(operands));
   pause();
+}
+
+static void *launch_one(void *probes) {
+  cuCtxSetCurrent(contexts[current]);
+  do_launch(probes);
+  return NULL;
+}
+
+VERB(launch_in_thread) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, launch_one, (void *)operands);
+  pthread_join(thread, NULL);
 }
 
 static void *launch_while_cancelled(void *probes) {
@@ -314,6 +342,10 @@ static void play(const char *step) {
                ROW(replays),
                ROW(print_variable),
                ROW(sync),
+               ROW(record),
+               ROW(event),
+               ROW(count),
+               ROW(launch_in_thread),
                ROW(node),
                ROW(conditional),
                ROW(instantiate),

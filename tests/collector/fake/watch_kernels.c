@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "collector/kernels/marks.h"
 #include "device/layout.h"
+#include "device/marks.h"
 #include "tests/collector/fake/fake.h"
 
 static uint32_t *word, progress;

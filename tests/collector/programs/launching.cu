@@ -410,11 +410,9 @@ SCENARIO(abrupt_exit) {
   _exit(7);
 }
 
-// Only the last second before such an end may be lost.
 SCENARIO(sudden_end) {
   for (int probe = 0; probe < 100; probe++) hit<<<1, 1>>>(probe);
   finish();
-  sleep(1);
   if (arguments[0] == std::string("exec")) execlp("true", "true", nullptr);
   raise(SIGSEGV);
 }

@@ -66,7 +66,7 @@ TEST(the_shard_of_a_newer_cucov_is_named_and_kept) {
   struct error error;
   assert_true(file_write(path, file.data, file.size, &error));
   struct database *database = database_open("cucov.db", DATABASE_WRITE, &error);
-  assert_int_equal(shard_import(database, path, &error), IMPORT_BAD_SHARD);
+  assert_int_equal(shard_import(database, path, &error), IMPORT_UNREAD);
   assert_non_null(strstr(error.message, "newer cucov"));
   assert_int_equal(access(path, F_OK), 0);
   database_close(database);

@@ -1,4 +1,4 @@
-#include "collector/log/ring.h"
+#include "store/shard/ring.h"
 
 enum { LAP_SHIFT = 56 };
 #define BELOW_LAP ((UINT64_C(1) << LAP_SHIFT) - 1)
@@ -45,14 +45,18 @@ size_t ring_read(struct ring *ring, struct logged *entries, size_t room) {
     uint64_t who = __atomic_load_n(&entry->who, __ATOMIC_RELAXED) & BELOW_LAP;
     uint64_t what = __atomic_load_n(&entry->what, __ATOMIC_RELAXED) & BELOW_LAP;
     if ((uint32_t)what) entries[count++] = (struct logged){ring->cursor, who, what >> 32, (uint32_t)what};
-    if (ring->cursor == ring->tail)
-      ring->tail++;
-    else /* past a hole, so a later pass will come by again */
-      __atomic_store_n(&entry->what, lap_of(ring, ring->cursor), __ATOMIC_RELAXED);
+    if (ring->cursor == ring->tail) ring->tail++;
   }
   if (ring->tail != old_tail)
     __atomic_store_n(&ring->control->limit, ring->tail + ring_capacity(ring), __ATOMIC_RELEASE);
   return count;
+}
+
+/* A later pass comes by those that lie past a hole. */
+void ring_release(struct ring *ring, const struct logged *entries, size_t count) {
+  for (const struct logged *entry = entries; entry < entries + count; entry++)
+    if (entry->position >= ring->tail)
+      __atomic_store_n(&slot(ring, entry->position)->what, lap_of(ring, entry->position), __ATOMIC_RELAXED);
 }
 
 uint64_t ring_drops(const struct ring *ring) {

@@ -28,8 +28,10 @@ uint64_t ring_capacity(const struct ring *ring);
  * hole. A pass stops at the first one, unless it is `thorough`, which costs a look at megabytes. */
 void ring_begin(struct ring *ring, bool thorough);
 
-/* Gives each entry once, and 0 when the pass is over. */
+/* Gives 0 when the pass is over. Later passes give an entry again until it is released, which can wait until
+ * it is safe from a kill. */
 size_t ring_read(struct ring *ring, struct logged *entries, size_t room);
+void ring_release(struct ring *ring, const struct logged *entries, size_t count);
 
 /* Changes whenever an entry is dropped. */
 uint64_t ring_drops(const struct ring *ring);

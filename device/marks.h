@@ -11,5 +11,5 @@ enum mark {
 };
 enum { MARK_SHIFT = 52, INTERVAL_BITS = 26 };
 
-/* The `bits` of an entry with CUCOV_FENCE_WORD. For MARK_SHARED, see user_arrays.h. */
+/* The `bits` of an entry with CUCOV_FENCE_WORD. For MARK_SHARED, see collector/kernels/user_arrays.h. */
 enum { FENCE_PLAIN = 1 };

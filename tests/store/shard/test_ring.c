@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "collector/log/ring.h"
+#include "store/shard/ring.h"
 #include "tests/unit.h"
 
 enum { SHIFT = 4, SIZE = 1 << SHIFT, SPARE = 4 };
@@ -31,6 +31,7 @@ static uint64_t pass(struct ring *ring, bool thorough) {
   for (ring_begin(ring, thorough); ring_read(ring, &entry, 1); found |= UINT64_C(1) << entry.position % 64) {
     assert_int_equal(entry.who, entry.position);
     assert_int_equal(entry.word, 7);
+    ring_release(ring, &entry, 1);
   }
   return found;
 }
