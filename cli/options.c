@@ -10,6 +10,7 @@
 #include "cli/command.h"
 #include "cli/observer.h"
 #include "common/buffer.h"
+#include "common/settings/find.h"
 #include "store/import/pending.h"
 #include "store/read/filter.h"
 #include "store/runs/runs.h"
@@ -48,9 +49,10 @@ static void describe_to_getopt(const struct usage *usage, struct option *longs, 
   }
 }
 
-static void take_option(const char *command, const struct option_spec *options, int code) {
+static void take_option(const char *command, const struct option_spec *options, int code, bool *is_given) {
   for (const struct option_spec *spec = options; spec->name; spec++) {
     if (code != spec->letter && code != FIRST_LONG_CODE + (spec - options)) continue;
+    is_given[spec - options] = true;
     if (spec->flag) *spec->flag = true;
     if (spec->once && *spec->text) refuse(command, "takes only one", must_printf("--%s", spec->name));
     if (spec->text) *spec->text = optarg;
@@ -58,10 +60,51 @@ static void take_option(const char *command, const struct option_spec *options, 
   }
 }
 
+/* Options point into it. */
+static struct settings_file project;
+
+/* [run] and [report] name the database for all commands. */
+static bool is_for_command(const struct key *key, const char *command) {
+  return !strcmp(key->section, command) || !strcmp(key->name, "db") ||
+         (key->is_for_diff && !strcmp(command, "diff"));
+}
+
+static void take_from_file(const char *command, const struct option_spec *spec) {
+  const char *own_section = strcmp(command, "run") != 0 ? "report" : "run";
+  bool is_from_own_section = false;
+  EACH(setting, &project.settings) {
+    const struct key *key = setting->key;
+    const char *variable = key->variable ? getenv(key->variable) : NULL;
+    bool is_own = !strcmp(key->section, own_section);
+    if (strcmp(key->name, spec->name) != 0 || !is_for_command(key, command) || (variable && *variable) ||
+        (is_from_own_section && !is_own))
+      continue;
+    is_from_own_section = is_own;
+    if (spec->flag) *spec->flag = *setting->value == '1';
+    if (spec->text) *spec->text = setting->value;
+    if (spec->list) LIST_ADD(spec->list, setting->value);
+  }
+}
+
+static void take_file(const char *command, const struct option_spec *options, const bool *is_given) {
+  struct error error;
+  if (!project.path && !settings_file_load(NULL, &project, &error)) exit(command_failed(&error));
+  for (const struct option_spec *spec = options; spec->name; spec++)
+    if (!is_given[spec - options]) take_from_file(command, spec);
+}
+
+/* Like ".cucov.ini:3: " for a value from there, or else "". */
+static const char *origin_of(const char *value) {
+  EACH(setting, &project.settings)
+    if (setting->value == value) return must_printf("%s:%u: ", project.path, setting->line);
+  return "";
+}
+
 int options_parse(int argc, char **argv, const struct usage *usage) {
   struct option longs[MOST_OPTIONS + 2] = {0};
   char letters[2 * MOST_OPTIONS + 4] = "";
   describe_to_getopt(usage, longs, letters);
+  bool is_given[MOST_OPTIONS] = {0};
   optind = 0;
   for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
     if (code == 'h') print_help(argv[0], usage);
@@ -71,11 +114,12 @@ int options_parse(int argc, char **argv, const struct usage *usage) {
       bool is_long = !optopt || optopt >= FIRST_LONG_CODE || !strncmp(argv[optind - 1], "--", 2);
       refuse(argv[0], "has no option", is_long ? argv[optind - 1] : letter);
     }
-    take_option(argv[0], usage->options, code);
+    take_option(argv[0], usage->options, code, is_given);
   }
   if (argc - optind < usage->fewest_operands) refuse(argv[0], "needs", usage->operands);
   if (usage->most_operands != ANY_NUMBER && argc - optind > usage->most_operands)
     refuse(argv[0], "has no use for", argv[optind + usage->most_operands]);
+  take_file(argv[0], usage->options, is_given);
   return optind;
 }
 
@@ -83,7 +127,7 @@ int64_t options_number(const char *option, const char *text) {
   errno = 0;
   int64_t number = strtoll(text, NULL, 10);
   if (*text && !text[strspn(text, "0123456789")] && !errno) return number;
-  complain("%s needs a whole number, not \"%s\"", option, text);
+  complain("%s%s needs a whole number, not \"%s\"", origin_of(text), option, text);
   exit(STATUS_ERROR);
 }
 
@@ -100,7 +144,7 @@ int options_choice(const char *option, const char *text, const char *const *choi
   struct buffer list = {0};
   for (int i = 0; choices[i]; i++)
     buffer_printf(&list, "%s%s", !i ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
-  complain("%s is %s, not \"%s\"", option, buffer_text(&list), text);
+  complain("%s%s is %s, not \"%s\"", origin_of(text), option, buffer_text(&list), text);
   buffer_free(&list);
   exit(STATUS_ERROR);
 }

@@ -33,7 +33,8 @@ struct usage {
   bool options_first;                 /* the first operand ends the options, as when it is a command to run */
 };
 
-/* Gives the index in `argv` of the first operand; the rest follow it. It ends the program after --help, and
+/* Gives the index in `argv` of the first operand; the rest follow it. Options that are not given come from
+ * .cucov.ini. It ends the program after --help, and
  * with STATUS_ERROR after wrong usage. */
 int options_parse(int argc, char **argv, const struct usage *usage);
 

@@ -28,6 +28,7 @@ endfunction()
 cucov_import(sqlite sqlite3.h libsqlite3.a libsqlite3-dev m Threads::Threads ${CMAKE_DL_LIBS})
 cucov_import(jansson jansson.h libjansson.a libjansson-dev)
 cucov_import(utf8proc utf8proc.h libutf8proc.a libutf8proc-dev)
+cucov_import(inih ini.h libinih.a libinih-dev)
 cucov_import(xxhash xxhash.h "" libxxhash-dev)
 
 # The statements use RETURNING, and an older SQLite would refuse them only as a program runs.

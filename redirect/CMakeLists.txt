@@ -5,7 +5,7 @@ set(CMAKE_SHARED_LINKER_FLAGS "")
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 add_compile_options(-O2 -ffreestanding -fno-stack-protector -Wall -Wextra $<$<BOOL:${CUCOV_WERROR}>:-Werror>)
 
-add_library(cucov_redirect STATIC loaded_object.c stubs.c)
+add_library(cucov_redirect STATIC loaded_object.c stubs.c watch.c)
 set_source_files_properties(stubs.c PROPERTIES COMPILE_OPTIONS -fno-asynchronous-unwind-tables)
 
 add_library(cucov_audit SHARED audit.c static_tls.c)

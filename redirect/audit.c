@@ -1,5 +1,6 @@
-/* The library that `cucov run` puts in LD_AUDIT. The loader shows it each library before anything binds to
- * that. It enters every process of a run, so it does nothing more until a redirected function is called. */
+/* The library that `cucov run` and `cucov build` put in LD_AUDIT. The loader shows it each library before
+ * anything binds to that. It enters every process of a run, so it does nothing more until a redirected
+ * function is called. */
 #include <dlfcn.h>
 #include <linux/limits.h>
 
@@ -7,6 +8,7 @@
 #include "redirect/redirect.h"
 #include "redirect/static_tls.h"
 #include "redirect/system_call.h"
+#include "redirect/watch.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -29,6 +31,7 @@ static struct audited_library targets[] = {{.library = "libcupti.so",
 enum { TARGET_COUNT = sizeof targets / sizeof *targets };
 
 static size_t page_size;
+static struct loaded_object program;
 static bool has_started; /* the libraries that come with the program are all there */
 static const struct link_map *dlsym_homes[2];
 
@@ -47,11 +50,8 @@ static bool object_of(const struct link_map *map, struct loaded_object *object) 
 static any_function programs_function(const char *name) {
   for (size_t home = 0; home < 2 && dlsym_homes[home]; home++) {
     struct loaded_object object;
-    if (!object_of(dlsym_homes[home], &object)) continue;
-    struct dynamic_symbols symbols = object_symbols(&object);
-    for (const ElfW(Sym) *symbol = symbols.items; symbol < symbols.items + symbols.count; symbol++)
-      if (symbol->st_shndx != SHN_UNDEF && texts_are_equal(symbols.names + symbol->st_name, name))
-        return (any_function)(object.base + symbol->st_value);
+    void *function = object_of(dlsym_homes[home], &object) ? object_find(&object, name) : NULL;
+    if (function) return (any_function)function;
   }
   return NULL;
 }
@@ -116,7 +116,13 @@ __attribute__((constructor)) static void read_environment(int count, char **argu
   }
   page_size = fact_of(entry + 1, AT_PAGESZ);
   const char *file = fact_of(entry + 1, AT_BASE) ? (const char *)fact_of(entry + 1, AT_EXECFN) : NULL;
-  if (file && file_is_named(file, "valgrind")) keep_out_of_children(environment);
+  if (file && file_is_named(file, "valgrind"))
+    keep_out_of_children(environment);
+  else
+    watch_start(arguments, environment, file);
+  if (file)
+    program = (struct loaded_object){0, (void *)fact_of(entry + 1, AT_PHDR), fact_of(entry + 1, AT_PHNUM),
+                                     page_size};
   static_tls_start((struct process_start){arguments, environment, file});
 }
 
@@ -127,8 +133,10 @@ EXPORTED unsigned la_version(unsigned version) {
 EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cookie) {
   struct loaded_object object;
   *cookie = 0;
+  if (space == LM_ID_BASE && !*map->l_name) program.base = map->l_addr;
   if (space != LM_ID_BASE || !*map->l_name || !map->l_addr || !page_size) return 0;
   if (file_holds_dlsym(map->l_name) && !dlsym_homes[1]) dlsym_homes[dlsym_homes[0] != NULL] = map;
+  if (file_is_named(map->l_name, "libc.so") && object_of(map, &object)) watch_children(&object, &program);
   if (!has_started && !file_holds_dlsym(map->l_name) && object_of(map, &object))
     static_tls_make_room(&object);
   for (const struct audited_library *target = targets; target < targets + TARGET_COUNT; target++) {

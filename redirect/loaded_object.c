@@ -14,11 +14,15 @@ bool texts_are_equal(const char *one, const char *other) {
   return rest && !*rest;
 }
 
-bool file_is_named(const char *path, const char *start) {
+const char *file_name(const char *path) {
   const char *name = path;
   for (; *path; path++)
     if (*path == '/') name = path + 1;
-  return text_after(name, start) != NULL;
+  return name;
+}
+
+bool file_is_named(const char *path, const char *start) {
+  return text_after(file_name(path), start) != NULL;
 }
 
 #define EACH_SEGMENT(segment, object)                                                           \
@@ -56,6 +60,14 @@ static size_t count_symbols(const struct loaded_object *object) {
 struct dynamic_symbols object_symbols(const struct loaded_object *object) {
   return (struct dynamic_symbols){object_table(object, DT_SYMTAB), count_symbols(object),
                                   object_table(object, DT_STRTAB)};
+}
+
+void *object_find(const struct loaded_object *object, const char *name) {
+  struct dynamic_symbols symbols = object_symbols(object);
+  for (const ElfW(Sym) *symbol = symbols.items; symbol < symbols.items + symbols.count; symbol++)
+    if (symbol->st_shndx != SHN_UNDEF && texts_are_equal(symbols.names + symbol->st_name, name))
+      return (void *)(object->base + symbol->st_value);
+  return NULL;
 }
 
 static const ElfW(Phdr) * segment_at(const struct loaded_object *object, uint32_t type, uintptr_t offset) {

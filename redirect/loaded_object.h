@@ -24,6 +24,9 @@ void *object_table(const struct loaded_object *object, long tag);
 
 struct dynamic_symbols object_symbols(const struct loaded_object *object);
 
+/* The address of what the object exports under that name, or NULL. */
+void *object_find(const struct loaded_object *object, const char *name);
+
 /* Whether the symbol is a function whose code is in the object, as a redirected one's is not. */
 bool object_defines(const struct loaded_object *object, const ElfW(Sym) * symbol);
 
@@ -35,7 +38,8 @@ bool texts_are_equal(const char *one, const char *other);
 /* What follows `start` in the text, or NULL if it starts otherwise. */
 const char *text_after(const char *text, const char *start);
 
-/* Whether the last part of a path starts so. */
+/* The last part of a path, and whether that starts so. */
+const char *file_name(const char *path);
 bool file_is_named(const char *path, const char *start);
 
 /* Where dlsym and its kin are: libc, or libdl before glibc 2.34. */

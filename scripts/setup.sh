@@ -44,13 +44,13 @@ install_packages() {
 
 set_up_build() {
   require_toolkit
-  install_packages g++ make cmake libsqlite3-dev libjansson-dev libutf8proc-dev libxxhash-dev
+  install_packages g++ make cmake libsqlite3-dev libinih-dev libjansson-dev libutf8proc-dev libxxhash-dev
 }
 
 set_up_tests() {
   set_up_build
   install_packages ccache clang dpkg-dev file git groff-base lcov libcmocka-dev libgtest-dev libxml2-utils \
-    ninja-build python3-venv sqlite3 valgrind
+    meson ninja-build python3-venv sqlite3 valgrind
   # Ubuntu has Chromium only as a snap. The tests that need a browser say so if there is none.
   if grep -qx ID=debian /etc/os-release; then install_packages chromium; fi
   if ! cmp -s tests/requirements.txt .venv/requirements.txt; then

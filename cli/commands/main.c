@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "common/error.h"
 #include "instrument/base/settings.h"
-#include "instrument/nvcc/wrapper.h"
+#include "instrument/front/front.h"
 #include "instrument/stages/stages.h"
 
 extern const struct command *const __start_cucov_commands[] __attribute__((weak));
@@ -17,7 +17,7 @@ static void print_help(FILE *out) {
     fprintf(out, "  %-10s%s\n", (*each)->name, (*each)->summary);
   fputs(
       "\n\"cucov COMMAND --help\" describes one, and \"cucov help nvcc\" the build flags.\n\n"
-      "example:\n  cucov nvcc -O3 app.cu -o app\n  cucov run -- ./app\n  cucov report\n",
+      "example:\n  cucov build -- make\n  cucov run -- ./app\n  cucov report\n",
       out);
 }
 
@@ -45,5 +45,10 @@ int main(int argc, char **argv) {
     puts("cucov " CUCOV_VERSION);
     return STATUS_OK;
   }
-  return wrapper_is_wanted(argv[1]) ? wrapper_main(argc, argv) : run_command(argc - 1, argv + 1);
+  int at = 1;
+  struct error error;
+  if (settings_is_flag(argv[1]) && settings_take_flags(argc, argv, &at, &error) && at < argc &&
+      !strcmp(argv[at], "build"))
+    return run_command(argc - at, argv + at);
+  return front_is_wanted(argc, argv) ? front_main(argc, argv) : run_command(argc - 1, argv + 1);
 }

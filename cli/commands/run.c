@@ -14,6 +14,7 @@
 #include "cli/run_start.h"
 #include "common/buffer.h"
 #include "common/system/file.h"
+#include "common/system/installed.h"
 #include "common/system/subprocess.h"
 #include "common/text/secrets.h"
 #include "redirect/redirect.h"
@@ -28,14 +29,10 @@ struct request {
 };
 
 static char *find_library(const char *name) {
-  char *program = realpath("/proc/self/exe", NULL);
-  for (int level = 0; program && level < 2 && strrchr(program, '/'); level++) *strrchr(program, '/') = 0;
-  char *library = must_printf("%s/lib/%s", program ? program : "..", name);
-  free(program);
-  if (!access(library, R_OK)) return library;
-  complain("cannot use %s: %s; install cucov again, and keep its bin and lib together", library,
-           strerror(errno));
-  exit(STATUS_ERROR);
+  struct error error;
+  char *library = installed_library(name, &error);
+  if (!library) exit(command_failed(&error));
+  return library;
 }
 
 static void check_request(const struct request *request) {
@@ -159,21 +156,6 @@ static void report_unwatched(const char *path, const char *name) {
   database_close(database);
 }
 
-/* Other tools' auditors stay, and that of an enclosing run goes. The list has no way to quote a colon; the
- * collector then comes between the program and CUPTI by itself. */
-static void set_auditor(void) {
-  char *auditor = find_library(AUDIT_LIBRARY_NAME),
-       *inherited = must_strdup(getenv("LD_AUDIT") ? getenv("LD_AUDIT") : "");
-  struct buffer list = {0};
-  for (char *rest = inherited, *item; (item = strsep(&rest, ":"));)
-    if (*item && strcmp(basename(item), AUDIT_LIBRARY_NAME)) buffer_printf(&list, "%s:", item);
-  buffer_printf(&list, "%s", auditor);
-  if (!strchr(auditor, ':')) setenv("LD_AUDIT", buffer_text(&list), true);
-  buffer_free(&list);
-  free(inherited);
-  free(auditor);
-}
-
 static void set_environment(const struct request *request, const char *database, const char *run) {
   char *collector = find_library("libcucov.so");
   const char *other = getenv("CUDA_INJECTION64_PATH");
@@ -181,7 +163,8 @@ static void set_environment(const struct request *request, const char *database,
     complain("CUDA loads one injected library, so %s in CUDA_INJECTION64_PATH is left out", other);
   setenv("CUDA_INJECTION64_PATH", collector, true);
   free(collector);
-  set_auditor();
+  SCOPED_FREE char *auditor = find_library(AUDIT_LIBRARY_NAME);
+  installed_set_auditor(auditor); /* without it the collector comes between the program and CUPTI by itself */
   setenv("CUCOV_DB", database, true);
   setenv("CUCOV_RUN", run, true);
   char *test = request->test ? secrets_hide(request->test) : NULL;

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 
 #include "common/must.h"
+#include "common/scoped.h"
+#include "common/settings/find.h"
 
 static const struct flag {
   const char *name, *variable;
@@ -31,20 +33,23 @@ bool settings_is_flag(const char *word) {
   return find_flag(word);
 }
 
+static void set_flag(const struct flag *flag, const char *value, bool *is_seen) {
+  SCOPED_FREE char *text =
+      flag->adds_up && *is_seen ? must_printf("%s:%s", getenv(flag->variable), value) : must_strdup(value);
+  setenv(flag->variable, *text || !flag->adds_up ? text : ":", 1); /* an empty list too wins over the file */
+  *is_seen = true;
+}
+
 bool settings_take_flags(int argc, char **argv, int *at, struct error *error) {
   bool seen[LENGTH(flags)] = {0};
-  for (; *at < argc && *argv[*at] == '-'; ++*at) {
+  for (; *at < argc && *argv[*at] == '-' && strcmp(argv[*at], "--") != 0; ++*at) {
     const struct flag *flag = find_flag(argv[*at]);
     if (!flag)
       return failure(error, "there is no build flag \"%s\"; \"cucov help nvcc\" lists them", argv[*at]);
     const char *equals = strchr(argv[*at], '=');
     if (!equals && flag->value && *at + 1 == argc) return failure(error, "%s needs a value", flag->name);
     const char *value = equals ? equals + 1 : flag->value ? argv[++*at] : "1";
-    char *text = flag->adds_up && seen[flag - flags] ? must_printf("%s:%s", getenv(flag->variable), value)
-                                                     : must_strdup(value);
-    setenv(flag->variable, text, 1);
-    free(text);
-    seen[flag - flags] = true;
+    set_flag(flag, value, &seen[flag - flags]);
   }
   return true;
 }
@@ -76,10 +81,64 @@ bool settings_read(struct settings *settings, struct error *error) {
   return true;
 }
 
+static const struct flag *flag_of(const struct setting *setting) {
+  SCOPED_FREE char *name = must_printf("--%s", setting->key->name);
+  return strcmp(setting->key->section, "build") != 0 ? NULL : find_flag(name);
+}
+
+static bool take_settings(const struct settings_file *file, struct error *error) {
+  bool is_given[LENGTH(flags)], is_seen[LENGTH(flags)] = {0};
+  for (size_t i = 0; i < LENGTH(flags); i++) is_given[i] = variable_or(flags[i].variable, NULL);
+  EACH(setting, &file->settings) {
+    const struct flag *flag = flag_of(setting);
+    if (!flag || is_given[flag - flags]) continue;
+    set_flag(flag, setting->value, &is_seen[flag - flags]);
+    struct settings settings;
+    struct error cause;
+    if (!settings_read(&settings, &cause))
+      return failure(error, "%s:%u: %s", file->path, setting->line, cause.message);
+  }
+  SCOPED_FREE char *folder = file->path ? settings_file_folder(file) : NULL;
+  if (folder && !variable_or("CUCOV_ROOT", NULL)) setenv("CUCOV_ROOT", folder, 1);
+  return true;
+}
+
+bool settings_take_file(const char *source, char **path, struct error *error) {
+  struct settings settings;
+  SCOPED(settings_file_free) struct settings_file file = {0};
+  if (!settings_read(&settings, error) || !settings_file_load(source, &file, error)) return false;
+  *path = file.path ? must_strdup(file.path) : NULL;
+  return take_settings(&file, error);
+}
+
+bool settings_prepare_build(struct error *error) {
+  char *given[LENGTH(flags)];
+  for (size_t i = 0; i < LENGTH(flags); i++) {
+    const char *value = variable_or(flags[i].variable, NULL);
+    given[i] = value && flags[i].value && !strcmp(flags[i].value, "DIR") ? realpath(value, NULL) : NULL;
+    if (value && !given[i]) given[i] = must_strdup(value);
+  }
+  SCOPED_FREE char *path = NULL;
+  bool is_good = settings_take_file(NULL, &path, error);
+  for (size_t i = 0; i < LENGTH(flags); i++) { /* each source may have a file of its own */
+    if (given[i])
+      setenv(flags[i].variable, given[i], 1);
+    else
+      unsetenv(flags[i].variable);
+    free(given[i]);
+  }
+  return is_good;
+}
+
+void settings_describe(struct buffer *out) {
+  for (size_t i = 0; i < LENGTH(flags); i++) buffer_add_string(out, variable_or(flags[i].variable, ""));
+  buffer_add_string(out, variable_or(EMPTY_PROBES_VARIABLE, ""));
+}
+
 void settings_print_help(FILE *out) {
   fputs(
       "usage: cucov [BUILD-FLAG...] nvcc ARG...\n\nCompile with probes. Each flag can also be given as a "
-      "variable.\n\n",
+      "variable,\nor under [build] in .cucov.ini.\n\n",
       out);
   for (size_t i = 0; i < LENGTH(flags); i++) {
     int width = fprintf(out, "  %s%s%s", flags[i].name, flags[i].value ? "=" : "",

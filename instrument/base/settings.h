@@ -20,6 +20,16 @@ bool settings_is_flag(const char *word);
 /* Takes the flags from `argv[*at]` on, and leaves `*at` after them. */
 bool settings_take_flags(int argc, char **argv, int *at, struct error *error);
 
+/* Sets the variables that are still unset from the .cucov.ini for `source`, which may be NULL, and checks
+ * them all. The caller frees `path`, which stays NULL if there is no such file. */
+bool settings_take_file(const char *source, char **path, struct error *error);
+
+/* Checks them without setting any, and makes them mean the same in every folder. */
+bool settings_prepare_build(struct error *error);
+
+/* Appends all that they are now. */
+void settings_describe(struct buffer *out);
+
 bool settings_read(struct settings *settings, struct error *error);
 
 void settings_print_help(FILE *out);

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/scoped.h"
+#include "instrument/base/receipt.h"
 #include "instrument/base/settings.h"
 #include "instrument/base/workspace.h"
 #include "instrument/cxx/scan.h"
@@ -18,9 +20,9 @@ static bool is_final(const struct outcome *outcome) {
 static void run_again(struct subprocess process, struct outcome *outcome) {
   const char *explain = getenv(EXPLAIN_VARIABLE);
   if (explain && !strcmp(explain, "1")) outcome_show(outcome);
-  char *warnings = workspace_path(WARNINGS_FILE);
+  SCOPED_FREE char *warnings = workspace_path(WARNINGS_FILE), *receipt = workspace_path(RECEIPT_FILE);
   unlink(warnings);
-  free(warnings);
+  unlink(receipt);
   outcome_free(outcome);
   *outcome = subprocess_run(process);
 }

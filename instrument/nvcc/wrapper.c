@@ -6,18 +6,15 @@
 
 #include "common/system/file.h"
 #include "instrument/base/dry_run.h"
-#include "instrument/base/settings.h"
+#include "instrument/base/receipt.h"
 #include "instrument/base/workspace.h"
 #include "instrument/nvcc/arch_native.h"
-#include "instrument/nvcc/caches.h"
 #include "instrument/nvcc/constexpr_limits.h"
 #include "instrument/nvcc/fallback.h"
 #include "instrument/nvcc/lto.h"
 #include "instrument/stages/search_path.h"
 #include "instrument/stages/stages.h"
 #include "instrument/unit/diagnostics.h"
-
-enum { STATUS_BAD_USAGE = 2 };
 
 struct wrapper {
   struct command_line nvcc;        /* as given */
@@ -28,7 +25,7 @@ struct wrapper {
 };
 
 bool wrapper_is_wanted(const char *word) {
-  return settings_is_flag(word) || strchr(word, '/') || strstr(word, "nvcc") || is_compiler_cache(word);
+  return strchr(word, '/') || strstr(word, "nvcc");
 }
 
 static struct subprocess plain_process(const struct wrapper *wrapper, const struct command_line *command,
@@ -60,6 +57,7 @@ static void tell_stages(const struct dry_run *run) {
 }
 
 static void show_warnings(void) {
+  receipt_take_from_stages();
   struct buffer lines = {0};
   workspace_read(WARNINGS_FILE, &lines);
   for (size_t at = 0; at < lines.size; at += strlen(lines.data + at) + 1) {
@@ -193,31 +191,11 @@ static int wrap(struct wrapper *wrapper) {
   return status;
 }
 
-/* Leaves `*at` on the compiler. */
-static bool read_call(int argc, char **argv, int *at, struct error *error) {
-  struct settings settings;
-  if (!settings_take_flags(argc, argv, at, error) || !settings_read(&settings, error)) return false;
-  if (!caches_keep_out(argv, at, error)) return false;
-  if (*at == argc)
-    return failure(error,
-                   "name the compiler after the build flags, as in \"cucov --level=line nvcc app.cu\"");
-  if (*at + 1 == argc && !strstr(argv[*at], "nvcc"))
-    return failure(error, "%s is not nvcc; to run a program, use \"cucov run -- %s\"", argv[*at], argv[*at]);
-  return true;
-}
-
-int wrapper_main(int argc, char **argv) {
+int wrapper_main(char **command) {
   struct error error;
-  int at = 1;
-  if (!read_call(argc, argv, &at, &error)) {
-    complain("%s", error.message);
-    return STATUS_BAD_USAGE;
-  }
-  /* The compiler that we wrap may be a script that runs us again. */
-  if (workspace_exists()) return subprocess_become(argv + at);
-  struct wrapper wrapper = {.nvcc = command_copy(argv + at), .path = getenv("PATH")};
+  struct wrapper wrapper = {.nvcc = command_copy(command), .path = getenv("PATH")};
   /* Now, since our PATH is about to change. */
-  char *found = strchr(argv[at], '/') ? NULL : search_path_find(argv[at], wrapper.path);
+  char *found = strchr(*command, '/') ? NULL : search_path_find(*command, wrapper.path);
   if (found) command_add(&wrapper.owned, wrapper.nvcc.words.items[0] = found);
   for (char **variable = environ; *variable; variable++) command_add(&wrapper.environment, *variable);
   int status = 0;

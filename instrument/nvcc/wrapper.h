@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
-/* True if the word after "cucov" is a build flag or a compiler, rather than a command. */
+/* True if the word after "cucov" is a compiler, rather than a command. */
 bool wrapper_is_wanted(const char *word);
-int wrapper_main(int argc, char **argv);
+
+/* `command` starts with the compiler. */
+int wrapper_main(char **command);

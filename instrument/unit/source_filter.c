@@ -14,6 +14,10 @@ static char *real_path_or_copy(const char *path) {
   return real ? real : must_strdup(path);
 }
 
+char *sources_root(const struct settings *settings, const char *real_source) {
+  return settings->root ? real_path_or_copy(settings->root) : project_root_of(real_source);
+}
+
 /* The rest of the path if it lies below the folder, or else NULL. */
 static const char *below(const char *path, const char *folder) {
   size_t length = strlen(folder);
@@ -63,10 +67,9 @@ void sources_choose(const struct tokens *tokens, const struct settings *settings
                     const char *toolkit, struct sources *sources) {
   char *real_main = real_path_or_copy(main_source);
   char *real_toolkit = real_path_or_copy(toolkit);
-  *sources = (struct sources){
-      .root = settings->root ? real_path_or_copy(settings->root) : project_root_of(real_main),
-      .is_wanted = must_calloc(tokens->files.count + 1, sizeof(bool)),
-      .index = must_calloc(tokens->files.count + 1, sizeof(uint32_t))};
+  *sources = (struct sources){.root = sources_root(settings, real_main),
+                              .is_wanted = must_calloc(tokens->files.count + 1, sizeof(bool)),
+                              .index = must_calloc(tokens->files.count + 1, sizeof(uint32_t))};
   sources->main_path = must_strdup(stored_path(sources, real_main));
   for (size_t i = 0; i < tokens->files.count; i++) {
     char *real = realpath(tokens->files.items[i].name, NULL);

@@ -20,6 +20,9 @@ struct sources {
   uint32_t *index;                /* for each of those that are wanted, its place in `files` */
 };
 
+/* "" if there is none. The caller frees it. */
+char *sources_root(const struct settings *settings, const char *real_source);
+
 /* `toolkit` is the folder of the toolkit's headers, or "". */
 void sources_choose(const struct tokens *tokens, const struct settings *settings, const char *main_source,
                     const char *toolkit, struct sources *sources);

@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include "common/hash.h"
+#include "common/scoped.h"
 #include "common/system/file.h"
+#include "instrument/base/receipt.h"
 #include "instrument/base/workspace.h"
 #include "instrument/cxx/rewrite.h"
 #include "instrument/unit/diagnostics.h"
@@ -216,7 +218,27 @@ struct outcome unit_compile(struct unit *unit, const struct command_line *comman
   return outcome;
 }
 
+static void leave_receipt(const struct unit *unit) {
+  const struct sources *sources = &unit->sources;
+  if (!sources->main_path) return;
+  bool is_refused = unit->options.refusal || unit->problems.count || unit->settings.empty_probes,
+       has_probes = false;
+  EACH(scanned, &unit->scan.sites)
+    has_probes |= scanned->site.probe != NOTES_NO_PROBE && sources_count(sources, &scanned->site);
+  SCOPED_FREE char *source = *sources->main_path == '/'
+                                 ? must_strdup(sources->main_path)
+                                 : must_printf("%s/%s", sources->root, sources->main_path);
+  SCOPED(buffer_free) struct buffer receipt = {0};
+  receipt_add(&receipt, is_refused ? RECEIPT_REFUSED : has_probes ? RECEIPT_PROBED : RECEIPT_EMPTY, source);
+  for (size_t i = 0; i < unit->tokens.files.count; i++)
+    if (sources->is_wanted[i])
+      receipt_add_file(&receipt, unit->tokens.files.items[i].name,
+                       sources->files.items[sources->index[i]].hash);
+  workspace_append(RECEIPT_FILE, must_text(&receipt), receipt.size);
+}
+
 void unit_free(struct unit *unit) {
+  leave_receipt(unit);
   for (size_t i = 0; i < unit->problems.count; i++) free(unit->problems.items[i]);
   free(unit->problems.items);
   free(unit->bad_lines.list.items);

@@ -23,6 +23,7 @@ struct unit {
 
 /* False if nothing in it is to be covered. Free it either way. */
 bool unit_read(const struct command_line *command, enum side side, struct unit *unit);
+/* It leaves the unit's lines of the receipt in the workspace. */
 void unit_free(struct unit *unit);
 
 /* Scans it by `options`, afresh. */

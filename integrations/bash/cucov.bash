@@ -58,7 +58,7 @@ _cucov() {
       if [[ $pending == --db ]]; then database=${word/#\~\//$HOME/}; fi
       pending=''
     elif [[ $word == -- ]] || [[ ! $command && ${word##*/} == nvcc ]]; then
-      if ((i + 1 == COMP_CWORD)) && [[ $command == run && $typed != */* ]]; then
+      if ((i + 1 == COMP_CWORD)) && [[ $command =~ ^(run|build)$ && $typed != */* ]]; then
         _cucov_offer < <(compgen -c -- "$typed")
       fi
       return
@@ -75,7 +75,7 @@ _cucov() {
     _cucov_offer < <(_cucov_flags "${command:-nvcc}" | grep -o '^--[a-z-]*')
     [[ $command ]] || _cucov_choices --help --version
   elif [[ ! $command && $COMP_CWORD -gt 1 ]]; then
-    [[ $typed == */* ]] || _cucov_choices nvcc
+    [[ $typed == */* ]] || _cucov_choices build nvcc
   elif [[ ! $command || $command == help ]]; then
     [[ $typed == */* ]] || _cucov_offer < <(_cucov_commands)
   elif [[ $command == diff ]]; then

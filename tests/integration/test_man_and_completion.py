@@ -78,7 +78,7 @@ def test_completed_formats_are_those_that_the_command_takes(work, command):
     [
         ("re", {"report"}),
         ("--level = c", {"condition"}),
-        ("--level = line ", {"nvcc"}),
+        ("--level = line ", {"build", "nvcc"}),
         ("report --side =", {"device", "host"}),
         ("report --annotate --fa", {"--fail-under"}),
         ("report -o ", set()),

@@ -42,11 +42,11 @@ def test_nvcc_may_be_behind_a_script(work, inner):
     assert_probed(work, "a.o")
 
 
-def test_a_script_that_hides_the_stages_is_reported(work):
+def test_a_script_may_change_the_options_and_the_environment(work):
     work.write("a.cu", SIGN)
-    hides = 'case "$*" in *dont-use-profile*) exec env -i PATH="$PLAIN_PATH" nvcc -ptx a.cu;; esac; nvcc "$@"'
-    done = work.cucov(script(work, "my_nvcc", hides), "-ptx", "a.cu", env={"PLAIN_PATH": work.env["PATH"]})
-    assert "compiled without probes" in done.stderr
+    own_way = f'exec env -i PATH="{toolkit_programs(work)}:$PATH" nvcc -dc a.cu'
+    assert work.cucov("--root=.", script(work, "my_nvcc", own_way), "-c", "a.cu").stderr == ""
+    assert_probed(work, "a.o")
 
 
 @pytest.mark.parametrize("compiler", ["nvcc", "./outer"])

@@ -14,14 +14,12 @@ from wrapper_tools import (
     ON_HOST,
     PROGRAM,
     SIGN,
-    assert_probed,
     build,
     ending,
     script,
     states,
 )
 
-needs_ccache = pytest.mark.skipif(not shutil.which("ccache"), reason="needs ccache")
 REJECTED = "the compiler rejected its probes"
 
 
@@ -132,40 +130,6 @@ def test_another_compiler_builds_and_is_said_to_be_plain(work):
 
 def test_a_program_that_takes_any_flag_is_not_mistaken_for_nvcc(work):
     assert "is not nvcc" in work.cucov(script(work, "app", "true"), "-c", "a.cu").stderr
-
-
-@needs_ccache
-@pytest.mark.parametrize("launcher", ["cucov ccache nvcc", "ccache cucov nvcc", "cucov masked/nvcc"])
-def test_a_plain_object_in_ccache_is_not_handed_back_nor_replaced(work, launcher):
-    work.write("a.cu", SIGN)
-    (work.path / "masked").mkdir()
-    (work.path / "masked/nvcc").symlink_to(shutil.which("ccache"))
-    env = {"CCACHE_DIR": work.path / "cache", "CUCOV_ROOT": work.path}
-    flags = ["-rdc=true", "-c", "a.cu", "-o", "a.o"]
-    work.run("ccache", "nvcc", *flags, env=env)
-    plain = (work.path / "a.o").read_bytes()
-    work.run(*launcher.split(), *flags, env=env)
-    assert_probed(work, "a.o")
-    work.run("ccache", "nvcc", *flags, env=env)
-    assert (work.path / "a.o").read_bytes() == plain
-
-
-@needs_ccache
-def test_ccache_in_front_does_not_hand_back_another_level(work):
-    work.write("a.cu", SIGN)
-    for level in "line", "branch":
-        env = {"CCACHE_DIR": work.path / "cache", "CUCOV_LEVEL": level}
-        work.run("ccache", "cucov", "nvcc", "-c", "a.cu", "-o", "a.o", env=env)
-    work.cucov("add", "a.o")
-    assert work.sql("SELECT count(*) FROM branch_coverage WHERE side = 'host'") == [(2,)]
-
-
-@needs_ccache
-def test_as_the_prefix_of_ccache_it_says_why_that_cannot_work(work):
-    work.write("a.cu", SIGN)
-    env = {"CCACHE_DIR": work.path / "cache", "CCACHE_PREFIX": "cucov"}
-    assert "CCACHE_PREFIX" in work.run("ccache", "nvcc", "-c", "a.cu", env=env, status=2).stderr
-    assert not (work.path / "a.o").exists()
 
 
 def picky_compiler(work, pattern, complaint):
