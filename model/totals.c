@@ -9,6 +9,7 @@
 struct result item_result(const struct item *item, int side) {
   if (side != SIDE_EITHER) return item->on[side];
   struct result device = item->on[SIDE_DEVICE], host = item->on[SIDE_HOST];
+  if (device.is_doubted && device.state == STATE_UNMEASURED && host.state != STATE_COVERED) return device;
   if (device.state != host.state) return device.state < host.state ? device : host;
   device.no_code = device.no_code && host.no_code;
   return device;
@@ -20,6 +21,11 @@ enum state item_state(const struct item *item, int side) {
 
 const char *result_cause(struct result result) {
   return result.no_code ? "no code was generated" : result.cause;
+}
+
+bool item_is_doubted(const struct item *item) {
+  struct result result = item_result(item, SIDE_EITHER);
+  return result.is_doubted && result.state == STATE_UNMEASURED;
 }
 
 bool item_is_outcome(const struct item *item) {
@@ -144,6 +150,12 @@ struct items coverage_items(const struct coverage *coverage) {
 const struct covered_file *coverage_file(const struct coverage *coverage, const char *path) {
   if (!coverage->files.count) return NULL;
   return bsearch(path, coverage->files.items, coverage->files.count, sizeof *coverage->files.items, by_path);
+}
+
+uint64_t count_doubted(struct items items, enum item_kind kind) {
+  uint64_t count = 0;
+  FOR_ITEMS(item, items) count += item->kind == kind && item_is_doubted(item);
+  return count;
 }
 
 const struct problem *coverage_incomplete(const struct coverage *coverage) {

@@ -29,6 +29,7 @@ struct percent_text {
 struct result item_result(const struct item *item, int side);
 enum state item_state(const struct item *item, int side);
 const char *result_cause(struct result result); /* why it is unmeasured or had to be missed; else NULL */
+bool item_is_doubted(const struct item *item);  /* and neither side covers it */
 bool item_is_outcome(const struct item *item);
 bool function_is_lambda(const struct item *function);
 bool function_holds_line(const struct item *item, uint32_t line); /* false if it is no function */
@@ -42,6 +43,7 @@ const struct item *items_find_line(struct items items, uint32_t line); /* of kin
 const struct item *items_statement_at(struct items items, uint32_t line);
 
 struct totals totals_of(struct items items);
+uint64_t count_doubted(struct items items, enum item_kind kind);
 uint64_t tally_measured(struct tally tally);
 
 /* The caller frees the list, in which the commonest cause is first. */

@@ -40,3 +40,12 @@ CREATE TABLE plain_kernel (
   run INTEGER NOT NULL REFERENCES run, name TEXT NOT NULL,  -- demangled
   PRIMARY KEY (run, name)
 ) WITHOUT ROWID;
+
+-- Probes that a process may have set and not reported, as when a launch faulted. Their items are unmeasured unless
+-- they are covered, whatever else says that they were missed: in item_state they are at 1, and have the cause.
+CREATE TABLE doubt (
+  run INTEGER NOT NULL REFERENCES run, process INTEGER NOT NULL REFERENCES process,
+  array INTEGER NOT NULL REFERENCES probe_array, first_word INTEGER NOT NULL, words INTEGER NOT NULL,
+  cause INTEGER NOT NULL REFERENCES cause,
+  PRIMARY KEY (run, process, array, first_word, cause)
+) WITHOUT ROWID;

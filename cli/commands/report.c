@@ -142,6 +142,8 @@ static bool write_stream(const struct database *database, const struct report_re
 static bool passes_gate(const struct report_request *request, const struct coverage *coverage,
                         bool run_measured) {
   struct tally lines = totals_of(coverage_items(coverage)).of[ITEM_LINE][SIDE_EITHER];
+  lines.missed +=
+      count_doubted(coverage_items(coverage), ITEM_LINE); /* or a crash could raise the percentage */
   bool is_met = threshold_is_met(request->threshold, lines);
   if (!is_met)
     complain("the gate fails: %" PRIu64 " of %" PRIu64

@@ -44,7 +44,21 @@ static char *source_has_no_probes(const struct coverage *coverage) {
                      name_list_end(&sources));
 }
 
-static reason *const reasons[] = {device_is_unmeasured, host_is_unmeasured, source_has_no_probes};
+static char *launch_failed(const struct coverage *coverage) {
+  struct name_list lines = {0};
+  const char *first_cause = NULL;
+  EACH(file, &coverage->files)
+    FOR_ITEMS(item, file->items) {
+      if (item->kind != ITEM_LINE || !item_is_doubted(item)) continue;
+      name_list_add(&lines, "%s:%u", file->path, item->line);
+      if (!first_cause) first_cause = item->on[SIDE_DEVICE].cause;
+    }
+  if (!lines.count) return NULL;
+  return must_printf("nothing covered %s, and %s", name_list_end(&lines), first_cause);
+}
+
+static reason *const reasons[] = {launch_failed, device_is_unmeasured, host_is_unmeasured,
+                                  source_has_no_probes};
 
 static bool refuse(const char *why) {
   complain("the gate fails, since %s (--allow-incomplete accepts that)", why);

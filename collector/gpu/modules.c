@@ -157,6 +157,10 @@ struct prepared_kernel modules_prepare(CUfunction function, struct context *cont
 void modules_note_in_graph(const struct prepared_kernel *kernel) {
   if (kernel->links) links_note_in_graph(kernel->links);
   if (kernel->user) user_arrays_note_in_graph(kernel->user);
+  HOLD_MAIN_LOCK;
+  if (!kernel->name || !output_shard()) return;
+  shard_add_graph_kernel(output_shard(), kernel_name_number(kernel->name));
+  output_flush_facts();
 }
 
 placed_ranges modules_list_arrays(const struct context *context) {

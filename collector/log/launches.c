@@ -97,6 +97,7 @@ static void write_launch(const struct call *call, struct launch *launch, bool fo
       .duration_ns = record->end_ns > record->start_ns ? record->end_ns - record->start_ns : 0,
       .words = words.items,
       .word_count = count};
+  row.behind = launch_behind(row.order, call->awaited);
   memcpy(row.grid, record->grid, sizeof row.grid);
   memcpy(row.block, record->block, sizeof row.block);
   shard_add_launch(output_shard(), &row);

@@ -8,6 +8,7 @@
 struct stream_queue {
   struct member member;
   struct call *first, *last;
+  struct queue_tail tail;
 };
 
 /* Where a CUDA event was last recorded. */
@@ -40,6 +41,8 @@ static void join_queue(struct call *call) {
   if (!queue) return;
   call->queue = queue;
   call->earlier = queue->last;
+  call->awaited = queue_tail_add(&queue->tail, call->event.sequence, call->event.kind == EVENT_REPLAY,
+                                 call->event.starts_early);
   *(queue->last ? &queue->last->later : &queue->first) = call;
   queue->last = call;
 }

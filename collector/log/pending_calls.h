@@ -20,6 +20,7 @@ struct call {
   /* While it may be running, it is in a queue: the calls of one thread in one stream. */
   struct stream_queue *queue;
   struct call *earlier, *later;
+  uint64_t awaited; /* as in struct queue_tail */
 };
 
 /* True if there were events. */

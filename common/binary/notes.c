@@ -14,7 +14,15 @@
 #include "common/hash.h"
 
 enum { MAGIC_SIZE = sizeof NOTES_MAGIC - 1, FRAME_SIZE = MAGIC_SIZE + 16 };
-enum section { SECTION_FILES, SECTION_SITES, SECTION_PROBLEMS, SECTION_WEAK_SYMBOLS, SECTION_EXCLUDE };
+enum section {
+  SECTION_FILES,
+  SECTION_SITES,
+  SECTION_PROBLEMS,
+  SECTION_WEAK_SYMBOLS,
+  SECTION_EXCLUDE,
+  SECTION_FUNCTIONS,
+  SECTION_CALLS
+};
 
 /* What a site of each kind holds. The database lists the kinds too, in item_kind. */
 static const struct {
@@ -58,6 +66,40 @@ static struct site decode_site(struct reader *in, uint32_t version, const struct
   if (site.file >= notes->file_count || site.last_line < site.line) in->failed = true;
   if (site.probe != NOTES_NO_PROBE && site.probe >= notes->probe_count) in->failed = true;
   return site;
+}
+
+static void encode_function(const struct notes_function *function, struct buffer *out) {
+  buffer_add_u64(out, function->symbol);
+  buffer_add_varint(out, function->first_word);
+  buffer_add_varint(out, function->word_count);
+  buffer_add_varint(out, (uint32_t)(function->exit_probe + 1));
+  buffer_add_varint(out, (uint32_t)(function->failure_probe + 1));
+  buffer_add_varint(out, function->is_kernel + 2 * function->is_shared + 4 * function->holds_bits +
+                             8 * function->always_reports);
+}
+
+static struct notes_function decode_function(struct reader *in, const struct notes *notes) {
+  struct notes_function function = {.symbol = read_u64(in)};
+  function.first_word = read_varint32(in);
+  function.word_count = read_varint32(in);
+  function.exit_probe = read_varint32(in) - 1;
+  function.failure_probe = read_varint32(in) - 1;
+  uint32_t flags = read_varint32(in);
+  function.is_kernel = flags & 1;
+  function.is_shared = flags & 2;
+  function.holds_bits = flags & 4;
+  function.always_reports = flags & 8;
+  in->failed |= (uint64_t)function.first_word + function.word_count > notes->probe_count / 32;
+  return function;
+}
+
+static void decode_calls(struct reader *in, struct notes *notes) {
+  for (size_t i = 0; i < notes->call_count; i++) {
+    struct notes_call *call = &notes->calls[i];
+    call->caller = read_varint32(in);
+    call->symbol = read_u64(in);
+    in->failed |= call->caller >= notes->function_count || (i && call->caller < call[-1].caller);
+  }
 }
 
 /* Moves `list`, which holds `count` encoded items, to `body`. */
@@ -110,6 +152,13 @@ void notes_encode(struct notes *notes, struct buffer *out) {
     buffer_add_string(&list, notes->exclude);
     add_section(&body, SECTION_EXCLUDE, 1, &list);
   }
+  for (size_t i = 0; i < notes->function_count; i++) encode_function(&notes->functions[i], &list);
+  if (notes->function_count) add_section(&body, SECTION_FUNCTIONS, notes->function_count, &list);
+  for (size_t i = 0; i < notes->call_count; i++) {
+    buffer_add_varint(&list, notes->calls[i].caller);
+    buffer_add_u64(&list, notes->calls[i].symbol);
+  }
+  if (notes->call_count) add_section(&body, SECTION_CALLS, notes->call_count, &list);
   notes->id = add_blob(out, &body);
 }
 
@@ -213,17 +262,23 @@ static void decode_section(struct reader *in, uint32_t version, uint32_t tag, st
     if (read_count(in)) notes->exclude = read_string(in);
   } else if (tag == SECTION_WEAK_SYMBOLS) {
     notes->weak_symbols = decode_strings(in, &notes->weak_symbol_count);
+  } else if (tag == SECTION_FUNCTIONS) {
+    notes->functions = decode_list(in, sizeof *notes->functions, &notes->function_count);
+    for (size_t i = 0; i < notes->function_count; i++) notes->functions[i] = decode_function(in, notes);
+  } else if (tag == SECTION_CALLS) {
+    notes->calls = decode_list(in, sizeof *notes->calls, &notes->call_count);
+    decode_calls(in, notes);
   }
 }
 
 /* Tags rise, so that none comes twice and each can refer to those before it. */
-static void decode_sections(struct reader *in, uint32_t version, struct notes *notes) {
+static void decode_sections(struct reader *in, uint32_t version, uint32_t first_tag, struct notes *notes) {
   for (int64_t last_tag = -1; in->left && !in->failed;) {
     uint32_t tag = read_varint32(in);
     struct reader section = {.left = read_count(in)};
     section.at = read_bytes(in, section.left);
     in->failed |= tag <= last_tag;
-    if (!in->failed) decode_section(&section, version, tag, notes);
+    if (!in->failed && tag >= first_tag) decode_section(&section, version, tag, notes);
     in->failed |= section.failed;
     last_tag = tag;
   }
@@ -237,10 +292,20 @@ bool notes_decode(const struct notes_blob *blob, struct notes *notes, struct err
   if (version == 1)
     for (uint32_t tag = 0; tag <= SECTION_WEAK_SYMBOLS; tag++) decode_section(&in, version, tag, notes);
   else
-    decode_sections(&in, version, notes);
+    decode_sections(&in, version, SECTION_FILES, notes);
   if (!in.failed && notes->files && notes->sites) return true;
   notes_free(notes);
   return damaged(error);
+}
+
+bool notes_decode_calls(const struct notes_blob *blob, struct notes *notes, struct error *error) {
+  struct reader in;
+  uint32_t version = read_version(blob, &in);
+  *notes = (struct notes){.id = blob->id};
+  if (!decode_head(&in, version, notes, error)) return false;
+  if (version > 1) decode_sections(&in, version, SECTION_FUNCTIONS, notes);
+  if (in.failed) notes_free(notes);
+  return !in.failed || damaged(error);
 }
 
 void notes_free(struct notes *notes) {
@@ -248,6 +313,8 @@ void notes_free(struct notes *notes) {
   free(notes->sites);
   free(notes->problems);
   free(notes->weak_symbols);
+  free(notes->functions);
+  free(notes->calls);
   *notes = (struct notes){0};
 }
 

@@ -38,6 +38,25 @@ struct site {
   const char *cause;  /* why it is unmeasured, or NULL */
 };
 
+/* A function of the device's code, after inlining. A launch that does not end may have run any that it
+ * reaches. */
+struct notes_function {
+  uint64_t symbol; /* hash_bytes of its mangled name. For calls through pointers, a signature stands for all
+                      that have it. */
+  uint32_t first_word, word_count; /* of its probes */
+  uint32_t exit_probe;             /* set if a thread ends in it, leaving its callers; or NOTES_NO_PROBE */
+  uint32_t failure_probe;          /* set if a thread asserts or traps in it; or NOTES_NO_PROBE */
+  bool is_kernel;
+  bool always_reports; /* a thread that returns from it has set a bit */
+  bool is_shared;      /* other units can call it */
+  bool holds_bits;     /* unpublished, during calls that may lead to other units */
+};
+
+struct notes_call {
+  uint32_t caller; /* index into `functions`; these rise */
+  uint64_t symbol; /* that it calls or launches */
+};
+
 struct notes {
   uint64_t id; /* hash of the blob; names the unit's array on the device. Set by encoding and decoding. */
   enum side side;
@@ -56,6 +75,10 @@ struct notes {
   const char **weak_symbols; /* probed device functions of which a linker keeps only one unit's copy */
   size_t weak_symbol_count;
   const char *exclude; /* the build's globs, separated by colons; NULL or "" if it had none */
+  struct notes_function *functions;
+  size_t function_count;
+  struct notes_call *calls;
+  size_t call_count;
 };
 
 /* Appends the blob to `out`, and sets `notes->id`. */
@@ -76,6 +99,9 @@ bool notes_decode(const struct notes_blob *blob, struct notes *notes, struct err
 
 /* Like notes_decode, but fills in only what comes before `files`, and allocates nothing. */
 bool notes_decode_head(const struct notes_blob *blob, struct notes *notes, struct error *error);
+
+/* Like notes_decode, but of the lists it fills in only `functions` and `calls`. */
+bool notes_decode_calls(const struct notes_blob *blob, struct notes *notes, struct error *error);
 
 void notes_free(struct notes *notes);
 

@@ -46,6 +46,9 @@ struct scan_options {
   const struct source_lines *dead_code_warnings; /* in those around these, constants get none; or NULL */
   const char **function_causes; /* for each function of an earlier scan: NULL, or why it gets no probes */
   size_t function_cause_count;
+  bool *may_fail; /* for each token: a thread may fail in the statement that starts there, and report; or NULL
+                   */
+  bool destructors_may_fail;
   const struct rejected_lines *rejected;           /* or NULL */
   const struct overloaded_expressions *overloaded; /* or NULL */
   const char *refusal; /* if set, no function gets probes, and this is the cause */

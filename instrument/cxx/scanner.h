@@ -59,6 +59,7 @@ struct body {
   uint32_t lambda_count;
   uint32_t label_count; /* those by which a loop may be entered */
   uint32_t last_static; /* the latest static object in scope that a constructor may initialise, or 0 */
+  bool may_fail;        /* in the current statement, as the options say */
   bool may_be_constexpr;
   bool has_dead_code_warning;
   bool single_return; /* a C++11 constexpr function, in which no statement may be added */

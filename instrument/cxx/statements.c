@@ -13,13 +13,15 @@ void begin_statement(struct scanner *s, uint32_t at, uint32_t last) {
   }
   uint32_t first = symbol_at(s, at) == S_DIRECTIVE ? at + 1 : at;
   add_site(s, first, last, (struct site){.kind = SITE_LINE, .probe = body->region});
+  body->may_fail = s->options->may_fail && s->options->may_fail[first];
 }
 
-/* On the host a call may throw or exit. A device thread that stops short reports nothing, so there it does
- * not matter, unless it publishes eagerly or uses `exit`. */
+/* On the host a call may throw or exit. On the device only the PTX shows where a thread may stop and report.
+ */
 static bool may_not_complete(const struct scanner *s, uint32_t begin, uint32_t end) {
   if (s->body->single_return) return false;
-  return s->options->every_statement || (s->options->side == SIDE_HOST && !is_plain_code(s, begin, end));
+  return s->options->every_statement ||
+         ((s->options->side == SIDE_HOST || s->body->may_fail) && !is_plain_code(s, begin, end));
 }
 
 /* An expression or a declaration, in a statement or its head. Returns whether it is a declaration. */
@@ -79,7 +81,7 @@ static uint32_t scan_if(struct scanner *s, uint32_t at, uint32_t open, uint32_t 
   bool head_completes = body->escapes == escapes;
   if (symbol_at(s, open - 1) != K_CONSTEXPR && condition < close) {
     bool declares = scan_clause(s, condition, close, IN_CONDITION);
-    head_completes = body->escapes == escapes;
+    head_completes = body->escapes == escapes || (body->may_fail && !s->options->destructors_may_fail);
     bool can_select = !declares && head_completes && can_select_probes(s, condition, close);
     if (s->options->level >= LEVEL_BRANCH) {
       then_region = add_two_way(s, (struct two_way){SITE_BRANCH, at, condition, close, NULL, false});

@@ -112,9 +112,11 @@ static bool cap_all_that_changed(struct fit *fit, struct error *error) {
 /* A flush by a call keeps the caller's frame, but has one of its own on top. So it is not for a recursion
  * that is known, which may have no byte to spare. */
 static bool try_leaner_style(struct fit *fit, size_t function) {
-  enum flush_style leanest = fit->rules[function] == STACK_MAY_RECURSE ? FLUSH_BY_CALL : FLUSH_LEAN;
-  if (!has_probes(fit, function) || fit->lowering->eager || fit->styles[function] >= leanest) return false;
-  fit->styles[function]++;
+  enum flush_style leanest = fit->rules[function] == STACK_MAY_RECURSE ? FLUSH_BY_CALL : FLUSH_ON_RETURN;
+  enum flush_style next = fit->styles[function] + 1;
+  if (next == FLUSH_ON_RETURN && !fit->lowering->plans[function].failures) next++;
+  if (!has_probes(fit, function) || fit->lowering->eager || next > leanest) return false;
+  fit->styles[function] = next;
   fit->is_capped[function] = false; /* it may need none now */
   return true;
 }

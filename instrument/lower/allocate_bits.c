@@ -307,14 +307,31 @@ static void place_bits(struct planner *planner) {
   free(needs.list.items);
 }
 
-bool plan_function(const struct ptx_function *function, uint32_t probe_count, bool in_place,
-                   struct plan *plan) {
-  *plan = (struct plan){0};
-  if (!may_have_marks(function)) return true;
+static void add_early_probes(struct plan *plan, uint32_t word, uint32_t bits) {
+  for (; bits; bits &= bits - 1) LIST_ADD(&plan->early_probes, word * 32 + lowest_bit(bits));
+}
+
+/* With no flow, they all are. */
+static void find_early_probes(struct plan *plan, const struct flow *flow) {
+  EACH(mark, &plan->marks.sure)
+    if (!flow || flow->blocks.items[mark->place].may_precede_failure)
+      add_early_probes(plan, mark->word, mark->bits);
+  EACH(mark, &plan->marks.values)
+    for (unsigned i = 0; i < mark->group_count; i++)
+      if (!flow || flow->blocks.items[flow->block_of[mark->statement]].may_precede_failure)
+        add_early_probes(plan, mark->word, mark->groups[i]);
+}
+
+bool plan_function(const struct ptx_function *function, struct plan_options options, struct plan *plan) {
+  *plan = (struct plan){.failures = options.failures, .exit_bit = NO_BIT};
+  if (!may_have_marks(function) && !options.wants_exit_bit) return true;
   struct flow flow = {0};
-  struct planner planner = {.plan = plan, .flow = !in_place && flow_read(function, &flow) ? &flow : NULL};
-  bool understood = marks_find(function, planner.flow, probe_count, &plan->marks);
+  struct planner planner = {
+      .plan = plan, .flow = !options.in_place && flow_read(function, options.failures, &flow) ? &flow : NULL};
+  bool understood = marks_find(function, planner.flow, options.probe_count, &plan->marks);
+  if (understood && (options.failures || options.in_place)) find_early_probes(plan, planner.flow);
   if (understood) place_bits(&planner);
+  if (options.wants_exit_bit) plan->exit_bit = find_free_bits(&planner, 1);
   plan->is_brief = planner.flow && function->is_kernel &&
                    function->count < (flow.has_loop ? BRIEF_STATEMENTS_WITH_LOOP : BRIEF_STATEMENTS);
   flow_free(&flow);
@@ -328,4 +345,5 @@ void plan_free(struct plan *plan) {
   marks_free(&plan->marks);
   free(plan->steps.items);
   free(plan->mappings.items);
+  free(plan->early_probes.items);
 }

@@ -33,16 +33,26 @@ struct bit_mapping {
   uint32_t bit, probe;
 };
 
+#define NO_BIT UINT32_MAX
+
 struct plan {
   struct marks marks;
   LIST(struct step) steps; /* in the order of the text */
   LIST(struct bit_mapping) mappings;
+  LIST(uint32_t) early_probes;  /* those that a thread may publish without returning, perhaps repeated */
+  const enum failure *failures; /* those before which it publishes, for each statement; or NULL */
+  uint32_t exit_bit;            /* that says that a thread ended here, or NO_BIT */
   uint32_t word_count;
   bool is_brief; /* so short that the flush's own latency matters */
 };
 
-/* With `in_place`, each probe is set just where it stands, as a thread that may stop anywhere needs. Fails if
- * the function is not understood. Free the plan also after a failure. */
-bool plan_function(const struct ptx_function *function, uint32_t probe_count, bool in_place,
-                   struct plan *plan);
+struct plan_options {
+  uint32_t probe_count;
+  const enum failure *failures;
+  bool in_place; /* each probe is set just where it stands, as a thread that may stop anywhere needs */
+  bool wants_exit_bit;
+};
+
+/* Fails if the function is not understood. Free the plan also after a failure. */
+bool plan_function(const struct ptx_function *function, struct plan_options options, struct plan *plan);
 void plan_free(struct plan *plan);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "instrument/lower/note_calls.h"
+
 struct collection {
   const struct notes *given;
   const struct lowering *lowering;
@@ -80,6 +82,7 @@ bool build_notes(const struct site_list *list, const struct lowering *lowering, 
   }
   add_weak_symbols(&c);
   if (lowering) notes.probe_count = lowering->word_count * 32;
+  bool has_exits = lowering && note_calls(lowering, &notes);
   notes.files = c.files.items;
   notes.file_count = c.files.count;
   notes.sites = c.sites.items;
@@ -90,9 +93,11 @@ bool build_notes(const struct site_list *list, const struct lowering *lowering, 
   *id = notes.id;
   for (size_t i = 0; i < c.weak_symbols.count; i++) free((char *)c.weak_symbols.items[i]);
   free(c.weak_symbols.items);
+  free(notes.functions);
+  free(notes.calls);
   free(c.sites.items);
   free(c.files.items);
   free(c.file_numbers);
   free(c.first_mapping);
-  return notes.site_count || notes.problem_count;
+  return notes.site_count || notes.problem_count || has_exits;
 }

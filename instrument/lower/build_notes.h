@@ -11,7 +11,7 @@ struct listed_site {
 };
 
 struct site_list {
-  struct notes notes; /* all but its sites and weak symbols; files that no site needs are left out */
+  struct notes notes; /* all but what lowering finds; files that no site needs are left out */
   LIST(struct listed_site) sites;
 };
 

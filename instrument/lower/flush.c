@@ -19,6 +19,7 @@ static void add_piece(struct buffer *out, const struct flush *flush, const char 
       {"bytes", NULL, flush->word_count * sizeof(uint32_t)},
       {"function", "cucov_flush_", 0},
       {"end_word", NULL, flush->first_word + flush->word_count},
+      {"failure_word", NULL, flush->failure_word},
       {"ever", NULL, sizeof(struct cucov_link) + word * sizeof(uint32_t)},
       {"link_size", NULL, sizeof(struct cucov_link)},
       {"stride", NULL, CUCOV_LAUNCH_STRIDE},
@@ -169,6 +170,34 @@ void flush_add_functions(struct buffer *out, const struct flush *flush, uint32_t
     add_for_each_word(out, &function, "function_give_word");
     add_once(out, &function, "function_end");
   }
+}
+
+void flush_add_last(struct buffer *out, const struct flush *flush, struct span guard) {
+  if (guard.size) buffer_printf(out, "{\n%.*s bra %%FAILS;\nbra %%GOES_ON;\n%%FAILS:\n", SPAN(guard));
+  add_once(out, flush, "lean_begin");
+  add_for_each_word(out, flush, "choose_word");
+  add_once(out, flush, "last_publish");
+  if (guard.size) buffer_add_text(out, "%GOES_ON:\n}\n");
+}
+
+void flush_add_trap(struct buffer *out, const struct flush *flush) {
+  buffer_add_text(out, FLUSH_TRAP_LABEL ":\n");
+  flush_add_last(out, flush, (struct span){0});
+  buffer_add_text(out, "trap;\n");
+}
+
+void flush_add_assert(struct buffer *out, const struct flush *flush) {
+  buffer_add_text(out, FLUSH_ASSERT_LABEL ":\n");
+  flush_add_last(out, flush, (struct span){0});
+  add_once(out, flush, "assert");
+}
+
+void flush_add_assert_argument(struct buffer *out, uint32_t number, struct span value) {
+  enum { LINE = 2 };
+  if (number == LINE)
+    buffer_printf(out, "mov.b32 %%cucov_line, %.*s;", SPAN(value));
+  else
+    buffer_printf(out, "mov.b64 %%cucov_argument%u, %.*s;", number, SPAN(value));
 }
 
 void flush_add_eager(struct buffer *out, const struct flush *flush, uint32_t word) {

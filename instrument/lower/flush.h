@@ -8,11 +8,13 @@
 #define FLUSH_BITS "%cucov_bits"
 #define FLUSH_VALUE "%cucov_value"
 #define FLUSH_LABEL "$cucov_return"
+#define FLUSH_TRAP_LABEL "$cucov_trap"
+#define FLUSH_ASSERT_LABEL "$cucov_assert"
 
 struct flush {
   const char *unit; /* the coverage array's symbol */
   unsigned target;
-  uint32_t first_word, word_count;
+  uint32_t first_word, word_count, failure_word;
   bool is_kernel, loads_link_early;
   bool is_lean; /* slower, but in fewer registers */
 };
@@ -28,6 +30,15 @@ void flush_add(struct buffer *out, const struct flush *flush);
  * on. Returns the set of the functions that it calls, for flush_add_functions to define. */
 uint32_t flush_add_calls(struct buffer *out, const struct flush *flush, struct span passed);
 void flush_add_functions(struct buffer *out, const struct flush *flush, uint32_t set);
+
+/* If the guard holds or is empty, publishes all the words and waits until the host can see them. */
+void flush_add_last(struct buffer *out, const struct flush *flush, struct span guard);
+
+/* The code behind the two labels, which does that and then fails. Set the assert's arguments before the jump.
+ */
+void flush_add_trap(struct buffer *out, const struct flush *flush);
+void flush_add_assert(struct buffer *out, const struct flush *flush);
+void flush_add_assert_argument(struct buffer *out, uint32_t number, struct span value);
 
 /* Publishes FLUSH_VALUE as bits of one of the function's words, and waits until the host can see them. */
 void flush_add_eager(struct buffer *out, const struct flush *flush, uint32_t word);

@@ -6,8 +6,9 @@
 
 #include "device/layout.h"
 #include "instrument/base/splice.h"
+#include "instrument/lower/failure_flush.h"
 #include "instrument/lower/set_bits.h"
-#include "instrument/ptx/cfg.h"
+#include "instrument/ptx/failures.h"
 #include "instrument/ptx/values.h"
 
 bool has_hidden_flow(const struct ptx *ptx) {
@@ -27,17 +28,39 @@ static enum flush_style style_of(const struct lowering *lowering, const struct p
   return lowering->styles ? lowering->styles[function - lowering->ptx->functions.items] : FLUSH_FAST;
 }
 
+bool lowering_publishes_before_calls(const struct lowering *lowering, const struct ptx_function *function) {
+  return lowering->eager || lowering->has_hidden_flow || style_of(lowering, function) == FLUSH_BY_CALL;
+}
+
+static bool is_exit(const struct ptx_statement *statement) {
+  return ptx_is(statement, "exit") && statement->inline_asm;
+}
+
+static struct plan_options options_for(const struct lowering *lowering, const struct ptx_function *function) {
+  struct plan_options options = {lowering->probe_count,
+                                 .in_place = lowering_publishes_before_calls(lowering, function)};
+  for (size_t i = 0; i < function->count; i++) {
+    const enum failure *own =
+        lowering->failures ? lowering->failures + (function->statements - lowering->ptx->statements.items)
+                           : NULL;
+    if (own && own[i] && style_of(lowering, function) <= FLUSH_LEAN) options.failures = own;
+    options.wants_exit_bit |=
+        lowering->notes_exits && !function->is_kernel && is_exit(&function->statements[i]);
+  }
+  return options;
+}
+
 static bool plan_functions(struct lowering start, struct lowering *lowering, struct error *error) {
   *lowering = start;
   const struct ptx *ptx = lowering->ptx;
   lowering->has_hidden_flow = has_hidden_flow(ptx);
+  lowering->failures = lowering->eager ? NULL : failures_find(ptx);
   lowering->plans = must_calloc(ptx->functions.count + 1, sizeof *lowering->plans);
+  bool can_fail = false;
   for (size_t i = 0; i < ptx->functions.count; i++) {
     struct plan *plan = &lowering->plans[i];
     const struct ptx_function *function = &ptx->functions.items[i];
-    bool in_place =
-        lowering->eager || lowering->has_hidden_flow || style_of(lowering, function) == FLUSH_BY_CALL;
-    if (!plan_function(function, lowering->probe_count, in_place, plan))
+    if (!plan_function(function, options_for(lowering, function), plan))
       return failure(error, "the probes in the PTX of %.*s are not understood", SPAN(function->name));
     for (size_t j = 0; j < plan->mappings.count; j++) {
       struct bit_mapping meaning = plan->mappings.items[j];
@@ -45,9 +68,11 @@ static bool plan_functions(struct lowering start, struct lowering *lowering, str
                (struct bit_mapping){lowering->word_count * 32 + meaning.bit, meaning.probe});
     }
     lowering->word_count += plan->word_count;
-    if (lowering->word_count > CUCOV_MAX_WORDS)
+    can_fail |= plan->failures && plan->word_count;
+    if (lowering->word_count + can_fail > CUCOV_MAX_WORDS)
       return failure(error, "it needs more than %d words of probes", CUCOV_MAX_WORDS);
   }
+  if (can_fail) lowering->failure_word = lowering->word_count++;
   if (lowering->mappings.count)
     qsort(lowering->mappings.items, lowering->mappings.count, sizeof(struct bit_mapping), compare_meanings);
   return true;
@@ -60,16 +85,23 @@ bool lowering_plan(const struct ptx *ptx, uint32_t probe_count, bool eager, stru
 
 bool lowering_restyle(struct lowering *lowering, const enum flush_style *styles, struct error *error) {
   struct lowering old = *lowering;
-  bool planned = plan_functions((struct lowering){old.ptx, old.probe_count, styles, .eager = old.eager},
-                                lowering, error);
+  bool planned = plan_functions(
+      (struct lowering){old.ptx, old.probe_count, styles, old.eager, .notes_exits = old.notes_exits},
+      lowering, error);
   lowering_free(&old);
   return planned;
+}
+
+bool lowering_note_exits(struct lowering *lowering, struct error *error) {
+  lowering->notes_exits = true;
+  return !lowering->has_hidden_flow || lowering_restyle(lowering, lowering->styles, error);
 }
 
 void lowering_free(struct lowering *lowering) {
   for (size_t i = 0; lowering->plans && i < lowering->ptx->functions.count; i++)
     plan_free(&lowering->plans[i]);
   free(lowering->plans);
+  free(lowering->failures);
   free(lowering->mappings.items);
   *lowering = (struct lowering){0};
 }
@@ -139,6 +171,7 @@ static uint32_t add_flush_by_call(struct splices *splices, const struct ptx_func
  */
 static uint32_t add_flushes(struct splices *splices, const struct lowering *lowering,
                             const struct ptx_function *function, const struct flush *flush) {
+  const enum failure *failures = lowering->plans[function - lowering->ptx->functions.items].failures;
   uint32_t called = 0;
   for (size_t i = 0; i < function->count; i++) {
     const struct ptx_statement *statement = &function->statements[i];
@@ -150,9 +183,9 @@ static uint32_t add_flushes(struct splices *splices, const struct lowering *lowe
     else if (ptx_is(statement, "ret"))
       buffer_printf(splice_at(splices, statement->whole.bytes, statement->whole.size),
                     "%.*s bra " FLUSH_LABEL ";", (int)statement->guard.size, statement->whole.bytes);
-    else if (ptx_is(statement, "exit") && statement->inline_asm)
+    else if (is_exit(statement))
       flush_add(splice_at(splices, statement->whole.bytes, 0), flush);
-    else if (ptx_is(statement, "call") && lowering->has_hidden_flow)
+    else if (ptx_is(statement, "call") && lowering->has_hidden_flow && !(failures && failures[i]))
       flush_add(splice_at(splices, statement->scope, 0), flush);
   }
   struct buffer *out = splice_at(splices, function->end, 0);
@@ -160,6 +193,18 @@ static uint32_t add_flushes(struct splices *splices, const struct lowering *lowe
   flush_add(out, flush);
   buffer_add_text(out, "ret;\n");
   return called;
+}
+
+static void set_exit_bit(struct splices *splices, const struct ptx_function *function, uint32_t bit,
+                         const struct flush *flush, bool eager) {
+  for (size_t i = 0; i < function->count; i++) {
+    const struct ptx_statement *exit = &function->statements[i];
+    if (!is_exit(exit)) continue;
+    struct buffer *out = splice_at(splices, exit->whole.bytes, 0);
+    buffer_printf(out, "%.*s or.b32 %s%u, %s%u, %u;\n", (int)exit->guard.size, exit->whole.bytes, FLUSH_BITS,
+                  bit / 32, FLUSH_BITS, bit / 32, 1U << bit % 32);
+    if (eager) flush_add(out, flush);
+  }
 }
 
 static uint32_t add_probes(struct splices *splices, const struct lowering *lowering,
@@ -170,7 +215,12 @@ static uint32_t add_probes(struct splices *splices, const struct lowering *lower
   while (first->kind == PTX_DIRECTIVE) first++;
   flush_add_start(splice_at(splices, first->scope, 0), flush);
   steps_add(splices, function, plan, flush, lowering->eager);
-  return !lowering->eager && plan->steps.count ? add_flushes(splices, lowering, function, flush) : 0;
+  if (plan->exit_bit != NO_BIT) set_exit_bit(splices, function, plan->exit_bit, flush, lowering->eager);
+  if (lowering->eager || (!plan->steps.count && plan->exit_bit == NO_BIT)) return 0;
+  uint32_t called = add_flushes(splices, lowering, function, flush);
+  if (plan->failures)
+    failure_flushes_add(splices, function, plan->failures, lowering->ptx->is_for_debugger, flush);
+  return called;
 }
 
 static void add_cap(struct splices *splices, const struct ptx_function *function, struct cap cap) {
@@ -201,7 +251,7 @@ void lowering_write(const struct lowering *lowering, uint64_t id, const struct b
       sizeof(struct cucov_link) + sizeof(uint32_t) * (lowering->word_count ? lowering->word_count : 1));
   if (notes) declare_notes(declarations, id, notes);
   remove_variable(&splices, ptx);
-  struct flush flush = {.unit = unit, .target = ptx->target};
+  struct flush flush = {.unit = unit, .target = ptx->target, .failure_word = lowering->failure_word};
   uint32_t called = 0;
   for (size_t i = 0; i < ptx->functions.count; i++) {
     const struct ptx_function *function = &ptx->functions.items[i];

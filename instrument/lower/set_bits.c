@@ -79,8 +79,9 @@ void steps_add(struct splices *splices, const struct ptx_function *function, con
     const struct step *step = &plan->steps.items[i];
     const struct ptx_statement *statement = &function->statements[step->statement];
     if (step->position != ON_DETOUR) {
-      const char *at =
-          statement->whole.bytes + (step->position == AFTER_STATEMENT ? statement->whole.size : 0);
+      /* A flush may stand before a call's sequence, and the step must come first. */
+      const char *at = statement->inline_asm ? statement->whole.bytes : statement->scope;
+      if (step->position == AFTER_STATEMENT) at = span_end(statement->whole);
       add_step(splice_at(splices, at, 0), function, step, flush, eager);
       continue;
     }

@@ -78,8 +78,7 @@ static void find_taken_addresses(struct call_graph *graph) {
     if (!ptx_is(&ptx->statements.items[i], "call")) take_addresses(graph, ptx->statements.items[i].operands);
 }
 
-/* A hash of the widths of the result and the parameters, in a function's head or a call's prototype. */
-static uint64_t signature_of(struct span text) {
+uint64_t signature_of(struct span text) {
   uint64_t hash = 1;
   for (struct span word; (word = ptx_next_word(&text)).size;)
     if (word.size > 2 && *word.bytes == '.' && isdigit((unsigned char)word.bytes[2]))
@@ -94,12 +93,19 @@ static bool is_in_toolkit(struct span name) {
   return span_is(name, "vprintf") || span_is(name, "malloc") || span_is(name, "free");
 }
 
-/* call [(result),] callee [, (arguments)] [, prototype] */
+static void add_symbol(struct call_graph *graph, size_t from, struct span name) {
+  LIST_ADD(&graph->calls, (struct graph_call){from, hash_bytes(name.bytes, name.size)});
+}
+
 static void add_call(struct call_graph *graph, size_t from, const struct ptx_statement *call,
                      struct span prototype) {
-  struct span callee = ptx_operand(call, call->operands.size && *call->operands.bytes == '(');
+  struct span callee = ptx_callee(call);
   if (!callee.size) return;
   size_t to = graph_find(graph, callee);
+  if (prototype.size)
+    LIST_ADD(&graph->calls, (struct graph_call){from, signature_of(prototype)});
+  else if (to != GRAPH_NONE || !is_in_toolkit(callee))
+    add_symbol(graph, from, callee);
   if (to != GRAPH_NONE) {
     LIST_ADD(&graph->edges, (struct graph_use){from, to});
     return;
@@ -113,9 +119,18 @@ static void add_call(struct call_graph *graph, size_t from, const struct ptx_sta
       LIST_ADD(&graph->edges, (struct graph_use){from, to});
 }
 
-static void add_variables_named(struct call_graph *graph, size_t from, struct span operands) {
+static bool is_kernel(const struct call_graph *graph, size_t node, struct span name) {
+  if (node < graph->ptx->functions.count) return graph->ptx->functions.items[node].is_kernel;
+  EACH(kernel, &graph->ptx->outside_kernels)
+    if (span_equal(*kernel, name)) return true;
+  return false;
+}
+
+/* A kernel is named where it is launched. */
+static void add_names(struct call_graph *graph, size_t from, struct span operands) {
   for (struct span name; (name = next_name(&operands)).size;) {
     size_t to = graph_find(graph, name);
+    if (is_kernel(graph, to, name)) add_symbol(graph, from, name);
     if (to != GRAPH_NONE && to >= graph->ptx->functions.count)
       LIST_ADD(&graph->edges, (struct graph_use){from, to});
   }
@@ -133,7 +148,7 @@ static void add_edges(struct call_graph *graph, size_t from) {
       add_call(graph, from, statement, prototype);
       prototype = (struct span){0};
     } else if (statement->kind == PTX_INSTRUCTION) {
-      add_variables_named(graph, from, statement->operands);
+      add_names(graph, from, statement->operands);
     }
   }
 }
@@ -148,6 +163,7 @@ void graph_read(const struct ptx *ptx, struct call_graph *graph) {
 void graph_free(struct call_graph *graph) {
   free(graph->nodes.items);
   free(graph->edges.items);
+  free(graph->calls.items);
   free(graph->by_name);
   *graph = (struct call_graph){0};
 }

@@ -18,15 +18,26 @@ struct graph_use {
   size_t from, to;
 };
 
+/* The same for calls and launches that may lead to other units too. A symbol is the hash of a name or, for a
+ * call through a pointer, a signature. */
+struct graph_call {
+  size_t from;
+  uint64_t symbol;
+};
+
 struct call_graph {
   const struct ptx *ptx;
   LIST(struct graph_node) nodes;
-  LIST(struct graph_use) edges; /* ordered by `from` */
+  LIST(struct graph_use) edges;  /* ordered by `from` */
+  LIST(struct graph_call) calls; /* but for the toolkit's functions; ordered by `from` */
   const struct graph_node **by_name;
 };
 
 void graph_read(const struct ptx *ptx, struct call_graph *graph);
 void graph_free(struct call_graph *graph);
+
+/* A hash of the widths of the result and the parameters, in a function's head or a call's prototype. */
+uint64_t signature_of(struct span text);
 
 size_t graph_find(const struct call_graph *graph, struct span name);
 size_t graph_count_edges(const struct call_graph *graph, size_t from, size_t to);

@@ -8,13 +8,10 @@
 
 struct flow_reader {
   const struct ptx_function *function;
+  const enum failure *failures;
   struct flow *flow;
   struct map labels; /* their statements, from 1 */
 };
-
-static bool is_jump(const struct ptx_statement *statement) {
-  return ptx_is(statement, "bra") || ptx_is(statement, "brx");
-}
 
 static bool has_label_nearby(const struct ptx_function *function, size_t jump) {
   const struct ptx_statement *statements = function->statements;
@@ -33,19 +30,27 @@ bool flow_is_hidden(const struct ptx_function *function) {
     const struct ptx_statement *statement = &function->statements[i];
     if (!statement->inline_asm) continue;
     if (ptx_is(statement, "exit") || ptx_is(statement, "ret")) return true;
-    if (is_jump(statement) && !has_label_nearby(function, i)) return true;
+    if (ptx_is_jump(statement) && !has_label_nearby(function, i)) return true;
   }
   return false;
 }
 
 /* The compiler's own `exit` stands only where control cannot arrive. */
 static bool ends_block(const struct ptx_statement *statement) {
-  return !statement->inline_asm && (is_jump(statement) || ptx_is(statement, "ret") ||
+  return !statement->inline_asm && (ptx_is_jump(statement) || ptx_is(statement, "ret") ||
                                     ptx_is(statement, "trap") || ptx_is(statement, "exit"));
 }
 
 static void add_block(struct flow *flow, enum block_kind kind, size_t statement) {
   LIST_ADD(&flow->blocks, (struct block){kind, statement, statement, .leader = FLOW_NEVER_RETURNS});
+}
+
+/* Nothing may be put into a call's sequence, or where inline PTX may jump over it. */
+static bool is_tied_to_next(const struct ptx_function *function, size_t at) {
+  const struct ptx_statement *statement = &function->statements[at];
+  if (at + 1 == function->count) return false;
+  return statement->inline_asm ? statement[1].inline_asm == statement->inline_asm
+                               : statement[1].scope == statement->scope;
 }
 
 /* A label belongs to the block of the next instruction. */
@@ -66,6 +71,10 @@ static void split_blocks(struct flow_reader *reader) {
       is_open = true;
     }
     flow->block_of[i] = (uint32_t)flow->blocks.count - is_open;
+    struct block *block = is_open ? &flow->blocks.items[flow->blocks.count - 1] : NULL;
+    if (block && reader->failures && reader->failures[i] > block->failure)
+      block->failure = reader->failures[i];
+    if (block && block->failure && !is_tied_to_next(reader->function, i)) is_open = false;
     if (!ends_block(statement)) continue;
     is_open = false;
     if (!ptx_is(statement, "bra") || !statement->guard.size) continue;
@@ -113,10 +122,11 @@ static bool add_edges(struct flow_reader *reader) {
       add_edge(flow, at, at + 2);
       continue;
     }
-    if (block->kind != BLOCK_IF_NOT_TAKEN && ends_block(last) && is_jump(last) &&
+    if (block->kind != BLOCK_IF_NOT_TAKEN && ends_block(last) && ptx_is_jump(last) &&
         !add_jumps(reader, at, last))
       return false;
-    if (ptx_is(last, "ret")) add_edge(flow, at, returned);
+    if (block->failure || ptx_is(last, "ret")) add_edge(flow, at, returned);
+    if (block->failure == FAILS) continue;
     if (block->kind != BLOCK_IF_TAKEN && (!ends_block(last) || last->guard.size)) add_edge(flow, at, at + 1);
   }
   flow->blocks.items[returned].first_edge = flow->edges.count;
@@ -153,15 +163,27 @@ static void find_leaders(struct flow *flow) {
   }
 }
 
-bool flow_read(const struct ptx_function *function, struct flow *flow) {
+static void find_ways_to_failures(struct flow *flow) {
+  EACH(block, &flow->blocks) block->may_precede_failure = block->failure;
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (size_t i = flow->edges.count; i--;) {
+      bool *from = &flow->blocks.items[flow->edges.items[i].from].may_precede_failure;
+      if (!*from && flow->blocks.items[flow->edges.items[i].to].may_precede_failure) changed = *from = true;
+    }
+  }
+}
+
+bool flow_read(const struct ptx_function *function, const enum failure *failures, struct flow *flow) {
   *flow = (struct flow){.block_of = must_calloc(function->count + 1, sizeof *flow->block_of)};
-  struct flow_reader reader = {.function = function, .flow = flow};
+  struct flow_reader reader = {.function = function, .failures = failures, .flow = flow};
   split_blocks(&reader);
   bool followed = add_edges(&reader);
   map_free(&reader.labels);
   if (!followed) return false;
   find_loops(flow);
   find_leaders(flow);
+  find_ways_to_failures(flow);
   return true;
 }
 

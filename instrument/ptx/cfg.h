@@ -1,4 +1,4 @@
-/* The control flow of one function, for threads that return from it. A thread that traps reports nothing, so
+/* The control flow of one function, for threads that report. A failure that publishes counts as a return, and
  * paths that cannot return are left out. */
 #pragma once
 
@@ -7,13 +7,23 @@
 
 #define FLOW_NEVER_RETURNS UINT32_MAX
 
+/* What a statement does to its launch. */
+enum failure {
+  CANNOT_FAIL,
+  CALL_MAY_FAIL,
+  FAILS_IF_REACHED, /* it has a guard, or inline PTX may jump over it */
+  FAILS,
+};
+
 /* A block that ends in a conditional branch is followed by an empty one for each of its two ways. */
 enum block_kind { BLOCK_OF_CODE, BLOCK_IF_TAKEN, BLOCK_IF_NOT_TAKEN };
 
 struct block {
   enum block_kind kind;
-  size_t first, last; /* its instructions; for an empty block, the branch */
-  size_t first_edge;  /* its edges end where the next block's start */
+  size_t first, last;   /* its instructions; for an empty block, the branch */
+  size_t first_edge;    /* its edges end where the next block's start */
+  enum failure failure; /* at its end */
+  bool may_precede_failure;
   uint32_t entrances;
   uint32_t loop_depth; /* at least 1 if it can run twice */
   uint32_t leader;     /* the first of the blocks that run if and only if it does, or FLOW_NEVER_RETURNS */
@@ -31,8 +41,9 @@ struct flow {
  */
 bool flow_is_hidden(const struct ptx_function *function);
 
-/* Fails on a jump that it cannot follow. Free it also after a failure. */
-bool flow_read(const struct ptx_function *function, struct flow *flow);
+/* `failures` has one for each statement, or is NULL. False at a jump that it cannot follow; free it also
+ * then. */
+bool flow_read(const struct ptx_function *function, const enum failure *failures, struct flow *flow);
 void flow_free(struct flow *flow);
 
 /* Whether a thread that runs `block` and returns has also run `implied`. */

@@ -17,6 +17,10 @@ bool ptx_is(const struct ptx_statement *statement, const char *name) {
          (opcode.size == length || opcode.bytes[length] == '.');
 }
 
+bool ptx_is_jump(const struct ptx_statement *statement) {
+  return ptx_is(statement, "bra") || ptx_is(statement, "brx");
+}
+
 bool ptx_has_instruction(const struct ptx_function *function, const char *name) {
   for (size_t i = 0; i < function->count; i++)
     if (ptx_is(&function->statements[i], name)) return true;
@@ -63,6 +67,11 @@ struct span ptx_operand(const struct ptx_statement *statement, unsigned index) {
   struct span rest = statement->operands;
   while (index--) ptx_next_operand(&rest);
   return ptx_next_operand(&rest);
+}
+
+/* call [(result),] callee [, (arguments)] [, prototype] */
+struct span ptx_callee(const struct ptx_statement *call) {
+  return ptx_operand(call, call->operands.size && *call->operands.bytes == '(');
 }
 
 bool ptx_number(struct span span, uint32_t *number) {
@@ -173,7 +182,10 @@ static bool read_function(struct cursor *cursor, struct ptx *ptx, struct span li
       LIST_ADD(&ptx->functions, function);
       return true;
     }
-    if (*token.bytes == ';' && !in_pragma) return true;
+    if (*token.bytes == ';' && !in_pragma) {
+      if (function.is_kernel) LIST_ADD(&ptx->outside_kernels, function.name);
+      return true;
+    }
     in_pragma = span_is(token, ".pragma") || (in_pragma && *token.bytes != ';');
     depth += (*token.bytes == '(') - (*token.bytes == ')');
     if (!depth && !function.name.size && *token.bytes != '.' && is_word_byte(*token.bytes))
@@ -190,6 +202,7 @@ bool ptx_read(const char *text, size_t size, struct ptx *ptx, struct error *erro
   for (struct span previous = {0}, token; (token = next_token(&cursor)).size; previous = token) {
     if (span_is(previous, ".target") && !strncmp(token.bytes, "sm_", 3))
       ptx->target = (unsigned)strtoul(token.bytes + 3, NULL, 10);
+    ptx->is_for_debugger |= !ptx->declarations && span_is(token, "debug");
     if (span_is(previous, ".address_size") && !ptx->declarations && !ptx->functions.count)
       ptx->declarations = cursor.at;
     if ((span_is(token, ".entry") || span_is(token, ".func")) &&
@@ -206,5 +219,6 @@ bool ptx_read(const char *text, size_t size, struct ptx *ptx, struct error *erro
 void ptx_free(struct ptx *ptx) {
   free(ptx->functions.items);
   free(ptx->statements.items);
+  free(ptx->outside_kernels.items);
   *ptx = (struct ptx){0};
 }

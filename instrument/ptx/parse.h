@@ -33,8 +33,10 @@ struct ptx_function {
 struct ptx {
   const char *text;
   size_t size;
-  unsigned target;          /* 90 for sm_90a */
-  const char *declarations; /* where they may start */
+  unsigned target;                   /* 90 for sm_90a */
+  bool is_for_debugger;              /* as with -G */
+  const char *declarations;          /* where they may start */
+  LIST(struct span) outside_kernels; /* declared here, and defined in another unit */
   LIST(struct ptx_function) functions;
   LIST(struct ptx_statement) statements;
 };
@@ -45,6 +47,7 @@ void ptx_free(struct ptx *ptx);
 
 /* Whether the opcode is `name`, with or without suffixes. */
 bool ptx_is(const struct ptx_statement *statement, const char *name);
+bool ptx_is_jump(const struct ptx_statement *statement);
 bool ptx_has_instruction(const struct ptx_function *function, const char *name);
 
 /* The word after a directive like ".maxnreg" in the function's head, or nothing. */
@@ -55,6 +58,9 @@ struct span ptx_next_operand(struct span *rest);
 struct span ptx_next_word(struct span *rest);
 
 struct span ptx_operand(const struct ptx_statement *statement, unsigned index);
+
+/* A name, or a register. */
+struct span ptx_callee(const struct ptx_statement *call);
 
 /* The low 32 bits of an integer literal. */
 bool ptx_number(struct span span, uint32_t *number);

@@ -4,6 +4,7 @@
 
 #include "common/system/file.h"
 #include "instrument/base/workspace.h"
+#include "instrument/stages/early_statements.h"
 #include "instrument/stages/host_object.h"
 #include "instrument/stages/leave_out.h"
 #include "instrument/stages/loop_limits.h"
@@ -109,39 +110,39 @@ static bool compile_somehow(struct build *build) {
 }
 
 static bool may_differ_from_plain(const struct build *build) {
-  return build->is_lowered && build->ptx.functions.count && build->unit.scan.edits.count &&
-         (build->lowering.word_count || build->raises_loop_limits);
+  return build->is_lowered && build->ptx.functions.count &&
+         (build->lowering.word_count || (build->unit.scan.edits.count && build->raises_loop_limits));
+}
+
+static bool needs_more_probes(struct build *build) {
+  return build->is_lowered && early_statements_learn(&build->lowering, &build->unit);
+}
+
+/* So that a thread that ends early reports just what it ran, or that it could not. */
+static bool compile_for_early_ends(struct build *build) {
+  do
+    if (!compile_somehow(build)) return false;
+  while (needs_more_probes(build));
+  if (!build->is_lowered || build->unit.options.refusal || !command_find(build->cicc, "--device-c"))
+    return true;
+  return lowering_note_exits(&build->lowering, &build->why_not) ||
+         compile_without_probes(build, build->why_not.message);
 }
 
 /* Leaves out the probes with which a launch that works plain could fail. */
 static bool compile_to_fit(struct build *build) {
-  for (int tries = 1; compile_somehow(build); tries++) {
+  for (int tries = 1; compile_for_early_ends(build);) {
     if (!may_differ_from_plain(build)) return true;
     if (!baseline_finish(&build->baseline, &build->why_not) ||
         !fit_find(&build->lowering, &build->targets, &build->baseline, &build->fit, &build->why_not))
       return compile_without_probes(build, build->why_not.message);
     const char *cause = leave_out_cause(&build->fit);
+    if (!cause && needs_more_probes(build)) continue;
     if (!cause) return true;
-    if (tries == MAX_TRIES_TO_FIT || !leave_out_functions(&build->fit, &build->unit))
+    if (tries++ == MAX_TRIES_TO_FIT || !leave_out_functions(&build->fit, &build->unit))
       return compile_without_probes(build, cause);
   }
   return false;
-}
-
-static void note_exits_seen_by_other_units(struct build *build) {
-  if (!build->is_lowered || !build->lowering.has_hidden_flow || build->unit.settings.eager ||
-      !command_find(build->cicc, "--device-c"))
-    return;
-  for (size_t i = 0; i < build->ptx.functions.count; i++) {
-    const struct ptx_function *function = &build->ptx.functions.items[i];
-    if (function->is_kernel || !(function->is_visible || function->is_weak)) continue;
-    LIST_ADD(
-        &build->unit.problems,
-        must_printf("inline PTX in %s can end a thread, which then does not report what it ran in callers in "
-                    "other units; build those with CUCOV_EAGER=1",
-                    build->unit.sources.main_path));
-    return;
-  }
 }
 
 static bool write_output(const struct build *build, const struct buffer *contents) {
@@ -184,7 +185,6 @@ static bool deliver(struct build *build) {
   bool has_host_object = getenv(HAS_HOST_OBJECT_VARIABLE);
   struct buffer notes = {0};
   uint64_t id = 0;
-  note_exits_seen_by_other_units(build);
   bool has_notes =
       unit_write_notes(&build->unit, arch, build->is_lowered ? &build->lowering : NULL, &notes, &id);
   bool written = build->is_lowered && has_notes ? write_probed(build, id, has_host_object ? NULL : &notes)
@@ -213,6 +213,7 @@ int stage_cicc(const struct command_line *cicc) {
   discard_output(&build);
   targets_free(&build.targets);
   free(build.unit.options.function_causes);
+  free(build.unit.options.may_fail);
   unit_free(&build.unit);
   return status || built ? status : EXIT_FAILURE;
 }

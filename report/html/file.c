@@ -109,7 +109,9 @@ json_t *html_file_data(const struct covered_file *file, const struct file_sets *
     char states[SIDES];
     for (int side = 0; side < SIDES; side++) {
       states[side] = item->on[side].no_code ? 'n' : "cmu-"[item->on[side].state];
-      if (states[side] == 'u') json_array_append_new(causes, json_of_text(item->on[side].cause));
+      if (states[side] == 'u' && item->on[side].is_doubted) states[side] = 'd';
+      if (item->on[side].state == STATE_UNMEASURED)
+        json_array_append_new(causes, json_of_text(item->on[side].cause));
     }
     const char letters[] = {',', "lfbc"[item->kind], states[0], states[1], 0};
     add_number(&items, items.size ? letters : letters + 1, item->line);

@@ -38,6 +38,8 @@ struct matcher {
   bool may_infer;
   struct tally kernels, replays, all;
   struct map open_tests; /* test -> how many of `all` are its */
+  LIST(struct queue_tail) tails;
+  struct map tail_of_queue; /* index + 1 */
 };
 
 #define NEED(matcher, success) ((matcher)->recovery->is_out_of_memory |= !(success))
@@ -244,15 +246,27 @@ static int compare_owners(const void *left, const void *right) {
   return a->owner != b->owner ? ORDER(a->owner, b->owner) : ORDER(order_of(a), order_of(b));
 }
 
-static struct shard_launch row_of(const struct journal_call *call, uint64_t order) {
+static struct shard_launch row_of(const struct journal_call *call, uint64_t order, uint64_t awaited) {
   struct shard_launch row = {.order = order,
                              .test = call->test,
                              .kernel = call->kernel,
                              .finished = call->has_ended,
+                             .behind = launch_behind(order, awaited),
                              .device = call->device};
   memcpy(row.grid, call->grid, sizeof row.grid);
   memcpy(row.block, call->block, sizeof row.block);
   return row;
+}
+
+/* Calls come in their order. */
+static uint64_t awaited_by(struct matcher *matcher, const struct journal_call *call) {
+  if (!map_get(&matcher->tail_of_queue, call->queue))
+    NEED(matcher, LIST_TRY_ADD(&matcher->tails, (struct queue_tail){0}) &&
+                      map_set(&matcher->tail_of_queue, call->queue, (int64_t)matcher->tails.count));
+  int64_t tail = map_get(&matcher->tail_of_queue, call->queue);
+  return tail ? queue_tail_add(&matcher->tails.items[tail - 1], call->sequence, call->is_replay,
+                               call->starts_early)
+              : 0;
 }
 
 /* A replay has a row for each node that logged and, until it has ended, one for those that may follow. */
@@ -263,18 +277,19 @@ static void add_rows(struct matcher *matcher, struct shard_word **words) {
                        *end = finding ? finding + matcher->findings.count : NULL;
   EACH(each, &matcher->calls) {
     const struct journal_call *call = *each;
+    uint64_t awaited = awaited_by(matcher, call);
     bool has_row = false;
     for (; finding != end && finding->owner == call; has_row = true) {
-      struct shard_launch row = row_of(call, order_of(finding));
+      struct shard_launch row = row_of(call, order_of(finding), awaited);
       row.words = *words;
       for (; finding != end && finding->owner == call && order_of(finding) == row.order; row.word_count++)
         *(*words)++ = finding++->word;
       NEED(matcher, LIST_TRY_ADD(&recovery->launches, row));
     }
     if (call->is_replay ? !call->has_ended : !has_row)
-      NEED(matcher,
-           LIST_TRY_ADD(&recovery->launches,
-                        row_of(call, launch_order(call->sequence, call->is_replay ? LAST_NODE : 0))));
+      NEED(matcher, LIST_TRY_ADD(&recovery->launches,
+                                 row_of(call, launch_order(call->sequence, call->is_replay ? LAST_NODE : 0),
+                                        awaited)));
   }
 }
 
@@ -294,6 +309,8 @@ static void recover_ring(struct journal *journal, uint64_t ring, struct recovery
   map_free(&matcher.owners);
   map_free(&matcher.started);
   map_free(&matcher.open_tests);
+  free(matcher.tails.items);
+  map_free(&matcher.tail_of_queue);
 }
 
 static int compare_calls(const void *left, const void *right) {

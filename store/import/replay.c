@@ -7,6 +7,7 @@
 #include "store/db/intern.h"
 #include "store/import/ancestors.h"
 #include "store/import/recover.h"
+#include "store/write/doubts.h"
 #include "store/write/file_names.h"
 #include "store/write/launches.h"
 #include "store/write/units.h"
@@ -29,6 +30,7 @@ struct replayer {
   struct batch_reader *reader;
   struct rollups rollups;
   struct launch_writer launches;
+  struct doubts doubts;
   struct map name_facts, cause_facts;
   struct map arrays, tests, kernels, gpus;
   struct map held; /* order -> the struct held_launch that stands for it */
@@ -99,6 +101,7 @@ static void add_unit(struct replayer *replay, const struct fact *fact) {
   else
     sql_do(replay->database, "problem_add", replay->rollups.run, "unreadable-notes", unreadable.message,
            true);
+  if (array) doubts_add_unit(&replay->doubts, array);
 }
 
 static void apply_fact(struct replayer *replay, const struct fact *fact) {
@@ -123,6 +126,8 @@ static void apply_fact(struct replayer *replay, const struct fact *fact) {
     char *name = sql_need(database, demangle(name_of(replay, fact->number)));
     sql_do(database, "plain_kernel_add", run, name);
     free(name);
+  } else if (fact->tag == FACT_GRAPH_KERNEL) {
+    doubts_add_graph_kernel(&replay->doubts, name_of(replay, fact->number));
   } else if (fact->tag == FACT_INEXACT) {
     sql_do(database, "run_test_add", run, test_of(replay, fact->number), INEXACT);
   } else if (fact->tag == FACT_DEFAULT_TEST) {
@@ -165,6 +170,7 @@ static void write_launch(struct replayer *replay, const struct launch_row *launc
   if (!launch->shape.finished && replay->record->state >= PROCESS_DIED)
     sql_do(replay->database, "problem_add_unfinished", replay->rollups.run, launch->shape.test,
            launch->shape.kernel);
+  doubts_add_launch(&replay->doubts, launch, words);
   launch_writer_add(&replay->launches, launch, words);
 }
 
@@ -206,7 +212,10 @@ static void replay_launch(struct replayer *replay, struct reader *in, bool provi
   uint32_t kernel = read_varint32(in);
   shape->device = read_varint32(in);
   shape->stream = read_varint32(in);
-  shape->finished = read_varint32(in);
+  uint64_t progress = read_varint(in);
+  shape->finished = progress % 2;
+  launch.behind = progress / 2;
+  launch.symbol = name_of(replay, kernel);
   for (int axis = 0; axis < 3; axis++) shape->grid[axis] = read_varint32(in);
   for (int axis = 0; axis < 3; axis++) shape->block[axis] = read_varint32(in);
   read_words(replay, in);
@@ -258,7 +267,9 @@ static void hold_recovered(struct replayer *replay, const struct shard_launch *f
                                         .finished = found->finished,
                                         .grid = {found->grid[0], found->grid[1], found->grid[2]},
                                         .block = {found->block[0], found->block[1], found->block[2]},
-                                        .device = found->device}};
+                                        .device = found->device},
+                              .symbol = name_of(replay, found->kernel),
+                              .behind = found->behind};
   replay->words.count = 0;
   for (size_t i = 0; i < found->word_count; i++) add_word(replay, found->words[i]);
   credit_words(replay, found->test);
@@ -313,6 +324,7 @@ void shard_replay(struct database *database, int64_t run, const struct process_r
       .launches = {.rollups = &replay.rollups, .process = process_replace(database, run, record)},
       .ancestors = {.database = database, .child = facts},
       .exactness = exactness_of(record->state, facts, remains)};
+  replay.doubts = (struct doubts){&replay.rollups, .process = replay.launches.process};
   apply_facts(&replay, facts->list.count);
   replay_journal(&replay, &remains->journal);
   while (!database->failed && shard_batch_next(reader)) replay_events(&replay, &reader->events);
@@ -320,6 +332,7 @@ void shard_replay(struct database *database, int64_t run, const struct process_r
   replay_mirrors(&replay, remains);
   if (record->state == PROCESS_DIED) note_death(&replay, remains->running);
   launch_writer_end(&replay.launches);
+  doubts_end(&replay.doubts);
   rollups_end(&replay.rollups);
   file_names_unify(database, run);
   struct map *const maps[] = {&replay.name_facts, &replay.cause_facts, &replay.arrays, &replay.tests,

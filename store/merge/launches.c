@@ -63,6 +63,15 @@ static void copy_groups(struct merge *merge, int64_t from_process, int64_t proce
   }
 }
 
+static void copy_doubts(struct merge *merge, int64_t from_process, int64_t process) {
+  rollups_drop_doubts(&merge->rollups, process);
+  for (sqlite3_stmt *row = sql_rows(merge->from, "merge_doubts", merge->from_run, from_process);
+       sql_next(merge->from, row);)
+    rollups_add_doubt(&merge->rollups, &(struct doubt){process, map_get(&merge->arrays, sql_integer(row, 0)),
+                                                       sql_integer(row, 1), sql_integer(row, 2),
+                                                       cause_id(merge->to, sql_text(row, 3))});
+}
+
 void merge_identify_processes(struct merge *merge, struct map *replaced) {
   int64_t run = merge->rollups.run;
   for (sqlite3_stmt *row = sql_rows(merge->from, "merge_processes", merge->from_run);
@@ -97,5 +106,6 @@ void merge_launches(struct merge *merge, const struct map *replaced) {
     range.shift = sql_number(merge->to, "launch_next_id") - range.first;
     if (range.first) copy_launches(merge, process, &range);
     copy_groups(merge, from_process, process, &range);
+    copy_doubts(merge, from_process, process);
   }
 }

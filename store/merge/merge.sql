@@ -69,6 +69,10 @@ SELECT id, uid, shard_bytes, fate, host, pid, coalesce(rank, -1), command, direc
        first_launch, last_launch
 FROM process WHERE run = ?1 ORDER BY id;
 
+-- name: merge_doubts
+-- ?2 is a process.
+SELECT array, first_word, words, text FROM doubt CROSS JOIN cause ON id = cause WHERE run = ?1 AND process = ?2;
+
 -- Below, ?1 is the id of what is asked for, or of its process.
 
 -- name: merge_item

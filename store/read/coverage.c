@@ -91,7 +91,7 @@ static int in_source_order(const void *left, const void *right) {
 }
 
 static struct result result_of(enum stored_state state, const char *cause) {
-  if (*cause) return (struct result){STATE_UNMEASURED, .cause = cause};
+  if (*cause) return (struct result){STATE_UNMEASURED, .is_doubted = state == STORED_MISSED, .cause = cause};
   return (struct result){state == STORED_COVERED ? STATE_COVERED : STATE_MISSED,
                          .no_code = state == STORED_NOT_IN_UNIT};
 }
@@ -163,8 +163,9 @@ static void take_state(struct item_reader *reader, sqlite3_stmt *row) {
     LIST_ADD(&coverage->items, item);
   }
   enum stored_state state = (enum stored_state)(packed >> 1 & 3);
+  int64_t cause = state == STORED_COVERED ? 0 : sql_integer(row, 1);
   coverage->items.items[coverage->items.count - 1].on[packed & 1] =
-      result_of(state, state >= STORED_UNMEASURED ? cause_of(reader, sql_integer(row, 1)) : "");
+      result_of(state, cause ? cause_of(reader, cause) : "");
 }
 
 static void read_items(struct database *database, struct coverage *coverage, const struct coverage *lender) {

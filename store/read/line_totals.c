@@ -2,10 +2,19 @@
 
 #include <string.h>
 
+enum { IN_DOUBT = 3 };
+
 static void add_line(struct tally *tally, int64_t state, int change) {
   *(state == STATE_COVERED  ? &tally->covered
     : state == STATE_MISSED ? &tally->missed
                             : &tally->unmeasured) += change;
+}
+
+/* Of a line's two states, the one that does not count. */
+static int64_t weaker(int64_t a, int64_t b) {
+  static const int ranks[] = {
+      [STATE_COVERED] = 0, [IN_DOUBT] = 1, [STATE_MISSED] = 2, [STATE_UNMEASURED] = 3};
+  return ranks[a] > ranks[b] ? a : b;
 }
 
 /* Grouping the sides in SQL takes seven times as long. */
@@ -16,7 +25,7 @@ static void count_totals(struct database *database, int64_t run, struct tally to
     int64_t packed = sql_integer(row, 0), state = packed & 3, other = previous & 3;
     add_line(&totals[packed >> 2 & 1], state, 1);
     add_line(&totals[SIDE_EITHER], state, 1);
-    if (packed / 8 == previous / 8) add_line(&totals[SIDE_EITHER], state > other ? state : other, -1);
+    if (packed / 8 == previous / 8) add_line(&totals[SIDE_EITHER], weaker(state, other), -1);
     previous = packed;
   }
 }

@@ -38,6 +38,7 @@ UPDATE run SET detail_pruned = 1 WHERE id IN pruned;
 
 -- name: prune_runs
 DELETE FROM process_group WHERE process IN (SELECT id FROM process WHERE run IN pruned);
+DELETE FROM doubt WHERE run IN pruned;
 DELETE FROM process_gpu WHERE process IN (SELECT id FROM process WHERE run IN pruned);
 DELETE FROM process WHERE run IN pruned;
 DELETE FROM launch_group WHERE run IN pruned;

@@ -84,6 +84,7 @@ static void pass_fact(struct fact_stream *stream, struct fact *fact) {
       return pass_number(stream, &fact->problem.incomplete);
     case FACT_INEXACT:
     case FACT_PLAIN_KERNEL:
+    case FACT_GRAPH_KERNEL:
     case FACT_DEFAULT_TEST:
     case FACT_END:
       return;

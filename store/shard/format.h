@@ -41,8 +41,9 @@ enum shard_tag {
   FACT_INEXACT,     /* test */
   FACT_PROBLEM,     /* kind, message, incomplete */
   FACT_END,
-  /* words = count, then array, word and bits for each */
-  EVENT_LAUNCH,      /* order, start, duration, test, kernel, device, stream, finished, grid, block, words */
+  /* progress = 1 if it finished, else twice `behind` of struct shard_launch
+   * words = count, then array, word and bits for each */
+  EVENT_LAUNCH,      /* order, start, duration, test, kernel, device, stream, progress, grid, block, words */
   EVENT_BITS,        /* test + 1, words */
   EVENT_PROVISIONAL, /* like a launch; the next of either kind with the same order replaces it */
   FACT_DEFAULT_TEST, /* test */
@@ -56,6 +57,7 @@ enum shard_tag {
   FACT_RANGE,          /* array, the number that ring entries have for its first word, count of words */
   FACT_RING,           /* its number in the journal, its segment's id, 0; see shared_ring.h */
   FACT_PLAIN_KERNEL,   /* name */
+  FACT_GRAPH_KERNEL,   /* name */
 };
 
 /* It changes in one store. */

@@ -47,3 +47,22 @@ enum { NODE_BITS = 24, LAST_NODE = (1 << NODE_BITS) - 1 };
 static inline uint64_t launch_order(uint64_t sequence, uint64_t node) {
   return sequence << NODE_BITS | (node & LAST_NODE);
 }
+
+/* What the calls of a queue wait for: a kernel launch's sequence number plus 1, or 0. A replay is no single
+ * launch. */
+struct queue_tail {
+  uint64_t awaited_by_last, awaited_by_next;
+};
+
+/* Gives what the call waits for. One that starts early needs only the start of the one before. */
+static inline uint64_t queue_tail_add(struct queue_tail *tail, uint64_t sequence, bool is_replay,
+                                      bool starts_early) {
+  if (!starts_early) tail->awaited_by_last = tail->awaited_by_next;
+  tail->awaited_by_next = is_replay ? tail->awaited_by_last : sequence + 1;
+  return tail->awaited_by_last;
+}
+
+/* The `behind` of struct shard_launch. */
+static inline uint64_t launch_behind(uint64_t order, uint64_t awaited) {
+  return awaited && launch_order(awaited - 1, 0) < order ? order - launch_order(awaited - 1, 0) : 0;
+}

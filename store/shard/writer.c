@@ -111,6 +111,10 @@ void shard_add_plain_kernel(struct shard *shard, const char *name) {
   add_fact_once(shard, (struct fact){FACT_PLAIN_KERNEL, .number = shard_add_name(shard, name)});
 }
 
+void shard_add_graph_kernel(struct shard *shard, uint32_t kernel) {
+  add_fact_once(shard, (struct fact){FACT_GRAPH_KERNEL, .number = kernel});
+}
+
 void shard_mark_inexact(struct shard *shard, uint32_t test) {
   if (test != SHARD_NO_TEST) add_fact_once(shard, (struct fact){FACT_INEXACT, .number = test});
 }
@@ -167,7 +171,7 @@ void shard_add_launch(struct shard *shard, const struct shard_launch *launch) {
                              launch->kernel,
                              launch->device,
                              launch->stream,
-                             launch->finished,
+                             launch->finished ? 1 : 2 * launch->behind,
                              launch->grid[0],
                              launch->grid[1],
                              launch->grid[2],

@@ -43,6 +43,8 @@ struct shard_launch {
                             Launches may be written in any order. */
   uint32_t test, kernel; /* from shard_add_name */
   bool finished;
+  uint64_t
+      behind; /* if not 0, it cannot start before the end of the launch whose `order` is this much lower */
   bool provisional; /* it stands only if no later launch has the same `order` */
   uint32_t grid[3], block[3];
   uint32_t device, stream;
@@ -78,6 +80,9 @@ void shard_add_launch(struct shard *shard, const struct shard_launch *launch);
 
 /* A kernel that ran from a module without probes. */
 void shard_add_plain_kernel(struct shard *shard, const char *name);
+
+/* A kernel that has entered a graph, and so may be running in a replay of which there is no record. */
+void shard_add_graph_kernel(struct shard *shard, uint32_t kernel);
 
 /* Bits that belong to no launch: host probes, and what the device could not attribute. They count for the
  * run and, unless `test` is SHARD_NO_TEST, for the test. With no words this only records that the test ran.

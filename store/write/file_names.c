@@ -44,6 +44,7 @@ static void move_unit(struct database *database, int64_t run, int64_t from) {
                       &(struct run_array){to, sql_integer(row, 0), sql_integer(row, 1),
                                           .may_take_back = sql_integer(row, 1), .root = sql_text(row, 2),
                                           .seen_ns = sql_integer(row, 3)});
+  rollups.has_new_doubts = sql_number(database, "alias_move_doubts", run, from, to);
   bit_set words = words_moved(database, sql_rows(database, "alias_take_words", run, from), from, to);
   rollups_add_bits(&rollups, 0, &words);
   free(words.items);

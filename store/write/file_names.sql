@@ -20,6 +20,9 @@ WHERE run = ?1;
 -- name: alias_take_array
 DELETE FROM run_array WHERE run = ?1 AND array = ?2 RETURNING cause, vouched_by, root, seen_ns;
 
+-- name: alias_move_doubts
+UPDATE OR REPLACE doubt SET array = ?3 WHERE run = ?1 AND array = ?2 RETURNING 1;
+
 -- name: alias_take_words
 DELETE FROM run_word WHERE run = ?1 AND array = ?2 RETURNING array, word, bits;
 

@@ -20,6 +20,8 @@ struct launch_shape {
 struct launch_row {
   uint64_t order, start_ns, duration_ns;
   struct launch_shape shape;
+  const char *symbol; /* the kernel's mangled name; these two are for doubts.h */
+  uint64_t behind;
 };
 
 /* `words` have the database's array ids, and may be reordered. */

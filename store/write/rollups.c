@@ -73,6 +73,18 @@ static void rebuild_states(struct rollups *rollups) {
   sql_do(database, "states_cover_all", rollups->run);
 }
 
+/* ---- Doubts ---- */
+
+void rollups_drop_doubts(struct rollups *rollups, int64_t process) {
+  rollups->states_are_stale |= sql_number(rollups->database, "doubts_drop", rollups->run, process) != 0;
+}
+
+void rollups_add_doubt(struct rollups *rollups, const struct doubt *doubt) {
+  sql_do(rollups->database, "doubt_add", rollups->run, doubt->process, doubt->array, doubt->first_word,
+         doubt->words, doubt->cause);
+  rollups->has_new_doubts = true;
+}
+
 /* ---- Words ---- */
 
 static void load_word(struct rollups *rollups, uint32_t array, uint32_t word) {
@@ -100,6 +112,11 @@ static struct known_word *know_word(struct rollups *rollups, const struct shard_
     sql_need(rollups->database, map_set(&rollups->word_index, key, place));
   }
   return rollups->database->failed ? NULL : &rollups->words.items[place - 1];
+}
+
+uint32_t rollups_new_bits(const struct rollups *rollups, int64_t array, uint32_t word) {
+  int64_t place = map_get(&rollups->word_index, (uint64_t)array << 32 | word);
+  return place && !rollups->database->failed ? rollups->words.items[place - 1].bits : 0;
 }
 
 static void store_run_bits(struct rollups *rollups, const struct known_word *known) {
@@ -211,6 +228,8 @@ void rollups_end(struct rollups *rollups) {
   store_credits(rollups);
   EACH(known, &rollups->words) store_run_bits(rollups, known);
   if (rollups->states_are_stale) rebuild_states(rollups);
+  if (rollups->states_are_stale || rollups->has_new_doubts)
+    sql_do(rollups->database, "states_doubt", rollups->run);
   file_versions_choose_newest(rollups->database, rollups->run);
   sql_do(rollups->database, "totals_forget", rollups->run);
   free(rollups->words.items);

@@ -14,7 +14,7 @@ struct rollups {
   LIST(struct word_site) sites;
   struct map word_index; /* array << 32 | word -> index in `words` + 1 */
   struct map credits;    /* test << 32 | index in `words` -> bits not yet stored */
-  bool states_are_stale;
+  bool states_are_stale, has_new_doubts;
 };
 
 /* In place of a process: nothing ran the array, so any process that did hold it knows better. */
@@ -38,6 +38,17 @@ void rollups_name_probe(struct rollups *rollups, int64_t array, int64_t probe, c
 
 /* Words have the database's ids in `array`. A `test` of 0 credits only the run. */
 void rollups_add_bits(struct rollups *rollups, int64_t test, const bit_set *words);
+
+/* The bits of a word that were added since the rollups began. */
+uint32_t rollups_new_bits(const struct rollups *rollups, int64_t array, uint32_t word);
+
+/* A row of the table `doubt`. These are a process's own, and so the one thing here that is no union. */
+struct doubt {
+  int64_t process, array, first_word, words, cause;
+};
+
+void rollups_drop_doubts(struct rollups *rollups, int64_t process);
+void rollups_add_doubt(struct rollups *rollups, const struct doubt *doubt);
 
 /* Sorts the words, and gives the id of their vector. It credits nobody. */
 int64_t rollups_vector_id(struct rollups *rollups, bit_set *words);

@@ -32,7 +32,23 @@ SELECT ?1, item, (SELECT side FROM probe_array WHERE id = ?2),
        CASE WHEN cause THEN 2 WHEN probe < 0 THEN 3 WHEN ?3 THEN 2 ELSE 1 END, coalesce(cause, nullif(?3, 0))
 FROM site WHERE array = ?2
 ON CONFLICT DO UPDATE SET state = excluded.state, cause = excluded.cause
-WHERE (excluded.state, excluded.cause IS NOT NULL) < (state, cause IS NOT NULL);
+WHERE (excluded.state, excluded.cause IS NOT NULL) < (state, cause IS NOT NULL) AND (state > 1 OR cause IS NULL);
+
+-- name: doubts_drop
+DELETE FROM doubt WHERE run = ?1 AND process = ?2 RETURNING 1;
+
+-- name: doubt_add
+INSERT OR IGNORE INTO doubt VALUES (?1, ?2, ?3, ?4, ?5, ?6);
+
+-- name: states_doubt
+-- Of two causes the same wins, in whichever order they came.
+UPDATE item_state SET state = 1, cause = doubted.cause
+FROM (SELECT site.item, known.cause, min(cause.text)
+      FROM (SELECT DISTINCT array, first_word, words, cause FROM doubt WHERE run = ?1) AS known
+      CROSS JOIN cause ON cause.id = known.cause
+      CROSS JOIN site ON site.array = known.array AND probe BETWEEN first_word * 32 AND (first_word + words) * 32 - 1
+      GROUP BY site.item) AS doubted
+WHERE run = ?1 AND item_state.item = doubted.item AND side = 0 AND state;
 
 -- name: state_cover
 UPDATE item_state SET state = 0, cause = NULL WHERE run = ?1 AND item = ?2 AND side = ?3 AND state;
@@ -89,7 +105,7 @@ INSERT OR IGNORE INTO test_nesting SELECT ?1, ?2, ?3 WHERE ?2 <> ?3;
 INSERT OR IGNORE INTO problem (run, kind, message, incomplete)
 SELECT ?1, 'unfinished-launch',
        'a launch of ' || kernel.name || ' in test "' || test.name || '" was never seen to end. Threads that ' ||
-       'fault or hang do not report, so their lines stay missed unless they are built with CUCOV_EAGER=1', 0
+       'fault or hang do not report what they ran, unless they are built with CUCOV_EAGER=1', 0
 FROM test, kernel WHERE test.id = ?2 AND kernel.id = ?3;
 
 -- name: vector_find

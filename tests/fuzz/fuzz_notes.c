@@ -12,6 +12,7 @@ static void check(const struct notes *notes) {
     REQUIRE(site->kind < SITE_KINDS && site->file < notes->file_count);
     REQUIRE(site->probe == NOTES_NO_PROBE || site->probe < notes->probe_count);
   }
+  for (size_t i = 0; i < notes->call_count; i++) REQUIRE(notes->calls[i].caller < notes->function_count);
 }
 
 static void check_round_trip(struct notes *notes) {
@@ -49,6 +50,10 @@ static void read_all(const void *bytes, size_t size) {
   struct error error;
   for (size_t offset = 0; notes_find(bytes, size, &offset, &blob);) {
     bool has_head = notes_decode_head(&blob, &notes, &error);
+    if (notes_decode_calls(&blob, &notes, &error)) {
+      check(&notes);
+      notes_free(&notes);
+    }
     if (!notes_decode(&blob, &notes, &error)) continue;
     REQUIRE(has_head);
     check(&notes);

@@ -4,7 +4,7 @@ const SIDES = ["device", "host"];
 const VIEWS = [...SIDES, "both"];
 const KINDS = { l: "lines", f: "functions", b: "branches", c: "conditions" };
 const SINGULAR = { lines: "line", functions: "function", branches: "branch", conditions: "condition" };
-const STATES = { c: "covered", m: "missed", n: "missed", u: "unmeasured", "-": null };
+const STATES = { c: "covered", m: "missed", n: "missed", u: "unmeasured", d: "unmeasured", "-": null };
 const BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 const records = (text) => (text ? text.split(",") : []);
@@ -57,8 +57,9 @@ function decodeItems(data) {
         lastLine,
         kind: KINDS[record[0]],
         states: letters.map((letter) => STATES[letter]),
+        isDoubted: letters.includes("d"),
         causes: letters.map((letter) =>
-          letter === "u" ? data.causes[causes++] : letter === "n" ? "no code was generated" : null,
+          STATES[letter] === "unmeasured" ? data.causes[causes++] : letter === "n" ? "no code was generated" : null,
         ),
       };
     })
@@ -113,8 +114,11 @@ function statesOf(contents, item, focus) {
   });
 }
 
-const either = (states) =>
-  ["covered", "missed", "unmeasured"].find((state) => states.includes(state)) ?? null;
+// What a failed launch may have run is not missed, whatever the host says.
+const either = (states, isDoubted) =>
+  (isDoubted ? ["covered", "unmeasured", "missed"] : ["covered", "missed", "unmeasured"]).find((state) =>
+    states.includes(state),
+  ) ?? null;
 
 function totalsOf(allContents, focus) {
   const each = (keys, make) => Object.fromEntries(keys.map((key) => [key, make()]));
@@ -124,7 +128,9 @@ function totalsOf(allContents, focus) {
   for (const contents of allContents)
     for (const item of contents.items) {
       const states = statesOf(contents, item, focus);
-      [...states, either(states)].forEach((state, view) => state && totals[item.kind][VIEWS[view]][state]++);
+      [...states, either(states, item.isDoubted)].forEach(
+        (state, view) => state && totals[item.kind][VIEWS[view]][state]++,
+      );
     }
   return totals;
 }

@@ -35,7 +35,7 @@ function paintLine(items, previous) {
   const state =
     marks.includes("partial") || (marks.includes("covered") && marks.includes("missed"))
       ? "partial"
-      : either(marks);
+      : either(marks, line?.isDoubted);
   return { items, line, marks, remarks, state };
 }
 

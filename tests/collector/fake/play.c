@@ -206,6 +206,9 @@ VERB(chdir) {
 VERB(sleep) {
   usleep(1000 * number(operands));
 }
+VERB(wait_for_file) {
+  while (access(operands, F_OK)) usleep(1000);
+}
 VERB(exit) {
   exit(number(operands));
 }
@@ -362,6 +365,7 @@ static void play(const char *step) {
                ROW(tool),
                ROW(chdir),
                ROW(sleep),
+               ROW(wait_for_file),
                ROW(exit),
                ROW(_exit),
                ROW(exec),

@@ -55,6 +55,12 @@ def frames_of(messages):
     return dict(sorted(((name, int(size)) for name, size in found), key=lambda pair: pair[1]))
 
 
+def assert_frames_kept(plain, probed, names):
+    plain, probed = frames_of(plain), frames_of(probed)
+    grown = {name: size for name, size in probed.items() if size > plain.get(name, 0)}
+    assert {name: size for name, size in grown.items() if name.split("$")[0] in names} == {}
+
+
 def causes_of(work, binary):
     """{device function: why it is unmeasured, or None}"""
     work.cucov("add", "--db", "added.db", binary)

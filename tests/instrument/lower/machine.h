@@ -1,5 +1,5 @@
 /* Runs one thread through a small part of PTX, as an oracle for lowering. Stores to shared memory are ORs and
- * loads give 0, which is what the probe variable means. It stops at `ret`, `trap` or the flush. */
+ * loads give 0, which is what the probe variable means. It stops at `ret`, `trap` or a flush. */
 #pragma once
 
 #include <stdlib.h>
@@ -19,7 +19,7 @@ struct machine {
   bool used_unset; /* in a store or a branch, so that the run means nothing */
   uint32_t words[MACHINE_WORDS];
   uint32_t input; /* each read of %clock gives the next number of its sequence */
-  bool returned;
+  bool reported;  /* it returned or trapped */
 };
 
 static inline uint32_t next_random(uint32_t *state) {
@@ -75,19 +75,20 @@ static inline size_t machine_find_label(const struct ptx_function *function, str
   abort();
 }
 
-/* A thread that is still going after `max_inputs` reads has not returned. */
+/* A thread that is still going after `max_inputs` reads reports nothing. */
 static inline void machine_run(struct machine *machine, const struct ptx_function *function,
                                unsigned max_inputs) {
   for (size_t at = 0; at < function->count && max_inputs; at++) {
     const struct ptx_statement *statement = &function->statements[at];
     struct span guard = statement->guard;
-    if (statement->kind == PTX_LABEL && span_is(statement->opcode, FLUSH_LABEL)) break;
+    if (statement->kind == PTX_LABEL &&
+        (span_is(statement->opcode, FLUSH_LABEL) || span_is(statement->opcode, FLUSH_TRAP_LABEL)))
+      break;
     if (statement->kind != PTX_INSTRUCTION || ptx_is(statement, "ld.global")) continue;
     machine->used_unset |= !machine_knows(machine, guard);
     if (guard.size && !*machine_register(machine, ptx_next_word(&guard)) != span_holds(statement->guard, "!"))
       continue;
-    if (ptx_is(statement, "trap")) return;
-    if (ptx_is(statement, "ret")) break;
+    if (ptx_is(statement, "trap") || ptx_is(statement, "ret")) break;
     max_inputs -= span_holds(statement->operands, "%clock");
     struct span first = ptx_operand(statement, 0);
     if (ptx_is(statement, "bra")) {
@@ -110,5 +111,5 @@ static inline void machine_run(struct machine *machine, const struct ptx_functio
     *result = machine_calculate(statement, a, b, c);
     machine->is_set[result - machine->registers] = is_known;
   }
-  machine->returned = max_inputs;
+  machine->reported = max_inputs;
 }

@@ -43,8 +43,8 @@ TEST(a_decision_made_once_costs_one_step_more_than_its_block) {
   assert_int_equal(plan(KERNEL(DECIDE STORE(0, % r1) STORE(0, 4))).steps, 2);
 }
 
-TEST(a_probe_before_a_trap_has_code_and_is_never_set) {
-  struct counts counts = plan(KERNEL("@%p1 bra A;\n" STORE(0, 1) "trap;\nA:\n"));
+TEST(a_probe_in_an_endless_loop_has_code_and_is_never_set) {
+  struct counts counts = plan(KERNEL("@%p1 bra A;\nB:\n" STORE(0, 1) "bra B;\nA:\n"));
   assert_int_equal(counts.mappings, 1);
   assert_int_equal(counts.steps, 0);
 }
@@ -114,7 +114,7 @@ int main(void) {
       cmocka_unit_test(probes_that_run_together_share_one_bit),
       cmocka_unit_test(a_probe_that_is_sure_to_be_set_elsewhere_costs_nothing),
       cmocka_unit_test(a_decision_made_once_costs_one_step_more_than_its_block),
-      cmocka_unit_test(a_probe_before_a_trap_has_code_and_is_never_set),
+      cmocka_unit_test(a_probe_in_an_endless_loop_has_code_and_is_never_set),
       cmocka_unit_test(stores_that_cannot_be_followed_are_refused),
       cmocka_unit_test(the_reader_finds_functions_among_declarations_comments_and_scopes),
       cmocka_unit_test(a_sign_bit_shifted_into_place_is_one_of_two_numbers),

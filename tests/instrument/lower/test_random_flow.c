@@ -70,10 +70,18 @@ static void add_store(struct writer *w) {
   buffer_add_text(&w->text, ";\n");
 }
 
+/* The compiler takes inline PTX to go on. */
+static void add_inline_trap(struct writer *w) {
+  buffer_add_text(&w->text, "// begin inline asm\n");
+  if (below(w, 4)) buffer_printf(&w->text, "@%%p%u ", recent(w, w->predicates));
+  buffer_add_text(&w->text, "trap;\n// end inline asm\n");
+}
+
 /* Each block reads an input, so that every loop runs out of them. */
 static void add_block(struct writer *w, unsigned number, unsigned count) {
   buffer_printf(&w->text, "B%u:\nmov.b32 %%tick, %%clock;\n", number);
   for (unsigned i = below(w, 7); i; i--) {
+    if (!below(w, 25)) add_inline_trap(w);
     unsigned kind = below(w, 10);
     (kind < 3 ? add_predicate : kind < 8 ? add_calculation : add_store)(w);
   }
@@ -127,10 +135,10 @@ static unsigned compare_threads(uint32_t seed, const struct lowering *lowering, 
     struct machine after = before;
     machine_run(&before, lowering->ptx->functions.items, MAX_INPUTS);
     machine_run(&after, lowered->functions.items, MAX_INPUTS);
-    assert_int_equal(before.returned, after.returned);
+    assert_int_equal(before.reported, after.reported);
     assert_memory_equal(after.words, (uint32_t[MACHINE_WORDS]){0}, sizeof after.words);
     read_probes(&after, lowering);
-    bool counts = before.returned && !before.used_unset;
+    bool counts = before.reported && !before.used_unset;
     if (counts && memcmp(before.words, after.words, sizeof after.words) != 0) {
       fputs(lowering->ptx->text, stderr);
       fail_msg("seed %u, thread %u: %x %x, not %x %x", seed, thread, after.words[0], after.words[1],
@@ -165,7 +173,7 @@ static unsigned check_program(uint32_t seed) {
 }
 
 /* CUCOV_PROGRAMS asks for a longer run. */
-TEST(the_bits_of_a_returning_thread_mean_just_the_probes_that_it_stored) {
+TEST(the_bits_of_a_thread_that_returns_or_traps_mean_just_the_probes_that_it_stored) {
   const char *asked = getenv("CUCOV_PROGRAMS");
   uint32_t programs = asked ? (uint32_t)strtoul(asked, NULL, 10) : 1500;
   unsigned long compared = 0;
@@ -175,6 +183,6 @@ TEST(the_bits_of_a_returning_thread_mean_just_the_probes_that_it_stored) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(the_bits_of_a_returning_thread_mean_just_the_probes_that_it_stored)};
+      cmocka_unit_test(the_bits_of_a_thread_that_returns_or_traps_mean_just_the_probes_that_it_stored)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

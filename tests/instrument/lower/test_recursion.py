@@ -1,7 +1,7 @@
 """A recursion that fits the stack in the plain build fits with probes."""
 
 import pytest
-from lowering_tools import assemble_both, build_both, causes_of, frames_of, newest_gpu
+from lowering_tools import assemble_both, assert_frames_kept, build_both, causes_of, frames_of, newest_gpu
 
 STACK = 1024
 CAUSE = "probes would take stack space that a recursion may need"
@@ -56,12 +56,6 @@ __device__ __noinline__ int walk(int *p, int at) { return at ? step(walk(p, p[at
 __global__ void deep(int *p) { *p = walk(p, *p); }
 __global__ void flat(int *p) { *p = step(*p); }
 """
-
-
-def assert_frames_kept(plain, probed, names):
-    plain, probed = frames_of(plain), frames_of(probed)
-    grown = {name: size for name, size in probed.items() if size > plain.get(name, 0)}
-    assert {name: size for name, size in grown.items() if name.split("$")[0] in names} == {}
 
 
 def deepest(frames, chain, stack=STACK):

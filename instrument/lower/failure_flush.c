@@ -1,0 +1,62 @@
+/* Inlining and unrolling can leave hundreds of asserts in a kernel. So a function's traps jump to one flush
+ * at its end, and so do its asserts, with their arguments in registers. */
+#include "instrument/lower/failure_flush.h"
+
+#include "instrument/ptx/failures.h"
+
+enum { ASSERT_ARGUMENTS = 5 };
+
+static bool is_in_scope_of(const struct ptx_function *function, const struct ptx_statement *at,
+                           const struct ptx_statement *call) {
+  return at >= function->statements && at->scope == call->scope;
+}
+
+/* False, and nothing changes, if the call is not spelled as cicc does it. */
+static bool pass_arguments(struct splices *splices, const struct ptx_function *function,
+                           const struct ptx_statement *call) {
+  const struct ptx_statement *stores[ASSERT_ARGUMENTS];
+  size_t left = ASSERT_ARGUMENTS;
+  for (const struct ptx_statement *at = call - 1; left && is_in_scope_of(function, at, call); at--)
+    if (ptx_is(at, "st.param")) stores[--left] = at;
+  if (left || call->inline_asm || call->guard.size) return false;
+  for (size_t i = 0; i < ASSERT_ARGUMENTS; i++)
+    flush_add_assert_argument(splice_at(splices, stores[i]->whole.bytes, stores[i]->whole.size), (uint32_t)i,
+                              ptx_operand(stores[i], 1));
+  return true;
+}
+
+static void replace_by_jump(struct splices *splices, const struct ptx_statement *statement,
+                            const char *label) {
+  buffer_printf(splice_at(splices, statement->whole.bytes, statement->whole.size), "%.*s bra %s;",
+                (int)statement->guard.size, statement->whole.bytes, label);
+}
+
+static void add_in_place(struct splices *splices, const struct ptx_statement *statement, enum failure failure,
+                         const struct flush *flush) {
+  struct buffer *out =
+      splice_at(splices, statement->inline_asm ? statement->whole.bytes : statement->scope, 0);
+  if (failure == CALL_MAY_FAIL)
+    flush_add(out, flush);
+  else
+    flush_add_last(out, flush, statement->guard);
+}
+
+void failure_flushes_add(struct splices *splices, const struct ptx_function *function,
+                         const enum failure *failures, bool in_place, const struct flush *flush) {
+  bool traps = false, asserts = false;
+  for (size_t i = 0; i < function->count; i++) {
+    const struct ptx_statement *statement = &function->statements[i];
+    if (!failures[i]) continue;
+    if (!in_place && ptx_is(statement, "trap")) {
+      replace_by_jump(splices, statement, FLUSH_TRAP_LABEL);
+      traps = true;
+    } else if (!in_place && is_failed_assert(statement) && pass_arguments(splices, function, statement)) {
+      replace_by_jump(splices, statement, FLUSH_ASSERT_LABEL);
+      asserts = true;
+    } else {
+      add_in_place(splices, statement, failures[i], flush);
+    }
+  }
+  if (traps) flush_add_trap(splice_at(splices, function->end, 0), flush);
+  if (asserts) flush_add_assert(splice_at(splices, function->end, 0), flush);
+}

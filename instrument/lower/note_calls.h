@@ -1,0 +1,7 @@
+/* Writes down which function holds which bits, and what it calls. */
+#pragma once
+
+#include "instrument/lower/lower.h"
+
+/* Sets the functions and calls of `notes`, which the caller frees. True if one of them has an exit probe. */
+bool note_calls(const struct lowering *lowering, struct notes *notes);

@@ -1,0 +1,173 @@
+"""A thread that fails publishes what it ran, and no more. What a launch could not publish is unmeasured."""
+
+import re
+import signal
+
+import pytest
+from lowering_tools import PROGRAMS, assert_frames_kept, assert_same_occupancy, build_both, causes_of
+
+FAULT = "a launch that faulted or hung may have run it"
+EXIT = "a thread that exited in another unit may have run it"
+SOURCE = (PROGRAMS / "failing.cu").read_text()
+CASES = re.findall(r"^// case (?!none)(\w+)", SOURCE, re.MULTILINE)
+MODES = {"optimised": ([], []), "debug": (["-G"], []), "rdc": (["-rdc=true"], []), "eager": ([], ["--eager"])}
+
+LEAVER = (
+    '__device__ void leave(int x) {\n  if (x)\n    asm("exit;");\n  if (x == 5)\n    __nanosleep(1);\n}\n'
+)
+LEFT = """\
+#include <cstdio>
+__device__ void leave(int x);
+__global__ void leaves(int *o) {
+  o[0] = 1;
+  leave(o[0]);
+  o[1] = 1;
+}
+__global__ void stays(int *o) {
+  leave(o[2]);
+  if (o[2])
+    o[3] = 1;
+}
+int main() {
+  int *o;
+  cudaMallocHost(&o, 16);
+  o[0] = o[1] = o[2] = 0;
+  leaves<<<1, 1>>>(o);
+  stays<<<1, 1>>>(o);
+  cudaDeviceSynchronize();
+  printf("%d %d\\n", o[0], o[1]);
+}
+"""
+DEATH_TEST = """\
+#include <gtest/gtest.h>
+#include <cassert>
+__global__ void pick(int *p, int i) {
+  if (i < 0) {
+    assert(!"negative index");
+  }
+  p[i] = 1;
+}
+void run(int i) {
+  int *p;
+  cudaMalloc(&p, 64);
+  pick<<<1, 32>>>(p, i);
+  if (cudaDeviceSynchronize()) abort();
+}
+TEST(PickDeathTest, Negative) {
+  testing::FLAGS_gtest_death_test_style = "threadsafe";
+  EXPECT_DEATH(run(-1), "negative index");
+}
+TEST(Pick, Fine) { run(1); }
+"""
+RECURSION = """\
+#include <cassert>
+extern "C" {
+__device__ __noinline__ int walk(int *p, int at) {
+  assert(at >= 0);
+  if (at == 99) __trap();
+  return at ? walk(p, p[at]) * at + 1 : 1;
+}
+__global__ void run(int *p) { *p = walk(p, *p); }
+}
+"""
+
+
+def states(work, path):
+    query = "SELECT line, coalesce(cause, state) FROM line_coverage WHERE side = 'device' AND path = ?"
+    return dict(work.sql(query, path))
+
+
+def expected(case, mode, lines):
+    unknown = "missed" if mode == "eager" else FAULT
+    held = "covered" if mode == "eager" or (mode, case) == ("debug", "callee") else FAULT
+    wanted, is_in_case = {}, False
+    for number, text in enumerate(SOURCE.split("\n"), 1):
+        is_in_case = text == f"// case {case}" or (is_in_case and not text.startswith("// case"))
+        mark = text.rpartition("// ")[2]
+        own = {"ran": "covered", "held": held}.get(mark, unknown)
+        wanted[number] = own if is_in_case else "covered" if mark == "always" else "missed"
+    return {line: wanted[line] for line in lines}
+
+
+@pytest.mark.parametrize("mode", ["optimised", "debug", "rdc"])
+def test_kernels_that_can_fail_keep_their_probes_and_their_occupancy(work, mode):
+    assert_same_occupancy(*build_both(work, "-arch=sm_90", "-cubin", *MODES[mode][0], "failing.cu"))
+    assert set(causes_of(work, "probed").values()) == {None}
+
+
+@pytest.mark.parametrize("flags", ["-O3", "-G"])
+def test_a_recursion_that_can_fail_keeps_its_frame(work, flags):
+    source = str(work.write("a.cu", RECURSION))
+    messages = build_both(work, "-arch=sm_90", flags, "-cubin", source, settings=["--root=."])
+    assert_frames_kept(*messages, ["walk", "run"])
+
+
+def test_any_number_of_asserts_share_one_flush(work):
+    checks = "".join(f"  assert(p[{i}] != {i});\n  p[{i + 50}] = 1;\n" for i in range(20))
+    work.write("a.cu", f"#include <cassert>\n__global__ void kernel(int *p) {{\n{checks}}}\n")
+    work.cucov("--root=.", "nvcc", "-arch=sm_90", "-ptx", "a.cu")
+    ptx = (work.path / "a.ptx").read_text()
+    assert (ptx.count("membar.sys"), ptx.count("bra $cucov_assert")) == (1, 20)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("mode", MODES)
+def test_a_failed_launch_covers_what_it_ran_and_leaves_the_rest_of_its_kernel_unmeasured(work, mode):
+    flags, settings = MODES[mode]
+    build_both(work, "-arch=native", *flags, "failing.cu", settings=settings)
+    runs = [(case, 1, "exit") for case in CASES if mode == "optimised" or case != "hangs"]
+    runs += [("asserts", 1, "abort"), ("traps", 4000, "exit"), ("hangs", 1, "kill")]
+    wrong = {}
+    for run in runs:
+        status = {"exit": 0, "abort": -signal.SIGABRT, "kill": -signal.SIGKILL}[run[2]]
+        probed = work.collect("./probed", *run, status=status, timeout=60)
+        if mode == "optimised" and run[0] != "hangs":
+            plain = work.run("./plain", *run, status=status)
+            assert probed.stdout == plain.stdout, run
+            assert set(probed.stderr.split("\n")) >= set(plain.stderr.split("\n")[:1]), run
+        gate = work.cucov("report", "--side", "device", "--fail-under", "1", status=None)
+        assert gate.returncode == (mode != "eager"), gate.stderr
+        got = states(work, "failing.cu")
+        wrong |= {
+            (run, line): got[line]
+            for line, state in expected(run[0], mode, got).items()
+            if got[line] != state
+        }
+        for path in work.path.glob("cucov.db*"):
+            work.run("rm", "-r", path)
+    assert wrong == {}
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("leaver", ["probed", "excluded", "plain"])
+def test_an_exit_in_another_unit_leaves_its_callers_unmeasured(work, leaver):
+    work.write("left.cu", LEFT)
+    work.write("leaver.cu", LEAVER)
+    cucov = {
+        "probed": ["cucov", "--root=."],
+        "excluded": ["cucov", "--root=.", "--exclude=leaver.cu"],
+        "plain": [],
+    }
+    work.run(*cucov[leaver], "nvcc", "-arch=native", "-dc", "leaver.cu")
+    work.cucov("--root=.", "nvcc", "-arch=native", "-rdc=true", "left.cu", "leaver.o")
+    assert work.collect("./a.out").stdout == "1 0\n"
+    assert states(work, "left.cu") == dict.fromkeys([3, 4, 5, 6], EXIT) | dict.fromkeys(
+        [8, 9, 10], "covered"
+    ) | {11: "missed"}
+    own = dict.fromkeys([1, 2, 3, 4], "covered") | {5: "missed"}
+    assert states(work, "leaver.cu") == (own if leaver == "probed" else {})
+    assert work.sql("SELECT inexact FROM tests") == [(1,)]
+
+
+@pytest.mark.gpu
+def test_a_death_test_covers_its_assert_and_the_gate_passes_once_the_rest_is_covered(work):
+    work.write("a.cu", DEATH_TEST)
+    if work.run("nvcc", "-E", "a.cu", status=None).returncode:
+        pytest.skip("needs GoogleTest")
+    work.cucov("--root=.", "nvcc", "-arch=native", "a.cu", "-lgtest", "-lgtest_main")
+    gate = ["report", "--side", "device", "--fail-under", "100"]
+    work.collect("./a.out", "--gtest_filter=*Negative")
+    work.cucov(*gate, status=1)
+    assert states(work, "a.cu") == {3: "covered", 4: "covered", 5: "covered", 7: FAULT}
+    work.collect("./a.out", "--gtest_filter=*Fine")
+    work.cucov(*gate)
