@@ -2,7 +2,7 @@
 // it must be C++11. Everything is static: each unit numbers its probes from 0.
 
 //: inline
-static __attribute__((host)) __attribute__((device)) __attribute__((always_inline)) inline
+static __attribute__((host)) __attribute__((device)) ${always_inline} inline
 //: words
 // The usual way on the device. To the optimiser a probe is an ordinary OR into a variable, which it keeps in a
 // register, merges with its neighbours and turns into selects. Lowering then removes the variable. Its words lie

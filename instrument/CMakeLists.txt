@@ -1,6 +1,8 @@
 cucov_folder(cucov_instrument_base base cucov_common cucov_common_settings)
 cucov_embed(cucov_instrument_base ../device/probes.inc ../device/flush.ptx ${PROJECT_BINARY_DIR}/device/attach.inc)
 cucov_folder(cucov_instrument_cxx cxx cucov_instrument_base)
+file(GLOB guesses CONFIGURE_DEPENDS cxx/guess/*.c)
+target_sources(cucov_instrument_cxx PRIVATE ${guesses})
 cucov_folder(cucov_instrument_macros macros cucov_instrument_cxx)
 cucov_folder(cucov_instrument_ptx ptx cucov_instrument_base)
 cucov_folder(cucov_instrument_lower lower cucov_instrument_ptx)

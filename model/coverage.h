@@ -103,6 +103,7 @@ typedef LIST(void *) allocations;
 
 struct coverage {
   struct run run;
+  uint32_t rules;          /* of what counts: the version of its units' notes, or 0 if it has none */
   enum level lowest_level; /* at which any of its units was built */
   LIST(struct item) items;
   LIST(struct covered_file) files; /* by path */

@@ -4,6 +4,7 @@
 
 #include "analysis/diff/line_map.h"
 #include "analysis/diff/lost_probes.h"
+#include "analysis/diff/recount.h"
 #include "analysis/diff/renames.h"
 #include "analysis/source/outline.h"
 #include "common/hash.h"
@@ -216,6 +217,7 @@ struct diff diff_make(const struct coverage *base, const struct coverage *new, t
   EACH(array, &base->arrays) compare_arrays(&diff, array);
   EACH(file, &new->files) add_new_code(&differ, file);
   free(differ.is_old);
+  drop_recounted_changes(&diff);
 
   LIST_SORT(&diff.changes, in_reading_order);
   EACH(change, &diff.changes) diff.counts[change->kind][change->item->kind]++;

@@ -1,5 +1,7 @@
 #include "cli/reports/gate.h"
 
+#include <string.h>
+
 #include "common/scoped.h"
 #include "common/text/name_list.h"
 #include "model/totals.h"
@@ -11,7 +13,9 @@ typedef char *reason(const struct coverage *coverage);
 static const char *why_wholly_unmeasured(const struct covered_file *file, enum side side) {
   if (file->was_measured[side]) return NULL;
   FOR_ITEMS(item, file->items)
-    if (item->kind == ITEM_LINE && item->on[side].state == STATE_UNMEASURED) return item->on[side].cause;
+    if (item->kind == ITEM_LINE && item->on[side].state == STATE_UNMEASURED &&
+        strcmp(item->on[side].cause, NOTES_COMPILE_TIME) != 0)
+      return item->on[side].cause;
   return NULL;
 }
 

@@ -187,9 +187,13 @@ static uint32_t read_version(const struct notes_blob *blob, struct reader *in) {
   return read_varint32(in);
 }
 
-const char *notes_need_rebuild(const struct notes_blob *blob) {
+uint32_t notes_version(const struct notes_blob *blob) {
   struct reader in;
-  return read_version(blob, &in) < NOTES_VERSION ? "it was built by an older cucov; rebuild it" : NULL;
+  return read_version(blob, &in);
+}
+
+const char *notes_need_rebuild(const struct notes_blob *blob) {
+  return notes_version(blob) < NOTES_VERSION ? "it was built by an older cucov; rebuild it" : NULL;
 }
 
 static bool damaged(struct error *error) {

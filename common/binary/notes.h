@@ -8,6 +8,11 @@
 
 #define NOTES_MAGIC "\177CUCOVN\n"
 #define NOTES_NO_PROBE UINT32_MAX
+/* The cause of code that is left to the compiler, and so has nothing to measure. */
+#define NOTES_COMPILE_TIME "only the compiler runs this"
+/* In place of a cause: unless its probe is set, it counts like a site with no code, and so yields to that
+ * one. */
+#define NOTES_UNCALLED "nothing in its unit calls this"
 enum { NOTES_VERSION = 2 };
 
 enum side { SIDE_DEVICE, SIDE_HOST };
@@ -35,7 +40,7 @@ struct site {
   uint32_t outcome;   /* from 0: true then false, or a switch's labels in order, then its missing default */
   uint64_t decision;  /* hash of its tokens; decisions of different units merge only if it matches */
   const char *text;   /* a function's qualified name; an outcome's label, like "true" or "case 3"; or "" */
-  const char *cause;  /* why it is unmeasured, or NULL */
+  const char *cause;  /* why it is unmeasured, unless it has a probe that is set; or NULL */
 };
 
 /* A function of the device's code, after inlining. A launch that does not end may have run any that it
@@ -107,6 +112,9 @@ void notes_free(struct notes *notes);
 
 /* Appends a blob that differs only in having no root, and gives its id. The head must be readable. */
 uint64_t notes_without_root(const struct notes_blob *blob, struct buffer *out);
+
+/* It also rises with each release that changes what counts, or how an item is known. */
+uint32_t notes_version(const struct notes_blob *blob);
 
 /* Notes of an older version are read where they were stored. A binary that carries them is not measured,
  * since its probes may work in another way, and this is the cause. NULL for any other notes. */

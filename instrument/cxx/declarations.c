@@ -2,15 +2,24 @@
 #include "instrument/cxx/scanner.h"
 
 static void scan_scope(struct scanner *s, uint32_t name_begin, uint32_t name_end, uint32_t open) {
+  struct class_scope outer = s->class;
+  uint32_t name = 0;
+  s->marks[open] |= MARK_READ;
   size_t prefix_size = s->prefix.size;
   for (uint32_t at = name_begin; at < name_end; at = skip_term(s, at)) {
     at = skip_attributes(s, at);
     if (at >= name_end || !is_name(s, at) || is_spelled(s, at, "final")) continue;
+    name = symbol_at(s, at);
+    s->marks[at] |= MARK_NO_USE;
     spell_tokens(s, at, at + 1, &s->prefix);
     buffer_add_text(&s->prefix, "::");
   }
+  s->class = (struct class_scope){0};
+  if (symbol_at(s, name_begin - 1) == K_CLASS)
+    s->class = (struct class_scope){name, constructor_spaces(s, name, open)};
   scan_declarations(s, open + 1, partner_of(s, open));
   buffer_truncate(&s->prefix, prefix_size);
+  s->class = outer;
 }
 
 /* head = ("class" | "namespace" | "enum") [qualified name] ["final"] [":" bases] "{"
@@ -36,7 +45,7 @@ uint32_t find_type_body(const struct scanner *s, uint32_t keyword, uint32_t end)
   return is_type ? find_scope_body(s, keyword, end, &name_end) : 0;
 }
 
-static uint32_t scan_class_or_namespace(struct scanner *s, uint32_t keyword, uint32_t end) {
+uint32_t scan_class_or_namespace(struct scanner *s, uint32_t keyword, uint32_t end) {
   uint32_t name_end = 0;
   uint32_t open = find_scope_body(s, keyword, end, &name_end);
   if (!open) return keyword + 1;
@@ -84,6 +93,9 @@ static bool takes_parentheses(uint32_t symbol) {
 static void note_parameters(const struct scanner *s, uint32_t name, uint32_t open,
                             struct function_head *head) {
   uint32_t inner = open + 1;
+  uint32_t owner = inner;
+  while (is_name(s, owner) && symbol_at(s, skip_term(s, owner)) == S_SCOPE) owner = skip_term(s, owner) + 1;
+  if (symbol_at(s, owner) == '*') inner = owner;
   while (symbol_at(s, inner) == '*' || symbol_at(s, inner) == '&') inner++;
   bool wraps_name = is_name(s, inner) && inner + 1 == partner_of(s, open) && symbol_at(s, inner + 2) == '(';
   if (wraps_name || (inner > open + 1 && is_name(s, inner) && symbol_at(s, inner + 1) == '(')) {
@@ -96,23 +108,20 @@ static void note_parameters(const struct scanner *s, uint32_t name, uint32_t ope
   }
 }
 
-/* Lambdas can stand in initialisers and default arguments. */
-static void scan_for_lambdas(struct scanner *s, uint32_t begin, uint32_t end) {
-  if (s->options->wanted_files[s->tokens[begin].file])
-    scan_expression(s, begin, end, (struct expression_context){.uncounted = true});
-}
-
 /* Ends with a ";", a function's body, or the body of a namespace or linkage specification. */
-uint32_t scan_declaration(struct scanner *s, uint32_t begin, uint32_t end) {
+static uint32_t scan_declaration(struct scanner *s, uint32_t begin, uint32_t end) {
   struct function_head head = {.begin = begin};
   uint32_t previous = begin;
   for (uint32_t at = begin, next = 0; at < end; previous = at, at = next) {
     uint32_t symbol = symbol_at(s, at);
     next = skip_term(s, at);
+    if (symbol == ';' && head.parameters) note_function_declaration(s, &head, at);
+    if (symbol == ';' && !s->class.spaces && is_wanted(s, at)) note_global(s, begin, at);
     if (symbol == ';' || symbol == S_DIRECTIVE) return next;
     if (symbol == K_ACCESS && symbol_at(s, next) == ':') return next + 1;
     if (takes_parentheses(symbol) && symbol_at(s, next) == '(') {
       next = skip_group(s, next);
+      pass_operand(s, at);
     } else if (symbol == K_REQUIRES) {
       next = skip_requires(s, at, end);
     } else if (symbol == K_NAMESPACE) {
@@ -123,10 +132,10 @@ uint32_t scan_declaration(struct scanner *s, uint32_t begin, uint32_t end) {
       next = skip_operator_name(s, at, end);
     } else if (symbol == '=') {
       next = find_symbol(s, at, end, ';');
-      scan_for_lambdas(s, at, next);
+      scan_variable_initializer(s, begin, at, next);
     } else if (symbol == '(') {
       if (!head.parameters) note_parameters(s, previous, at, &head);
-      scan_for_lambdas(s, at, next);
+      scan_parentheses(s, begin, at);
     } else if (symbol == K_TRY) {
       head.has_try = true;
     } else if (symbol == ':' && head.parameters && !head.initializers) {
@@ -140,7 +149,7 @@ uint32_t scan_declaration(struct scanner *s, uint32_t begin, uint32_t end) {
       scan_scope(s, at, at, at);
       return next;
     } else if (symbol == '{') {
-      scan_for_lambdas(s, at, next);
+      scan_variable_initializer(s, begin, at, next);
     }
   }
   return end;
@@ -148,6 +157,9 @@ uint32_t scan_declaration(struct scanner *s, uint32_t begin, uint32_t end) {
 
 void scan_declarations(struct scanner *s, uint32_t begin, uint32_t end) {
   if (!descend(s)) return;
-  for (uint32_t at = begin; at < end;) at = scan_declaration(s, at, end);
+  for (uint32_t at = begin, next = 0; at < end; at = next) {
+    next = scan_declaration(s, at, end);
+    if (is_wanted(s, at)) scan_unread(s, at, next); /* now, while the prefix names its scope */
+  }
   ascend(s);
 }

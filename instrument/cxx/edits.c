@@ -27,13 +27,20 @@ static void insert_block(struct scanner *s, uint32_t at, char *code) {
 }
 
 /* One may be evaluated by the compiler. The other is cheaper to compile, and takes no room in an unoptimised
- * frame. */
+ * frame. After a "::", GCC would seek the variables of the next OpenMP directive there too. */
 static const char *probe_function(const struct scanner *s, bool maybe_constant) {
-  return maybe_constant || s->body->may_be_constexpr ? "::__cucov_probe" : "::__cucov_set";
+  return maybe_constant || s->body->may_be_constexpr ? "__cucov_probe" : "__cucov_set";
 }
 
 void insert_probe_after(struct scanner *s, uint32_t at, uint32_t probe) {
   insert_block(s, at, must_printf("%s<%u>();", probe_function(s, false), probe));
+}
+
+/* It comes before the brace that closes the arm. */
+void insert_default_label(struct scanner *s, uint32_t last, uint32_t probe) {
+  if (!s->options->empty_probes)
+    add_edit(s, offset_after(s, last), EDIT_DECLARATION,
+             must_printf("if(false){default: %s<%u>();}", probe_function(s, false), probe));
 }
 
 #define FLAG "__cucov_f%u_%u"
@@ -49,14 +56,14 @@ void set_flag_after(struct scanner *s, uint32_t at, uint32_t flag, bool value) {
 }
 
 /* One that is not at the top has no initialiser, so that a jump to a later label may cross it. */
-uint32_t new_flag(struct scanner *s, uint32_t statement) {
+uint32_t new_flag(struct scanner *s, uint32_t statement, bool survives_longjmp) {
   struct body *body = s->body;
   uint32_t flag = ++body->flag_count;
   if (!s->options->empty_probes)
     add_edit(s, offset_after(s, body->top ? body->top : statement - 1),
              body->top ? EDIT_DECLARATION : EDIT_STATEMENT,
-             must_printf("__attribute__((unused)) bool " FLAG "%s;", body->function, flag,
-                         body->top ? "=false" : ""));
+             must_printf("__attribute__((unused)) %sbool " FLAG "%s;", survives_longjmp ? "volatile " : "",
+                         body->function, flag, body->top ? "=false" : ""));
   return flag;
 }
 
@@ -71,6 +78,14 @@ void insert_probe_before_expression(struct scanner *s, uint32_t begin, uint32_t 
 static void wrap(struct scanner *s, uint32_t begin, uint32_t end, char *opening, char *closing) {
   add_edit(s, s->tokens[begin].offset, EDIT_OPEN, opening);
   add_edit(s, offset_after(s, end - 1), EDIT_CLOSE, closing);
+}
+
+void insert_probe_into_argument(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe) {
+  wrap(s, begin, end,
+       s->options->empty_probes
+           ? must_strdup("((void)0,")
+           : must_printf("((void)%s<%u>(),", probe_function(s, looks_constant(s, begin, end)), probe),
+       must_strdup(")"));
 }
 
 /* Each spelling has room for one value, and so rejects a comma that is not in template arguments. */

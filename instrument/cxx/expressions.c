@@ -8,12 +8,12 @@ static const char MAY_BE_OVERLOADED[] = "this operator may be overloaded";
 
 /* lambda = "[" ... "]" ["<" ... ">"] attributes ["(" ... ")"] specifiers ["->" type] block
  * Fills in its head, if the "[" starts one. */
-static bool read_lambda_head(const struct scanner *s, uint32_t begin, uint32_t open, uint32_t end,
-                             struct function_head *head) {
+bool read_lambda_head(const struct scanner *s, uint32_t begin, uint32_t open, uint32_t end,
+                      struct function_head *head) {
   uint32_t before = open == begin ? ';' : symbol_at(s, open - 1);
   bool is_subscript = open > begin && ends_operand(s, open - 1) && before != ')'; /* a cast may precede one */
-  if (symbol_at(s, open) != '[' || symbol_at(s, open + 1) == '[' || is_subscript || before == '>' ||
-      before == K_NEW || before == K_OPERATOR || before == K_BUILTIN_TYPE || before == K_AUTO)
+  if (symbol_at(s, open) != '[' || symbol_at(s, open + 1) == '[' || is_subscript || before == K_NEW ||
+      before == K_OPERATOR || before == K_BUILTIN_TYPE || before == K_AUTO)
     return false;
   *head = (struct function_head){.begin = open};
   uint32_t at = skip_group(s, open);
@@ -22,7 +22,7 @@ static bool read_lambda_head(const struct scanner *s, uint32_t begin, uint32_t o
     uint32_t symbol = symbol_at(s, at);
     in_type |= symbol == S_ARROW || symbol == K_REQUIRES;
     if (!in_type && symbol != '(' && !is_word(s, at)) return false;
-    if (is_separator(symbol) || symbol == '[' || symbol == '.') return false;
+    if (is_separator(symbol) || is_closing(symbol) || symbol == '.') return false;
     if (symbol == '(' && !head->parameters) head->parameters = at;
     at = symbol == K_REQUIRES ? skip_requires(s, at, end) : skip_term(s, at);
   }
@@ -95,11 +95,6 @@ static bool guards_shift_or_division(const struct scanner *s, uint32_t at) {
 static bool must_stay_in_sight(const struct scanner *s, uint32_t begin, uint32_t end, uint32_t guarded,
                                bool gcc_sees_through) {
   const struct scan_options *options = s->options;
-  uint32_t first = begin;
-  while (first < end && (!is_word(s, first) || symbol_at(s, first) == S_LITERAL ||
-                         symbol_at(s, first) == K_CAST || symbol_at(s, first) == K_BUILTIN_TYPE))
-    first++;
-  if (first == end) return true; /* only literals, as in `assert(0)` */
   bool links_dead_arm =
       options->unoptimised &&
       (options->side == SIDE_DEVICE ? options->relocatable : !(options->gcc && gcc_sees_through));
@@ -129,19 +124,24 @@ static const char *reason_to_skip_operands(const struct scanner *s, uint32_t beg
                          !context.in_head && !s->logic_is_overloaded))
     return MAY_BE_CONSTANT;
   /* The first operand alone can make the whole a constant. */
-  return context.maybe_constant && looks_constant(s, begin, find_logical(s, begin, end)) ? MAY_BE_CONSTANT
-                                                                                         : NULL;
+  return (context.maybe_constant || context.wants_constant) &&
+                 looks_constant(s, begin, find_logical(s, begin, end))
+             ? MAY_BE_CONSTANT
+             : NULL;
 }
 
 static void probe_operands(struct scanner *s, uint32_t begin, uint32_t end,
                            struct expression_context context) {
   if (find_logical(s, begin, end) == end) return;
+  bool is_settled = literal_truth(s, begin, end);
   const char *cause = reason_to_skip_operands(s, begin, end, context);
-  if (cause && begin > s->last_plain_logic) s->last_plain_logic = begin;
+  if ((cause || is_settled) && begin > s->last_plain_logic) s->last_plain_logic = begin;
+  if (is_settled) return;
   if (symbol_at(s, end - 1) == S_ELLIPSIS) end--;
   for (uint32_t at = begin, next = 0; at < end; at = next + 1) {
     next = find_logical(s, at, end);
-    if (is_nested_logic(s, at, next) || is_ellipsis(s, at, next)) continue;
+    if (is_nested_logic(s, at, next) || is_ellipsis(s, at, next) || holds_only_literals(s, at, next))
+      continue;
     uint32_t probe =
         add_two_way(s, (struct two_way){SITE_CONDITION, at, at, next, cause, context.maybe_constant});
     if (cause) continue;
@@ -156,7 +156,7 @@ static const char *reason_to_skip_choice(const struct scanner *s, uint32_t begin
                                          struct expression_context context) {
   if (symbol_at(s, question + 1) == ':') return "the condition of this ?: is also its value";
   if (context.cause) return context.cause;
-  if ((context.maybe_constant && looks_constant(s, begin, question)) ||
+  if (((context.maybe_constant || context.wants_constant) && looks_constant(s, begin, question)) ||
       must_stay_in_sight(s, begin, question, question, !context.in_head))
     return MAY_BE_CONSTANT;
   return reason_not_to_wrap(s, begin, question, SITE_BRANCH);
@@ -175,17 +175,33 @@ static void probe_segment(struct scanner *s, uint32_t begin, uint32_t end,
                           struct expression_context context) {
   if (context.uncounted || begin >= end) return;
   if (s->options->level >= LEVEL_CONDITION) probe_operands(s, begin, end, context);
-  if (s->options->level >= LEVEL_BRANCH && symbol_at(s, end) == '?') probe_choice(s, begin, end, context);
+  if (s->options->level >= LEVEL_BRANCH && symbol_at(s, end) == '?' && !literal_truth(s, begin, end))
+    probe_choice(s, begin, end, context);
 }
 
 /* An array's bound that is a constant holds no decision of the running program. */
 static void scan_group(struct scanner *s, uint32_t open, struct expression_context context) {
   uint32_t close = partner_of(s, open);
-  if (symbol_at(s, open) == '[' && context.declares) context.uncounted |= looks_constant(s, open + 1, close);
-  /* A probe would make a constant a value, and narrowing a value in braces is an error. */
-  context.maybe_constant |= symbol_at(s, open) == '{';
+  uint32_t symbol = symbol_at(s, open);
+  uint32_t before = symbol_at(s, open - 1);
+  if (symbol == '[' && context.declares && looks_constant(s, open + 1, close)) {
+    context.uncounted = true;
+    context.when = WHEN_COMPILING;
+  }
+  /* A probe would make a constant a value. Narrowing one in braces is an error, and a type needs constants.
+   */
+  context.maybe_constant |= symbol == '{';
+  context.wants_constant |= symbol == '[' && (before == ']' || before == ')' || before == K_BUILTIN_TYPE);
+  context.in_parentheses = symbol == '(';
   context.declares = false;
   scan_expression(s, open + 1, close, context);
+}
+
+void pass_operand(struct scanner *s, uint32_t keyword) {
+  uint32_t symbol = symbol_at(s, keyword);
+  uint32_t after = skip_group(s, keyword + 1);
+  if (symbol == K_DECLTYPE || symbol == K_UNEVALUATED) mark_tokens(s, keyword, after, MARK_NO_USE);
+  if (symbol != K_DECLTYPE) mark_tokens(s, keyword, after, MARK_READ); /* a lambda's type can be called */
 }
 
 static uint32_t scan_term(struct scanner *s, uint32_t begin, uint32_t at, uint32_t end,
@@ -194,13 +210,25 @@ static uint32_t scan_term(struct scanner *s, uint32_t begin, uint32_t at, uint32
   struct function_head lambda;
   if (symbol == K_REQUIRES) return skip_constraint(s, at);
   if (symbol == K_OPERATOR) return at + 1 < end ? skip_group(s, at + 1) : end;
+  if (symbol == K_UNEVALUATED && is_spelled(s, at, "typeid")) {
+    context.cause = "typeid may not evaluate this";
+    scan_expression(s, at + 1, at + 1 < end ? skip_group(s, at + 1) : end, context);
+    return at + 1 < end ? skip_group(s, at + 1) : end;
+  }
   if ((symbol == K_UNEVALUATED || symbol == K_DECLTYPE || symbol == K_NOEXCEPT || symbol == K_ATTRIBUTE) &&
-      symbol_at(s, at + 1) == '(')
+      symbol_at(s, at + 1) == '(') {
+    pass_operand(s, at);
     return skip_group(s, at + 1);
+  }
+  if (find_type_body(s, at, end)) {
+    s->reads_unreached_static |= s->body->last_static != 0; /* a local class can be used from outside */
+    return scan_class_or_namespace(s, at, end);
+  }
+  if (context.when != WHEN_COMPILING) s->marks[at] |= MARK_EVALUATED;
   if (read_lambda_head(s, begin, at, end, &lambda)) {
     context.declares = false;
     scan_expression(s, at + 1, partner_of(s, at), context);
-    return scan_function(s, &lambda);
+    return scan_lambda(s, &lambda, context);
   }
   if (symbol == '(' && symbol_at(s, at + 1) == '{' && !context.uncounted) {
     uint32_t last = partner_of(s, at + 1);
@@ -223,6 +251,13 @@ static bool ends_launch(const struct scanner *s, uint32_t at) {
          symbol_at(s, at + 3) == '(';
 }
 
+/* Whether a literal keeps what follows this operator from being evaluated, as in `false && (a || b)`. */
+static bool cuts_off_rest(const struct scanner *s, uint32_t segment, uint32_t at) {
+  uint32_t symbol = symbol_at(s, at);
+  return (symbol == S_AND || symbol == S_OR) && at > segment && skip_group(s, segment) == at &&
+         literal_truth(s, segment, at) == (symbol == S_AND ? TRUTH_FALSE : TRUTH_TRUE);
+}
+
 void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context) {
   if (!descend(s)) return;
   uint32_t segment = begin;
@@ -232,12 +267,16 @@ void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct exp
   context.last_greater = 0;
   for (uint32_t at = begin; at < end; at = skip_group(s, at))
     if (symbol_at(s, at) == '>') context.last_greater = at;
-  for (uint32_t at = begin, doubt_end = 0;;) {
+  for (uint32_t at = begin, doubt_end = 0, cut_by = 0;;) {
     struct expression_context own = context;
     if (at < end && !is_separator(symbol_at(s, at)) && !(in_launch && ends_launch(s, at))) {
       /* In brackets the compiler cannot be made to say whether a decision is a template's argument. */
       if (at >= doubt_end) doubt_end = read_angles(s, at).doubt_end;
       own.maybe_constant |= at < doubt_end;
+      if (symbol_at(s, at) == S_OR && cut_by == S_AND) cut_by = 0;
+      if (cuts_off_rest(s, segment, at)) cut_by = symbol_at(s, at);
+      if (cut_by) s->last_plain_logic = at + 1;
+      own.uncounted |= cut_by;
       at = scan_term(s, begin, at, end, own);
       continue;
     }
@@ -249,6 +288,7 @@ void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct exp
     if (symbol == '=' || symbol == ',') context.declares = declares && symbol == ',';
     in_launch = symbol == S_LAUNCH || (in_launch && symbol != '>');
     segment = ++at;
+    cut_by = 0;
   }
   ascend(s);
 }

@@ -1,51 +1,10 @@
-/* One function or lambda: its name, where it runs, and whether it may have probes. */
-#include <stdlib.h>
-#include <string.h>
-
+/* One function or lambda: whether it may have probes, and the one for its entry. */
 #include "instrument/cxx/scanner.h"
 
-struct traits {
-  unsigned spaces;
-  bool is_constexpr, never_runs;
-};
-
-static void read_attributes(const struct scanner *s, uint32_t open, struct traits *traits) {
-  for (uint32_t at = open; at < partner_of(s, open); at++) {
-    if (is_spelled(s, at, "device") || is_spelled(s, at, "global")) traits->spaces |= RUNS_ON_DEVICE;
-    if (is_spelled(s, at, "host")) traits->spaces |= RUNS_ON_HOST;
-    if (is_spelled(s, at, "naked") || is_spelled(s, at, "__naked__")) traits->never_runs = true;
-  }
-}
-
-static struct traits read_traits(const struct scanner *s, const struct function_head *head) {
-  struct traits traits = {0};
-  for (uint32_t at = head->begin; at < head->initializers; at = skip_group(s, at)) {
-    uint32_t symbol = symbol_at(s, at);
-    if (symbol == K_ATTRIBUTE && symbol_at(s, at + 1) == '(') read_attributes(s, at + 1, &traits);
-    traits.is_constexpr |= symbol == K_CONSTEXPR;
-    traits.never_runs |= symbol == K_CONSTEVAL;
-  }
-  /* Lambdas and local classes run where the function around them does. */
-  if (!traits.spaces) traits.spaces = s->body ? s->body->spaces : RUNS_ON_HOST;
-  return traits;
-}
-
-static void add_name(struct scanner *s, const struct function_head *head) {
-  if (head->name_begin == head->name_end) {
-    buffer_printf(&s->prefix, "{lambda()#%u}", s->body ? s->body->lambda_count : 1);
-    return;
-  }
-  for (uint32_t at = head->name_begin; at < head->name_end; at = skip_term(s, at)) {
-    bool is_operator = symbol_at(s, at) == K_OPERATOR;
-    spell_tokens(s, at, is_operator ? head->name_end : at + 1, &s->prefix);
-    if (is_operator) break;
-  }
-}
-
-static bool holds_line(const struct scanner *s, const struct function_head *head,
+static bool holds_line(const struct scanner *s, uint32_t first, uint32_t last,
                        const struct source_lines *lines) {
   for (size_t i = 0; lines && i < lines->list.count; i++)
-    if (is_on_line(s, head->begin, partner_of(s, head->body), lines->list.items[i])) return true;
+    if (is_on_line(s, first, last, lines->list.items[i])) return true;
   return false;
 }
 
@@ -62,8 +21,10 @@ static bool is_empty(const struct scanner *s, uint32_t open) {
 }
 
 /* A __device__ variable needs a constructor and destructor that do nothing, and a probe does something. */
-static bool is_idle_constructor(const struct scanner *s, const struct function_head *head) {
-  if (head->name_begin == head->name_end || head->initializers < head->body) return false;
+static bool is_idle_constructor(const struct scanner *s, const struct function_head *head, unsigned spaces) {
+  if (head->name_begin == head->name_end) return false;
+  if (head->initializers < head->body && (!(spaces & RUNS_ON_DEVICE) || initializers_have_arguments(s, head)))
+    return false;
   for (uint32_t at = head->begin; at < head->name_begin; at = skip_term(s, at))
     if (symbol_at(s, at) == K_BUILTIN_TYPE || symbol_at(s, at) == K_AUTO || is_name(s, at)) return false;
   uint32_t close = partner_of(s, head->body);
@@ -96,12 +57,6 @@ static bool may_be_moved(const struct scanner *s, const struct function_head *he
   return false;
 }
 
-static bool is_zero(const struct scanner *s, uint32_t at) {
-  const char *spelling = s->text + s->tokens[at].offset;
-  return is_spelled(s, at, "__null") ||
-         (*spelling == '0' && strspn(spelling, "0xXbBuUlL") >= s->tokens[at].length);
-}
-
 /* The probe goes before a comma. After it a braced list is no expression, 0 is no null pointer, and a
  * parameter is copied and not moved. */
 static bool has_room_in_return(const struct scanner *s, const struct function_head *head) {
@@ -115,16 +70,25 @@ static bool has_room_in_return(const struct scanner *s, const struct function_he
   return !is_zero(s, first) || returns_number(s, head);
 }
 
-static const char *reason_to_leave_plain(const struct scanner *s, const struct function_head *head,
-                                         const struct body *body) {
+/* Also for an initialiser. */
+static const char *reason_to_leave_plain(const struct scanner *s, const struct body *body) {
   if (s->options->refusal) return s->options->refusal;
   if (body->function < s->options->function_cause_count && s->options->function_causes[body->function])
     return s->options->function_causes[body->function];
+  if (s->options->side == SIDE_DEVICE && body->spaces & RUNS_ON_TILES) return "tile code gets no probes";
   if (s->constexpr_stays_plain && body->may_be_constexpr)
     return "with a probe here, GCC might not initialise a static object that can be read before it is "
            "reached";
-  if (is_idle_constructor(s, head)) return "this constructor or destructor may have to stay empty";
-  if (body->single_return && !has_room_in_return(s, head))
+  return NULL;
+}
+
+static const char *reason_for_no_room(struct scanner *s, const struct function_head *head,
+                                      struct traits traits) {
+  if (head->is_unrecognised) return "cucov did not recognise the function around this code";
+  if (traits.is_naked) return "a naked function has no room for a probe";
+  if (is_idle_constructor(s, head, traits.spaces))
+    return "this constructor or destructor may have to stay empty";
+  if (s->body->single_return && !has_room_in_return(s, head) && !probe_initializers(s, head, NOTES_NO_PROBE))
     return "this C++11 constexpr function has no room for a probe";
   return NULL;
 }
@@ -145,12 +109,17 @@ static void scan_body(struct scanner *s, const struct function_head *head) {
   body->region = new_probes(s, 1);
   struct scanned_function *function = &s->scan->functions.items[body->function];
   function->entry_probe = body->cause ? NOTES_NO_PROBE : body->region;
-  uint32_t name = head->name_begin == head->name_end ? head->begin : head->name_begin;
+  uint32_t name = head->is_unrecognised ? head->body : is_lambda(head) ? head->begin : head->name_begin;
   add_site(s, name, partner_of(s, head->body),
            (struct site){.kind = SITE_FUNCTION, .probe = body->region, .text = function->name});
   add_site(s, name, head->body, (struct site){.kind = SITE_LINE, .probe = body->region});
   if (!head->has_try && !holds_symbol(s, head->body, S_DIRECTIVE)) body->top = start;
   if (!body->single_return) insert_probe_after(s, start, body->region);
+  /* If an initialiser throws, the constructor was called, but its body has not started. */
+  bool may_stop_short = s->options->side == SIDE_HOST || s->options->every_statement;
+  if ((may_stop_short || body->single_return) && probe_initializers(s, head, body->region) &&
+      !body->single_return)
+    body->region = REGION_WANTED;
   scan_block(s, head->body);
 }
 
@@ -158,37 +127,64 @@ static void start_new_word(struct scan *scan) {
   scan->probe_count = (scan->probe_count + 31) / 32 * 32;
 }
 
-static void scan_counted_function(struct scanner *s, const struct function_head *head, struct traits traits) {
-  struct body body = {.function = (uint32_t)s->scan->functions.count, .spaces = traits.spaces};
-  struct scanned_function function = {.entry_probe = NOTES_NO_PROBE};
-  function.only_if_generated = s->options->side == SIDE_DEVICE && !(traits.spaces & RUNS_ON_DEVICE);
-  function.rejected = holds_line(s, head, s->options->bad_lines);
-  body.has_dead_code_warning = holds_line(s, head, s->options->dead_code_warnings);
-  body.region = REGION_DEAD;
-  body.may_be_constexpr = traits.is_constexpr || (head->name_begin == head->name_end && !s->options->cpp11);
-  body.single_return = s->options->cpp11 && traits.is_constexpr && !is_empty(s, head->body);
-  body.cause = function.rejected ? "the compiler rejected probes in this function"
-                                 : reason_to_leave_plain(s, head, &body);
-  size_t prefix_size = s->prefix.size;
-  size_t scope_size = s->scope.count;
-  add_name(s, head);
-  function.name = must_strdup(buffer_text(&s->prefix));
-  buffer_add_text(&s->prefix, "::");
-  LIST_ADD(&s->scan->functions, function);
+/* What is restored as a body ends. */
+struct surroundings {
+  struct body *body;
+  size_t prefix_size, scope_size;
+  struct class_scope class;
+};
 
+/* The prefix ends with the name. */
+static void enter_body(struct scanner *s, struct body *body, uint32_t first, uint32_t last) {
+  struct scanned_function function = {.name = must_strdup(buffer_text(&s->prefix)),
+                                      .entry_probe = NOTES_NO_PROBE};
+  body->function = (uint32_t)s->scan->functions.count;
+  body->region = REGION_DEAD;
+  body->is_silent = s->options->side == SIDE_HOST && !(body->spaces & RUNS_ON_HOST);
+  body->has_dead_code_warning = holds_line(s, first, last, s->options->dead_code_warnings);
+  function.only_if_generated = s->options->side == SIDE_DEVICE && body->spaces == RUNS_ON_HOST;
+  function.rejected = !body->is_silent && holds_line(s, first, last, s->options->bad_lines);
+  body->cause = body->is_silent     ? ""
+                : function.rejected ? "the compiler rejected probes in this function"
+                                    : reason_to_leave_plain(s, body);
+  LIST_ADD(&s->scan->functions, function);
   /* With words of its own, it cannot be mistaken for generated code because a neighbour is. */
   if (function.only_if_generated) start_new_word(s->scan);
-  struct body *outer = s->body;
-  s->body = &body;
+  s->body = body;
+  s->class = (struct class_scope){0};
+}
+
+static struct surroundings surroundings_of(const struct scanner *s) {
+  return (struct surroundings){s->body, s->prefix.size, s->scope.count, s->class};
+}
+
+static void leave_body(struct scanner *s, struct surroundings outer) {
+  if (s->scan->functions.items[s->body->function].only_if_generated) start_new_word(s->scan);
+  s->body = outer.body;
+  s->class = outer.class;
+  leave_scope(s, outer.scope_size);
+  buffer_truncate(&s->prefix, outer.prefix_size);
+}
+
+static void scan_counted_function(struct scanner *s, const struct function_head *head, struct traits traits,
+                                  uint32_t after) {
+  struct surroundings outer = surroundings_of(s);
+  bool does_something = !is_empty(s, head->body) || head->initializers < head->body;
+  struct body body = {.spaces = traits.spaces,
+                      .may_be_constexpr = traits.is_constexpr || (is_lambda(head) && !s->options->cpp11),
+                      .single_return = s->options->cpp11 && traits.is_constexpr && does_something};
+  add_function_name(s, head);
+  enter_body(s, &body, head->begin, partner_of(s, head->body));
+  buffer_add_text(&s->prefix, "::");
   if (head->parameters) declare_parameters(s, head->parameters);
-  scan_expression(s, head->initializers + (head->initializers < head->body), head->body,
-                  (struct expression_context){0});
-  if (!is_empty(s, head->body)) scan_body(s, head);
+  if (!body.cause) body.cause = reason_for_no_room(s, head, traits);
+  scan_expression(
+      s, head->initializers + (head->initializers < head->body), head->body,
+      (struct expression_context){.wants_constant = may_need_constant(s, head->initializers, head->body)});
+  if (does_something) scan_body(s, head);
   if (head->has_try) scan_handlers(s, skip_group(s, head->body));
-  s->body = outer;
-  if (function.only_if_generated) start_new_word(s->scan);
-  leave_scope(s, scope_size);
-  buffer_truncate(&s->prefix, prefix_size);
+  scan_unread(s, head->initializers, after);
+  leave_body(s, outer);
 }
 
 uint32_t scan_function(struct scanner *s, const struct function_head *head) {
@@ -196,13 +192,35 @@ uint32_t scan_function(struct scanner *s, const struct function_head *head) {
   while (head->has_try && symbol_at(s, after) == K_CATCH && symbol_at(s, after + 1) == '(' &&
          symbol_at(s, skip_group(s, after + 1)) == '{')
     after = skip_group(s, skip_group(s, after + 1));
+  s->marks[head->body] |= MARK_READ;
   /* Counted on both sides, so that a lambda has one name. */
-  if (s->body && head->name_begin == head->name_end) s->body->lambda_count++;
-  if (!s->options->wanted_files[s->tokens[head->body].file]) return after;
+  if (s->body && is_lambda(head)) s->body->lambda_count++;
+  if (!holds_wanted_code(s, head->body, after)) return after;
   struct traits traits = read_traits(s, head);
-  if (traits.never_runs || (s->options->side == SIDE_HOST && !(traits.spaces & RUNS_ON_HOST)))
-    mark_as_read(s, head->begin, after);
-  else
-    scan_counted_function(s, head, traits);
+  if (traits.is_consteval) {
+    mark_tokens(s, head->begin, after, MARK_READ);
+    return after;
+  }
+  if (traits.is_constexpr && head->name_begin < head->name_end) note_constexpr_function(s, head, after);
+  scan_counted_function(s, head, traits, after);
   return after;
+}
+
+uint32_t scan_lambda(struct scanner *s, const struct function_head *head, struct expression_context context) {
+  note_lambda_use(s, head, context);
+  return scan_function(s, head);
+}
+
+void scan_initializer(struct scanner *s, uint32_t begin, uint32_t end, unsigned spaces,
+                      struct expression_context context) {
+  struct surroundings outer = surroundings_of(s);
+  struct body body = {.spaces = spaces, .may_be_constexpr = true};
+  body.lambda_count = outer.body ? outer.body->lambda_count : 0;
+  buffer_add_text(&s->prefix, "{initializer}");
+  enter_body(s, &body, begin, end - 1);
+  buffer_truncate(&s->prefix, outer.prefix_size);
+  s->scan->functions.items[body.function].is_initializer = true;
+  scan_expression(s, begin, end, context);
+  if (outer.body) outer.body->lambda_count = body.lambda_count;
+  leave_body(s, outer);
 }

@@ -169,7 +169,7 @@ static void read_line_marker(struct lexer *lexer, const char *at, const char *en
   uint64_t key = hash_bytes(quote, (size_t)(flags - quote));
   if (!(lexer->file = (uint32_t)map_get(&lexer->files, key))) {
     bool system = memchr(flags, '3', (size_t)(end - flags));
-    LIST_ADD(&lexer->tokens->files, (struct token_file){must_strdup(buffer_text(&name)), system});
+    LIST_ADD(&lexer->tokens->files, (struct token_file){must_strdup(buffer_text(&name)), .system = system});
     must(map_set(&lexer->files, key, lexer->file = (uint32_t)lexer->tokens->files.count - 1));
   }
   buffer_free(&name);
@@ -200,6 +200,7 @@ static void read_directive(struct lexer *lexer) {
   if (starts_with(at, "line ")) at += strlen("line ");
   if (isdigit((unsigned char)*at)) read_line_marker(lexer, at, end);
   extend_last_token(lexer, at, end);
+  if (starts_with(at, "pragma GCC target")) lexer->tokens->files.items[lexer->file].sets_target = true;
   if (starts_with(at, "pragma omp ") || starts_with(at, "pragma acc "))
     add_token(lexer, end < lexer->end ? end + 1 : end, S_DIRECTIVE);
   else
@@ -324,7 +325,7 @@ bool tokens_read(const char *text, size_t size, struct tokens *tokens, struct er
   if (size > TOKENS_MAX_BYTES)
     return failure(error, "it is larger than %zu MiB after preprocessing", TOKENS_MAX_BYTES >> 20);
   struct lexer lexer = {.tokens = tokens, .at = text, .end = text + size, .line = 1};
-  LIST_ADD(&tokens->files, (struct token_file){must_strdup(""), true});
+  LIST_ADD(&tokens->files, (struct token_file){must_strdup(""), .system = true});
   learn_keywords(&lexer.words);
   add_token(&lexer, lexer.at, S_END);
   while (lexer.at < lexer.end) read_next(&lexer);

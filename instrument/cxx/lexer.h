@@ -85,6 +85,7 @@ struct token {
 struct token_file {
   char *name; /* as the line marker spells it, unescaped */
   bool system;
+  bool sets_target; /* it has a `#pragma GCC target` */
 };
 
 /* The first token and the last few are S_END, so that looking one behind or three ahead is always safe. */

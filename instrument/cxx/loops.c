@@ -2,6 +2,8 @@
  * and OpenMP still recognise them. A local flag tells a loop that ended from one that was left by `break`,
  * and a label that was jumped to from one that was fallen into; the optimiser turns the flag back into plain
  * edges. */
+#include <string.h>
+
 #include "common/hash.h"
 #include "instrument/cxx/scanner.h"
 
@@ -11,7 +13,7 @@ void note_break(struct scanner *s, uint32_t at) {
   left->broken = true;
   if (!left->wants_flag || s->body->region == REGION_DEAD) return;
   if (!left->flag) {
-    left->flag = new_flag(s, left->statement);
+    left->flag = new_flag(s, left->statement, false);
     set_flag_after(s, left->statement - 1, left->flag, false);
   }
   set_flag_after(s, at - 1, left->flag, true);
@@ -50,11 +52,11 @@ static uint32_t scan_collapsed_loops(struct scanner *s, uint32_t at, uint32_t en
   uint32_t after = 0;
   for (; count && symbol_at(s, body) == K_FOR && symbol_at(s, body + 1) == '('; count--) {
     uint32_t close = partner_of(s, body + 1);
-    s->was_read[body] = true;
     if (body != at) add_site(s, body, close, (struct site){.kind = SITE_LINE, .cause = cause});
     if (s->options->level >= LEVEL_BRANCH)
       add_two_way(s, (struct two_way){SITE_BRANCH, body, body + 2, close, cause, false});
     for (body = close + 1; count > 1 && symbol_at(s, body) == '{'; body++) {
+      s->marks[body] |= MARK_READ;
       if (!after) after = skip_group(s, body);
       end = partner_of(s, body);
     }
@@ -63,13 +65,6 @@ static uint32_t scan_collapsed_loops(struct scanner *s, uint32_t at, uint32_t en
   uint32_t after_body = scan_loop_body(s, &loop, body, end, REGION_WANTED);
   s->body->region = REGION_WANTED;
   return after ? after : after_body;
-}
-
-/* Whether the condition is one of two literals, in any parentheses. */
-static bool is_literally(const struct scanner *s, uint32_t begin, uint32_t end, const char *word,
-                         const char *number) {
-  for (; symbol_at(s, begin) == '(' && partner_of(s, begin) == end - 1; end--) begin++;
-  return begin + 1 == end && (is_spelled(s, begin, word) || is_spelled(s, begin, number));
 }
 
 static void probe_exit(struct scanner *s, const struct breakable *loop, uint32_t last, uint32_t probe) {
@@ -86,19 +81,21 @@ static void probe_exit(struct scanner *s, const struct breakable *loop, uint32_t
 uint32_t scan_loop(struct scanner *s, uint32_t at, uint32_t end, uint32_t collapsed) {
   uint32_t keyword = skip_attributes(s, symbol_at(s, at) == S_DIRECTIVE ? at + 1 : at);
   uint32_t close = partner_of(s, keyword + 1);
-  s->was_read[keyword] = true;
   begin_statement(s, at, close);
   s->body->escapes++; /* it may never end */
   if (collapsed > 1) return scan_collapsed_loops(s, keyword, end, collapsed);
   uint32_t begin = 0;
   uint32_t condition_end = 0;
   bool is_expression = scan_loop_head(s, keyword, &begin, &condition_end);
-  bool decides = s->options->level >= LEVEL_BRANCH && begin < condition_end;
-  bool can_end = begin < condition_end && !is_literally(s, begin, condition_end, "true", "1");
+  enum truth truth = begin == condition_end ? TRUTH_TRUE
+                     : is_expression        ? literal_truth(s, begin, condition_end)
+                                            : TRUTH_OPEN;
+  bool decides = s->options->level >= LEVEL_BRANCH && truth == TRUTH_OPEN;
+  bool can_end = truth != TRUTH_TRUE || !holds_only_literals(s, begin, condition_end);
   uint32_t probe = REGION_WANTED;
   if (decides)
     probe = add_two_way(s, (struct two_way){SITE_BRANCH, keyword, begin, condition_end, NULL, false});
-  struct breakable loop = {.keyword = keyword, .statement = at, .wants_flag = decides && can_end};
+  struct breakable loop = {.keyword = keyword, .statement = at, .wants_flag = decides};
   uint32_t label_count = s->body->label_count;
   uint32_t after = scan_loop_body(s, &loop, close + 1, end, probe);
   /* After a jump into the body the head runs, though the statement never started. */
@@ -114,7 +111,7 @@ uint32_t scan_loop(struct scanner *s, uint32_t at, uint32_t end, uint32_t collap
 
 /* The flag is false also after a jump into the body. */
 static void probe_second_round(struct scanner *s, uint32_t statement, uint32_t keyword, uint32_t probe) {
-  uint32_t is_first = new_flag(s, statement);
+  uint32_t is_first = new_flag(s, statement, false);
   set_flag_after(s, statement - 1, is_first, true);
   insert_probe_if(s, keyword, is_first, false, probe);
   set_flag_after(s, keyword, is_first, false);
@@ -131,20 +128,19 @@ uint32_t scan_do(struct scanner *s, uint32_t at, uint32_t end) {
   bool is_constant = symbol_at(s, keyword + 1) == '{' && symbol_at(s, open) == '(' &&
                      looks_constant(s, open + 1, partner_of(s, open));
   struct breakable loop = {.keyword = keyword, .statement = at};
-  loop.wants_flag = decides && is_constant && !is_literally(s, open + 1, partner_of(s, open), "true", "1");
+  loop.wants_flag = decides && is_constant && !literal_truth(s, open + 1, partner_of(s, open));
   uint32_t tail = scan_loop_body(s, &loop, keyword + 1, end, REGION_WANTED);
   s->body->region = REGION_WANTED;
   if (tail >= end || symbol_at(s, tail) != K_WHILE || symbol_at(s, tail + 1) != '(') return tail;
-  s->was_read[tail] = true;
   uint32_t begin = tail + 2;
   uint32_t close = partner_of(s, tail + 1);
   uint32_t last = symbol_at(s, close + 1) == ';' ? close + 1 : close;
   scan_clause(s, begin, close, IN_CONDITION);
   s->body->region = REGION_WANTED;
-  if (!decides || begin == close) return last + 1;
+  if (!decides || begin == close || literal_truth(s, begin, close)) return last + 1;
   uint32_t probe = add_two_way(s, (struct two_way){SITE_BRANCH, tail, begin, close, NULL, false});
   if (is_constant) {
-    if (!is_literally(s, begin, close, "false", "0")) probe_second_round(s, at, keyword, probe);
+    probe_second_round(s, at, keyword, probe);
     probe_exit(s, &loop, last, probe + 1);
   } else {
     wrap_condition(s, begin, close, probe);
@@ -178,12 +174,29 @@ static bool leaves_at_once(const struct scanner *s, uint32_t at, uint32_t end) {
   return true;
 }
 
+static bool is_fallthrough(const struct scanner *s, uint32_t at) {
+  return is_spelled(s, at, "fallthrough") || is_spelled(s, at, "__fallthrough__");
+}
+
 /* gcc does not warn of falling into a label that does nothing, but with a probe it does something. */
 static void excuse_falling_into(struct scanner *s, uint32_t label, uint32_t end, uint32_t previous_label) {
   if (symbol_at(s, label - 1) != ';' && symbol_at(s, label - 1) != '}') return;
   for (uint32_t at = previous_label; at < label; at++)
-    if (is_spelled(s, at, "fallthrough") || is_spelled(s, at, "__fallthrough__")) return;
+    if (is_fallthrough(s, at)) return;
   if (leaves_at_once(s, label, end)) insert_after(s, label - 1, "__attribute__((fallthrough));");
+}
+
+/* A longjmp may choose a label again at any time, so here the flag is false only while falling into one. */
+static void clear_flag_before(struct scanner *s, uint32_t label, uint32_t flag) {
+  uint32_t at = label - 1;
+  while (at > 1 && (symbol_at(s, at - 1) == ']' || symbol_at(s, at - 1) == ')')) at--;
+  if (symbol_at(s, label - 1) == ';' && is_fallthrough(s, at - 1) && at < label - 1) {
+    uint32_t open = partner_of(s, label - 2);
+    set_flag_after(s, open - 1 - (symbol_at(s, open) == '('), flag, false);
+  } else if (symbol_at(s, label - 1) == ';' || symbol_at(s, label - 1) == '}') {
+    set_flag_after(s, label - 1, flag, false);
+    insert_after(s, label - 1, "__attribute__((fallthrough));");
+  }
 }
 
 /* label = ("case" constant | "default") ":" */
@@ -194,7 +207,11 @@ uint32_t scan_case(struct scanner *s, uint32_t at, uint32_t end) {
   while (choice && symbol_at(s, choice->keyword) != K_SWITCH) choice = choice->outer;
   if (!choice || colon == end) return end;
   bool may_be_fallen_into = body->region != REGION_DEAD;
-  if (may_be_fallen_into && choice->last_label && s->options->side == SIDE_HOST)
+  uint32_t next = symbol_at(s, skip_attributes(s, colon + 1));
+  bool is_stacked = next == K_CASE || next == K_DEFAULT;
+  if (may_be_fallen_into && choice->is_reentered)
+    clear_flag_before(s, at, choice->flag);
+  else if (may_be_fallen_into && choice->last_label && s->options->side == SIDE_HOST)
     excuse_falling_into(s, at, end, choice->last_label);
   choice->last_label = at;
   body->escapes++;
@@ -207,7 +224,7 @@ uint32_t scan_case(struct scanner *s, uint32_t at, uint32_t end) {
       insert_probe_if(s, colon, choice->flag, true, probe);
     else
       insert_probe_after(s, colon, probe);
-    set_flag_after(s, colon, choice->flag, false);
+    set_flag_after(s, colon, choice->flag, choice->is_reentered && !is_stacked);
     if (!may_be_fallen_into) body->region = probe;
   }
   choice->outcomes++;
@@ -216,9 +233,16 @@ uint32_t scan_case(struct scanner *s, uint32_t at, uint32_t end) {
       hash_more(hash_tokens(s, at, colon), &choice->labels_hash, sizeof choice->labels_hash);
   if (body->region == REGION_WANTED) insert_probe_after(s, colon, body->region = new_probes(s, 1));
   add_site(s, at, colon, (struct site){.kind = SITE_LINE, .probe = body->region});
-  uint32_t next = symbol_at(s, skip_attributes(s, colon + 1));
-  if (next == K_CASE || next == K_DEFAULT) insert_after(s, colon, "__attribute__((fallthrough));");
+  if (is_stacked) insert_after(s, colon, "__attribute__((fallthrough));");
   return colon + 1;
+}
+
+static bool may_return_twice(const struct scanner *s, uint32_t begin, uint32_t end) {
+  for (uint32_t at = begin; at < end; at++)
+    if (is_name(s, at) && (memmem(s->text + s->tokens[at].offset, s->tokens[at].length, "setjmp", 6) ||
+                           is_spelled(s, at, "vfork") || is_spelled(s, at, "getcontext")))
+      return true;
+  return false;
 }
 
 /* switch = "switch" "(" [init ";"] condition ")" statement */
@@ -229,16 +253,19 @@ uint32_t scan_switch(struct scanner *s, uint32_t at, uint32_t end) {
   uint32_t condition = scan_init_statement(s, keyword + 1);
   scan_clause(s, condition, close, IN_CONDITION);
   struct breakable choice = {.outer = s->body->breakable, .keyword = keyword};
-  choice.labels_hash = hash_tokens(s, condition, close);
-  if (s->options->level >= LEVEL_BRANCH) {
-    choice.flag = new_flag(s, at);
+  choice.labels_hash = hash_condition(s, condition, close);
+  if (s->options->level >= LEVEL_BRANCH && !literal_truth(s, condition, close)) {
+    choice.is_reentered = may_return_twice(s, condition, close);
+    choice.flag = new_flag(s, at, choice.is_reentered);
     set_flag_after(s, at - 1, choice.flag, true);
   }
   size_t first_site = s->scan->sites.count;
   s->body->breakable = &choice;
   uint32_t after = scan_arm(s, close + 1, end, REGION_DEAD, false);
   s->body->breakable = choice.outer;
-  if (choice.flag && !choice.has_default) {
+  if (choice.is_reentered && !choice.has_default) {
+    insert_default_label(s, after - 1, add_switch_outcome(s, &choice, "no default"));
+  } else if (choice.flag && !choice.has_default) {
     insert_probe_if(s, after - 1, choice.flag, true, add_switch_outcome(s, &choice, "no default"));
     set_flag_after(s, after - 1, choice.flag, false);
   }

@@ -56,6 +56,7 @@ static uint32_t collapsed_loops(const struct scanner *s, uint32_t at) {
 static uint32_t scan_atomic(struct scanner *s, uint32_t at, uint32_t end) {
   uint32_t first = at + 1;
   uint32_t last = symbol_at(s, first) == '{' ? partner_of(s, first) : find_symbol(s, first, end - 1, ';');
+  s->marks[first] |= MARK_READ;
   scan_expression(s, first, last,
                   (struct expression_context){.cause = "OpenMP's atomic has no room for a probe"});
   return last + 1;
@@ -64,6 +65,7 @@ static uint32_t scan_atomic(struct scanner *s, uint32_t at, uint32_t end) {
 /* Only directives may stand between sections, so each has its probe inside. */
 static uint32_t scan_sections(struct scanner *s, uint32_t open) {
   uint32_t close = partner_of(s, open);
+  s->marks[open] |= MARK_READ;
   for (uint32_t at = open + 1; at < close;) {
     if (symbol_at(s, at) == S_DIRECTIVE && find_word(s, at, "section")) at++;
     if (at < close) at = scan_arm(s, at, close, REGION_WANTED, false);
@@ -71,7 +73,23 @@ static uint32_t scan_sections(struct scanner *s, uint32_t open) {
   return close + 1;
 }
 
+static bool is_scan(const struct scanner *s, uint32_t at) {
+  return symbol_at(s, at) == S_DIRECTIVE && find_word(s, at, "scan");
+}
+
+bool is_divided_by_scan(const struct scanner *s, uint32_t body) {
+  if (symbol_at(s, body) != '{' || symbol_at(s, body - 1) != ')') return false;
+  for (uint32_t at = body + 1; at < partner_of(s, body); at = skip_group(s, at))
+    if (is_scan(s, at)) return true;
+  return false;
+}
+
 uint32_t scan_directive(struct scanner *s, uint32_t at, uint32_t end) {
+  if (is_scan(s, at)) {
+    insert_after(s, at - 1, "}");
+    insert_after(s, at, "{");
+    s->body->region = REGION_WANTED;
+  }
   if (at + 1 >= end || stands_alone(s, at)) return at + 1;
   if (symbol_at(s, at + 1) == K_FOR && symbol_at(s, at + 2) == '(' &&
       HAS_ANY(s, at, "for", "simd", "loop", "taskloop", "distribute", "unroll", "tile"))
@@ -82,6 +100,9 @@ uint32_t scan_directive(struct scanner *s, uint32_t at, uint32_t end) {
     after = scan_atomic(s, at, end);
   } else if (symbol_at(s, at + 1) == '{' && find_word(s, at, "sections")) {
     after = scan_sections(s, at + 1);
+  } else if (symbol_at(s, at + 1) == S_DIRECTIVE && find_word(s, at + 1, "teams")) {
+    begin_region(s, at); /* nothing may stand between `target` and `teams` */
+    after = scan_statement(s, at + 1, end);
   } else {
     after = scan_arm(s, at + 1, end, REGION_WANTED, false);
   }

@@ -13,6 +13,37 @@ void ascend(struct scanner *s) {
   s->depth--;
 }
 
+void mark_tokens(struct scanner *s, uint32_t begin, uint32_t end, uint8_t mark) {
+  for (uint32_t at = begin; at < end; at++) s->marks[at] |= mark;
+}
+
+/* A covered file may be included in the middle of another's code. */
+bool holds_wanted_code(const struct scanner *s, uint32_t begin, uint32_t end) {
+  for (uint32_t at = begin; at < end; at++)
+    if (is_wanted(s, at)) return true;
+  return false;
+}
+
+static bool has_other_targets(const struct scanner *s, const struct tokens *tokens) {
+  for (uint32_t at = 1; at < tokens->end; at++) {
+    if (!is_wanted(s, at)) continue;
+    if (tokens->files.items[s->tokens[at].file].sets_target) return true;
+    if (symbol_at(s, at + 1) == '(' && symbol_at(s, at + 2) == S_LITERAL &&
+        (is_spelled(s, at, "target") || is_spelled(s, at, "__target__") ||
+         is_spelled(s, at, "target_clones") || is_spelled(s, at, "__target_clones__")))
+      return true;
+  }
+  return false;
+}
+
+static void scan_unit(struct scanner *s, uint32_t end) {
+  memset(s->marks, 0, end);
+  s->last_plain_logic = 0;
+  s->constexpr_functions.count = 0;
+  scan_declarations(s, 1, end);
+  scan_unread(s, 1, end);
+}
+
 static int compare_edits(const void *left, const void *right) {
   const struct edit *a = left;
   const struct edit *b = right;
@@ -26,30 +57,29 @@ bool scan_tokens(const struct tokens *tokens, const struct scan_options *options
                  struct error *error) {
   *scan = (struct scan){0};
   struct scanner s = {.tokens = tokens->list.items, .text = tokens->text, .options = options, .scan = scan};
-  s.is_template = must_calloc(tokens->symbol_count, sizeof *s.is_template);
-  s.may_be_constant = must_calloc(tokens->symbol_count, sizeof *s.may_be_constant);
-  s.is_data_member = must_calloc(tokens->symbol_count, sizeof *s.is_data_member);
-  s.was_read = must_calloc(tokens->list.count, sizeof *s.was_read);
+  s.symbol_count = tokens->symbol_count;
+  s.names = must_calloc(tokens->symbol_count, sizeof *s.names);
+  s.marks = must_calloc(tokens->list.count, sizeof *s.marks);
   s.variables = must_calloc(tokens->symbol_count, sizeof *s.variables);
   s.logic_is_overloaded = options->level == LEVEL_CONDITION && declares_logical_operator(&s, tokens->end);
   learn_templates(&s, tokens->end);
   learn_constants(&s, tokens->end);
-  scan_declarations(&s, 1, tokens->end);
+  scan_unit(&s, tokens->end);
   /* Inside a function no probe can tell whether GCC is initialising a static object or a local one. */
   if (s.reads_unreached_static && options->gcc) {
     scan_free(scan);
     s.constexpr_stays_plain = true;
-    s.last_plain_logic = 0;
-    scan_declarations(&s, 1, tokens->end);
+    scan_unit(&s, tokens->end);
   }
-  add_leftovers(&s, tokens->end);
+  excuse_compile_time_code(&s, tokens->end);
+  scan->has_other_targets = options->gcc && has_other_targets(&s, tokens);
   number_decisions(&s);
   if (scan->edits.count)
     qsort(scan->edits.items, scan->edits.count, sizeof *scan->edits.items, compare_edits);
-  free(s.is_template);
-  free(s.may_be_constant);
-  free(s.is_data_member);
-  free(s.was_read);
+  free(s.names);
+  free(s.marks);
+  free(s.constexpr_functions.items);
+  map_free(&s.declared_spaces);
   free(s.variables);
   free(s.scope.items);
   buffer_free(&s.prefix);

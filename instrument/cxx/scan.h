@@ -58,6 +58,7 @@ struct scanned_function {
   char *name;
   uint32_t entry_probe;
   bool only_if_generated; /* not declared for the device, but it may be called there all the same */
+  bool is_initializer;    /* it has no entry, only decisions */
   bool rejected;
 };
 
@@ -85,6 +86,7 @@ struct scan {
   LIST(struct scanned_function) functions;
   LIST(char *) labels; /* owns the sites' texts */
   uint32_t probe_count;
+  bool has_other_targets; /* some functions are for another CPU, and GCC cannot inline probes there */
 };
 
 /* Free the result also after a failure. */

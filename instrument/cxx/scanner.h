@@ -3,17 +3,51 @@
 #pragma once
 
 #include "common/buffer.h"
+#include "common/map.h"
 #include "instrument/cxx/scan.h"
 
 /* A region is the probe that is set whenever the current statement starts, or one of these. */
 #define REGION_DEAD NOTES_NO_PROBE
 #define REGION_WANTED (NOTES_NO_PROBE - 1)
 
-enum { RUNS_ON_HOST = 1, RUNS_ON_DEVICE = 2 };
+enum { RUNS_ON_HOST = 1, RUNS_ON_DEVICE = 2, RUNS_ON_TILES = 4 };
+
+/* What is known of a token. */
+enum {
+  MARK_READ = 1,         /* a "{" whose contents are accounted for */
+  MARK_EVALUATED = 2,    /* a name in an expression of the running program */
+  MARK_NO_USE = 4,       /* a name that is declared, or only asked for its type */
+  MARK_COMPILE_TIME = 8, /* in a function that only the compiler runs */
+  MARK_UNCALLED = 16,    /* in a constexpr function that nothing calls */
+  MARK_FOLDED = 32,      /* the type of a global that the compiler can initialise */
+};
+
+/* What is declared by a name, anywhere in the file. "Own" is what the covered files declare. */
+struct name {
+  bool is_template;
+  bool is_library_constant; /* or a type */
+  uint32_t own_constants;   /* counts those declarations */
+  bool is_own_value;        /* a member or a global that is no constant */
+  bool is_global;           /* the latter */
+  bool has_no_constants;    /* a class whose objects answer with none */
+  bool takes_constants;     /* a consteval function, a class with such a constructor, or what takes one */
+};
+
+/* When an expression is evaluated. */
+enum when { WHEN_RUNNING, WHEN_POSSIBLE /* by the compiler if it can */, WHEN_COMPILING };
+
+/* What a unit does with a function. */
+enum use { USE_NONE, USE_UNKNOWN, USE_COMPILING, USE_RUNNING };
+
+struct constexpr_function {
+  uint32_t name; /* a symbol; for an operator, that of its class */
+  uint32_t begin, end;
+};
 
 enum variable_kind {
   NOT_A_VARIABLE,
-  VARIABLE_PLAIN, /* of a built-in type, so that no operator on it is a call */
+  VARIABLE_PLAIN,  /* of a built-in type, so that no operator on it is a call */
+  VARIABLE_OBJECT, /* of a class that has no constants */
   VARIABLE_OTHER,
   VARIABLE_CONSTANT,
 };
@@ -30,6 +64,7 @@ struct breakable {
   uint32_t flag; /* a local bool: the loop was left by `break`, or the switch has yet to meet a label; or 0 */
   bool wants_flag;
   bool broken;
+  bool is_reentered; /* a switch on setjmp */
   uint32_t outcomes;
   uint64_t labels_hash;
   bool has_default;
@@ -39,11 +74,14 @@ struct breakable {
 struct expression_context {
   bool uncounted;        /* only lambdas are of interest */
   bool maybe_constant;   /* the compiler may evaluate it, and then no probe runs */
+  bool wants_constant;   /* what takes it may accept nothing else */
   bool declares;         /* it starts with a declarator, and a "[" may hold an array's bound */
   bool in_head;          /* of an `if`, a loop or a `switch` */
   uint32_t number;       /* of the whole expression; 0 until it is entered */
   uint32_t last_greater; /* the last ">" inside the same brackets, or 0 */
-  const char *cause;     /* why its decisions cannot be probed, or NULL */
+  bool in_parentheses;
+  enum when when;
+  const char *cause; /* why its decisions cannot be probed, or NULL */
 };
 
 /* The function being scanned. */
@@ -51,6 +89,7 @@ struct body {
   uint32_t function;
   unsigned spaces;
   const char *cause; /* why it gets no probes, or NULL */
+  bool is_silent;    /* it belongs to the other side, and gets no sites either */
   uint32_t region;
   uint32_t escapes; /* counts what may leave or enter a statement by any way but its ends */
   uint32_t flag_count;
@@ -66,17 +105,25 @@ struct body {
   struct breakable *breakable;
 };
 
+/* The class whose members are being declared; all 0 elsewhere. */
+struct class_scope {
+  uint32_t name;   /* a symbol, or 0 */
+  unsigned spaces; /* where its constructors run */
+};
+
 struct scanner {
   const struct token *tokens;
   const char *text;
   const struct scan_options *options;
   struct scan *scan;
-  bool *is_template;             /* for each symbol */
-  bool *may_be_constant;         /* for each symbol */
-  bool *is_data_member;          /* for each symbol */
-  bool *was_read;                /* for each token that is a statement's keyword */
+  uint32_t symbol_count;
+  struct name *names;            /* for each symbol */
+  uint8_t *marks;                /* for each token */
   enum variable_kind *variables; /* for each symbol */
   LIST(struct variable) scope;
+  struct map declared_spaces; /* by a function's signature */
+  LIST(struct constexpr_function) constexpr_functions;
+  struct class_scope class;
   bool logic_is_overloaded;  /* the file has an operator&& or operator|| */
   uint32_t last_plain_logic; /* where the latest && or || expression that got no probes starts */
   bool reads_unreached_static;
@@ -99,13 +146,33 @@ static inline uint32_t partner_of(const struct scanner *s, uint32_t at) {
   return s->tokens[at].partner;
 }
 
+static inline bool is_wanted(const struct scanner *s, uint32_t at) {
+  return s->options->wanted_files[s->tokens[at].file];
+}
+
+struct function_head {
+  uint32_t begin;                /* its specifiers are in [begin, initializers) */
+  uint32_t name_begin, name_end; /* empty for a lambda */
+  uint32_t parameters;           /* the "(", or 0 */
+  uint32_t initializers;         /* the ":", or else the body */
+  uint32_t body;
+  bool has_try;
+  bool is_unrecognised; /* only the body is known */
+};
+
+static inline bool is_lambda(const struct function_head *head) {
+  return head->name_begin == head->name_end && !head->is_unrecognised;
+}
+
 /* scan.c */
 bool descend(struct scanner *s); /* false past the limit on nesting; else call ascend when done */
 void ascend(struct scanner *s);
+void mark_tokens(struct scanner *s, uint32_t begin, uint32_t end, uint8_t mark);
+bool holds_wanted_code(const struct scanner *s, uint32_t begin, uint32_t end);
 bool declares_logical_operator(const struct scanner *s, uint32_t end);
 bool is_listed_as_overloaded(const struct overloaded_expressions *list, uint32_t expression);
 
-/* templates.c */
+/* guess/templates.c */
 struct angles {
   uint32_t after;         /* the position after the ">"; 0 if these are no template arguments */
   uint32_t doubt_end;     /* the same if they may be, though they are taken for comparisons */
@@ -134,12 +201,12 @@ uint32_t find_colon(const struct scanner *s, uint32_t begin, uint32_t end); /* o
 bool holds_statements(const struct scanner *s, uint32_t open);              /* or nothing; not initialisers */
 void spell_tokens(const struct scanner *s, uint32_t begin, uint32_t end, struct buffer *out);
 
-/* variables.c */
+/* guess/variables.c */
 struct declaration {
   uint32_t declarators; /* where they start; 0 if this is no declaration */
   bool constant;        /* constexpr */
   bool maybe_constant;  /* const or static */
-  bool plain;
+  bool is_const, plain, has_no_constants;
 };
 enum declaration_place { IN_STATEMENT, IN_CONDITION, IN_PARAMETER };
 struct declaration declare_variables(struct scanner *s, uint32_t begin, uint32_t end,
@@ -147,19 +214,41 @@ struct declaration declare_variables(struct scanner *s, uint32_t begin, uint32_t
 void leave_scope(struct scanner *s, size_t scope_size);
 bool is_plain_code(const struct scanner *s, uint32_t begin, uint32_t end);
 
-/* constants.c */
+/* guess/constants.c */
 void learn_constants(struct scanner *s, uint32_t end);
+bool names_constant(const struct scanner *s, uint32_t at);
+/* Whether something in it accepts only a constant, as a consteval or built-in function may. */
+bool may_need_constant(const struct scanner *s, uint32_t begin, uint32_t end);
 bool looks_constant(const struct scanner *s, uint32_t begin, uint32_t end);
 /* Whether it is one, or has one for an operand of && or ||, at any depth. */
 bool holds_constant_operand(const struct scanner *s, uint32_t begin, uint32_t end);
 /* Surer than !looks_constant: an object of an unknown type may convert to a constant. */
 bool cannot_be_constant(const struct scanner *s, uint32_t begin, uint32_t end);
 
+/* guess/literals.c */
+enum truth { TRUTH_OPEN, TRUTH_FALSE, TRUTH_TRUE, TRUTH_FIXED /* one of those two */ };
+enum truth literal_truth(const struct scanner *s, uint32_t begin, uint32_t end);
+bool holds_only_literals(const struct scanner *s, uint32_t begin, uint32_t end);
+bool asks_if_compiling(const struct scanner *s, uint32_t at);
+bool is_zero(const struct scanner *s, uint32_t at);
+
+/* guess/compile_time.c */
+void note_constexpr_function(struct scanner *s, const struct function_head *head, uint32_t end);
+void note_lambda_use(struct scanner *s, const struct function_head *lambda,
+                     struct expression_context context);
+/* What an `if` runs for this value of its condition, which may ask whether the compiler is evaluating it. */
+void note_arm(struct scanner *s, uint32_t open, enum truth value, uint32_t begin, uint32_t end);
+void note_global(struct scanner *s, uint32_t begin, uint32_t end); /* a declaration that has been scanned */
+void excuse_compile_time_code(struct scanner *s, uint32_t end);
+
 /* edits.c */
 void insert_after(struct scanner *s, uint32_t at, const char *text);
 void insert_probe_after(struct scanner *s, uint32_t at, uint32_t probe);
 void insert_probe_before_expression(struct scanner *s, uint32_t begin, uint32_t probe);
-uint32_t new_flag(struct scanner *s, uint32_t statement); /* a local bool for that statement */
+void insert_probe_into_argument(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe);
+void insert_default_label(struct scanner *s, uint32_t last, uint32_t probe); /* after a switch's body */
+/* A local bool for that statement. */
+uint32_t new_flag(struct scanner *s, uint32_t statement, bool survives_longjmp);
 void set_flag_after(struct scanner *s, uint32_t at, uint32_t flag, bool value);
 void insert_probe_if(struct scanner *s, uint32_t at, uint32_t flag, bool value, uint32_t probe);
 /* For the condition of a statement, which its parentheses and semicolons delimit. */
@@ -177,6 +266,7 @@ unsigned times_rejected(const struct scanner *s, uint32_t first, uint32_t last);
 /* sites.c */
 uint32_t new_probes(struct scanner *s, uint32_t count);
 uint64_t hash_tokens(const struct scanner *s, uint32_t begin, uint32_t end);
+uint64_t hash_condition(const struct scanner *s, uint32_t begin, uint32_t end);
 void add_site(struct scanner *s, uint32_t at, uint32_t last, struct site site);
 struct two_way {
   enum site_kind kind;
@@ -186,29 +276,46 @@ struct two_way {
 };
 uint32_t add_two_way(struct scanner *s, struct two_way decision); /* the probe for true; false is the next */
 void number_decisions(struct scanner *s);
-void mark_as_read(struct scanner *s, uint32_t begin, uint32_t end);
-void add_leftovers(struct scanner *s, uint32_t end);
 
 /* declarations.c */
 void scan_declarations(struct scanner *s, uint32_t begin, uint32_t end);
 uint32_t find_type_body(const struct scanner *s, uint32_t keyword, uint32_t end); /* its "{", or 0 */
-uint32_t scan_declaration(struct scanner *s, uint32_t begin, uint32_t end);
+uint32_t scan_class_or_namespace(struct scanner *s, uint32_t keyword, uint32_t end);
+
+/* traits.c */
+struct traits {
+  unsigned spaces;
+  bool is_kernel, is_constexpr, is_consteval, is_naked;
+};
+struct traits read_specifiers(const struct scanner *s, uint32_t begin, uint32_t end);
+struct traits read_traits(struct scanner *s, const struct function_head *head);
+unsigned constructor_spaces(const struct scanner *s, uint32_t name, uint32_t open); /* of a class */
+unsigned default_spaces(const struct scanner *s);
+void add_function_name(struct scanner *s, const struct function_head *head); /* to the prefix */
+void note_function_declaration(struct scanner *s, const struct function_head *head, uint32_t end);
 
 /* functions.c */
-struct function_head {
-  uint32_t begin;                /* its specifiers are in [begin, initializers) */
-  uint32_t name_begin, name_end; /* empty for a lambda */
-  uint32_t parameters;           /* the "(", or 0 */
-  uint32_t initializers;         /* the ":", or else the body */
-  uint32_t body;
-  bool has_try;
-};
 uint32_t scan_function(struct scanner *s, const struct function_head *head);
+uint32_t scan_lambda(struct scanner *s, const struct function_head *head, struct expression_context context);
+/* An expression outside any body. It gets probes as a function would, but is none in the report. */
+void scan_initializer(struct scanner *s, uint32_t begin, uint32_t end, unsigned spaces,
+                      struct expression_context context);
+
+/* initializers.c */
+/* Whether a constructor's initialisers have room for its probe. With NOTES_NO_PROBE it only looks. */
+bool probe_initializers(struct scanner *s, const struct function_head *head, uint32_t probe);
+bool initializers_have_arguments(const struct scanner *s, const struct function_head *head);
+void scan_variable_initializer(struct scanner *s, uint32_t declaration, uint32_t begin, uint32_t end);
+void scan_parentheses(struct scanner *s, uint32_t declaration, uint32_t open); /* in a declaration */
+
+/* unread.c */
+void scan_unread(struct scanner *s, uint32_t begin, uint32_t end);
 
 /* statements.c */
 void scan_block(struct scanner *s, uint32_t open);
 uint32_t scan_statement(struct scanner *s, uint32_t at, uint32_t end);
 uint32_t scan_handlers(struct scanner *s, uint32_t at);
+void begin_region(struct scanner *s, uint32_t statement); /* if one is wanted */
 void begin_statement(struct scanner *s, uint32_t at, uint32_t last);
 uint32_t scan_arm(struct scanner *s, uint32_t at, uint32_t end, uint32_t region, bool insert_probe);
 bool scan_clause(struct scanner *s, uint32_t begin, uint32_t end, enum declaration_place place);
@@ -223,7 +330,11 @@ void note_break(struct scanner *s, uint32_t at);
 
 /* openmp.c */
 uint32_t scan_directive(struct scanner *s, uint32_t at, uint32_t end);
+bool is_divided_by_scan(const struct scanner *s, uint32_t body); /* as by `#pragma omp scan` */
 
 /* expressions.c */
+bool read_lambda_head(const struct scanner *s, uint32_t begin, uint32_t open, uint32_t end,
+                      struct function_head *head);
 void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context);
+void pass_operand(struct scanner *s, uint32_t keyword); /* the parentheses after `sizeof` and the like */
 void scan_asm(struct scanner *s, uint32_t keyword, uint32_t end);

@@ -1,4 +1,5 @@
 /* Probe numbers and sites. The sites of a function that gets no probes carry the cause. */
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "common/hash.h"
@@ -19,7 +20,20 @@ uint64_t hash_tokens(const struct scanner *s, uint32_t begin, uint32_t end) {
   return hash;
 }
 
+/* Units may spell one condition differently, as with __FILE__, __COUNTER__ or a size from the command line.
+ * So only its names count, less their digits. */
+uint64_t hash_condition(const struct scanner *s, uint32_t begin, uint32_t end) {
+  uint64_t hash = 0;
+  for (uint32_t at = begin; at < end; at++) {
+    const char *name = s->text + s->tokens[at].offset;
+    for (uint32_t i = 0; is_name(s, at) && i < s->tokens[at].length; i++)
+      if (!isdigit((unsigned char)name[i])) hash = hash * 131 + (unsigned char)name[i];
+  }
+  return hash;
+}
+
 void add_site(struct scanner *s, uint32_t at, uint32_t last, struct site site) {
+  if (s->body->is_silent) return;
   const struct token *token = &s->tokens[at];
   site.file = token->file;
   site.line = token->written_line;
@@ -33,9 +47,10 @@ void add_site(struct scanner *s, uint32_t at, uint32_t last, struct site site) {
 }
 
 uint32_t add_two_way(struct scanner *s, struct two_way decision) {
+  if (s->body->is_silent) return 0;
   uint32_t probe = decision.cause ? 0 : new_probes(s, 2);
   struct site site = {.kind = decision.kind, .cause = decision.cause};
-  site.decision = hash_tokens(s, decision.begin, decision.end);
+  site.decision = hash_condition(s, decision.begin, decision.end);
   for (site.outcome = 0; site.outcome < 2; site.outcome++) {
     site.probe = probe + site.outcome;
     site.text = site.outcome ? "false" : "true";
@@ -54,12 +69,13 @@ static int compare_sites(const void *left, const void *right) {
   return (a->site.outcome > b->site.outcome) - (a->site.outcome < b->site.outcome);
 }
 
-/* Orders the decisions of each line, and tells equal ones apart by their place. The copies that a macro makes
+/* Orders the decisions of each line, and tells equal ones apart by their turn. The copies that a macro makes
  * of a decision or function count as one, as a template's do. */
 void number_decisions(struct scanner *s) {
   struct scanned_site *sites = s->scan->sites.items;
   size_t count = s->scan->sites.count;
   if (count) qsort(sites, count, sizeof *sites, compare_sites);
+  struct map turns = {0}; /* of each condition on the line */
   for (size_t i = 0; i < count; i++) {
     struct site *site = &sites[i].site;
     const struct site *before = i ? &sites[i - 1].site : NULL;
@@ -68,36 +84,14 @@ void number_decisions(struct scanner *s) {
                    sites[i - 1].token != sites[i].token;
     if (is_copy && site->kind == SITE_FUNCTION) site->text = before->text;
     if (site->kind != SITE_BRANCH && site->kind != SITE_CONDITION) continue;
+    bool is_next = !site->outcome && !is_copy;
     if (before && before->kind == site->kind && before->file == site->file && before->line == site->line)
-      site->position = before->position + (!site->outcome && !is_copy);
-    site->decision = hash_more(site->decision, &site->position, sizeof site->position);
+      site->position = before->position + is_next;
+    else
+      map_free(&turns);
+    int64_t turn = map_get(&turns, site->decision);
+    if (is_next || !turn) must(map_set(&turns, site->decision, ++turn));
+    site->decision = hash_more(site->decision, &turn, sizeof turn);
   }
-}
-
-/* Code that the scanner did not recognise as a function must not vanish from the report. Its keywords give it
- * away, and their lines and decisions are unmeasured. */
-void mark_as_read(struct scanner *s, uint32_t begin, uint32_t end) {
-  for (uint32_t at = begin; at < end; at++) s->was_read[at] = true;
-}
-
-static bool is_decision(const struct scanner *s, uint32_t at) {
-  uint32_t symbol = symbol_at(s, at);
-  return (symbol == K_IF || symbol == K_FOR || symbol == K_WHILE) && symbol_at(s, at + 1) == '(';
-}
-
-void add_leftovers(struct scanner *s, uint32_t end) {
-  struct body body = {.function = (uint32_t)s->scan->functions.count,
-                      .cause = "cucov did not recognise the function around this code"};
-  s->body = &body;
-  for (uint32_t at = 1; at < end; at++) {
-    bool is_statement = symbol_at(s, at) == K_RETURN || symbol_at(s, at) == K_SWITCH || is_decision(s, at);
-    if (!is_statement || s->was_read[at] || !s->options->wanted_files[s->tokens[at].file]) continue;
-    if (body.function == s->scan->functions.count)
-      LIST_ADD(&s->scan->functions,
-               (struct scanned_function){.name = must_strdup(""), .entry_probe = NOTES_NO_PROBE});
-    add_site(s, at, at, (struct site){.kind = SITE_LINE});
-    if (is_decision(s, at) && s->options->level >= LEVEL_BRANCH)
-      add_two_way(s, (struct two_way){SITE_BRANCH, at, at + 1, at + 1, body.cause, false});
-  }
-  s->body = NULL;
+  map_free(&turns);
 }

@@ -2,15 +2,18 @@
  * does not prove having reached this one. Each arm gets braces, so that statements can be added to it. */
 #include "instrument/cxx/scanner.h"
 
+void begin_region(struct scanner *s, uint32_t statement) {
+  if (s->body->region != REGION_WANTED) return;
+  s->body->region = new_probes(s, 1);
+  insert_probe_after(s, statement - 1, s->body->region);
+}
+
 void begin_statement(struct scanner *s, uint32_t at, uint32_t last) {
   struct body *body = s->body;
   const struct breakable *around = body->breakable;
   bool before_first_label = around && symbol_at(s, around->keyword) == K_SWITCH && !around->outcomes;
   if (before_first_label && body->region == REGION_DEAD) return;
-  if (body->region == REGION_WANTED) {
-    body->region = new_probes(s, 1);
-    insert_probe_after(s, at - 1, body->region);
-  }
+  begin_region(s, at);
   uint32_t first = symbol_at(s, at) == S_DIRECTIVE ? at + 1 : at;
   add_site(s, first, last, (struct site){.kind = SITE_LINE, .probe = body->region});
   body->may_fail = s->options->may_fail && s->options->may_fail[first];
@@ -29,11 +32,19 @@ bool scan_clause(struct scanner *s, uint32_t begin, uint32_t end, enum declarati
   struct declaration declaration = declare_variables(s, begin, end, place);
   struct expression_context context = {.uncounted = declaration.constant,
                                        .maybe_constant = declaration.maybe_constant,
+                                       .wants_constant = may_need_constant(s, begin, end),
                                        .declares = declaration.declarators,
                                        .in_head = place == IN_CONDITION};
-  scan_expression(s, declaration.declarators ? declaration.declarators : begin, end, context);
+  uint32_t declarators = declaration.declarators ? declaration.declarators : begin;
+  if (declaration.maybe_constant) context.when = WHEN_POSSIBLE;
+  if (declaration.constant || (declaration.maybe_constant && looks_constant(s, declarators + 1, end)))
+    context.when = WHEN_COMPILING;
+  scan_expression(s, begin, declarators,
+                  (struct expression_context){.uncounted = true, .when = context.when});
+  scan_expression(s, declarators, end, context);
   s->body->escapes += may_not_complete(s, begin, end);
-  if (find_symbol(s, begin, end, K_STATIC) < end && !declaration.plain && !declaration.constant)
+  if (find_symbol(s, begin, end, K_STATIC) < end && !declaration.plain && !declaration.constant &&
+      !s->body->is_silent)
     s->body->last_static = begin;
   return declaration.declarators;
 }
@@ -47,11 +58,13 @@ uint32_t scan_init_statement(struct scanner *s, uint32_t open) {
 
 uint32_t scan_arm(struct scanner *s, uint32_t at, uint32_t end, uint32_t region, bool insert_probe) {
   size_t scope_size = s->scope.count;
-  insert_after(s, at - 1, "{");
-  if (insert_probe) insert_probe_after(s, at - 1, region);
+  /* OpenMP wants such a block to be the loop's own, so these braces go inside, and enclose each half. */
+  bool inside = is_divided_by_scan(s, at);
+  insert_after(s, at - 1 + inside, "{");
+  if (insert_probe) insert_probe_after(s, at - 1 + inside, region);
   s->body->region = region;
   uint32_t after = scan_statement(s, at, end);
-  insert_after(s, after - 1, "}");
+  insert_after(s, after - 1 - inside, "}");
   leave_scope(s, scope_size);
   return after;
 }
@@ -83,7 +96,7 @@ static uint32_t scan_if(struct scanner *s, uint32_t at, uint32_t open, uint32_t 
     bool declares = scan_clause(s, condition, close, IN_CONDITION);
     head_completes = body->escapes == escapes || (body->may_fail && !s->options->destructors_may_fail);
     bool can_select = !declares && head_completes && can_select_probes(s, condition, close);
-    if (s->options->level >= LEVEL_BRANCH) {
+    if (s->options->level >= LEVEL_BRANCH && !literal_truth(s, condition, close)) {
       then_region = add_two_way(s, (struct two_way){SITE_BRANCH, at, condition, close, NULL, false});
       else_region = then_region + 1;
       probes_in_arms = !can_select;
@@ -97,6 +110,7 @@ static uint32_t scan_if(struct scanner *s, uint32_t at, uint32_t open, uint32_t 
   uint32_t after = scan_arm(s, close + 1, end, then_region, probes_in_arms);
   bool then_is_dead = body->region == REGION_DEAD;
   bool has_else = after < end && symbol_at(s, after) == K_ELSE;
+  uint32_t then_end = after;
   if (selects_lines)
     (has_else || then_is_dead ? wrap_condition : wrap_true_outcome)(s, condition, close, then_region);
   if (has_else) {
@@ -108,6 +122,8 @@ static uint32_t scan_if(struct scanner *s, uint32_t at, uint32_t open, uint32_t 
     if (probes_in_arms) insert_probe_after(s, after - 1, else_region);
     body->region = else_region;
   }
+  note_arm(s, open, TRUTH_TRUE, close + 1, then_end);
+  note_arm(s, open, TRUTH_FALSE, then_end, then_is_dead ? end : after);
   /* After an arm that always leaves, the other's region goes on. */
   if (!then_is_dead) body->region = body->escapes == escapes ? region : REGION_WANTED;
   return after;
@@ -121,12 +137,13 @@ static uint32_t scan_if_consteval(struct scanner *s, uint32_t at, uint32_t open,
   if (negated)
     scan_block(s, open);
   else
-    mark_as_read(s, open, after);
+    mark_tokens(s, open, after, MARK_READ);
+  if (negated && s->body->region == REGION_DEAD) mark_tokens(s, after, end, MARK_COMPILE_TIME);
   if (after < end && symbol_at(s, after) == K_ELSE) {
     if (!negated) return scan_arm(s, after + 1, end, s->body->region, false);
     open = after + 1;
     after = symbol_at(s, open) == '{' ? skip_group(s, open) : find_symbol(s, open, end - 1, ';') + 1;
-    mark_as_read(s, open, after);
+    mark_tokens(s, open, after, MARK_READ);
   }
   return after;
 }
@@ -158,13 +175,6 @@ static uint32_t scan_label(struct scanner *s, uint32_t at) {
   return last + 1;
 }
 
-static bool starts_type_definition(const struct scanner *s, uint32_t at, uint32_t semicolon) {
-  while (symbol_at(s, at) == K_ALIAS || symbol_at(s, at) == K_STATIC || symbol_at(s, at) == K_CONST ||
-         symbol_at(s, at) == K_CONSTEXPR)
-    at = skip_attributes(s, at + 1);
-  return find_type_body(s, at, semicolon);
-}
-
 static uint32_t scan_simple_statement(struct scanner *s, uint32_t at, uint32_t first, uint32_t end) {
   struct body *body = s->body;
   uint32_t semicolon = find_symbol(s, first, end, ';');
@@ -173,17 +183,15 @@ static uint32_t scan_simple_statement(struct scanner *s, uint32_t at, uint32_t f
   uint32_t escapes = body->escapes;
   if (symbol == K_BREAK) note_break(s, at);
   if (symbol == K_RETURN && body->single_return) insert_probe_before_expression(s, first + 1, body->region);
-  if (starts_type_definition(s, first, semicolon)) {
-    s->reads_unreached_static |= body->last_static != 0; /* a local class can be used from outside */
-    scan_declaration(s, first, semicolon);
-    if (find_symbol(s, first, semicolon, K_STATIC) < semicolon) body->last_static = first;
-    body->escapes += may_not_complete(s, first, semicolon);
-  } else if (symbol == K_ASM) {
+  if (symbol == K_ASM) {
     scan_asm(s, first, semicolon);
     body->escapes += may_not_complete(s, first, semicolon);
   } else if (symbol == K_STATIC_ASSERT) {
-    mark_as_read(s, first, semicolon);
-  } else if (symbol != K_ALIAS) {
+    mark_tokens(s, first, semicolon, MARK_READ);
+  } else if (symbol == K_ALIAS) {
+    scan_expression(s, first, semicolon,
+                    (struct expression_context){.uncounted = true, .when = WHEN_COMPILING});
+  } else {
     scan_clause(s, first, semicolon, IN_STATEMENT);
   }
   if (body->escapes != escapes && body->region != REGION_DEAD) body->region = REGION_WANTED;
@@ -200,6 +208,7 @@ void scan_block(struct scanner *s, uint32_t open) {
   uint32_t escapes = s->body->escapes;
   uint32_t close = partner_of(s, open);
   uint32_t last_static = s->body->last_static;
+  s->marks[open] |= MARK_READ;
   for (uint32_t at = open + 1; at < close;) at = scan_statement(s, at, close);
   s->body->last_static = last_static;
   /* Destructors run here, and they too may not return. */
@@ -226,7 +235,6 @@ static uint32_t scan_unlabelled_statement(struct scanner *s, uint32_t at, uint32
   if (first >= end) return end;
   uint32_t symbol = symbol_at(s, first);
   uint32_t next = symbol_at(s, first + 1);
-  s->was_read[first] = true;
   if (symbol == ';') return first + 1;
   if (symbol == K_LOCAL_LABEL) return find_symbol(s, first, end - 1, ';') + 1;
   if (symbol == S_DIRECTIVE) return scan_directive(s, first, end);

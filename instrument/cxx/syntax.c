@@ -105,6 +105,10 @@ bool holds_statements(const struct scanner *s, uint32_t open) {
       first == S_DIRECTIVE)
     return true;
   if (open + 1 == close || find_symbol(s, open + 1, close, ';') < close) return true;
+  /* A GNU designator starts like a label, but no statement follows it. */
+  if (first >= FIRST_NAME && symbol_at(s, open + 2) == ':')
+    for (uint32_t at = open; at < close; at++)
+      if (symbol_at(s, at) == ';') return true;
   return first == '{' && symbol_at(s, skip_group(s, open + 1)) != ',';
 }
 

@@ -19,8 +19,8 @@ static void add_site(const struct unit *unit, const struct scanned_site *scanned
   struct listed_site listed = {scanned->site, NOTES_NO_PROBE, scanned->fold_witness};
   listed.site.file = unit->sources.index[scanned->site.file];
   if (function->only_if_generated && !lost_its_probes) {
-    if (function->entry_probe == NOTES_NO_PROBE) return;
-    listed.only_with = function->entry_probe;
+    listed.only_with = function->is_initializer ? scanned->site.probe : function->entry_probe;
+    if (listed.only_with == NOTES_NO_PROBE) return;
   }
   LIST_ADD(&list->sites, listed);
 }

@@ -57,6 +57,11 @@ static void read_outline(struct database *database, int64_t id, struct coverage 
              (struct plain_unit){keep(coverage, row, 0), keep(coverage, row, 2), sql_integer(row, 1) & 1});
   for (sqlite3_stmt *row = sql_rows(database, "read_build_excludes", id); sql_next(database, row);)
     LIST_ADD(&coverage->build_excludes, keep(coverage, row, 0));
+  for (sqlite3_stmt *row = sql_rows(database, "read_some_notes", id); sql_next(database, row);) {
+    const void *notes = sqlite3_column_blob(row, 0);
+    coverage->rules =
+        notes_version(&(struct notes_blob){notes, .size = (size_t)sqlite3_column_bytes(row, 0)});
+  }
   coverage->lowest_level = (enum level)sql_number(database, "read_lowest_level", id);
   for (sqlite3_stmt *row = sql_rows(database, "read_files", id); sql_next(database, row);)
     LIST_ADD(

@@ -49,6 +49,10 @@ WHERE id IN (SELECT kernel FROM launch_group WHERE run = ?1 AND vector = ?2)
   AND id NOT IN (SELECT kernel FROM launch_group WHERE run = ?1 AND vector <> ?2)
 ORDER BY 1;
 
+-- No release measures what another built, so any unit that was measured will do.
+-- name: read_some_notes
+SELECT notes FROM run_array CROSS JOIN unit_notes USING (array) WHERE run = ?1 AND cause IS NULL LIMIT 1;
+
 -- As in enum level.
 -- name: read_lowest_level
 SELECT min(CASE level WHEN 'line' THEN 0 WHEN 'branch' THEN 1 WHEN 'condition' THEN 2 END)

@@ -26,10 +26,12 @@ INSERT OR IGNORE INTO problem (run, kind, message, incomplete)
 SELECT ?1, 'build', message, 0 FROM unit_problem WHERE array = ?2;
 
 -- name: states_add
--- ?3 is why the whole unit is unmeasured, or 0.
+-- ?3 is why the whole unit is unmeasured, or 0. ?4 is NOTES_UNCALLED.
+WITH uncalled AS (SELECT id FROM cause WHERE text = ?4)
 INSERT INTO item_state
 SELECT ?1, item, (SELECT side FROM probe_array WHERE id = ?2),
-       CASE WHEN cause THEN 2 WHEN probe < 0 THEN 3 WHEN ?3 THEN 2 ELSE 1 END, coalesce(cause, nullif(?3, 0))
+       CASE WHEN cause IN uncalled THEN 3 WHEN cause THEN 2 WHEN probe < 0 THEN 3 WHEN ?3 THEN 2 ELSE 1 END,
+       coalesce(iif(cause IN uncalled, NULL, cause), nullif(?3, 0))
 FROM site WHERE array = ?2
 ON CONFLICT DO UPDATE SET state = excluded.state, cause = excluded.cause
 WHERE (excluded.state, excluded.cause IS NOT NULL) < (state, cause IS NOT NULL) AND (state > 1 OR cause IS NULL);

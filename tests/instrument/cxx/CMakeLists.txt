@@ -1,1 +1,5 @@
 cucov_unit_tests(cucov_instrument_cxx)
+
+add_executable(list_functions list_functions.c)
+target_link_libraries(list_functions PRIVATE cucov_instrument_cxx)
+set_target_properties(list_functions PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/testing)

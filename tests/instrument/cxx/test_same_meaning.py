@@ -111,7 +111,7 @@ int main() { return a(3) + b(0) + c(0) + d(2) + e(0) != 4; }
     taken = {}
     for line, state in work.sql("SELECT line, state FROM branch_coverage ORDER BY branch"):
         taken[line] = taken.get(line, "") + "-+"[state == "covered"]
-    assert taken == {2: "+++-", 3: "+---", 4: "--", 5: "+-----", 6: "+-+-"}
+    assert taken == {2: "++", 3: "+---", 5: "+-----", 6: "+-"}
 
 
 @pytest.mark.parametrize("level", ["branch", "condition"])

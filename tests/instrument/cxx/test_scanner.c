@@ -77,7 +77,7 @@ TEST(comparisons_of_a_member_are_no_template_arguments) {
 }
 
 TEST(what_may_be_template_arguments_is_left_alone_and_listed) {
-  check("a = scaled<1 ? 2 : 3>(a) ? a : b;", "a = scaled<1 ? 2 : 3>(a) ? a : b;", "bb");
+  check("a = scaled<N ? 2 : 3>(a) ? a : b;", "a = scaled<N ? 2 : 3>(a) ? a : b;", "bb");
   check("a = scaled<1, 2>(a) ? a : b;", "a = bool(scaled<1, 2>(a)) ? a : b;", "B");
 }
 
@@ -113,7 +113,44 @@ TEST(a_cast_of_a_label_is_no_operand_but_a_size_is) {
 TEST(constants_get_no_probe) {
   check("constexpr int n = 2 > 1 ? 1 : 2;", "constexpr int n = 2 > 1 ? 1 : 2;", "");
   check("const int n = sizeof(R) ? 1 : 2;", "const int n = sizeof(R) ? 1 : 2;", "b");
-  check("0 ? g() : h();", "0 ? g() : h();", "b");
+}
+
+TEST(a_condition_that_literals_settle_has_no_outcomes) {
+  check("0 ? g() : h();", "0 ? g() : h();", "");
+  check("a = (g(), !0) ? 1 : (char)256 ? 2 : a && false ? 3 : 4;",
+        "a = (g(), !0) ? 1 : (char)256 ? 2 : a && false ? 3 : 4;", "");
+  check("a = false && (a || b);", "a = false && (a || b);", "");
+  check("a = b || 0 ? 1 : 2;", "a = bool(bool(b) || 0) ? 1 : 2;", "BC");
+  check("a = *(int *)64 ? 1 : 2;", "a = bool(*(int *)64) ? 1 : 2;", "B");
+  scan_text("void f() { if (unknown<int, 1>(2)) g(); while (int n = 0) g(); }");
+  assert_string_equal(buffer_text(&decisions), "BB");
+}
+
+TEST(an_initialiser_holds_the_probe_only_where_a_comma_changes_nothing) {
+  scan_text("S::S(int a) : p(0), q(\"\"), r{1}, s(a, a, g(a)), t({a}), u(scaled<1, 2>(a)), v{.x = a} {}");
+  assert_string_equal(strstr(edited.data, "p(0)"),
+                      "p(0), q(\"\"), r{1}, s(((void)0,a), a, ((void)0,g(a))), t({a}), u(scaled<1, 2>(a)), "
+                      "v{.x = a} {{}}");
+}
+
+TEST(parameters_and_concepts_hold_no_operands) {
+  scan_text(
+      "void f(R &&a, [[maybe_unused]] R &&b, int (&c)[n ? n : 1]); template <class T> concept C = A<T> && "
+      "B;");
+  assert_string_equal(buffer_text(&decisions), "");
+  scan_text("R r(a || b); void f(R &&a, int b = n ? 1 : 2);");
+  assert_string_equal(buffer_text(&decisions), "BCC");
+}
+
+TEST(tile_code_is_unmeasured_device_code) {
+  static const char source[] =
+      "__attribute__((tile_global)) void k(int a) { if (a) g(); }"
+      "__attribute__((global, launch_bounds(tile))) void l(int a) { if (a) g(); }";
+  scan_text(source);
+  assert_string_equal(buffer_text(&names), "");
+  options.side = SIDE_DEVICE;
+  scan_text(source);
+  assert_string_equal(buffer_text(&decisions), "bB");
 }
 
 TEST(a_constexpr_function_is_unmeasured_if_gcc_must_initialise_a_static_that_is_jumped_past) {
@@ -137,6 +174,17 @@ TEST(functions_have_their_qualified_names) {
 TEST(code_outside_any_function_that_was_recognised_is_listed) {
   scan_text("{ if (a) return; }");
   assert_string_equal(buffer_text(&decisions), "b");
+  scan_text("new_syntax f { a++; } void g() { h(^{ a++; }); requires { a; }; } int list[][1] = {{}, {a}};");
+  assert_string_equal(buffer_text(&names), "{unknown} g g::{unknown} ");
+  scan_text("__attribute__((naked)) void f() { asm(\"ret\"); }");
+  assert_string_equal(buffer_text(&names), "f ");
+  assert_null(strstr(edited.data, "{{}"));
+}
+
+TEST(a_lambda_is_found_wherever_it_stands) {
+  scan_text(
+      "template <auto F = [] { a++; }> struct S : B<decltype([] { a++; })> { int n : [] { return 1; }(); };");
+  assert_string_equal(buffer_text(&names), "{lambda()#1} {lambda()#1} S::{lambda()#1} ");
 }
 
 int main(void) {
@@ -151,6 +199,11 @@ int main(void) {
       cmocka_unit_test_setup(a_subscript_before_braces_is_no_lambda, start),
       cmocka_unit_test_setup(a_cast_of_a_label_is_no_operand_but_a_size_is, start),
       cmocka_unit_test_setup(constants_get_no_probe, start),
+      cmocka_unit_test_setup(a_condition_that_literals_settle_has_no_outcomes, start),
+      cmocka_unit_test_setup(an_initialiser_holds_the_probe_only_where_a_comma_changes_nothing, start),
+      cmocka_unit_test_setup(parameters_and_concepts_hold_no_operands, start),
+      cmocka_unit_test_setup(tile_code_is_unmeasured_device_code, start),
+      cmocka_unit_test_setup(a_lambda_is_found_wherever_it_stands, start),
       cmocka_unit_test_setup(
           a_constexpr_function_is_unmeasured_if_gcc_must_initialise_a_static_that_is_jumped_past, start),
       cmocka_unit_test_setup(functions_have_their_qualified_names, start),

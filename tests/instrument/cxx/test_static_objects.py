@@ -51,7 +51,9 @@ def test_a_global_with_a_constexpr_constructor_is_ready_before_any_code_runs(wor
     assert "cucov" not in work.cucov(*command).stderr
     assert work.collect("./a.out", env=NO_GPU).stdout == "2 4 6 8 "
     assert host_functions(work) == {
-        **dict.fromkeys(["in_a_global", "in_a_constant"], "missed"),
+        "in_a_global": "missed",  # its address is taken, so a test could call it
+        "in_a_constant": "unmeasured",
+        "Box::Box": "covered",
         **dict.fromkeys(["in_both", "in_a_local", "in_a_late_global", "in_a_member", "main"], "covered"),
     }
 

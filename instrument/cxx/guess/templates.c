@@ -12,7 +12,7 @@ static bool names_template(const struct scanner *s, uint32_t at) {
   if (symbol == K_CAST || symbol == K_TEMPLATE) return true;
   if (symbol < FIRST_NAME) return false;
   bool qualified = before == S_SCOPE || before == '.' || before == S_ARROW;
-  return before == K_TEMPLATE || (s->is_template[symbol] && (qualified || !s->variables[symbol]));
+  return before == K_TEMPLATE || (s->names[symbol].is_template && (qualified || !s->variables[symbol]));
 }
 
 uint32_t skip_angles(const struct scanner *s, uint32_t open) {
@@ -100,7 +100,7 @@ static void learn_template(struct scanner *s, uint32_t at, uint32_t end) {
     } else if ((symbol == K_DECLTYPE || symbol == K_NOEXCEPT) && symbol_at(s, at + 1) == '(') {
       at = skip_group(s, at + 1);
     } else if (is_name(s, at) && symbol_at(s, at + 1) == '<') {
-      s->is_template[symbol] = true;
+      s->names[symbol].is_template = true;
       uint32_t after = skip_angles(s, at + 1);
       at = after ? after : end;
     } else if (is_word(s, at) || symbol == S_SCOPE || symbol == '*' || symbol == '&' || symbol == S_AND) {
@@ -111,7 +111,7 @@ static void learn_template(struct scanner *s, uint32_t at, uint32_t end) {
       break;
     }
   }
-  s->is_template[name] = true;
+  s->names[name].is_template = true;
 }
 
 void learn_templates(struct scanner *s, uint32_t end) {

@@ -1,5 +1,7 @@
 /* The little that can be known of local variables without types: enough to tell `a < b` from a template,
  * arithmetic from a call that may throw, and a constant from a value. */
+#include <string.h>
+
 #include "instrument/cxx/scanner.h"
 
 static bool is_integer_alias(const struct scanner *s, uint32_t at) {
@@ -11,11 +13,12 @@ static bool is_integer_alias(const struct scanner *s, uint32_t at) {
   return false;
 }
 
-static uint32_t skip_type_name(const struct scanner *s, uint32_t at) {
+static uint32_t skip_type_name(const struct scanner *s, uint32_t at, struct declaration *out) {
   for (;;) {
     while (symbol_at(s, at) == S_SCOPE || symbol_at(s, at) == K_TEMPLATE) at++;
     if (!is_name(s, at)) return at;
-    bool has_arguments = symbol_at(s, at + 1) == '<' && s->is_template[symbol_at(s, at)];
+    out->has_no_constants = s->names[symbol_at(s, at)].has_no_constants;
+    bool has_arguments = symbol_at(s, at + 1) == '<' && s->names[symbol_at(s, at)].is_template;
     uint32_t after = has_arguments ? skip_angles(s, at + 1) : 0;
     at = after ? after : at + 1;
     if (symbol_at(s, at) != S_SCOPE) return at;
@@ -23,13 +26,18 @@ static uint32_t skip_type_name(const struct scanner *s, uint32_t at) {
 }
 
 /* Returns 0 if there is no type among them. */
-static uint32_t read_specifiers(const struct scanner *s, uint32_t at, uint32_t end, struct declaration *out) {
+static uint32_t skip_specifiers(const struct scanner *s, uint32_t at, uint32_t end, struct declaration *out) {
   bool has_type = false;
   while ((at = skip_attributes(s, at)) < end) {
     uint32_t symbol = symbol_at(s, at);
     out->constant |= symbol == K_CONSTEXPR;
     out->maybe_constant |= symbol == K_CONST || symbol == K_STATIC;
-    if (symbol == K_BUILTIN_TYPE || symbol == K_AUTO) {
+    out->is_const |= symbol == K_CONST;
+    uint32_t body = find_type_body(s, at, end);
+    if (body) {
+      has_type = true;
+      at = skip_group(s, body);
+    } else if (symbol == K_BUILTIN_TYPE || symbol == K_AUTO) {
       has_type = true;
       out->plain = symbol == K_BUILTIN_TYPE;
       at++;
@@ -39,10 +47,10 @@ static uint32_t read_specifiers(const struct scanner *s, uint32_t at, uint32_t e
     } else if (symbol == K_DECLTYPE && symbol_at(s, at + 1) == '(') {
       has_type = true;
       at = skip_group(s, at + 1);
-      if (symbol_at(s, at) == S_SCOPE) at = skip_type_name(s, at);
+      if (symbol_at(s, at) == S_SCOPE) at = skip_type_name(s, at, out);
     } else if (!has_type && (symbol == S_SCOPE || (is_name(s, at) && !s->variables[symbol]))) {
       has_type = true;
-      at = skip_type_name(s, at);
+      at = skip_type_name(s, at, out);
       out->plain = is_integer_alias(s, at - 1);
     } else {
       break;
@@ -97,20 +105,25 @@ static bool is_structured_binding(const struct scanner *s, uint32_t after_specif
 struct declaration declare_variables(struct scanner *s, uint32_t begin, uint32_t end,
                                      enum declaration_place place) {
   struct declaration declaration = {0};
-  uint32_t at = read_specifiers(s, begin, end, &declaration);
+  uint32_t at = skip_specifiers(s, begin, end, &declaration);
   uint32_t name = at ? skip_pointers(s, at) : end;
   if (name < end && is_structured_binding(s, at, name)) {
     for (uint32_t each = name; each < partner_of(s, name); each++)
       if (is_name(s, each)) declare(s, each, VARIABLE_OTHER);
     return (struct declaration){.declarators = skip_group(s, name)};
   }
-  if (!is_declarator(s, name, end, place)) return (struct declaration){0};
+  if (!is_declarator(s, name, end, place)) return declaration;
   declaration.declarators = name;
   while (is_declarator(s, name, end, place)) {
     uint32_t comma = find_symbol(s, name + 1, end, ',');
-    bool constant = declaration.constant || (declaration.maybe_constant && place != IN_PARAMETER &&
-                                             comma > name + 1 && looks_constant(s, name + 1, comma));
-    declare(s, name, constant ? VARIABLE_CONSTANT : declaration.plain ? VARIABLE_PLAIN : VARIABLE_OTHER);
+    bool may_be_constant = declaration.is_const && place != IN_PARAMETER && !declaration.has_no_constants;
+    if (declaration.constant || (may_be_constant && comma > name + 1 && looks_constant(s, name + 1, comma)))
+      declare(s, name, VARIABLE_CONSTANT);
+    else
+      declare(s, name,
+              declaration.plain              ? VARIABLE_PLAIN
+              : declaration.has_no_constants ? VARIABLE_OBJECT
+                                             : VARIABLE_OTHER);
     name = comma < end ? skip_pointers(s, comma + 1) : end;
   }
   return declaration;
@@ -123,13 +136,31 @@ void leave_scope(struct scanner *s, size_t scope_size) {
   }
 }
 
+/* Also through a pointer that is cast in place, but `(int)(x)` is no call. */
+static bool starts_arguments(const struct scanner *s, uint32_t open) {
+  uint32_t before = symbol_at(s, open - 1);
+  if (before != ')') return before >= FIRST_NAME || before == ']' || before == '}';
+  for (uint32_t at = partner_of(s, open - 1) + 1; at < open - 1; at++)
+    if (symbol_at(s, at) != K_BUILTIN_TYPE && symbol_at(s, at) != '*' && symbol_at(s, at) != K_CONST &&
+        !is_integer_alias(s, at))
+      return true;
+  return false;
+}
+
+/* Like 3_km. */
+static bool may_call_literal_operator(const struct scanner *s, uint32_t at) {
+  const char *spelling = s->text + s->tokens[at].offset;
+  return spelling[s->tokens[at].length - 1] != '"' && memchr(spelling + 1, '_', s->tokens[at].length - 1);
+}
+
 bool is_plain_code(const struct scanner *s, uint32_t begin, uint32_t end) {
   for (uint32_t at = begin; at < end; at++) {
     uint32_t symbol = symbol_at(s, at);
     if (symbol == K_NEW || symbol == K_THROW || symbol == K_ASM || symbol == K_SUSPEND || symbol == K_YIELD)
       return false;
+    if (symbol == '(' && at > begin && starts_arguments(s, at)) return false;
+    if (symbol == S_LITERAL && may_call_literal_operator(s, at)) return false;
     if (symbol < FIRST_NAME) continue;
-    if (symbol_at(s, at + 1) == '(') return false;
     if (s->variables[symbol] != VARIABLE_PLAIN && !is_integer_alias(s, at)) return false;
   }
   return true;
