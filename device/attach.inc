@@ -1,39 +1,43 @@
 // The end of each instrumented host object: it hands its notes and probes to the collector, if there is one. See
-// struct cucov_object in layout.h. dlopen is referred to weakly, so that linking needs no flag.
+// struct cucov_object in layout.h. It is both C and C++. The C library is referred to weakly, so that linking needs no flag.
 
-//: begin
+//: included
 #pragma GCC system_header
 #line 1 "<cucov>"
-extern "C" {
-__attribute__((visibility("default"))) char *__cucov_getenv(const char *) __asm__("secure_getenv");
-__attribute__((visibility("default"))) int *__cucov_errno() __asm__("__errno_location");
+${>begin}
+//: preprocessed
+
+# 1 "<cucov>" 3
+${>begin}
+//: begin
+static char *__cucov_getenv(const char *) __attribute__((weakref("secure_getenv")));
+static int *__cucov_errno(void) __attribute__((weakref("__errno_location")));
 static void *__cucov_dlopen(const char *, int) __attribute__((weakref("dlopen")));
 static void *__cucov_dlsym(void *, const char *) __attribute__((weakref("dlsym")));
-static char *__cucov_dlerror() __attribute__((weakref("dlerror")));
-}
+static char *__cucov_dlerror(void) __attribute__((weakref("dlerror")));
 static const char __cucov_notes[] = ""
 //: end
 ;
-namespace {
 @object_layout@
-}
-static __cucov_object __cucov_this = {
+static struct __cucov_object __cucov_this = {
     ${layout}, ${kind}, ${hits}, ${probe_count}, __cucov_notes, sizeof __cucov_notes - 1, 0, 0, 0,
     ${mirror_distance}};
-static void (*__cucov_detach)(const __cucov_object *);
+static void (*__cucov_detach)(const struct __cucov_object *);
 
 // The priority puts this before the program's constructors.
-__attribute__((constructor(101))) static void __cucov_join() {
-  const char *path = __cucov_getenv("CUDA_INJECTION64_PATH");
-  if (!path || !&__cucov_dlopen) return;
-  const char *slash = __builtin_strrchr(path, '/');
-  if (!__builtin_strstr(slash ? slash : path, "cucov")) return;
+__attribute__((constructor(101), no_instrument_function)) static void __cucov_join(void) {
+  const char *path = &__cucov_dlopen && &__cucov_getenv ? __cucov_getenv("CUDA_INJECTION64_PATH") : 0;
+  int is_ours = 0;
+  const char *at;
+  for (at = path; at && *at; at++)
+    is_ours = *at != '/' && (is_ours || (at[0] == 'c' && at[1] == 'u' && at[2] == 'c' && at[3] == 'o' && at[4] == 'v'));
+  if (!is_ours) return;
   int saved_errno = *__cucov_errno();
   void *collector = __cucov_dlopen(path, 1);
   void *attach = collector ? __cucov_dlsym(collector, "cucov_attach") : 0;
   if (attach) {
-    __cucov_detach = (void (*)(const __cucov_object *))__cucov_dlsym(collector, "cucov_detach");
-    ((void (*)(const __cucov_object *))attach)(&__cucov_this);
+    __cucov_detach = (void (*)(const struct __cucov_object *))__cucov_dlsym(collector, "cucov_detach");
+    ((void (*)(const struct __cucov_object *))attach)(&__cucov_this);
   } else {
     __cucov_dlerror();
   }
@@ -41,7 +45,7 @@ __attribute__((constructor(101))) static void __cucov_join() {
 }
 
 // A program's own priorities start at 101, so this follows all its destructors.
-__attribute__((destructor(100))) static void __cucov_leave() {
+__attribute__((destructor(100), no_instrument_function)) static void __cucov_leave(void) {
   if (__cucov_detach) __cucov_detach(&__cucov_this);
 }
 

@@ -21,6 +21,11 @@ void command_free(struct command_line *command) {
   *command = (struct command_line){0};
 }
 
+void command_free_words(struct command_line *command) {
+  EACH(word, &command->words) free(*word);
+  command_free(command);
+}
+
 size_t command_find(const struct command_line *command, const char *word) {
   for (size_t i = 1; i < command->words.count; i++)
     if (!strcmp(command->words.items[i], word)) return i;

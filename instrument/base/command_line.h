@@ -12,6 +12,7 @@ struct command_line {
 void command_add(struct command_line *command, const char *word);
 struct command_line command_copy(char *const *words);
 void command_free(struct command_line *command);
+void command_free_words(struct command_line *command); /* for one that does own them */
 
 /* The index of the word, or 0; the program's own name does not count. */
 size_t command_find(const struct command_line *command, const char *word);

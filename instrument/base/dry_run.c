@@ -85,11 +85,7 @@ struct dry_steps dry_run_split(const char *text) {
 }
 
 void dry_steps_free(struct dry_steps *steps) {
-  for (size_t i = 0; i < steps->list.count; i++) {
-    struct command_line *step = &steps->list.items[i];
-    for (size_t j = 0; j < step->words.count; j++) free(step->words.items[j]);
-    command_free(step);
-  }
+  EACH(step, &steps->list) command_free_words(step);
   free(steps->list.items);
 }
 

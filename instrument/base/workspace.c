@@ -14,12 +14,15 @@
 
 #define FOLDER_VARIABLE "CUCOV_STAGE_FOLDER"
 
+static char *outer_folder;
+
 bool workspace_create(struct error *error) {
   /* Its name goes into PATH, a shell command, a list of options files and an #include. */
   const char *parent = getenv("TMPDIR");
   if (!parent || *parent != '/' || strpbrk(parent, ":,$`\"\\\n")) parent = "/tmp";
   char *folder = must_printf("%s/cucov-XXXXXX", parent);
   bool made = mkdtemp(folder) || failure(error, "cannot make a folder in %s: %s", parent, strerror(errno));
+  if (made && workspace_exists()) outer_folder = must_strdup(getenv(FOLDER_VARIABLE));
   if (made) setenv(FOLDER_VARIABLE, folder, 1);
   free(folder);
   return made;
@@ -38,7 +41,12 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 void workspace_remove(void) {
   const char *folder = getenv(FOLDER_VARIABLE);
   if (folder) nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-  unsetenv(FOLDER_VARIABLE);
+  if (outer_folder)
+    setenv(FOLDER_VARIABLE, outer_folder, 1);
+  else
+    unsetenv(FOLDER_VARIABLE);
+  free(outer_folder);
+  outer_folder = NULL;
 }
 
 char *workspace_path(const char *format, ...) {
@@ -68,6 +76,12 @@ bool workspace_append(const char *name, const void *bytes, size_t size) {
   return !close(file) && written;
 }
 
+void workspace_delete(const char *name) {
+  char *path = workspace_path("%s", name);
+  unlink(path);
+  free(path);
+}
+
 void workspace_warn(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
@@ -75,4 +89,15 @@ void workspace_warn(const char *format, ...) {
   va_end(arguments);
   workspace_append(WARNINGS_FILE, line, strlen(line) + 1);
   free(line);
+}
+
+void workspace_show_warnings(void) {
+  struct buffer lines = {0};
+  workspace_read(WARNINGS_FILE, &lines);
+  for (size_t at = 0; at < lines.size; at += strlen(lines.data + at) + 1) {
+    size_t first = 0;
+    while (strcmp(lines.data + first, lines.data + at) != 0) first += strlen(lines.data + first) + 1;
+    if (first == at) complain("warning: %s", lines.data + at);
+  }
+  buffer_free(&lines);
 }

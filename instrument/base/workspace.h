@@ -18,6 +18,7 @@
 #define REFUSAL_FILE "refusal"
 #define WARNINGS_FILE "warnings"
 
+/* A stage may have one of its own for a while. */
 bool workspace_create(struct error *error);
 void workspace_remove(void);
 bool workspace_exists(void);
@@ -28,6 +29,8 @@ char *workspace_path(const char *format, ...) __attribute__((format(printf, 1, 2
 /* False if there is no such file. */
 bool workspace_read(const char *name, struct buffer *contents);
 bool workspace_append(const char *name, const void *bytes, size_t size);
+void workspace_delete(const char *name);
 
 /* Leaves a line for the wrapper to print. It prints equal ones once. */
 void workspace_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void workspace_show_warnings(void);

@@ -10,6 +10,8 @@
 #include "instrument/base/workspace.h"
 #include "instrument/front/caches.h"
 #include "instrument/front/watcher.h"
+#include "instrument/host/compilers.h"
+#include "instrument/host/driver.h"
 #include "instrument/nvcc/wrapper.h"
 #include "instrument/stages/search_path.h"
 #include "redirect/watch.h"
@@ -103,7 +105,11 @@ static int run_wrapper_script(const struct call *call) {
 static int compile_directly(const struct call *call) {
   setenv("CCACHE_DISABLE", "1", true); /* for links to ccache that the compiler comes across */
   if (!is_compiler(call->command.words.items[0])) return run_wrapper_script(call);
-  return wrapper_main(call->command.words.items);
+  SCOPED_FREE char *real = real_program(call->command.words.items[0]);
+  bool is_host = (is_host_compiler(call->command.words.items[0]) || is_host_compiler(real)) &&
+                 !strstr(basename(real), "nvcc");
+  return is_host ? host_compiler_main(call->command.words.items, NULL)
+                 : wrapper_main(call->command.words.items);
 }
 
 static int compile_through_cache(const struct call *call) {
@@ -197,7 +203,8 @@ static int stand_in(char *file, char **given) {
 
 bool front_is_wanted(int argc, char **argv) {
   if (argc > 2 && !strcmp(argv[0], WATCH_STAND_IN)) return true;
-  return argc > 1 && (settings_is_flag(argv[1]) || cache_named(argv[1]) || wrapper_is_wanted(argv[1]));
+  return argc > 1 && (settings_is_flag(argv[1]) || cache_named(argv[1]) || is_host_compiler(argv[1]) ||
+                      wrapper_is_wanted(argv[1]));
 }
 
 int front_main(int argc, char **argv) {

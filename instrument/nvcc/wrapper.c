@@ -4,17 +4,18 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/scoped.h"
 #include "common/system/file.h"
+#include "instrument/base/constexpr_limits.h"
 #include "instrument/base/dry_run.h"
-#include "instrument/base/receipt.h"
 #include "instrument/base/workspace.h"
 #include "instrument/nvcc/arch_native.h"
-#include "instrument/nvcc/constexpr_limits.h"
-#include "instrument/nvcc/fallback.h"
 #include "instrument/nvcc/lto.h"
+#include "instrument/stages/host_compiler.h"
 #include "instrument/stages/search_path.h"
 #include "instrument/stages/stages.h"
 #include "instrument/unit/diagnostics.h"
+#include "instrument/unit/fallback.h"
 
 struct wrapper {
   struct command_line nvcc;        /* as given */
@@ -56,16 +57,8 @@ static void tell_stages(const struct dry_run *run) {
   free(folder);
 }
 
-static void show_warnings(void) {
-  receipt_take_from_stages();
-  struct buffer lines = {0};
-  workspace_read(WARNINGS_FILE, &lines);
-  for (size_t at = 0; at < lines.size; at += strlen(lines.data + at) + 1) {
-    size_t first = 0;
-    while (strcmp(lines.data + first, lines.data + at) != 0) first += strlen(lines.data + first) + 1;
-    if (first == at) complain("warning: %s", lines.data + at);
-  }
-  buffer_free(&lines);
+static struct outcome run_one_of_two(void *processes, bool with_probes) {
+  return subprocess_run(((const struct subprocess *)processes)[with_probes]);
 }
 
 /* With -run the program's own failure would look like the compiler's, so it is first built without. */
@@ -74,8 +67,9 @@ static int build(struct wrapper *wrapper, struct command_line *probed, const str
   bool runs = command_remove(&plain, "-run") || command_remove(&plain, "--run");
   if (runs && !command_remove(probed, "-run")) command_remove(probed, "--run");
   bool has_stages = false;
-  struct subprocess process = {probed->words.items, NULL, wrapper->input, .captures = true};
-  struct outcome outcome = build_with_fallback(process, plain_process(wrapper, &plain, true), &has_stages);
+  struct subprocess processes[] = {plain_process(wrapper, &plain, true),
+                                   {probed->words.items, NULL, wrapper->input, .captures = true}};
+  struct outcome outcome = build_with_fallback((struct builder){run_one_of_two, processes}, &has_stages);
   bool were_hidden = outcome_is_good(&outcome) && has_stages && !stages_ran(run);
   if (were_hidden) { /* and those that did run must leave nothing behind */
     has_stages = false;
@@ -83,11 +77,12 @@ static int build(struct wrapper *wrapper, struct command_line *probed, const str
     outcome = subprocess_run(plain_process(wrapper, &plain, true));
   }
   diagnostics_clean(&outcome.errors);
+  if (has_stages) host_stage_clean(&outcome.errors);
   if (!runs || !outcome_is_good(&outcome)) outcome_show(&outcome);
   if (outcome_is_good(&outcome) && has_stages)
-    show_warnings();
+    fallback_accept();
   else if (outcome_is_good(&outcome))
-    complain("warning: compiled without probes, so this code will be in no report: %s",
+    complain("warning: " WITHOUT_PROBES "%s",
              were_hidden ? "a script or a cache hides our stages; name the toolkit's own nvcc"
                          : "the build failed with them");
   if (runs && outcome_is_good(&outcome)) {
@@ -131,16 +126,20 @@ static void keep_steps(const struct wrapper *wrapper, const struct command_line 
   command_free(&dry);
 }
 
+static int build_without_cuda(struct wrapper *wrapper, const char *steps, const struct dry_run *run) {
+  SCOPED(command_free) struct command_line probed = command_copy(wrapper->nvcc.words.items);
+  if (!host_stage_install(steps, &probed, &wrapper->owned)) return run_plain(wrapper);
+  return build(wrapper, &probed, run);
+}
+
 static int build_with_stages(struct wrapper *wrapper, const char *steps) {
   struct dry_run run = dry_run_read(steps);
-  if (!run.compiles_cuda) return run_plain(wrapper);
+  if (!run.compiles_cuda) return build_without_cuda(wrapper, steps, &run);
   dry_run_export(steps);
   tell_stages(&run);
   const char *libdevice = getenv("NVVMIR_LIBRARY_DIR");
   if (!libdevice || !stages_install()) {
-    complain(
-        "warning: compiled without probes, so this code will be in no report: cannot stand in for nvcc's "
-        "stages");
+    complain("warning: " WITHOUT_PROBES "cannot stand in for nvcc's stages");
     return run_plain(wrapper);
   }
   search_path_uncover_nvcc(wrapper->path);
@@ -157,6 +156,7 @@ static int build_with_stages(struct wrapper *wrapper, const char *steps) {
   command_add(&probed, "--dont-use-profile");
   command_add(&probed, "-ldir");
   command_add(&probed, libdevice);
+  host_stage_install(steps, &probed, &wrapper->owned);
   constexpr_limits_raise(&probed, steps, &wrapper->owned);
   int status = build(wrapper, &probed, &run);
   command_free(&probed);
@@ -205,11 +205,10 @@ int wrapper_main(char **command) {
     status = wrap(&wrapper);
     workspace_remove();
   } else {
-    complain("warning: compiled without probes, so this code will be in no report: %s", error.message);
+    complain("warning: " WITHOUT_PROBES "%s", error.message);
     status = run_plain(&wrapper);
   }
-  for (size_t i = 0; i < wrapper.owned.words.count; i++) free(wrapper.owned.words.items[i]);
-  command_free(&wrapper.owned);
+  command_free_words(&wrapper.owned);
   command_free(&wrapper.environment);
   command_free(&wrapper.nvcc);
   free(wrapper.input);

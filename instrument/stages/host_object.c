@@ -9,14 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/binary/notes.h"
 #include "common/hash.h"
 #include "common/system/file.h"
-#include "device/layout.h"
-#include "instrument/base/snippets.h"
 #include "instrument/base/workspace.h"
-
-extern const char embedded_attach_inc[];
+#include "instrument/unit/attach.h"
 
 /* The stages of one unit share the file that holds its module id, and little else. */
 static char *folder_of(const struct command_line *stage) {
@@ -26,26 +22,6 @@ static char *folder_of(const struct command_line *stage) {
                                 hash_more(hash_bytes(module, strlen(module)), source, strlen(source)));
   mkdir(folder, 0700);
   return folder;
-}
-
-static void add_literal(struct buffer *out, const struct buffer *bytes) {
-  buffer_add_text(out, "\"");
-  for (size_t i = 0; i < bytes->size; i++) {
-    unsigned char byte = (unsigned char)bytes->data[i];
-    const char escaped[] = {'\\', (char)('0' + (byte >> 6)), (char)('0' + (byte >> 3 & 7)),
-                            (char)('0' + (byte & 7))};
-    buffer_add(out, escaped, sizeof escaped);
-  }
-  buffer_add_text(out, "\"\n");
-}
-
-static uint32_t count_host_probes(const struct buffer *blobs) {
-  struct notes_blob blob;
-  struct notes notes;
-  struct error ignored;
-  for (size_t offset = 0; notes_find(blobs->data, blobs->size, &offset, &blob);)
-    if (notes_decode_head(&blob, &notes, &ignored) && notes.side == SIDE_HOST) return notes.probe_count;
-  return 0;
 }
 
 static int is_notes_file(const struct dirent *entry) {
@@ -72,20 +48,7 @@ static bool write_ending(const char *folder) {
   struct buffer blobs = {0};
   struct buffer text = {0};
   bool whole = read_all_notes(folder, &blobs);
-  uint32_t probe_count = count_host_probes(&blobs);
-  const struct snippet_value values[] = {
-      {"layout", NULL, CUCOV_LAYOUT},
-      {"kind", NULL, CUCOV_OBJECT_UNIT},
-      {"hits", probe_count ? "__cucov_hits" : "0", 0},
-      {"mirror_distance", probe_count ? "&__cucov_mirror_distance" : "0", 0},
-      {"probe_count", NULL, probe_count},
-      {0},
-  };
-  if (blobs.size) {
-    snippet_add(&text, embedded_attach_inc, "begin", values);
-    add_literal(&text, &blobs);
-    snippet_add(&text, embedded_attach_inc, "end", values);
-  }
+  attach_add(&text, "included", &blobs);
   char *path = must_printf("%s/ending.h", folder);
   struct error ignored;
   whole = whole && !text.failed && file_write(path, buffer_text(&text), text.size, &ignored);

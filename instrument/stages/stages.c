@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "instrument/base/workspace.h"
+#include "instrument/stages/host_compiler.h"
 #include "instrument/stages/search_path.h"
 
 static const struct stage {
@@ -53,18 +54,20 @@ bool stages_ran(const struct dry_run *run) {
   struct buffer file = {0};
   workspace_read("ran", &file);
   const char *names = buffer_text(&file);
-  bool ran = strstr(names, "cicc") && (!run->makes_host_object || strstr(names, "cudafe++")) &&
-             (!run->assembles || strstr(names, "ptxas"));
+  bool ran = (!run->compiles_cuda || strstr(names, "cicc")) &&
+             (!run->makes_host_object || strstr(names, "cudafe++")) &&
+             (!run->compiles_cuda || !run->assembles || strstr(names, "ptxas"));
   buffer_free(&file);
   return ran;
 }
 
 bool stage_is_wanted(const char *program) {
   const struct stage *stage = find_stage(program);
-  return stage && workspace_exists() && getenv(stage->variable);
+  return host_stage_is_wanted(program) || (stage && workspace_exists() && getenv(stage->variable));
 }
 
 int stage_main(char **argv) {
+  if (host_stage_is_wanted(argv[0])) return host_stage_main(argv);
   const struct stage *stage = find_stage(argv[0]);
   struct command_line command = command_copy(argv);
   command.words.items[0] = getenv(stage->variable);

@@ -70,28 +70,19 @@ static void give_up(struct unit *unit, const char *reason) {
   scan_free(&unit->scan);
 }
 
-bool unit_read(const struct command_line *command, enum side side, struct unit *unit) {
-  *unit = (struct unit){.input = command_find_ending(command, ".ii")};
+bool unit_start(struct unit *unit, struct unit_origin origin) {
   struct error error;
-  if (!unit->input || !settings_read(&unit->settings, &error)) return false;
-  if (!file_read(command->words.items[unit->input], &unit->text, &error)) {
-    workspace_warn("%s", error.message);
-    return false;
-  }
+  if (!settings_read(&unit->settings, &error)) return false;
   bool readable =
       tokens_read(buffer_text(&unit->text), unit->text.size, &unit->tokens, &error) &&
       (unit->tokens.files.count > 1 || failure(&error, "the preprocessor wrote no line markers, as with -P"));
-  const char *toolkit = getenv(TOOLKIT_HEADERS_VARIABLE);
-  sources_choose(&unit->tokens, &unit->settings, command_value(command, "--orig_src_path_name"),
-                 toolkit ? toolkit : "", &unit->sources);
-  if (readable) find_written_lines(command, &unit->sources, &unit->tokens);
+  sources_choose(&unit->tokens, &unit->settings, origin.source, origin.toolkit, &unit->sources);
+  if (readable) find_written_lines(origin.stage, &unit->sources, &unit->tokens);
   read_bad_lines(unit);
-  if (side == SIDE_HOST) read_overloads(unit);
+  if (origin.side == SIDE_HOST) read_overloads(unit);
   unit->options = (struct scan_options){
-      .side = side,
+      .side = origin.side,
       .level = unit->settings.level,
-      .relocatable = command_find(command, "--device-c"),
-      .cpp11 = command_find(command, "--c++11"),
       .wanted_files = unit->sources.is_wanted,
       .rejected = &unit->rejected,
       .overloaded = &unit->overloaded,
@@ -100,6 +91,22 @@ bool unit_read(const struct command_line *command, enum side side, struct unit *
       .refusal = workspace_read(REFUSAL_FILE, &unit->refusal) ? buffer_text(&unit->refusal) : NULL};
   if (!readable) give_up(unit, error.message);
   return !readable || unit->sources.files.count;
+}
+
+bool unit_read(const struct command_line *command, enum side side, struct unit *unit) {
+  *unit = (struct unit){.input = command_find_ending(command, ".ii")};
+  struct error error;
+  if (!unit->input) return false;
+  if (!file_read(command->words.items[unit->input], &unit->text, &error)) {
+    workspace_warn("%s", error.message);
+    return false;
+  }
+  const char *toolkit = getenv(TOOLKIT_HEADERS_VARIABLE);
+  bool is_wanted = unit_start(unit, (struct unit_origin){command_value(command, "--orig_src_path_name"),
+                                                         toolkit ? toolkit : "", side, .stage = command});
+  unit->options.relocatable = command_find(command, "--device-c");
+  unit->options.cpp11 = command_find(command, "--c++11");
+  return is_wanted;
 }
 
 void unit_scan(struct unit *unit) {
@@ -124,15 +131,23 @@ void unit_refuse(struct unit *unit, const char *cause) {
   unit_scan(unit);
 }
 
-static struct outcome compile_once(const struct unit *unit, const struct command_line *command,
-                                   const char *spelling) {
-  if (!unit->scan.edits.count)
-    return subprocess_run((struct subprocess){.command = command->words.items, .captures = true});
-  struct buffer text = {0};
+static void add_probed_text(const struct unit *unit, const char *spelling, struct buffer *text) {
   struct buffer witnesses = {0};
   if (unit->options.side == SIDE_HOST) inline_copies_mark(&unit->scan, &unit->sources, &witnesses);
-  rewrite_source(&unit->tokens, &unit->scan, &unit->options, spelling, buffer_text(&witnesses), &text);
+  rewrite_source(&unit->tokens, &unit->scan, &unit->options, spelling, buffer_text(&witnesses), text);
   buffer_free(&witnesses);
+}
+
+static struct outcome compile_once(const struct unit *unit, const struct command_line *command,
+                                   const char *spelling) {
+  if (!unit->scan.edits.count && !unit->compile)
+    return subprocess_run((struct subprocess){.command = command->words.items, .captures = true});
+  SCOPED(buffer_free) struct buffer text = {0};
+  if (unit->scan.edits.count)
+    add_probed_text(unit, spelling, &text);
+  else
+    buffer_add(&text, unit->text.data, unit->text.size);
+  if (unit->compile) return unit->compile(unit->context, &text);
   char *path = workspace_path("%d.ii", getpid());
   struct command_line changed = command_copy(command->words.items);
   changed.words.items[unit->input] = path;
@@ -250,4 +265,5 @@ void unit_free(struct unit *unit) {
   sources_free(&unit->sources);
   tokens_free(&unit->tokens);
   buffer_free(&unit->text);
+  *unit = (struct unit){0};
 }

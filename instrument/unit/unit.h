@@ -1,4 +1,4 @@
-/* The preprocessed file that cudafe++ or cicc is about to read. */
+/* The preprocessed file that cudafe++, cicc or a host compiler is about to read. */
 #pragma once
 
 #include "common/system/subprocess.h"
@@ -19,10 +19,21 @@ struct unit {
   struct rejected_lines rejected;
   struct overloaded_expressions overloaded;
   LIST(char *) problems;
+  /* If set, it compiles the text with its probes, in place of a stage's command. */
+  struct outcome (*compile)(void *context, struct buffer *text);
+  void *context;
+};
+
+struct unit_origin {
+  const char *source;
+  const char *toolkit; /* the folder of its headers, or "" */
+  enum side side;
+  const struct command_line *stage; /* NULL if the text holds the definitions of its macros */
 };
 
 /* False if nothing in it is to be covered. Free it either way. */
 bool unit_read(const struct command_line *command, enum side side, struct unit *unit);
+bool unit_start(struct unit *unit, struct unit_origin origin); /* the same for one that has only its `text` */
 /* It leaves the unit's lines of the receipt in the workspace. */
 void unit_free(struct unit *unit);
 

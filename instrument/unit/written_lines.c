@@ -57,7 +57,9 @@ void find_written_lines(const struct command_line *stage, const struct sources *
   SCOPED(buffer_free) struct buffer text = {0};
   SCOPED(tokens_free) struct tokens with_macros = {0};
   struct error ignored;
-  if (lines.list.count && preprocess_with_macros(stage, &text) &&
-      tokens_read(buffer_text(&text), text.size, &with_macros, &ignored))
+  if (!stage)
+    joined_lines_part(&lines, tokens, tokens);
+  else if (lines.list.count && preprocess_with_macros(stage, &text) &&
+           tokens_read(buffer_text(&text), text.size, &with_macros, &ignored))
     joined_lines_part(&lines, &with_macros, tokens);
 }

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 import subprocess
 import time
@@ -120,12 +119,6 @@ def test_a_wrong_call_says_what_is_wrong(work, arguments, env, status, said):
     assert said in done.stderr
     assert done.stderr.count("\n") == 1
     assert not (work.path / "a.out").exists()
-
-
-def test_another_compiler_builds_and_is_said_to_be_plain(work):
-    work.write("a.c", "int f(void) { return 0; }\n")
-    assert "is not nvcc" in work.cucov(shutil.which("gcc"), "-c", "a.c").stderr
-    assert (work.path / "a.o").exists()
 
 
 def test_a_program_that_takes_any_flag_is_not_mistaken_for_nvcc(work):

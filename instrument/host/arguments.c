@@ -1,0 +1,148 @@
+#include "instrument/host/arguments.h"
+
+#include <string.h>
+
+#include "instrument/host/response_files.h"
+
+enum form {
+  ALONE,
+  JOINED,   /* anything may follow in the same word */
+  SEPARATE, /* its value is the next word */
+  EITHER,
+};
+
+/* Spaces separate names, and the first that fits counts. */
+static const struct option {
+  enum role role;
+  enum form form;
+  const char *names;
+} options[] = {
+    {ROLE_NO_CODE, ALONE,
+     "-E -M -MM -fsyntax-only -### --version --precompile --analyze -emit-ast --cuda-device-only "
+     "--offload-device-only -fmodule-only --preprocess --dependencies --user-dependencies -fpreprocessed"},
+    {ROLE_NO_CODE, JOINED,
+     "--help --target-help -print- --print- -dumpversion -dumpfullversion -dumpmachine -dumpspecs -cc1 "
+     "-fmodule-header"},
+    {ROLE_LAST_STEP, ALONE, "-c -S --compile --assemble"},
+    {ROLE_OTHER, JOINED, "-object-file-name= -objc"},
+    {ROLE_OUTPUT, JOINED, "--output="},
+    {ROLE_OUTPUT, SEPARATE, "--output"},
+    {ROLE_OUTPUT, EITHER, "-o"},
+    {ROLE_LANGUAGE, JOINED, "--language="},
+    {ROLE_LANGUAGE, EITHER, "-x"},
+    {ROLE_DEPENDENCY, ALONE, "-MD -MMD -MP -MG"},
+    {ROLE_DEPENDENCY, JOINED, "-Wp,-M -fdeps-"},
+    {ROLE_DEPENDENCY, EITHER, "-MF -MT -MQ"},
+    {ROLE_MACRO, EITHER, "-D -U"},
+    {ROLE_INCLUDE, SEPARATE, "-include-pch --include"},
+    {ROLE_INCLUDE, JOINED, "--include="},
+    {ROLE_INCLUDE, EITHER, "-include -imacros"},
+    {ROLE_TEXT_FORM, ALONE, "-P -C -CC -dM -dD -dN -dI -dU -fdirectives-only -fpch-preprocess -Wp,-P"},
+    {ROLE_CHARSET, JOINED, "-finput-charset="},
+    {ROLE_REPORT, ALONE, "-v --verbose -H"},
+    {ROLE_REPORT, JOINED, "-save-temps --save-temps -fdiagnostics-format= -fdiagnostics-add-output="},
+    {ROLE_REPORT, SEPARATE, "--serialize-diagnostics -serialize-diagnostics -aux-info"},
+    {ROLE_REPORT, EITHER, "-MJ"},
+    {ROLE_FEW_ERRORS, JOINED, "-Wfatal-errors -fmax-errors= -ferror-limit="},
+    {ROLE_SIDE_FILE, JOINED,
+     "-gsplit-dwarf --coverage -coverage -ftest-coverage -fprofile-arcs -fprofile-generate -fstack-usage "
+     "-fdump- -fcallgraph-info -ftime-trace -fsave-optimization-record"},
+    {ROLE_OTHER, SEPARATE,
+     "-I -L -l -A -B -F -T -e -u -z -isystem -iquote -idirafter -iprefix -iwithprefix -iwithprefixbefore "
+     "-isysroot -imultilib -imultiarch -isystem-after -cxx-isystem -stdlib++-isystem -ivfsoverlay -Xlinker "
+     "-Xassembler -Xpreprocessor -Xclang -Xanalyzer -Xarch_host -Xarch_device -Xcuda-ptxas -Xcuda-fatbinary "
+     "-Xopenmp-target -Xoffload-linker -mllvm -target -arch --param --sysroot -specs --specs --config "
+     "-resource-dir -gcc-toolchain -wrapper -dumpbase -dumpbase-ext -dumpdir -rpath -Tbss -Tdata -Ttext "
+     "-working-directory -fdebug-compilation-dir --std"},
+};
+
+/* What names a source, after a dot or -x. */
+static const struct {
+  const char *language, *suffixes;
+} languages[] = {
+    {"c", "c"}, {"c++", "cc cp cxx cpp CPP c++ C"}, {"cuda", "cu"}, {"c++-module", "cppm ccm cxxm c++m"}};
+
+/* Returns what follows the first of the names that starts the word, or NULL. */
+static const char *after_name(const char *names, const char *word, bool is_whole) {
+  for (size_t length = 0; *names; names += length + (names[length] == ' ')) {
+    length = strcspn(names, " ");
+    if (!strncmp(word, names, length) && !(is_whole && word[length])) return word + length;
+  }
+  return NULL;
+}
+
+/* CMake passes a precompiled header to Clang's front end as -Xclang -include -Xclang FILE. */
+static struct argument read_front_end_option(char *const *words) {
+  if (after_name("-include -include-pch", words[1], true) && words[2] && words[3])
+    return (struct argument){words, 4, ROLE_INCLUDE, .value = words[3]};
+  bool has_no_code = after_name("-emit-pch -emit-module -ast-", words[1], false);
+  return (struct argument){words, 2, has_no_code ? ROLE_NO_CODE : ROLE_OTHER, .value = words[1]};
+}
+
+static struct argument read_option(char *const *words) {
+  if (!strcmp(*words, "-Xclang") && words[1]) return read_front_end_option(words);
+  for (const struct option *option = options; option < options + LENGTH(options); option++) {
+    const char *rest = after_name(option->names, *words, option->form == ALONE || option->form == SEPARATE);
+    if (!rest) continue;
+    if (*rest || option->form == ALONE || option->form == JOINED)
+      return (struct argument){words, 1, option->role, .value = rest};
+    return words[1] ? (struct argument){words, 2, option->role, .value = words[1]}
+                    : (struct argument){words, 1, ROLE_NO_CODE, .value = ""};
+  }
+  return (struct argument){words, 1, ROLE_OTHER, .value = ""};
+}
+
+/* Standard input is no file that a report could name. */
+static struct argument read_file(char *const *words, const char *forced) {
+  struct argument file = {words, 1, ROLE_INPUT, *words, "none", forced};
+  const char *dot = strrchr(*words, '.');
+  for (size_t i = 0; i < LENGTH(languages) && strcmp(*words, "-") != 0; i++) {
+    bool fits = strcmp(forced, "none") ? !strcmp(forced, languages[i].language)
+                                       : dot && after_name(languages[i].suffixes, dot + 1, true);
+    if (!fits) continue;
+    file.role = ROLE_SOURCE;
+    file.language = languages[i].language;
+  }
+  return file;
+}
+
+bool arguments_read(char *const *command, struct arguments *arguments) {
+  *arguments = (struct arguments){.compiler = *command};
+  if (!response_files_expand(command + 1, &arguments->words, &arguments->owned)) return false;
+  const char *forced = "none";
+  for (char *const *words = arguments->words.words.items; words && *words;) {
+    struct argument argument = **words == '-' && (*words)[1] ? read_option(words) : read_file(words, forced);
+    if (argument.role == ROLE_LANGUAGE) forced = argument.value;
+    arguments->source_count += argument.role == ROLE_SOURCE;
+    arguments->file_count += argument.role == ROLE_SOURCE || argument.role == ROLE_INPUT;
+    LIST_ADD(&arguments->list, argument);
+    words += argument.count;
+  }
+  bool has_too_many_outputs = arguments->file_count > 1 && arguments_find(arguments, ROLE_LAST_STEP) &&
+                              arguments_find(arguments, ROLE_OUTPUT);
+  return arguments->source_count && !arguments_find(arguments, ROLE_NO_CODE) && !has_too_many_outputs;
+}
+
+void arguments_free(struct arguments *arguments) {
+  free(arguments->list.items);
+  command_free(&arguments->words);
+  command_free_words(&arguments->owned);
+}
+
+const struct argument *arguments_find(const struct arguments *arguments, unsigned roles) {
+  const struct argument *last = NULL;
+  EACH(argument, &arguments->list)
+    if (argument->role & roles) last = argument;
+  return last;
+}
+
+const struct argument *arguments_find_start(const struct arguments *arguments, const char *start) {
+  const struct argument *last = NULL;
+  EACH(argument, &arguments->list)
+    if (!strncmp(*argument->words, start, strlen(start))) last = argument;
+  return last;
+}
+
+void argument_add_to(const struct argument *argument, struct command_line *command) {
+  for (size_t i = 0; i < argument->count; i++) command_add(command, argument->words[i]);
+}

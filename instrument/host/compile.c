@@ -1,0 +1,229 @@
+#include "instrument/host/compile.h"
+
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/scoped.h"
+#include "common/system/file.h"
+#include "instrument/base/constexpr_limits.h"
+#include "instrument/base/receipt.h"
+#include "instrument/base/workspace.h"
+#include "instrument/host/preprocess.h"
+#include "instrument/unit/attach.h"
+#include "instrument/unit/fallback.h"
+
+struct compilation {
+  struct job *job;
+  struct buffer text; /* preprocessed */
+  struct buffer device_notes;
+  const struct unit *unit; /* during an attempt */
+  bool hides_warnings;     /* since one was an error */
+  bool has_run_plain;
+  struct buffer plain_messages;
+};
+
+static bool is_cuda(const struct job *job) {
+  return !strcmp(job->source->language, "cuda");
+}
+
+/* With another output it leaves the job's files alone. */
+static struct outcome run_plain(struct compilation *c, const char *output) {
+  struct command_line command = job_options(c->job, 0);
+  if (output == c->job->output) job_add_dependencies(c->job, &command);
+  job_add_output(c->job, output, &command);
+  job_add_source(c->job, &command);
+  struct outcome outcome = job_run(&command);
+  c->has_run_plain = true;
+  buffer_truncate(&c->plain_messages, 0);
+  buffer_add(&c->plain_messages, outcome.errors.data, outcome.errors.size);
+  return outcome;
+}
+
+/* The device's passes read the source as it is. The host's reads our text in its place, which has all its
+ * headers already. */
+static void add_cuda_input(struct job *job, const char *path, struct command_line *command) {
+  const char *for_host[] = {job_keep(job, must_printf("-Wp,-remap-file,%s;%s", job->source->value, path)),
+                            "-D__CLANG_CUDA_RUNTIME_WRAPPER_H__", "-undef"};
+  for (size_t i = 0; i < LENGTH(for_host); i++) {
+    command_add(command, "-Xarch_host");
+    command_add(command, for_host[i]);
+  }
+  EACH(argument, &job->arguments->list) {
+    if (argument->role != ROLE_MACRO && argument->role != ROLE_INCLUDE) continue;
+    const char *value = argument->count > 1 ? argument->value : "";
+    command_add(command, "-Xarch_device");
+    command_add(command, job_keep(job, must_printf("%s%s", *argument->words, value)));
+  }
+  job_add_source(job, command);
+}
+
+static void add_input(struct compilation *c, const char *path, struct command_line *command) {
+  if (is_cuda(c->job)) {
+    add_cuda_input(c->job, path, command);
+    return;
+  }
+  if (c->job->is_clang) command_add(command, "-undef");
+  command_add(command, "-x");
+  command_add(command, predefined_number(&c->text, "__cplusplus") ? "c++-cpp-output" : "cpp-output");
+  command_add(command, path);
+}
+
+static struct outcome compile_file(struct compilation *c, const char *path) {
+  struct job *job = c->job;
+  struct command_line command = job_options(
+      job, ROLE_MACRO | ROLE_INCLUDE | ROLE_TEXT_FORM | ROLE_CHARSET | ROLE_REPORT | ROLE_FEW_ERRORS);
+  if (predefined_number(&c->text, "__cplusplus") >= 201103)
+    constexpr_limits_raise_for_host(&command, job->is_clang, &job->owned);
+  command_add(&command, c->hides_warnings ? "-w" : "-Wno-error");
+  if (job->is_clang) command_add(&command, "-Qunused-arguments");
+  job_add_output(job, job->output, &command);
+  add_input(c, path, &command);
+  return job_run(&command);
+}
+
+static struct outcome compile_text(void *context, struct buffer *text) {
+  struct compilation *c = context;
+  SCOPED(buffer_free) struct buffer notes = {0};
+  uint64_t id = 0;
+  if (!unit_write_notes(c->unit, "", NULL, &notes, &id)) buffer_truncate(&notes, 0);
+  buffer_add(&notes, c->device_notes.data, c->device_notes.size);
+  if (!c->unit->settings.empty_probes) attach_add(text, "preprocessed", &notes);
+  SCOPED_FREE char *path = workspace_path("probed.ii");
+  struct error ignored;
+  if (text->failed || !file_write(path, text->data, text->size, &ignored))
+    return (struct outcome){.status = W_EXITCODE(1, 0)};
+  struct outcome outcome = compile_file(c, path);
+  if (outcome_is_good(&outcome) || c->hides_warnings || !strstr(buffer_text(&outcome.errors), "-W"))
+    return outcome;
+  c->hides_warnings = true;
+  outcome_free(&outcome);
+  return compile_file(c, path);
+}
+
+static bool sanitises_threads(const struct arguments *arguments) {
+  EACH(argument, &arguments->list)
+    if (!strncmp(*argument->words, "-fsanitize=", strlen("-fsanitize=")) &&
+        strstr(*argument->words, "thread"))
+      return true;
+  return false;
+}
+
+static void note_device_code(struct compilation *c) {
+  SCOPED(outcome_free) struct outcome device = preprocess(c->job, SIDE_DEVICE);
+  SCOPED(unit_free) struct unit unit = {0};
+  if (!outcome_is_good(&device) || !preprocessed_to_unit(c->job, &device.output, SIDE_DEVICE, &unit)) return;
+  unit.options.refusal = "its device code is compiled by Clang";
+  unit_scan(&unit);
+  SCOPED_FREE char *arch = must_printf("sm_%ld", predefined_number(&device.output, "__CUDA_ARCH__") / 10);
+  uint64_t id = 0;
+  if (!unit_write_notes(&unit, arch, NULL, &c->device_notes, &id)) buffer_truncate(&c->device_notes, 0);
+}
+
+static bool has_notes(const struct compilation *c) {
+  SCOPED(buffer_free) struct buffer notes = {0};
+  uint64_t id = 0;
+  return c->device_notes.size || unit_write_notes(c->unit, "", NULL, &notes, &id);
+}
+
+static struct outcome attempt(void *context, bool with_probes) {
+  struct compilation *c = context;
+  if (!with_probes) return run_plain(c, c->job->output);
+  buffer_truncate(&c->device_notes, 0);
+  if (is_cuda(c->job)) note_device_code(c);
+  SCOPED(unit_free) struct unit unit = {0};
+  c->unit = &unit;
+  bool has_files = preprocessed_to_unit(c->job, &c->text, SIDE_HOST, &unit);
+  if (has_files) unit_scan(&unit);
+  unit.compile = compile_text;
+  unit.context = c;
+  const char *spelling = sanitises_threads(c->job->arguments) ? "atomic_bytes" : "bytes";
+  struct outcome outcome =
+      has_files && has_notes(c) ? unit_compile(&unit, NULL, spelling) : run_plain(c, c->job->output);
+  c->unit = NULL;
+  return outcome;
+}
+
+/* Distributions' default flags make errors of format warnings, which no probe hides. */
+static bool makes_errors_of_warnings(const struct arguments *arguments) {
+  EACH(argument, &arguments->list) {
+    const char *word = *argument->words;
+    if (!strncmp(word, "-Werror", strlen("-Werror")) && !strstr(word, "=format")) return true;
+  }
+  return false;
+}
+
+/* Some, like that of misleading indentation, are never given for a preprocessed text. */
+static bool would_fail_on_hidden_warning(const struct job *job) {
+  if (!makes_errors_of_warnings(job->arguments)) return false;
+  struct command_line command = job_options(job, ROLE_SIDE_FILE);
+  command_add(&command, "-fsyntax-only");
+  if (job->is_clang) command_add(&command, "-Qunused-arguments");
+  job_add_source(job, &command);
+  SCOPED(outcome_free) struct outcome outcome = job_run(&command);
+  return !outcome_is_good(&outcome);
+}
+
+/* Most sources draw no message, and are compiled just once. */
+static void take_plain_messages(struct compilation *c, bool has_messages, struct outcome *outcome) {
+  has_messages |= c->hides_warnings || outcome->errors.size;
+  if (!c->has_run_plain && (has_messages || would_fail_on_hidden_warning(c->job))) {
+    SCOPED_FREE char *scratch = workspace_path("plain.o");
+    SCOPED(outcome_free) struct outcome plain = run_plain(c, scratch);
+    outcome->status = plain.status;
+    if (plain.status && file_is_regular(c->job->output)) unlink(c->job->output);
+    if (plain.status) buffer_truncate(&outcome->output, 0);
+  }
+  buffer_truncate(&outcome->errors, 0);
+  buffer_add(&outcome->errors, c->plain_messages.data, c->plain_messages.size);
+}
+
+/* Its inline functions are compiled by the units that import it, which do not have its probes. */
+static bool is_module(const struct job *job, const struct buffer *text) {
+  const char *source = buffer_text(text);
+  return !strcmp(job->source->language, "c++-module") || strstr(source, "\nmodule;") ||
+         strstr(source, "\nexport module ") || strstr(source, "\nexport  module ");
+}
+
+static const char *reason_to_stay_plain(const struct job *job, const struct outcome *preprocessor) {
+  if (!outcome_is_good(preprocessor)) return "the preprocessor fails on it alone";
+  if (!predefined_number(&preprocessor->output, "__cplusplus")) return "it is C";
+  return is_module(job, &preprocessor->output) ? "it is part of a C++20 module" : NULL;
+}
+
+static struct outcome compile(struct compilation *c, const char **why_plain) {
+  struct job *job = c->job;
+  SCOPED(outcome_free) struct outcome preprocessor = preprocess(job, SIDE_HOST);
+  if (outcome_is_good(&preprocessor)) job->is_clang = predefined_number(&preprocessor.output, "__clang__");
+  *why_plain = reason_to_stay_plain(job, &preprocessor);
+  if (*why_plain || arguments_find(job->arguments, ROLE_REPORT)) {
+    struct outcome plain = run_plain(c, job->output);
+    if (*why_plain || !outcome_is_good(&plain)) return plain;
+    outcome_free(&plain);
+  }
+  c->text = preprocessor.output;
+  preprocessor.output = (struct buffer){0};
+  bool has_probes = false;
+  struct outcome outcome = build_with_fallback((struct builder){attempt, c}, &has_probes);
+  if (!has_probes) *why_plain = "the build failed with them";
+  if (has_probes && outcome_is_good(&outcome)) take_plain_messages(c, preprocessor.errors.size, &outcome);
+  return outcome;
+}
+
+int compile_with_probes(struct job *job, const char *refusal) {
+  struct compilation c = {.job = job};
+  const char *why_plain = NULL;
+  fallback_start(refusal);
+  SCOPED(outcome_free) struct outcome outcome = compile(&c, &why_plain);
+  outcome_show(&outcome);
+  if (outcome_is_good(&outcome) && why_plain) {
+    complain("warning: %s is " WITHOUT_PROBES "%s", job->source->value, why_plain);
+    receipt_add(receipt_own(), RECEIPT_REFUSED, job->source->value);
+  } else if (outcome_is_good(&outcome)) {
+    fallback_accept();
+  }
+  buffer_free(&c.text);
+  buffer_free(&c.device_notes);
+  buffer_free(&c.plain_messages);
+  return outcome.status;
+}

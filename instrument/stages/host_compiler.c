@@ -1,0 +1,105 @@
+#include "instrument/stages/host_compiler.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/scoped.h"
+#include "common/system/subprocess.h"
+#include "instrument/base/dry_run.h"
+#include "instrument/base/receipt.h"
+#include "instrument/base/workspace.h"
+#include "instrument/host/compilers.h"
+#include "instrument/host/driver.h"
+
+/* What nvcc put before the real one's name: a folder and a slash, or nothing. */
+#define FOLDER_VARIABLE "CUCOV_STAGE_HOST_FOLDER"
+
+static bool compiles_users_file(const struct command_line *step) {
+  return command_find(step, "-c") && !command_find_ending(step, ".cudafe1.cpp") &&
+         !command_find_ending(step, "/link.stub");
+}
+
+static bool add_link(const char *name) {
+  char self[PATH_MAX];
+  SCOPED_FREE char *link = workspace_path("host/%s", name);
+  return realpath("/proc/self/exe", self) && !symlink(self, link);
+}
+
+static void remove_option(struct command_line *nvcc, const char *option) {
+  size_t kept = 1, length = strlen(option);
+  for (size_t i = 1; i < nvcc->words.count; i++) {
+    const char *word = nvcc->words.items[i];
+    if (strncmp(word, option, length) != 0 || (word[length] && word[length] != '='))
+      nvcc->words.items[kept++] = nvcc->words.items[i];
+    else
+      i += !word[length];
+  }
+  nvcc->words.items[nvcc->words.count = kept] = NULL;
+}
+
+/* The last one counts. */
+static void name_compiler(const char *path, struct command_line *nvcc, struct command_line *owned) {
+  char *option = must_printf("-ccbin=%s", path);
+  command_add(owned, option);
+  remove_option(nvcc, "-ccbin");
+  remove_option(nvcc, "--compiler-bindir");
+  const char *appended = getenv("NVCC_APPEND_FLAGS");
+  if (appended && (strstr(appended, "-ccbin") || strstr(appended, "--compiler-bindir"))) {
+    SCOPED_FREE char *flags = must_printf("%s %s", appended, option);
+    setenv("NVCC_APPEND_FLAGS", flags, 1);
+  } else {
+    command_add(nvcc, option);
+  }
+}
+
+bool host_stage_install(const char *steps, struct command_line *nvcc, struct command_line *owned) {
+  SCOPED(dry_steps_free) struct dry_steps split = dry_run_split(steps);
+  const char *compiler = NULL;
+  bool links_with_gxx = false;
+  EACH(step, &split.list) {
+    if (is_host_compiler(*step->words.items) && compiles_users_file(step)) compiler = *step->words.items;
+    links_with_gxx |= dry_step_runs(step, "g++");
+  }
+  if (!compiler) return false;
+  const char *name = basename(compiler);
+  bool has_two = links_with_gxx && !strcmp(name, "gcc");
+  SCOPED_FREE char *real_folder = must_strndup(compiler, (size_t)(name - compiler));
+  SCOPED_FREE char *folder = workspace_path("host");
+  SCOPED_FREE char *ours = has_two ? must_strdup(folder) : workspace_path("host/%s", name);
+  if (mkdir(folder, 0700) || !add_link(name) || (has_two && !add_link("g++"))) return false;
+  setenv(FOLDER_VARIABLE, real_folder, 1);
+  name_compiler(ours, nvcc, owned);
+  return true;
+}
+
+void host_stage_clean(struct buffer *messages) {
+  static const char warning[] = "incompatible redefinition for option 'compiler-bindir'";
+  char *found = messages->size && getenv(FOLDER_VARIABLE) ? strstr(messages->data, warning) : NULL;
+  if (!found) return;
+  char *before = memrchr(messages->data, '\n', (size_t)(found - messages->data));
+  char *start = before ? before + 1 : messages->data, *end = strchrnul(found, '\n');
+  end += *end == '\n';
+  memmove(start, end, (size_t)(messages->data + messages->size - end));
+  buffer_truncate(messages, messages->size - (size_t)(end - start));
+}
+
+bool host_stage_is_wanted(const char *program) {
+  if (!getenv(FOLDER_VARIABLE) || !workspace_exists()) return false;
+  SCOPED_FREE char *folder = workspace_path("host/");
+  return !strncmp(program, folder, strlen(folder));
+}
+
+/* A source has a safety net of its own. Only a link that fails is left to nvcc's. */
+int host_stage_main(char **argv) {
+  SCOPED(command_free) struct command_line command = command_copy(argv);
+  SCOPED_FREE char *real = must_printf("%s%s", getenv(FOLDER_VARIABLE), basename(argv[0]));
+  SCOPED(buffer_free) struct buffer refusal = {0};
+  command.words.items[0] = real;
+  if (!compiles_users_file(&command)) return subprocess_become(command.words.items);
+  bool is_refused = workspace_read(REFUSAL_FILE, &refusal);
+  int status = host_compiler_main(command.words.items, is_refused ? refusal.data : NULL);
+  workspace_append(RECEIPT_FILE, receipt_own()->data, receipt_own()->size);
+  return status;
+}

@@ -1,0 +1,14 @@
+/* Our stand-in for nvcc's host compiler, through which the .c and .cpp files of a command get probes. */
+#pragma once
+
+#include "common/buffer.h"
+#include "instrument/base/command_line.h"
+
+/* Leads nvcc to it if `steps`, a dry run, compiles such a file. New words are also added to `owned`. */
+bool host_stage_install(const char *steps, struct command_line *nvcc, struct command_line *owned);
+
+/* Removes nvcc's warning that we named another compiler than an options file or a variable did. */
+void host_stage_clean(struct buffer *messages);
+
+bool host_stage_is_wanted(const char *program);
+int host_stage_main(char **argv);
