@@ -19,7 +19,7 @@
 #include "collector/log/pending_calls.h"
 
 enum { FETCH_MS = 100, EXIT_WAIT_MS = 2000, FETCH_BACKLOG = 2048, MAX_BACKLOG = 8192 };
-enum { FREE_FETCHES = 32, FETCH_SHARE = 100, SAVED_UP_NS = 1000000000 };
+enum { SMALL_BACKLOG = 256, FREE_DELAYS = 16, FETCH_SHARE = 100 };
 enum { PAUSE_US = 200, MAX_IDLE_PAUSES = 250 };
 
 static struct {
@@ -240,23 +240,41 @@ void lifecycle_after_launch(unsigned records) {
     keep_pace(records);
 }
 
-/* A fetch costs as much as many launches, so after the first few they may take only a share of the time. The
- * profiler's callback might wait for a lock that this thread holds. */
+/* A program that has launched little may be held up a few times, for the sake of whole rows. */
+static bool may_delay(atomic_uint *delays) {
+  return state.backlog <= SMALL_BACKLOG && *delays < FREE_DELAYS && ++*delays;
+}
+
+/* Other fetches may take only a share of the time. The profiler's callback might wait for a lock that this
+ * thread holds. */
 static void fetch_if_affordable(void) {
-  static atomic_llong paid_until_ns, fetches;
-  int64_t start = now_ns(CLOCK_MONOTONIC), paid_until = paid_until_ns;
-  if (start < paid_until || !state.is_collecting || state.is_exiting || profiler_is_recording()) return;
+  static atomic_uint delays;
+  static atomic_llong paid_until_ns;
+  if (!state.is_collecting || state.is_exiting || profiler_is_recording()) return;
+  bool is_free = may_delay(&delays);
+  int64_t start = now_ns(CLOCK_MONOTONIC);
+  if (!is_free && start < paid_until_ns) return;
   CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
   cuda.cuThreadExchangeStreamCaptureMode(&mode);
   records_fetch(false);
   cuda.cuThreadExchangeStreamCaptureMode(&mode);
   WITH_LOCK(output_flush());
-  if (++fetches <= FREE_FETCHES) return;
-  if (paid_until < start - SAVED_UP_NS) paid_until = start - SAVED_UP_NS;
-  paid_until_ns = paid_until + (now_ns(CLOCK_MONOTONIC) - start) * FETCH_SHARE;
+  if (!is_free) paid_until_ns = start + (now_ns(CLOCK_MONOTONIC) - start) * FETCH_SHARE;
 }
 
-/* The process may end next, so the journal learns now which launches have. */
+/* The process may end next, so the journal gets the entries now. */
+static void journal_entries(bool has_succeeded) {
+  static atomic_uint delays;
+  if (!main_try_lock()) {
+    if (!may_delay(&delays) && channels_copy_unread()) return;
+    main_lock();
+  }
+  channels_read(false);
+  bool lack_records = calls_lack_records();
+  main_unlock();
+  if (lack_records && has_succeeded) fetch_if_affordable();
+}
+
 void lifecycle_after_wait(CUresult result) {
   static atomic_uint saved_generation;
   if (main_lock_is_held()) return; /* a signal handler has called exit */
@@ -264,9 +282,7 @@ void lifecycle_after_wait(CUresult result) {
     records_fetch(true);
     WITH_LOCK(drain_save(true));
   } else if (result != CUDA_ERROR_NOT_READY) {
-    bool lack_records;
-    WITH_LOCK(channels_read(false); lack_records = calls_lack_records());
-    if (lack_records && !result) fetch_if_affordable();
+    journal_entries(!result);
   }
 }
 

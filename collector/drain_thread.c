@@ -11,6 +11,7 @@
 #include "collector/cuda_lifecycle.h"
 #include "collector/gpu/user_arrays_device.h"
 #include "collector/log/channels.h"
+#include "collector/log/journal.h"
 #include "collector/log/launches.h"
 #include "collector/log/unmatched_entries.h"
 #include "common/system/file.h"
@@ -72,6 +73,7 @@ static void *keep(void *unused) {
     bool has_cuda = lifecycle_has_started() && !state.is_forked_child, is_due = now - saved_ms >= SAVE_MS,
          stop = state.is_stopped;
     if (!stop && has_cuda && channels_read(false)) busy_ms = now;
+    if (!stop && has_cuda) journal_replenish();
     if (!stop && is_due) do_round();
     stop = stop || (is_due && !has_cuda && is_last_thread());
     main_unlock();

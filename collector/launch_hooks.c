@@ -138,27 +138,26 @@ void after_stream_query(const struct api_call *call) {
   lifecycle_after_wait(call->result);
 }
 
-static void post_marker(enum event_kind kind, const struct api_call *call, uint64_t stream) {
-  const cuEventQuery_params *named = call->parameters; /* the others' begin alike */
-  events_post(&(struct event){.kind = kind, .stream = stream, .marker = (uintptr_t)named->hEvent});
+static CUevent event_of(const struct api_call *call) {
+  return ((const cuEventQuery_params *)call->parameters)->hEvent; /* the others' begin alike */
 }
 
 void before_event_record(const struct api_call *call) {
   CUstream stream = stream_of(call, ((const cuEventRecord_params *)call->parameters)->hStream);
-  post_marker(EVENT_MARKED, call,
-              has_launched && !is_capturing(stream) ? stream_identity(call->context, stream) : 0);
+  events_note_marker(event_of(call),
+                     has_launched && !is_capturing(stream) ? stream_identity(call->context, stream) : 0);
 }
 
 void after_event_record(const struct api_call *call) {
-  if (call->result) post_marker(EVENT_MARKED, call, 0);
+  if (call->result) events_note_marker(event_of(call), 0);
 }
 
 void before_event_destroy(const struct api_call *call) {
-  post_marker(EVENT_MARKED, call, 0);
+  events_note_marker(event_of(call), 0);
 }
 
 void after_event_wait(const struct api_call *call) {
-  if (has_launched && !call->result) post_marker(EVENT_REACHED, call, 0);
+  if (has_launched && !call->result) events_post_reached(event_of(call));
   lifecycle_after_wait(call->result);
 }
 

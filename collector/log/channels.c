@@ -28,7 +28,12 @@ _Static_assert(sizeof(struct cucov_control) <= RECEIPTS_OFFSET &&
                    SLOTS_OFFSET + MAX_SLOTS * sizeof(uint32_t) <= CONTROL_BYTES,
                "they share a page");
 
-static LIST(struct channel *) channels; /* those that still have their memory */
+/* Those that still have their memory. To change the list takes the main lock and `copying`, and to read it
+ * either. */
+static LIST(struct channel *) channels;
+static pthread_mutex_t copying =
+    PTHREAD_MUTEX_INITIALIZER; /* also guards `copies`, and each one's `copied` */
+static LIST(struct journal_entry *) copies;
 
 static struct ring_label *share(uint32_t number, size_t size, unsigned shift, uint64_t spare) {
   shared_rings_sweep();
@@ -85,6 +90,7 @@ void channel_discard(struct channel *channel) {
 
 bool channel_open(struct channel *channel) {
   channel->newest_interval = tests_interval();
+  HOLD(&copying);
   return LIST_TRY_ADD(&channels, channel);
 }
 
@@ -157,6 +163,39 @@ static void take_entries(struct channel *channel, const struct logged *entries, 
   if (channel->label) __atomic_store_n(&channel->label->tail, channel->ring.tail, __ATOMIC_RELEASE);
 }
 
+/* It reads through a ring of its own, which frees nothing. */
+static bool copy_unread(struct channel *channel) {
+  const struct ring *real = &channel->ring;
+  uint64_t tail = channel->journaled;
+  struct ring ring = {real->entries, &(struct cucov_control){0}, real->shift,
+                      .tail = tail > channel->copied ? tail : channel->copied};
+  ring_begin(&ring, false);
+  for (struct logged entry; ring_read(&ring, &entry, 1); channel->copied = ring.tail) {
+    struct journal_entry *slot = journal_add_entry(channel, &entry);
+    if (!slot || !LIST_TRY_ADD(&copies, slot)) return false;
+  }
+  return true;
+}
+
+bool channels_copy_unread(void) {
+  HOLD(&copying);
+  EACH(channel, &channels)
+    if (!copy_unread(*channel)) return false;
+  return true;
+}
+
+static void release_copies(const struct channel *channel) {
+  HOLD(&copying);
+  size_t kept = 0;
+  EACH(copy, &copies) {
+    if ((*copy)->ring == channel->number && (*copy)->logged.position < channel->ring.tail)
+      journal_release(SLOT_ENTRY, *copy, true);
+    else
+      copies.items[kept++] = *copy;
+  }
+  copies.count = kept;
+}
+
 static void check_drops(struct channel *channel) {
   uint64_t drops = ring_drops(&channel->ring);
   if (drops == channel->drops) return;
@@ -177,6 +216,7 @@ static bool read_channel(struct channel *channel, bool thorough) {
     take_entries(channel, entries, count);
   if (ring_drops(&channel->ring) != channel->drops) calls_take_events();
   check_drops(channel);
+  release_copies(channel);
   return found;
 }
 
@@ -187,7 +227,6 @@ bool channels_read(bool thorough) {
   EACH(channel, &channels) found |= read_channel(*channel, thorough);
   calls_apply_waits(waits);
   launches_write_ended();
-  journal_recycle();
   return found;
 }
 
@@ -198,19 +237,18 @@ static void report_loss(const struct channel *channel) {
             "may show as missed");
 }
 
+static void release(size_t index) {
+  struct channel *channel = channels.items[index];
+  read_channel(channel, true);
+  report_loss(channel);
+  HOLD(&copying);
+  channels.items[index] = channels.items[--channels.count];
+  unmap(channel);
+}
+
 void channels_release_ended(void) {
-  size_t kept = 0;
-  EACH(item, &channels) {
-    struct channel *channel = *item;
-    if (!channel->ended_ms || now_ms() - channel->ended_ms < LINGER_MS) {
-      channels.items[kept++] = channel;
-      continue;
-    }
-    read_channel(channel, true);
-    report_loss(channel);
-    unmap(channel);
-  }
-  channels.count = kept;
+  for (size_t i = channels.count; i--;)
+    if (channels.items[i]->ended_ms && now_ms() - channels.items[i]->ended_ms >= LINGER_MS) release(i);
 }
 
 void channels_note_flushed(void) {
@@ -224,6 +262,7 @@ void channels_finish(void) {
     if ((*channel)->label) shared_ring_let_go((*channel)->label);
     madvise((*channel)->memory, (*channel)->size, MADV_DONTNEED); /* the merge needs room of its own */
   }
+  HOLD(&copying);
   channels.count = 0;
 }
 

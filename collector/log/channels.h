@@ -26,6 +26,8 @@ struct channel {
   atomic_ullong journaled;   /* the ring's tail, for the program's threads */
   atomic_ullong newest_grid; /* that a record has named */
 
+  uint64_t copied; /* where channels_copy_unread stopped; see there */
+
   struct ring ring;
   uint64_t drops, drops_made_good;
   uint32_t newest_interval; /* of its latest launch */
@@ -44,6 +46,10 @@ void channel_end(struct channel *channel);
 
 /* Takes in the calls and ring entries that have arrived, and says if any had. `thorough` is ring_begin's. */
 bool channels_read(bool thorough);
+
+/* For a thread that will not wait for the lock: copies unread entries to the journal. False if they do not
+ * fit. */
+bool channels_copy_unread(void);
 
 const struct channel *channels_find(uint32_t context_id);
 void channels_release_ended(void);

@@ -12,9 +12,6 @@ enum event_kind {
   EVENT_REPLAY,  /* of a graph */
   EVENT_REFUSED, /* the driver turned down the call with this correlation id */
   EVENT_WAITED,  /* the thread's calls have ended: those in `stream` or, if that is 0, in all of `context` */
-  EVENT_MARKED,  /* the CUDA event `marker` now follows the thread's calls in `stream` or, if that is 0, none
-                  */
-  EVENT_REACHED, /* the thread has seen `marker` complete */
 };
 
 struct event {
@@ -26,9 +23,9 @@ struct event {
   uint32_t fences;      /* that go with a replay; 0 if its queue had no room for them */
   uint32_t extra_nodes; /* whose records take room in that queue */
   uint32_t thread, interval;
-  uint64_t sequence;         /* events_post sets this, the two before it and `slot` */
-  struct journal_call *slot; /* of a kernel or a replay; may be NULL */
-  uint64_t context, stream, marker;
+  uint64_t sequence;         /* events_post sets `slot`, the two before this, and this unless it is set */
+  struct journal_call *slot; /* may be NULL */
+  uint64_t context, stream;
   struct channel *channel;
   struct kernel_name *name;
   uint32_t grid[3], block[3];
@@ -43,6 +40,12 @@ typedef LIST(struct event) event_list;
 
 /* False if it found no room. */
 bool events_post(struct event *event);
+
+/* The program's CUDA event now follows this thread's calls in `stream` or, if that is 0, none. */
+void events_note_marker(const void *marker, uint64_t stream);
+
+/* Posts a wait for those calls, if they are this thread's: another's may have been marked since the wait. */
+void events_post_reached(const void *marker);
 
 /* Swaps the events into an empty list. If some found no room, `*lost_since` gets the first one's interval. */
 bool events_take(event_list *events, uint32_t *lost_since);

@@ -7,7 +7,7 @@
 #include "collector/code/kernel_names.h"
 #include "collector/log/channels.h"
 
-enum { FIRST_SLOTS = 32, MOST_SLOTS_AT_ONCE = 4096, RECYCLE_AT = 2048 };
+enum { FIRST_SLOTS = 32, MOST_SLOTS_AT_ONCE = 1024, WORTH_A_FLUSH = 256 };
 
 struct pool {
   pthread_mutex_t lock; /* guards `free` alone, so that a launch does not wait for the collector's work */
@@ -28,8 +28,26 @@ static void grow(enum slot_kind kind) {
   if (!slots) return;
   output_flush_facts();
   pool->slot_count += count;
+  memset(slots, 0, count * pool->slot_size); /* so that no launch pays for a page fault */
   HOLD(&pool->lock);
   while (count--) (void)LIST_TRY_ADD(&pool->free, (uint64_t *)(slots + count * pool->slot_size));
+}
+
+/* Released slots can be used again once their results are written. */
+static bool recycle(struct pool *pool) {
+  size_t count = pool->released.count;
+  if (count < WORTH_A_FLUSH || count < pool->slot_count / 4 || output_is_failing() || !output_flush())
+    return false;
+  HOLD(&pool->lock);
+  EACH(slot, &pool->released) (void)LIST_TRY_ADD(&pool->free, *slot);
+  pool->released.count = 0;
+  return true;
+}
+
+static bool find_slots(enum slot_kind kind) {
+  if (recycle(&pools[kind])) return true;
+  if (!pools[kind].is_final) grow(kind);
+  return !pools[kind].is_final;
 }
 
 static void *take(struct pool *pool) {
@@ -39,7 +57,7 @@ static void *take(struct pool *pool) {
 
 static void *take_or_grow(enum slot_kind kind) {
   void *slot;
-  while (!(slot = take(&pools[kind])) && !pools[kind].is_final) grow(kind);
+  while (!(slot = take(&pools[kind])) && main_lock_is_held() && find_slots(kind)) continue;
   return slot;
 }
 
@@ -53,16 +71,25 @@ static void fill(uint64_t *slot, const void *contents, size_t size) {
 
 struct journal_call *journal_reserve_call(void) {
   struct journal_call *slot = take(&pools[SLOT_CALL]);
-  if (!slot && !pools[SLOT_CALL].is_final) WITH_LOCK(slot = take_or_grow(SLOT_CALL));
+  if (!slot && !pools[SLOT_CALL].is_final && !main_lock_is_held()) WITH_LOCK(slot = take_or_grow(SLOT_CALL));
   return slot;
 }
 
-void journal_write_call(const struct event *event) {
+static struct journal_call describe_wait(const struct event *event) {
+  return (struct journal_call){.sequence = event->sequence,
+                               .context = event->context,
+                               .stream = event->stream,
+                               .thread = event->thread,
+                               .is_wait = true};
+}
+
+static struct journal_call describe_launch(const struct event *event) {
   const struct channel *channel = event->channel;
   bool is_replay = event->kind == EVENT_REPLAY;
   bool awaits_fence = is_replay && event->fences && !event->starts_early;
   struct journal_call call = {.sequence = event->sequence,
-                              .queue = hash_bytes(&KEY(event->thread, event->stream), sizeof(struct key)),
+                              .context = event->context,
+                              .stream = event->stream,
                               .start = awaits_fence ? NO_POSITION : channel->journaled,
                               .end = NO_POSITION,
                               .least_grid_id = channel->newest_grid + 1,
@@ -77,6 +104,11 @@ void journal_write_call(const struct event *event) {
                               .is_untellable = event->is_untellable || event->may_start_graphs};
   memcpy(call.grid, event->grid, sizeof call.grid);
   memcpy(call.block, event->block, sizeof call.block);
+  return call;
+}
+
+void journal_write_call(const struct event *event) {
+  struct journal_call call = event->kind == EVENT_WAITED ? describe_wait(event) : describe_launch(event);
   fill(&event->slot->until, &call, sizeof call);
 }
 
@@ -100,14 +132,12 @@ void journal_release(enum slot_kind kind, void *slot, bool is_void) {
   (void)LIST_TRY_ADD(&pools[kind].released, slot);
 }
 
-static void reuse(struct pool *pool) {
+static bool runs_low(struct pool *pool) {
   HOLD(&pool->lock);
-  EACH(slot, &pool->released) (void)LIST_TRY_ADD(&pool->free, *slot);
-  pool->released.count = 0;
+  return pool->free.count < pool->slot_count / 4;
 }
 
-void journal_recycle(void) {
-  if (pools[SLOT_CALL].released.count + pools[SLOT_ENTRY].released.count < RECYCLE_AT) return;
-  if (output_is_failing() || !output_flush()) return;
-  for (size_t kind = 0; kind < LENGTH(pools); kind++) reuse(&pools[kind]);
+void journal_replenish(void) {
+  for (enum slot_kind kind = SLOT_CALL; kind <= SLOT_ENTRY; kind++)
+    if (runs_low(&pools[kind])) find_slots(kind);
 }

@@ -11,16 +11,9 @@ struct stream_queue {
   struct queue_tail tail;
 };
 
-/* Where a CUDA event was last recorded. */
-struct marker {
-  struct member member;
-  uint64_t stream, sequence;
-  uint32_t thread;
-};
-
 static struct {
   struct index calls[2]; /* by EVENT_KERNEL and EVENT_REPLAY */
-  struct index queues, markers;
+  struct index queues;
   event_list waits;
   LIST(struct call *) waited; /* the calls that the waits being applied have ended */
 } state;
@@ -153,20 +146,7 @@ static void refuse(const struct event *event) {
   if (call->event.kind == EVENT_KERNEL) call_destroy(call);
 }
 
-/* Another thread's marker may have been recorded again since the wait. */
-static void take_marker(const struct event *event) {
-  struct marker *marker = index_find(&state.markers, KEY(event->marker, 0));
-  if (marker && event->kind == EVENT_REACHED && marker->thread == event->thread)
-    (void)LIST_TRY_ADD(
-        &state.waits,
-        (struct event){.thread = marker->thread, .sequence = marker->sequence, .stream = marker->stream});
-  if (marker) index_destroy(&state.markers, marker);
-  marker = event->stream ? index_create(&state.markers, KEY(event->marker, 0), sizeof *marker) : NULL;
-  if (marker) *marker = (struct marker){marker->member, event->stream, event->sequence, event->thread};
-}
-
 static void note_lost_events(uint32_t since) {
-  EACH_MEMBER(struct marker, marker, &state.markers) index_destroy(&state.markers, marker);
   tests_mark_inexact((struct intervals){since, tests_interval()});
   EACH_MEMBER(struct call, replay, &state.calls[EVENT_REPLAY])
     replay->event.is_untellable |= replay->next_fence == NO_POSITION;
@@ -182,8 +162,6 @@ bool calls_take_events(void) {
   EACH(event, &events) {
     if (event->kind == EVENT_WAITED)
       (void)LIST_TRY_ADD(&state.waits, *event);
-    else if (event->kind == EVENT_MARKED || event->kind == EVENT_REACHED)
-      take_marker(event);
     else if (event->kind == EVENT_REFUSED)
       refuse(event);
     else
@@ -231,7 +209,10 @@ static void bound_waited(void) {
 
 void calls_apply_waits(size_t count) {
   if (!count) return;
-  for (size_t i = 0; i < count; i++) apply_wait(&state.waits.items[i]);
+  for (size_t i = 0; i < count; i++) {
+    apply_wait(&state.waits.items[i]);
+    journal_release(SLOT_CALL, state.waits.items[i].slot, true);
+  }
   bound_waited();
   state.waits.count -= count;
   memmove(state.waits.items, state.waits.items + count, state.waits.count * sizeof *state.waits.items);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/hash.h"
 #include "common/scoped.h"
 
 /* An entry with probes. */
@@ -52,6 +53,15 @@ static uint64_t mark_of(const struct journal_call *call) {
   return (uint64_t)MARK_CALL << MARK_SHIFT | call->correlation;
 }
 
+/* A queue is the calls of one thread in one stream. */
+static uint64_t queue_of(uint64_t thread, uint64_t stream) {
+  return hash_more(thread, &stream, sizeof stream);
+}
+
+static uint64_t all_queues_of(const struct journal_call *call) {
+  return ~queue_of(call->thread, call->context);
+}
+
 static bool is_untied_kernel(const struct journal_call *call) {
   return !call->is_replay && !call->grid_id;
 }
@@ -98,12 +108,13 @@ static void infer_ends(struct matcher *matcher) {
   SCOPED(map_free) struct map next = {0}; /* queue -> the earliest such call so far */
   for (size_t i = matcher->calls.count; i--;) {
     struct journal_call *call = matcher->calls.items[i];
-    const struct journal_call *later = call_at(&next, call->queue);
+    uint64_t queue = queue_of(call->thread, call->stream);
+    const struct journal_call *later = call_at(&next, queue);
     if (later) call->has_ended = true;
     if (later && later->has_fence && later->start < call->end) call->end = later->start;
     bool has_started = call->has_fence || map_get(&matcher->started, (uintptr_t)call);
-    if (call->has_ended && !later) NEED(matcher, map_set(&next, call->queue, (intptr_t)call));
-    if (has_started && !call->starts_early) NEED(matcher, map_set(&next, call->queue, (intptr_t)call));
+    if ((call->has_ended && !later) || (has_started && !call->starts_early))
+      NEED(matcher, map_set(&next, queue, (intptr_t)call));
   }
 }
 
@@ -260,10 +271,11 @@ static struct shard_launch row_of(const struct journal_call *call, uint64_t orde
 
 /* Calls come in their order. */
 static uint64_t awaited_by(struct matcher *matcher, const struct journal_call *call) {
-  if (!map_get(&matcher->tail_of_queue, call->queue))
+  uint64_t queue = queue_of(call->thread, call->stream);
+  if (!map_get(&matcher->tail_of_queue, queue))
     NEED(matcher, LIST_TRY_ADD(&matcher->tails, (struct queue_tail){0}) &&
-                      map_set(&matcher->tail_of_queue, call->queue, (int64_t)matcher->tails.count));
-  int64_t tail = map_get(&matcher->tail_of_queue, call->queue);
+                      map_set(&matcher->tail_of_queue, queue, (int64_t)matcher->tails.count));
+  int64_t tail = map_get(&matcher->tail_of_queue, queue);
   return tail ? queue_tail_add(&matcher->tails.items[tail - 1], call->sequence, call->is_replay,
                                call->starts_early)
               : 0;
@@ -326,11 +338,32 @@ static int compare_ranges(const void *left, const void *right) {
   return ORDER(((const struct word_range *)left)->first_word, ((const struct word_range *)right)->first_word);
 }
 
+/* Leaves only the launches. False if memory ran out. */
+static bool apply_waits(struct journal *journal) {
+  SCOPED(map_free) struct map waited = {0}; /* queues -> the sequence before which they have ended */
+  size_t kept = 0;
+  bool fits = true;
+  EACH(call, &journal->calls) {
+    if (call->is_wait)
+      fits &= map_set(&waited, call->stream ? queue_of(call->thread, call->stream) : all_queues_of(call),
+                      (int64_t)call->sequence) != NULL;
+    else
+      journal->calls.items[kept++] = *call;
+  }
+  journal->calls.count = kept;
+  EACH(call, &journal->calls)
+    if (call->sequence < (uint64_t)map_get(&waited, queue_of(call->thread, call->stream)) ||
+        call->sequence < (uint64_t)map_get(&waited, all_queues_of(call)))
+      call->has_ended = true;
+  return fits;
+}
+
 void recover(struct journal *journal, struct recovery *recovery) {
   SCOPED(map_free) struct map rings = {0};
+  LIST_SORT(&journal->calls, compare_calls);
+  recovery->is_out_of_memory |= !apply_waits(journal);
   EACH(call, &journal->calls) recovery->is_out_of_memory |= !map_set(&rings, call->ring, true);
   EACH(entry, &journal->entries) recovery->is_out_of_memory |= !map_set(&rings, entry->ring, true);
-  LIST_SORT(&journal->calls, compare_calls);
   LIST_SORT(&journal->entries, compare_entries);
   LIST_SORT(&journal->ranges, compare_ranges);
   struct shard_word *words = recovery->words = calloc(journal->entries.count + 1, sizeof *words);

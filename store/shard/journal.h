@@ -15,14 +15,16 @@ enum slot_kind { SLOT_CALL, SLOT_ENTRY };
 
 struct journal_call {
   uint64_t until;
-  uint64_t sequence, queue; /* a queue is the calls of one thread in one stream */
-  uint64_t start, end;      /* its entries lie between these positions, which are NO_POSITION until known */
-  uint64_t grid_id;         /* from CUPTI's record of a kernel; else 0 */
+  uint64_t sequence, context, stream;
+  uint64_t start, end; /* its entries lie between these positions, which are NO_POSITION until known */
+  uint64_t grid_id;    /* from CUPTI's record of a kernel; else 0 */
   uint64_t least_grid_id;
   uint32_t ring, thread, correlation, test, kernel, device, grid[3], block[3];
   /* These are as in struct event. */
   uint8_t is_replay, starts_early, is_untellable;
   uint8_t has_fence, has_ended;
+  uint8_t is_wait; /* for the thread's calls before `sequence`: those in `stream` or, if that is 0, in
+                      `context` */
 };
 
 struct journal_entry {

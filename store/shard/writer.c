@@ -332,6 +332,7 @@ bool shard_end(struct shard *shard, bool (*take_in)(const char *database, const 
   fact_write((struct fact){.tag = FACT_END}, &shard->facts);
   bool ok = shard_flush(shard, error);
   if (!ok) record_state(shard, SHARD_ENDED_BEHIND);
+  rooms_release(&shard->rooms); /* the merge needs memory of its own */
   ok = ok && take_in(shard->database, shard->path, error);
   shard_abandon(shard);
   return ok;

@@ -129,8 +129,11 @@ def test_the_next_process_frees_the_ring_of_a_shard_that_was_deleted(work):
     assert segments_of(pid) == {}
 
 
-def test_what_was_waited_for_is_kept_where_the_ring_is_out_of_reach(work):
-    for segment in segments_of(die_after(work, "launch 1; sync; launch 2; event")):
+@pytest.mark.parametrize("count", [2, 2100, 4200, 20000])
+def test_what_was_waited_for_is_kept_where_the_ring_is_out_of_reach(work, count):
+    """Just past a multiple of 2,048 launches the collector is busy with their records."""
+    for segment in segments_of(die_after(work, f"waited {count}")):
         work.run("ipcrm", "-m", segment, status=None)  # another test's process may have swept it
     work.cucov("runs")
-    assert vectors(work) == [[1], [2]]
+    assert vectors(work) == [[2000 + i % 97] for i in range(count)]
+    assert set(column(work, "status")) == {"finished"}

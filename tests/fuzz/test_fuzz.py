@@ -161,7 +161,7 @@ def seeds_of_remains(work):
     """Two kernels and a replay that are all in use, and as many bytes of entries."""
     live, fence = 2**64 - 1, 0xFFFFFF
     calls = [
-        struct.pack("<7Q12I5B3x", live, n, 0, 0, live, 0, 1, 0, 0, n, *[n] * 9, n == 2, 0, 0, 0, 0)
+        struct.pack("<8Q12I6B2x", live, n, 0, 0, 0, live, 0, 1, 0, 0, n, *[n] * 9, n == 2, *[0] * 5)
         for n in range(3)
     ]
     logged = [(1, 0), (2, 1), (1 << 52 | 2, fence), (9, 200), (2 << 52 | 2, fence)]

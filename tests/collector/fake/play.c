@@ -161,6 +161,14 @@ static void *launch_many(void *argument) {
   return NULL;
 }
 
+/* Launch i sets probe 2000 + i % 97, and is waited for. */
+VERB(waited) {
+  for (int i = 0; i < number(operands); i++) {
+    launch_job((struct job){ENDS, {2000 + i % 97}, 1}, 1, 1, NULL);
+    cuCtxSynchronize();
+  }
+}
+
 VERB(many) {
   pthread_t threads[10];
   launches_a_thread = number(operands) / 10;
@@ -354,6 +362,7 @@ static void play(const char *step) {
                ROW(instantiate),
                ROW(replay),
                ROW(many),
+               ROW(waited),
                ROW(subscribe),
                ROW(disable),
                ROW(finalize),

@@ -35,16 +35,15 @@ static void launch(struct simulation *gpu) {
   bool is_replay = gpu->habits.has_replays && !below(gpu, 4);
   gpu->last_grid += gpu->habits.has_plain_kernels ? below(gpu, 3) : 0;
   gpu->truth[index].grid = is_replay ? 1000 + below(gpu, 2) : ++gpu->last_grid;
-  LIST_ADD(&gpu->journal.calls,
-           (struct journal_call){.sequence = index,
-                                 .queue = thread * STREAMS + below(gpu, gpu->habits.streams),
-                                 .start = is_replay ? NO_POSITION : gpu->read,
-                                 .end = NO_POSITION,
-                                 .least_grid_id = 1,
-                                 .thread = thread,
-                                 .correlation = index,
-                                 .test = index / 5,
-                                 .is_replay = is_replay});
+  LIST_ADD(&gpu->journal.calls, (struct journal_call){.sequence = index,
+                                                      .stream = 1 + below(gpu, gpu->habits.streams),
+                                                      .start = is_replay ? NO_POSITION : gpu->read,
+                                                      .end = NO_POSITION,
+                                                      .least_grid_id = 1,
+                                                      .thread = thread,
+                                                      .correlation = index,
+                                                      .test = index / 5,
+                                                      .is_replay = is_replay});
   const struct journal_call *before = index % 2 ? &gpu->journal.calls.items[index - 1] : NULL;
   if (!before || before->thread == thread || before->is_replay || is_replay ||
       gpu->truth[index - 1].has_started)
@@ -57,7 +56,7 @@ static void launch(struct simulation *gpu) {
 static void advance(struct simulation *gpu, uint64_t queue) {
   EACH(call, &gpu->journal.calls) {
     __typeof__(&gpu->truth[0]) truth = &gpu->truth[call->sequence];
-    if (call->queue != queue || truth->has_ended) continue;
+    if (call->thread * STREAMS + call->stream - 1 != queue || truth->has_ended) continue;
     if (!truth->has_started && call->is_replay)
       log_entry(gpu, (uint64_t)MARK_REPLAY << MARK_SHIFT | call->correlation, CUCOV_FENCE_WORD);
     truth->has_ended = truth->has_started;
@@ -136,8 +135,29 @@ TEST(after_a_wait_each_launch_of_one_thread_has_its_bits) {
   }
 }
 
+TEST(a_wait_ends_only_its_threads_earlier_calls_in_its_stream_or_context) {
+  const struct journal_call calls[] = {{.sequence = 1, .thread = 1, .context = 7, .stream = 70},
+                                       {.sequence = 2, .thread = 1, .context = 7, .stream = 71},
+                                       {.sequence = 3, .thread = 1, .context = 8, .stream = 80},
+                                       {.sequence = 4, .thread = 2, .context = 8, .stream = 80},
+                                       {.sequence = 5, .thread = 1, .stream = 70, .is_wait = true},
+                                       {.sequence = 5, .thread = 1, .context = 7, .stream = 70},
+                                       {.sequence = 6, .thread = 1, .context = 8, .is_wait = true}};
+  struct remains remains = {0};
+  struct recovery recovery = {0};
+  for (size_t i = 0; i < LENGTH(calls); i++) LIST_ADD(&remains.journal.calls, calls[i]);
+  recover(&remains.journal, &recovery);
+  assert_int_equal(recovery.launches.count, 5);
+  EACH(row, &recovery.launches)
+    assert_int_equal(row->finished, row->order >> NODE_BITS == 1 || row->order >> NODE_BITS == 3);
+  recovery_free(&recovery);
+  remains_free(&remains);
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(no_bit_is_lost_and_none_goes_to_another_launch_or_test),
-                                     cmocka_unit_test(after_a_wait_each_launch_of_one_thread_has_its_bits)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(no_bit_is_lost_and_none_goes_to_another_launch_or_test),
+      cmocka_unit_test(after_a_wait_each_launch_of_one_thread_has_its_bits),
+      cmocka_unit_test(a_wait_ends_only_its_threads_earlier_calls_in_its_stream_or_context)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
