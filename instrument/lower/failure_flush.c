@@ -6,19 +6,27 @@
 
 enum { ASSERT_ARGUMENTS = 5 };
 
-static bool is_in_scope_of(const struct ptx_function *function, const struct ptx_statement *at,
-                           const struct ptx_statement *call) {
-  return at >= function->statements && at->scope == call->scope;
+/* The statement of the call's sequence that stores this parameter, or NULL. */
+static const struct ptx_statement *find_store(const struct ptx_function *function,
+                                              const struct ptx_statement *call, struct span parameter) {
+  for (const struct ptx_statement *at = call; at > function->statements && at[-1].scope == call->scope;
+       at--) {
+    struct span operands = at[-1].operands;
+    if (ptx_is(at - 1, "st.param") && span_equal(ptx_next_word(&operands), parameter)) return at - 1;
+  }
+  return NULL;
 }
 
-/* False, and nothing changes, if the call is not spelled as cicc does it. */
+/* False, and nothing changes, if the call is not spelled as a compiler does it. */
 static bool pass_arguments(struct splices *splices, const struct ptx_function *function,
                            const struct ptx_statement *call) {
   const struct ptx_statement *stores[ASSERT_ARGUMENTS];
-  size_t left = ASSERT_ARGUMENTS;
-  for (const struct ptx_statement *at = call - 1; left && is_in_scope_of(function, at, call); at--)
-    if (ptx_is(at, "st.param")) stores[--left] = at;
-  if (left || call->inline_asm || call->guard.size) return false;
+  struct span parameters = ptx_operand(call, 1);
+  if (call->inline_asm || call->guard.size) return false;
+  for (size_t i = 0; i < ASSERT_ARGUMENTS; i++) {
+    stores[i] = find_store(function, call, ptx_next_word(&parameters));
+    if (!stores[i]) return false;
+  }
   for (size_t i = 0; i < ASSERT_ARGUMENTS; i++)
     flush_add_assert_argument(splice_at(splices, stores[i]->whole.bytes, stores[i]->whole.size), (uint32_t)i,
                               ptx_operand(stores[i], 1));

@@ -24,6 +24,7 @@ __global__ void a(int *p) { *p = called(*p) + pointer(p[1], p[2]); }
     "b.cu": '#include "both.h"\n__global__ void b(int *p) { *p = twice(*p); }\n',
     "c.cu": "__global__ void c(int *p) { *p = 1; }\n",
     "asserts.cu": "#include <cassert>\n__global__ void asserts(int *p) { assert(*p); }\n",
+    "parent.cu": "__global__ void c(int *p);\n__global__ void parent(int *p) { c<<<1, 1>>>(p); }\n",
     "two.cu": "__global__ void one(int *p) { *p = 1; }\n__global__ void two(int *p) { *p = 2; }\n",
     "caller.cu": "__device__ void leave(int x);\n__global__ void caller(int *p) { leave(*p); }\n",
     "leave.cu": '__device__ void leave(int x) { if (x) asm("exit;"); }\n'
@@ -42,7 +43,7 @@ def build(work):
         work.cucov(*nvcc, "-cubin", f"{name}.cu")
     work.cucov("--eager", *nvcc, "-cubin", "c.cu", "-o", "eager.cubin")
     work.cucov(*nvcc, "-shared", "-Xcompiler=-fPIC", "host.cu", "-o", "host.so")
-    for name in "caller", "leave":
+    for name in "caller", "leave", "parent":
         work.cucov(*nvcc, "-rdc=true", "-cubin", f"{name}.cu")
     work.run("nvlink", "-arch=sm_90", "-r", "caller.cubin", "leave.cubin", "-o", "linked.cubin")
 
@@ -170,6 +171,11 @@ def test_a_crash_never_raises_a_percentage_past_a_gate(work):
         text = SOURCES[path].split("\n")[line - 1]
         patch = f"--- a/{path}\n+++ b/{path}\n@@ -{line} +{line} @@\n-old\n+{text}\n"
         work.cucov("report", "--patch=-", "--fail-under=0", input=patch, status=status)
+
+
+def test_a_fault_may_be_of_a_kernel_that_was_launched_from_the_device(work):
+    play(work, f"{LOAD}; load parent.cubin; fault")
+    assert doubted(work) == {("parent.cu", 2), ("c.cu", 1)}
 
 
 def test_a_fault_reaches_into_other_units(work):

@@ -5,3 +5,4 @@ set_target_properties(make_database PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJEC
 add_subdirectory(db)
 add_subdirectory(import)
 add_subdirectory(shard)
+add_subdirectory(write)

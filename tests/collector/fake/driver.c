@@ -281,7 +281,7 @@ CUresult cuModuleLoad(CUmodule *loaded, const char *path) {
   *module = (struct CUmod_st){
       .context = stack[top], .id = ++ids, .cubin = memcpy(keep(file.size), file.data, file.size)};
   for (size_t i = 0; elf_open(&elf, module->cubin, file.size) && elf_symbol_at(&elf, i, &symbol); i++)
-    if (symbol.type == STT_FUNC && symbol.other & 0x10)
+    if (symbol.type == STT_FUNC && symbol.size && symbol.other & 0x10)
       module->kernel = (struct CUfunc_st){module, symbol.name};
     else if (symbol.type != STT_FUNC && symbol.size && module->global_count < MAX_GLOBALS)
       module->globals[module->global_count++] = (struct global){symbol.name, keep(symbol.size), symbol.size};

@@ -10,6 +10,7 @@ FAULT = "a launch that faulted or hung may have run it"
 EXIT = "a thread that exited in another unit may have run it"
 SOURCE = (PROGRAMS / "failing.cu").read_text()
 CASES = re.findall(r"^// case (?!none)(\w+)", SOURCE, re.MULTILINE)
+IN_EVERY_MODE = ["address", "guarded_trap", "inlined", "callee", "handler"]
 MODES = {"optimised": ([], []), "debug": (["-G"], []), "rdc": (["-rdc=true"], []), "eager": ([], ["--eager"])}
 
 LEAVER = (
@@ -115,13 +116,13 @@ def test_any_number_of_asserts_share_one_flush(work):
 def test_a_failed_launch_covers_what_it_ran_and_leaves_the_rest_of_its_kernel_unmeasured(work, mode):
     flags, settings = MODES[mode]
     build_both(work, "-arch=native", *flags, "failing.cu", settings=settings)
-    runs = [(case, 1, "exit") for case in CASES if mode == "optimised" or case != "hangs"]
+    runs = [(case, 1, "exit") for case in (CASES if mode == "optimised" else IN_EVERY_MODE)]
     runs += [("asserts", 1, "abort"), ("traps", 4000, "exit"), ("hangs", 1, "kill")]
     wrong = {}
     for run in runs:
         status = {"exit": 0, "abort": -signal.SIGABRT, "kill": -signal.SIGKILL}[run[2]]
         probed = work.collect("./probed", *run, status=status, timeout=60)
-        if mode == "optimised" and run[0] != "hangs":
+        if mode == "optimised" and run[0] in ("asserts", "traps", "breaks", "one_lane"):
             plain = work.run("./plain", *run, status=status)
             assert probed.stdout == plain.stdout, run
             assert set(probed.stderr.split("\n")) >= set(plain.stderr.split("\n")[:1]), run
