@@ -209,7 +209,9 @@ void scan_block(struct scanner *s, uint32_t open) {
   uint32_t close = partner_of(s, open);
   uint32_t last_static = s->body->last_static;
   s->marks[open] |= MARK_READ;
+  bool may_fail = s->body->may_fail; /* the block may be part of an expression */
   for (uint32_t at = open + 1; at < close;) at = scan_statement(s, at, close);
+  s->body->may_fail = may_fail;
   s->body->last_static = last_static;
   /* Destructors run here, and they too may not return. */
   if (s->body->escapes != escapes && s->body->region != REGION_DEAD) s->body->region = REGION_WANTED;

@@ -91,6 +91,22 @@ __global__ void destructor(int *out, int *) {  // ran
   }
 }
 
+// case expression
+__device__ int need(int *p) {  // ran
+  assert(p);                   // ran
+  return 1;
+}
+
+__global__ void expression(int *out, int *bad) {  // ran
+  out[0] = 7;                                     // ran
+  out[1] = need(bad) ? ({                         // ran
+    out[2] = 1;
+    3;
+  })
+                     : 0;
+  out[3] = 1;
+}
+
 // case loops
 __global__ void loops(int *out, int *bad) {  // ran
   for (int i = 0; i < 100; i++) {            // ran
@@ -177,9 +193,9 @@ int main(int, char **argv) {
   const struct {
     const char *name;
     void (*kernel)(int *, int *);
-  } cases[] = {CASE(address),        CASE(asserts), CASE(traps),      CASE(guarded_trap), CASE(breaks),
-               CASE(terminates),     CASE(inlined), CASE(destructor), CASE(loops),        CASE(one_lane),
-               CASE(spinning_lanes), CASE(callee),  CASE(handler),    CASE(hangs)};
+  } cases[] = {CASE(address),    CASE(asserts),        CASE(traps),      CASE(guarded_trap), CASE(breaks),
+               CASE(terminates), CASE(inlined),        CASE(destructor), CASE(expression),   CASE(loops),
+               CASE(one_lane),   CASE(spinning_lanes), CASE(callee),     CASE(handler),      CASE(hangs)};
   int *out;
   cudaFuncAttributes attributes;
   cudaMallocHost(&out, 64);
