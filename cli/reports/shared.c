@@ -64,14 +64,6 @@ bool read_diff(struct database *database, const struct scope_options *options, i
 
 void explain_if_empty(const struct coverage *coverage) {
   if (coverage->items.count || coverage->arrays.count) return;
-  EACH(problem, &coverage->problems) {
-    if (strcmp(problem->kind, "process-died") != 0) continue;
-    complain(
-        "run \"%s\" has no probes, and a process of it died, perhaps before it saved any. "
-        "\"cucov add PROGRAM\" lists a program's code",
-        coverage->run.name);
-    return;
-  }
   complain(
       "run \"%s\" has no probes; build the program with \"cucov nvcc\" in place of nvcc, or use CUCOV_HIT or "
       "--array. \"cucov doctor PROGRAM\" checks a build. With --array alone the program must start CUDA, and "

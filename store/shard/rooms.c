@@ -2,7 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -18,6 +22,12 @@ struct room {
 
 static uint64_t round_up(uint64_t value, uint64_t step) {
   return (value + step - 1) / step * step;
+}
+
+void rooms_prepare_file(int descriptor) {
+  struct statfs system;
+  if (!fstatfs(descriptor, &system) && (uint32_t)system.f_type == BTRFS_SUPER_MAGIC)
+    ioctl(descriptor, FS_IOC_SETFLAGS, &(int){FS_NOCOW_FL});
 }
 
 void *rooms_take(room_list *rooms, size_t size, uint64_t *offset) {

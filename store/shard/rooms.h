@@ -9,6 +9,9 @@
 /* It starts as {0}. */
 typedef LIST(struct room) room_list;
 
+/* For a new, empty file. On Btrfs a second write to a block would otherwise need a new one. */
+void rooms_prepare_file(int descriptor);
+
 /* Zeroed memory from the newest room, and its place in the file. NULL if too little is left. */
 void *rooms_take(room_list *rooms, size_t size, uint64_t *offset);
 

@@ -203,6 +203,7 @@ static int append_batch(struct shard *shard) {
   int descriptor =
       open(shard->path, O_WRONLY | O_CLOEXEC | (shard->flushed_bytes ? 0 : O_CREAT | O_EXCL), 0666);
   if (descriptor < 0) return errno;
+  if (!shard->flushed_bytes) rooms_prepare_file(descriptor);
   size_t size = shard_batch_write(descriptor, shard_size(shard), &shard->facts, &shard->events);
   int cause = size ? 0 : errno;
   if (close(descriptor) && !cause && errno != EINTR) cause = errno;
