@@ -1,8 +1,8 @@
 #include "common/settings/values.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
+#include <utf8proc.h>
 
 #include "common/must.h"
 #include "common/scoped.h"
@@ -73,9 +73,13 @@ static bool add(struct settings_file *file, const struct key *key, struct span t
                 struct error *error) {
   if (!text.size) return true;
   char *value = key->kind == KEY_PATH ? path_from_folder(file, text) : must_strndup(text.bytes, text.size);
+  bool is_word = key->kind == KEY_WORD || key->kind == KEY_SWITCH || key->kind == KEY_PERCENT;
+  char *folded = is_word ? (char *)utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)value) : NULL;
+  if (folded) {
+    free(value);
+    value = folded;
+  }
   LIST_ADD(&file->settings, (struct setting){key, value, line});
-  if (key->kind == KEY_WORD || key->kind == KEY_SWITCH)
-    for (char *at = value; *at; at++) *at = (char)tolower((unsigned char)*at);
   return key->kind == KEY_SWITCH ? read_switch(value, error)
                                  : key->kind != KEY_PERCENT || read_percent(value, error);
 }

@@ -78,13 +78,9 @@ struct compile compile_read(char *const *words) {
 }
 
 bool compile_is_test_program(const struct compile *compile) {
-  static const char *const places[] = {"*/CMakeFiles/CMakeScratch/*",
-                                       "*/CMakeFiles/CMakeTmp/*",
-                                       "*/CMakeFiles/[0-9]*/CompilerId*/*",
-                                       "*/cmTC_?????.dir/*",
-                                       "*/meson-private/*",
-                                       "*/conftest.*",
-                                       "*//dev/null"};
+  static const char *const places[] = {
+      "*/CMakeFiles/CMakeScratch/*", "*/CMakeFiles/CMakeTmp/*", "*/CMakeFiles/[0-9]*/CompilerId*/*",
+      "*/cmTC_?????.dir/*",          "*/meson-private/*",       "*/conftest.*"};
   SCOPED_FREE char *folder = getcwd(NULL, 0);
   const char *const files[] = {compile->source, compile->output};
   for (size_t i = 0; i < LENGTH(files) && compile->source; i++) {

@@ -24,12 +24,10 @@ struct call {
   enum cache cache;
   const char *cache_program; /* NULL if the compiler's name is a link to it */
   bool is_behind_ccache;
-  char *found; /* a word of the command, to free */
 };
 
 static void call_free(struct call *call) {
   command_free(&call->command);
-  free(call->found);
 }
 
 /* With links followed, or "". The caller frees it. */
@@ -41,17 +39,6 @@ static char *real_program(const char *name) {
 
 static bool is_cucov(const char *word) {
   return !strcmp(basename(word), "cucov");
-}
-
-/* sccache has no way to run us, so a link to it gives way to the compiler that it stands for. */
-static void pass_sccache_link(struct call *call) {
-  for (const char *folders = getenv("PATH"); folders && !call->found;) {
-    call->found = search_path_find(basename(call->command.words.items[0]), folders);
-    SCOPED_FREE char *real = real_program(call->found ? call->found : "/");
-    if (cache_named(real) == CACHE_SCCACHE) free(call->found), call->found = NULL;
-    folders = strchr(folders, ':') ? strchr(folders, ':') + 1 : NULL;
-  }
-  if (call->found) call->command.words.items[0] = call->found;
 }
 
 /* Build flags, caches and cucov itself may come before the compiler, in any order. */
@@ -71,7 +58,6 @@ static bool read_call(int argc, char **argv, struct call *call, struct error *er
   call->is_behind_ccache = cache_take_key(&call->command);
   call->compile = compile_read(call->command.words.items);
   SCOPED_FREE char *real = real_program(argv[at]);
-  if (cache_named(real) == CACHE_SCCACHE) pass_sccache_link(call);
   if (cache_named(real)) {
     call->cache = cache_named(real);
     call->cache_program = NULL;
@@ -86,30 +72,46 @@ static bool is_compiler(const char *name) {
   return !*real || watch_is_compiler(name) || watch_is_compiler(real);
 }
 
-static int run_wrapper_script(const struct call *call) {
-  char *const *words = call->command.words.items;
+static int run_wrapper_script(char *const *words, const struct compile *compile) {
   struct outcome outcome;
   struct error error;
   if (!watcher_run(words, &outcome, receipt_own(), &error)) {
     complain("warning: compiled without probes, so this code will be in no report: %s", error.message);
     return subprocess_become(words);
   }
-  bool should_compile = call->compile.stops_at_object || call->compile.source;
-  if (outcome_is_good(&outcome) && should_compile && !call->compile.makes_no_code &&
+  bool should_compile = compile->stops_at_object || compile->source;
+  if (outcome_is_good(&outcome) && should_compile && !compile->makes_no_code &&
       !receipt_has_units(receipt_text(receipt_own())) && !watcher_is_listening())
     complain("warning: compiled without probes, since %s is not nvcc, GCC or Clang, and started none",
              *words);
   return status_to_end_with(outcome.status);
 }
 
+/* What a link to a cache stands for, or NULL. */
+static char *find_past_caches(const char *name) {
+  for (const char *folders = getenv("PATH"); folders;
+       folders = strchr(folders, ':') ? strchr(folders, ':') + 1 : NULL) {
+    char *found = search_path_find(basename(name), folders);
+    SCOPED_FREE char *real = real_program(found ? found : "/");
+    if (!cache_named(real)) return found;
+    free(found);
+  }
+  return NULL;
+}
+
 static int compile_directly(const struct call *call) {
   setenv("CCACHE_DISABLE", "1", true); /* for links to ccache that the compiler comes across */
-  if (!is_compiler(call->command.words.items[0])) return run_wrapper_script(call);
-  SCOPED_FREE char *real = real_program(call->command.words.items[0]);
-  bool is_host = (is_host_compiler(call->command.words.items[0]) || is_host_compiler(real)) &&
-                 !strstr(basename(real), "nvcc");
-  return is_host ? host_compiler_main(call->command.words.items, NULL)
-                 : wrapper_main(call->command.words.items);
+  SCOPED(command_free) struct command_line command = command_copy(call->command.words.items);
+  char **words = command.words.items;
+  SCOPED_FREE char *real = real_program(*words), *found = NULL;
+  /* sccache cannot be turned off, and under watch a cache would come back to us. */
+  if (cache_named(real) == CACHE_SCCACHE || (cache_named(real) && !is_compiler(*words))) {
+    if (!(found = find_past_caches(*words))) return subprocess_become(words);
+    *words = found;
+  }
+  if (!is_compiler(*words)) return run_wrapper_script(words, &call->compile);
+  bool is_host = (is_host_compiler(*words) || is_host_compiler(real)) && !strstr(basename(real), "nvcc");
+  return is_host ? host_compiler_main(words, NULL) : wrapper_main(words);
 }
 
 static int compile_through_cache(const struct call *call) {
@@ -169,7 +171,9 @@ static int take_call(int argc, char **argv, bool is_stand_in) {
   /* The compiler that we wrap may be a script that runs us again. */
   if (workspace_exists()) return subprocess_become(words);
   /* What a build learns from these must not depend on us, and may be kept. */
-  if (compile_is_test_program(&call.compile)) {
+  bool is_discarded =
+      watcher_is_listening() && call.compile.output && !strcmp(call.compile.output, "/dev/null");
+  if (compile_is_test_program(&call.compile) || (is_discarded && call.compile.source)) {
     tell_only(RECEIPT_TEST_PROGRAM);
     return subprocess_become(words);
   }

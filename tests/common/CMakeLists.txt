@@ -1,1 +1,1 @@
-cucov_unit_tests(cucov_common)
+cucov_unit_tests(cucov_common cucov_common_settings)

@@ -1,5 +1,7 @@
 /* The wrapper can read any messages, dry run and options. */
 #include "instrument/base/dry_run.h"
+#include "instrument/base/receipt.h"
+#include "instrument/front/compile.h"
 #include "instrument/nvcc/lto.h"
 #include "instrument/unit/diagnostics.h"
 #include "tests/fuzz/fuzz.h"
@@ -14,6 +16,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   diagnostics_find_lines(text, true, &buffer);
   dry_run_read(text);
   free(lto_remove_from_text(text, true));
+  receipt_is_current((struct span){text, size});
+  struct command_line command = command_copy((char *[]){"nvcc", NULL});
+  for (char *rest = text; rest;) command_add(&command, strsep(&rest, " "));
+  compile_read(command.words.items);
+  command_free(&command);
   buffer_free(&buffer);
   free(text);
   return 0;

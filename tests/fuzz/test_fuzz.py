@@ -27,6 +27,7 @@ RUNS = {
     "notes": 30000,
     "messages": 5000,
     "secrets": 20000,
+    "ini": 20000,
     "bodies": 5000,
     "markers": 5000,
     "fatbin": 3000,
@@ -43,6 +44,7 @@ WORDS = {
     "ptx": """__cucov_words [__cucov_words+64] cucov~0,~3,~%r1; selp.b32 or.b32 shl.b32 cvta.shared.u64 @!%p1 ret;
         exit; trap; call.uni brx.idx .branchtargets .func .entry .weak //~begin~inline~asm //~end~inline~asm""",
     "messages": "/*<cucov*/ /*cucov>*/ :~error at~line~ ~of~ #$~ cicc -dlto lto_90 .cudafe1.cpp -fsanitize=",
+    "ini": """[build] [run] [report] level exclude eager label db fail-under = : " ' ~#~ ~;~ , \\ % ~~ yes""",
     "secrets": """--token --key= -u -c password= Authorization:~ Bearer~ Basic https:// @ ?sig= "secret": \\" '
         ghp_ -----BEGIN~""",
 }
@@ -150,6 +152,12 @@ def seeds_of_notes(work):
 def seeds_of_messages(work):
     yield work.run("nvcc", "--dryrun", "-dlto", "-dc", "a.cu").stderr.encode()
     yield b"a.cu(3): error: no\n  if (/*<cucov*/f(/*cucov>*/x)\n            ^\n\x1b[1mb.h:7:1: error: no\n"
+
+
+def seeds_of_ini(work):
+    text = '[build]\nlevel = line # a\nexclude = ["a", b]\n  c\neager\n[run]\ndb=a\n[report]\nfail_under: 8,5%\n'
+    yield text.encode()
+    yield text.encode("utf-16")
 
 
 def seeds_of_secrets(work):
