@@ -8,11 +8,14 @@
 #include "instrument/stages/host_object.h"
 #include "instrument/stages/leave_out.h"
 #include "instrument/stages/loop_limits.h"
+#include "instrument/stages/optix.h"
 #include "instrument/stages/stages.h"
 #include "instrument/unit/unit.h"
 
 /* Each costs a run of cicc. After them the whole unit goes without probes. */
 enum { MAX_TRIES_TO_FIT = 5 };
+
+static const char optix_cause[] = "its device code is compiled for OptiX";
 
 struct build {
   const struct command_line *cicc;
@@ -61,9 +64,7 @@ static bool compile(struct build *build, const char *spelling) {
 static const char *reason_to_refuse(const struct build *build) {
   if (command_find(build->cicc, "-olto") || command_find(build->cicc, "-lto"))
     return "its device code is compiled for link-time optimisation";
-  if (command_find(build->cicc, "--emit-optix-ir") || strstr(buffer_text(&build->unit.text), "_optix_"))
-    return "its device code is compiled for OptiX";
-  return NULL;
+  return command_find(build->cicc, "--emit-optix-ir") ? optix_cause : NULL;
 }
 
 /* If not, its probes are in host functions, which seldom become device code. */
@@ -95,6 +96,7 @@ static bool compile_somehow(struct build *build) {
   const char *spelling = needs_markers ? "markers" : "words";
   if (!compile(build, spelling)) return false;
   if (unit->settings.empty_probes) return true;
+  if (build->is_read && is_for_optix(&build->ptx, &unit->tokens)) return compile_without_probes(build, optix_cause);
   if (build->raises_loop_limits && !(build->is_read && loop_limits_are_harmless(&build->ptx))) {
     build->raises_loop_limits = false;
     if (!compile(build, spelling)) return false;
@@ -212,7 +214,6 @@ int stage_cicc(const struct command_line *cicc) {
   int status = status_to_end_with(build.outcome.status);
   discard_output(&build);
   targets_free(&build.targets);
-  free(build.unit.options.function_causes);
   free(build.unit.options.may_fail);
   unit_free(&build.unit);
   return status || built ? status : EXIT_FAILURE;

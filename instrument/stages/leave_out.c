@@ -16,20 +16,10 @@ bool leave_out_functions(const struct fit *fit, struct unit *unit) {
     for (size_t j = 0; fit->causes[i] && j < plan->mappings.count; j++)
       probe_causes[plan->mappings.items[j].probe] = fit->causes[i];
   }
-  struct scan_options *options = &unit->options;
-  if (!options->function_causes) {
-    options->function_cause_count = scan->functions.count;
-    options->function_causes = must_calloc(scan->functions.count + 1, sizeof *options->function_causes);
-  }
   bool any = false;
-  for (size_t i = 0; i < scan->sites.count; i++) {
-    const struct scanned_site *scanned = &scan->sites.items[i];
-    if (scanned->site.probe >= scan->probe_count || !probe_causes[scanned->site.probe] ||
-        scanned->function >= options->function_cause_count)
-      continue;
-    options->function_causes[scanned->function] = probe_causes[scanned->site.probe];
-    any = true;
-  }
+  EACH(scanned, &scan->sites)
+    if (scanned->site.probe < scan->probe_count && probe_causes[scanned->site.probe])
+      any |= unit_leave_out(unit, scanned->function, probe_causes[scanned->site.probe]);
   free(probe_causes);
   return any;
 }

@@ -12,6 +12,7 @@
 #include "instrument/base/workspace.h"
 #include "instrument/cxx/rewrite.h"
 #include "instrument/unit/diagnostics.h"
+#include "instrument/unit/folded_calls.h"
 #include "instrument/unit/inline_copies.h"
 #include "instrument/unit/written_lines.h"
 
@@ -19,22 +20,22 @@
 enum { MAX_RETRIES = 8 };
 
 /* `list` is in the form of BAD_LINES_FILE. */
-static void add_lines(struct unit *unit, const struct buffer *list,
-                      void (*add)(struct unit *unit, struct source_line place)) {
+static void add_lines(const struct unit *unit, const struct buffer *list, struct source_lines *lines) {
   for (size_t at = 0; at < list->size; at += strlen(list->data + at) + 1) {
     char *name = NULL;
     uint32_t line = (uint32_t)strtoul(list->data + at, &name, 10);
     for (uint32_t file = 0; *name && file < unit->tokens.files.count; file++)
-      if (!strcmp(unit->tokens.files.items[file].name, name + 1)) add(unit, (struct source_line){file, line});
+      if (!strcmp(unit->tokens.files.items[file].name, name + 1))
+        LIST_ADD(&lines->list, (struct source_line){file, line});
   }
 }
 
-static void add_bad_line(struct unit *unit, struct source_line place) {
-  LIST_ADD(&unit->bad_lines.list, place);
-}
-
-static void add_dead_code_warning(struct unit *unit, struct source_line place) {
-  LIST_ADD(&unit->dead_code_warnings.list, place);
+struct source_lines unit_find_errors(const struct unit *unit, const char *messages) {
+  SCOPED(buffer_free) struct buffer list = {0};
+  struct source_lines lines = {0};
+  diagnostics_find_lines(messages, false, &list);
+  add_lines(unit, &list, &lines);
+  return lines;
 }
 
 static void add_rejected_line(struct unit *unit, struct source_line place) {
@@ -50,7 +51,7 @@ static void add_rejected_line(struct unit *unit, struct source_line place) {
 static void read_bad_lines(struct unit *unit) {
   struct buffer list = {0};
   workspace_read(BAD_LINES_FILE, &list);
-  add_lines(unit, &list, add_bad_line);
+  add_lines(unit, &list, &unit->bad_lines);
   buffer_free(&list);
 }
 
@@ -106,6 +107,7 @@ bool unit_read(const struct command_line *command, enum side side, struct unit *
                                                          toolkit ? toolkit : "", side, .stage = command});
   unit->options.relocatable = command_find(command, "--device-c");
   unit->options.cpp11 = command_find(command, "--c++11");
+  unit->has_relaxed_constexpr = command_find(command, "--relaxed_constexpr");
   return is_wanted;
 }
 
@@ -129,6 +131,16 @@ void unit_refuse(struct unit *unit, const char *cause) {
   buffer_add_text(&unit->refusal, cause);
   unit->options.refusal = buffer_text(&unit->refusal);
   unit_scan(unit);
+}
+
+bool unit_leave_out(struct unit *unit, uint32_t function, const char *cause) {
+  struct scan_options *options = &unit->options;
+  if (!options->function_causes) {
+    options->function_cause_count = unit->scan.functions.count;
+    options->function_causes = must_calloc(unit->scan.functions.count + 1, sizeof *options->function_causes);
+  }
+  if (function < options->function_cause_count) options->function_causes[function] = cause;
+  return function < options->function_cause_count;
 }
 
 static void add_probed_text(const struct unit *unit, const char *spelling, struct buffer *text) {
@@ -182,14 +194,13 @@ static bool scan_again(struct unit *unit) {
 }
 
 static bool avoid_rejected_edits(struct unit *unit, const char *messages) {
-  struct buffer list = {0};
+  struct source_lines lines = unit_find_errors(unit, messages);
   bool changed = false;
-  diagnostics_find_lines(messages, false, &list);
-  for (int times = 0; times < MAX_REJECTIONS && list.size && !changed; times++) {
-    add_lines(unit, &list, add_rejected_line);
+  for (int times = 0; times < MAX_REJECTIONS && lines.list.count && !changed; times++) {
+    EACH(place, &lines.list) add_rejected_line(unit, *place);
     changed = scan_again(unit);
   }
-  buffer_free(&list);
+  free(lines.list.items);
   return changed;
 }
 
@@ -197,7 +208,7 @@ static bool avoid_rejected_edits(struct unit *unit, const char *messages) {
 static bool avoid_dead_code_warnings(struct unit *unit, const char *messages) {
   struct buffer list = {0};
   diagnostics_find_dead_code(messages, &list);
-  add_lines(unit, &list, add_dead_code_warning);
+  add_lines(unit, &list, &unit->dead_code_warnings);
   bool changed = list.size && scan_again(unit);
   buffer_free(&list);
   return changed;
@@ -205,12 +216,13 @@ static bool avoid_dead_code_warnings(struct unit *unit, const char *messages) {
 
 static struct outcome compile_with_retries(struct unit *unit, const struct command_line *command,
                                            const char *spelling) {
-  for (int retries = 0;;) {
+  for (unsigned retries = 0, attempts_to_fold = 0;;) {
     struct outcome outcome = compile_once(unit, command, spelling);
     if (!unit->scan.edits.count) return outcome;
     const char *messages = buffer_text(&outcome.errors);
     bool failed = !outcome_is_good(&outcome);
-    if (failed && scan_learn_overloads(messages, &unit->overloaded))
+    if (failed && (scan_learn_overloads(messages, &unit->overloaded) ||
+ leave_out_folded_calls(unit, messages, attempts_to_fold++)))
       scan_again(unit);
     else if (retries++ == MAX_RETRIES ||
              !(avoid_dead_code_warnings(unit, messages) || (failed && avoid_rejected_edits(unit, messages))))
@@ -256,6 +268,7 @@ void unit_free(struct unit *unit) {
   leave_receipt(unit);
   for (size_t i = 0; i < unit->problems.count; i++) free(unit->problems.items[i]);
   free(unit->problems.items);
+  free(unit->options.function_causes);
   free(unit->bad_lines.list.items);
   free(unit->dead_code_warnings.list.items);
   free(unit->rejected.list.items);

@@ -9,6 +9,7 @@
 struct unit {
   struct settings settings;
   size_t input; /* its place in the stage's command */
+  bool has_relaxed_constexpr;
   struct buffer text;
   struct tokens tokens;
   struct sources sources;
@@ -43,8 +44,14 @@ void unit_scan(struct unit *unit);
 /* Scans it again with every site unmeasured for this cause, and warns of that. */
 void unit_refuse(struct unit *unit, const char *cause);
 
+/* From the next scan on, this function gets no probes. False if the first scan did not have it. */
+bool unit_leave_out(struct unit *unit, uint32_t function, const char *cause);
+
+/* The lines that a compiler's errors point at. The caller frees the list. */
+struct source_lines unit_find_errors(const struct unit *unit, const char *messages);
+
 /* Runs the stage on the text with its probes. It scans again while the errors reveal an overloaded && or
- * ||, or an operand that the scanner misread. */
+ * ||, an operand that the scanner misread, or a call that had to be folded. */
 struct outcome unit_compile(struct unit *unit, const struct command_line *command, const char *spelling);
 
 /* As build_notes, for what the latest scan found. */

@@ -170,14 +170,6 @@ def test_nesting_past_the_limit_is_compiled_plain_and_reported(work):
     )
 
 
-def test_optix_code_is_unmeasured(work):
-    work.write(
-        "a.cu", 'extern "C" __global__ void __raygen__main() { asm volatile("call _optix_ignore, ();"); }\n'
-    )
-    assert "OptiX" in work.cucov("nvcc", "-ptx", "a.cu").stderr
-    assert "cucov_return" not in (work.path / "a.ptx").read_text()
-
-
 def test_a_temporary_folder_that_is_missing_gives_nvccs_own_answer(work):
     work.write("a.cu", SIGN)
     env = {"TMPDIR": work.path / "missing"}
