@@ -1,6 +1,8 @@
 #include "instrument/fit/caps.h"
 
+#include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "instrument/fit/occupancy.h"
 
@@ -41,6 +43,8 @@ static void measure_sparingly(struct caps *caps, const struct buffer *text, cons
 bool caps_measure(struct caps *caps, const struct buffer *plain_text, const bool *needed,
                   struct error *error) {
   size_t count = caps->targets->list.count;
+  caps->has_grid_barrier =
+      strstr(buffer_text(plain_text), "%envreg"); /* how a cooperative launch passes it */
   caps->plain = must_calloc(count + 1, sizeof *caps->plain);
   if (needed)
     measure_sparingly(caps, plain_text, needed);
@@ -82,7 +86,15 @@ static unsigned users_limit(const struct caps *caps, const struct ptx_function *
   return registers_allowed_in_callee(limit);
 }
 
-struct cap caps_choose(const struct caps *caps, const struct ptx_function *function, size_t target) {
+/* The program may give the driver a limit, so that its launches fit, and a cap overrides that. With this many
+ * any block fits. So does any grid, where blocks wait for each other. */
+static unsigned limit_for_any_launch(const struct caps *caps, const struct ptx_function *function) {
+  bool is_open = function->is_kernel && caps->targets->is_loaded_by_program && !has_bounds(function) &&
+                 !ptx_head_value(function, ".maxnreg").size && caps->targets->register_limit == UINT_MAX;
+  return !is_open ? UINT_MAX : caps->has_grid_barrier ? REGISTERS_ALWAYS_FREE : REGISTERS_FOR_ANY_BLOCK;
+}
+
+static unsigned plain_step(const struct caps *caps, const struct ptx_function *function, size_t target) {
   unsigned registers = 0;
   for (size_t i = 0; i < caps->targets->list.count; i++) {
     bool counts = target == CAPS_FOR_DRIVER ? caps->targets->list.items[i].is_for_driver : i == target;
@@ -90,7 +102,13 @@ struct cap caps_choose(const struct caps *caps, const struct ptx_function *funct
     unsigned allowed = caps_allowed(caps, function, i);
     if (!registers || allowed < registers) registers = allowed;
   }
-  unsigned limit = users_limit(caps, function);
+  return registers;
+}
+
+struct cap caps_choose(const struct caps *caps, const struct ptx_function *function, size_t target) {
+  unsigned registers = plain_step(caps, function, target), limit = users_limit(caps, function);
+  if (target == CAPS_FOR_DRIVER && limit_for_any_launch(caps, function) < limit)
+    limit = limit_for_any_launch(caps, function);
   /* .maxnreg would bind callees in other units too, which nvlink then refuses. */
   bool is_local =
       !function->is_kernel || (caps->targets->is_relocatable && ptx_has_instruction(function, "call"));
@@ -98,5 +116,5 @@ struct cap caps_choose(const struct caps *caps, const struct ptx_function *funct
 }
 
 bool caps_could_lift_a_limit(const struct caps *caps, const struct ptx_function *kernel) {
-  return !has_bounds(kernel) && caps_choose(caps, kernel, CAPS_FOR_DRIVER).registers > REGISTERS_ALWAYS_FREE;
+  return !has_bounds(kernel) && plain_step(caps, kernel, CAPS_FOR_DRIVER) > REGISTERS_ALWAYS_FREE;
 }

@@ -8,6 +8,7 @@ struct caps {
   const struct targets *targets;
   const struct ptx *ptx;
   struct resource_usage *plain; /* for each target */
+  bool has_grid_barrier;
 };
 
 /* Measures the plain build. With `needed`, which has a flag for each function, it compiles no more than the

@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
-#include "instrument/base/workspace.h"
+#include "common/scoped.h"
 #include "instrument/fit/trials.h"
 
 static const char stack_cause[] = "probes would take stack space that a recursion may need";
 static const char shared_cause[] = "probes would keep shared memory that the plain build drops";
-static const char ptxas_cause[] = "ptxas cannot hold this function to the plain build's registers";
+static const char ptxas_cause[] = "ptxas cannot hold this function to its register cap";
 
 static bool have_same_opcodes(const struct ptx_function *a, const struct ptx_function *b) {
   for (size_t i = 0; i < a->count && i < b->count; i++)
@@ -77,8 +77,18 @@ static bool binds_stack(const struct fit *fit) {
   return false;
 }
 
+/* Whether ptxas can compile these kernels with their caps. */
+static void try_caps(struct fit *fit, bool *is_tried) {
+  for (size_t i = 0; i < function_count(fit); i++) is_tried[i] &= fit->is_capped[i];
+  SCOPED(buffer_free) struct buffer kernels = usage_list_kernels(fit->lowering->ptx, is_tried);
+  if (!kernels.size) return;
+  SCOPED(findings_free) struct findings findings = run_trials(fit, kernels.data);
+  for (size_t i = 0; i < function_count(fit); i++)
+    if (is_tried[i] && findings.has_failed) fit->causes[i] = ptxas_cause;
+}
+
 /* A cap would override a lower limit that a program gives as it loads a module. So there one that could
- * matter stays only if it is needed. */
+ * matter stays only if it is needed, and is then below the plain build's count. */
 static void drop_needless_caps(struct fit *fit) {
   bool *may_go = graph_new_marks(&fit->graph);
   for (size_t i = 0; i < function_count(fit); i++) {
@@ -93,6 +103,7 @@ static void drop_needless_caps(struct fit *fit) {
     findings_free(&findings);
   }
   buffer_free(&kernels);
+  try_caps(fit, may_go);
   free(may_go);
 }
 
@@ -105,7 +116,7 @@ static bool cap_all_that_changed(struct fit *fit, struct error *error) {
   }
   bool measured = caps_measure(&fit->caps, &fit->baseline->text, needed, error);
   free(needed);
-  if (measured && fit->targets->ships_ptx && !getenv(HAS_HOST_OBJECT_VARIABLE)) drop_needless_caps(fit);
+  if (measured && fit->targets->is_loaded_by_program) drop_needless_caps(fit);
   return measured;
 }
 
@@ -134,7 +145,7 @@ static bool answer_findings(struct fit *fit, const struct findings *findings) {
   return has_moved;
 }
 
-/* As ptxas 12.0 to 12.3 does, which has no .local_maxnreg. */
+/* As when an instruction needs more registers than a cap allows. */
 static bool answer_failure(struct fit *fit, struct error *error) {
   for (size_t i = 0; i < function_count(fit); i++) {
     if (fit->is_capped[i] || fit->styles[i] == FLUSH_BY_CALL) fit->causes[i] = ptxas_cause;
@@ -169,7 +180,7 @@ static bool try_until_settled(struct fit *fit, const char *kernels, struct error
   return true;
 }
 
-/* Caps come only as they prove to be needed: .local_maxnreg is undocumented, and a kernel's cap moves the
+/* Caps come only as they prove to be needed: local_maxnreg is undocumented, and a kernel's cap moves the
  * frames of its callees. */
 static bool fit_by_trials(struct fit *fit, struct error *error) {
   if (!caps_measure(&fit->caps, &fit->baseline->text, NULL, error)) return false;

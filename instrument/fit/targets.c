@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "instrument/base/dry_run.h"
+#include "instrument/base/workspace.h"
 
 #define ARCH_OPTION "-arch="
 
@@ -90,6 +91,7 @@ void targets_find(const char *steps, const struct command_line *cicc, struct tar
   if (!targets->options.count && targets->is_relocatable)
     LIST_ADD(&targets->options, must_strdup("--compile-only"));
   targets->ships_ptx |= !targets->list.count;
+  targets->is_loaded_by_program = targets->ships_ptx && !getenv(HAS_HOST_OBJECT_VARIABLE);
   const char *name = strchr(virtual_arch, '_');
   if (targets->ships_ptx && name) add_driver_targets(targets, name + 1);
 }

@@ -14,6 +14,7 @@ struct targets {
   unsigned register_limit;      /* -maxrregcount, or UINT_MAX */
   bool is_relocatable;
   bool ships_ptx;
+  bool is_loaded_by_program; /* that PTX, with options of the program's choice */
 };
 
 /* For the output of this cicc, in a build whose dry run printed `steps`. */

@@ -223,13 +223,17 @@ static uint32_t add_probes(struct splices *splices, const struct lowering *lower
   return called;
 }
 
+/* Every ptxas knows the pragma. The directive of that name is refused before 12.4, and in older PTX by 13.0.
+ */
 static void add_cap(struct splices *splices, const struct ptx_function *function, struct cap cap) {
   struct span own = ptx_head_value(function, ".maxnreg");
-  if (own.size && !cap.is_local)
+  const char *body = span_end(function->head);
+  if (cap.is_local)
+    buffer_printf(splice_at(splices, body + 1, 0), ".pragma \"local_maxnreg %u\";\n", cap.registers);
+  else if (own.size)
     buffer_printf(splice_at(splices, own.bytes, own.size), "%u", cap.registers);
   else
-    buffer_printf(splice_at(splices, function->head.bytes + function->head.size, 0), ".%smaxnreg %u\n",
-                  cap.is_local ? "local_" : "", cap.registers);
+    buffer_printf(splice_at(splices, body, 0), ".maxnreg %u\n", cap.registers);
 }
 
 static void declare_notes(struct buffer *out, uint64_t id, const struct buffer *notes) {

@@ -96,7 +96,8 @@ static bool compile_somehow(struct build *build) {
   const char *spelling = needs_markers ? "markers" : "words";
   if (!compile(build, spelling)) return false;
   if (unit->settings.empty_probes) return true;
-  if (build->is_read && is_for_optix(&build->ptx, &unit->tokens)) return compile_without_probes(build, optix_cause);
+  if (build->is_read && is_for_optix(&build->ptx, &unit->tokens))
+    return compile_without_probes(build, optix_cause);
   if (build->raises_loop_limits && !(build->is_read && loop_limits_are_harmless(&build->ptx))) {
     build->raises_loop_limits = false;
     if (!compile(build, spelling)) return false;

@@ -14,8 +14,9 @@ static bool calls_intrinsic(const struct ptx *ptx) {
 }
 
 static bool is_program(const struct ptx_function *function) {
-  static const char *const kinds[] = {"__raygen__",       "__miss__",      "__closesthit__",      "__anyhit__",
-                                      "__intersection__", "__exception__", "__direct_callable__", "__continuation_callable__"};
+  static const char *const kinds[] = {
+      "__raygen__",       "__miss__",      "__closesthit__",      "__anyhit__",
+      "__intersection__", "__exception__", "__direct_callable__", "__continuation_callable__"};
   for (size_t i = 0; i < LENGTH(kinds); i++)
     if (span_starts_with(function->name, kinds[i])) return true;
   return false;
@@ -25,7 +26,8 @@ static bool is_program(const struct ptx_function *function) {
 static bool names_intrinsic(const struct tokens *tokens) {
   EACH(token, &tokens->list) {
     struct span text = {tokens->text + token->offset, token->length};
-    if (token->symbol == S_LITERAL && span_starts_with(text, "\"call") && span_holds(text, " " INTRINSIC)) return true;
+    if (token->symbol == S_LITERAL && span_starts_with(text, "\"call") && span_holds(text, " " INTRINSIC))
+      return true;
   }
   return false;
 }

@@ -168,7 +168,8 @@ static enum suspicion judge(const struct search *search, const struct scanned_si
   if (search->is_in_one_left_out[function->token]) return CALLED_BY_ONE_LEFT_OUT;
   if (!is_declared_with(search, function->token, K_CONSTEXPR)) return NO_SUSPECT;
   const char *path = function->site.text;
-  struct span name = own_name(path), class = name_ending_at(path, name.bytes - path >= 2 ? name.bytes - 2 : path);
+  struct span name = own_name(path),
+              class = name_ending_at(path, name.bytes - path >= 2 ? name.bytes - 2 : path);
   bool is_operator = span_is(name, "operator"), is_named = has_name(&search->on_the_lines, name);
   if (has_name(&search->types, class) && (is_operator || is_named)) return MEMBER_OF_THE_CONSTANT;
   if (has_name(&search->called, name)) return CALLED_BY_ONE_LEFT_OUT;
@@ -183,8 +184,10 @@ static enum suspicion judge(const struct search *search, const struct scanned_si
 
 static enum suspicion suspicion_of(const struct unit *unit, const struct search *search,
                                    const struct scanned_site *found) {
-  bool may_run = unit->has_relaxed_constexpr || !unit->scan.functions.items[found->function].only_if_generated;
-  return found->site.kind == SITE_FUNCTION && !found->site.cause && may_run ? judge(search, found) : NO_SUSPECT;
+  bool may_run =
+      unit->has_relaxed_constexpr || !unit->scan.functions.items[found->function].only_if_generated;
+  return found->site.kind == SITE_FUNCTION && !found->site.cause && may_run ? judge(search, found)
+                                                                            : NO_SUSPECT;
 }
 
 bool leave_out_folded_calls(struct unit *unit, const char *messages, unsigned attempt) {

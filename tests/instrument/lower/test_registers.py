@@ -32,6 +32,11 @@ __global__ void roomy(volatile float *p) {
   for (int i = 0; i < 100; i++) p[i] = held[99 - i];
 }
 """
+CROWDED = f"""\
+#include <cooperative_groups.h>
+#include "{PROGRAMS}/crowded.h"
+__global__ void large(unsigned *p) {{ *p = crowded<66>(p, p[1]); END }}
+"""
 UNUSED_TABLE = """\
 template <bool is_wanted> __global__ void tally(int *p) {
   __shared__ int table[4096];
@@ -95,6 +100,28 @@ def test_a_module_that_needs_no_cap_leaves_the_limit_to_its_loader(work):
     for options, fits in ([], False), (["-maxrregcount=64"], True):
         for messages in assemble_both(work, None, "-arch=sm_90", *options):
             assert (max(registers_of(messages).values()) <= 64) == fits
+
+
+@pytest.mark.parametrize(("end", "cap"), [("", 64), ("cooperative_groups::this_grid().sync();", 32)])
+def test_a_cap_in_a_module_allows_every_launch_that_its_loaders_limit_would(work, end, cap):
+    source = work.write("a.cu", CROWDED.replace("END", end))
+    build_both(work, "-arch=sm_90", "-ptx", str(source), settings=[f"--include={PROGRAMS}"])
+    assert "cucov_bits" in (work.path / "probed").read_text()
+    assert min(registers_of(assemble_both(work, None, "-arch=sm_90")[0]).values()) > 64
+    _, probed = assemble_both(work, None, "-arch=sm_90", "-maxrregcount=32")
+    assert max(registers_of(probed).values()) == cap
+
+
+@pytest.mark.parametrize("source", ["back.cu", "say.cu"])
+def test_caps_under_rdc_suit_the_oldest_ptxas_and_ptx(work, source):
+    """Only the pragma does: ptxas 12.0 has no such directive, and 13.0 refuses it in PTX before 8.8."""
+    build_both(work, "-arch=sm_75", "-rdc=true", "-ptx", source)
+    text = (work.path / "probed").read_text()
+    assert "cucov_bits" in text
+    assert "local_maxnreg" in text
+    work.run(
+        "ptxas", "-arch=sm_90", "-c", work.write("old.ptx", re.sub(r"\.version .*", ".version 8.0", text))
+    )
 
 
 @pytest.mark.slow

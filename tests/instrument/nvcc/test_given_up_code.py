@@ -32,7 +32,9 @@ def test_code_that_only_speaks_of_optix_is_measured(work, output):
     path = "my_optix_port/a.cu"
     work.write(path, PROGRAM + OPTIX_HEADER + 'bool use_optix_denoiser;\nconst char *name = "_optix_";\n')
     build(work, output, path)
-    assert_probed(work, "a.o" if output == "-c" else "a.ptx", path, ["device", "host"][: 1 + (output == "-c")])
+    assert_probed(
+        work, "a.o" if output == "-c" else "a.ptx", path, ["device", "host"][: 1 + (output == "-c")]
+    )
 
 
 NUMBERS = """
@@ -81,7 +83,9 @@ __global__ void clip(int *p) { *p = unrelated(Other()(Grid().last(*p))); }
         ("derived", {"Number::operator()", "Other::operator()", "Size::operator int"}),
     ],
 )
-def test_a_call_on_a_constant_of_the_host_costs_the_callee_its_probes_and_not_the_caller(work, call, left_out):
+def test_a_call_on_a_constant_of_the_host_costs_the_callee_its_probes_and_not_the_caller(
+    work, call, left_out
+):
     work.write("a.cu", NUMBERS)
     build(work, f"-DCALL={call}", "-c", "a.cu")
     work.cucov("add", "a.o")
