@@ -156,7 +156,9 @@ static struct span own_name(const char *path) {
 static void find_those_left_out(const struct unit *unit, struct search *search) {
   search->is_in_one_left_out = must_calloc(unit->tokens.list.count, sizeof(bool));
   EACH(found, &unit->scan.sites) {
-    if (found->site.kind != SITE_FUNCTION || found->site.cause != cause) continue;
+    if (found->site.kind != SITE_FUNCTION || found->function >= unit->options.function_cause_count ||
+        unit->options.function_causes[found->function] != cause)
+      continue;
     uint32_t end = function_end(search, found->token);
     add_name(&search->left_out, own_name(found->site.text));
     add_names(search, found->token + 1, end, &search->called);
@@ -186,8 +188,9 @@ static enum suspicion suspicion_of(const struct unit *unit, const struct search 
                                    const struct scanned_site *found) {
   bool may_run =
       unit->has_relaxed_constexpr || !unit->scan.functions.items[found->function].only_if_generated;
-  return found->site.kind == SITE_FUNCTION && !found->site.cause && may_run ? judge(search, found)
-                                                                            : NO_SUSPECT;
+  return found->site.kind == SITE_FUNCTION && found->site.probe != NOTES_NO_PROBE && may_run
+             ? judge(search, found)
+             : NO_SUSPECT;
 }
 
 bool leave_out_folded_calls(struct unit *unit, const char *messages, unsigned attempt) {

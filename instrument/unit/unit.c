@@ -222,7 +222,7 @@ static struct outcome compile_with_retries(struct unit *unit, const struct comma
     const char *messages = buffer_text(&outcome.errors);
     bool failed = !outcome_is_good(&outcome);
     if (failed && (scan_learn_overloads(messages, &unit->overloaded) ||
- leave_out_folded_calls(unit, messages, attempts_to_fold++)))
+                   leave_out_folded_calls(unit, messages, attempts_to_fold++)))
       scan_again(unit);
     else if (retries++ == MAX_RETRIES ||
              !(avoid_dead_code_warnings(unit, messages) || (failed && avoid_rejected_edits(unit, messages))))

@@ -67,7 +67,7 @@ struct Grid {
     return i < CALL ? i : 0;
   }
 };
-__global__ void clip(int *p) { *p = unrelated(Other()(Grid().last(*p))); }
+__global__ void clip(int *p) { *p = unrelated(Other()(Grid().last(*p))) + Size(); }
 """
 
 
