@@ -1,4 +1,5 @@
-cucov_folder(cucov_store_shard shard cucov_common)
+cucov_folder(cucov_store_journal journal cucov_common)
+cucov_folder(cucov_store_shard shard cucov_store_journal)
 cucov_folder(cucov_store_db db cucov_store_shard cucov_sqlite)
 cucov_folder(cucov_store_runs runs cucov_store_db)
 cucov_folder(cucov_store_write write cucov_store_runs)

@@ -14,7 +14,7 @@
 #include "collector/log/pending_calls.h"
 #include "collector/log/unmatched_entries.h"
 #include "device/marks.h"
-#include "store/shard/shared_ring.h"
+#include "store/journal/shared_ring.h"
 
 enum {
   LEAST_RING_SHIFT = 20,

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "collector/base/index.h"
-#include "store/shard/ring.h"
+#include "store/journal/ring.h"
 
 enum { STAGING_BYTES = 256 << 10, RECEIPT_COUNT = 256 };
 

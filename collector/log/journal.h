@@ -1,9 +1,9 @@
-/* The writing end of store/shard/journal.h. Whatever finds no slot is NULL, and the shard then says why. */
+/* The writing end of store/journal/journal.h. Whatever finds no slot is NULL, and the shard then says why. */
 #pragma once
 
 #include "collector/arrays/word_ranges.h"
 #include "collector/log/event_queue.h"
-#include "store/shard/journal.h"
+#include "store/journal/journal.h"
 
 /* These two are for the program's threads, without the lock. The first takes it only to find more slots. */
 struct journal_call *journal_reserve_call(void);

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "common/scoped.h"
-#include "store/shard/shared_ring.h"
+#include "store/journal/shared_ring.h"
 
 /* The caller frees it. NULL if it does not lie in the file. */
 static void *read_place(struct batch_reader *reader, struct place place) {

@@ -1,8 +1,8 @@
 /* What a process that has not ended holds outside its batches: the contents of its rooms and rings. */
 #pragma once
 
+#include "store/journal/journal.h"
 #include "store/shard/facts.h"
-#include "store/shard/journal.h"
 
 struct word_range {
   uint32_t array, first_word, count;

@@ -10,12 +10,12 @@
 #include "common/map.h"
 #include "common/signals.h"
 #include "common/system/git_head.h"
+#include "store/journal/shared_ring.h"
 #include "store/shard/database_header.h"
 #include "store/shard/facts.h"
 #include "store/shard/marker.h"
 #include "store/shard/name.h"
 #include "store/shard/rooms.h"
-#include "store/shard/shared_ring.h"
 
 /* In an array's number: no fact declares it, so a reader leaves its bits out. */
 #define UNDECLARED 0x80000000U

@@ -4,5 +4,6 @@ set_target_properties(make_database PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJEC
 
 add_subdirectory(db)
 add_subdirectory(import)
+add_subdirectory(journal)
 add_subdirectory(shard)
 add_subdirectory(write)

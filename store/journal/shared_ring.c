@@ -1,4 +1,4 @@
-#include "store/shard/shared_ring.h"
+#include "store/journal/shared_ring.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "store/shard/ring.h"
+#include "store/journal/ring.h"
 
 enum { LAP_SHIFT = 56 };
 #define BELOW_LAP ((UINT64_C(1) << LAP_SHIFT) - 1)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "device/marks.h"
-#include "store/shard/ring.h"
+#include "store/journal/ring.h"
 
 #define NO_POSITION UINT64_MAX
 

@@ -6,7 +6,7 @@
 #include <limits.h>
 
 #include "common/list.h"
-#include "store/shard/ring.h"
+#include "store/journal/ring.h"
 
 /* It ends the segment, which starts with the entries and then their control block. */
 struct ring_label {

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "store/shard/ring.h"
+#include "store/journal/ring.h"
 #include "tests/unit.h"
 
 enum { SHIFT = 4, SIZE = 1 << SHIFT, SPARE = 4 };

@@ -1,0 +1,1 @@
+cucov_unit_tests(cucov_store)
