@@ -36,7 +36,7 @@ bool watch_is_compiler(const char *path) {
   for (const char *at = target ? target + 1 : name; *at && (target || at == name); at++) {
     for (size_t i = 0; i < sizeof names / sizeof *names && (at == name || at[-1] == '-'); i++) {
       const char *rest = text_after(at, names[i]);
-      if (rest && is_version(rest)) return true;
+      if (rest && is_version(rest)) return !texts_are_equal(name, "cc1");
     }
   }
   return false;

@@ -10,12 +10,12 @@
 #include "instrument/front/watcher.h"
 
 struct units {
-  size_t probed, empty, refused, test_programs;
+  size_t probed, empty, refused, deleted;
 };
 
 /* A script that tries the compiler out deletes its source, which no report could show. */
 static struct units count_units(struct span log) {
-  struct units units = {.test_programs = receipt_count(log, RECEIPT_TEST_PROGRAM)};
+  struct units units = {0};
   const struct {
     const char *kind;
     size_t *count;
@@ -26,7 +26,7 @@ static struct units count_units(struct span log) {
     for (size_t i = 0; i < LENGTH(kinds); i++) {
       if (!span_starts_with(*line, kinds[i].kind)) continue;
       SCOPED_FREE char *source = must_printf("%.*s", SPAN(span_after(*line, strlen(kinds[i].kind))));
-      ++*(access(source, F_OK) ? &units.test_programs : kinds[i].count);
+      ++*(access(source, F_OK) ? &units.deleted : kinds[i].count);
     }
   }
   return units;
@@ -40,27 +40,34 @@ static void add_count(struct buffer *out, const char *what, size_t count) {
 static bool summarise(struct span log, bool has_succeeded) {
   struct units units = count_units(log);
   size_t all = units.probed + units.empty + units.refused;
+  size_t test_programs = receipt_count(log, RECEIPT_TEST_PROGRAM);
   SCOPED(buffer_free) struct buffer details = {0};
   add_count(&details, "from ccache", receipt_count(log, RECEIPT_CACHE_HIT));
   add_count(&details, "no code to cover", units.empty);
   add_count(&details, "could not take them", units.refused);
-  add_count(&details, "test programs, not counted", units.test_programs);
+  add_count(&details, "test programs, not counted", test_programs);
+  add_count(&details, "sources since deleted, not counted", units.deleted);
   if (receipt_count(log, RECEIPT_SCCACHE))
     complain(
         "warning: sccache was left out, since it could hand back an object without probes; ccache works");
   bool has_bazel = receipt_count(log, RECEIPT_BAZEL);
   if (has_bazel)
     complain("warning: Bazel was left alone, since its cache would hand objects with probes to plain builds");
-  if (has_succeeded && all && !units.probed)
+  bool is_cut_short = receipt_count(log, RECEIPT_LOG_DELETED);
+  if (is_cut_short)
+    complain(
+        "the build deleted cucov's temporary file, and got no probes from then on; give cucov another "
+        "TMPDIR");
+  else if (has_succeeded && all && !units.probed)
     complain(
         "the build fails, since no unit got probes; check the warnings above, the root and the excludes");
-  else if (has_succeeded && !all && !has_bazel && !units.test_programs)
+  else if (has_succeeded && !all && !has_bazel && !test_programs && !units.deleted)
     complain(
         "no source was compiled here; objects that are up to date stay as they are, so clean a plain build "
         "first");
   complain("%zu of %zu unit%s got probes%s%s", units.probed, all, all == 1 ? "" : "s", must_text(&details),
            details.size ? ")" : "");
-  return units.probed || (!all && !has_bazel);
+  return !is_cut_short && (units.probed || (!all && !has_bazel));
 }
 
 static int run(int argc, char **argv) {

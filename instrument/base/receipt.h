@@ -15,6 +15,7 @@
 #define RECEIPT_CACHE_HIT "cache-hit"
 #define RECEIPT_SCCACHE "sccache"
 #define RECEIPT_BAZEL "bazel"
+#define RECEIPT_LOG_DELETED "log-deleted" /* which ended the watch */
 
 void receipt_add(struct buffer *receipt, const char *kind, const char *source);
 

@@ -22,12 +22,14 @@ struct call {
   struct command_line command; /* from the compiler on */
   struct compile compile;
   enum cache cache;
-  const char *cache_program; /* NULL if the compiler's name is a link to it */
+  struct command_line
+      cache_words; /* it and its KEY=VALUE settings; none if the compiler's name is a link to it */
   bool is_behind_ccache;
 };
 
 static void call_free(struct call *call) {
   command_free(&call->command);
+  command_free(&call->cache_words);
 }
 
 /* With links followed, or "". The caller frees it. */
@@ -41,6 +43,12 @@ static bool is_cucov(const char *word) {
   return !strcmp(basename(word), "cucov");
 }
 
+static void use_cache(struct call *call, enum cache cache, const char *program) {
+  call->cache = cache;
+  command_free(&call->cache_words);
+  if (program) command_add(&call->cache_words, program);
+}
+
 /* Build flags, caches and cucov itself may come before the compiler, in any order. */
 static bool read_call(int argc, char **argv, struct call *call, struct error *error) {
   int at = 1;
@@ -49,19 +57,18 @@ static bool read_call(int argc, char **argv, struct call *call, struct error *er
     if (at == argc)
       return failure(error,
                      "name the compiler after the build flags, as in \"cucov --level=line nvcc app.cu\"");
-    if (!cache_named(argv[at]) && !is_cucov(argv[at])) break;
-    if (!cache_named(argv[at])) continue;
-    call->cache = cache_named(argv[at]);
-    call->cache_program = argv[at];
+    if (cache_named(argv[at]))
+      use_cache(call, cache_named(argv[at]), argv[at]);
+    else if (call->cache && argv[at][strcspn(argv[at], "=/")] == '=')
+      command_add(&call->cache_words, argv[at]);
+    else if (!is_cucov(argv[at]))
+      break;
   }
   call->command = command_copy(argv + at);
   call->is_behind_ccache = cache_take_key(&call->command);
   call->compile = compile_read(call->command.words.items);
   SCOPED_FREE char *real = real_program(argv[at]);
-  if (cache_named(real)) {
-    call->cache = cache_named(real);
-    call->cache_program = NULL;
-  }
+  if (cache_named(real)) use_cache(call, cache_named(real), NULL);
   return true;
 }
 
@@ -124,7 +131,7 @@ static int compile_through_cache(const struct call *call) {
       !compile->stops_at_object || compile->makes_no_code)
     return compile_directly(call);
   SCOPED(command_free) struct command_line words = {0};
-  if (call->cache_program) command_add(&words, call->cache_program);
+  EACH(word, &call->cache_words.words) command_add(&words, *word);
   size_t first_argument = words.words.count + 1;
   EACH(word, &call->command.words) command_add(&words, *word);
   int status = 0;
@@ -166,7 +173,7 @@ static int take_call(int argc, char **argv, bool is_stand_in) {
   if (!call.cache && !is_stand_in && !cache_check_prefix(&error)) return refuse(&error);
   if (in_front == FRONT_WAITS) return cache_turn_away(&call.compile);
   SCOPED_FREE char *ccache = in_front && !call.cache ? search_path_find("ccache", getenv("PATH")) : NULL;
-  if (ccache) call.cache = CACHE_CCACHE, call.cache_program = ccache;
+  if (ccache) use_cache(&call, CACHE_CCACHE, ccache);
   if (call.is_behind_ccache && call.compile.makes_no_code) return subprocess_become(words);
   /* The compiler that we wrap may be a script that runs us again. */
   if (workspace_exists()) return subprocess_become(words);

@@ -9,6 +9,7 @@
 #include "common/scoped.h"
 #include "common/system/file.h"
 #include "common/system/installed.h"
+#include "instrument/base/receipt.h"
 #include "redirect/redirect.h"
 #include "redirect/watch.h"
 
@@ -29,7 +30,7 @@ bool watcher_run(char *const *command, struct outcome *outcome, struct buffer *r
   setenv(WATCH_LOG_VARIABLE, log, true);
   setenv(WATCH_PROGRAM_VARIABLE, self, true);
   *outcome = subprocess_run((struct subprocess){command, .on_signal = SIGNAL_IS_PASSED});
-  unlink(log);
+  if (unlink(log)) receipt_add(receipts, RECEIPT_LOG_DELETED, "");
   file_read_descriptor(file, receipts);
   close(file);
   return true;
