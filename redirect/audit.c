@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <linux/limits.h>
 
+#include "redirect/ctest.h"
 #include "redirect/loaded_object.h"
 #include "redirect/redirect.h"
 #include "redirect/static_tls.h"
@@ -32,6 +33,7 @@ enum { TARGET_COUNT = sizeof targets / sizeof *targets };
 
 static size_t page_size;
 static struct loaded_object program;
+static bool is_ctest;
 static bool has_started; /* the libraries that come with the program are all there */
 static const struct link_map *dlsym_homes[2];
 
@@ -123,6 +125,7 @@ __attribute__((constructor)) static void read_environment(int count, char **argu
   if (file)
     program = (struct loaded_object){0, (void *)fact_of(entry + 1, AT_PHDR), fact_of(entry + 1, AT_PHNUM),
                                      page_size};
+  is_ctest = file && file_is_named(file, "ctest");
   static_tls_start((struct process_start){arguments, environment, file});
 }
 
@@ -139,6 +142,8 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cook
   if (file_is_named(map->l_name, "libc.so") && object_of(map, &object)) watch_children(&object, &program);
   if (!has_started && !file_holds_dlsym(map->l_name) && object_of(map, &object))
     static_tls_make_room(&object);
+  if (is_ctest && *collector_path && file_is_named(map->l_name, "libc.so") && object_of(map, &object))
+    ctest_redirect(&object, collector_path);
   for (const struct audited_library *target = targets; target < targets + TARGET_COUNT; target++) {
     if (!*target->path || !file_is_named(map->l_name, target->library)) continue;
     if (object_of(map, &object) && redirect_object(&object, NULL, target->route)) *cookie = map->l_addr;
