@@ -1,5 +1,5 @@
 /* A test that never loads the collector leaves no record, and `select` must know it all the same. CTest's log
- * has every test that it started, and the CMake package tells us in which folders ctest ran. */
+ * has every test that it started, and NameTests.cmake tells us in which folders ctest ran. */
 #pragma once
 
 #include <time.h>

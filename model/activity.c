@@ -44,6 +44,9 @@ void activity_free(struct activity *activity) {
   free(activity->vectors.items);
   free(activity->groups.items);
   free(activity->nestings.items);
+  free(activity->turns.items);
+  free(activity->probed_sources.items);
+  free(activity->partly_measured.items);
   allocations_free(&activity->owned);
   *activity = (struct activity){0};
 }

@@ -31,6 +31,7 @@ struct test {
   bool inexact; /* it may have run more than it is credited with */
   uint64_t launches;
   struct hit_set covered;
+  bool is_ctests; /* CTest knows it by this name */
 };
 
 struct kernel {
@@ -57,12 +58,23 @@ struct nesting {
 };
 typedef LIST(struct nesting) nesting_list;
 
+/* One of the tests that a process named. Processes that started under the same name count as one. */
+struct turn {
+  int64_t process;
+  const struct test *around, *test; /* the former is NULL if nothing ran under that name */
+  uint32_t position;                /* rises with time; 0 if unknown */
+};
+
 struct activity {
   LIST(struct test) tests; /* by name */
   LIST(struct kernel) kernels;
   LIST(struct vector) vectors;
   LIST(struct launch_group) groups;
-  nesting_list nestings; /* read only on request; those with the same `around` come together */
+  /* Only `select` and `minimize` read these, and `is_ctests`. */
+  nesting_list nestings;                     /* those with the same `around` come together */
+  LIST(struct turn) turns;                   /* by process and position */
+  word_list probed_sources;                  /* of the units that have probes */
+  LIST(const struct item *) partly_measured; /* some unit has no probe for these */
   allocations owned;
 };
 

@@ -49,3 +49,12 @@ CREATE TABLE doubt (
   cause INTEGER NOT NULL REFERENCES cause,
   PRIMARY KEY (run, process, array, first_word, cause)
 ) WITHOUT ROWID;
+
+-- Where the test came among those of its process, from 1. NULL if that is not known, or differs between processes.
+ALTER TABLE test_nesting ADD COLUMN position INTEGER;
+
+-- The tests that CTest started.
+CREATE TABLE ctest_test (
+  run INTEGER NOT NULL REFERENCES run, test INTEGER NOT NULL REFERENCES test,
+  PRIMARY KEY (run, test)
+) WITHOUT ROWID;

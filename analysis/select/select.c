@@ -2,6 +2,7 @@
 
 #include "analysis/select/edit_impact.h"
 #include "analysis/select/set_cover.h"
+#include "analysis/select/shared_state.h"
 #include "analysis/source/locate.h"
 #include "analysis/source/outline.h"
 #include "common/scoped.h"
@@ -12,6 +13,8 @@ struct selector {
   bool *wanted; /* for each hit: a test that has it is chosen */
   bool *owned;  /* for each hit: some test has it */
   bool all;
+  bool *is_partly_measured; /* for each item */
+  struct plain_sources plain;
   struct selection selection;
 };
 
@@ -32,13 +35,14 @@ static void choose_all(struct selector *selector, const char *path, uint32_t lin
 
 /* Gives the reason why the item's tests are not all known, or NULL. */
 static const char *want(struct selector *selector, const struct item *item) {
+  bool is_hidden = selector->is_partly_measured[item - selector->coverage->items.items];
   for (int side = 0; side < SIDES; side++) {
     size_t hit = (size_t)(item - selector->coverage->items.items) * SIDES + (size_t)side;
     selector->wanted[hit] = true;
     if (item->on[side].state == STATE_UNMEASURED) return "it is unmeasured";
     if (item->on[side].state == STATE_COVERED && !selector->owned[hit]) return "it ran, but in no known test";
   }
-  return NULL;
+  return is_hidden ? "some unit has it without probes" : NULL;
 }
 
 static void select_for_edit(struct selector *selector, const struct patched_file *patched,
@@ -111,7 +115,9 @@ static void select_for_file(struct selector *selector, const struct patch *patch
     if (changed->path[side] && !patched.file) patched.file = locate_patched(selector->coverage, name);
   }
   if (!patched.file) return choose_all(selector, name, 0, "no probe describes this file");
+  SCOPED_FREE char *doubt = plain_sources_doubt(&selector->plain, selector->coverage, patched.file);
   const char *reason = why_edits_cannot_tell(patch, &patched);
+  if (!reason && patched.changed->lines.count) reason = doubt;
   if (!reason) {
     patched.text = outline_blank(patched.file->text, patched.file->text_size, BLANK_COMMENTS_AND_LITERALS);
     reason = select_for_fitting_sides(selector, &patched);
@@ -169,17 +175,47 @@ static void choose_wanted(struct selector *selector, const struct activity *acti
                          blind));
 }
 
+static void choose_by_state(struct selector *selector, const struct activity *activity) {
+  SCOPED_FREE bool *is_affected = must_calloc(activity->tests.count, sizeof *is_affected);
+  EACH(turn, &activity->turns)
+    is_affected[turn->test - activity->tests.items] = has_wanted(selector, turn->test->covered);
+  shared_state_choose(selector->coverage, activity, &selector->plain, is_affected, &selector->selection);
+}
+
+/* CTest can run a name that a program gave only as part of its own test. */
+static void prefer_ctests_names(const struct activity *activity, struct selection *selection) {
+  const struct test *tests = activity->tests.items;
+  SCOPED_FREE bool *is_part = must_calloc(activity->tests.count, sizeof *is_part);
+  EACH(nesting, &activity->nestings) {
+    if (!nesting->around->is_ctests || nesting->test->is_ctests) continue;
+    is_part[nesting->test - tests] = true;
+    selection->chosen[nesting->around - tests] |= selection->chosen[nesting->test - tests];
+  }
+  EACH(turn, &activity->turns) /* it also ran without CTest */
+    if (!turn->around || !(turn->around->is_ctests || is_part[turn->around - tests]))
+      is_part[turn->test - tests] = false;
+  for (size_t i = 0; i < activity->tests.count; i++) selection->chosen[i] &= !is_part[i];
+}
+
 struct selection select_for_patch(const struct coverage *coverage, const struct activity *activity,
                                   const struct patch *patch) {
-  struct selector selector = {coverage, must_calloc(hit_bound(coverage), sizeof(bool)),
+  struct selector selector = {coverage,
+                              must_calloc(hit_bound(coverage), sizeof(bool)),
                               activity_hits(coverage, activity),
+                              .is_partly_measured = must_calloc(coverage->items.count, sizeof(bool)),
+                              .plain = plain_sources_find(coverage, activity),
                               .selection.chosen = must_calloc(activity->tests.count, sizeof(bool))};
+  EACH(item, &activity->partly_measured) selector.is_partly_measured[*item - coverage->items.items] = true;
   const struct problem *incomplete = coverage_incomplete(coverage);
   if (incomplete) choose_all(&selector, "a process could not collect", 0, incomplete->message);
   EACH(changed, &patch->files) select_for_file(&selector, patch, changed);
   choose_wanted(&selector, activity, !patch->files.count);
   choose_nested(&selector, activity);
+  if (!selector.all) choose_by_state(&selector, activity);
   choose_inexact(activity, &selector.selection);
+  prefer_ctests_names(activity, &selector.selection);
+  plain_sources_free(&selector.plain);
+  free(selector.is_partly_measured);
   free(selector.wanted);
   free(selector.owned);
   return selector.selection;
@@ -190,9 +226,8 @@ static size_t count_unowned(const struct coverage *coverage, const struct activi
   size_t count = 0;
   for (size_t hit = 0; hit < coverage->items.count * SIDES; hit++)
     count += coverage->items.items[hit / SIDES].on[hit % SIDES].state == STATE_COVERED && !owned[hit];
-  EACH(array, &coverage->arrays)
-    EACH_PROBE(probe, array)
-    count += probe.result.state == STATE_COVERED && !owned[probe.place * SIDES + array->side];
+  EACH(array, &coverage->arrays) EACH_PROBE(probe, array)
+  count += probe.result.state == STATE_COVERED && !owned[probe.place * SIDES + array->side];
   return count;
 }
 
@@ -215,6 +250,7 @@ struct selection select_fewest(const struct coverage *coverage, const struct act
   for (size_t i = 0; i < count; i++) sets[i] = activity->tests.items[i].covered;
   set_cover(sets, count, hit_bound(coverage), selection.chosen);
   explain_nestings(activity, &selection);
+  prefer_ctests_names(activity, &selection);
   if (unowned)
     LIST_ADD(&selection.reasons,
              must_printf("some code ran in no known test, so these tests may miss it (%zu items)", unowned));

@@ -37,18 +37,6 @@ struct reader {
   body_list bodies;
 };
 
-static uint32_t line_of(const struct reader *reader, const char *at) {
-  uint32_t low = 1, high = reader->code.code.count;
-  while (low < high) {
-    uint32_t middle = low + (high - low + 1) / 2;
-    if (lines_at(&reader->code.code, middle).bytes <= at)
-      low = middle;
-    else
-      high = middle - 1;
-  }
-  return low;
-}
-
 /* A literal's text is in the gap between two tokens. */
 static uint64_t hash_tokens(const struct reader *reader, struct span code) {
   uint64_t hash = 0;
@@ -78,9 +66,11 @@ static void end_block(struct reader *reader, const char *end) {
   struct place *now = &reader->now;
   const char *start = now->head.name && !now->block.is_in_head ? now->head.name : now->block.start;
   if (block_is_body(reader))
-    LIST_ADD(&reader->bodies, (struct body){line_of(reader, start), line_of(reader, end - 1),
-                                            hash_tokens(reader, span_between(start, end)),
-                                            now->head.is_device && !now->head.is_host});
+    LIST_ADD(&reader->bodies,
+             (struct body){
+                 lines_number_at(&reader->code.code, start), lines_number_at(&reader->code.code, end - 1),
+                 hash_tokens(reader, span_between(start, end)), now->head.is_device && !now->head.is_host,
+                 (size_t)(start - reader->code.copy), (size_t)(end - reader->code.copy)});
   now->head.awaits_requirements = false;
   if (!now->block.is_in_head) now->head = (struct head){0};
   now->block = (struct block){0};
@@ -192,15 +182,6 @@ static void read_in_head(struct place *now, struct span token) {
   } else {
     read_word(now, token);
   }
-}
-
-static struct span take_directive(struct span *rest) {
-  size_t size = 0;
-  while (size < rest->size && rest->bytes[size] != '\n' && rest->bytes[size] != '\r')
-    size += span_starts_with(span_after(*rest, size), "\\\r\n") ? 3 : rest->bytes[size] == '\\' ? 2 : 1;
-  struct span directive = {rest->bytes, size < rest->size ? size : rest->size};
-  *rest = span_after(*rest, directive.size);
-  return directive;
 }
 
 static void read_directive(struct reader *reader) {

@@ -11,6 +11,7 @@ struct body {
   uint32_t line, last_line;
   uint64_t hash; /* of its tokens, so not of comments and layout */
   bool is_device_only;
+  size_t start, end; /* offsets in the text */
 };
 
 typedef LIST(struct body) body_list;

@@ -30,6 +30,15 @@ bool token_is_one_of(struct span token, const char *const *words) {
   return *words;
 }
 
+struct span take_directive(struct span *rest) {
+  size_t size = 0;
+  while (size < rest->size && rest->bytes[size] != '\n' && rest->bytes[size] != '\r')
+    size += span_starts_with(span_after(*rest, size), "\\\r\n") ? 3 : rest->bytes[size] == '\\' ? 2 : 1;
+  struct span directive = {rest->bytes, size < rest->size ? size : rest->size};
+  *rest = span_after(*rest, directive.size);
+  return directive;
+}
+
 static bool ends_line(char c) {
   return c == '\n' || c == '\r';
 }

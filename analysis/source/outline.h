@@ -5,6 +5,7 @@
 
 /* A word, a number with its digit separators, "::", or one byte. Empty at the end. */
 struct span take_token(struct span *rest);
+struct span take_directive(struct span *rest); /* what follows a #, with its continued lines */
 bool token_is_one_of(struct span token, const char *const *words); /* which end with NULL */
 bool is_word_byte(char c);
 bool is_like_macro(struct span word);

@@ -14,14 +14,21 @@
 /* Without git, a root may be far more than a project. */
 enum { MOST_ENTRIES_WALKED = 200000 };
 
-static bool is_source(const char *path) {
-  static const char *const extensions[] = {"c",   "cc",  "cp",  "cpp", "cxx", "c++", "cu",  "cppm",
-                                           "ixx", "h",   "hh",  "hp",  "hpp", "hxx", "h++", "cuh",
-                                           "inl", "inc", "icc", "ipp", "tcc", "tpp", "txx", "cuinl"};
+static bool has_extension(const char *path, const char *const *extensions) {
   const char *dot = strrchr(path, '.');
-  for (size_t i = 0; dot && i < LENGTH(extensions); i++)
-    if (!strcasecmp(dot + 1, extensions[i])) return true;
-  return false;
+  while (dot && *extensions && strcasecmp(dot + 1, *extensions)) extensions++;
+  return dot && *extensions;
+}
+
+bool project_is_unit(const char *path) {
+  return has_extension(path,
+                       (const char *[]){"c", "cc", "cp", "cpp", "cxx", "c++", "cu", "cppm", "ixx", NULL});
+}
+
+static bool is_source(const char *path) {
+  static const char *const headers[] = {"h",   "hh",  "hp",  "hpp", "hxx", "h++", "cuh",   "inl",
+                                        "inc", "icc", "ipp", "tcc", "tpp", "txx", "cuinl", NULL};
+  return project_is_unit(path) || has_extension(path, headers);
 }
 
 bool project_wants(const struct coverage *coverage, const struct project_file *file) {
@@ -109,8 +116,40 @@ void project_find_unheld(struct project *project, const struct coverage *coverag
   map_free(&seen);
 }
 
+/* For a run with no root: the current folder if it holds the file, or else the file's own. */
+static void add_folder_around(struct project *project, word_list *folders, const char *location) {
+  SCOPED_FREE char *here = realpath(".", NULL);
+  bool is_below = here && !strncmp(location, here, strlen(here)) && location[strlen(here)] == '/';
+  add_folder(project, folders, location,
+             is_below ? strlen(here) + 1 : (size_t)(basename(location) - location));
+}
+
+void project_find_all(struct project *project, const struct coverage *coverage) {
+  SCOPED(map_free) struct map seen = {0};
+  SCOPED_FREE word_list around = {0};
+  EACH(file, &coverage->files) {
+    if (file->status == SOURCE_MISSING || !mark(&seen, file->location)) continue;
+    LIST_ADD(&project->all, (struct project_file){file->path, file->location});
+    if (!project->roots.count) add_folder_around(project, &around, file->location);
+  }
+  EACH(folder, project->roots.count ? &project->roots : &around) {
+    SCOPED(buffer_free) struct buffer paths = {0};
+    ask_git(*folder, &paths);
+    walk(*folder, true, &paths);
+    for (size_t at = 0; at < paths.size; at += strlen(paths.data + at) + 1) {
+      const char *path = paths.data + at;
+      if (!is_source(path) || glob_is_dependency(path)) continue;
+      char *location = allocations_keep(&project->owned, must_printf("%s%s", *folder, path));
+      if (mark(&seen, location))
+        LIST_ADD(&project->all,
+                 (struct project_file){location + (project->roots.count ? strlen(*folder) : 0), location});
+    }
+  }
+}
+
 void project_free(struct project *project) {
   free(project->roots.items);
   free(project->unheld.items);
+  free(project->all.items);
   allocations_free(&project->owned);
 }

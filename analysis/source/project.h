@@ -11,6 +11,7 @@ struct project_file {
 struct project {
   word_list roots; /* where those of the run's files are now */
   LIST(struct project_file) unheld;
+  LIST(struct project_file) all;
   allocations owned;
 };
 
@@ -20,7 +21,13 @@ struct project project_locate(const struct coverage *coverage);
 /* Adds the sources that the run lacks, sorted: those below a root that git does not ignore or, if the run has
  * no root, those beside its files. */
 void project_find_unheld(struct project *project, const struct coverage *coverage);
+
+/* Adds every source but those of dependencies: also the run's own, and generated and excluded ones. */
+void project_find_all(struct project *project, const struct coverage *coverage);
 void project_free(struct project *project);
+
+/* Whether its name is that of a file that is compiled, and not of a header. */
+bool project_is_unit(const char *path);
 
 /* Whether it is C, C++ or CUDA, and of no dependency, and no unit of the run was built to exclude it. */
 bool project_wants(const struct coverage *coverage, const struct project_file *file);

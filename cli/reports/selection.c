@@ -45,7 +45,7 @@ int selection_command(const struct selection_request *request) {
       !read_located(database, run, request->root, &coverage))
     return STATUS_ERROR;
   if (!activity_read(database, &coverage, &(struct launch_filter){0}, ACTIVITY_TESTS, &activity, &error) ||
-      !activity_read_nestings(database, run, &activity, &activity.nestings, &error))
+      !activity_read_for_choice(database, &coverage, &activity, &error))
     return command_failed(&error);
   explain_if_empty(&coverage);
   if (!activity.tests.count) {

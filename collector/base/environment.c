@@ -6,12 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "collector/base/threads.h"
 #include "common/list.h"
 #include "common/system/file.h"
 #include "common/text/secrets.h"
+#include "store/shard/format.h"
+
+static const char *given_test = "";
 
 const char *setting(const char *name) {
   const char *value = secure_getenv(name);
@@ -49,9 +53,30 @@ static char *without_secrets(const char *words, size_t size, bool *has_secrets) 
   return text.data;
 }
 
+static size_t start_of_last_word(const struct buffer *words) {
+  const char *separator = memrchr(words->data, 0, words->size);
+  return separator ? (size_t)(separator - words->data) + 1 : 0;
+}
+
+/* For a threadsafe death test GoogleTest starts its own command again, with a filter and this flag after it.
+ */
+static size_t size_as_started(struct buffer words) {
+  static const char flag[] = "--gtest_internal_run_death_test=";
+  if (strncmp(words.data + start_of_last_word(&words), flag, strlen(flag))) return words.size;
+  for (int i = 0; i < 2 && start_of_last_word(&words); i++) words.size = start_of_last_word(&words) - 1;
+  return words.size;
+}
+
+static bool only_lists_tests(const struct buffer *words) {
+  static const char flag[] = "\0--gtest_list_tests";
+  return memmem(words->data, words->size + 1, flag, sizeof flag);
+}
+
 /* A runner finds a test by its given name, so that stays as it is unless it may quote a secret argument. */
 static void name_command(struct environment *process) {
   const char *arguments = setting("CUCOV_ARGUMENTS"), *given = setting("CUCOV_TEST");
+  char *copy = given ? strdup(given) : NULL;
+  if (copy) given_test = copy;
   SCOPED(buffer_free) struct buffer words = read_command();
   bool keeps_arguments = !arguments || strcmp(arguments, "0"), has_secrets = false;
   if (!words.failed) {
@@ -61,8 +86,11 @@ static void name_command(struct environment *process) {
     process->facts.command = without_secrets(words.data, size, &has_secrets);
     if (given)
       process->test = has_secrets ? secrets_hide(given) : strdup(given);
+    else if (only_lists_tests(&words))
+      process->test = strdup(NO_TEST_NAME);
     else
-      process->test = without_secrets(name, size - (size_t)(name - words.data), &has_secrets);
+      process->test = without_secrets(name, MIN(size, size_as_started(words)) - (size_t)(name - words.data),
+                                      &has_secrets);
   }
 }
 
@@ -102,4 +130,24 @@ bool environment_read(struct environment *process, struct error *error) {
   environment_restart(process);
   return (process->facts.run && process->facts.command && process->database && process->test) ||
          failure(error, "out of memory");
+}
+
+/* Another thread may be reading the list of variables, which setenv would free to make it longer. */
+static bool add_variable(char *entry) {
+  size_t count = 0;
+  while (environ && environ[count]) count++;
+  static char **longer;
+  if (!(longer = calloc(count + 2, sizeof *longer))) return false;
+  for (size_t i = 0; i < count; i++) longer[i] = environ[i];
+  longer[count] = entry;
+  __atomic_store_n(&environ, longer, __ATOMIC_RELEASE);
+  return true;
+}
+
+void environment_pass_test(const char *name) {
+  enum { LONGEST = 4096 }; /* a much longer one would make exec fail */
+  static char empty[] = "CUCOV_TEST=";
+  if (name && strlen(name) > LONGEST) name = NULL;
+  if (getenv("CUCOV_TEST") || (name && add_variable(empty)))
+    setenv("CUCOV_TEST", name ? name : given_test, true);
 }

@@ -20,3 +20,6 @@ void environment_restart(struct environment *process);
 
 /* The variable's value, or NULL if it is unset or empty. */
 const char *setting(const char *name);
+
+/* Sets CUCOV_TEST, so that the programs which a test starts count for it. NULL puts back what was given. */
+void environment_pass_test(const char *name);

@@ -35,3 +35,15 @@ void lines_free(struct lines *lines) {
 struct span lines_at(const struct lines *lines, uint32_t line) {
   return line && line <= lines->count ? lines->items[line - 1] : (struct span){"", 0};
 }
+
+uint32_t lines_number_at(const struct lines *lines, const char *at) {
+  uint32_t low = 1, high = lines->count;
+  while (low < high) {
+    uint32_t middle = low + (high - low + 1) / 2;
+    if (lines_at(lines, middle).bytes <= at)
+      low = middle;
+    else
+      high = middle - 1;
+  }
+  return low;
+}

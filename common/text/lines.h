@@ -19,3 +19,6 @@ void lines_free(struct lines *lines);
 
 /* Lines count from 1. One outside the text is empty. */
 struct span lines_at(const struct lines *lines, uint32_t line);
+
+/* Of the line that holds this byte of the text. */
+uint32_t lines_number_at(const struct lines *lines, const char *at);

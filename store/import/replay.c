@@ -1,6 +1,7 @@
 #include "store/import/replay.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/binary/demangle.h"
 #include "common/scoped.h"
@@ -54,6 +55,10 @@ static const char *name_of(const struct replayer *replay, uint32_t number) {
   return text_of(replay, &replay->name_facts, number, number == SHARD_GRAPH ? "(graph)" : "(name lost)");
 }
 
+static bool is_test(const struct replayer *replay, uint32_t number) {
+  return strcmp(name_of(replay, number), NO_TEST_NAME);
+}
+
 static int64_t test_of(struct replayer *replay, uint32_t number) {
   int64_t id = map_get(&replay->tests, number);
   if (id) return id;
@@ -61,7 +66,8 @@ static int64_t test_of(struct replayer *replay, uint32_t number) {
   sql_do(replay->database, "run_test_add", replay->rollups.run, id, replay->exactness);
   if (replay->default_test)
     sql_do(replay->database, "test_nesting_add", replay->rollups.run,
-           test_id(replay->database, name_of(replay, replay->default_test->number)), id);
+           test_id(replay->database, name_of(replay, replay->default_test->number)), id,
+           replay->tests.count + 1);
   remember(replay, &replay->tests, number, id);
   return id;
 }
@@ -234,7 +240,8 @@ static void replay_launch(struct replayer *replay, struct reader *in, bool provi
 }
 
 static void credit_words(struct replayer *replay, uint32_t test) {
-  rollups_add_bits(&replay->rollups, test == SHARD_NO_TEST ? 0 : test_of(replay, test), &replay->words);
+  bool has_test = test != SHARD_NO_TEST && (map_get(&replay->tests, test) || is_test(replay, test));
+  rollups_add_bits(&replay->rollups, has_test ? test_of(replay, test) : 0, &replay->words);
 }
 
 static void replay_bits(struct replayer *replay, struct reader *in) {
@@ -301,7 +308,8 @@ static void replay_mirrors(struct replayer *replay, const struct remains *remain
 
 /* The test that it died in was cut short, and so may reach more when it is not. */
 static void note_death(struct replayer *replay, struct running_test running) {
-  if (replay->default_test && !replay->tests.count) test_of(replay, replay->default_test->number);
+  if (replay->default_test && !replay->tests.count && is_test(replay, replay->default_test->number))
+    test_of(replay, replay->default_test->number);
   int64_t test = running.is_own ? map_get(&replay->tests, running.test) : 0;
   if (test) sql_do(replay->database, "run_test_add", replay->rollups.run, test, INEXACT);
 }

@@ -48,7 +48,10 @@ SELECT root FROM run_root WHERE run = ?1;
 SELECT array, probe, name FROM run_probe WHERE run = ?1;
 
 -- name: merge_nestings
-SELECT around, test FROM test_nesting WHERE run = ?1;
+SELECT around, test, position FROM test_nesting WHERE run = ?1;
+
+-- name: merge_ctest_tests
+SELECT test FROM ctest_test WHERE run = ?1;
 
 -- name: merge_tests
 SELECT test, inexact FROM run_test WHERE run = ?1;

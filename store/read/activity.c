@@ -22,6 +22,11 @@ static void add_hit(const struct loader *loader, struct hit_set *hits, uint32_t 
   if (!loader->wanted || loader->wanted[hit]) hit_set_add(hits, hit);
 }
 
+/* The index of the item with this id, plus 1; 0 if the run lacks it. */
+static uint32_t place_of(const struct coverage *coverage, size_t id) {
+  return id < coverage->item_id_bound ? coverage->place_of_item[id] : 0;
+}
+
 static void add_item_set(const struct loader *loader, int64_t set, enum side side, struct hit_set *hits) {
   if (!set) return;
   const struct coverage *coverage = loader->coverage;
@@ -30,7 +35,7 @@ static void add_item_set(const struct loader *loader, int64_t set, enum side sid
     size_t first = (size_t)sql_integer(row, 0) * 32;
     for (uint32_t bits = (uint32_t)sql_integer(row, 1); bits; bits &= bits - 1) {
       size_t id = first + (size_t)__builtin_ctz(bits);
-      uint32_t place = id < coverage->item_id_bound ? coverage->place_of_item[id] : 0;
+      uint32_t place = place_of(coverage, id);
       if (place) add_hit(loader, hits, (place - 1) * SIDES + side);
     }
   }
@@ -186,19 +191,40 @@ bool coverage_keep_arch(struct database *database, struct coverage *coverage, co
   for (sqlite3_stmt *row = sql_rows(database, "read_items_of_other_archs", coverage->run.id, arch);
        sql_next(database, row);) {
     size_t id = (size_t)sql_integer(row, 0);
-    uint32_t place = id < coverage->item_id_bound ? coverage->place_of_item[id] : 0;
+    uint32_t place = place_of(coverage, id);
     if (place)
       coverage->items.items[place - 1].on[SIDE_DEVICE] = (struct result){STATE_UNMEASURED, .cause = cause};
   }
   return sql_ok(database, error);
 }
 
-bool activity_read_nestings(struct database *database, int64_t run, const struct activity *activity,
-                            nesting_list *nestings, struct error *error) {
+static void read_relations(struct database *database, int64_t run, struct activity *activity) {
   for (sqlite3_stmt *row = sql_rows(database, "read_nestings", run); sql_next(database, row);) {
     struct nesting nesting = {activity_test(activity, sql_text(row, 0)),
                               activity_test(activity, sql_text(row, 1))};
-    if (nesting.around && nesting.test) LIST_ADD(nestings, nesting);
+    if (nesting.around && nesting.test) LIST_ADD(&activity->nestings, nesting);
   }
-  return sql_ok(database, error);
+  for (sqlite3_stmt *row = sql_rows(database, "read_turns", run); sql_next(database, row);) {
+    struct turn turn = {sql_integer(row, 0), activity_test(activity, sql_text(row, 1)),
+                        activity_test(activity, sql_text(row, 2)), (uint32_t)sql_integer(row, 3)};
+    if (turn.test) LIST_ADD(&activity->turns, turn);
+  }
+  for (sqlite3_stmt *row = sql_rows(database, "read_ctest_names", run); sql_next(database, row);) {
+    struct test *test = activity_test(activity, sql_text(row, 0));
+    if (test) test->is_ctests = true;
+  }
+}
+
+bool activity_read_for_choice(struct database *database, const struct coverage *coverage,
+                              struct activity *activity, struct error *error) {
+  int64_t run = coverage->run.id;
+  sql_begin_reading(database);
+  read_relations(database, run, activity);
+  for (sqlite3_stmt *row = sql_rows(database, "read_probed_sources", run); sql_next(database, row);)
+    LIST_ADD(&activity->probed_sources, allocations_keep_text(&activity->owned, sql_text(row, 0)));
+  for (sqlite3_stmt *row = sql_rows(database, "read_partly_measured", run); sql_next(database, row);) {
+    uint32_t place = place_of(coverage, (size_t)sql_integer(row, 0));
+    if (place) LIST_ADD(&activity->partly_measured, &coverage->items.items[place - 1]);
+  }
+  return sql_end(database, error);
 }

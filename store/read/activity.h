@@ -22,6 +22,6 @@ bool activity_read_tests(struct database *database, const struct coverage *cover
 bool coverage_keep_arch(struct database *database, struct coverage *coverage, const char *arch,
                         struct error *error);
 
-/* Those with the same `around` come together. */
-bool activity_read_nestings(struct database *database, int64_t run, const struct activity *activity,
-                            nesting_list *nestings, struct error *error);
+/* Adds what only a choice of tests needs. */
+bool activity_read_for_choice(struct database *database, const struct coverage *coverage,
+                              struct activity *activity, struct error *error);

@@ -92,3 +92,19 @@ WITH RECURSIVE nested(around, test) AS (
 )
 SELECT (SELECT name FROM test WHERE id = around), (SELECT name FROM test WHERE id = nested.test) FROM nested
 ORDER BY around;
+
+-- name: read_turns
+SELECT around, (SELECT name FROM test WHERE id = around), (SELECT name FROM test WHERE id = test_nesting.test), position
+FROM test_nesting WHERE run = ?1 ORDER BY around, position;
+
+-- name: read_ctest_names
+SELECT name FROM ctest_test CROSS JOIN test ON id = ctest_test.test WHERE run = ?1;
+
+-- name: read_probed_sources
+SELECT DISTINCT source FROM run_array CROSS JOIN probe_array ON id = run_array.array
+WHERE run = ?1 AND EXISTS (SELECT 1 FROM unit_file WHERE array = id);
+
+-- A unit that was built for another GPU did not run, and so hides nothing.
+-- name: read_partly_measured
+SELECT DISTINCT item FROM run_array CROSS JOIN site ON site.array = run_array.array AND probe = -1
+WHERE run = ?1 AND run_array.cause IS NULL;

@@ -53,6 +53,7 @@ DELETE FROM run_probe WHERE run IN pruned;
 DELETE FROM run_file WHERE run IN pruned;
 DELETE FROM run_test WHERE run IN pruned;
 DELETE FROM test_nesting WHERE run IN pruned;
+DELETE FROM ctest_test WHERE run IN pruned;
 DELETE FROM run_total WHERE run IN pruned;
 DELETE FROM test_word WHERE run IN pruned;
 DELETE FROM test_file WHERE run IN pruned;

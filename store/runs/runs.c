@@ -80,7 +80,10 @@ void run_add_failure(struct database *database, int64_t run, const char *kind, c
 bool run_add_tests(struct database *database, int64_t run, char *const *tests, size_t count,
                    struct error *error) {
   sql_begin_writing(database);
-  for (size_t i = 0; i < count; i++)
-    sql_do(database, "run_test_add", run, test_id(database, tests[i]), false);
+  for (size_t i = 0; i < count; i++) {
+    int64_t test = test_id(database, tests[i]);
+    sql_do(database, "run_test_add", run, test, false);
+    sql_do(database, "ctest_test_add", run, test);
+  }
   return sql_end(database, error);
 }

@@ -39,6 +39,9 @@ DELETE FROM run WHERE id = ?1;
 INSERT INTO problem (run, kind, message, incomplete) VALUES (?1, ?2, ?3, ?4)
 ON CONFLICT DO UPDATE SET incomplete = 1 WHERE excluded.incomplete > incomplete;
 
+-- name: ctest_test_add
+INSERT OR IGNORE INTO ctest_test VALUES (?1, ?2);
+
 -- name: run_test_add
 INSERT INTO run_test VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET inexact = ?3 WHERE ?3 AND inexact <> 1;
 

@@ -22,6 +22,9 @@
 enum { SHARD_VERSION = 2, SHARD_MAGIC_SIZE = 8, SHARD_FRAME_SIZE = 48 };
 #define SHARD_ROOM UINT64_MAX
 
+/* A process under this name, like one that only lists its tests, counts for the run but for no test. */
+#define NO_TEST_NAME "(no test)"
+
 /* The state is overwritten in place, which works on a full disk. It tells a reader that more was recorded
  * than the file holds. */
 enum shard_state { SHARD_KEEPING_UP, SHARD_BEHIND, SHARD_ENDED_BEHIND };

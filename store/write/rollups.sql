@@ -101,7 +101,8 @@ INSERT INTO run_word VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET bits = bi
 INSERT INTO test_word VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET bits = bits | excluded.bits;
 
 -- name: test_nesting_add
-INSERT OR IGNORE INTO test_nesting SELECT ?1, ?2, ?3 WHERE ?2 <> ?3;
+INSERT INTO test_nesting SELECT ?1, ?2, ?3, nullif(?4, 0) WHERE ?2 <> ?3
+ON CONFLICT DO UPDATE SET position = NULL WHERE position IS NOT excluded.position;
 
 -- name: problem_add_unfinished
 INSERT OR IGNORE INTO problem (run, kind, message, incomplete)

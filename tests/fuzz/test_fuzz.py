@@ -29,6 +29,7 @@ RUNS = {
     "secrets": 20000,
     "ini": 20000,
     "bodies": 5000,
+    "state": 3000,
     "markers": 5000,
     "fatbin": 3000,
 }
@@ -106,6 +107,10 @@ def seeds_of_scanner(work):
 def seeds_of_bodies(work):
     yield SOURCE.encode()
     yield b"template <class T> struct A : B<T> { A() : a{1}, b(2) {} int operator()(T x = {}) { return 1; } };"
+
+
+def seeds_of_state(work):
+    yield from (TESTS / "analysis/select/project/state.cu").read_bytes().split(b"\n\n")
 
 
 def seeds_of_markers(work):
