@@ -14,6 +14,7 @@ struct selector {
   bool *owned;  /* for each hit: some test has it */
   bool all;
   bool *is_partly_measured; /* for each item */
+  item_list changes;
   struct plain_sources plain;
   struct selection selection;
 };
@@ -35,6 +36,7 @@ static void choose_all(struct selector *selector, const char *path, uint32_t lin
 
 /* Gives the reason why the item's tests are not all known, or NULL. */
 static const char *want(struct selector *selector, const struct item *item) {
+  LIST_ADD(&selector->changes, item);
   bool is_hidden = selector->is_partly_measured[item - selector->coverage->items.items];
   for (int side = 0; side < SIDES; side++) {
     size_t hit = (size_t)(item - selector->coverage->items.items) * SIDES + (size_t)side;
@@ -179,7 +181,8 @@ static void choose_by_state(struct selector *selector, const struct activity *ac
   SCOPED_FREE bool *is_affected = must_calloc(activity->tests.count, sizeof *is_affected);
   EACH(turn, &activity->turns)
     is_affected[turn->test - activity->tests.items] = has_wanted(selector, turn->test->covered);
-  shared_state_choose(selector->coverage, activity, &selector->plain, is_affected, &selector->selection);
+  shared_state_choose(selector->coverage, activity, &selector->plain, &selector->changes, is_affected,
+                      &selector->selection);
 }
 
 /* CTest can run a name that a program gave only as part of its own test. */
@@ -215,6 +218,7 @@ struct selection select_for_patch(const struct coverage *coverage, const struct 
   choose_inexact(activity, &selector.selection);
   prefer_ctests_names(activity, &selector.selection);
   plain_sources_free(&selector.plain);
+  free(selector.changes.items);
   free(selector.is_partly_measured);
   free(selector.wanted);
   free(selector.owned);

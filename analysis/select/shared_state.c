@@ -23,6 +23,7 @@ struct item_use {
 struct tracker {
   const struct coverage *coverage;
   const struct activity *activity;
+  const item_list *changes;
   LIST(struct item_use) uses;
   size_t *first_use; /* for each place of a hit: an index + 1 */
   allocations owned;
@@ -52,6 +53,26 @@ static const struct item *item_at(struct items items, uint32_t line) {
   return NULL;
 }
 
+static bool share_function(struct items items, const struct item *item, uint32_t line) {
+  if (item < items.begin || item >= items.end) return false;
+  for (const struct item *each = items_on_line(items, item->line).end; each != items.begin;)
+    if (function_holds_line(--each, item->line) && function_holds_line(each, line)) return true;
+  return false;
+}
+
+/* A change can also lead to a write of its function that did not run before. */
+static void add_use_in_file(struct tracker *tracker, const struct covered_file *file,
+                            const struct state_use *use) {
+  const struct item *item = item_at(file->items, use->line);
+  struct item_use added = {use->variable, use->reads, use->write,
+                           .place = place_of(tracker, file->path, use)};
+  if (item) add_use(tracker, item, added);
+  added.reads = false;
+  EACH(change, tracker->changes)
+    if (use->write == WRITES_ANY_TIME && share_function(file->items, *change, use->line))
+      add_use(tracker, *change, added);
+}
+
 static void read_probed_files(struct tracker *tracker) {
   const struct coverage *coverage = tracker->coverage;
   SCOPED_FREE struct state_source *sources = must_calloc(coverage->files.count, sizeof *sources);
@@ -64,13 +85,7 @@ static void read_probed_files(struct tracker *tracker) {
   for (size_t i = 0; i < coverage->files.count; i++) {
     const struct covered_file *file = &coverage->files.items[i];
     SCOPED_FREE state_use_list uses = state_find_uses(&sources[i], &variables);
-    EACH(use, &uses) {
-      const struct item *item = item_at(file->items, use->line);
-      if (item)
-        add_use(tracker, item,
-                (struct item_use){use->variable, use->reads, use->write,
-                                  .place = place_of(tracker, file->path, use)});
-    }
+    EACH(use, &uses) add_use_in_file(tracker, file, use);
     state_source_free(&sources[i]);
   }
 }
@@ -134,24 +149,24 @@ static void read_plain_units(struct tracker *tracker, const struct plain_sources
 
 /* The write of a changed variable that the test reads, or NULL. */
 static struct item_use *changed_input(struct tracker *tracker, const struct test *test) {
+  if (!tracker->changed.count) return NULL;
   int64_t writer = map_get(&tracker->changed, UNSEEN_VARIABLE);
-  if (tracker->changed.count) EACH_USE(i, tracker, test)
-  if (!writer && tracker->uses.items[i].reads)
-    writer = map_get(&tracker->changed, tracker->uses.items[i].variable);
+  EACH_USE(i, tracker, test) {
+    const struct item_use *use = &tracker->uses.items[i];
+    if (!writer && use->reads) writer = map_get(&tracker->changed, use->variable);
+  }
   return writer ? &tracker->uses.items[writer - 1] : NULL;
 }
 
 static void note_writes(struct tracker *tracker, const struct test *test, bool is_affected,
                         bool is_in_order) {
-  if (is_affected) EACH_USE(i, tracker, test) {
-      const struct item_use *use = &tracker->uses.items[i];
-      bool writes =
-          use->write == WRITES_FIRST_TIME ? use->process != tracker->process : use->write == WRITES_ANY_TIME;
-      if (writes && !map_get(&tracker->changed, use->variable))
-        must(map_set(&tracker->changed, use->variable, (int64_t)i + 1));
-    }
-  if (is_in_order && !test->inexact)
-    EACH_USE(i, tracker, test) tracker->uses.items[i].process = tracker->process;
+  EACH_USE(i, tracker, test) {
+    struct item_use *use = &tracker->uses.items[i];
+    bool writes = use->write == WRITES_ANY_TIME || (use->write && use->process != tracker->process);
+    if (is_affected && writes && !map_get(&tracker->changed, use->variable))
+      must(map_set(&tracker->changed, use->variable, (int64_t)i + 1));
+    if (is_in_order && !test->inexact) use->process = tracker->process;
+  }
 }
 
 static bool are_in_order(const struct turn *turns, size_t count) {
@@ -189,9 +204,9 @@ static void follow_process(struct tracker *tracker, const struct turn *turns, si
 }
 
 void shared_state_choose(const struct coverage *coverage, const struct activity *activity,
-                         const struct plain_sources *plain, const bool *is_affected,
+                         const struct plain_sources *plain, const item_list *changes, const bool *is_affected,
                          struct selection *selection) {
-  struct tracker tracker = {coverage, .activity = activity};
+  struct tracker tracker = {coverage, activity, .changes = changes};
   const struct turn *turns = activity->turns.items;
   for (size_t first = 0, end = 0; first < activity->turns.count; first = end) {
     bool has_affected = false;
@@ -203,6 +218,7 @@ void shared_state_choose(const struct coverage *coverage, const struct activity 
       read_probed_files(&tracker);
       read_plain_units(&tracker, plain);
     }
+    if (!tracker.uses.items) break;
     follow_process(&tracker, turns + first, end - first, is_affected, selection);
   }
   free(tracker.uses.items);

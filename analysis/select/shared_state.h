@@ -5,8 +5,11 @@
 #include "analysis/select/plain_sources.h"
 #include "analysis/select/select.h"
 
-/* `is_affected` says for each test whether it ran the change. This chooses those that may use what it left.
+typedef LIST(const struct item *) item_list;
+
+/* `is_affected` says for each test whether it ran one of the `changes`. This chooses those that may use what
+ * it left.
  */
 void shared_state_choose(const struct coverage *coverage, const struct activity *activity,
-                         const struct plain_sources *plain, const bool *is_affected,
+                         const struct plain_sources *plain, const item_list *changes, const bool *is_affected,
                          struct selection *selection);

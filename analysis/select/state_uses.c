@@ -28,7 +28,7 @@ static token_list tokens_of(struct span code) {
 
 /* Outside the list, where an index wraps too, a statement ends. */
 static struct span at(const token_list *tokens, size_t i) {
-  return i < tokens->count ? tokens->items[i] : (struct span){";", 1};
+  return tokens->items && i < tokens->count ? tokens->items[i] : (struct span){";", 1};
 }
 
 static bool is(const token_list *tokens, size_t i, const char *text) {

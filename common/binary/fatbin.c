@@ -2,8 +2,8 @@
 
 #include <dlfcn.h>
 #include <limits.h>
-
-#include "common/scoped.h"
+#include <stdlib.h>
+#include <string.h>
 
 /* NVIDIA does not document these. They are as fatbinary 13.0 writes them. */
 struct fatbin_header {
@@ -54,13 +54,14 @@ static bool unpack_part(const struct part_header *part, const char *bytes, struc
       part->packed_size > INT_MAX || part->unpacked_size > INT_MAX ||
       part->unpacked_size / MOST_GROWTH > part->packed_size)
     return is_unreadable(error);
-  SCOPED_FREE char *unpacked = malloc(part->unpacked_size + 1);
+  char *unpacked = malloc(part->unpacked_size + 1);
   if (!unpacked) return failure(error, "out of memory");
-  if (!(part->flags & PACKED_ZSTD ? unpack_zstd : unpack_lz4)((struct span){bytes, part->packed_size},
-                                                              unpacked, part->unpacked_size, error))
-    return false;
-  buffer_add(out, unpacked, part->unpacked_size);
-  return !out->failed || failure(error, "out of memory");
+  struct span packed = {bytes, part->packed_size};
+  bool is_whole =
+      (part->flags & PACKED_ZSTD ? unpack_zstd : unpack_lz4)(packed, unpacked, part->unpacked_size, error);
+  if (is_whole) buffer_add(out, unpacked, part->unpacked_size);
+  free(unpacked);
+  return is_whole && (!out->failed || failure(error, "out of memory"));
 }
 
 static bool unpack_parts(struct span rest, struct buffer *out, struct error *error) {

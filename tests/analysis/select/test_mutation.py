@@ -112,7 +112,7 @@ def test_every_test_that_an_edit_breaks_is_chosen(project, work):
         ("= 23", "= 24", "once_again once_first", "may keep a result"),
         ("return 31", "return 32", "macro_again macro_first", "CACHED"),
         ("size + 8", "size + 9", "size_narrow size_wide size_wide_again", "size"),
-        ("level * 2", "level * 3", "mode_read mode_set", "mode"),
+        ("level * 2", "level * 3", "mode_penalty mode_read mode_set", "mode"),
         ("mode + 10", "mode + 11", "mode_read", ""),
     ],
 )
@@ -131,7 +131,7 @@ def test_tests_with_a_process_each_share_nothing(project):
 def test_a_merged_run_keeps_the_order_of_its_tests(project, work):
     work.cucov("merge", project.path / "cucov.db")
     edit = "state.cu", (PROJECT / "state.cu").read_text().replace("level * 2", "level * 3")
-    assert select(work, "together", *edit).stdout.split() == ["mode_read", "mode_set"]
+    assert select(work, "together", *edit).stdout.split() == ["mode_penalty", "mode_read", "mode_set"]
     order = "SELECT name FROM test_nesting JOIN test ON id = test ORDER BY position"
     assert work.sql(order) == [(test,) for test in TESTS]
     assert work.sql("SELECT count(*) FROM ctest_test") == [(len(TESTS),)]

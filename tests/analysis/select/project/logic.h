@@ -31,3 +31,4 @@ int typed_size(bool is_wide);
 int macro_value();
 void set_mode(int level);
 int mode_cost();
+int mode_penalty();

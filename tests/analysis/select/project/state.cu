@@ -113,12 +113,19 @@ int macro_value() {
   return value;
 }
 
-int mode = 1;
+int mode = 1, penalty;
 
 void set_mode(int level) {
   mode = level * 2;
+  if (level > 3) {
+    penalty = 5;
+  }
 }
 
 int mode_cost() {
   return mode + 10;
+}
+
+int mode_penalty() {
+  return penalty;
 }

@@ -50,6 +50,7 @@ static const struct {
     {"macro_again", [] { return macro_value(); }},
     {"registry_again", [] { return registered(); }},
     {"mode_read", [] { return mode_cost(); }},
+    {"mode_penalty", [] { return mode_penalty(); }},
     {"row_first", [] { return plain_row(); }},
     {"row_again", [] { return plain_row() + digits(1); }},
 };
