@@ -53,11 +53,10 @@ static const struct item *item_at(struct items items, uint32_t line) {
   return NULL;
 }
 
-static bool share_function(struct items items, const struct item *item, uint32_t line) {
-  if (item < items.begin || item >= items.end) return false;
-  for (const struct item *each = items_on_line(items, item->line).end; each != items.begin;)
-    if (function_holds_line(--each, item->line) && function_holds_line(each, line)) return true;
-  return false;
+static const struct item *outermost_function_at(struct items items, uint32_t line) {
+  FOR_ITEMS(item, items)
+    if (function_holds_line(item, line)) return item;
+  return NULL;
 }
 
 /* A change can also lead to a write of its function that did not run before. */
@@ -68,9 +67,12 @@ static void add_use_in_file(struct tracker *tracker, const struct covered_file *
                            .place = place_of(tracker, file->path, use)};
   if (item) add_use(tracker, item, added);
   added.reads = false;
-  EACH(change, tracker->changes)
-    if (use->write == WRITES_ANY_TIME && share_function(file->items, *change, use->line))
-      add_use(tracker, *change, added);
+  const struct item *function = NULL;
+  EACH(change, tracker->changes) {
+    if (use->write != WRITES_ANY_TIME || &tracker->coverage->files.items[(*change)->file] != file) continue;
+    if (!function) function = outermost_function_at(file->items, use->line);
+    if (function && function_holds_line(function, (*change)->line)) add_use(tracker, *change, added);
+  }
 }
 
 static void read_probed_files(struct tracker *tracker) {

@@ -160,7 +160,9 @@ def seeds_of_messages(work):
 
 
 def seeds_of_ini(work):
-    text = '[build]\nlevel = line # a\nexclude = ["a", b]\n  c\neager\n[run]\ndb=a\n[report]\nfail_under: 8,5%\n'
+    text = (
+        '[build]\nlevel = line # a\nexclude = ["a", b]\n  c\neager\n[run]\ndb=a\n[report]\nfail_under: 8,5%\n'
+    )
     yield text.encode()
     yield text.encode("utf-16")
 
