@@ -55,8 +55,10 @@ def test_a_listing_is_no_run_and_a_named_run_adds_up(work):
     assert count(work, "runs", db=DB) == 2
 
 
-def test_a_ctest_that_goes_on_or_was_cancelled_fails_the_gate(work):
+@pytest.mark.parametrize("name", ["", "named"])
+def test_a_ctest_that_goes_on_or_was_cancelled_fails_the_gate(work, name):
     work.run(*CTEST)
+    work.env["CUCOV_RUN"] = name
     os.mkfifo(work.path / "pipe")
     options = {"cwd": work.path, "env": work.env, "stdout": subprocess.DEVNULL, "start_new_session": True}
     with subprocess.Popen(CTEST, **options) as ctest, (work.path / "pipe").open("w"):
