@@ -19,8 +19,8 @@ enum key_kind {
 struct key {
   const char *section, *name;
   enum key_kind kind;
+  bool is_for_diff;     /* as well as for its own section */
   const char *variable; /* of a command's flag, where that wins over the file */
-  bool is_for_diff;     /* too */
 };
 
 /* These take any case, and a name also with underscores, or with the dashes of a flag. */

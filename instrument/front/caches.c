@@ -19,7 +19,8 @@
 /* Tells the receipt of this call from a stored one. */
 #define CALL_VARIABLE "CUCOV_CACHE_CALL"
 
-/* ccache sets the first for all that it starts, and the second if it means to cache the command. */
+/* ccache sets the first for all that it starts, and the second for those that it waits for. Older ones leave
+ * that set when they give up. */
 #define DISABLED_VARIABLE "CCACHE_DISABLE"
 #define CACHING_VARIABLE "UNCACHED_ERR_FD"
 
@@ -138,8 +139,8 @@ static bool has_ccache_above(void) {
   return false;
 }
 
-/* If it gave up at once, as when it took the compiler's path for a second source, the only trace is the
- * variable that it added last to what our parent gave it. */
+/* The only trace may be the variable that it added last to what our parent gave it. A mistake here costs a
+ * lookup or a hit, and never gives a wrong object. */
 static bool ccache_disabled_itself(const char *own_name) {
   static const char entry[] = DISABLED_VARIABLE "=1";
   char **last = environ;
@@ -150,9 +151,9 @@ static bool ccache_disabled_itself(const char *own_name) {
          !memmem(buffer_text(&parents), parents.size, entry, sizeof entry);
 }
 
-enum cache_in_front cache_in_front(const char *own_name) {
+enum cache_in_front cache_in_front(const char *own_name, enum cache behind) {
   if (getenv(CACHING_VARIABLE) && has_ccache_above()) return FRONT_WAITS;
-  if (!getenv(CACHING_VARIABLE) && !ccache_disabled_itself(own_name)) return FRONT_NONE;
+  if (!getenv(CACHING_VARIABLE) && (behind || !ccache_disabled_itself(own_name))) return FRONT_NONE;
   unsetenv(CACHING_VARIABLE);
   unsetenv(DISABLED_VARIABLE);
   return FRONT_GAVE_UP;
