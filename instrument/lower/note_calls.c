@@ -55,7 +55,7 @@ static void add_calls(const struct call_graph *graph, struct lists *lists) {
 
 /* Another unit may take the address of what it can call. */
 static void add_signatures(const struct call_graph *graph, struct lists *lists) {
-  for (size_t i = 0; i < graph->ptx->functions.count; i++) {
+  for (size_t i = 0, count = lists->functions.count; i < count; i++) {
     struct notes_function function = lists->functions.items[i];
     if (function.is_kernel || !(function.is_shared || graph->nodes.items[i].is_address_taken)) continue;
     LIST_ADD(&lists->calls, (struct notes_call){(uint32_t)lists->functions.count, function.symbol});

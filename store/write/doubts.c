@@ -129,6 +129,14 @@ static void add_nodes(struct graph *graph, const struct doubted_unit *unit) {
   }
 }
 
+static struct node *node_at(const struct graph *graph, size_t place) {
+  return place && graph->nodes.items ? &graph->nodes.items[place - 1] : NULL;
+}
+
+static struct node *first_node(const struct graph *graph, uint64_t symbol) {
+  return node_at(graph, (size_t)map_get(&graph->by_symbol, symbol));
+}
+
 static void reach(struct graph *graph, struct node *node) {
   if (node->search == graph->search) return;
   node->search = graph->search;
@@ -138,8 +146,7 @@ static void reach(struct graph *graph, struct node *node) {
 /* `caller` is NULL for the host. Code that has no notes may call whatever other units can. */
 static void reach_symbol(struct graph *graph, const struct doubted_unit *caller, uint64_t symbol) {
   bool is_known = false;
-  for (size_t at = (size_t)map_get(&graph->by_symbol, symbol); at; at = graph->nodes.items[at - 1].next) {
-    struct node *node = &graph->nodes.items[at - 1];
+  for (struct node *node = first_node(graph, symbol); node; node = node_at(graph, node->next)) {
     if (caller && node->unit != caller && !node->function->is_shared) continue;
     reach(graph, node);
     is_known = true;
@@ -180,10 +187,9 @@ struct kernel_facts {
 };
 
 static struct kernel_facts facts_of(const struct graph *graph, uint64_t symbol) {
-  size_t at = (size_t)map_get(&graph->by_symbol, symbol);
-  struct kernel_facts facts = {.always_reports = at};
-  for (; at; at = graph->nodes.items[at - 1].next) {
-    const struct node *node = &graph->nodes.items[at - 1];
+  const struct node *node = first_node(graph, symbol);
+  struct kernel_facts facts = {.always_reports = node};
+  for (; node; node = node_at(graph, node->next)) {
     facts.has_reported |= has_reported(graph, node);
     facts.always_reports &= node->function->always_reports;
     facts.holds_bits |= node->function->holds_bits;
