@@ -1,7 +1,10 @@
-// Branchy host code under OpenMP. It prints the best time of each workload in milliseconds, and a checksum.
-#include <omp.h>
-
+// Branchy host code on as many threads as its argument says. It prints the least processor time that each
+// workload took in milliseconds, and a checksum.
+#include <atomic>
 #include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <thread>
 #include <vector>
 
 static unsigned next_random(unsigned &state) {
@@ -79,24 +82,37 @@ static long search(int seed) {
   return found;
 }
 
-template <long (*work)(int)>
-void measure(const char *name) {
-  double best = 1e9;
-  long sum = 0;
-  for (int repeat = 0; repeat < 7; repeat++) {
-    double start = omp_get_wtime();
-#pragma omp parallel for reduction(+ : sum) schedule(dynamic, 256)
-    for (int i = 0; i < 5000 * omp_get_max_threads(); i++) sum += work(i);
-    double time = omp_get_wtime() - start;
-    if (time < best) best = time;
-  }
-  printf("%s %.3f %ld\n", name, best * 1000, sum);
+static double processor_ms() {
+  timespec now;
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+  return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
 }
 
-int main() {
+template <long (*work)(int)>
+void measure(const char *name, int thread_count) {
+  double best = 1e9;
+  std::atomic<long> total{0};
+  for (int repeat = 0; repeat < 7; repeat++) {
+    double start = processor_ms();
+    std::vector<std::thread> threads;
+    for (int thread = 0; thread < thread_count; thread++) {
+      threads.emplace_back([&total, thread] {
+        long sum = 0;
+        for (int i = 5000 * thread; i < 5000 * (thread + 1); i++) sum += work(i);
+        total += sum;
+      });
+    }
+    for (std::thread &thread : threads) thread.join();
+    double time = processor_ms() - start;
+    if (time < best) best = time;
+  }
+  printf("%s %.3f %ld\n", name, best, total.load());
+}
+
+int main(int, char **argv) {
   for (unsigned i = 0; i < 1 << 14; i++) table.push_back(i << 10);
-  measure<collatz>("collatz");
-  measure<insertion_sort>("insertion_sort");
-  measure<tokenise>("tokenise");
-  measure<search>("search");
+  measure<collatz>("collatz", atoi(argv[1]));
+  measure<insertion_sort>("insertion_sort", atoi(argv[1]));
+  measure<tokenise>("tokenise", atoi(argv[1]));
+  measure<search>("search", atoi(argv[1]));
 }
