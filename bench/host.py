@@ -72,7 +72,9 @@ def print_compile_times(folder: str, compiler: str) -> None:
             print(f"{kind:<8}{optimisation} ", end="")
             for size in SIZES:
                 body = "\n".join(statement.format(i) for i in range(size))
-                Path(folder, "large.cpp").write_text(f"volatile int s;\nint f(int);\nvoid g() {{\n{body}\n}}\n")
+                Path(folder, "large.cpp").write_text(
+                    f"volatile int s;\nint f(int);\nvoid g() {{\n{body}\n}}\n"
+                )
                 command = [compiler, optimisation, "-c", "large.cpp"]
                 plain, probed = seconds_of(command, folder), seconds_of(["cucov", *command], folder)
                 print(f"{plain:>7.2f}{probed:>7.2f}", end="", flush=True)

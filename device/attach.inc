@@ -52,9 +52,9 @@ __attribute__((destructor(100), no_instrument_function)) static void __cucov_lea
 //: witness
 // Of an inline function the linker keeps one copy, which may come from a file without probes. So each copy leaves
 // its name twice, once in its own section group, which goes if the copy does. Neither section is loaded.
-template <> __attribute__((host)) __attribute__((device)) __attribute__((always_inline)) inline
+template <> ${spaces} __attribute__((always_inline, no_instrument_function)) inline
 void __cucov_set<${probe}>() noexcept {
-  asm(".pushsection .cucov.made, \"\"\n.asciz \"${name}\"\n.popsection\n"
+  __asm__(".pushsection .cucov.made, \"\"\n.asciz \"${name}\"\n.popsection\n"
       ".pushsection .cucov.kept, \"?\"\n.asciz \"${name}\"\n.popsection");
   __cucov_touch<${probe}>();
 }

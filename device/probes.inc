@@ -1,8 +1,8 @@
 // What the calls that the scanner inserts do. It goes at the top of a preprocessed file, so it has no macros, and
-// it must be C++11. Everything is static: each unit numbers its probes from 0.
+// it must be C++11 but for the pieces that C uses. Everything is static: each unit numbers its probes from 0.
 
 //: inline
-static __attribute__((host)) __attribute__((device)) ${always_inline} inline
+static ${spaces} ${always_inline} __inline__
 //: words
 // The usual way on the device. To the optimiser a probe is an ordinary OR into a variable, which it keeps in a
 // register, merges with its neighbours and turns into selects. Lowering then removes the variable. Its words lie
@@ -33,37 +33,59 @@ template <unsigned N> ${>inline} constexpr bool __cucov_if_true(bool outcome) no
 ${>calls}
 
 //: bytes
-// On the host a byte is tested before it is set, so that threads share its cache line. A type of its own tells the
-// optimiser that it is none of the user's data. Its mirror is in a file, and is volatile so that the store stays in a
-// loop that never ends.
-enum __cucov_hit : unsigned char {};
-__attribute__((used)) __attribute__((aligned(64))) static __cucov_hit __cucov_hits[${padded_count}];
-__attribute__((used)) static unsigned long long __cucov_mirror_distance;
-template <unsigned N> ${>inline} void __cucov_touch() noexcept {
-  if (__builtin_expect(__cucov_hits[N] != ${hit}, 0)) {
-    *reinterpret_cast<volatile __cucov_hit *>(reinterpret_cast<unsigned long>(__cucov_hits + N) + __cucov_mirror_distance) =
-        static_cast<__cucov_hit>(${hit});
-    __cucov_hits[N] = static_cast<__cucov_hit>(${hit});
+// On the host a byte is tested before it is set, so that threads share its cache line. Its mirror is in a file, and is
+// volatile so that the store stays in a loop that never ends.
+  if (__builtin_expect(__cucov_hits[N + (unsigned long)second] != ${hit}, 0)) {
+    *(volatile __cucov_hit *)((unsigned long)(__cucov_hits + N + (unsigned long)second) + __cucov_mirror_distance) = (__cucov_hit)${hit};
+    __cucov_hits[N + (unsigned long)second] = (__cucov_hit)${hit};
   }
-}
-${>on_host}
 //: atomic_bytes
 // The same for ThreadSanitizer, which would report those harmless races.
-__attribute__((used)) static unsigned char __cucov_hits[${padded_count}];
+  unsigned char *hit = (unsigned char *)(__cucov_hits + N + (unsigned long)second);
+  if (__atomic_load_n(hit, 0) == ${hit}) return;
+  __atomic_store_n((unsigned char *)((unsigned long)hit + __atomic_load_n(&__cucov_mirror_distance, 0)), ${hit}, 0);
+  __atomic_store_n(hit, ${hit}, 0);
+//: x86_bytes
+// The same as one statement, in both syntaxes. Branches and stores that the optimiser can see take it time that grows
+// faster than the function. No sanitizer looks inside.
+  __asm__ __volatile__ __inline__(
+      "{cmpb $${hit},%0|cmp %0,${hit}}\n\tjne 8641f\n8642:\n\t.subsection 86\n"
+      "8641:\t{lea %0,%%r11|lea r11,%0}\n\t{add %1,%%r11|add r11,%1}\n\t{movb $${hit},(%%r11)|mov byte ptr [r11],${hit}}\n\t"
+      "{movb $${hit},%0|mov %0,${hit}}\n\tjmp 8642b\n\t.previous"
+      : : "m"(__cucov_hits[N + (unsigned long)second]), "m"(__cucov_mirror_distance) : "r11", "cc");
+
+//: storage
+__attribute__((used)) __attribute__((aligned(64))) static __cucov_hit __cucov_hits[${padded_count}];
 __attribute__((used)) static unsigned long long __cucov_mirror_distance;
-template <unsigned N> ${>inline} void __cucov_touch() noexcept {
-  if (__atomic_load_n(&__cucov_hits[N], 0) == ${hit}) return;
-  unsigned long mirror = reinterpret_cast<unsigned long>(__cucov_hits + N) + __atomic_load_n(&__cucov_mirror_distance, 0);
-  __atomic_store_n(reinterpret_cast<unsigned char *>(mirror), ${hit}, 0);
-  __atomic_store_n(&__cucov_hits[N], ${hit}, 0);
-}
-${>on_host}
 //: on_host
+// A type of its own tells the optimiser that a byte is none of the user's data.
+enum __cucov_hit : unsigned char {};
+${>storage}
+template <unsigned N> ${>inline} void __cucov_touch() noexcept {
+  enum { second };
+${touch}
+}
 template <unsigned N> ${>inline} void __cucov_set() noexcept { __cucov_touch<N>(); }
 template <unsigned N> ${>inline} void __cucov_set_either(bool first) noexcept {
-  if (first) __cucov_touch<N>(); else __cucov_touch<N + 1>();
+  const unsigned long second = !first;
+${touch}
 }
 ${>calls}
+template <unsigned N> ${>inline} constexpr bool __cucov_branch(bool outcome${and_uncached}) noexcept {
+  return ${is_constant} ? outcome : outcome ? (__cucov_touch<N>(), true) : (__cucov_touch<N + 1>(), false);
+}
+//: on_host_in_c
+// Also for C++98.
+typedef unsigned char __cucov_hit;
+${>storage}
+${>inline} void __cucov_set(const unsigned long N) {
+  enum { second };
+${touch}
+}
+${>inline} int __cucov_decide(const unsigned long N, const int outcome) { return __cucov_set(N + !outcome), outcome; }
+${>inline} int __cucov_branch(const unsigned long N, const int outcome) {
+  return outcome ? (__cucov_set(N), 1) : (__cucov_set(N + 1), 0);
+}
 
 //: calls
 template <unsigned N> ${>inline} constexpr bool __cucov_probe(${uncached}) noexcept {

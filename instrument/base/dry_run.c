@@ -32,6 +32,7 @@ static bool runs(const char *step, const char *program) {
 }
 
 static void read_host_flags(const char *step, struct dry_run *run) {
+  run->is_for_x86 = strstr(step, " -m64 ") && strstr(step, "x86_64");
   for (const char *at = step; (at = strstr(at, "-O")); at++)
     if (at > step && (at[-1] == ' ' || at[-1] == '"')) run->optimises_host = at[2] != '0';
   for (const char *at = step; (at = strstr(at, "-fsanitize=")); at++)

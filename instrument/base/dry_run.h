@@ -7,7 +7,7 @@ struct dry_run {
   bool compiles_cuda, assembles, makes_host_object;
   bool changes_path; /* before it reads nvcc.profile */
   bool uses_lto, is_relocatable;
-  bool optimises_host, sanitises_threads;
+  bool optimises_host, sanitises_threads, is_for_x86;
 };
 
 bool dry_run_has_steps(const char *text);

@@ -119,6 +119,11 @@ static uint32_t scan_declaration(struct scanner *s, uint32_t begin, uint32_t end
     if (symbol == ';' && !s->class.spaces && is_wanted(s, at)) note_global(s, begin, at);
     if (symbol == ';' || symbol == S_DIRECTIVE) return next;
     if (symbol == K_ACCESS && symbol_at(s, next) == ':') return next + 1;
+    head.body = find_old_style_body(s, head.parameters, at, end);
+    if (head.body) {
+      head.initializers = head.body;
+      return scan_function(s, &head);
+    }
     if (takes_parentheses(symbol) && symbol_at(s, next) == '(') {
       next = skip_group(s, next);
       pass_operand(s, at);

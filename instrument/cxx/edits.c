@@ -1,5 +1,6 @@
 /* The text that the scanner inserts. Each insertion means the same in every parse of the source, or does not
  * compile; docs/probes.md gives the reason for each. A function that gets no probes gets no text. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "instrument/cxx/scanner.h"
@@ -26,33 +27,47 @@ static void insert_block(struct scanner *s, uint32_t at, char *code) {
   free(code);
 }
 
-/* One may be evaluated by the compiler. The other is cheaper to compile, and takes no room in an unoptimised
- * frame. After a "::", GCC would seek the variables of the next OpenMP directive there too. */
-static const char *probe_function(const struct scanner *s, bool maybe_constant) {
-  return maybe_constant || s->body->may_be_constexpr ? "__cucov_probe" : "__cucov_set";
+struct call {
+  char text[40];
+};
+
+/* Of the two templates, one may be evaluated by the compiler. The other is cheaper to compile, and takes no
+ * room in an unoptimised frame. */
+static struct call probe_call(const struct scanner *s, uint32_t probe, bool maybe_constant) {
+  struct call call;
+  const char *name = maybe_constant || s->body->may_be_constexpr ? "probe" : "set";
+  if (has_constexpr_probes(s))
+    snprintf(call.text, sizeof call.text, "::__cucov_%s<%u>()", name, probe);
+  else
+    snprintf(call.text, sizeof call.text, "__cucov_set(%u)", probe);
+  return call;
+}
+
+static const char *spell_truth(const struct scanner *s, bool value) {
+  return is_c(s) ? value ? "1" : "0" : value ? "true" : "false";
 }
 
 void insert_probe_after(struct scanner *s, uint32_t at, uint32_t probe) {
-  insert_block(s, at, must_printf("%s<%u>();", probe_function(s, false), probe));
+  insert_block(s, at, must_printf("%s;", probe_call(s, probe, false).text));
 }
 
 /* It comes before the brace that closes the arm. */
 void insert_default_label(struct scanner *s, uint32_t last, uint32_t probe) {
   if (!s->options->empty_probes)
     add_edit(s, offset_after(s, last), EDIT_DECLARATION,
-             must_printf("if(false){default: %s<%u>();}", probe_function(s, false), probe));
+             must_printf("if(%s){default: %s;}", spell_truth(s, false), probe_call(s, probe, false).text));
 }
 
 #define FLAG "__cucov_f%u_%u"
 
 void insert_probe_if(struct scanner *s, uint32_t at, uint32_t flag, bool value, uint32_t probe) {
   insert_block(s, at,
-               must_printf("if(%s" FLAG ")%s<%u>();", value ? "" : "!", s->body->function, flag,
-                           probe_function(s, false), probe));
+               must_printf("if(%s" FLAG ")%s;", value ? "" : "!", s->body->function, flag,
+                           probe_call(s, probe, false).text));
 }
 
 void set_flag_after(struct scanner *s, uint32_t at, uint32_t flag, bool value) {
-  insert_block(s, at, must_printf(FLAG "=%s;", s->body->function, flag, value ? "true" : "false"));
+  insert_block(s, at, must_printf(FLAG "=%s;", s->body->function, flag, spell_truth(s, value)));
 }
 
 /* One that is not at the top has no initialiser, so that a jump to a later label may cross it. */
@@ -62,8 +77,9 @@ uint32_t new_flag(struct scanner *s, uint32_t statement, bool survives_longjmp) 
   if (!s->options->empty_probes)
     add_edit(s, offset_after(s, body->top ? body->top : statement - 1),
              body->top ? EDIT_DECLARATION : EDIT_STATEMENT,
-             must_printf("__attribute__((unused)) %sbool " FLAG "%s;", survives_longjmp ? "volatile " : "",
-                         body->function, flag, body->top ? "=false" : ""));
+             must_printf("__attribute__((unused)) %s%s " FLAG "%s%s;", survives_longjmp ? "volatile " : "",
+                         is_c(s) ? "char" : "bool", body->function, flag, body->top ? "=" : "",
+                         body->top ? spell_truth(s, false) : ""));
   return flag;
 }
 
@@ -71,7 +87,7 @@ uint32_t new_flag(struct scanner *s, uint32_t statement, bool survives_longjmp) 
 void insert_probe_before_expression(struct scanner *s, uint32_t begin, uint32_t probe) {
   add_edit(s, offset_after(s, begin - 1), EDIT_STATEMENT,
            s->options->empty_probes ? must_strdup("(void)0,")
-                                    : must_printf("(void)::__cucov_probe<%u>(),", probe));
+                                    : must_printf("(void)%s,", probe_call(s, probe, true).text));
 }
 
 /* This frees both texts. */
@@ -84,27 +100,38 @@ void insert_probe_into_argument(struct scanner *s, uint32_t begin, uint32_t end,
   wrap(s, begin, end,
        s->options->empty_probes
            ? must_strdup("((void)0,")
-           : must_printf("((void)%s<%u>(),", probe_function(s, looks_constant(s, begin, end)), probe),
+           : must_printf("((void)%s,", probe_call(s, probe, looks_constant(s, begin, end)).text),
        must_strdup(")"));
 }
 
 /* Each spelling has room for one value, and so rejects a comma that is not in template arguments. */
 static void wrap_in_call(struct scanner *s, uint32_t begin, uint32_t end, const char *name, uint32_t probe) {
   if (s->options->empty_probes)
-    wrap(s, begin, end, must_strdup("bool("), must_strdup(")"));
-  else
+    wrap(s, begin, end, must_strdup(is_c(s) ? "!!(" : "bool("), must_strdup(")"));
+  else if (has_constexpr_probes(s))
     wrap(s, begin, end, must_printf("::__cucov_%s<%u>(", name, probe), must_strdup("?true:false)"));
+  else
+    wrap(s, begin, end, must_printf("__cucov_%s(%u,", name, probe), must_strdup("?1:0)"));
+}
+
+/* On the host, "decide" picks its probe with no branch, so that the compiler can still use a conditional
+ * move. Beside && and || there are branches already, and "branch" is cheaper. */
+static const char *name_for(const struct scanner *s, uint32_t begin, uint32_t end) {
+  bool has_branches = may_join_operands(s, begin - 1) || may_join_operands(s, end);
+  return s->options->side == SIDE_HOST && has_branches ? "branch" : "decide";
 }
 
 /* Without optimisation a constant must stay in the front end's sight, since only that removes a dead arm. */
 static void wrap_outcomes(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe,
                           bool maybe_constant) {
-  const char *name = probe_function(s, maybe_constant);
-  if (s->options->unoptimised && !s->options->empty_probes)
-    wrap(s, begin, end, must_strdup("((bool{"),
-         must_printf("?true:false}&&(%s<%u>(),true))||(%s<%u>(),false))", name, probe, name, probe + 1));
+  const char *yes = spell_truth(s, true), *no = spell_truth(s, false);
+  if (s->options->unoptimised && !s->options->empty_probes && s->language != LANGUAGE_CXX98)
+    wrap(s, begin, end, must_strdup(is_c(s) ? "(((" : "((bool{"),
+         must_printf("?%s:%s%c&&(%s,%s))||(%s,%s))", yes, no, is_c(s) ? ')' : '}',
+                     probe_call(s, probe, maybe_constant).text, yes,
+                     probe_call(s, probe + 1, maybe_constant).text, no));
   else
-    wrap_in_call(s, begin, end, "decide", probe);
+    wrap_in_call(s, begin, end, name_for(s, begin, end), probe);
 }
 
 void wrap_condition(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe) {

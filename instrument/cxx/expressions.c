@@ -97,7 +97,8 @@ static bool must_stay_in_sight(const struct scanner *s, uint32_t begin, uint32_t
   const struct scan_options *options = s->options;
   bool links_dead_arm =
       options->unoptimised &&
-      (options->side == SIDE_DEVICE ? options->relocatable : !(options->gcc && gcc_sees_through));
+      (options->side == SIDE_DEVICE ? options->relocatable
+                                    : !(options->gcc && gcc_sees_through && s->language != LANGUAGE_CXX98));
   return holds_constant_operand(s, begin, end) &&
          (links_dead_arm || s->body->has_dead_code_warning ||
           (options->side == SIDE_HOST && guards_shift_or_division(s, guarded)));
@@ -115,7 +116,9 @@ static const char *reason_to_skip_operand(const struct scanner *s, uint32_t begi
 static const char *reason_to_skip_operands(const struct scanner *s, uint32_t begin, uint32_t end,
                                            struct expression_context context) {
   if (context.cause) return context.cause;
-  if (is_listed_as_overloaded(s->options->overloaded, context.number)) return MAY_BE_OVERLOADED;
+  if (is_listed_as_overloaded(s->options->overloaded, context.number) ||
+      (s->logic_is_overloaded && !has_constexpr_probes(s)))
+    return MAY_BE_OVERLOADED;
   for (uint32_t at = begin, next = 0; at < end; at = next + 1) {
     const char *cause = reason_to_skip_operand(s, at, next = find_logical(s, at, end));
     if (cause) return cause;
@@ -192,6 +195,7 @@ static void scan_group(struct scanner *s, uint32_t open, struct expression_conte
    */
   context.maybe_constant |= symbol == '{';
   context.wants_constant |= symbol == '[' && (before == ']' || before == ')' || before == K_BUILTIN_TYPE);
+  if (compiles_one_operand(s, open)) context.cause = "the compiler may leave this operand out";
   context.in_parentheses = symbol == '(';
   context.declares = false;
   scan_expression(s, open + 1, close, context);
@@ -264,6 +268,7 @@ void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct exp
   bool declares = context.declares;
   bool in_launch = false;
   if (!context.number) context.number = begin;
+  context.wants_constant |= !has_constexpr_probes(s);
   context.last_greater = 0;
   for (uint32_t at = begin; at < end; at = skip_group(s, at))
     if (symbol_at(s, at) == '>') context.last_greater = at;

@@ -22,7 +22,7 @@ static bool is_empty(const struct scanner *s, uint32_t open) {
 
 /* A __device__ variable needs a constructor and destructor that do nothing, and a probe does something. */
 static bool is_idle_constructor(const struct scanner *s, const struct function_head *head, unsigned spaces) {
-  if (head->name_begin == head->name_end) return false;
+  if (head->name_begin == head->name_end || is_c(s)) return false;
   if (head->initializers < head->body && (!(spaces & RUNS_ON_DEVICE) || initializers_have_arguments(s, head)))
     return false;
   for (uint32_t at = head->begin; at < head->name_begin; at = skip_term(s, at))

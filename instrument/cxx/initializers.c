@@ -54,6 +54,7 @@ bool initializers_have_arguments(const struct scanner *s, const struct function_
 
 /* When the compiler must evaluate a variable's initialiser, and when it does so if it can. */
 static enum when when_initialized(const struct scanner *s, uint32_t begin, uint32_t end) {
+  if (is_c(s)) return WHEN_COMPILING;
   struct traits traits = read_specifiers(s, begin, end);
   bool is_static = false, is_inline = false, is_const = false;
   for (uint32_t at = begin; at < end; at = skip_term(s, at)) {

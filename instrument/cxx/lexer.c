@@ -12,60 +12,67 @@
 static const struct {
   uint32_t symbol;
   const char *words;
+  const char *cxx_words; /* in C these are names */
+  const char *c23_words; /* and these were until C23 */
 } keywords[] = {
-    {S_LITERAL, "true false nullptr __null"},
-    {S_AND, "and"},
-    {S_OR, "or"},
-    {'!', "not"},
-    {S_COMPARE, "not_eq"},
-    {S_ASSIGN, "and_eq or_eq xor_eq"},
-    {S_OTHER_OPERATOR, "bitand bitor xor compl"},
-    {K_ACCESS, "public private protected"},
-    {K_ALIAS, "typedef using"},
-    {K_ASM, "asm __asm __asm__"},
-    {K_ATTRIBUTE, "__attribute__ __attribute alignas __declspec"},
-    {K_AUTO, "auto"},
-    {K_BREAK, "break"},
-    {K_BUILTIN_TYPE, "void bool char short int long float double signed unsigned wchar_t __int128"},
-    {K_CASE, "case"},
-    {K_CAST, "static_cast const_cast reinterpret_cast dynamic_cast"},
-    {K_CATCH, "catch"},
-    {K_CLASS, "class struct union"},
-    {K_CONST, "const"},
-    {K_CONSTEVAL, "consteval"},
-    {K_CONSTEXPR, "constexpr constinit"},
-    {K_CONTINUE, "continue"},
-    {K_DECLTYPE, "decltype __decltype typeof __typeof __typeof__"},
-    {K_DEFAULT, "default"},
-    {K_DO, "do"},
-    {K_ELSE, "else"},
-    {K_ENUM, "enum"},
-    {K_EXTERN, "extern"},
-    {K_FOR, "for"},
-    {K_GOTO, "goto"},
-    {K_IF, "if"},
-    {K_LOCAL_LABEL, "__label__"},
-    {K_NAMESPACE, "namespace"},
-    {K_NEW, "new delete"},
-    {K_NOEXCEPT, "noexcept explicit"},
-    {K_OPERATOR, "operator"},
+    {S_LITERAL, "true false nullptr __null", "", ""},
+    {S_AND, "", "and", ""},
+    {S_OR, "", "or", ""},
+    {'!', "", "not", ""},
+    {S_COMPARE, "", "not_eq", ""},
+    {S_ASSIGN, "", "and_eq or_eq xor_eq", ""},
+    {S_OTHER_OPERATOR, "", "bitand bitor xor compl", ""},
+    {K_ACCESS, "", "public private protected", ""},
+    {K_ALIAS, "typedef", "using", ""},
+    {K_ASM, "asm __asm __asm__", "", ""},
+    {K_ATTRIBUTE, "__attribute__ __attribute _Alignas __declspec", "", "alignas"},
+    {K_AUTO, "auto __auto_type", "", ""},
+    {K_BREAK, "break", "", ""},
+    {K_BUILTIN_TYPE, "void bool _Bool char short int long float double signed unsigned wchar_t __int128", "",
+     ""},
+    {K_CASE, "case", "", ""},
+    {K_CAST, "", "static_cast const_cast reinterpret_cast dynamic_cast", ""},
+    {K_CATCH, "", "catch", ""},
+    {K_CLASS, "struct union", "class", ""},
+    {K_CONST, "const", "", ""},
+    {K_CONSTEVAL, "", "consteval", ""},
+    {K_CONSTEXPR, "", "constinit", "constexpr"},
+    {K_CONTINUE, "continue", "", ""},
+    {K_DECLTYPE, "__decltype typeof __typeof __typeof__ __typeof_unqual__ _Atomic _BitInt", "decltype",
+     "typeof_unqual"},
+    {K_DEFAULT, "default", "", ""},
+    {K_DO, "do", "", ""},
+    {K_ELSE, "else", "", ""},
+    {K_ENUM, "enum", "", ""},
+    {K_EXTERN, "extern", "", ""},
+    {K_FOR, "for", "", ""},
+    {K_GOTO, "goto", "", ""},
+    {K_IF, "if", "", ""},
+    {K_LOCAL_LABEL, "__label__", "", ""},
+    {K_NAMESPACE, "", "namespace", ""},
+    {K_NEW, "", "new delete", ""},
+    {K_NOEXCEPT, "", "noexcept explicit", ""},
+    {K_OPERATOR, "", "operator", ""},
     {K_QUALIFIER,
-     "volatile __volatile__ register inline __inline __inline__ typename mutable virtual friend "
-     "__restrict __restrict__ __extension__"},
-    {K_REQUIRES, "requires"},
-    {K_RETURN, "return co_return"},
-    {K_STATIC, "static thread_local __thread"},
-    {K_STATIC_ASSERT, "static_assert _Static_assert"},
-    {K_SUSPEND, "co_await"},
-    {K_SWITCH, "switch"},
-    {K_TEMPLATE, "template"},
-    {K_THROW, "throw"},
-    {K_TRY, "try"},
+     "volatile __volatile__ register inline __inline __inline__ __restrict __restrict__ __extension__ "
+     "_Noreturn "
+     "_Complex",
+     "typename mutable virtual friend", ""},
+    {K_REQUIRES, "", "requires", ""},
+    {K_RETURN, "return", "co_return", ""},
+    {K_STATIC, "static __thread _Thread_local", "", "thread_local"},
+    {K_STATIC_ASSERT, "_Static_assert", "", "static_assert"},
+    {K_SUSPEND, "", "co_await", ""},
+    {K_SWITCH, "switch", "", ""},
+    {K_TEMPLATE, "", "template", ""},
+    {K_THROW, "", "throw", ""},
+    {K_TRY, "", "try", ""},
     {K_UNEVALUATED,
-     "sizeof alignof __alignof __alignof__ typeid __builtin_assume __assume __builtin_constant_p "
-     "__builtin_offsetof __builtin_object_size"},
-    {K_WHILE, "while"},
-    {K_YIELD, "co_yield"},
+     "sizeof _Alignof __alignof __alignof__ __builtin_assume __assume __builtin_constant_p "
+     "__builtin_offsetof __builtin_object_size __builtin_types_compatible_p",
+     "typeid", "alignof"},
+    {K_WHILE, "while", "", ""},
+    {K_YIELD, "", "co_yield", ""},
 };
 
 /* Longest first. */
@@ -310,23 +317,35 @@ static bool match_brackets(struct lexer *lexer) {
   return !lexer->open_brackets.count;
 }
 
-static void learn_keywords(struct map *words) {
-  for (size_t i = 0; i < LENGTH(keywords); i++) {
-    for (const char *word = keywords[i].words; *word; word += strspn(word, " ")) {
-      size_t length = strcspn(word, " ");
-      must(map_set(words, hash_bytes(word, length), keywords[i].symbol));
-      word += length;
-    }
+static void learn_words(const char *word, uint32_t symbol, struct map *words) {
+  for (; *word; word += strspn(word, " ")) {
+    size_t length = strcspn(word, " ");
+    must(map_set(words, hash_bytes(word, length), symbol));
+    word += length;
   }
 }
 
+static void learn_keywords(enum language language, struct map *words) {
+  for (size_t i = 0; i < LENGTH(keywords); i++) {
+    learn_words(keywords[i].words, keywords[i].symbol, words);
+    if (!language_is_c(language)) learn_words(keywords[i].cxx_words, keywords[i].symbol, words);
+    if (language != LANGUAGE_C) learn_words(keywords[i].c23_words, keywords[i].symbol, words);
+  }
+  if (language_is_c(language)) learn_words("restrict", K_QUALIFIER, words);
+}
+
 bool tokens_read(const char *text, size_t size, struct tokens *tokens, struct error *error) {
-  *tokens = (struct tokens){.text = text, .size = size, .symbol_count = FIRST_NAME};
+  return tokens_read_as(LANGUAGE_CXX, text, size, tokens, error);
+}
+
+bool tokens_read_as(enum language language, const char *text, size_t size, struct tokens *tokens,
+                    struct error *error) {
+  *tokens = (struct tokens){.text = text, .size = size, .language = language, .symbol_count = FIRST_NAME};
   if (size > TOKENS_MAX_BYTES)
     return failure(error, "it is larger than %zu MiB after preprocessing", TOKENS_MAX_BYTES >> 20);
   struct lexer lexer = {.tokens = tokens, .at = text, .end = text + size, .line = 1};
   LIST_ADD(&tokens->files, (struct token_file){must_strdup(""), .system = true});
-  learn_keywords(&lexer.words);
+  learn_keywords(language, &lexer.words);
   add_token(&lexer, lexer.at, S_END);
   while (lexer.at < lexer.end) read_next(&lexer);
   tokens->end = (uint32_t)tokens->list.count;

@@ -1,4 +1,4 @@
-/* Splits a preprocessed C++ file into tokens that know their source line and their matching bracket. */
+/* Splits a preprocessed C or C++ file into tokens that know their source line and their matching bracket. */
 #pragma once
 
 #include <stdint.h>
@@ -7,6 +7,12 @@
 #include "common/must.h"
 
 #define TOKENS_MAX_BYTES ((size_t)512 << 20)
+
+enum language { LANGUAGE_CXX, LANGUAGE_CXX98, LANGUAGE_C, LANGUAGE_C23 };
+
+static inline bool language_is_c(enum language language) {
+  return language >= LANGUAGE_C;
+}
 
 /* A token's symbol is its character if it is a one-character punctuator, one of these, or the number of an
  * identifier. Words that the scanner treats alike share a symbol. `>>` is two tokens, as it may end
@@ -92,14 +98,17 @@ struct token_file {
 struct tokens {
   const char *text; /* not owned */
   size_t size;
+  enum language language;
   LIST(struct token) list;
   LIST(struct token_file) files;
   uint32_t symbol_count;
   uint32_t end; /* the index after the last real token */
 };
 
-/* `text` ends in a NUL at `size`. Free the tokens also after a failure. */
+/* `text` ends in a NUL at `size`. Free the tokens also after a failure. The first is for C++. */
 bool tokens_read(const char *text, size_t size, struct tokens *tokens, struct error *error);
+bool tokens_read_as(enum language language, const char *text, size_t size, struct tokens *tokens,
+                    struct error *error);
 void tokens_free(struct tokens *tokens);
 
 /* Returns `at` if neither starts there. The text has a NUL or a line end at `end`. */

@@ -4,18 +4,46 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/scoped.h"
 #include "device/layout.h"
 #include "instrument/base/snippets.h"
 
 extern const char embedded_probes_inc[];
 
+const char *rewrite_spaces(const struct scan_options *options) {
+  return options->is_without_cuda ? "" : "__attribute__((host)) __attribute__((device))";
+}
+
+/* Unoptimised, Clang gives each inlined call's argument a place in the frame. */
+static const char *spell_inlining(const struct tokens *tokens, const struct scan *scan,
+                                  const struct scan_options *options) {
+  bool would_grow_frames = tokens->language != LANGUAGE_CXX && options->unoptimised && !options->gcc;
+  if (options->side == SIDE_DEVICE) return "__attribute__((always_inline))";
+  return scan->has_other_targets || would_grow_frames
+             ? "__attribute__((no_instrument_function))"
+             : "__attribute__((always_inline, no_instrument_function))";
+}
+
+static void add_host_definitions(const struct tokens *tokens, const struct scan_options *options,
+                                 const struct snippet_value *values, struct buffer *out) {
+  bool has_templates = tokens->language == LANGUAGE_CXX;
+  if (options->gcc && has_templates)
+    snippet_add(out, embedded_probes_inc, options->gcc >= 13 ? "new_gcc" : "old_gcc", values);
+  snippet_add(out, embedded_probes_inc, has_templates ? "on_host" : "on_host_in_c", values);
+}
+
 /* The first line marker names the unit, so it stays first. It is repeated after the definitions. */
 static void add_definitions(const struct tokens *tokens, const struct scan *scan,
                             const struct scan_options *options, const char *spelling, struct buffer *out) {
+  SCOPED(buffer_free) struct buffer touch = {0};
+  if (options->side == SIDE_HOST)
+    snippet_add(&touch, embedded_probes_inc, spelling,
+                (struct snippet_value[]){{"hit", NULL, CUCOV_HIT_BYTE}, {0}});
   const struct snippet_value values[] = {
       {"stride", NULL, PROBE_VARIABLE_STRIDE},
-      {"always_inline", scan->has_other_targets ? "" : "__attribute__((always_inline))", 0},
-      {"hit", NULL, CUCOV_HIT_BYTE},
+      {"spaces", rewrite_spaces(options), 0},
+      {"always_inline", spell_inlining(tokens, scan, options), 0},
+      {"touch", must_text(&touch), 0},
       {"padded_count", NULL, (scan->probe_count + 64ULL) / 64 * 64},
       {"is_constant", options->gcc ? "__cucov_is_constant(1)" : "__builtin_is_constant_evaluated()", 0},
       {"uncached", options->gcc >= 13 ? "const __cucov_new & = __cucov_new()" : "", 0},
@@ -24,9 +52,12 @@ static void add_definitions(const struct tokens *tokens, const struct scan *scan
   };
   if (*tokens->text == '#') buffer_add(out, tokens->text, strcspn(tokens->text, "\n"));
   buffer_add_text(out, "\n# 1 \"<cucov>\" 3\n");
-  if (options->gcc) snippet_add(out, embedded_probes_inc, options->gcc >= 13 ? "new_gcc" : "old_gcc", values);
-  snippet_add(out, embedded_probes_inc, spelling, values);
-  if (options->level == LEVEL_CONDITION) snippet_add(out, embedded_probes_inc, "operands", values);
+  if (options->side == SIDE_HOST)
+    add_host_definitions(tokens, options, values, out);
+  else
+    snippet_add(out, embedded_probes_inc, spelling, values);
+  if (options->level == LEVEL_CONDITION && tokens->language == LANGUAGE_CXX)
+    snippet_add(out, embedded_probes_inc, "operands", values);
 }
 
 /* A directive must start its line, and the lines after it must keep their numbers. */

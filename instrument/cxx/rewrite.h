@@ -7,6 +7,9 @@
 #define INSERTION_OPENS "/*<cucov*/"
 #define INSERTION_CLOSES "/*cucov>*/"
 
+/* The attributes that let any function call one of ours. */
+const char *rewrite_spaces(const struct scan_options *options);
+
 /* `spelling` names a piece of device/probes.inc. */
 void rewrite_source(const struct tokens *tokens, const struct scan *scan, const struct scan_options *options,
                     const char *spelling, const char *more_definitions, struct buffer *out);

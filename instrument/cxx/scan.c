@@ -57,6 +57,7 @@ bool scan_tokens(const struct tokens *tokens, const struct scan_options *options
                  struct error *error) {
   *scan = (struct scan){0};
   struct scanner s = {.tokens = tokens->list.items, .text = tokens->text, .options = options, .scan = scan};
+  s.language = tokens->language;
   s.symbol_count = tokens->symbol_count;
   s.names = must_calloc(tokens->symbol_count, sizeof *s.names);
   s.marks = must_calloc(tokens->list.count, sizeof *s.marks);

@@ -39,6 +39,7 @@ struct scan_options {
   bool unoptimised;     /* constant conditions must stay visible to the front end, which removes dead arms */
   bool relocatable;     /* device code, as with -rdc */
   bool cpp11;
+  bool is_without_cuda;
   bool empty_probes; /* they compile to nothing, so that the code can be compared with a plain build's */
   unsigned gcc;      /* the major version, if GCC compiles this side */
   const bool *wanted_files;                      /* for each of the tokens' files */

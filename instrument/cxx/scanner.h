@@ -114,6 +114,7 @@ struct class_scope {
 struct scanner {
   const struct token *tokens;
   const char *text;
+  enum language language;
   const struct scan_options *options;
   struct scan *scan;
   uint32_t symbol_count;
@@ -144,6 +145,15 @@ static inline bool is_name(const struct scanner *s, uint32_t at) {
 
 static inline uint32_t partner_of(const struct scanner *s, uint32_t at) {
   return s->tokens[at].partner;
+}
+
+static inline bool is_c(const struct scanner *s) {
+  return language_is_c(s->language);
+}
+
+/* If not, a probe is a call of an ordinary function, which no constant may hold. */
+static inline bool has_constexpr_probes(const struct scanner *s) {
+  return s->language == LANGUAGE_CXX;
 }
 
 static inline bool is_wanted(const struct scanner *s, uint32_t at) {
@@ -281,6 +291,12 @@ void number_decisions(struct scanner *s);
 void scan_declarations(struct scanner *s, uint32_t begin, uint32_t end);
 uint32_t find_type_body(const struct scanner *s, uint32_t keyword, uint32_t end); /* its "{", or 0 */
 uint32_t scan_class_or_namespace(struct scanner *s, uint32_t keyword, uint32_t end);
+
+/* c_only.c */
+/* The body, if `at` starts the declarations of an old-style definition's parameters; or 0. */
+uint32_t find_old_style_body(const struct scanner *s, uint32_t parameters, uint32_t at, uint32_t end);
+uint32_t skip_nested_function(const struct scanner *s, uint32_t at, uint32_t end); /* 0 if it is none */
+bool compiles_one_operand(const struct scanner *s, uint32_t open);                 /* as _Generic does */
 
 /* traits.c */
 struct traits {

@@ -35,6 +35,8 @@ bool scan_clause(struct scanner *s, uint32_t begin, uint32_t end, enum declarati
                                        .wants_constant = may_need_constant(s, begin, end),
                                        .declares = declaration.declarators,
                                        .in_head = place == IN_CONDITION};
+  /* In C, the compiler evaluates a static object's initialiser. */
+  context.uncounted |= is_c(s) && find_symbol(s, begin, end, K_STATIC) < end;
   uint32_t declarators = declaration.declarators ? declaration.declarators : begin;
   if (declaration.maybe_constant) context.when = WHEN_POSSIBLE;
   if (declaration.constant || (declaration.maybe_constant && looks_constant(s, declarators + 1, end)))
@@ -249,6 +251,11 @@ static uint32_t scan_unlabelled_statement(struct scanner *s, uint32_t at, uint32
     begin_statement(s, at, first);
     scan_block(s, first + 1);
     return scan_handlers(s, skip_group(s, first + 1));
+  }
+  uint32_t function_end = skip_nested_function(s, first, end);
+  if (function_end) {
+    scan_declarations(s, first, function_end);
+    return function_end;
   }
   size_t scope_size = s->scope.count;
   uint32_t word = first + 1 + (next == '!');

@@ -12,6 +12,7 @@
 #include "instrument/host/preprocess.h"
 #include "instrument/unit/attach.h"
 #include "instrument/unit/fallback.h"
+#include "instrument/unit/host_spelling.h"
 
 struct compilation {
   struct job *job;
@@ -75,6 +76,7 @@ static struct outcome compile_file(struct compilation *c, const char *path) {
       job, ROLE_MACRO | ROLE_INCLUDE | ROLE_TEXT_FORM | ROLE_CHARSET | ROLE_REPORT | ROLE_FEW_ERRORS);
   if (predefined_number(&c->text, "__cplusplus") >= 201103)
     constexpr_limits_raise_for_host(&command, job->is_clang, &job->owned);
+  if (language_is_c(c->unit->tokens.language)) command_add(&command, "-Wno-declaration-after-statement");
   command_add(&command, c->hides_warnings ? "-w" : "-Wno-error");
   if (job->is_clang) command_add(&command, "-Qunused-arguments");
   job_add_output(job, job->output, &command);
@@ -109,6 +111,12 @@ static bool sanitises_threads(const struct arguments *arguments) {
   return false;
 }
 
+static bool takes_x86_statement(const struct buffer *text) {
+  return predefined_number(text, "__x86_64__") && predefined_number(text, "__LP64__") &&
+         !predefined_number(text, "__code_model_large__") &&
+         (predefined_number(text, "__GNUC__") >= 9 || predefined_number(text, "__clang_major__") >= 10);
+}
+
 static void note_device_code(struct compilation *c) {
   SCOPED(outcome_free) struct outcome device = preprocess(c->job, SIDE_DEVICE);
   SCOPED(unit_free) struct unit unit = {0};
@@ -137,7 +145,8 @@ static struct outcome attempt(void *context, bool with_probes) {
   if (has_files) unit_scan(&unit);
   unit.compile = compile_text;
   unit.context = c;
-  const char *spelling = sanitises_threads(c->job->arguments) ? "atomic_bytes" : "bytes";
+  const char *spelling = host_spelling(
+      &unit, (struct host_target){takes_x86_statement(&c->text), sanitises_threads(c->job->arguments)});
   struct outcome outcome =
       has_files && has_notes(c) ? unit_compile(&unit, NULL, spelling) : run_plain(c, c->job->output);
   c->unit = NULL;
@@ -187,7 +196,6 @@ static bool is_module(const struct job *job, const struct buffer *text) {
 
 static const char *reason_to_stay_plain(const struct job *job, const struct outcome *preprocessor) {
   if (!outcome_is_good(preprocessor)) return "the preprocessor fails on it alone";
-  if (!predefined_number(&preprocessor->output, "__cplusplus")) return "it is C";
   return is_module(job, &preprocessor->output) ? "it is part of a C++20 module" : NULL;
 }
 

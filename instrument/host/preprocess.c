@@ -93,15 +93,23 @@ static char *find_toolkit_headers(const struct arguments *arguments) {
   return must_strdup("");
 }
 
+static enum language language_of(const struct buffer *text) {
+  long cxx = predefined_number(text, "__cplusplus");
+  if (!cxx) return predefined_number(text, "__STDC_VERSION__") > 201710 ? LANGUAGE_C23 : LANGUAGE_C;
+  return cxx < 201103 ? LANGUAGE_CXX98 : LANGUAGE_CXX;
+}
+
 bool preprocessed_to_unit(const struct job *job, const struct buffer *text, enum side side,
                           struct unit *unit) {
-  long cxx = predefined_number(text, "__cplusplus");
   SCOPED_FREE char *toolkit = find_toolkit_headers(job->arguments);
   *unit = (struct unit){0};
   buffer_add(&unit->text, text->data, text->size);
   must_text(&unit->text);
-  if (!unit_start(unit, (struct unit_origin){job->source->value, toolkit, side, .stage = NULL})) return false;
-  unit->options.cpp11 = cxx == 201103;
+  if (!unit_start(unit,
+                  (struct unit_origin){job->source->value, toolkit, side, .language = language_of(text)}))
+    return false;
+  unit->options.cpp11 = predefined_number(text, "__cplusplus") == 201103;
+  unit->options.is_without_cuda = strcmp(job->source->language, "cuda") != 0;
   unit->options.unoptimised = !predefined_number(text, "__OPTIMIZE__");
   unit->options.gcc = job->is_clang ? 0 : (unsigned)predefined_number(text, "__GNUC__");
   /* GCC expands nothing in such a text, and takes the macros for its debug information. */

@@ -4,7 +4,7 @@
 #include "instrument/base/workspace.h"
 #include "instrument/stages/host_object.h"
 #include "instrument/stages/stages.h"
-#include "instrument/unit/unit.h"
+#include "instrument/unit/host_spelling.h"
 
 static unsigned gcc_version(const struct command_line *cudafe) {
   static const char flag[] = "--gnu_version=";
@@ -33,8 +33,10 @@ int stage_cudafe(const struct command_line *cudafe) {
     unit_scan(&unit);
     if (!write_notes(&unit, &notes)) scan_free(&unit.scan);
   }
-  struct outcome outcome =
-      unit_compile(&unit, cudafe, getenv(HOST_SANITISED_VARIABLE) ? "atomic_bytes" : "bytes");
+  struct host_target target = {
+      getenv(HOST_X86_VARIABLE) && (unit.options.gcc >= 9 || command_find(cudafe, "--clang")),
+      getenv(HOST_SANITISED_VARIABLE)};
+  struct outcome outcome = unit_compile(&unit, cudafe, host_spelling(&unit, target));
   if (notes.size) write_notes(&unit, &notes); /* it may have been scanned again */
   outcome_show(&outcome);
   int status = status_to_end_with(outcome.status);

@@ -4,10 +4,12 @@
 #include <string.h>
 
 #include "instrument/base/snippets.h"
+#include "instrument/cxx/rewrite.h"
 
 extern const char embedded_attach_inc[];
 
-void inline_copies_mark(const struct scan *scan, const struct sources *sources, struct buffer *out) {
+void inline_copies_mark(const struct scan *scan, const struct scan_options *options,
+                        const struct sources *sources, struct buffer *out) {
   for (size_t i = 0; i < scan->sites.count; i++) {
     const struct site *site = &scan->sites.items[i].site;
     if (site->kind != SITE_FUNCTION || site->probe == NOTES_NO_PROBE || !sources_count(sources, site))
@@ -18,9 +20,11 @@ void inline_copies_mark(const struct scan *scan, const struct sources *sources, 
     char *name = must_printf("%s at %s:%u", site->text, path, site->line);
     struct buffer hex = {0};
     for (const char *at = name; *at; at++) buffer_printf(&hex, "%02x", (unsigned char)*at);
-    snippet_add(
-        out, embedded_attach_inc, "witness",
-        (const struct snippet_value[]){{"probe", NULL, site->probe}, {"name", buffer_text(&hex), 0}, {0}});
+    snippet_add(out, embedded_attach_inc, "witness",
+                (const struct snippet_value[]){{"spaces", rewrite_spaces(options), 0},
+                                               {"probe", NULL, site->probe},
+                                               {"name", buffer_text(&hex), 0},
+                                               {0}});
     buffer_free(&hex);
     free(name);
   }

@@ -6,4 +6,5 @@
 #include "instrument/unit/source_filter.h"
 
 /* Appends definitions that must follow those of device/probes.inc. */
-void inline_copies_mark(const struct scan *scan, const struct sources *sources, struct buffer *out);
+void inline_copies_mark(const struct scan *scan, const struct scan_options *options,
+                        const struct sources *sources, struct buffer *out);

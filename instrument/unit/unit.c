@@ -75,7 +75,7 @@ bool unit_start(struct unit *unit, struct unit_origin origin) {
   struct error error;
   if (!settings_read(&unit->settings, &error)) return false;
   bool readable =
-      tokens_read(buffer_text(&unit->text), unit->text.size, &unit->tokens, &error) &&
+      tokens_read_as(origin.language, buffer_text(&unit->text), unit->text.size, &unit->tokens, &error) &&
       (unit->tokens.files.count > 1 || failure(&error, "the preprocessor wrote no line markers, as with -P"));
   sources_choose(&unit->tokens, &unit->settings, origin.source, origin.toolkit, &unit->sources);
   if (readable) find_written_lines(origin.stage, &unit->sources, &unit->tokens);
@@ -145,7 +145,8 @@ bool unit_leave_out(struct unit *unit, uint32_t function, const char *cause) {
 
 static void add_probed_text(const struct unit *unit, const char *spelling, struct buffer *text) {
   struct buffer witnesses = {0};
-  if (unit->options.side == SIDE_HOST) inline_copies_mark(&unit->scan, &unit->sources, &witnesses);
+  if (unit->options.side == SIDE_HOST && unit->tokens.language == LANGUAGE_CXX)
+    inline_copies_mark(&unit->scan, &unit->options, &unit->sources, &witnesses);
   rewrite_source(&unit->tokens, &unit->scan, &unit->options, spelling, buffer_text(&witnesses), text);
   buffer_free(&witnesses);
 }

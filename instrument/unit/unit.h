@@ -29,6 +29,7 @@ struct unit_origin {
   const char *source;
   const char *toolkit; /* the folder of its headers, or "" */
   enum side side;
+  enum language language;
   const struct command_line *stage; /* NULL if the text holds the definitions of its macros */
 };
 

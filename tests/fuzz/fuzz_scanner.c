@@ -42,7 +42,7 @@ static void scan_and_rewrite(const struct tokens *tokens, unsigned choices) {
   if (scan_tokens(tokens, &options, &scan, &error)) {
     check_scan(tokens, &scan);
     struct buffer rewritten = {0};
-    rewrite_source(tokens, &scan, &options, "words", "", &rewritten);
+    rewrite_source(tokens, &scan, &options, choices & 1 ? "bytes" : "words", "", &rewritten);
     buffer_free(&rewritten);
   }
   scan_free(&scan);
@@ -54,7 +54,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   char *text = copy_as_text(data + 1, size);
   struct tokens tokens = {0};
   struct error error;
-  if (tokens_read(text, size, &tokens, &error)) scan_and_rewrite(&tokens, *data);
+  enum language language = (*data & 33) == 33 ? (enum language)(*data >> 3 & 3) : LANGUAGE_CXX;
+  if (tokens_read_as(language, text, size, &tokens, &error)) scan_and_rewrite(&tokens, *data);
   tokens_free(&tokens);
   free(exclusions_read(text, size).lines.items);
   free(text);

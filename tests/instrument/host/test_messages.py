@@ -1,0 +1,102 @@
+"""Warnings and errors are those of the plain compiler, and what it builds is built."""
+
+import pytest
+from host_tools import MAIN, RAN, SIGN, assert_ran, build, each_c_compiler, each_cxx_compiler, ending, states
+
+QUIET_IN_MACROS = """\
+#define EQUAL(a, b) ((a) == (b))
+#define SAME(a) (a == a)
+int f(int x) {
+  if (EQUAL(x, 1)) return SAME(x);
+  switch (x) {
+    case 2: x++;  /* fall through */
+    case 3: x--;
+  }
+  return x;
+}
+"""
+FAULTS = {
+    "syntax": "int f(int x) { if (x) return x + ; return 0; }\n",
+    "unused": "int f(int x) {\n  int unused;\n  return x;\n}\n",
+    "indentation": "int f(int x) {\n  if (x)\n    x++;\n    x++;\n  return x;\n}\n",
+    "dangling": "int f(int x) {\n  if (x)\n    if (x > 1)\n      x++;\n  else\n    x--;\n  return x;\n}\n",
+    "static": "static int f(int x) { return x; }\n",
+    "preprocessor": "#warning old\nint f(int x) { return x; }\n",
+    "include": '#include "missing.h"\n',
+}
+
+
+@each_c_compiler
+@pytest.mark.parametrize("errors", ["-Werror", "-Werror=all"])
+def test_warnings_that_macros_and_comments_suppress_stay_away(work, cc, errors):
+    work.write("a.c", SIGN)
+    work.write("main.c", QUIET_IN_MACROS + MAIN)
+    build(work, cc, "-Wall", "-Wextra", errors, "a.c", "main.c")
+    assert_ran(work, "a.c")
+    assert set(states(work, "main.c").values()) == {"covered", "missed"}
+
+
+@each_c_compiler
+@pytest.mark.parametrize("fault", FAULTS)
+def test_an_error_is_the_compilers_own(work, cc, fault):
+    work.write("a.c", FAULTS[fault])
+    command = [cc, "-Wall", "-Werror", "-c", "a.c"]
+    assert ending(work.cucov(*command, status=1)) == ending(work.run(*command, status=1))
+    assert not (work.path / "a.o").exists()
+
+
+@each_c_compiler
+def test_a_warning_is_the_compilers_own_and_costs_no_probes(work, cc):
+    work.write("a.c", SIGN)
+    work.write("main.c", FAULTS["unused"] + MAIN)
+    command = [cc, "-Wall", "a.c", "main.c"]
+    assert ending(work.run(*command)) == ending(work.cucov("--root=.", *command))
+    assert_ran(work, "a.c")
+
+
+@each_c_compiler
+def test_all_sources_are_compiled_though_one_fails(work, cc):
+    work.write("bad.c", FAULTS["syntax"])
+    work.write("good.c", SIGN)
+    probed = work.cucov(cc, "-c", "bad.c", "good.c", status=1)
+    assert (work.path / "good.o").exists()
+    assert ending(probed) == ending(work.run(cc, "-c", "bad.c", "good.c", status=1))
+
+
+def test_a_link_fails_in_the_linkers_words(work):
+    work.write("main.c", MAIN)
+    said = work.cucov("gcc", "main.c", status=1).stderr
+    assert "undefined reference to `sign'" in said and "cucov" not in said
+
+
+@each_cxx_compiler
+def test_a_function_whose_probes_are_rejected_is_unmeasured(work, cxx):
+    work.write(
+        "a.cpp", SIGN + "int main() {\n  int __cucov_f1_1 = sign(1);\n  while (__cucov_f1_1) break;\n}\n"
+    )
+    assert "main in a.cpp is unmeasured" in work.cucov("--root=.", cxx, "a.cpp").stderr
+    work.cucov("run", "--", "./a.out")
+    cause = "the compiler rejected probes in this function"
+    assert states(work, "a.cpp") == RAN | dict.fromkeys([6, 7, 8], cause)
+
+
+def test_a_link_that_fails_only_with_probes_leaves_the_code_unmeasured(work):
+    work.write("a.c", SIGN + MAIN)
+    linker = work.write(
+        "bin/ld",
+        '#!/bin/sh\nfor w; do nm "$w" 2>&1 | grep -q __cucov_hits && exit 1; done\nexec ld.bfd "$@"\n',
+    )
+    linker.chmod(0o755)
+    assert "a.c is unmeasured" in work.cucov("--root=.", "gcc", "-Bbin", "a.c").stderr
+    work.cucov("run", "--", "./a.out")
+    assert set(states(work, "a.c").values()) == {"the program did not link with its probes"}
+
+
+def test_modules_build(work):
+    work.write("m.cpp", "export module m;\nexport inline int one() { return 1; }\n")
+    work.write("a.cpp", SIGN + "import m;\nint main() { return sign(one()) - 1; }\n")
+    flags = ["--root=.", "g++", "-std=c++20", "-fmodules-ts"]
+    assert "C++20 module" in work.cucov(*flags, "-c", "m.cpp").stderr
+    assert not work.cucov(*flags, "a.cpp", "m.o").stderr
+    work.cucov("run", "--", "./a.out")
+    assert states(work, "a.cpp") == RAN | {7: "covered"}
