@@ -201,7 +201,7 @@ uint32_t scan_function(struct scanner *s, const struct function_head *head) {
     mark_tokens(s, head->begin, after, MARK_READ);
     return after;
   }
-  if (traits.is_constexpr && head->name_begin < head->name_end) note_constexpr_function(s, head, after);
+  if (head->name_begin < head->name_end) note_function_name(s, head, traits.is_constexpr ? after : 0);
   scan_counted_function(s, head, traits, after);
   return after;
 }

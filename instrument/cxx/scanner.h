@@ -243,7 +243,8 @@ bool asks_if_compiling(const struct scanner *s, uint32_t at);
 bool is_zero(const struct scanner *s, uint32_t at);
 
 /* guess/compile_time.c */
-void note_constexpr_function(struct scanner *s, const struct function_head *head, uint32_t end);
+/* The last is where a constexpr function's definition ends, and 0 for anything else. */
+void note_function_name(struct scanner *s, const struct function_head *head, uint32_t constexpr_end);
 void note_lambda_use(struct scanner *s, const struct function_head *lambda,
                      struct expression_context context);
 /* What an `if` runs for this value of its condition, which may ask whether the compiler is evaluating it. */

@@ -87,7 +87,7 @@ static uint64_t hash_signature(struct scanner *s, const struct function_head *he
 
 void note_function_declaration(struct scanner *s, const struct function_head *head, uint32_t end) {
   if (!is_wanted(s, head->parameters)) return;
-  s->marks[head->name_end - 1] |= MARK_NO_USE;
+  note_function_name(s, head, 0);
   unsigned spaces = read_specifiers(s, head->begin, end).spaces;
   if (!spaces) return;
   uint64_t key = hash_signature(s, head);

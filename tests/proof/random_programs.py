@@ -222,7 +222,8 @@ class Function:
             self.emit(place, f"for ({'unsigned ' * declares}{i} = 0; DECIDE(@, {i} < {bound}); {i}++) {{")
         else:
             self.emit(place, f"{i} = 0;")
-            heads = {"while": f"while (DECIDE(@, {goes_on})) {{", "do": "do {", "endless": "for (;;) {"}
+            endless = ["for (;;) {", "while (true) {", "for (; !0;) {"][len(self.lines) % 3]
+            heads = {"while": f"while (DECIDE(@, {goes_on})) {{", "do": "do {", "endless": endless}
             self.emit(place, heads[kind])
         head, labels_before = self.lines[-1], len(self.placed_labels)
         if kind == "endless":

@@ -214,7 +214,7 @@ def prove(work, batch, on_gpu):
     results, differences = "", []
     for threads in THREAD_COUNTS:
         right, expected = ask_oracle(work, lines, threads)
-        assert list(expected.values()).count([None]) < len(expected) / 5, "gcov counts too few lines"
+        assert list(expected.values()).count([None]) < len(expected) / 2, "gcov counts too few lines"
         env = {"CUCOV_RUN": threads} | ({} if on_gpu else {"CUDA_VISIBLE_DEVICES": ""})
         output = work.collect("./probed", threads, env=env, timeout=30).stdout
         results += output

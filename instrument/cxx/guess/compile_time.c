@@ -18,7 +18,8 @@ static enum use use_at(const struct scanner *s, uint32_t at) {
   if (s->marks[at] & MARK_NO_USE) return USE_NONE;
   if (s->marks[at] & MARK_EVALUATED) return s->marks[at] & MARK_COMPILE_TIME ? USE_COMPILING : USE_RUNNING;
   if (!is_wanted(s, at)) return USE_UNKNOWN;
-  uint32_t next = symbol_at(s, skip_term(s, at));
+  uint32_t after = skip_term(s, at), next = symbol_at(s, after);
+  if (next == '{' && partner_of(s, after) > after + 1 && holds_statements(s, after)) return USE_UNKNOWN;
   bool constructs = symbol_at(s, at - 1) == K_CONSTEXPR || symbol_at(s, at - 2) == K_CONSTEXPR;
   if (next == '(' || next == '{' || constructs || s->marks[at] & MARK_FOLDED) return USE_COMPILING;
   /* The program can call a function whose address is a constant. */
@@ -104,13 +105,15 @@ void note_lambda_use(struct scanner *s, const struct function_head *lambda,
     add_function(s, lambda->begin - 2, lambda->begin, after);
 }
 
-void note_constexpr_function(struct scanner *s, const struct function_head *head, uint32_t end) {
+void note_function_name(struct scanner *s, const struct function_head *head, uint32_t constexpr_end) {
   uint32_t name = head->name_begin;
   while (symbol_at(s, name) != K_OPERATOR && skip_term(s, name) < head->name_end) name = skip_term(s, name);
+  s->marks[name] |= MARK_NO_USE;
+  if (!constexpr_end) return;
   if (is_name(s, name))
-    add_function(s, name, head->begin, end);
+    add_function(s, name, head->begin, constexpr_end);
   else if (s->class.name)
-    LIST_ADD(&s->constexpr_functions, (struct constexpr_function){s->class.name, head->begin, end});
+    LIST_ADD(&s->constexpr_functions, (struct constexpr_function){s->class.name, head->begin, constexpr_end});
 }
 
 void note_global(struct scanner *s, uint32_t begin, uint32_t end) {
