@@ -93,9 +93,12 @@ static bool holds_expression(const struct scanner *s, uint32_t begin, uint32_t e
   for (uint32_t at = begin; at < end && first != '['; at = skip_term(s, at))
     if (symbol_at(s, at) == '[' && symbol_at(s, at - 1) == ')')
       return false; /* like `int (&row)[N ? N : 1]` */
-  return holds_decision(s, begin, end) || first == '[' || first == S_LITERAL || first == '&' ||
-         (is_name(s, begin) && (symbol_at(s, begin + 1) == '(' || s->names[first].is_global) &&
-          symbol_at(s, begin + 2) != '*' && symbol_at(s, begin + 2) != '&');
+  uint32_t next = symbol_at(s, begin + 1);
+  bool calls =
+      is_name(s, begin) && next == '(' && symbol_at(s, begin + 2) != '*' && symbol_at(s, begin + 2) != '&';
+  bool reads_global = s->names[first].is_global && !names_constant(s, begin) && next != S_SCOPE;
+  return holds_decision(s, begin, end) || first == '[' || first == S_LITERAL || first == '&' || calls ||
+         reads_global;
 }
 
 void scan_parentheses(struct scanner *s, uint32_t declaration, uint32_t open) {

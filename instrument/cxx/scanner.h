@@ -29,6 +29,7 @@ struct name {
   uint32_t own_constants;   /* counts those declarations */
   bool is_own_value;        /* a member or a global that is no constant */
   bool is_global;           /* the latter */
+  bool is_own_scope;        /* a class or a namespace */
   bool has_no_constants;    /* a class whose objects answer with none */
   bool takes_constants;     /* a consteval function, a class with such a constructor, or what takes one */
 };

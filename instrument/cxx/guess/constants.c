@@ -45,15 +45,17 @@ static bool holds_constant(const struct scanner *s, uint32_t open) {
 /* Follows a declaration from `const`, `constexpr`, `typedef` or `using`. */
 static void learn_declarators(struct scanner *s, uint32_t keyword) {
   bool only_const = symbol_at(s, keyword) == K_CONST;
-  bool initialised = false;
+  bool initialised = false, in_value = false;
   uint32_t at = keyword + 1;
   for (int steps = 0; steps < MAX_DECLARATION_STEPS; steps++, at = skip_term(s, at)) {
     at = skip_attributes(s, at);
     uint32_t symbol = symbol_at(s, at);
     bool calls = symbol == '(' && is_name(s, at - 1);
     bool initialises = symbol == '=' || symbol == '{' || (calls && holds_constant(s, at));
-    if (initialises || symbol == '[' || (!only_const && (calls || symbol == ';' || symbol == ',')))
+    if (!in_value &&
+        (initialises || symbol == '[' || (!only_const && (calls || symbol == ';' || symbol == ','))))
       learn_name(s, at - 1);
+    in_value = symbol == '=' || (in_value && symbol != ',');
     if (is_closing(symbol) || symbol == ';') return;
     if (only_const && !initialised && symbol == '*') return; /* what it points to is const */
     if (!initialised && (calls || (only_const && symbol == ',') || (symbol == '{' && !is_name(s, at - 1))))
@@ -67,7 +69,10 @@ static void learn_constant(struct scanner *s, uint32_t at) {
   if (symbol == K_ENUM) learn_enumerators(s, at);
   if (symbol == K_CLASS) learn_name(s, skip_attributes(s, at + 1));
   if (symbol == K_TEMPLATE && symbol_at(s, at + 1) == '<') learn_template_parameters(s, at + 1);
-  if (symbol == K_CONST || symbol == K_CONSTEXPR || symbol == K_CONSTEVAL || symbol == K_ALIAS)
+  /* `using ::getenv;` says nothing new of that name. */
+  bool is_alias =
+      symbol == K_ALIAS && (!is_spelled(s, at, "using") || symbol_at(s, skip_attributes(s, at + 2)) == '=');
+  if (symbol == K_CONST || symbol == K_CONSTEXPR || symbol == K_CONSTEVAL || is_alias)
     learn_declarators(s, at);
 }
 
@@ -76,8 +81,10 @@ static void learn_values(struct scanner *s, uint32_t begin, uint32_t end, bool a
   for (uint32_t at = begin; at < end; at = skip_term(s, at)) {
     uint32_t next = symbol_at(s, at + 1);
     uint32_t before = symbol_at(s, at - 1);
-    bool is_declared = is_name(s, at) && (next == ';' || next == ',' || next == '=' || next == '[');
-    if (is_declared && is_wanted(s, at) && before != '=' && before != S_SCOPE) {
+    bool is_declared = is_name(s, at) && (next == ';' || next == ',' || next == '=' || next == '[' ||
+                                          next == '{' || (next == '(' && are_global));
+    if (is_declared && is_wanted(s, at) && before != '=' &&
+        (before != S_SCOPE || (are_global && next == '='))) {
       s->names[symbol_at(s, at)].is_own_value = true;
       s->names[symbol_at(s, at)].is_global |= are_global;
     }
@@ -97,12 +104,16 @@ static void learn_scope(struct scanner *s, uint32_t at, uint32_t end) {
   if (symbol_at(s, at) == K_NAMESPACE) {
     uint32_t open = at + 1;
     while (is_name(s, open) || symbol_at(s, open) == S_SCOPE) open++;
-    if (symbol_at(s, open) == '{') learn_values(s, open + 1, partner_of(s, open), true);
+    if (symbol_at(s, open) != '{') return;
+    learn_values(s, open + 1, partner_of(s, open), true);
+    s->names[symbol_at(s, open - 1)].is_own_scope = !is_spelled(s, open - 1, "std");
   }
   uint32_t open = symbol_at(s, at) == K_CLASS ? find_type_body(s, at, end) : 0;
   if (!open) return;
   learn_values(s, open + 1, partner_of(s, open), false);
-  if (is_name(s, at + 1)) s->names[symbol_at(s, at + 1)].has_no_constants = !declares_constants(s, at, open);
+  if (!is_name(s, at + 1)) return;
+  s->names[symbol_at(s, at + 1)].has_no_constants = !declares_constants(s, at, open);
+  s->names[symbol_at(s, at + 1)].is_own_scope = true;
 }
 
 /* Their size is never a constant, though a std::array's is. */
@@ -187,7 +198,9 @@ static bool is_builtin(const struct scanner *s, uint32_t at) {
 bool names_constant(const struct scanner *s, uint32_t at) {
   const struct name *name = &s->names[symbol_at(s, at)];
   uint32_t next = symbol_at(s, at + 1);
-  bool is_value = name->is_own_value && symbol_at(s, at - 1) != S_SCOPE && next != '(' && next != '{' &&
+  bool is_foreign =
+      symbol_at(s, at - 1) == S_SCOPE && !(name->is_global && s->names[symbol_at(s, at - 2)].is_own_scope);
+  bool is_value = name->is_own_value && !is_foreign && next != '(' && next != '{' &&
                   !(next == '<' && touches_next(s, at));
   return name->own_constants || (name->is_library_constant && !is_value) || is_builtin(s, at);
 }

@@ -40,9 +40,10 @@ static void scan_text(const char *source) {
   remove_all(&edited, INSERTION_CLOSES);
   EACH(found, &scan.sites) {
     const struct site *site = &found->site;
+    bool has_probe = site->probe != NOTES_NO_PROBE;
     if (site->kind == SITE_FUNCTION) buffer_printf(&names, "%s ", site->text);
-    if (site->kind == SITE_BRANCH && !site->outcome) buffer_add_text(&decisions, site->cause ? "b" : "B");
-    if (site->kind == SITE_CONDITION && !site->outcome) buffer_add_text(&decisions, site->cause ? "c" : "C");
+    if (site->kind == SITE_BRANCH && !site->outcome) buffer_add_text(&decisions, has_probe ? "B" : "b");
+    if (site->kind == SITE_CONDITION && !site->outcome) buffer_add_text(&decisions, has_probe ? "C" : "c");
   }
   scan_free(&scan);
   tokens_free(&tokens);
@@ -137,6 +138,8 @@ TEST(parameters_and_concepts_hold_no_operands) {
   scan_text(
       "void f(R &&a, [[maybe_unused]] R &&b, int (&c)[n ? n : 1]); template <class T> concept C = A<T> && "
       "B;");
+  assert_string_equal(buffer_text(&decisions), "");
+  scan_text("struct S {}; typedef S T; namespace n {} void f(S &&a); void g(T &&a); void h(n::U &&a);");
   assert_string_equal(buffer_text(&decisions), "");
   scan_text("R r(a || b); void f(R &&a, int b = n ? 1 : 2);");
   assert_string_equal(buffer_text(&decisions), "BCC");
