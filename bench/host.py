@@ -14,7 +14,6 @@ import tempfile
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent / "host" / "branchy.cpp"
-SIZES = [1000, 2000, 4000, 8000, 16000]
 STATEMENTS = {
     "ifs": "if (s > {0}) s = {0};",
     "calls": "f({0});",
@@ -64,13 +63,13 @@ def seconds_of(command: list[str], folder: str) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def print_compile_times(folder: str, compiler: str) -> None:
+def print_compile_times(folder: str, compiler: str, sizes: list[int]) -> None:
     print(f"\n{compiler}, seconds to compile a function of so many statements, plain and with probes")
-    print(f"{'':<12}" + "".join(f"{size:>14}" for size in SIZES))
+    print(f"{'':<12}" + "".join(f"{size:>14}" for size in sizes))
     for kind, statement in STATEMENTS.items():
         for optimisation in "-O0", "-O2":
             print(f"{kind:<8}{optimisation} ", end="")
-            for size in SIZES:
+            for size in sizes:
                 body = "\n".join(statement.format(i) for i in range(size))
                 Path(folder, "large.cpp").write_text(
                     f"volatile int s;\nint f(int);\nvoid g() {{\n{body}\n}}\n"
@@ -87,6 +86,7 @@ def main() -> None:
     parser.add_argument("--compilers", nargs="+", default=["g++", "clang++"])
     parser.add_argument("--threads", nargs="+", type=int, default=[1, max(2, os.cpu_count() or 2)])
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--sizes", nargs="+", type=int, default=[1000, 2000, 4000, 8000, 16000])
     parser.add_argument("--only", choices=["running", "compiling"])
     options = parser.parse_args()
     prefix = options.prefix.resolve()
@@ -101,7 +101,7 @@ def main() -> None:
                     best = time_programs(folder, list(builds(compiler)), threads, options.rounds, collector)
                     print_ratios(f"{compiler}, {threads} thread(s)", best)
             if options.only != "running":
-                print_compile_times(folder, compiler)
+                print_compile_times(folder, compiler, options.sizes)
 
 
 if __name__ == "__main__":

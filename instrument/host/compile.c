@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/scoped.h"
+#include "common/span.h"
 #include "common/system/file.h"
 #include "instrument/base/constexpr_limits.h"
 #include "instrument/base/receipt.h"
@@ -28,9 +29,18 @@ static bool is_cuda(const struct job *job) {
   return !strcmp(job->source->language, "cuda");
 }
 
+/* The compiler cannot see the terminal through us. */
+static bool wants_colour(const struct arguments *arguments) {
+  EACH(argument, &arguments->list)
+    if (strstr(*argument->words, "color") || strstr(*argument->words, "plain-output")) return false;
+  const char *terminal = getenv("TERM");
+  return isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0;
+}
+
 /* With another output it leaves the job's files alone. */
 static struct outcome run_plain(struct compilation *c, const char *output) {
   struct command_line command = job_options(c->job, 0);
+  if (wants_colour(c->job->arguments)) command_add(&command, "-fdiagnostics-color=always");
   if (output == c->job->output) job_add_dependencies(c->job, &command);
   job_add_output(c->job, output, &command);
   job_add_source(c->job, &command);
@@ -188,22 +198,28 @@ static void take_plain_messages(struct compilation *c, bool has_messages, struct
 }
 
 /* Its inline functions are compiled by the units that import it, which do not have its probes. */
-static bool is_module(const struct job *job, const struct buffer *text) {
-  const char *source = buffer_text(text);
-  return !strcmp(job->source->language, "c++-module") || strstr(source, "\nmodule;") ||
-         strstr(source, "\nexport module ") || strstr(source, "\nexport  module ");
+static bool is_module(const struct buffer *text) {
+  SCOPED(tokens_free) struct tokens tokens = {0};
+  struct error ignored;
+  if (!predefined_number(text, "__cplusplus") || !strstr(buffer_text(text), "module") ||
+      !(predefined_number(text, "__cplusplus") > 201703 || predefined_number(text, "__cpp_modules")) ||
+      !tokens_read(text->data, text->size, &tokens, &ignored))
+    return false;
+  const struct token *first = &tokens.list.items[1];
+  struct span word = {text->data + first->offset, first->length};
+  return span_is(word, "module") || span_is(word, "export");
 }
 
-static const char *reason_to_stay_plain(const struct job *job, const struct outcome *preprocessor) {
+static const char *reason_to_stay_plain(const struct outcome *preprocessor) {
   if (!outcome_is_good(preprocessor)) return "the preprocessor fails on it alone";
-  return is_module(job, &preprocessor->output) ? "it is part of a C++20 module" : NULL;
+  return is_module(&preprocessor->output) ? "it is part of a C++20 module" : NULL;
 }
 
 static struct outcome compile(struct compilation *c, const char **why_plain) {
   struct job *job = c->job;
   SCOPED(outcome_free) struct outcome preprocessor = preprocess(job, SIDE_HOST);
   if (outcome_is_good(&preprocessor)) job->is_clang = predefined_number(&preprocessor.output, "__clang__");
-  *why_plain = reason_to_stay_plain(job, &preprocessor);
+  *why_plain = reason_to_stay_plain(&preprocessor);
   if (*why_plain || arguments_find(job->arguments, ROLE_REPORT)) {
     struct outcome plain = run_plain(c, job->output);
     if (*why_plain || !outcome_is_good(&plain)) return plain;

@@ -99,6 +99,14 @@ static enum language language_of(const struct buffer *text) {
   return cxx < 201103 ? LANGUAGE_CXX98 : LANGUAGE_CXX;
 }
 
+/* Such code is compiled again for a device, perhaps only as the program is linked. */
+static bool offloads(const struct buffer *text) {
+  const char *source = buffer_text(text);
+  return (predefined_number(text, "_OPENMP") &&
+          (strstr(source, "#pragma omp target") || strstr(source, "declare target"))) ||
+         (predefined_number(text, "_OPENACC") && strstr(source, "#pragma acc "));
+}
+
 bool preprocessed_to_unit(const struct job *job, const struct buffer *text, enum side side,
                           struct unit *unit) {
   SCOPED_FREE char *toolkit = find_toolkit_headers(job->arguments);
@@ -110,6 +118,7 @@ bool preprocessed_to_unit(const struct job *job, const struct buffer *text, enum
     return false;
   unit->options.cpp11 = predefined_number(text, "__cplusplus") == 201103;
   unit->options.is_without_cuda = strcmp(job->source->language, "cuda") != 0;
+  if (offloads(text)) unit->options.refusal = "it offloads code with OpenMP or OpenACC";
   unit->options.unoptimised = !predefined_number(text, "__OPTIMIZE__");
   unit->options.gcc = job->is_clang ? 0 : (unsigned)predefined_number(text, "__GNUC__");
   /* GCC expands nothing in such a text, and takes the macros for its debug information. */

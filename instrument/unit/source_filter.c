@@ -37,11 +37,14 @@ static bool names_file(const char *globs, const struct token_file *file, const c
                            *file->name == '/' ? file->name : NULL);
 }
 
+static bool is_ours(const char *path) {
+  return !strcmp(basename(path), "cucov.h") || !strcmp(basename(path), "cucov_gtest.cpp");
+}
+
 static bool is_wanted(const struct sources *sources, const struct settings *settings,
                       const struct token_file *file, const char *real, const char *toolkit) {
   const char *path = stored_path(sources, real);
-  if (!strcmp(strrchr(real, '/'), "/cucov.h") || names_file(settings->exclude, file, path, real))
-    return false;
+  if (is_ours(real) || names_file(settings->exclude, file, path, real)) return false;
   if (names_file(settings->include, file, path, real)) return true;
   return !file->system && !below(real, toolkit) && !glob_is_dependency(path) &&
          (!*sources->root || below(real, sources->root));

@@ -28,6 +28,7 @@ RUNS = {
     "messages": 5000,
     "secrets": 20000,
     "ini": 20000,
+    "arguments": 5000,
     "bodies": 5000,
     "state": 3000,
     "markers": 5000,
@@ -45,6 +46,7 @@ WORDS = {
     "ptx": """__cucov_words [__cucov_words+64] cucov~0,~3,~%r1; selp.b32 or.b32 shl.b32 cvta.shared.u64 @!%p1 ret;
         exit; trap; call.uni brx.idx .branchtargets .func .entry .weak //~begin~inline~asm //~end~inline~asm""",
     "messages": "/*<cucov*/ /*cucov>*/ :~error at~line~ ~of~ #$~ cicc -dlto lto_90 .cudafe1.cpp -fsanitize=",
+    "arguments": "-c -S -o -x c++ none a.c b.cpp - -MD -MF -MT -Wp,-MD, -Xclang -include -I -D ' \" \\",
     "ini": """[build] [run] [report] level exclude eager label db fail-under = : " ' ~#~ ~;~ , \\ % ~~ yes""",
     "secrets": """--token --key= -u -c password= Authorization:~ Bearer~ Basic https:// @ ?sig= "secret": \\" '
         ghp_ -----BEGIN~""",
@@ -157,6 +159,10 @@ def seeds_of_notes(work):
 def seeds_of_messages(work):
     yield work.run("nvcc", "--dryrun", "-dlto", "-dc", "a.cu").stderr.encode()
     yield b"a.cu(3): error: no\n  if (/*<cucov*/f(/*cucov>*/x)\n            ^\n\x1b[1mb.h:7:1: error: no\n"
+
+
+def seeds_of_arguments(work):
+    yield b"-c 'my file.c' -x c++ b\\ c -MMD -Xclang -include -Xclang a.h -DA=\"b c\" -I include"
 
 
 def seeds_of_ini(work):

@@ -8,11 +8,16 @@
 #ifdef ORACLE
 #include <set>
 #include <tuple>
+#endif
+
+#ifndef __CUDACC__
 #define __host__
 #define __device__
 #define __noinline__
 #define __forceinline__ inline
+#endif
 
+#ifdef ORACLE
 static struct outcomes : std::set<std::tuple<const char *, int, int, unsigned>> {
   unsigned note(const char *kind, int line, int position, unsigned value) {
     emplace(kind, line, position, value);

@@ -17,7 +17,7 @@ import gzip
 import hashlib
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, cycle, pairwise, takewhile
 from pathlib import Path
 
@@ -45,6 +45,7 @@ class Batch:
     flags: str
     eager: bool = False
     overloads: bool = False
+    compiler: str = "nvcc"
 
     def __str__(self):
         modes = "-eager" * self.eager + "-overloads" * self.overloads
@@ -203,7 +204,17 @@ def prove(work, batch, on_gpu):
     oracle = ["g++", "-std=c++17", "-O0", "-w", "-fstack-reuse=none", "--coverage", "-DORACLE"]
     work.run(*oracle, "-xc++", "programs.cu", "-ooracle")
     nvcc = ["nvcc", *batch.flags.split(), "-fmad=false", "-Xcompiler=-ffp-contract=off", "-w", "programs.cu"]
-    if HOST_ONLY and not on_gpu:
+    if batch.compiler != "nvcc":
+        nvcc = [
+            batch.compiler,
+            *batch.flags.split(),
+            "-std=c++17",
+            "-ffp-contract=off",
+            "-w",
+            "-xc++",
+            "programs.cu",
+        ]
+    elif HOST_ONLY and not on_gpu:
         nvcc.append("-DHOST_ONLY")
     elif (ARCH or on_gpu) and "-arch" not in batch.flags:
         nvcc.append(f"-arch={ARCH or 'native'}")
@@ -241,6 +252,11 @@ def prove(work, batch, on_gpu):
 @each_batch
 def test_the_host_agrees_with_gcov(work, batch):
     prove(work, batch, on_gpu=False)
+
+
+@pytest.mark.parametrize(("batch", "flags"), list(zip(main_batches(), cycle(["-O2", "-O0"]))), ids=str)
+def test_so_does_gcc_without_nvcc(work, batch, flags):
+    prove(work, replace(batch, flags=flags, compiler="g++"), on_gpu=False)
 
 
 @pytest.mark.gpu

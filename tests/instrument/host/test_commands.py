@@ -293,3 +293,16 @@ def test_clang_gives_cuda_host_probes_and_says_why_the_device_has_none(work):
     work.cucov("run", "--", "./a.out")
     assert states(work, "a.cu") == RAN | {6: "covered"}
     assert states(work, "a.cu", "device") == dict.fromkeys(RAN, "its device code is compiled by Clang")
+
+
+def test_cucov_instrument_covers_c_and_cxx(work):
+    work.write("other.cpp", SIGN.replace("sign", "other"))
+    work.write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.20)\nproject(p C CXX)\nfind_package(cucov REQUIRED)\n"
+        "add_executable(app main.c sign.c other.cpp)\ncucov_instrument(app ROOT .)\n",
+    )
+    work.run("cmake", "-Bbuild", "-GNinja", f"-DCMAKE_PREFIX_PATH={work.prefix}")
+    work.run("ninja", "-Cbuild")
+    assert_ran(work, "sign.c", "build/app")
+    assert states(work, "other.cpp") == dict.fromkeys(RAN, "missed")

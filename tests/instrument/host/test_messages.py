@@ -100,3 +100,10 @@ def test_modules_build(work):
     assert not work.cucov(*flags, "a.cpp", "m.o").stderr
     work.cucov("run", "--", "./a.out")
     assert states(work, "a.cpp") == RAN | {7: "covered"}
+
+
+def test_code_that_may_be_offloaded_is_unmeasured(work):
+    work.write("a.c", SIGN + "int main(void) {\n#pragma omp target\n  sign(1);\n}\n")
+    work.cucov("--root=.", "gcc", "-fopenmp", "a.c")
+    work.cucov("run", "--", "./a.out")
+    assert set(states(work, "a.c").values()) == {"it offloads code with OpenMP or OpenACC"}
