@@ -206,6 +206,6 @@ char *unseen_judge_change(const struct coverage *coverage, const struct project 
   if (!lines.count) return NULL;
   return must_printf(
       "the patch changes %s, of which the run holds no code, in the function%s at line%s %s; test it in a "
-      "program that \"cucov nvcc\" compiles, or --exclude it",
+      "program that cucov builds, or --exclude it",
       name, lines.count > 1 ? "s" : "", lines.count > 1 ? "s" : "", name_list_end(&lines));
 }

@@ -12,7 +12,7 @@ extern const struct command *const __stop_cucov_commands[] __attribute__((weak))
 
 static void print_help(FILE *out) {
   fputs("Code coverage for CUDA.\n\nusage: cucov COMMAND [ARG...]\n\n", out);
-  fprintf(out, "  %-10s%s\n", "nvcc", "compile with probes");
+  fprintf(out, "  %-10s%s\n", "nvcc", "compile with probes, as do gcc, g++, clang and clang++");
   for (const struct command *const *each = __start_cucov_commands; each != __stop_cucov_commands; each++)
     fprintf(out, "  %-10s%s\n", (*each)->name, (*each)->summary);
   fputs(

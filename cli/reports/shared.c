@@ -65,7 +65,8 @@ bool read_diff(struct database *database, const struct scope_options *options, i
 void explain_if_empty(const struct coverage *coverage) {
   if (coverage->items.count || coverage->arrays.count) return;
   complain(
-      "run \"%s\" has no probes; build the program with \"cucov nvcc\" in place of nvcc, or use CUCOV_HIT or "
+      "run \"%s\" has no probes; build the program with \"cucov build\" or \"cucov nvcc\", or use CUCOV_HIT "
+      "or "
       "--array. \"cucov doctor PROGRAM\" checks a build. With --array alone the program must start CUDA, and "
       "no tool may replace CUDA_INJECTION64_PATH",
       coverage->run.name);

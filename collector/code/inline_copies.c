@@ -48,7 +48,7 @@ static void report_symbol(const char *symbol) {
   SCOPED_FREE char *name = demangle(symbol);
   problem(PROBLEM_NOTED, "plain-copy",
           "a plain copy of the inline function or template %s replaced the probed one when device code was "
-          "linked, so its lines may look missed; build every file that uses it with \"cucov nvcc\"",
+          "linked, so its lines may look missed; build every file that uses it with cucov",
           name ? name : symbol);
 }
 

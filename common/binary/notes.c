@@ -197,7 +197,7 @@ const char *notes_need_rebuild(const struct notes_blob *blob) {
 }
 
 static bool damaged(struct error *error) {
-  return failure(error, "a unit's notes are damaged; build it again with \"cucov nvcc\"");
+  return failure(error, "a unit's notes are damaged; build it again with cucov");
 }
 
 static bool decode_head(struct reader *in, uint32_t version, struct notes *notes, struct error *error) {

@@ -137,7 +137,8 @@ void settings_describe(struct buffer *out) {
 
 void settings_print_help(FILE *out) {
   fputs(
-      "usage: cucov [BUILD-FLAG...] nvcc ARG...\n\nCompile with probes. Each flag can also be given as a "
+      "usage: cucov [BUILD-FLAG...] nvcc ARG...\n\nCompile with probes. gcc, g++, clang, clang++, cc or c++ "
+      "can stand in place of nvcc.\nEach flag can also be given as a "
       "variable,\nor under [build] in .cucov.ini.\n\n",
       out);
   for (size_t i = 0; i < LENGTH(flags); i++) {

@@ -57,7 +57,7 @@ _cucov() {
     elif [[ $pending ]]; then
       if [[ $pending == --db ]]; then database=${word/#\~\//$HOME/}; fi
       pending=''
-    elif [[ $word == -- ]] || [[ ! $command && ${word##*/} == nvcc ]]; then
+    elif [[ $word == -- ]] || [[ ! $command && ${word##*/} =~ (^|-)(nvcc|g?cc|[gc]\+\+|clang(\+\+)?)[-.0-9]*$ ]]; then
       if ((i + 1 == COMP_CWORD)) && [[ $command =~ ^(run|build)$ && $typed != */* ]]; then
         _cucov_offer < <(compgen -c -- "$typed")
       fi
