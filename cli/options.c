@@ -93,11 +93,12 @@ static void take_file(const char *command, const struct option_spec *options, co
     if (!is_given[spec - options]) take_from_file(command, spec);
 }
 
-/* Like ".cucov.ini:3: " for a value from there, or else "". */
+/* For the last message of the program: like ".cucov.ini:3: " for a value from there, or else "". */
 static const char *origin_of(const char *value) {
+  static struct buffer origin;
   EACH(setting, &project.settings)
-    if (setting->value == value) return must_printf("%s:%u: ", project.path, setting->line);
-  return "";
+    if (setting->value == value) buffer_printf(&origin, "%s:%u: ", project.path, setting->line);
+  return buffer_text(&origin);
 }
 
 int options_parse(int argc, char **argv, const struct usage *usage) {
