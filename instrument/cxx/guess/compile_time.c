@@ -97,8 +97,9 @@ void note_lambda_use(struct scanner *s, const struct function_head *lambda,
                      struct expression_context context) {
   uint32_t after = skip_group(s, lambda->body);
   bool is_called = symbol_at(s, after + (symbol_at(s, after) == ')')) == '(';
+  bool is_argument = context.in_parentheses && context.uncounted; /* of a call that must be a constant */
   bool has_name = symbol_at(s, lambda->begin - 1) == '=' && is_name(s, lambda->begin - 2);
-  if (context.when == WHEN_COMPILING ? is_called || context.in_parentheses
+  if (context.when == WHEN_COMPILING ? is_called || is_argument
                                      : context.when == WHEN_POSSIBLE && is_called && may_be_folded(s, lambda))
     mark_tokens(s, lambda->begin, after, MARK_COMPILE_TIME);
   else if (context.when == WHEN_COMPILING && has_name)
