@@ -103,9 +103,12 @@ static bool says_more(struct importer *import) {
   return process_says_more(import->database, run, &import->record);
 }
 
+static bool has_news(struct importer *import) {
+  return (import->facts.loss || !remains_are_blank(&import->remains, &import->facts)) && says_more(import);
+}
+
 static bool store(struct importer *import, struct error *error) {
-  bool is_blank = !import->facts.loss && remains_are_blank(&import->remains, &import->facts);
-  if (is_blank || !says_more(import)) return sql_ok(import->database, error);
+  if (!has_news(import)) return sql_ok(import->database, error);
   sql_begin_writing(import->database);
   if (says_more(import)) write_rows(import);
   return sql_end(import->database, error);
@@ -163,6 +166,29 @@ enum import_result shard_import(struct database *database, const char *path, str
   enum import_result result = take_in(&import, error);
   forget_shard(&import);
   return result;
+}
+
+static bool is_small_and_dead(const char *path) {
+  enum { SMALL_BYTES = 1 << 20 };
+  struct stat status;
+  return !stat(path, &status) && status.st_size <= SMALL_BYTES &&
+         shard_name_process_state(shard_name_uid(path)) == PROCESS_DIED;
+}
+
+void shards_store_together(struct database *database, char *const *paths, size_t count) {
+  bool is_writing = false;
+  for (size_t i = 0; i < count && !database->failed; i++) {
+    if (!is_small_and_dead(paths[i])) continue;
+    struct importer import = {.database = database, .path = paths[i]};
+    read_shard(&import, PROCESS_DIED);
+    if (!import.reader.error && !import.reader.newer && import.facts.start.process.run && has_news(&import)) {
+      if (!is_writing) sql_begin_writing(database);
+      is_writing = true;
+      if (says_more(&import)) write_rows(&import);
+    }
+    forget_shard(&import);
+  }
+  (is_writing ? sql_end : sql_ok)(database, &(struct error){0});
 }
 
 static bool import_own(const char *database_path, const char *path, struct error *error) {

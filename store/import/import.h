@@ -17,6 +17,10 @@ enum import_result {
 
 enum import_result shard_import(struct database *database, const char *path, struct error *error);
 
+/* Stores the small shards of dead processes among these in one transaction, which is far quicker than one for
+ * each. shard_import must still follow, and does whatever this could not. */
+void shards_store_together(struct database *database, char *const *paths, size_t count);
+
 /* Ends this process's shard, takes it in with a bounded wait for the database's lock, and frees it. After a
  * failure, as when the database has another format, the file stays for the next cucov command. */
 bool shard_finish(struct shard *shard, struct error *error);

@@ -11,6 +11,8 @@
 #include "store/runs/jobs.h"
 #include "store/shard/name.h"
 
+enum { SHARDS_TOGETHER = 32 };
+
 typedef LIST(char *) path_list;
 
 static bool is_marker(const char *ending) {
@@ -78,6 +80,8 @@ bool pending_take_in(struct database *database, enum pending_choice choice, cons
   list_markers(&paths, database->path); /* last, since a shard knows more of a run that it starts */
   enum import_result result = IMPORT_DONE;
   for (size_t i = 0; i < paths.count && result != IMPORT_DATABASE_FAILED; i++) {
+    if (i % SHARDS_TOGETHER == 0 && i + SHARDS_TOGETHER <= shard_count)
+      shards_store_together(database, paths.items + i, SHARDS_TOGETHER);
     if (choice == PENDING_BUT_RUNNING &&
         shard_name_process_state(shard_name_uid(paths.items[i])) == PROCESS_RUNNING)
       continue;

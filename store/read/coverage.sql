@@ -7,7 +7,11 @@ SELECT name, started_at, git_commit, git_branch, git_dirty, ending = 'ended' FRO
 SELECT key, value FROM run_label WHERE run = ?1 ORDER BY key;
 
 -- name: read_problems
-SELECT kind, message, incomplete FROM problems WHERE run_id = ?1;
+-- Death tests and forked workers die by the hundred, so those that fail no gate make one row.
+SELECT kind, message, incomplete FROM problems WHERE run_id = ?1 AND (kind <> 'process-died' OR incomplete)
+UNION ALL
+SELECT kind, min(message) || iif(count(*) > 1, printf(' (and %d more like it)', count(*) - 1), ''), 0
+FROM problems WHERE run_id = ?1 AND kind = 'process-died' AND NOT incomplete GROUP BY kind;
 
 -- What went wrong elsewhere since this run was last started or joined, and so may be what the user means.
 -- name: read_later_failure

@@ -104,6 +104,14 @@ def test_parent_and_child_are_in_different_tests_at_once(work):
     )
 
 
+def test_each_of_many_children_counts_for_its_test_and_all_take_one_line_of_the_report(work):
+    end(work, "many")
+    assert all(marks_of(work, str(test)) == {"many"} for test in range(70))
+    assert work.sql("select count(*) from processes") == [(71,)]
+    [line] = [line for line in work.cucov("report").stdout.splitlines() if "process-died" in line]
+    assert "and 69 more" in line
+
+
 def test_a_program_may_close_every_descriptor(work):
     end(work, "close")
     assert (marks_of(work, "main"), marks_of(work, "closed")) == ({"always"}, {"closed"})

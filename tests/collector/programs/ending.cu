@@ -87,6 +87,14 @@ int main(int argc, char **argv) {
     sink = 7;  // in orphan
     _exit(0);
   }
+  for (int i = 0; way == "many" && i < 70; i++) {
+    cucov_set_test(std::to_string(i).c_str());
+    if (!fork()) {
+      sink = 10;  // in many
+      _exit(0);
+    }
+    wait(nullptr);
+  }
   if (way == "library") {
     for (const char *test : {"once", "twice"}) {
       cucov_set_test(test);
