@@ -123,8 +123,7 @@ VERB(instantiate) {
 
 /* The operands become the probes of the graph's last node. */
 VERB(replay) {
-  struct job *last = &graph.jobs[graph.count - 1];
-  if (*operands) *last = job_of(operands, last->conduct);
+  if (*operands) graph.jobs[graph.count - 1] = job_of(operands, graph.jobs[graph.count - 1].conduct);
   cuGraphLaunch(&graph, NULL);
 }
 
