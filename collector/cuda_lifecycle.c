@@ -8,7 +8,6 @@
 #include "collector/callbacks.h"
 #include "collector/cupti/activity_records.h"
 #include "collector/cupti/late_redirect.h"
-#include "collector/cupti/profiler_activity.h"
 #include "collector/cupti/routing.h"
 #include "collector/drain_thread.h"
 #include "collector/gpu/gpus.h"
@@ -19,13 +18,14 @@
 #include "collector/log/pending_calls.h"
 
 enum { FETCH_MS = 100, EXIT_WAIT_MS = 2000, FETCH_BACKLOG = 2048, MAX_BACKLOG = 8192 };
-enum { SMALL_BACKLOG = 256, FREE_DELAYS = 16, FETCH_SHARE = 100 };
+enum { SMALL_BACKLOG = 256, FREE_DELAYS = 16, DELAY_SHARE = 100, POLL_US = 20 };
 enum { PAUSE_US = 200, MAX_IDLE_PAUSES = 250 };
 
 static struct {
   atomic_bool has_started, is_collecting, is_exiting;
   atomic_uint backlog; /* records that no finished fetch has covered */
   atomic_bool is_fetch_stuck;
+  atomic_ullong fetches_begun, fetches_done;
   sem_t backlog_grew;
   pthread_mutex_t fetching; /* keeps our thread out of CUDA during exit */
 } state = {.fetching = PTHREAD_MUTEX_INITIALIZER};
@@ -96,9 +96,11 @@ static void *fetch_regularly(void *unused) {
     pthread_mutex_lock(&state.fetching);
     is_on = state.is_collecting && !state.is_exiting;
     unsigned covered = state.backlog;
+    state.fetches_begun++;
     if (is_on) cuda.cuThreadExchangeStreamCaptureMode(&(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
     if (is_on) fetch(is_regular);
     state.backlog -= covered;
+    state.fetches_done++;
     state.is_fetch_stuck = false;
     pthread_mutex_unlock(&state.fetching);
   }
@@ -240,39 +242,40 @@ void lifecycle_after_launch(unsigned records) {
     keep_pace(records);
 }
 
-/* A program that has launched little may be held up a few times, for the sake of whole rows. */
-static bool may_delay(atomic_uint *delays) {
-  return state.backlog <= SMALL_BACKLOG && *delays < FREE_DELAYS && ++*delays;
-}
-
-/* Other fetches may take only a share of the time. The profiler's callback might wait for a lock that this
- * thread holds. */
-static void fetch_if_affordable(void) {
-  static atomic_uint delays;
-  static atomic_llong paid_until_ns;
-  if (!state.is_collecting || state.is_exiting || profiler_is_recording()) return;
-  bool is_free = may_delay(&delays);
-  int64_t start = now_ns(CLOCK_MONOTONIC);
-  if (!is_free && start < paid_until_ns) return;
-  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-  cuda.cuThreadExchangeStreamCaptureMode(&mode);
-  records_fetch(false);
-  cuda.cuThreadExchangeStreamCaptureMode(&mode);
+/* CUPTI may be waiting for the program, so our own thread fetches. False if that took too long. */
+static bool await_fetch(void) {
+  if (!state.is_collecting || state.is_exiting) return true;
+  uint64_t wanted = state.fetches_begun + 1;
+  sem_post(&state.backlog_grew);
+  for (int64_t deadline = now_ms() + FETCH_MS; state.fetches_done < wanted; sleep_us(POLL_US))
+    if (now_ms() > deadline) return false;
   WITH_LOCK(output_flush());
-  if (!is_free) paid_until_ns = start + (now_ns(CLOCK_MONOTONIC) - start) * FETCH_SHARE;
+  return true;
 }
 
-/* The process may end next, so the journal gets the entries now. */
+/* The process may end next, so the journal gets the entries now. Rows are better for waiting for the lock,
+ * and for a fetch. Such delays may take a share of the time, and a program that has launched little has a few
+ * more. */
 static void journal_entries(bool has_succeeded) {
-  static atomic_uint delays;
-  if (!main_try_lock()) {
-    if (!may_delay(&delays) && channels_copy_unread()) return;
-    main_lock();
-  }
+  static atomic_uint free_delays;
+  static atomic_llong paid_until_ns;
+  int64_t start = now_ns(CLOCK_MONOTONIC);
+  bool is_free = state.backlog <= SMALL_BACKLOG && free_delays < FREE_DELAYS;
+  bool may_delay = is_free || start >= paid_until_ns, is_delayed = !main_try_lock();
+  if (is_delayed && !may_delay && channels_copy_unread()) return;
+  if (is_delayed) main_lock();
   channels_read(false);
-  bool lack_records = calls_lack_records();
+  bool fetches = may_delay && has_succeeded && calls_lack_records();
   main_unlock();
-  if (lack_records && has_succeeded) fetch_if_affordable();
+  if (fetches && !await_fetch()) {
+    is_free = false;
+    free_delays = FREE_DELAYS;
+  }
+  if (!fetches && !is_delayed) return;
+  if (is_free)
+    free_delays++;
+  else
+    paid_until_ns = start + (now_ns(CLOCK_MONOTONIC) - start) * DELAY_SHARE;
 }
 
 void lifecycle_after_wait(CUresult result) {

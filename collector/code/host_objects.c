@@ -148,10 +148,12 @@ static void find_hits(struct object *object) {
     object->taken[word] = pending_word(object->source, word);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `probe` is declared */
 #define EACH_TAKEN(probe, object)                                                \
   for (size_t word = 0; word < words_for((object)->source->probe_count); word++) \
     for (size_t bits = (object)->taken[word], probe;                             \
          bits && (probe = word * 32 + __builtin_ctzl(bits), true); bits &= bits - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Another library's constructor may have called into it already. */
 static void mirror_early_hits(struct object *object) {

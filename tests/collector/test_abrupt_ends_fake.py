@@ -95,11 +95,12 @@ def test_bits_that_may_be_of_either_launch_count_for_their_test_alone(work):
 
 
 def test_each_of_many_launches_is_listed_once(work):
-    found = recovered(work, "many 20000; sync")
-    assert (len(found), covered(work)) == (
-        20000,
-        [100 * thread + i for thread in range(10) for i in range(97)],
-    )
+    """Of ten threads, two replay graphs, whose nodes are known only from records."""
+    recovered(work, "many 20000; sync")
+    counts = dict(work.sql("select block_x, count(*) from launches group by 1"))
+    assert [counts[thread] for thread in range(2, 10)] == [2000] * 8
+    assert sum(counts.values()) <= 20000
+    assert covered(work) == [100 * thread + i for thread in range(10) for i in range(97)]
 
 
 def test_a_ring_that_overflowed_just_before_fails_gates(work):
