@@ -47,12 +47,13 @@ ${>calls}
   __atomic_store_n(hit, ${hit}, 0);
 //: x86_bytes
 // The same as one statement, in both syntaxes. Branches and stores that the optimiser can see take it time that grows
-// faster than the function. No sanitizer looks inside.
-  __asm__ __volatile__ __inline__(
+// faster than the function. So would a volatile statement in Clang, which keeps one that writes memory. No sanitizer
+// looks inside.
+  __asm__ ${volatile} __inline__(
       "{cmpb $${hit},%0|cmp %0,${hit}}\n\tjne 8641f\n8642:\n\t.subsection 86\n"
       "8641:\t{lea %0,%%r11|lea r11,%0}\n\t{add %1,%%r11|add r11,%1}\n\t{movb $${hit},(%%r11)|mov byte ptr [r11],${hit}}\n\t"
       "{movb $${hit},%0|mov %0,${hit}}\n\tjmp 8642b\n\t.previous"
-      : : "m"(__cucov_hits[N + (unsigned long)second]), "m"(__cucov_mirror_distance) : "r11", "cc");
+      : ${byte_is}(__cucov_hits[N + (unsigned long)second]) ${and} "m"(__cucov_mirror_distance) : "r11", "cc");
 
 //: storage
 __attribute__((used)) __attribute__((aligned(64))) static __cucov_hit __cucov_hits[${padded_count}];
@@ -61,11 +62,15 @@ __attribute__((used)) static unsigned long long __cucov_mirror_distance;
 // A type of its own tells the optimiser that a byte is none of the user's data.
 enum __cucov_hit : unsigned char {};
 ${>storage}
+// The first is for a witness, which stands in for the second. Each function that a probe passes through costs time.
 template <unsigned N> ${>inline} void __cucov_touch() noexcept {
   enum { second };
 ${touch}
 }
-template <unsigned N> ${>inline} void __cucov_set() noexcept { __cucov_touch<N>(); }
+template <unsigned N> ${>inline} void __cucov_set() noexcept {
+  enum { second };
+${touch}
+}
 template <unsigned N> ${>inline} void __cucov_set_either(bool first) noexcept {
   const unsigned long second = !first;
 ${touch}

@@ -24,6 +24,15 @@ static const char *spell_inlining(const struct tokens *tokens, const struct scan
              : "__attribute__((always_inline, no_instrument_function))";
 }
 
+static void add_touch(const char *spelling, bool is_gcc, struct buffer *out) {
+  const struct snippet_value values[] = {{"hit", NULL, CUCOV_HIT_BYTE},
+                                         {"volatile", is_gcc ? "__volatile__" : "", 0},
+                                         {"byte_is", is_gcc ? ": \"m\"" : "\"+m\"", 0},
+                                         {"and", is_gcc ? "," : ":", 0},
+                                         {0}};
+  snippet_add(out, embedded_probes_inc, spelling, values);
+}
+
 static void add_host_definitions(const struct tokens *tokens, const struct scan_options *options,
                                  const struct snippet_value *values, struct buffer *out) {
   bool has_templates = tokens->language == LANGUAGE_CXX;
@@ -36,9 +45,7 @@ static void add_host_definitions(const struct tokens *tokens, const struct scan_
 static void add_definitions(const struct tokens *tokens, const struct scan *scan,
                             const struct scan_options *options, const char *spelling, struct buffer *out) {
   SCOPED(buffer_free) struct buffer touch = {0};
-  if (options->side == SIDE_HOST)
-    snippet_add(&touch, embedded_probes_inc, spelling,
-                (struct snippet_value[]){{"hit", NULL, CUCOV_HIT_BYTE}, {0}});
+  if (options->side == SIDE_HOST) add_touch(spelling, options->gcc, &touch);
   const struct snippet_value values[] = {
       {"stride", NULL, PROBE_VARIABLE_STRIDE},
       {"spaces", rewrite_spaces(options), 0},
