@@ -125,7 +125,7 @@ CREATE TABLE process (
   id INTEGER PRIMARY KEY,
   run INTEGER NOT NULL REFERENCES run,
   uid TEXT NOT NULL,             -- random; names its shard, and keeps it from being taken in twice
-  shard_bytes INTEGER NOT NULL,  -- grows with how much of its shard has been taken in
+  shard_bytes INTEGER NOT NULL,  -- how much of its shard has been taken in
   fate TEXT NOT NULL,            -- 'ended', 'died', 'running', or 'unknown' if it ran out of our sight
   host TEXT NOT NULL, pid INTEGER NOT NULL, rank INTEGER,
   command TEXT NOT NULL, directory TEXT NOT NULL, started_ns INTEGER NOT NULL,
