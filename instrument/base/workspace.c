@@ -12,8 +12,6 @@
 #include "common/must.h"
 #include "common/system/file.h"
 
-#define FOLDER_VARIABLE "CUCOV_STAGE_FOLDER"
-
 static char *outer_folder;
 
 bool workspace_create(struct error *error) {
@@ -22,14 +20,14 @@ bool workspace_create(struct error *error) {
   if (!parent || *parent != '/' || strpbrk(parent, ":,$`\"\\\n")) parent = "/tmp";
   char *folder = must_printf("%s/cucov-XXXXXX", parent);
   bool made = mkdtemp(folder) || failure(error, "cannot make a folder in %s: %s", parent, strerror(errno));
-  if (made && workspace_exists()) outer_folder = must_strdup(getenv(FOLDER_VARIABLE));
-  if (made) setenv(FOLDER_VARIABLE, folder, 1);
+  if (made && workspace_exists()) outer_folder = must_strdup(getenv(WORKSPACE_VARIABLE));
+  if (made) setenv(WORKSPACE_VARIABLE, folder, 1);
   free(folder);
   return made;
 }
 
 bool workspace_exists(void) {
-  return getenv(FOLDER_VARIABLE);
+  return getenv(WORKSPACE_VARIABLE);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
@@ -39,12 +37,12 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 }
 
 void workspace_remove(void) {
-  const char *folder = getenv(FOLDER_VARIABLE);
+  const char *folder = getenv(WORKSPACE_VARIABLE);
   if (folder) nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
   if (outer_folder)
-    setenv(FOLDER_VARIABLE, outer_folder, 1);
+    setenv(WORKSPACE_VARIABLE, outer_folder, 1);
   else
-    unsetenv(FOLDER_VARIABLE);
+    unsetenv(WORKSPACE_VARIABLE);
   free(outer_folder);
   outer_folder = NULL;
 }
@@ -54,7 +52,7 @@ char *workspace_path(const char *format, ...) {
   va_start(arguments, format);
   char *name = must_vprintf(format, arguments);
   va_end(arguments);
-  char *path = must_printf("%s/%s", getenv(FOLDER_VARIABLE), name);
+  char *path = must_printf("%s/%s", getenv(WORKSPACE_VARIABLE), name);
   free(name);
   return path;
 }

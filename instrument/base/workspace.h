@@ -4,6 +4,8 @@
 #include "common/buffer.h"
 #include "common/error.h"
 
+#define WORKSPACE_VARIABLE "CUCOV_STAGE_FOLDER"
+
 /* What the wrapper learnt from the dry run. */
 #define HAS_HOST_OBJECT_VARIABLE "CUCOV_STAGE_HAS_HOST_OBJECT"
 #define HOST_OPTIMISED_VARIABLE "CUCOV_STAGE_HOST_OPTIMISED"

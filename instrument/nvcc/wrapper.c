@@ -22,6 +22,7 @@ struct wrapper {
   struct command_line environment; /* as given */
   struct command_line owned;       /* words to free */
   const char *path;                /* PATH as given */
+  const char *steps;               /* its dry run */
   char *input;                     /* a copy of standard input, if that is the source */
 };
 
@@ -62,6 +63,21 @@ static struct outcome run_one_of_two(void *processes, bool with_probes) {
   return subprocess_run(((const struct subprocess *)processes)[with_probes]);
 }
 
+/* The last resort, a plain build, leaves word in the objects if the compiler takes that. */
+static struct outcome build_marked(struct wrapper *wrapper, const struct command_line *plain,
+                                   const char *reason) {
+  SCOPED(command_free) struct command_line nvcc = command_copy(plain->words.items);
+  SCOPED(command_free) struct command_line environment = command_copy(wrapper->environment.words.items);
+  if (host_stage_mark_plain(wrapper->steps, reason, &nvcc, &environment, &wrapper->owned)) {
+    struct outcome marked = subprocess_run(
+        (struct subprocess){nvcc.words.items, environment.words.items, wrapper->input, .captures = true});
+    host_stage_clean(&marked.errors);
+    if (outcome_is_good(&marked) || outcome_is_interrupted(&marked)) return marked;
+    outcome_free(&marked);
+  }
+  return subprocess_run(plain_process(wrapper, plain, true));
+}
+
 /* With -run the program's own failure would look like the compiler's, so it is first built without. */
 static int build(struct wrapper *wrapper, struct command_line *probed, const struct dry_run *run) {
   struct command_line plain = command_copy(wrapper->nvcc.words.items);
@@ -72,10 +88,12 @@ static int build(struct wrapper *wrapper, struct command_line *probed, const str
                                    {probed->words.items, NULL, wrapper->input, .captures = true}};
   struct outcome outcome = build_with_fallback((struct builder){run_one_of_two, processes}, &has_stages);
   bool were_hidden = outcome_is_good(&outcome) && has_stages && !stages_ran(run);
-  if (were_hidden) { /* and those that did run must leave nothing behind */
-    has_stages = false;
+  const char *why_plain = were_hidden ? "a script or a cache hides our stages; name the toolkit's own nvcc"
+                                      : "the build failed with them";
+  has_stages &= !were_hidden; /* and those that did run must leave nothing behind */
+  if (!has_stages && outcome_is_good(&outcome)) {
     outcome_free(&outcome);
-    outcome = subprocess_run(plain_process(wrapper, &plain, true));
+    outcome = build_marked(wrapper, &plain, why_plain);
   }
   diagnostics_clean(&outcome.errors);
   if (has_stages) host_stage_clean(&outcome.errors);
@@ -83,9 +101,7 @@ static int build(struct wrapper *wrapper, struct command_line *probed, const str
   if (outcome_is_good(&outcome) && has_stages)
     fallback_accept();
   else if (outcome_is_good(&outcome))
-    complain("warning: " WITHOUT_PROBES "%s",
-             were_hidden ? "a script or a cache hides our stages; name the toolkit's own nvcc"
-                         : "the build failed with them");
+    complain("warning: " WITHOUT_PROBES "%s", why_plain);
   if (runs && outcome_is_good(&outcome)) {
     command_add(probed, "-run");
     outcome.status = has_stages ? subprocess_run((struct subprocess){probed->words.items, NULL,
@@ -134,14 +150,19 @@ static int build_without_cuda(struct wrapper *wrapper, const char *steps, const 
 }
 
 static int build_with_stages(struct wrapper *wrapper, const char *steps) {
-  struct dry_run run = dry_run_read(steps);
+  struct dry_run run = dry_run_read(wrapper->steps = steps);
   if (!run.compiles_cuda) return build_without_cuda(wrapper, steps, &run);
   dry_run_export(steps);
   tell_stages(&run);
   const char *libdevice = getenv("NVVMIR_LIBRARY_DIR");
   if (!libdevice || !stages_install()) {
-    complain("warning: " WITHOUT_PROBES "cannot stand in for nvcc's stages");
-    return run_plain(wrapper);
+    static const char reason[] = "cucov cannot stand in for nvcc's stages";
+    complain("warning: " WITHOUT_PROBES "%s", reason);
+    if (command_find(&wrapper->nvcc, "-run") || command_find(&wrapper->nvcc, "--run"))
+      return run_plain(wrapper);
+    SCOPED(outcome_free) struct outcome outcome = build_marked(wrapper, &wrapper->nvcc, reason);
+    outcome_show(&outcome);
+    return outcome.status;
   }
   search_path_uncover_nvcc(wrapper->path);
   struct command_line probed = command_copy(wrapper->nvcc.words.items);

@@ -1,5 +1,6 @@
 #include "instrument/stages/host_compiler.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,19 +13,27 @@
 #include "instrument/base/workspace.h"
 #include "instrument/host/compilers.h"
 #include "instrument/host/driver.h"
+#include "instrument/unit/attach.h"
+#include "instrument/unit/plain_notes.h"
 
 /* What nvcc put before the real one's name: a folder and a slash, or nothing. */
 #define FOLDER_VARIABLE "CUCOV_STAGE_HOST_FOLDER"
 
+/* If it exists, the build is plain, and each host object starts with it. */
+#define PLAIN_MARK_FILE "plain.h"
+
+static bool compiles_cuda_file(const struct command_line *step) {
+  return command_find(step, "-c") && command_find_ending(step, ".cudafe1.cpp");
+}
+
 static bool compiles_users_file(const struct command_line *step) {
-  return command_find(step, "-c") && !command_find_ending(step, ".cudafe1.cpp") &&
-         !command_find_ending(step, "/link.stub");
+  return command_find(step, "-c") && !compiles_cuda_file(step) && !command_find_ending(step, "/link.stub");
 }
 
 static bool add_link(const char *name) {
   char self[PATH_MAX];
   SCOPED_FREE char *link = workspace_path("host/%s", name);
-  return realpath("/proc/self/exe", self) && !symlink(self, link);
+  return realpath("/proc/self/exe", self) && (!symlink(self, link) || errno == EEXIST);
 }
 
 static void remove_option(struct command_line *nvcc, const char *option) {
@@ -54,12 +63,13 @@ static void name_compiler(const char *path, struct command_line *nvcc, struct co
   }
 }
 
-bool host_stage_install(const char *steps, struct command_line *nvcc, struct command_line *owned) {
+static bool install_for(bool (*is_wanted)(const struct command_line *step), const char *steps,
+                        struct command_line *nvcc, struct command_line *owned) {
   SCOPED(dry_steps_free) struct dry_steps split = dry_run_split(steps);
   const char *compiler = NULL;
   bool links_with_gxx = false;
   EACH(step, &split.list) {
-    if (is_host_compiler(*step->words.items) && compiles_users_file(step)) compiler = *step->words.items;
+    if (is_host_compiler(*step->words.items) && is_wanted(step)) compiler = *step->words.items;
     links_with_gxx |= dry_step_runs(step, "g++");
   }
   if (!compiler) return false;
@@ -68,9 +78,38 @@ bool host_stage_install(const char *steps, struct command_line *nvcc, struct com
   SCOPED_FREE char *real_folder = must_strndup(compiler, (size_t)(name - compiler));
   SCOPED_FREE char *folder = workspace_path("host");
   SCOPED_FREE char *ours = has_two ? must_strdup(folder) : workspace_path("host/%s", name);
-  if (mkdir(folder, 0700) || !add_link(name) || (has_two && !add_link("g++"))) return false;
+  mkdir(folder, 0700);
+  if (!add_link(name) || (has_two && !add_link("g++"))) return false;
   setenv(FOLDER_VARIABLE, real_folder, 1);
   name_compiler(ours, nvcc, owned);
+  return true;
+}
+
+bool host_stage_install(const char *steps, struct command_line *nvcc, struct command_line *owned) {
+  return install_for(compiles_users_file, steps, nvcc, owned);
+}
+
+static bool write_plain_mark(const char *steps, const char *reason) {
+  SCOPED(dry_steps_free) struct dry_steps split = dry_run_split(steps);
+  SCOPED(buffer_free) struct buffer blobs = {0}, text = {0};
+  EACH(step, &split.list) {
+    const char *source = command_value(step, "--orig_src_path_name");
+    const char *target = strchr(command_value(step, "-arch"), '_');
+    SCOPED_FREE char *arch = must_printf("sm%s", target ? target : "");
+    if (dry_step_runs(step, "cudafe++")) plain_notes_add(source, "", reason, &blobs);
+    if (dry_step_runs(step, "cicc")) plain_notes_add(source, arch, reason, &blobs);
+  }
+  attach_add(&text, "included", &blobs);
+  return blobs.size && workspace_append(PLAIN_MARK_FILE, must_text(&text), text.size);
+}
+
+bool host_stage_mark_plain(const char *steps, const char *reason, struct command_line *nvcc,
+                           struct command_line *environment, struct command_line *owned) {
+  if (!write_plain_mark(steps, reason) || !install_for(compiles_cuda_file, steps, nvcc, owned)) return false;
+  for (char **variable = environ; *variable; variable++)
+    if (!strncmp(*variable, FOLDER_VARIABLE "=", sizeof FOLDER_VARIABLE) ||
+        !strncmp(*variable, WORKSPACE_VARIABLE "=", sizeof WORKSPACE_VARIABLE))
+      command_add(environment, *variable);
   return true;
 }
 
@@ -97,7 +136,13 @@ int host_stage_main(char **argv) {
   SCOPED_FREE char *real = must_printf("%s%s", getenv(FOLDER_VARIABLE), basename(argv[0]));
   SCOPED(buffer_free) struct buffer refusal = {0};
   command.words.items[0] = real;
-  if (!compiles_users_file(&command)) return subprocess_become(command.words.items);
+  SCOPED_FREE char *mark = workspace_path(PLAIN_MARK_FILE);
+  bool is_plain = !access(mark, F_OK);
+  if (is_plain && compiles_cuda_file(&command)) {
+    command_add(&command, "-include");
+    command_add(&command, mark);
+  }
+  if (is_plain || !compiles_users_file(&command)) return subprocess_become(command.words.items);
   bool is_refused = workspace_read(REFUSAL_FILE, &refusal);
   int status = host_compiler_main(command.words.items, is_refused ? refusal.data : NULL);
   workspace_append(RECEIPT_FILE, receipt_own()->data, receipt_own()->size);

@@ -14,6 +14,7 @@
 #include "instrument/unit/diagnostics.h"
 #include "instrument/unit/folded_calls.h"
 #include "instrument/unit/inline_copies.h"
+#include "instrument/unit/plain_notes.h"
 #include "instrument/unit/written_lines.h"
 
 /* A front end stops after 100 errors, and one error can hide the next. */
@@ -64,8 +65,7 @@ static void read_overloads(struct unit *unit) {
 
 /* Where the scanner gives up there are no sites to call unmeasured, so the run's problems must say it. */
 static void give_up(struct unit *unit, const char *reason) {
-  char *problem = must_printf("%s was compiled without probes and is not in the report, because %s",
-                              unit->sources.main_path, reason);
+  char *problem = must_printf(PLAIN_SOURCE_FORMAT, unit->sources.main_path, reason);
   workspace_warn("%s", problem);
   LIST_ADD(&unit->problems, problem);
   scan_free(&unit->scan);

@@ -73,13 +73,35 @@ def test_an_empty_entry_in_path_is_the_current_folder(work):
     assert_probed(work, "a.o")
 
 
-@pytest.mark.parametrize("flags", ["-c", "-cubin"])
-def test_a_script_that_hides_some_stages_gives_a_plain_build(work, flags):
+def hide_stages(work):
     work.write("a.cu", PROGRAM)
     programs = toolkit_programs(work)
     put_script_on_path(work, programs / "nvcc", before=f'PATH="{programs}:$PATH"')
-    assert "hides our stages" in work.cucov("--root=.", "nvcc", flags, "a.cu", "-o", "a.out").stderr
+
+
+@pytest.mark.parametrize("flags", ["-c --exclude=a.cu", "-cubin --exclude=b.cu"])
+def test_a_script_that_hides_some_stages_gives_a_plain_build(work, flags):
+    hide_stages(work)
+    step, exclude = flags.split()
+    assert "hides our stages" in work.cucov("--root=.", exclude, "nvcc", step, "a.cu", "-o", "a.out").stderr
     assert b"cucov" not in (work.path / "a.out").read_bytes()
+
+
+def test_a_plain_build_leaves_word_that_fails_the_gate(work):
+    work.write("b.cpp", "int one() {\n  return 1;\n}\nint first = one();\n")
+    work.cucov("--root=.", "g++", "-c", "b.cpp")
+    hide_stages(work)
+    assert work.cucov("--root=.", "nvcc", "-MD", "-c", "a.cu").stderr.count("\n") == 1
+    assert all(
+        Path(work.path, name).exists()
+        for name in re.findall(r" ([^ :\\\n]+)", (work.path / "a.d").read_text())
+    )
+    work.run("nvcc", "a.o", "b.o")
+    work.collect("./a.out", env={"CUDA_VISIBLE_DEVICES": ""})
+    for side in "host", "device":
+        said = work.cucov("report", "--fail-under", "100", "--side", side, status=1).stderr
+        assert f"no probes in a.cu ({side})" in said
+    work.cucov("report", "--fail-under", "100", "--exclude", "a.cu")
 
 
 @pytest.mark.parametrize(

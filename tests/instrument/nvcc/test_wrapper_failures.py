@@ -151,13 +151,18 @@ def test_if_errors_point_nowhere_the_unit_is_unmeasured(work):
     assert states(work, "host") == states(work, "device") == dict.fromkeys(NOT_RUN, REJECTED)
 
 
-def test_if_even_the_notes_are_rejected_the_build_is_plain(work):
+@pytest.mark.parametrize("takes_mark", [False, True])
+def test_if_even_the_notes_are_rejected_the_build_is_plain(work, takes_mark):
     work.write("a.cu", SIGN)
     compiler = picky_compiler(work, "ending.h", "out of patience")
+    if not takes_mark:
+        compiler = script(
+            work, "pickier/g++", f'case "$*" in *plain.h*) exit 1;; esac; exec "{compiler}" "$@"'
+        )
     done = work.cucov("--explain", "nvcc", "-ccbin", compiler, "-c", "a.cu")
     assert "out of patience" in done.stderr
     assert done.stderr.count("compiled without probes") == 1
-    assert b"cucov_attach" not in (work.path / "a.o").read_bytes()
+    assert (b"compiled without probes" in (work.path / "a.o").read_bytes()) == takes_mark
 
 
 def test_nesting_past_the_limit_is_compiled_plain_and_reported(work):
