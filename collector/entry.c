@@ -147,7 +147,6 @@ EXPORTED void cucov_set_test(const char *name) {
     announce();
     drain_end_test();
     tests_change(name);
-    environment_pass_test(name);
     main_unlock();
   }
 }

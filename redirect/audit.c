@@ -125,7 +125,7 @@ __attribute__((constructor)) static void read_environment(int count, char **argu
   if (file)
     program = (struct loaded_object){0, (void *)fact_of(entry + 1, AT_PHDR), fact_of(entry + 1, AT_PHNUM),
                                      page_size};
-  is_ctest = file && file_is_named(file, "ctest");
+  is_ctest = file && ctest_is_named(file);
   static_tls_start((struct process_start){arguments, environment, file});
 }
 

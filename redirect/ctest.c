@@ -1,8 +1,11 @@
 #include "redirect/ctest.h"
 
+#include <fcntl.h>
 #include <linux/limits.h>
+#include <unistd.h>
 
 #include "redirect/redirect.h"
+#include "redirect/system_call.h"
 
 #define SCRIPT "cmake/cucov/FirstTestFile.cmake"
 
@@ -11,7 +14,8 @@ static void *(*_Atomic open_stream)(const char *path, const char *mode);
 
 /* Only the first is opened by a relative path. */
 static void *open_in_ctest(const char *path, const char *mode) {
-  bool is_first = path && *mode == 'r' && texts_are_equal(path, "CTestTestfile.cmake");
+  bool is_first = path && *mode == 'r' && texts_are_equal(path, "CTestTestfile.cmake") &&
+                  !system_call(SYS_faccessat, AT_FDCWD, (long)path, R_OK);
   void *ours = is_first ? open_stream(script, mode) : NULL;
   return ours ? ours : open_stream(path, mode);
 }
@@ -20,6 +24,12 @@ static void *open_in_ctest(const char *path, const char *mode) {
 static any_function route_open(struct redirection *called) {
   open_stream = (void *(*)(const char *, const char *))called->original;
   return (any_function)open_in_ctest;
+}
+
+/* Some distributions add the major version. */
+bool ctest_is_named(const char *program) {
+  const char *rest = text_after(file_name(program), "ctest");
+  return rest && (!*rest || (*rest >= '0' && *rest <= '9' && !rest[1]));
 }
 
 void ctest_redirect(const struct loaded_object *libc, const char *collector) {

@@ -6,3 +6,5 @@
 
 /* `collector` is the path of libcucov.so, beside which the script is. */
 void ctest_redirect(const struct loaded_object *libc, const char *collector);
+
+bool ctest_is_named(const char *program);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -15,7 +16,7 @@
 #include "common/text/secrets.h"
 #include "store/shard/format.h"
 
-static const char *given_test = "";
+static char no_test[] = TEST_VARIABLE, *given_test = no_test;
 
 const char *setting(const char *name) {
   const char *value = secure_getenv(name);
@@ -72,11 +73,23 @@ static bool only_lists_tests(const struct buffer *words) {
   return memmem(words->data, words->size + 1, flag, sizeof flag);
 }
 
+/* NameTests.cmake may put a name in brackets, between which CMake does not split at a semicolon. */
+static const char *read_given_test(void) {
+  enum { BRACKETS = 4 };
+  const char *name = setting("CUCOV_TEST");
+  if (!name) return NULL;
+  size_t size = strlen(name);
+  bool is_wrapped = !strncmp(name, "[[[[", BRACKETS) && !strcmp(name + size - BRACKETS, "]]]]");
+  int skipped = is_wrapped ? BRACKETS : 0;
+  char *copy = NULL;
+  if (asprintf(&copy, TEST_VARIABLE "%.*s", (int)size - 2 * skipped, name + skipped) < 0) return name;
+  given_test = copy;
+  return copy + strlen(TEST_VARIABLE);
+}
+
 /* A runner finds a test by its given name, so that stays as it is unless it may quote a secret argument. */
 static void name_command(struct environment *process) {
-  const char *arguments = setting("CUCOV_ARGUMENTS"), *given = setting("CUCOV_TEST");
-  char *copy = given ? strdup(given) : NULL;
-  if (copy) given_test = copy;
+  const char *arguments = setting("CUCOV_ARGUMENTS"), *given = read_given_test();
   SCOPED(buffer_free) struct buffer words = read_command();
   bool keeps_arguments = !arguments || strcmp(arguments, "0"), has_secrets = false;
   if (!words.failed) {
@@ -133,21 +146,21 @@ bool environment_read(struct environment *process, struct error *error) {
 }
 
 /* Another thread may be reading the list of variables, which setenv would free to make it longer. */
-static bool add_variable(char *entry) {
+static void add_variable(char *entry) {
   size_t count = 0;
   while (environ && environ[count]) count++;
   static char **longer;
-  if (!(longer = calloc(count + 2, sizeof *longer))) return false;
+  if (!(longer = calloc(count + 2, sizeof *longer))) return;
   for (size_t i = 0; i < count; i++) longer[i] = environ[i];
   longer[count] = entry;
   __atomic_store_n(&environ, longer, __ATOMIC_RELEASE);
-  return true;
 }
 
-void environment_pass_test(const char *name) {
+void environment_pass_test(char *variable) {
   enum { LONGEST = 4096 }; /* a much longer one would make exec fail */
-  static char empty[] = "CUCOV_TEST=";
-  if (name && strlen(name) > LONGEST) name = NULL;
-  if (getenv("CUCOV_TEST") || (name && add_variable(empty)))
-    setenv("CUCOV_TEST", name ? name : given_test, true);
+  if (variable && strlen(variable) > LONGEST) variable = NULL;
+  if (getenv("CUCOV_TEST"))
+    putenv(variable ? variable : given_test);
+  else if (variable)
+    add_variable(variable);
 }

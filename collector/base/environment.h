@@ -21,5 +21,8 @@ void environment_restart(struct environment *process);
 /* The variable's value, or NULL if it is unset or empty. */
 const char *setting(const char *name);
 
-/* Sets CUCOV_TEST, so that the programs which a test starts count for it. NULL puts back what was given. */
-void environment_pass_test(const char *name);
+#define TEST_VARIABLE "CUCOV_TEST="
+
+/* Makes that text and a name, which must last, part of the environment, so that the programs which a test
+ * starts count for it. NULL puts back what was given. */
+void environment_pass_test(char *variable);

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "collector/base/environment.h"
 #include "collector/base/index.h"
 #include "collector/base/output.h"
 #include "common/hash.h"
@@ -12,7 +13,7 @@ struct named_test {
   unsigned generation; /* of the shard that `number` and `inexact` speak of */
   uint32_t number;
   bool inexact;
-  char name[];
+  char variable[]; /* TEST_VARIABLE and its name, so that the environment needs no copy */
 };
 
 static struct {
@@ -24,9 +25,9 @@ static struct {
 
 static struct named_test *test_named(const char *name) {
   size_t length = strlen(name);
-  struct named_test *test =
-      index_obtain(&state.tests, KEY(hash_bytes(name, length), length), sizeof *test + length + 1);
-  if (test) memcpy(test->name, name, length + 1);
+  struct named_test *test = index_obtain(&state.tests, KEY(hash_bytes(name, length), length),
+                                         sizeof *test + sizeof TEST_VARIABLE + length);
+  if (test && !*test->variable) stpcpy(stpcpy(test->variable, TEST_VARIABLE), name);
   return test;
 }
 
@@ -51,7 +52,7 @@ uint32_t tests_number(uint32_t interval) {
   struct named_test *test = test_of(interval);
   if (test->generation != output_generation()) {
     test->generation = output_generation();
-    test->number = shard_add_name(output_shard(), test->name);
+    test->number = shard_add_name(output_shard(), test->variable + strlen(TEST_VARIABLE));
     test->inexact = false;
   }
   return test->number;
@@ -74,6 +75,7 @@ static void record_that_it_ran(void) {
 
 void tests_change(const char *name) {
   struct named_test *test = name ? test_named(name) : state.outside;
+  environment_pass_test(name && test ? test->variable : NULL);
   if (test == test_of(tests_interval())) return;
   if (!test || !LIST_TRY_ADD(&state.intervals, test)) {
     problem_out_of_memory();

@@ -34,12 +34,12 @@ function(add_test name)
   set_tests_properties("${name}" PROPERTIES ENVIRONMENT "${_cucov_environment}CUCOV_TEST=${value}")
 endfunction()
 
-# ctest fills in the groups of TEST_NAME in a property too.
+# ctest fills in the groups of TEST_NAME in a property too. The brackets keep a semicolon of theirs from splitting it.
 if(COMMAND discover_tests)
   function(discover_tests)
     _cucov_spell_arguments(arguments ${ARGC})
     cmake_parse_arguments(PARSE_ARGV 0 given "" TEST_NAME "")
-    set(environment "${_cucov_environment}CUCOV_TEST=${given_TEST_NAME}")
+    set(environment "${_cucov_environment}CUCOV_TEST=[[[[${given_TEST_NAME}]]]]")
     cmake_language(EVAL CODE "_discover_tests(${arguments} TEST_PROPERTIES ENVIRONMENT \"\${environment}\")")
   endfunction()
 endif()

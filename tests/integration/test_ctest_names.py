@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 
@@ -108,3 +109,12 @@ def test_what_follows_two_dashes_does_not_undo_the_choice(project):
 def test_a_name_that_the_user_gave_stays_in_an_unchanged_project(project):
     runs = ran(project, "ctest", "-R", "plain2", env={"CUCOV_TEST": "mine"})
     assert runs == [["mine" if project.runner else "plain2", None, []]]
+
+
+@pytest.mark.parametrize(("name", "exists"), [("ctests", True), ("ctest", False)])
+def test_a_program_with_a_name_like_ctests_reads_what_is_there(work, name, exists):
+    shutil.copy(shutil.which("sed"), work.path / name)
+    if exists:
+        work.write("CTestTestfile.cmake", "mine\n")
+    done = work.cucov("run", "--", f"./{name}", "", "CTestTestfile.cmake", status=0 if exists else 2)
+    assert done.stdout == "mine\n" * exists
