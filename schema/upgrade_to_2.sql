@@ -25,6 +25,7 @@ CREATE TABLE job (
   state TEXT NOT NULL,   -- as in enum job_state of store/shard/marker.h
   first_ns INTEGER NOT NULL, last_ns INTEGER NOT NULL,  -- when it was heard of
   ctest_folder TEXT,
+  is_part INTEGER NOT NULL,  -- it ran only some of the tests: ctest had a filter, or the command crashed
   UNIQUE (run, uid)
 );
 

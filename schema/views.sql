@@ -81,6 +81,9 @@ SELECT run, last_ns, CASE state WHEN 'killed' THEN 'cancelled' ELSE state END AS
        END AS message
 FROM job WHERE state <> 'ended' AND state <> 'begun';
 
+-- Several jobs may each run a part, and so all.
+CREATE VIEW partial_run AS SELECT run FROM job GROUP BY run HAVING count(*) = 1 AND max(is_part);
+
 ---- Public ----
 
 CREATE VIEW runs AS

@@ -14,7 +14,7 @@ struct selector {
   bool *owned;  /* for each hit: some test has it */
   bool all;
   bool *is_partly_measured; /* for each item */
-  item_list changes;
+  change_list changes;
   struct plain_sources plain;
   struct selection selection;
 };
@@ -36,7 +36,6 @@ static void choose_all(struct selector *selector, const char *path, uint32_t lin
 
 /* Gives the reason why the item's tests are not all known, or NULL. */
 static const char *want(struct selector *selector, const struct item *item) {
-  LIST_ADD(&selector->changes, item);
   bool is_hidden = selector->is_partly_measured[item - selector->coverage->items.items];
   for (int side = 0; side < SIDES; side++) {
     size_t hit = (size_t)(item - selector->coverage->items.items) * SIDES + (size_t)side;
@@ -58,7 +57,10 @@ static void select_for_edit(struct selector *selector, const struct patched_file
     LIST_ADD(&selector->selection.reasons,
              must_printf("%s:%u: %s, so the tests of its whole function are chosen", patched->file->path,
                          edit->first, impact.widened));
-  free(impact.items.items);
+  struct change change = {patched->file, *edit, impact};
+  change.edit.added.bytes =
+      must(memcpy(must_calloc(edit->added.size + 1, 1), edit->added.bytes, edit->added.size));
+  LIST_ADD(&selector->changes, change);
 }
 
 /* An edit is a run of changed lines with no gap. Returns the index after it. */
@@ -218,6 +220,10 @@ struct selection select_for_patch(const struct coverage *coverage, const struct 
   choose_inexact(activity, &selector.selection);
   prefer_ctests_names(activity, &selector.selection);
   plain_sources_free(&selector.plain);
+  EACH(change, &selector.changes) {
+    free((char *)change->edit.added.bytes);
+    free(change->impact.items.items);
+  }
   free(selector.changes.items);
   free(selector.is_partly_measured);
   free(selector.wanted);

@@ -23,7 +23,7 @@ struct item_use {
 struct tracker {
   const struct coverage *coverage;
   const struct activity *activity;
-  const item_list *changes;
+  const change_list *changes;
   LIST(struct item_use) uses;
   size_t *first_use; /* for each place of a hit: an index + 1 */
   allocations owned;
@@ -53,61 +53,124 @@ static const struct item *item_at(struct items items, uint32_t line) {
   return NULL;
 }
 
-static const struct item *outermost_function_at(struct items items, uint32_t line) {
-  FOR_ITEMS(item, items)
-    if (function_holds_line(item, line)) return item;
-  return NULL;
+/* ---- Which functions a text can lead to, by their names alone ---- */
+
+struct function {
+  struct span code; /* after its name */
+  size_t namesake;  /* the one before: its index + 1 */
+};
+
+struct functions {
+  LIST(struct function) all;
+  struct map last_named; /* an index + 1 */
+};
+
+static uint64_t key_of(struct span word) {
+  return hash_bytes(word.bytes, word.size);
 }
 
-/* A change can also lead to a write of its function that did not run before. */
-static void add_use_in_file(struct tracker *tracker, const struct covered_file *file,
-                            const struct state_use *use) {
-  const struct item *item = item_at(file->items, use->line);
-  struct item_use added = {use->variable, use->reads, use->write,
-                           .place = place_of(tracker, file->path, use)};
-  if (item) add_use(tracker, item, added);
-  added.reads = false;
-  const struct item *function = NULL;
-  EACH(change, tracker->changes) {
-    if (use->write != WRITES_ANY_TIME || &tracker->coverage->files.items[(*change)->file] != file) continue;
-    if (!function) function = outermost_function_at(file->items, use->line);
-    if (function && function_holds_line(function, (*change)->line)) add_use(tracker, *change, added);
+static void functions_add(struct functions *functions, const struct state_source *source) {
+  EACH(body, &source->bodies) {
+    struct span code = {source->code.bytes + body->start, body->end - body->start};
+    uint64_t key = key_of(take_token(&code));
+    LIST_ADD(&functions->all, (struct function){code, (size_t)map_get(&functions->last_named, key)});
+    must(map_set(&functions->last_named, key, (int64_t)functions->all.count));
   }
+}
+
+static void functions_free(struct functions *functions) {
+  free(functions->all.items);
+  map_free(&functions->last_named);
+}
+
+/* Maps each word of the code to `value`, and those of the functions that it leads to. */
+static void note_callees(const struct functions *functions, struct span start, int64_t value,
+                         struct map *words) {
+  SCOPED_FREE LIST(struct span) waiting = {0};
+  for (LIST_ADD(&waiting, start); waiting.count;)
+    for (struct span code = waiting.items[--waiting.count], word; (word = take_token(&code)).size;) {
+      if (!is_word_byte(*word.bytes) || map_get(words, key_of(word))) continue;
+      must(map_set(words, key_of(word), value));
+      for (size_t i = (size_t)map_get(&functions->last_named, key_of(word)); functions->all.items && i--;
+           i = functions->all.items[i].namesake)
+        LIST_ADD(&waiting, functions->all.items[i].code);
+    }
+}
+
+/* ---- Sources ---- */
+
+struct probed_file {
+  struct state_source source;
+  state_use_list uses;
+};
+
+static void add_write_of_change(struct tracker *tracker, const struct change *change, const char *path,
+                                const struct state_use *use) {
+  if (use->write != WRITES_ANY_TIME) return;
+  struct item_use added = {use->variable, .write = use->write, .place = place_of(tracker, path, use)};
+  EACH(item, &change->impact.items) add_use(tracker, *item, added);
+}
+
+static void apply(const struct line_edit *edit, const struct lines *lines, struct buffer *text) {
+  for (uint32_t line = 1; line <= lines->count; line++) {
+    if (line == edit->first) buffer_add(text, edit->added.bytes, edit->added.size);
+    if (line < edit->first || line >= edit->first + edit->removed)
+      buffer_printf(text, "%.*s\n", SPAN(lines_at(lines, line)));
+  }
+}
+
+/* A change can lead to writes that did not run before: any of its function as it becomes, and of what that
+ * calls.
+ */
+static void read_change(struct tracker *tracker, const struct change *change, const struct probed_file *files,
+                        const struct functions *functions, const struct map *variables) {
+  const struct covered_file *first = tracker->coverage->files.items;
+  SCOPED(buffer_free) struct buffer text = {0};
+  apply(&change->edit, &files[change->file - first].source.text.written, &text);
+  SCOPED(state_source_free)
+  struct state_source source = state_source_read(change->file->path, must_text(&text), text.size);
+  SCOPED_FREE state_use_list uses = state_find_uses(&source, variables);
+  SCOPED(map_free) struct map callees = {0};
+  EACH(body, &source.bodies) {
+    if (change->edit.first < body->line || change->edit.first > body->last_line) continue;
+    struct span code = {source.code.bytes + body->start, body->end - body->start};
+    struct span name = take_token(&code);
+    note_callees(functions, code, true, &callees);
+    EACH(use, &uses)
+      if (use->function.bytes == name.bytes) add_write_of_change(tracker, change, change->file->path, use);
+  }
+  for (size_t i = 0; i < tracker->coverage->files.count; i++)
+    EACH(use, &files[i].uses)
+      if (map_get(&callees, key_of(use->function))) add_write_of_change(tracker, change, first[i].path, use);
 }
 
 static void read_probed_files(struct tracker *tracker) {
   const struct coverage *coverage = tracker->coverage;
-  SCOPED_FREE struct state_source *sources = must_calloc(coverage->files.count, sizeof *sources);
+  SCOPED_FREE struct probed_file *files = must_calloc(coverage->files.count, sizeof *files);
   SCOPED(map_free) struct map variables = {0};
+  SCOPED(functions_free) struct functions functions = {0};
   for (size_t i = 0; i < coverage->files.count; i++) {
     const struct covered_file *file = &coverage->files.items[i];
-    sources[i] = state_source_read(file->path, file->text ? file->text : "", file->text_size);
-    state_find_variables(&sources[i], &variables);
+    files[i].source = state_source_read(file->path, file->text ? file->text : "", file->text_size);
+    state_find_variables(&files[i].source, &variables);
+    functions_add(&functions, &files[i].source);
   }
   for (size_t i = 0; i < coverage->files.count; i++) {
     const struct covered_file *file = &coverage->files.items[i];
-    SCOPED_FREE state_use_list uses = state_find_uses(&sources[i], &variables);
-    EACH(use, &uses) add_use_in_file(tracker, file, use);
-    state_source_free(&sources[i]);
-  }
-}
-
-/* Maps each word of the statement to `place`, and those of the source's functions that it leads to. */
-static void note_callees(const struct state_source *source, struct span statement, const char *place,
-                         struct map *callees) {
-  SCOPED(map_free) struct map seen = {0};
-  SCOPED_FREE LIST(struct span) waiting = {0};
-  for (LIST_ADD(&waiting, statement); waiting.count;)
-    for (struct span code = waiting.items[--waiting.count], word; (word = take_token(&code)).size;) {
-      uint64_t key = hash_bytes(word.bytes, word.size);
-      if (!is_word_byte(*word.bytes) || map_get(&seen, key)) continue;
-      must(map_set(&seen, key, true));
-      must(map_set(callees, key, (intptr_t)place));
-      EACH(body, &source->bodies) {
-        struct span function = {source->code.bytes + body->start, body->end - body->start};
-        if (span_equal(take_token(&function), word)) LIST_ADD(&waiting, function);
-      }
+    files[i].uses = state_find_uses(&files[i].source, &variables);
+    EACH(use, &files[i].uses) {
+      const struct item *item = item_at(file->items, use->line);
+      if (item)
+        add_use(tracker, item,
+                (struct item_use){use->variable, use->reads, use->write,
+                                  .place = place_of(tracker, file->path, use)});
     }
+  }
+  EACH(change, tracker->changes) read_change(tracker, change, files, &functions, &variables);
+  for (size_t i = 0; i < coverage->files.count; i++) {
+    free(files[i].uses.items);
+    state_source_free(&files[i].source);
+  }
 }
 
 static void read_plain_unit(struct tracker *tracker, const struct project_file *unit, struct map *callees) {
@@ -119,8 +182,14 @@ static void read_plain_unit(struct tracker *tracker, const struct project_file *
   SCOPED(map_free) struct map variables = {0};
   state_find_variables(&source, &variables);
   SCOPED_FREE state_use_list uses = state_find_uses(&source, &variables);
+  SCOPED(functions_free) struct functions functions = {0};
+  functions_add(&functions, &source);
+  SCOPED(map_free) struct map own = {0}; /* apart, since two sources can each have a function of one name */
   EACH(use, &uses)
-    if (use->write) note_callees(&source, use->statement, place_of(tracker, unit->path, use), callees);
+    if (use->write)
+      note_callees(&functions, use->statement, (intptr_t)place_of(tracker, unit->path, use), &own);
+  for (size_t i = 0; i < own.capacity; i++)
+    if (own.entries[i].value) must(map_set(callees, own.entries[i].key, own.entries[i].value));
 }
 
 /* Like "build" of "table::build<int>". */
@@ -138,7 +207,7 @@ static void read_plain_units(struct tracker *tracker, const struct plain_sources
   EACH(item, &tracker->coverage->items) {
     if (item->kind != ITEM_FUNCTION) continue;
     struct span name = last_word_of(item->text);
-    const char *place = (const char *)(intptr_t)map_get(&callees, hash_bytes(name.bytes, name.size));
+    const char *place = (const char *)(intptr_t)map_get(&callees, key_of(name));
     if (place)
       add_use(tracker, item, (struct item_use){UNSEEN_VARIABLE, .write = WRITES_ANY_TIME, .place = place});
   }
@@ -206,8 +275,8 @@ static void follow_process(struct tracker *tracker, const struct turn *turns, si
 }
 
 void shared_state_choose(const struct coverage *coverage, const struct activity *activity,
-                         const struct plain_sources *plain, const item_list *changes, const bool *is_affected,
-                         struct selection *selection) {
+                         const struct plain_sources *plain, const change_list *changes,
+                         const bool *is_affected, struct selection *selection) {
   struct tracker tracker = {coverage, activity, .changes = changes};
   const struct turn *turns = activity->turns.items;
   for (size_t first = 0, end = 0; first < activity->turns.count; first = end) {

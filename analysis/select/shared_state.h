@@ -2,14 +2,22 @@
  * one uses without running the code that made it. */
 #pragma once
 
+#include "analysis/select/edit_impact.h"
 #include "analysis/select/plain_sources.h"
 #include "analysis/select/select.h"
 
-typedef LIST(const struct item *) item_list;
+/* An edit, and the items that stand for it. */
+struct change {
+  const struct covered_file *file;
+  struct line_edit edit; /* owns its text */
+  struct impact impact;
+};
+
+typedef LIST(struct change) change_list;
 
 /* `is_affected` says for each test whether it ran one of the `changes`. This chooses those that may use what
  * it left.
  */
 void shared_state_choose(const struct coverage *coverage, const struct activity *activity,
-                         const struct plain_sources *plain, const item_list *changes, const bool *is_affected,
-                         struct selection *selection);
+                         const struct plain_sources *plain, const change_list *changes,
+                         const bool *is_affected, struct selection *selection);

@@ -217,7 +217,7 @@ static void add_use(struct function_reader *reader, size_t i, uint64_t variable,
   const char *last =
       span_end(reader->tokens.items[end < reader->tokens.count ? end : reader->tokens.count - 1]);
   LIST_ADD(reader->uses,
-           (struct state_use){variable, name, span_between(name.bytes, last),
+           (struct state_use){variable, name, at(&reader->tokens, 0), span_between(name.bytes, last),
                               lines_number_at(&reader->source->text.code, name.bytes), reads, write});
 }
 

@@ -10,7 +10,7 @@ enum state_write { WRITES_NOTHING, WRITES_FIRST_TIME, WRITES_ANY_TIME };
 
 struct state_use {
   uint64_t variable;
-  struct span name;
+  struct span name, function;
   struct span statement; /* the rest of it */
   uint32_t line;
   bool reads;

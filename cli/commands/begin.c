@@ -1,9 +1,9 @@
 #include <signal.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/ctest_logs.h"
 #include "cli/observer.h"
 #include "cli/options.h"
 #include "cli/run_start.h"
@@ -29,9 +29,7 @@ static bool runs_tests(pid_t ctest) {
 
 static bool record(struct database *database, const char *name, const char *uid, struct error *error) {
   SCOPED_FREE char *folder = realpath(".", NULL);
-  struct timespec now;
-  clock_gettime(CLOCK_REALTIME_COARSE, &now); /* the clock that stamps ctest's log */
-  int64_t first_ns = now.tv_sec * 1000000000 + now.tv_nsec;
+  int64_t first_ns = ctest_logs_now_ns();
   struct git_head head;
   struct run_start start = run_start_here(name, &head);
   sql_begin_writing(database);

@@ -64,6 +64,7 @@ struct own_job {
   const word_list *labels;
   bool is_recorded; /* the run, with its labels */
   bool is_named;    /* by the user, so that it may be another job's too */
+  bool has_crashed; /* its command, which so did not come to its later tests */
 };
 
 static bool record_run(struct database *database, struct own_job *job, struct error *error) {
@@ -94,7 +95,10 @@ static bool gather_results(struct database *database, struct own_job *job, const
   if (!pending_take_in(database, PENDING_BUT_RUNNING, &terminal_observer) ||
       !run_find(database, job->start.name, &run, &error))
     return false;
-  ctest_logs_add_tests(logs, database, run);
+  sql_begin_writing(database);
+  if (ctest_logs_add_tests(logs, database, run) || job->has_crashed)
+    job_mark_part(database, run, job->uid.text);
+  if (!sql_end(database, &error)) complain("%s. Tests that have no probes are not recorded", error.message);
   if (!sources_store(database, run, NULL, &error)) complain("%s", error.message);
   return true;
 }
@@ -126,15 +130,21 @@ static bool is_crash(int number) {
          number == SIGTRAP;
 }
 
-/* A test that fails or crashes has ended. A shell tells of its child's signal by adding 128. */
+/* A shell tells of its child's signal by adding 128. */
+static int signal_in(int status) {
+  enum { SHELL_SIGNAL_BASE = 128 };
+  return WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - SHELL_SIGNAL_BASE;
+}
+
+/* A test that fails or crashes has ended. */
 static enum job_state state_after(const char *program, const struct outcome *outcome) {
-  enum { SHELL_SIGNAL_BASE = 128, STATUS_TIMED_OUT = 124 };
+  enum { STATUS_TIMED_OUT = 124 };
   int status = outcome->status;
   if (!outcome->has_started) return JOB_UNSTARTED;
   if (asks_to_stop(outcome->signal_passed) || (outcome->signal_passed && status)) return JOB_CANCELLED;
   if (WIFSIGNALED(status)) return is_crash(WTERMSIG(status)) ? JOB_ENDED : JOB_CANCELLED;
   bool timed_out = WEXITSTATUS(status) == STATUS_TIMED_OUT && !strcmp(basename(program), "timeout");
-  return timed_out || asks_to_stop(WEXITSTATUS(status) - SHELL_SIGNAL_BASE) ? JOB_CANCELLED : JOB_ENDED;
+  return timed_out || asks_to_stop(signal_in(status)) ? JOB_CANCELLED : JOB_ENDED;
 }
 
 /* Nsight Compute refuses a program that has an injected library. Nsight Systems puts its own in our place. */
@@ -207,6 +217,7 @@ static int run_command(const struct request *request, char **command) {
   if (is_unwatched) report_unwatched(path, name);
   struct ctest_logs logs = ctest_logs_watch();
   struct outcome outcome = subprocess_run((struct subprocess){command, .on_signal = SIGNAL_IS_PASSED});
+  job.has_crashed = is_crash(signal_in(outcome.status));
   end_job(&job, state_after(command[0], &outcome), &logs);
   ctest_logs_forget(&logs);
   free(name);

@@ -1,15 +1,18 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/select/plain_sources.h"
 #include "analysis/source/locate.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "common/text/table.h"
 #include "model/totals.h"
 #include "report/base/print.h"
+#include "store/read/activity.h"
 #include "store/read/line.h"
 
-static void print_states(const struct covered_file *file, uint32_t asked, const struct line_runners *found) {
+static void print_states(const struct covered_file *file, uint32_t asked, const struct line_runners *found,
+                         bool is_doubted) {
   SCOPED(buffer_free) struct buffer text = {0};
   if (found->line != asked) buffer_printf(&text, " (the statement that starts on line %u)", found->line);
   const char *separator = ": ";
@@ -18,6 +21,7 @@ static void print_states(const struct covered_file *file, uint32_t asked, const 
     if (result.state == STATE_ABSENT) continue;
     buffer_printf(&text, "%s%s on the %s", separator, state_name(result.state), side_name(side));
     if (result_cause(result)) buffer_printf(&text, " (%s)", result_cause(result));
+    if (is_doubted && result.state == STATE_MISSED) buffer_add_text(&text, " by the code with probes");
     separator = ", ";
   }
   print_line(stdout, COLOUR_BOLD, "%s:%u%s", file->path, asked, buffer_text(&text));
@@ -42,6 +46,17 @@ static void print_runners(const struct line_runners *found) {
   table_print(&table, stdout);
 }
 
+/* Why the line can have run with no probe to see it, or NULL. The caller frees it. */
+static char *find_doubt(struct database *database, struct coverage *names, const struct covered_file *file) {
+  SCOPED(activity_free) struct activity activity = {0};
+  struct error ignored;
+  if (file->status == SOURCE_MISSING || !activity_read_for_choice(database, names, &activity, &ignored))
+    return NULL;
+  locate_sources(names, NULL);
+  SCOPED(plain_sources_free) struct plain_sources plain = plain_sources_find(names, &activity);
+  return plain_sources_doubt(&plain, names, file);
+}
+
 static bool answer(struct database *database, struct coverage *names, const char *name, uint32_t line,
                    struct error *error) {
   const struct covered_file *file = locate_named(names, name, error);
@@ -58,8 +73,11 @@ static bool answer(struct database *database, struct coverage *names, const char
                "no statement lies on line %u of %s; \"cucov report --annotate\" shows the lines that count",
                line, file->path));
   if (ok) {
-    print_states(file, line, &found);
+    bool is_missed = found.on[SIDE_DEVICE].state == STATE_MISSED || found.on[SIDE_HOST].state == STATE_MISSED;
+    SCOPED_FREE char *doubt = is_missed ? find_doubt(database, names, file) : NULL;
+    print_states(file, line, &found, doubt);
     print_runners(&found);
+    if (doubt) print_line(stdout, COLOUR_RESET, "It may have run unseen: %s.", doubt);
   }
   free(found.runners.items);
   return ok;

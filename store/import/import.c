@@ -1,5 +1,6 @@
 #include "store/import/import.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/scoped.h"
 #include "common/signals.h"
 #include "common/system/file.h"
 #include "store/db/database.h"
@@ -191,10 +193,38 @@ void shards_store_together(struct database *database, char *const *paths, size_t
   (is_writing ? sql_end : sql_ok)(database, &(struct error){0});
 }
 
+void shard_files_visit(const char *prefix, bool (*visit)(void *context, const char *path, const char *ending),
+                       void *context) {
+  const char *name = basename(prefix);
+  char path[PATH_MAX];
+  int folder_size = (int)(name - prefix);
+  snprintf(path, sizeof path, "%.*s.", folder_size, prefix);
+  DIR *listing = opendir(path);
+  for (struct dirent *entry; listing && (entry = readdir(listing));)
+    if (!strncmp(entry->d_name, name, strlen(name)) &&
+        snprintf(path, sizeof path, "%.*s%s", folder_size, prefix, entry->d_name) < PATH_MAX &&
+        !visit(context, path, entry->d_name + strlen(name)))
+      break;
+  if (listing) closedir(listing);
+}
+
+static bool import_if_dead(void *database, const char *path, const char *ending) {
+  return !shard_name_is_dead_follower(ending) ||
+         shard_import(database, path, &(struct error){0}) != IMPORT_DATABASE_FAILED;
+}
+
+/* Such as its workers and death tests. From another container or machine, no command could tell that they are
+ * dead. `cucov run` does this itself. */
+static void import_dead_followers(struct database *database) {
+  SCOPED_FREE char *prefix = getenv("CUCOV_CTEST_FOLDERS") ? NULL : shard_name_prefix(database->path);
+  if (prefix) shard_files_visit(prefix, import_if_dead, database);
+}
+
 static bool import_own(const char *database_path, const char *path, struct error *error) {
   struct held_signal held = signal_hold(SIGXFSZ); /* from a limit on file size */
   struct database *database = database_open(database_path, DATABASE_COLLECT, error);
   enum import_result result = database ? shard_import(database, path, error) : IMPORT_DATABASE_FAILED;
+  if (result == IMPORT_DONE) import_dead_followers(database);
   database_close(database);
   signal_release(&held, true);
   if (result == IMPORT_DATABASE_FAILED)

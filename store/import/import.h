@@ -21,6 +21,10 @@ enum import_result shard_import(struct database *database, const char *path, str
  * each. shard_import must still follow, and does whatever this could not. */
 void shards_store_together(struct database *database, char *const *paths, size_t count);
 
+/* Calls `visit` for each file whose path goes on after the prefix, with that ending, until it gives false. */
+void shard_files_visit(const char *prefix, bool (*visit)(void *context, const char *path, const char *ending),
+                       void *context);
+
 /* Ends this process's shard, takes it in with a bounded wait for the database's lock, and frees it. After a
  * failure, as when the database has another format, the file stays for the next cucov command. */
 bool shard_finish(struct shard *shard, struct error *error);

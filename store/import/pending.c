@@ -1,11 +1,11 @@
 #include "store/import/pending.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/must.h"
+#include "common/scoped.h"
 #include "common/system/file.h"
 #include "store/import/import.h"
 #include "store/runs/jobs.h"
@@ -15,32 +15,25 @@ enum { SHARDS_TOGETHER = 32 };
 
 typedef LIST(char *) path_list;
 
-static bool is_marker(const char *ending) {
-  return marker_parse(ending, &(struct marker){0});
+static bool add_if_shard(void *paths, const char *path, const char *ending) {
+  if (shard_name_is_uid(ending)) LIST_ADD((path_list *)paths, must_strdup(path));
+  return true;
 }
 
-/* Adds the files whose paths go on, after the prefix, with such an ending. Frees the prefix. */
-static void list_files(path_list *paths, char *prefix, bool (*is_wanted)(const char *ending)) {
-  const char *slash = strrchr(prefix, '/');
-  const char *start = slash ? slash + 1 : prefix;
-  char *folder = slash ? must_strndup(prefix, (size_t)(start - prefix)) : must_strdup("./");
-  DIR *listing = opendir(folder);
-  for (struct dirent *entry; listing && (entry = readdir(listing));)
-    if (!strncmp(entry->d_name, start, strlen(start)) && is_wanted(entry->d_name + strlen(start)))
-      LIST_ADD(paths, must_printf("%s%s", folder, entry->d_name));
-  if (listing) closedir(listing);
-  free(folder);
-  free(prefix);
+static bool add_if_marker(void *paths, const char *path, const char *ending) {
+  if (marker_parse(ending, &(struct marker){0})) LIST_ADD((path_list *)paths, must_strdup(path));
+  return true;
 }
 
 static void list_shards(path_list *paths, const char *database) {
-  list_files(paths, must(shard_name_prefix(database)), shard_name_is_uid);
+  SCOPED_FREE char *prefix = must(shard_name_prefix(database));
+  shard_files_visit(prefix, add_if_shard, paths);
 }
 
 static void list_markers(path_list *paths, const char *database) {
-  list_files(paths, must(shard_name_prefix(database)), is_marker);
-  char *spare = marker_spare_prefix(database);
-  if (spare) list_files(paths, spare, is_marker);
+  SCOPED_FREE char *prefix = must(shard_name_prefix(database)), *spare = marker_spare_prefix(database);
+  shard_files_visit(prefix, add_if_marker, paths);
+  if (spare) shard_files_visit(spare, add_if_marker, paths);
 }
 
 static void free_paths(path_list *paths) {

@@ -13,6 +13,13 @@ bool history_run_with_all_jobs(struct database *database, int64_t run, int64_t *
   return sql_ok(database, error);
 }
 
+bool history_extent(struct database *database, int64_t run, struct run_extent *extent, struct error *error) {
+  *extent = (struct run_extent){sql_number(database, "read_is_part", run),
+                                sql_number(database, "read_wider_run", run),
+                                sql_number(database, "read_run_before", run)};
+  return sql_ok(database, error);
+}
+
 bool history_read(struct database *database, const struct run *run, struct history *history,
                   const struct observer *observer, struct error *error) {
   *history = (struct history){0};

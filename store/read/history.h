@@ -26,6 +26,15 @@ bool history_run_before(struct database *database, int64_t run, int64_t *earlier
 /* Like history_run_before, but a label of the earlier run may have further values, as merging joins them. */
 bool history_run_with_all_jobs(struct database *database, int64_t run, int64_t *earlier, struct error *error);
 
+/* For `select`. The ids are 0 if there is no such run. */
+struct run_extent {
+  bool is_part;   /* it is known to have left tests out */
+  int64_t wider;  /* an earlier run, whose further tests are likely to exist still */
+  int64_t before; /* the one just before it, whatever that is */
+};
+
+bool history_extent(struct database *database, int64_t run, struct run_extent *extent, struct error *error);
+
 /* Free the history also after a failure. */
 bool history_read(struct database *database, const struct run *run, struct history *history,
                   const struct observer *observer, struct error *error);

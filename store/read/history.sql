@@ -28,3 +28,33 @@ WHERE this.id = ?1 AND (earlier.started_ns, earlier.id) < (this.started_ns, this
         WHERE label.run = earlier.id AND label.key = part.key
           AND instr(',' || label.value || ',', ',' || part.value)))
 ORDER BY earlier.started_ns DESC, earlier.id DESC LIMIT 1;
+
+-- name: read_is_part
+SELECT 1 FROM partial_run WHERE run = ?1;
+
+-- The run before ?1 that may know tests which ?1 only left out. A test that is merely gone may be deleted, so
+-- either ?1 is known to be a part of something whole, or it is a strict subset at the same commit.
+-- name: read_wider_run
+WITH earlier AS NOT MATERIALIZED (
+  SELECT other.id AS id, other.git_commit IS this.git_commit AS has_same_commit, other.started_ns AS started_ns
+  FROM run AS this CROSS JOIN run AS other
+  WHERE this.id = ?1 AND (other.started_ns, other.id) < (this.started_ns, this.id)
+), own AS MATERIALIZED (
+  SELECT test FROM run_test WHERE run = ?1
+), related AS NOT MATERIALIZED (
+  SELECT * FROM earlier WHERE EXISTS (SELECT 1 FROM ctest_test WHERE run = id)
+                           OR EXISTS (SELECT 1 FROM run_test WHERE run = id AND test IN own)
+)
+SELECT coalesce(
+  (SELECT id FROM related
+   WHERE ?1 IN partial_run AND EXISTS (SELECT 1 FROM related WHERE id NOT IN partial_run)
+   ORDER BY started_ns DESC, id DESC LIMIT 1),
+  (SELECT id FROM (SELECT * FROM earlier WHERE has_same_commit ORDER BY started_ns DESC, id DESC LIMIT 50)
+   WHERE EXISTS (SELECT 1 FROM own) AND (SELECT count(*) FROM run_test WHERE run = id) > (SELECT count(*) FROM own)
+     AND NOT EXISTS (SELECT test FROM own EXCEPT SELECT test FROM run_test WHERE run = id)
+   ORDER BY started_ns DESC, id DESC LIMIT 1), 0);
+
+-- name: read_run_before
+SELECT other.id FROM run AS this CROSS JOIN run AS other
+WHERE this.id = ?1 AND (other.started_ns, other.id) < (this.started_ns, this.id)
+ORDER BY other.started_ns DESC, other.id DESC LIMIT 1;

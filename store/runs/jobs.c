@@ -1,14 +1,9 @@
 #include "store/runs/jobs.h"
 
-#include <dirent.h>
-#include <fnmatch.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 
-#include "common/system/file.h"
+#include "store/runs/ctest_log.h"
 #include "store/runs/runs.h"
 #include "store/shard/name.h"
 
@@ -40,26 +35,24 @@ void job_record_marker(struct database *database, const struct marker *marker) {
              &(struct job){marker->uid, marker->state, marker->time_ns, marker->time_ns, NULL});
 }
 
-/* ctest gives its log its name only as it ends. With no such folder here, nothing speaks against an end. */
-static bool ctest_has_ended(const char *folder, int64_t started_ns) {
-  char place[PATH_MAX];
-  snprintf(place, sizeof place, "%s/Testing/Temporary", folder);
-  DIR *listing = opendir(place);
-  if (!listing) return true;
-  bool has_log = false;
-  struct stat status;
-  for (struct dirent *entry; !has_log && (entry = readdir(listing));)
-    has_log = !fnmatch("LastTest*.log", entry->d_name, 0) && !strstr(entry->d_name, "LastTests") &&
-              !fstatat(dirfd(listing), entry->d_name, &status, 0) && file_changed_ns(&status) >= started_ns;
-  closedir(listing);
-  return has_log;
-}
-
-static enum job_state state_now(const char *uid, const char *ctest_folder, int64_t started_ns) {
+static enum job_state state_now(const char *database, const char *uid, const char *ctest_folder,
+                                int64_t started_ns) {
   enum process_state process = shard_name_process_state(uid);
   if (process == PROCESS_RUNNING) return JOB_RUNNING;
-  if (*ctest_folder && ctest_has_ended(ctest_folder, started_ns)) return JOB_ENDED;
+  if (*ctest_folder && ctest_log_tells_end(ctest_folder, database, started_ns)) return JOB_ENDED;
   return process == PROCESS_DIED ? JOB_KILLED : JOB_RUNNING;
+}
+
+void job_mark_part(struct database *database, int64_t run, const char *uid) {
+  sql_do(database, "job_mark_part", run, uid);
+}
+
+static void settle(struct database *database, int64_t job, enum job_state state) {
+  for (sqlite3_stmt *row = sql_rows(database, "job_of_ctest", job); sql_next(database, row);)
+    if (state == JOB_ENDED &&
+        ctest_log_add_tests(database, sql_integer(row, 0), sql_text(row, 2), sql_integer(row, 3)))
+      job_mark_part(database, sql_integer(row, 0), sql_text(row, 1));
+  sql_do(database, "job_settle", job, job_state_name(state));
 }
 
 bool jobs_settle(struct database *database) {
@@ -71,14 +64,14 @@ bool jobs_settle(struct database *database) {
   bool is_news_bad = false;
   for (sqlite3_stmt *row = sql_rows(database, "jobs_open"); sql_next(database, row);) {
     enum job_state known = job_state_named(sql_text(row, 1)),
-                   state = state_now(sql_text(row, 2), sql_text(row, 3), sql_integer(row, 4));
+                   state = state_now(database->path, sql_text(row, 2), sql_text(row, 3), sql_integer(row, 4));
     if (state != known) SQL_LIST_ADD(database, &changes, (struct change){sql_integer(row, 0), state});
     is_news_bad |= known == JOB_BEGUN && state != JOB_ENDED;
   }
   struct error ignored;
   if (!changes.count) return sql_ok(database, &ignored);
   sql_begin_writing(database);
-  EACH(change, &changes) sql_do(database, "job_settle", change->job, job_state_name(change->state));
+  EACH(change, &changes) settle(database, change->job, change->state);
   free(changes.items);
   return sql_end(database, &ignored) || !is_news_bad;
 }

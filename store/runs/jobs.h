@@ -20,6 +20,9 @@ void job_record(struct database *database, int64_t run, const struct job *job);
 /* Likewise for the job of a marker, whose run is made if need be. */
 void job_record_marker(struct database *database, const struct marker *marker);
 
+/* Notes that it ran only some of the tests. For use inside a transaction. */
+void job_mark_part(struct database *database, int64_t run, const char *uid);
+
 /* Looks at the jobs that have not told their end, and records what has become of them. False if it could not
  * record that one did not end well. */
 bool jobs_settle(struct database *database);

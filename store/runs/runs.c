@@ -6,7 +6,6 @@
 #include "common/buffer.h"
 #include "common/text/name_list.h"
 #include "common/text/secrets.h"
-#include "store/db/intern.h"
 
 static void fail_listing_runs(struct database *database, const char *wanted) {
   struct name_list runs = {0};
@@ -75,15 +74,4 @@ void run_add_failure(struct database *database, int64_t run, const char *kind, c
   sql_begin_writing(database);
   sql_do(database, "problem_add", run, kind, message, true);
   sql_end(database, &ignored);
-}
-
-bool run_add_tests(struct database *database, int64_t run, char *const *tests, size_t count,
-                   struct error *error) {
-  sql_begin_writing(database);
-  for (size_t i = 0; i < count; i++) {
-    int64_t test = test_id(database, tests[i]);
-    sql_do(database, "run_test_add", run, test, false);
-    sql_do(database, "ctest_test_add", run, test);
-  }
-  return sql_end(database, error);
 }

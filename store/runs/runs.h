@@ -27,7 +27,3 @@ void run_forget_empty(struct database *database, const char *name);
 
 /* Records, if it can, a problem that fails the run's gates. */
 void run_add_failure(struct database *database, int64_t run, const char *kind, const char *message);
-
-/* Lists tests that CTest ran, whether or not they covered anything, in a transaction of its own. */
-bool run_add_tests(struct database *database, int64_t run, char *const *tests, size_t count,
-                   struct error *error);

@@ -118,6 +118,12 @@ enum process_state shard_name_process_state(const char *uid) {
   return status.is_zombie || id_was_reused ? PROCESS_DIED : PROCESS_RUNNING;
 }
 
+bool shard_name_is_dead_follower(const char *uid) {
+  struct owner owner;
+  return parse_uid(uid, &owner) && shard_name_process_state(uid) == PROCESS_DIED &&
+         owner.start >= read_status((uint64_t)getpid()).start;
+}
+
 bool shard_name_is_unmapped(const char *uid) {
   struct owner owner;
   if (!parse_uid(uid, &owner)) return false;

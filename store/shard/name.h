@@ -32,6 +32,9 @@ enum process_state { PROCESS_RUNNING, PROCESS_UNKNOWN, PROCESS_DIED, PROCESS_END
 /* Never PROCESS_ENDED, which only the shard's contents can show. */
 enum process_state shard_name_process_state(const char *uid);
 
+/* Whether it has died, and had started no earlier than this one. */
+bool shard_name_is_dead_follower(const char *uid);
+
 /* For a process that runs and had mapped its shard: true if it has become another program since. */
 bool shard_name_is_unmapped(const char *uid);
 

@@ -10,6 +10,7 @@ import pytest
 from store_helpers import (
     UNIT,
     column,
+    count,
     files_limited_to,
     locked,
     make,
@@ -128,6 +129,13 @@ def test_select_keeps_all_tests_of_a_cancelled_run(work):
     assert (done.stdout, "cancelled" in done.stderr) == ("a\nb\n", True)
 
 
+def test_select_keeps_the_tests_that_a_crash_did_not_reach(work):
+    work.write("first", UNIT + "process\ntest a\nlaunch k k:0\ntest new\nlaunch k k:0\n")
+    run(work, f"{maker(work)} < first; ulimit -c 0; kill -SEGV $$", status=-signal.SIGSEGV)
+    done = work.cucov("select", "-", input="--- a/k.cu\n+++ b/k.cu\n@@ -1 +1 @@\n-x();\n+y();\n")
+    assert done.stdout == "a\nnew\nb\n"
+
+
 def test_a_run_is_live_between_two_tests_and_prune_leaves_it(work):
     with between_two_tests(work, "--run", "long", "--label", "gpu=x"):
         assert_all_gates_fail(work, "still going on")
@@ -152,6 +160,16 @@ def test_a_run_of_the_variable_alone_ends_with_its_last_process(work):
         assert "default" not in work.cucov("prune", "--keep", "0", "--dry-run").stdout
         writer.communicate("die\n")
     assert endings(work) == ["ended", "ended"]
+    gate(work, 0)
+
+
+def test_the_last_process_vouches_for_the_death_of_its_workers(work):
+    """So no shard is left, of which a gate in another container could not tell."""
+    with start(work) as parent:
+        tell(parent, WHOLE + "flush\n")
+        make(work, WHOLE + "flush\ndie\n", status=-signal.SIGKILL)
+        parent.communicate("")
+    assert (shards(work), count(work, "processes")) == ([], 3)
     gate(work, 0)
 
 

@@ -44,6 +44,29 @@ def test_what_an_earlier_ctest_covered_does_not_count(work):
     assert column(work, "SELECT ending FROM runs", db=DB) == ["ended"] * 3
 
 
+def select(work):
+    return work.cucov("select", "--db", DB, "-", input="--- k.cu\n+++ k.cu\n@@ -8 +8 @@\n-x();\n+y();\n")
+
+
+@pytest.mark.parametrize("runner", [[], ["cucov", "run", "--db", DB, "--"]], ids=["plain", "run"])
+def test_select_knows_the_tests_that_a_filter_left_out_and_forgets_deleted_ones(work, runner):
+    def run_at_new_commit(*options):
+        work.run("git", "-c", "user.name=a", "-c", "user.email=a@b", "commit", "--allow-empty", "-m.")
+        work.run(*runner, *CTEST, *options)
+
+    work.run("git", "init")
+    run_at_new_commit("-R", "low")
+    assert "left tests out" in select(work).stderr
+    run_at_new_commit()
+    for options in ["-R", "low"], ["-I", "1,1"], ["-R", "nothing"]:
+        run_at_new_commit(*options)
+        assert sorted(select(work).stdout.split()) == ["high", "low", "waits"]
+    work.write("CMakeLists.txt", PROJECT.replace("add_test(NAME high", "#"))
+    work.run("cmake", "build")
+    run_at_new_commit()
+    assert select(work).stdout.split() == ["low", "waits"]
+
+
 def test_a_listing_is_no_run_and_a_named_run_adds_up(work):
     work.run(*CTEST, "-N")
     assert not (work.path / DB).exists()
@@ -68,3 +91,12 @@ def test_a_ctest_that_goes_on_or_was_cancelled_fails_the_gate(work, name):
         ctest.wait()
     work.run(*CTEST, "-N")
     assert "killed" in gate(work, 1)
+
+
+def test_a_cancelled_ctest_is_known_also_where_its_folder_has_another_path(work):
+    os.mkfifo(work.path / "pipe")
+    options = {"cwd": work.path, "env": work.env, "stdout": subprocess.DEVNULL, "start_new_session": True}
+    with subprocess.Popen(CTEST, **options) as ctest, (work.path / "pipe").open("w"):
+        os.killpg(ctest.pid, signal.SIGKILL)
+    (work.path / "build").rename(work.path / "moved")
+    assert "killed" in work.cucov("report", "--db", "moved/cucov.db", "--fail-under", "1", status=1).stderr

@@ -35,6 +35,32 @@ def test_a_source_without_probes_that_includes_the_file_brings_all_tests(work, f
     assert f"{includer} has no probes" in done.stderr if includer else not done.stderr
 
 
+@pytest.mark.parametrize("text", ['#include "inc/lib.h"', ""])
+def test_who_does_not_call_missed_what_such_a_source_may_have_run(work, text):
+    work.write("a.cpp", text)
+    record(work, "r", {"inc/lib.h": HEADER}, {"positive": TESTS["positive"]}, side="host")
+    commit(work)
+    said = work.cucov("who", "lib.h:3").stdout
+    assert ("missed on the host\n" in said, "a.cpp has no probes" in said) == (not text, bool(text))
+    assert "a.cpp" not in work.cucov("who", "lib.h:4").stdout
+
+
+def test_a_subset_of_the_tests_does_not_hide_the_others(work):
+    record(work, "whole", {"inc/lib.h": HEADER}, TESTS | {"zero": TESTS["positive"]}, side="host")
+    for name in "some", "again":
+        record(work, name, {"inc/lib.h": HEADER}, {"positive": TESTS["positive"]}, side="host")
+    done = work.cucov("select", "-", input=PATCH)
+    assert (done.stdout, '"whole" has negative' in done.stderr) == ("negative\n", True)
+    assert not work.cucov("select", "--run", "again", "-", input=PATCH).stdout
+
+
+def test_select_names_the_tests_that_it_takes_for_deleted(work):
+    record(work, "old", {"inc/lib.h": HEADER}, TESTS, side="host")
+    record(work, "new", {"inc/lib.h": HEADER}, {"renamed": TESTS["negative"]}, side="host")
+    done = work.cucov("select", "-", input=PATCH)
+    assert (done.stdout, "negative" in done.stderr) == ("renamed\n", True)
+
+
 @pytest.mark.parametrize(
     ("more", "why"),
     [
@@ -79,6 +105,40 @@ def test_only_the_first_test_to_pass_a_static_can_have_set_it(work, orders, chos
     assert work.cucov("select", "-", input=patch).stdout.split() == chosen.split()
 
 
+STATE = """int mode, other;
+void set(int x) {
+  mode = x;
+}
+void step() {
+  work();
+}
+int get() {
+  return mode;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("new", "chosen"),
+    [
+        ("mode = 1;", "a b"),
+        ("set(1);", "a b"),
+        ("fill(&mode);", "a b"),
+        ("other = mode;", "a"),
+        ("int mode = 1;", "a"),
+    ],
+)
+def test_a_write_that_only_the_new_text_makes_brings_the_later_readers(work, new, chosen):
+    work.write("a.cu", STATE)
+    script = "unit k host\nfile a.cu\n"
+    for probe, name in enumerate(["set", "step", "get"]):
+        line = 2 + 3 * probe
+        script += f"function {line} {probe} {name} last={line + 2}\nlines {line} {line + 1} {probe} per=2\n"
+    make(work, script + "process under=app\ntest a\nbits k:1\ntest b\nbits k:2\n")
+    patch = f"--- a.cu\n+++ a.cu\n@@ -6 +6 @@\n-  work();\n+  {new}\n"
+    assert work.cucov("select", "-", input=patch).stdout.split() == chosen.split()
+
+
 # ---- Real programs ----
 
 needs_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
@@ -102,10 +162,19 @@ int child() {
 int alone() {
   return 1 - 1;
 }
+int many() {
+  cucov_set_test("first");
+  const char *first = getenv("CUCOV_TEST");
+  cucov_set_test("second");
+  if (strcmp(first, "first") || strcmp(getenv("CUCOV_TEST"), "second")) return 1;
+  cucov_set_test(NULL);
+  return strcmp(getenv("CUCOV_TEST"), "given");
+}
 int main(int, char **words) {
-  if (!strcmp(words[1], "--list")) return puts("parent\\nalone") < 0;
+  if (!strcmp(words[1], "--list")) return puts("parent\\nalone;1") < 0;
   if (!strcmp(words[1], "child")) return child();
-  if (!strcmp(words[1], "alone")) return alone();
+  if (!strncmp(words[1], "alone", 5)) return alone();
+  if (!strcmp(words[1], "many")) return many();
   cucov_set_test("starts a child");
   int status = system("./app child");
   cucov_set_test(NULL);
@@ -127,7 +196,12 @@ def test_a_program_that_a_test_starts_counts_for_that_test(cases):
     assert select(cases, CASES, "return 0", "return 2") == "starts a child\n"
 
 
-LISTED = "foreach(case parent alone)\n add_test(NAME unit.${case} COMMAND app ${case})\nendforeach()"
+@needs_nvcc
+def test_a_name_that_was_read_from_the_environment_lasts_and_the_given_one_comes_back(cases):
+    cases.cucov("run", "--test", "given", "--", "./app", "many")
+
+
+LISTED = 'add_test(NAME unit.parent COMMAND app parent)\nadd_test(NAME "unit.alone;1" COMMAND app alone)'
 FOUND = r'discover_tests(COMMAND ./app DISCOVERY_ARGS --list DISCOVERY_MATCH "^(.+)$" TEST_NAME "unit.\\1" TEST_ARGS "\\1")'
 
 
@@ -144,10 +218,10 @@ def test_ctest_gets_back_the_names_that_it_knows(cases, package, tests):
     cases.run("cmake", ".", f"-DCMAKE_PREFIX_PATH={cases.prefix}")
     cases.cucov("run", "--", "cmake", "--build", ".", "--target", "test")
     names = column(cases, "SELECT test FROM tests WHERE run_id = (SELECT max(run_id) FROM runs) ORDER BY 1")
-    assert names == ["starts a child", "unit.alone", "unit.parent"]
-    assert select(cases, CASES, "1 - 1", "1") == "unit.alone\n"
+    assert names == ["starts a child", "unit.alone;1", "unit.parent"]
+    assert select(cases, CASES, "1 - 1", "1") == "unit.alone;1\n"
     assert select(cases, CASES, "return 0", "return 2") == "unit.parent\n"
-    assert cases.cucov("minimize").stdout == "unit.alone\nunit.parent\n"
+    assert cases.cucov("minimize").stdout == "unit.alone;1\nunit.parent\n"
     everything = select(cases, CASES, "int alone()", "long alone()")
     assert "out of 2" in cases.run("cucov-ctest", input=everything).stdout
 
