@@ -26,18 +26,21 @@ static const char *cell_text(sqlite3_stmt *row, int column) {
   return must_text(&digits);
 }
 
-static void print_table(struct database *database, sqlite3_stmt *row) {
+static void print_table(struct database *database, sqlite3_stmt *row, struct detail detail) {
   struct table table = {0};
   for (int i = 0; i < sqlite3_column_count(row); i++) table_add(&table, "%s", sqlite3_column_name(row, i));
   table_end_row(&table);
-  for (size_t count = 1; !ferror(stdout) && sql_next(database, row); count++) {
+  struct list_cut cut = {detail, .most = MOST_ROWS};
+  while (!ferror(stdout) && sql_next(database, row)) {
+    if (!list_cut_shows_next(&cut)) continue;
     for (int i = 0; i < sqlite3_column_count(row); i++) table_add(&table, "%s", cell_text(row, i));
     table_end_row(&table);
-    if (count % TABLE_ROWS_IN_MEMORY) continue;
+    if (cut.count % TABLE_ROWS_IN_MEMORY) continue;
     table_print(&table, stdout);
     table.has_no_heading = true;
   }
   table_print(&table, stdout);
+  list_cut_print(&cut, stdout);
 }
 
 /* A spreadsheet would run text that starts like a formula, unless an apostrophe comes first. */
@@ -87,9 +90,15 @@ static void print_json(struct database *database, sqlite3_stmt *row) {
   if (!database->failed) puts("]"); /* left open otherwise, so that a part is never taken for the whole */
 }
 
-int listing_print(struct database *database, sqlite3_stmt *rows, enum listing_format format) {
-  static void (*const printers[])(struct database *, sqlite3_stmt *) = {print_table, print_csv, print_json};
-  if (rows) printers[format](database, rows);
+int listing_print_some(struct database *database, sqlite3_stmt *rows, enum listing_format format,
+                       struct detail detail) {
+  if (rows && format == LISTING_TABLE) print_table(database, rows, detail);
+  if (rows && format == LISTING_CSV) print_csv(database, rows);
+  if (rows && format == LISTING_JSON) print_json(database, rows);
   struct error error;
   return sql_ok(database, &error) ? command_finished(STATUS_OK) : command_failed(&error);
+}
+
+int listing_print(struct database *database, sqlite3_stmt *rows, enum listing_format format) {
+  return listing_print_some(database, rows, format, (struct detail){.all = true});
 }

@@ -1,6 +1,7 @@
 /* Printing the rows of a statement as a table, CSV or JSON. */
 #pragma once
 
+#include "report/base/detail.h"
 #include "store/db/sql.h"
 
 enum listing_format { LISTING_TABLE, LISTING_CSV, LISTING_JSON };
@@ -14,3 +15,7 @@ enum listing_format listing_format_named(const char *name);
 /* Prints to standard output as the rows come, complains of any failure of `database`, and gives the exit
  * status. `rows` is NULL after a failure. */
 int listing_print(struct database *database, sqlite3_stmt *rows, enum listing_format format);
+
+/* Likewise, but a long table is cut unless `detail` asks for all. */
+int listing_print_some(struct database *database, sqlite3_stmt *rows, enum listing_format format,
+                       struct detail detail);

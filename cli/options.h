@@ -22,6 +22,12 @@ struct option_spec {
 #define OPTION_RUN(where) \
   { "run", "RUN", "a run's name or id (default: the one started last)", .text = (where) }
 
+// clang-format off
+#define OPTIONS_DETAIL(where)                                                             \
+  {"full-names", NULL, "do not shorten kernels' names", .flag = &(where)->full_names},    \
+  {"all", NULL, "do not cut long lists", .flag = &(where)->all}
+// clang-format on
+
 #define ANY_NUMBER (-1)
 
 struct usage {

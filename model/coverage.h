@@ -28,7 +28,8 @@ struct item {
   uint32_t number;            /* among the line's items of its kind, as in the views */
   uint32_t id, file;          /* its id in the database, and its index in `files`; a probe has its place */
   uint64_t decision;
-  const char *text; /* a function's or a probe's name, an outcome's label, or "" */
+  struct extent extent; /* as in struct site */
+  const char *text;     /* a function's or a probe's name, an outcome's label, or "" */
   struct result on[SIDES];
 };
 
@@ -44,8 +45,9 @@ struct covered_file {
   const char *path;
   const char *root; /* at build time, or "" */
   uint64_t hash;
-  bool has_older_versions;  /* in this run; only the newest is here */
-  bool was_measured[SIDES]; /* some line of it was, before any narrowing */
+  bool has_older_versions;    /* in this run; only the newest is here */
+  bool was_measured[SIDES];   /* some line of it was, before any narrowing */
+  bool has_only_lines[SIDES]; /* all units that hold it were built at the line level */
   int64_t id;
   struct items items;
   const char *text; /* as it was built, or NULL if that was never found */

@@ -95,6 +95,10 @@ uint64_t tally_measured(struct tally tally) {
   return tally.covered + tally.missed;
 }
 
+bool tally_has_any(struct tally tally) {
+  return tally_measured(tally) || tally.unmeasured;
+}
+
 static int by_frequency(const void *left, const void *right) {
   const struct cause_tally *a = left, *b = right;
   for (int kind = 0; kind < ITEM_KINDS; kind++)

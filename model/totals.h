@@ -45,6 +45,7 @@ const struct item *items_statement_at(struct items items, uint32_t line);
 struct totals totals_of(struct items items);
 uint64_t count_doubted(struct items items, enum item_kind kind);
 uint64_t tally_measured(struct tally tally);
+bool tally_has_any(struct tally tally); /* measured or not */
 
 /* The caller frees the list, in which the commonest cause is first. */
 cause_list tally_causes(const struct coverage *coverage);

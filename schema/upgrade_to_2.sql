@@ -59,3 +59,7 @@ CREATE TABLE ctest_test (
   run INTEGER NOT NULL REFERENCES run, test INTEGER NOT NULL REFERENCES test,
   PRIMARY KEY (run, test)
 ) WITHOUT ROWID;
+
+-- The bytes of its file that hold an outcome's condition or label. Both are 0 if unknown, and 1 if units disagree.
+ALTER TABLE item ADD COLUMN begin_byte INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE item ADD COLUMN end_byte INTEGER NOT NULL DEFAULT 0;

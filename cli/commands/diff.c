@@ -11,15 +11,14 @@
 
 struct diff_request {
   const char *database, *base, *new, *output;
-  void (*write)(const struct diff *diff, FILE *out);
+  enum diff_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN } format;
+  struct detail detail;
   bool allow_incomplete, allow_first;
   struct scope_options *options;
 };
 
 static bool parse(int argc, char **argv, struct diff_request *request) {
   static const char *const formats[] = {"text", "json", "markdown", NULL};
-  static void (*const writers[])(const struct diff *, FILE *) = {diff_write_text, diff_write_json,
-                                                                 diff_write_markdown};
   const char *format = "text";
   const struct option_spec options[] = {
       OPTION_DB(&request->database),
@@ -30,6 +29,7 @@ static bool parse(int argc, char **argv, struct diff_request *request) {
        .flag = &request->allow_incomplete},
       {"allow-first", NULL, "pass if there is no run before NEW to compare it with",
        .flag = &request->allow_first},
+      OPTIONS_DETAIL(&request->detail),
       OPTIONS_SCOPE(request->options),
       {0}};
   int first = options_parse(
@@ -41,7 +41,7 @@ static bool parse(int argc, char **argv, struct diff_request *request) {
           "and labels. Lines are followed through edits and renamed files.",
           "  cucov diff\n  cucov diff main-nightly --format markdown -o comment.md", options,
           .most_operands = 2});
-  request->write = writers[options_choice("--format", format, formats)];
+  request->format = options_choice("--format", format, formats);
   scope_options_finish(request->options);
   if (first + 1 < argc && request->new) {
     complain("diff takes the new run either as NEW or with --run");
@@ -114,7 +114,10 @@ static int write_diff(struct database *database, const struct diff_request *requ
                       const struct base_run *base, const struct diff *diff) {
   FILE *out = output_open(request->output, database, diff->new);
   if (!out) return STATUS_ERROR;
-  request->write(diff, out);
+  if (request->format == FORMAT_JSON)
+    diff_write_json(diff, out);
+  else
+    (request->format == FORMAT_TEXT ? diff_write_text : diff_write_markdown)(diff, request->detail, out);
   if (!output_close(request->output, out)) return STATUS_ERROR;
   if (diff_has_losses(diff) && out != stdout)
     complain("the gate fails: coverage was lost, as %s shows", request->output);

@@ -6,6 +6,7 @@
 static int launches(int argc, char **argv) {
   const char *path = NULL, *wanted = NULL, *launch = NULL, *format_name = NULL;
   struct launch_filter filter = {0};
+  struct detail detail = {0};
   const struct option_spec options[] = {
       OPTION_DB(&path),
       OPTION_RUN(&wanted),
@@ -14,6 +15,7 @@ static int launches(int argc, char **argv) {
       {"launch", "ID", "only this launch", .text = &launch},
       {"arch", "sm_NN", "only launches on GPUs of this architecture", .text = &filter.arch},
       OPTION_LISTING_FORMAT(&format_name),
+      OPTIONS_DETAIL(&detail),
       {0}};
   const struct usage usage = {
       "", "Lists a run's kernel launches. Launches with the same vector ran the same code.",
@@ -26,7 +28,8 @@ static int launches(int argc, char **argv) {
   if (!database || !options_find_run_of_launch(database, wanted, filter.launch, &run)) return STATUS_ERROR;
   if (listing_detail_was_pruned(database, run))
     complain("launches of this run were pruned; the view launch_groups still has their counts");
-  return listing_print(database, listing_launches(database, run, &filter, format == LISTING_TABLE), format);
+  sqlite3_stmt *rows = listing_launches(database, run, &filter, format == LISTING_TABLE, detail.full_names);
+  return listing_print_some(database, rows, format, detail);
 }
 
 COMMAND("launches", "list a run's kernel launches", launches);

@@ -8,26 +8,31 @@
 #include "cli/reports/gate.h"
 #include "cli/reports/html.h"
 #include "cli/reports/shared.h"
-#include "model/threshold.h"
 #include "report/export/export.h"
 
-enum report_format { FORMAT_TEXT, FORMAT_LCOV, FORMAT_COBERTURA, FORMAT_JSON, FORMAT_HTML };
+enum report_format {
+  FORMAT_TEXT,
+  FORMAT_LCOV,
+  FORMAT_COBERTURA,
+  FORMAT_JSON,
+  FORMAT_MARKDOWN,
+  FORMAT_GITHUB,
+  FORMAT_HTML
+};
 
 struct report_request {
-  const char *database, *run, *output, *patch, *fail_under;
+  const char *database, *run, *output, *patch;
   enum report_format format;
-  bool annotate, allow_incomplete;
+  bool annotate;
+  struct detail detail;
   struct scope_options *options;
   struct launch_filter filter;
-  struct threshold threshold;
+  struct gate gate;
 };
 
 static bool check_request(struct report_request *request) {
   const char *fault = NULL;
-  if (request->fail_under && !threshold_parse(request->fail_under, &request->threshold)) {
-    complain("--fail-under needs a percentage from 0 to 100, like 87.5, not \"%s\"", request->fail_under);
-    return false;
-  }
+  if (!gate_parse(&request->gate)) return false;
   if (request->annotate && request->format != FORMAT_TEXT) fault = "--annotate is only for the text format";
   if (request->format == FORMAT_HTML && request->output && !strcmp(request->output, "-"))
     fault = "HTML is a folder, which cannot go to standard output";
@@ -41,20 +46,23 @@ static bool check_request(struct report_request *request) {
 }
 
 static bool parse(int argc, char **argv, struct report_request *request) {
-  static const char *const formats[] = {"text", "lcov", "cobertura", "json", "html", NULL};
+  static const char *const formats[] = {"text",     "lcov",   "cobertura", "json",
+                                        "markdown", "github", "html",      NULL};
   const char *format = "text", *launch = NULL;
   const struct option_spec options[] = {
       OPTION_DB(&request->database),
       OPTION_RUN(&request->run),
-      {"format", "FORMAT", "text (the default), html, lcov, cobertura or json", .text = &format},
+      {"format", "FORMAT", "text (the default), html, markdown, github, lcov, cobertura or json",
+       .text = &format},
       {"output", "PATH", "write there (default: standard output; for html, cucov-html)",
        .text = &request->output, .letter = 'o'},
       {"annotate", NULL, "also print the source, with each line's results", .flag = &request->annotate},
       {"fail-under", "PERCENT", "end with status 1 if fewer of the lines are covered",
-       .text = &request->fail_under},
+       .text = &request->gate.lines.text},
+      {"fail-under-branches", "PERCENT", "likewise for the branches", .text = &request->gate.branches.text},
       {"allow-incomplete", NULL,
-       "let that gate pass although the run, a side or a file was not measured whole",
-       .flag = &request->allow_incomplete},
+       "let those gates pass although the run, a side or a file was not measured whole",
+       .flag = &request->gate.allow_incomplete},
       {"patch", "FILE", "only the lines that this unified diff adds or changes; - reads standard input",
        .text = &request->patch},
       {"test", "GLOB", "only what these tests ran", .text = &request->filter.test, .once = true},
@@ -63,6 +71,7 @@ static bool parse(int argc, char **argv, struct report_request *request) {
       {"launch", "ID", "only what this launch ran", .text = &launch, .once = true},
       {"arch", "sm_NN", "only what launches on this architecture ran", .text = &request->filter.arch,
        .once = true},
+      OPTIONS_DETAIL(&request->detail),
       OPTIONS_SCOPE(request->options),
       {0}};
   options_parse(argc, argv,
@@ -116,19 +125,21 @@ static bool apply_patch(const struct report_request *request, struct coverage *c
          or_complain(filter_by_patch(coverage, &request->options->scope, &patch, &error), &error);
 }
 
-/* Exports have no place for it. */
+/* Exports and annotations have no place for it. */
 static bool find_unseen(struct database *database, const struct report_request *request,
                         struct coverage *coverage, struct error *error) {
-  if (request->format == FORMAT_LCOV || request->format == FORMAT_COBERTURA) return true;
+  if (request->format == FORMAT_LCOV || request->format == FORMAT_COBERTURA ||
+      request->format == FORMAT_GITHUB)
+    return true;
   unseen_find_files(coverage, &request->options->scope,
-                    request->format == FORMAT_TEXT ? TEXT_MOST_NAMES : SIZE_MAX);
+                    request->format == FORMAT_TEXT && !request->detail.all ? TEXT_MOST_NAMES : SIZE_MAX);
   return request->options->scope.side == SIDE_HOST || coverage_read_plain_kernels(database, coverage, error);
 }
 
 static bool write_stream(const struct database *database, const struct report_request *request,
                          const struct report *report) {
-  static void (*const writers[])(const struct report *, FILE *) = {report_text, report_lcov, report_cobertura,
-                                                                   report_json};
+  static void (*const writers[])(const struct report *, FILE *) = {
+      report_text, report_lcov, report_cobertura, report_json, report_markdown, report_github};
   if (request->format == FORMAT_LCOV && !export_has_file(report->coverage, &lcov_format)) return false;
   if (request->format == FORMAT_COBERTURA && !export_has_file(report->coverage, &cobertura_format))
     return false;
@@ -138,26 +149,10 @@ static bool write_stream(const struct database *database, const struct report_re
   return output_close(request->output, out);
 }
 
-/* A patch that changes no line that counts passes, provided that the run measured something. */
-static bool passes_gate(const struct report_request *request, const struct coverage *coverage,
-                        bool run_measured) {
-  struct tally lines = totals_of(coverage_items(coverage)).of[ITEM_LINE][SIDE_EITHER];
-  lines.missed +=
-      count_doubted(coverage_items(coverage), ITEM_LINE); /* or a crash could raise the percentage */
-  bool is_met = threshold_is_met(request->threshold, lines);
-  if (!is_met)
-    complain("the gate fails: %" PRIu64 " of %" PRIu64
-             " lines are covered (%s), and --fail-under asks for %s",
-             lines.covered, tally_measured(lines), tally_percent(lines).text, request->fail_under);
-  if (request->allow_incomplete) return is_met;
-  if (!gate_trusts(coverage) || !is_met) return false;
-  if (tally_measured(lines)) return true;
-  if (run_measured && !lines.unmeasured) {
-    complain("the patch changes no line that counts, so the gate passes");
-    return true;
-  }
-  complain("the gate fails, since no line was measured (--allow-incomplete accepts that)");
-  return false;
+static enum verdict judge(const struct report_request *request, const struct coverage *coverage,
+                          bool run_measured) {
+  if (!gate_is_set(&request->gate)) return VERDICT_NONE;
+  return gate_passes(&request->gate, coverage, run_measured) ? VERDICT_PASSES : VERDICT_FAILS;
 }
 
 static int report_run(struct database *database, const struct report_request *request,
@@ -174,15 +169,21 @@ static int report_run(struct database *database, const struct report_request *re
 
   SCOPED(buffer_free) struct buffer narrowing = {0};
   describe_narrowing(&narrowing, request);
-  const struct report report = {coverage, request->options->scope.side, buffer_text(&narrowing),
-                                request->annotate};
+  struct report report = {coverage,
+                          request->options->scope.side,
+                          buffer_text(&narrowing),
+                          request->annotate,
+                          request->detail,
+                          .gates_branches = request->gate.branches.text};
+  /* A comment tells the verdict. In a terminal, the reasons belong after the report. */
+  if (request->format == FORMAT_MARKDOWN) report.verdict = judge(request, coverage, run_measured);
   const char *folder = request->output ? request->output : "cucov-html";
   bool written = request->format == FORMAT_HTML
                      ? write_html(database, request->options, is_whole, &report, &activity, folder)
                      : write_stream(database, request, &report);
   if (!written) return STATUS_ERROR;
-  if (request->fail_under && !passes_gate(request, coverage, run_measured)) return STATUS_GATE_FAILED;
-  return STATUS_OK;
+  if (report.verdict == VERDICT_NONE) report.verdict = judge(request, coverage, run_measured);
+  return report.verdict == VERDICT_FAILS ? STATUS_GATE_FAILED : STATUS_OK;
 }
 
 static int run(int argc, char **argv) {
@@ -198,4 +199,4 @@ static int run(int argc, char **argv) {
   return report_run(database, &request, &coverage);
 }
 
-COMMAND("report", "report a run's coverage as text, HTML, LCOV, Cobertura or JSON", run);
+COMMAND("report", "report a run's coverage as text, HTML, for a pull request or for other tools", run);

@@ -7,9 +7,12 @@
 #include "cli/options.h"
 #include "common/text/table.h"
 #include "model/totals.h"
+#include "report/base/detail.h"
 #include "report/base/print.h"
 #include "store/read/activity.h"
 #include "store/read/line.h"
+
+enum { MOST_RUNNERS = 50 };
 
 static void print_states(const struct covered_file *file, uint32_t asked, const struct line_runners *found,
                          bool is_doubted) {
@@ -27,12 +30,15 @@ static void print_states(const struct covered_file *file, uint32_t asked, const 
   print_line(stdout, COLOUR_BOLD, "%s:%u%s", file->path, asked, buffer_text(&text));
 }
 
-static void print_runners(const struct line_runners *found) {
+static void print_runners(const struct line_runners *found, struct detail detail) {
   if (!found->runners.count) return print_line(stdout, COLOUR_RESET, "No known test ran it.");
   static const char *const headings[] = {"test", "side", "launches", "kernel"};
   struct table table = {0};
   for (size_t i = 0; i < LENGTH(headings); i++) table_add(&table, "%s", headings[i]);
+  struct list_cut cut = {detail, .most = MOST_RUNNERS};
   EACH(runner, &found->runners) {
+    if (!list_cut_shows_next(&cut)) continue;
+    SCOPED_FREE char *kernel = detail_kernel(detail, runner->kernel);
     table_end_row(&table);
     table_add(&table, "%s", runner->test);
     table_add(&table, "%s", side_name(runner->side));
@@ -40,10 +46,10 @@ static void print_runners(const struct line_runners *found) {
       table_add(&table, "%" PRIu64, runner->launches);
     else
       table_add(&table, "-");
-    table_add(&table, "%s",
-              *runner->kernel || runner->side == SIDE_HOST ? runner->kernel : "(no known launch)");
+    table_add(&table, "%s", *runner->kernel || runner->side == SIDE_HOST ? kernel : "(no known launch)");
   }
   table_print(&table, stdout);
+  list_cut_print(&cut, stdout);
 }
 
 /* Why the line can have run with no probe to see it, or NULL. The caller frees it. */
@@ -58,7 +64,7 @@ static char *find_doubt(struct database *database, struct coverage *names, const
 }
 
 static bool answer(struct database *database, struct coverage *names, const char *name, uint32_t line,
-                   struct error *error) {
+                   struct detail detail, struct error *error) {
   const struct covered_file *file = locate_named(names, name, error);
   if (!file) return false;
   locate_source(names, &names->files.items[file - names->files.items], NULL);
@@ -76,7 +82,7 @@ static bool answer(struct database *database, struct coverage *names, const char
     bool is_missed = found.on[SIDE_DEVICE].state == STATE_MISSED || found.on[SIDE_HOST].state == STATE_MISSED;
     SCOPED_FREE char *doubt = is_missed ? find_doubt(database, names, file) : NULL;
     print_states(file, line, &found, doubt);
-    print_runners(&found);
+    print_runners(&found, detail);
     if (doubt) print_line(stdout, COLOUR_RESET, "It may have run unseen: %s.", doubt);
   }
   free(found.runners.items);
@@ -104,7 +110,8 @@ static char *split_place(const char *place, uint32_t *line) {
 
 static int run(int argc, char **argv) {
   const char *path = NULL, *wanted = NULL;
-  const struct option_spec options[] = {OPTION_DB(&path), OPTION_RUN(&wanted), {0}};
+  struct detail detail = {0};
+  const struct option_spec options[] = {OPTION_DB(&path), OPTION_RUN(&wanted), OPTIONS_DETAIL(&detail), {0}};
   int first = options_parse(
       argc, argv,
       &(struct usage){"FILE:LINE",
@@ -118,8 +125,8 @@ static int run(int argc, char **argv) {
   struct error error;
   int64_t id;
   if (!database || !options_find_run(database, wanted, &id)) return STATUS_ERROR;
-  bool ok =
-      coverage_read_outline(database, id, &names, &error) && answer(database, &names, name, line, &error);
+  bool ok = coverage_read_outline(database, id, &names, &error) &&
+            answer(database, &names, name, line, detail, &error);
   return ok ? command_finished(STATUS_OK) : command_failed(&error);
 }
 

@@ -1,10 +1,11 @@
 #include "cli/reports/gate.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "common/scoped.h"
 #include "common/text/name_list.h"
-#include "model/totals.h"
+#include "report/base/detail.h"
 
 /* Gives words that go on from "the gate fails, since", which the caller frees; NULL if it does not hold. */
 typedef char *reason(const struct coverage *coverage);
@@ -48,17 +49,40 @@ static char *source_has_no_probes(const struct coverage *coverage) {
                      name_list_end(&sources));
 }
 
-static char *launch_failed(const struct coverage *coverage) {
+static char *launch_may_have_run(const struct coverage *coverage, enum item_kind kind) {
   struct name_list lines = {0};
   const char *first_cause = NULL;
   EACH(file, &coverage->files)
     FOR_ITEMS(item, file->items) {
-      if (item->kind != ITEM_LINE || !item_is_doubted(item)) continue;
+      if (item->kind != kind || !item_is_doubted(item)) continue;
       name_list_add(&lines, "%s:%u", file->path, item->line);
       if (!first_cause) first_cause = item->on[SIDE_DEVICE].cause;
     }
   if (!lines.count) return NULL;
-  return must_printf("nothing covered %s, and %s", name_list_end(&lines), first_cause);
+  return must_printf("nothing covered %s%s, and %s", kind == ITEM_LINE ? "" : "a branch of ",
+                     name_list_end(&lines), first_cause);
+}
+
+static char *launch_failed(const struct coverage *coverage) {
+  return launch_may_have_run(coverage, ITEM_LINE);
+}
+
+static bool has_line_on(const struct covered_file *file, enum side side) {
+  FOR_ITEMS(item, file->items)
+    if (item->on[side].state != STATE_ABSENT) return true;
+  return false;
+}
+
+static char *branches_are_unseen(const struct coverage *coverage) {
+  struct name_list files = {0};
+  EACH(file, &coverage->files)
+    for (enum side side = SIDE_DEVICE; side <= SIDE_HOST; side++)
+      if (file->has_only_lines[side] && has_line_on(file, side))
+        name_list_add(&files, "%s (%s)", file->path, side_name(side));
+  if (!files.count) return launch_may_have_run(coverage, ITEM_BRANCH);
+  return must_printf(
+      "no branch was measured in %s; build without --level=line, or narrow the gate with --side or --exclude",
+      name_list_end(&files));
 }
 
 static reason *const reasons[] = {launch_failed, device_is_unmeasured, host_is_unmeasured,
@@ -70,18 +94,69 @@ static bool refuse(const char *why) {
 }
 
 bool gate_trusts(const struct coverage *coverage) {
-  enum { MOST_PROBLEMS = 20 };
   size_t count = 0;
   EACH(problem, &coverage->problems) {
-    if (!problem->incomplete || count++ >= MOST_PROBLEMS) continue;
-    SCOPED_FREE char *why = must_printf("run \"%s\" is incomplete: %s", coverage->run.name, problem->message);
+    if (!problem->incomplete || count++ >= MOST_REMARKS) continue;
+    SCOPED_FREE char *message = detail_problem((struct detail){0}, problem);
+    SCOPED_FREE char *why = must_printf("run \"%s\" is incomplete: %s", coverage->run.name, message);
     refuse(why);
   }
-  if (count > MOST_PROBLEMS) complain("and %zu more such problems", count - MOST_PROBLEMS);
+  if (count > MOST_REMARKS) complain("and %zu more such problems", count - MOST_REMARKS);
   bool trusts = !count;
   for (size_t i = 0; i < LENGTH(reasons); i++) {
     SCOPED_FREE char *why = reasons[i](coverage);
     if (why) trusts = refuse(why);
   }
   return trusts;
+}
+
+static const char *flag_for(enum item_kind kind) {
+  return kind == ITEM_LINE ? "--fail-under" : "--fail-under-branches";
+}
+
+static bool parse_minimum(struct minimum *minimum, enum item_kind kind) {
+  if (!minimum->text || threshold_parse(minimum->text, &minimum->threshold)) return true;
+  complain("%s needs a percentage from 0 to 100, like 87.5, not \"%s\"", flag_for(kind), minimum->text);
+  return false;
+}
+
+bool gate_parse(struct gate *gate) {
+  return parse_minimum(&gate->lines, ITEM_LINE) && parse_minimum(&gate->branches, ITEM_BRANCH);
+}
+
+/* What a failed launch may have run counts as missed, or a crash could raise the percentage. */
+static struct tally tally_for_gate(const struct coverage *coverage, enum item_kind kind) {
+  struct tally tally = totals_of(coverage_items(coverage)).of[kind][SIDE_EITHER];
+  tally.missed += count_doubted(coverage_items(coverage), kind);
+  return tally;
+}
+
+static bool is_met(const struct minimum *minimum, enum item_kind kind, struct tally tally) {
+  if (!minimum->text || threshold_is_met(minimum->threshold, tally)) return true;
+  complain("the gate fails: %" PRIu64 " of %" PRIu64 " %s are covered (%s), and %s asks for %s",
+           tally.covered, tally_measured(tally), kind_name(kind, 0), tally_percent(tally).text,
+           flag_for(kind), minimum->text);
+  return false;
+}
+
+/* Code without a decision passes, since nothing in it can be missed. */
+static bool saw_branches(const struct coverage *coverage, struct tally branches) {
+  SCOPED_FREE char *why = branches_are_unseen(coverage);
+  if (why) return refuse(why);
+  return tally_measured(branches) || !branches.unmeasured || refuse("no branch was measured");
+}
+
+/* A patch that changes no line that counts passes, provided that the run measured something. */
+bool gate_passes(const struct gate *gate, const struct coverage *coverage, bool run_measured) {
+  struct tally lines = tally_for_gate(coverage, ITEM_LINE), branches = tally_for_gate(coverage, ITEM_BRANCH);
+  bool are_met = is_met(&gate->lines, ITEM_LINE, lines);
+  are_met &= is_met(&gate->branches, ITEM_BRANCH, branches);
+  if (gate->allow_incomplete) return are_met;
+  if (!gate_trusts(coverage) || (gate->branches.text && !saw_branches(coverage, branches)) || !are_met)
+    return false;
+  if (tally_measured(lines) || (gate->branches.text && tally_measured(branches) && !lines.unmeasured))
+    return true;
+  if (!run_measured || lines.unmeasured) return refuse("no line was measured");
+  complain("the patch changes no line that counts, so the gate passes");
+  return true;
 }

@@ -2,8 +2,8 @@
  * body    = version, head, section...
  * section = tag, size, list; a list starts with its length
  *
- * A reader skips a section whose tag it does not know. So what merely adds to the sites, like their columns,
- * the trees of their decisions or the text of a generated file, takes a new tag and no new version. Version 1
+ * A reader skips a section whose tag it does not know. So what merely adds to the sites, like the
+ * trees of their decisions or the text of a generated file, takes a new tag and no new version. Version 1
  * had the first four lists in order, with no tags or sizes. */
 #include "common/binary/notes.h"
 
@@ -21,7 +21,8 @@ enum section {
   SECTION_WEAK_SYMBOLS,
   SECTION_EXCLUDE,
   SECTION_FUNCTIONS,
-  SECTION_CALLS
+  SECTION_CALLS,
+  SECTION_EXTENTS
 };
 
 /* What a site of each kind holds. The database lists the kinds too, in item_kind. */
@@ -102,6 +103,31 @@ static void decode_calls(struct reader *in, struct notes *notes) {
   }
 }
 
+/* One for each outcome among the sites. Gives their number, or 0 if none is known. */
+static size_t encode_extents(const struct notes *notes, struct buffer *out) {
+  size_t count = 0;
+  bool is_any_known = false;
+  for (const struct site *site = notes->sites; site != notes->sites + notes->site_count; site++) {
+    if (!kinds[site->kind].has_decision) continue;
+    buffer_add_varint(out, site->extent.begin);
+    buffer_add_varint(out, site->extent.end - site->extent.begin);
+    is_any_known |= site->extent.end != 0;
+    count++;
+  }
+  return is_any_known ? count : 0;
+}
+
+static void decode_extents(struct reader *in, struct notes *notes) {
+  size_t left = read_count(in);
+  for (size_t i = 0; i < notes->site_count; i++) {
+    if (!kinds[notes->sites[i].kind].has_decision) continue;
+    struct extent *extent = &notes->sites[i].extent;
+    extent->begin = read_varint32(in);
+    extent->end = extent->begin + read_varint32(in);
+    in->failed |= !left-- || extent->end < extent->begin;
+  }
+}
+
 /* Moves `list`, which holds `count` encoded items, to `body`. */
 static void add_section(struct buffer *body, enum section tag, size_t count, struct buffer *list) {
   struct buffer length = {0};
@@ -159,6 +185,9 @@ void notes_encode(struct notes *notes, struct buffer *out) {
     buffer_add_u64(&list, notes->calls[i].symbol);
   }
   if (notes->call_count) add_section(&body, SECTION_CALLS, notes->call_count, &list);
+  size_t extent_count = encode_extents(notes, &list);
+  if (extent_count) add_section(&body, SECTION_EXTENTS, extent_count, &list);
+  buffer_free(&list);
   notes->id = add_blob(out, &body);
 }
 
@@ -272,6 +301,8 @@ static void decode_section(struct reader *in, uint32_t version, uint32_t tag, st
   } else if (tag == SECTION_CALLS) {
     notes->calls = decode_list(in, sizeof *notes->calls, &notes->call_count);
     decode_calls(in, notes);
+  } else if (tag == SECTION_EXTENTS) {
+    decode_extents(in, notes);
   }
 }
 

@@ -24,6 +24,11 @@ struct notes_file {
   uint64_t hash;    /* hash_bytes of the contents at build time */
 };
 
+/* Bytes of a source file, from `begin` up to `end`. */
+struct extent {
+  uint32_t begin, end;
+};
+
 /* One reason to count something as covered: "if `probe` is set, this ran". The same line, function or outcome
  * may have several sites, and any one of them covers it.
  *
@@ -34,13 +39,14 @@ struct site {
   enum site_kind kind;
   uint32_t file; /* index into `files` */
   uint32_t line;
-  uint32_t last_line; /* where the function, or the statement (its head, if it has a body), ends */
-  uint32_t probe;     /* NOTES_NO_PROBE if unmeasured, or if no code was generated (which is missed) */
-  uint32_t position;  /* of the decision among this unit's decisions of its kind on the line, from 0 */
-  uint32_t outcome;   /* from 0: true then false, or a switch's labels in order, then its missing default */
-  uint64_t decision;  /* hash of its tokens; decisions of different units merge only if it matches */
-  const char *text;   /* a function's qualified name; an outcome's label, like "true" or "case 3"; or "" */
-  const char *cause;  /* why it is unmeasured, unless it has a probe that is set; or NULL */
+  uint32_t last_line;   /* where the function, or the statement (its head, if it has a body), ends */
+  uint32_t probe;       /* NOTES_NO_PROBE if unmeasured, or if no code was generated (which is missed) */
+  uint32_t position;    /* of the decision among this unit's decisions of its kind on the line, from 0 */
+  uint32_t outcome;     /* from 0: true then false, or a switch's labels in order, then its missing default */
+  uint64_t decision;    /* hash of its tokens; decisions of different units merge only if it matches */
+  const char *text;     /* a function's qualified name; an outcome's label, like "true" or "case 3"; or "" */
+  const char *cause;    /* why it is unmeasured, unless it has a probe that is set; or NULL */
+  struct extent extent; /* of an outcome's condition or label; empty if unknown */
 };
 
 /* A function of the device's code, after inlining. A launch that does not end may have run any that it

@@ -10,3 +10,6 @@ void utf8_add_repaired(struct buffer *out, const char *text, size_t size);
 
 /* Likewise, as a copy that the caller frees. */
 char *utf8_repaired(const char *text);
+
+/* How long the repaired text is in JavaScript, which counts in UTF-16. */
+size_t utf16_length(const char *text, size_t size);

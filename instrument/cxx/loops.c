@@ -148,10 +148,12 @@ uint32_t scan_do(struct scanner *s, uint32_t at, uint32_t end) {
   return last + 1;
 }
 
-static uint32_t add_switch_outcome(struct scanner *s, struct breakable *choice, const char *label) {
+static uint32_t add_switch_outcome(struct scanner *s, struct breakable *choice, const char *label,
+                                   uint32_t begin, uint32_t end) {
   uint32_t probe = new_probes(s, 1);
   add_site(s, choice->keyword, choice->keyword,
            (struct site){.kind = SITE_BRANCH, .probe = probe, .outcome = choice->outcomes, .text = label});
+  note_outcome_tokens(s, begin, end);
   return probe;
 }
 
@@ -219,7 +221,7 @@ uint32_t scan_case(struct scanner *s, uint32_t at, uint32_t end) {
   s->reads_unreached_static |= body->last_static > choice->keyword;
   body->region = REGION_WANTED;
   if (choice->flag) {
-    uint32_t probe = add_switch_outcome(s, choice, keep_label(s, at, colon));
+    uint32_t probe = add_switch_outcome(s, choice, keep_label(s, at, colon), at, colon);
     if (may_be_fallen_into)
       insert_probe_if(s, colon, choice->flag, true, probe);
     else
@@ -264,9 +266,10 @@ uint32_t scan_switch(struct scanner *s, uint32_t at, uint32_t end) {
   uint32_t after = scan_arm(s, close + 1, end, REGION_DEAD, false);
   s->body->breakable = choice.outer;
   if (choice.is_reentered && !choice.has_default) {
-    insert_default_label(s, after - 1, add_switch_outcome(s, &choice, "no default"));
+    insert_default_label(s, after - 1, add_switch_outcome(s, &choice, "no default", condition, close));
   } else if (choice.flag && !choice.has_default) {
-    insert_probe_if(s, after - 1, choice.flag, true, add_switch_outcome(s, &choice, "no default"));
+    insert_probe_if(s, after - 1, choice.flag, true,
+                    add_switch_outcome(s, &choice, "no default", condition, close));
     set_flag_after(s, after - 1, choice.flag, false);
   }
   for (size_t i = first_site; i < s->scan->sites.count; i++)

@@ -287,6 +287,7 @@ struct two_way {
   bool may_fold;
 };
 uint32_t add_two_way(struct scanner *s, struct two_way decision); /* the probe for true; false is the next */
+void note_outcome_tokens(struct scanner *s, uint32_t begin, uint32_t end); /* of the last site */
 void number_decisions(struct scanner *s);
 
 /* declarations.c */

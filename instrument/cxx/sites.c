@@ -42,8 +42,14 @@ void add_site(struct scanner *s, uint32_t at, uint32_t last, struct site site) {
   if (!site.text) site.text = "";
   if (s->body->cause) site.cause = s->body->cause;
   if (site.cause) site.probe = NOTES_NO_PROBE;
-  LIST_ADD(&s->scan->sites,
-           (struct scanned_site){site, s->body->function, at, token->written_order, NOTES_NO_PROBE});
+  LIST_ADD(&s->scan->sites, (struct scanned_site){site, s->body->function, at, token->written_order,
+                                                  .fold_witness = NOTES_NO_PROBE});
+}
+
+void note_outcome_tokens(struct scanner *s, uint32_t begin, uint32_t end) {
+  if (s->body->is_silent) return;
+  s->scan->sites.items[s->scan->sites.count - 1].begin = begin;
+  s->scan->sites.items[s->scan->sites.count - 1].end = end;
 }
 
 uint32_t add_two_way(struct scanner *s, struct two_way decision) {
@@ -55,6 +61,7 @@ uint32_t add_two_way(struct scanner *s, struct two_way decision) {
     site.probe = probe + site.outcome;
     site.text = site.outcome ? "false" : "true";
     add_site(s, decision.at, decision.at, site);
+    note_outcome_tokens(s, decision.begin, decision.end);
     if (decision.may_fold) s->scan->sites.items[s->scan->sites.count - 1].fold_witness = s->body->region;
   }
   return probe;

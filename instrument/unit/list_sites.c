@@ -1,7 +1,9 @@
 /* Lists what the scanner found in the covered files, for the unit's notes. */
 #include <stdlib.h>
 
+#include "common/scoped.h"
 #include "instrument/lower/build_notes.h"
+#include "instrument/macros/extents.h"
 #include "instrument/unit/unit.h"
 
 static bool repeats(const struct scanned_site *scanned, const struct scanned_site *previous) {
@@ -11,7 +13,8 @@ static bool repeats(const struct scanned_site *scanned, const struct scanned_sit
          site->probe == previous->site.probe && scanned->function == previous->function;
 }
 
-static void add_site(const struct unit *unit, const struct scanned_site *scanned, struct site_list *list) {
+static void add_site(const struct unit *unit, const struct scanned_site *scanned,
+                     struct extent_finder *finder, struct site_list *list) {
   const struct scanned_function *function = &unit->scan.functions.items[scanned->function];
   const struct scan_options *options = &unit->options;
   bool lost_its_probes =
@@ -22,6 +25,10 @@ static void add_site(const struct unit *unit, const struct scanned_site *scanned
     listed.only_with = function->is_initializer ? scanned->site.probe : function->entry_probe;
     if (listed.only_with == NOTES_NO_PROBE) return;
   }
+  const struct buffer *source = &unit->sources.files.items[listed.site.file].text;
+  if (unit->tokens.list.items[scanned->begin].file == scanned->site.file)
+    listed.site.extent =
+        extent_find(finder, (struct span){buffer_text(source), source->size}, scanned->begin, scanned->end);
   LIST_ADD(&list->sites, listed);
 }
 
@@ -41,10 +48,11 @@ bool unit_write_notes(const struct unit *unit, const char *arch, const struct lo
                                      .file_count = files.count,
                                      .problems = (const char **)unit->problems.items,
                                      .problem_count = unit->problems.count}};
+  SCOPED(extent_finder_free) struct extent_finder finder = {.tokens = &unit->tokens};
   const struct scanned_site *previous = NULL;
   EACH(scanned, &unit->scan.sites) {
     if (!sources_count(&unit->sources, &scanned->site)) continue;
-    if (!repeats(scanned, previous)) add_site(unit, scanned, &list);
+    if (!repeats(scanned, previous)) add_site(unit, scanned, &finder, &list);
     previous = scanned;
   }
   bool has_notes = build_notes(&list, lowering, blob, id);

@@ -25,6 +25,12 @@ char *describe_counts(const uint64_t counts[ITEM_KINDS]) {
   return left ? must(text.data) : must_strdup("nothing");
 }
 
+char *describe_tally(struct tally tally) {
+  if (!tally_measured(tally)) return must_printf("%7s", tally.unmeasured ? "unmeasured" : "-");
+  return must_printf("%7s (%" PRIu64 "/%" PRIu64 ")", tally_percent(tally).text, tally.covered,
+                     tally_measured(tally));
+}
+
 static bool shares_line_with_another_decision(const struct item *item, struct items all) {
   struct items neighbours = items_on_line(all, item->line);
   FOR_ITEMS(other, neighbours)
@@ -46,10 +52,17 @@ void ranges_extend(struct ranges *ranges, uint32_t number) {
   ranges->open = true;
 }
 
-void ranges_break(struct ranges *ranges) {
-  if (!ranges->open) return;
-  buffer_printf(ranges->out, "%s%u", ranges->any ? ", " : "", ranges->first);
-  if (ranges->last != ranges->first) buffer_printf(ranges->out, "-%u", ranges->last);
+bool ranges_break(struct ranges *ranges) {
+  bool is_shown = ranges->open && list_cut_shows_next(&ranges->cut);
   ranges->open = false;
-  ranges->any = true;
+  if (!is_shown) return false;
+  buffer_printf(ranges->out, "%s%u", ranges->cut.count > 1 ? ", " : "", ranges->first);
+  if (ranges->last != ranges->first) buffer_printf(ranges->out, "-%u", ranges->last);
+  return true;
+}
+
+void ranges_end(struct ranges *ranges) {
+  ranges_break(ranges);
+  size_t hidden = list_cut_hidden(&ranges->cut);
+  if (hidden) buffer_printf(ranges->out, " and %zu more (--all)", hidden);
 }

@@ -37,18 +37,18 @@ static struct items items_around(const struct diff *diff, const struct change *c
   return file ? file->items : (struct items){0};
 }
 
-struct change_row change_row_take(const struct diff *diff, size_t *next) {
+struct change_row change_row_take(const struct diff *diff, struct detail detail, size_t *next) {
   const struct change *first = &diff->changes.items[*next], *end = diff->changes.items + diff->changes.count;
   struct change_row row = {.first = first};
   buffer_printf(&row.place, "%s:", first->path);
-  struct ranges ranges = {.out = &row.place};
+  struct ranges ranges = {.out = &row.place, .cut = {detail, .most = MOST_RANGES}};
   size_t count = 0;
   for (const struct change *each = first; each == first || (each != end && share_row(first, each));
        each++, count++) {
     if (each != first && !are_neighbours(each - 1, each)) ranges_break(&ranges);
     ranges_extend(&ranges, each->line);
   }
-  ranges_break(&ranges);
+  ranges_end(&ranges);
   *next += count;
   row.what = is_nameless(first->item) ? must_printf("%zu %s", count, kind_name(first->item->kind, count))
                                       : describe_item(first->item, items_around(diff, first));

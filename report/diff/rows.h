@@ -3,6 +3,7 @@
 
 #include "analysis/diff/diff.h"
 #include "common/buffer.h"
+#include "report/base/detail.h"
 
 struct change_row {
   const struct change *first; /* its kind, side, cause and tests stand for the row's */
@@ -11,7 +12,7 @@ struct change_row {
 };
 
 /* Makes the row that starts at `*next`, and moves `*next` past it. Free it with change_row_free. */
-struct change_row change_row_take(const struct diff *diff, size_t *next);
+struct change_row change_row_take(const struct diff *diff, struct detail detail, size_t *next);
 void change_row_free(struct change_row *row);
 
 /* Appends the tests that used to cover a loss, the first few by name. `add_name` escapes as its format needs.

@@ -17,15 +17,33 @@ static void print_row(const struct change_row *row, FILE *out) {
   print_line(out, COLOUR_RESET, "  %s: %s%s", buffer_text(&row->place), row->what, buffer_text(&story));
 }
 
-static void print_files(const struct diff *diff, FILE *out) {
+static void print_changes_of_one_kind(const struct diff *diff, struct detail detail, size_t *next,
+                                      FILE *out) {
+  enum change_kind kind = diff->changes.items[*next].kind;
+  print_heading(out, change_title(kind));
+  struct list_cut cut = {detail, .most = MOST_ROWS};
+  while (*next < diff->changes.count && diff->changes.items[*next].kind == kind) {
+    SCOPED(change_row_free) struct change_row row = change_row_take(diff, detail, next);
+    if (list_cut_shows_next(&cut)) print_row(&row, out);
+  }
+  list_cut_print(&cut, out);
+}
+
+static void print_files(const struct diff *diff, struct detail detail, FILE *out) {
   if (diff->renames.count || diff->deleted.count || diff->uncompared.count || diff->vanished.count)
     print_heading(out, "Files");
-  EACH(rename, &diff->renames) print_line(out, COLOUR_RESET, "  %s is now %s", rename->from, rename->to);
-  EACH(path, &diff->deleted) print_line(out, COLOUR_RESET, "  %s was deleted", *path);
+  struct list_cut cut = {detail, .most = MOST_ROWS};
   EACH(path, &diff->uncompared)
-    print_line(out, COLOUR_YELLOW, "  %s has changed, and was not compared: one of its texts is missing",
-               *path);
-  EACH(path, &diff->vanished) print_line(out, COLOUR_YELLOW, "  %s" DIFF_VANISHED, *path);
+    if (list_cut_shows_next(&cut))
+      print_line(out, COLOUR_YELLOW, "  %s has changed, and was not compared: one of its texts is missing",
+                 *path);
+  EACH(path, &diff->vanished)
+    if (list_cut_shows_next(&cut)) print_line(out, COLOUR_YELLOW, "  %s" DIFF_VANISHED, *path);
+  EACH(rename, &diff->renames)
+    if (list_cut_shows_next(&cut)) print_line(out, COLOUR_RESET, "  %s is now %s", rename->from, rename->to);
+  EACH(path, &diff->deleted)
+    if (list_cut_shows_next(&cut)) print_line(out, COLOUR_RESET, "  %s was deleted", *path);
+  list_cut_print(&cut, out);
 }
 
 static void print_totals(const struct diff *diff, FILE *out) {
@@ -44,20 +62,14 @@ static void print_totals(const struct diff *diff, FILE *out) {
   table_print(&table, out);
 }
 
-void diff_write_text(const struct diff *diff, FILE *out) {
+void diff_write_text(const struct diff *diff, struct detail detail, FILE *out) {
   SCOPED_FREE char *base = describe_run(&diff->base->run), *new = describe_run(&diff->new->run);
   print_line(out, COLOUR_BOLD, "base %s", base);
   print_line(out, COLOUR_BOLD, "new  %s", new);
-  for (size_t next = 0; next < diff->changes.count;) {
-    enum change_kind kind = diff->changes.items[next].kind;
-    if (!next || diff->changes.items[next - 1].kind != kind) print_heading(out, change_title(kind));
-    SCOPED(change_row_free) struct change_row row = change_row_take(diff, &next);
-    print_row(&row, out);
-  }
-  print_files(diff, out);
+  for (size_t next = 0; next < diff->changes.count;) print_changes_of_one_kind(diff, detail, &next, out);
+  print_files(diff, detail, out);
   if (diff->new->problems.count) print_heading(out, "Problems of the new run");
-  EACH(problem, &diff->new->problems)
-    print_line(out, COLOUR_YELLOW, "  %s: %s", problem->kind, problem->message);
+  detail_print_problems(detail, diff->new, out);
   print_totals(diff, out);
   SCOPED_FREE char *verdict = change_describe_verdict(diff);
   print_line(out, diff_has_losses(diff) ? COLOUR_RED : COLOUR_GREEN, "%s", verdict);

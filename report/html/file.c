@@ -4,6 +4,7 @@
 
 #include "common/hash.h"
 #include "common/scoped.h"
+#include "common/text/utf8.h"
 #include "report/base/json_values.h"
 
 enum { DIGIT_BITS = 6 };
@@ -99,12 +100,41 @@ void file_sets_free(struct file_sets *sets) {
   map_free(&sets->numbers);
 }
 
-/* `items` has a letter each for the kind and the two sides' states, then the line, and the last line of a
- * longer statement. The lists follow its order: `details` has [name or label, position] for all but lines,
- * and `causes` has one for each unmeasured side. */
+/* A byte of a file's text, and its index in the page's string. Outcomes come nearly in order, so it moves
+ * little. */
+struct text_cursor {
+  const char *text;
+  size_t byte, index;
+};
+
+static size_t index_of_byte(struct text_cursor *cursor, size_t byte) {
+  if (byte < cursor->byte)
+    cursor->index -= utf16_length(cursor->text + byte, cursor->byte - byte);
+  else
+    cursor->index += utf16_length(cursor->text + cursor->byte, byte - cursor->byte);
+  cursor->byte = byte;
+  return cursor->index;
+}
+
+/* The first use of a text adds it to `texts`. */
+static size_t number_of_text(struct map *numbers, json_t *texts, const char *text) {
+  uint64_t hash = hash_bytes(text, strlen(text));
+  if (!map_get(numbers, hash)) {
+    json_array_append_new(texts, json_of_text(text));
+    must(map_set(numbers, hash, (int64_t)json_array_size(texts)));
+  }
+  return (size_t)map_get(numbers, hash) - 1;
+}
+
+/* `items` has a letter each for the kind and the two sides' states, then numbers. A line has its own, and the
+ * last of a longer statement. The others have their line, the number of their name in `names`, their
+ * position, and if it is known, where their expression begins and ends. `causes` has one for each unmeasured
+ * side. */
 json_t *html_file_data(const struct covered_file *file, const struct file_sets *sets) {
   SCOPED(buffer_free) struct buffer items = {0};
-  json_t *details = json_array(), *causes = json_array();
+  SCOPED(map_free) struct map name_numbers = {0};
+  json_t *names = json_array(), *causes = json_array();
+  struct text_cursor cursor = {.text = file->text};
   FOR_ITEMS(item, file->items) {
     char states[SIDES];
     for (int side = 0; side < SIDES; side++) {
@@ -115,11 +145,16 @@ json_t *html_file_data(const struct covered_file *file, const struct file_sets *
     }
     const char letters[] = {',', "lfbc"[item->kind], states[0], states[1], 0};
     add_number(&items, items.size ? letters : letters + 1, item->line);
-    if (item->kind != ITEM_LINE)
-      json_array_append_new(details, json_pack("[oi]", json_of_text(item->text), item->position));
-    else if (item->last_line > item->line)
-      add_number(&items, " ", item->last_line);
+    if (item->kind == ITEM_LINE) {
+      if (item->last_line > item->line) add_number(&items, " ", item->last_line);
+      continue;
+    }
+    add_number(&items, " ", number_of_text(&name_numbers, names, item->text));
+    add_number(&items, " ", item->position);
+    if (!file->text || item->extent.begin >= item->extent.end || item->extent.end > file->text_size) continue;
+    add_number(&items, " ", index_of_byte(&cursor, item->extent.begin));
+    add_number(&items, " ", index_of_byte(&cursor, item->extent.end));
   }
-  return json_pack("{ss so so ss ss}", "items", must_text(&items), "details", details, "causes", causes,
+  return json_pack("{ss so so ss ss}", "items", must_text(&items), "names", names, "causes", causes,
                    "holders", must_text(&sets->holders), "bitmaps", must_text(&sets->bitmaps));
 }

@@ -14,7 +14,7 @@
 
 extern const char embedded_index_html[], embedded_report_css[], embedded_model_js[], embedded_widgets_js[],
     embedded_highlight_js[], embedded_chart_js[], embedded_overview_js[], embedded_source_js[],
-    embedded_main_js[];
+    embedded_main_js[], embedded_folders_js[], embedded_outcomes_js[];
 
 #define DATA_MARK "@DATA@"
 #define FILE_PREFIX "cucov-"
@@ -87,9 +87,10 @@ static bool write_files(const struct coverage *coverage, const struct html_sets 
 }
 
 static bool write_assets(const char *folder, struct error *error) {
-  SCOPED_FREE char *script = must_printf("\"use strict\";\n%s%s%s%s%s%s%s", embedded_model_js,
-                                         embedded_widgets_js, embedded_highlight_js, embedded_chart_js,
-                                         embedded_overview_js, embedded_source_js, embedded_main_js);
+  SCOPED_FREE char *script =
+      must_printf("\"use strict\";\n%s%s%s%s%s%s%s%s%s", embedded_model_js, embedded_widgets_js,
+                  embedded_highlight_js, embedded_chart_js, embedded_folders_js, embedded_overview_js,
+                  embedded_outcomes_js, embedded_source_js, embedded_main_js);
   return write_page(folder, "cucov.js", script, NULL, "", error) &&
          write_page(folder, "cucov.css", embedded_report_css, NULL, "", error);
 }

@@ -54,6 +54,26 @@ static json_t *json_of_owner(const char *name, uint64_t launches, struct hit_set
                    lines[SIDE_DEVICE], "host", lines[SIDE_HOST]);
 }
 
+/* What the page shows first, beside each full text of the data. Where they are the same it has null. */
+static json_t *json_of_shown(char *shown, const char *full) {
+  json_t *value = json_of_text(strcmp(shown, full) ? shown : NULL);
+  free(shown);
+  return value;
+}
+
+static json_t *json_of_short_names(const struct html_input *input) {
+  const struct coverage *coverage = input->report->coverage;
+  struct detail detail = input->report->detail;
+  json_t *kernels = json_array(), *plain = json_array(), *problems = json_array();
+  EACH(kernel, &input->activity->kernels)
+    json_array_append_new(kernels, json_of_shown(detail_kernel(detail, kernel->name), kernel->name));
+  EACH(name, &coverage->plain_kernels)
+    json_array_append_new(plain, json_of_shown(detail_kernel(detail, *name), *name));
+  EACH(problem, &coverage->problems)
+    json_array_append_new(problems, json_of_shown(detail_problem(detail, problem), problem->message));
+  return json_pack("{so so so}", "kernels", kernels, "kernels_without_probes", plain, "problems", problems);
+}
+
 static void add_owners(json_t *data, const struct html_input *input) {
   const struct activity *activity = input->activity;
   SCOPED_FREE bool *is_line = line_hits(input->report->coverage);
@@ -129,6 +149,7 @@ json_t *html_index_data(const struct html_input *input, const struct html_sets *
                            "no_diff", json_of_text(input->no_diff));
   json_object_update_new(data, json_of_coverage(coverage, json_of_files(coverage)));
   json_object_set_new(data, "arrays", json_of_arrays(coverage));
+  json_object_set_new(data, "short", json_of_short_names(input));
   add_owners(data, input);
   return data;
 }

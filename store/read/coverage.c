@@ -123,6 +123,7 @@ static void read_details(const struct item_reader *reader, struct item *item) {
     item->number = (uint32_t)sql_integer(row, 2);
     item->decision = (uint64_t)sql_integer(row, 3);
     item->text = keep(reader->coverage, row, 4);
+    item->extent = (struct extent){(uint32_t)sql_integer(row, 5), (uint32_t)sql_integer(row, 6)};
   }
 }
 
@@ -173,12 +174,22 @@ static void take_state(struct item_reader *reader, sqlite3_stmt *row) {
       result_of(state, cause ? cause_of(reader, cause) : "");
 }
 
+static void read_line_level_files(const struct item_reader *reader) {
+  struct coverage *coverage = reader->coverage;
+  for (sqlite3_stmt *row = sql_rows(reader->database, "read_line_level_files", coverage->run.id);
+       sql_next(reader->database, row);) {
+    int64_t file = map_get(&reader->file_indexes, (uint64_t)sql_integer(row, 0));
+    if (file) coverage->files.items[file - 1].has_only_lines[sql_integer(row, 1) & 1] = true;
+  }
+}
+
 static void read_items(struct database *database, struct coverage *coverage, const struct coverage *lender) {
   struct item_reader reader = {database, coverage, .lender = lender};
   for (size_t i = 0; i < coverage->files.count; i++)
     must(map_set(&reader.file_indexes, (uint64_t)coverage->files.items[i].id, (int64_t)i + 1));
   for (sqlite3_stmt *row = sql_rows(database, "read_states", coverage->run.id); sql_next(database, row);)
     take_state(&reader, row);
+  if (coverage->lowest_level == LEVEL_LINE) read_line_level_files(&reader);
   map_free(&reader.file_indexes);
   map_free(&reader.causes);
 

@@ -62,6 +62,10 @@ SELECT notes FROM run_array CROSS JOIN unit_notes USING (array) WHERE run = ?1 A
 SELECT min(CASE level WHEN 'line' THEN 0 WHEN 'branch' THEN 1 WHEN 'condition' THEN 2 END)
 FROM run_array CROSS JOIN probe_array ON probe_array.id = run_array.array WHERE run = ?1;
 
+-- name: read_line_level_files
+SELECT file, side FROM run_array CROSS JOIN probe_array ON id = run_array.array CROSS JOIN unit_file USING (array)
+WHERE run = ?1 GROUP BY file, side HAVING min(level = 'line');
+
 -- name: read_files
 SELECT file.path, run_file.root, file.hash,
        file.path IN (SELECT path FROM run_file CROSS JOIN file ON id = file WHERE run = ?1 AND NOT newest),
@@ -81,7 +85,7 @@ SELECT item * 8 + state * 2 + side, cause FROM item_state WHERE run = ?1 ORDER B
 SELECT id * 256 + kind, file, (line << 32) + last_line FROM item WHERE id >= ?1 ORDER BY id;
 
 -- name: read_item_details
-SELECT position, outcome, number, decision, text FROM item WHERE id = ?1;
+SELECT position, outcome, number, decision, text, begin_byte, end_byte FROM item WHERE id = ?1;
 
 -- name: read_cause
 SELECT text FROM cause WHERE id = ?1;

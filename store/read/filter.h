@@ -15,7 +15,7 @@ bool filter_picks_launches(const struct launch_filter *filter);
 enum filter_field { FILTER_TEST, FILTER_KERNEL, FILTER_ARCH };
 
 /* The run's names that match, sorted, for sql_next; a test's row also says whether it is inexact. A pattern
- * that matches none is a failure that lists what exists. */
+ * that matches none is a failure that lists what exists. From then on, SQL has short_name(). */
 sqlite3_stmt *filter_names(struct database *database, int64_t run, enum filter_field field,
                            const char *pattern);
 

@@ -5,11 +5,13 @@ SELECT test.name, run_test.inexact FROM run_test CROSS JOIN test ON test.id = ru
 WHERE run_test.run = ?1 AND (?2 IS NULL OR test.name = ?2 OR test.name GLOB ?2)
 ORDER BY test.name;
 
--- A kernel is also known by its name without result and parameters.
+-- A kernel is also known by its name without result and parameters, by its short name, and by the tag of that.
 -- name: filter_kernels
 SELECT name FROM kernel
 WHERE id IN (SELECT kernel FROM launch_group WHERE run = ?1)
-  AND (?2 IS NULL OR name = ?2 OR name GLOB ?2 OR name GLOB ?2 || '[(<]*' OR name GLOB 'void ' || ?2 || '[(<]*')
+  AND (?2 IS NULL OR name = ?2 OR name GLOB ?2 OR name GLOB ?2 || '[(<]*' OR name GLOB 'void ' || ?2 || '[(<]*'
+       OR short_name(name) = ?2 OR (?2 GLOB '#*' AND substr(short_name(name), -11) = ?2)
+       OR short_name(name) GLOB ?2 || '[(<]*')
 ORDER BY name;
 
 -- name: filter_archs

@@ -17,12 +17,12 @@ sqlite3_stmt *listing_runs(struct database *database, int64_t run, bool brief) {
 }
 
 sqlite3_stmt *listing_launches(struct database *database, int64_t run, const struct launch_filter *filter,
-                               bool brief) {
+                               bool brief, bool full_names) {
   sql_script(database, "listing_choices_begin");
   const char *patterns[] = {filter->test, filter->kernel, filter->arch};
   for (enum filter_field field = FILTER_TEST; field <= FILTER_ARCH; field++)
     for (sqlite3_stmt *row = filter_names(database, run, field, patterns[field]); sql_next(database, row);)
-      sql_do(database, "listing_choose", field, sql_text(row, 0));
+      sql_do(database, "listing_choose", field, sql_text(row, 0), field == FILTER_KERNEL && !full_names);
   int64_t first = filter->launch ? filter->launch : sql_number(database, "listing_first_launch", run);
   int64_t last = filter->launch ? filter->launch : sql_number(database, "listing_last_launch", run);
   return sql_rows(database, brief ? "listing_launches_briefly" : "listing_launches", run, filter->arch, first,

@@ -8,6 +8,6 @@
 sqlite3_stmt *listing_runs(struct database *database, int64_t run, bool brief);
 
 sqlite3_stmt *listing_launches(struct database *database, int64_t run, const struct launch_filter *filter,
-                               bool brief);
+                               bool brief, bool full_names);
 
 bool listing_detail_was_pruned(struct database *database, int64_t run);

@@ -42,7 +42,7 @@ SELECT detail_pruned FROM run WHERE id = ?1;
 
 -- name: listing_choices_begin
 -- The kinds are those of enum filter_field.
-CREATE TEMP TABLE IF NOT EXISTS chosen (kind, name, PRIMARY KEY (kind, name)) WITHOUT ROWID;
+CREATE TEMP TABLE IF NOT EXISTS chosen (kind, name, short, PRIMARY KEY (kind, name)) WITHOUT ROWID;
 DELETE FROM chosen;
 CREATE TEMP VIEW IF NOT EXISTS chosen_launch AS
 SELECT * FROM launches
@@ -50,7 +50,7 @@ WHERE EXISTS (SELECT 1 FROM chosen WHERE kind = 0 AND name = test)
   AND EXISTS (SELECT 1 FROM chosen WHERE kind = 1 AND name = kernel);
 
 -- name: listing_choose
-INSERT INTO chosen VALUES (?1, ?2);
+INSERT INTO chosen VALUES (?1, ?2, iif(?3, short_name(?2), NULL));
 
 -- name: listing_first_launch
 SELECT min(first_launch) FROM process WHERE run = ?1;
@@ -68,6 +68,7 @@ WHERE +run_id = ?1 AND (?2 IS NULL OR gpu_arch = ?2) AND launch_id BETWEEN ?3 AN
 SELECT launch_id AS id, process_id AS process, status,
        grid_x || ',' || grid_y || ',' || grid_z AS grid, block_x || ',' || block_y || ',' || block_z AS block,
        device, stream, CASE WHEN duration_ns THEN printf('%.1f', duration_ns / 1e3) END AS microseconds,
-       vector_id AS vector, test, kernel
+       vector_id AS vector, test,
+       coalesce((SELECT short FROM chosen WHERE kind = 1 AND name = kernel), kernel) AS kernel
 FROM chosen_launch
 WHERE +run_id = ?1 AND (?2 IS NULL OR gpu_arch = ?2) AND launch_id BETWEEN ?3 AND ?4 ORDER BY launch_id;

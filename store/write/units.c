@@ -30,14 +30,18 @@ static int64_t item_id(struct database *database, int64_t file, const struct sit
   if (sql_next(database, row)) {
     int64_t id = sql_integer(row, 0);
     bool reaches_further = site->last_line > sql_integer(row, 1);
+    bool lies_elsewhere = site->extent.end && (site->extent.begin != sql_integer(row, 2) ||
+                                               site->extent.end != sql_integer(row, 3));
     sqlite3_reset(row);
+    if (lies_elsewhere) sql_do(database, "item_place", id, site->extent.begin, site->extent.end);
     if (reaches_further) sql_do(database, "item_extend", id, site->last_line);
     return id;
   }
   int64_t number =
       site->kind == SITE_LINE ? 0 : sql_number(database, "item_count", file, site->line, site->kind);
   return sql_insert(database, "item_add", file, site->line, site->kind, decision, site->outcome,
-                    site->position, number, site->last_line, site->text);
+                    site->position, number, site->last_line, site->text, site->extent.begin,
+                    site->extent.end);
 }
 
 /* In source order, so that outcomes are numbered from the left and a file's items fill few words of a set. */

@@ -23,17 +23,21 @@ INSERT OR IGNORE INTO unit_file VALUES (?1, ?2);
 INSERT OR IGNORE INTO unit_problem VALUES (?1, ?2);
 
 -- name: item_find
-SELECT id, last_line FROM item WHERE file = ?1 AND line = ?2 AND kind = ?3 AND decision = ?4 AND outcome = ?5;
+SELECT id, last_line, begin_byte, end_byte FROM item
+WHERE file = ?1 AND line = ?2 AND kind = ?3 AND decision = ?4 AND outcome = ?5;
 
 -- name: item_extend
 UPDATE item SET last_line = ?2 WHERE id = ?1;
+
+-- name: item_place
+UPDATE item SET begin_byte = iif(end_byte, 1, ?2), end_byte = iif(end_byte, 1, ?3) WHERE id = ?1;
 
 -- name: item_count
 SELECT count(*) FROM item WHERE file = ?1 AND line = ?2 AND kind = ?3;
 
 -- name: item_add
-INSERT INTO item (file, line, kind, decision, outcome, position, number, last_line, text)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9);
+INSERT INTO item (file, line, kind, decision, outcome, position, number, last_line, text, begin_byte, end_byte)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11);
 
 -- name: site_add
 INSERT OR IGNORE INTO site VALUES (?1, ?2, ?3, nullif(?4, 0));

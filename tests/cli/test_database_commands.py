@@ -262,7 +262,7 @@ def test_launches_names_what_exists_when_nothing_matches(work, options, message)
 
 def test_a_long_table_has_every_row_and_one_heading(work):
     make(work, UNIT + "process\nlaunch k k:0 times=40000\n")
-    assert [row.split()[0] for row in work.cucov("launches").stdout.splitlines()] == [
+    assert [row.split()[0] for row in work.cucov("launches", "--all").stdout.splitlines()] == [
         "id",
         *map(str, range(1, 40001)),
     ]

@@ -1,6 +1,7 @@
-/* Lines can be parted whatever the source and the macros are. The input is the preprocessor's output with
- * -dD, a form feed, and the source of its files. */
+/* Lines can be parted, and tokens found in their source, whatever the source and the macros are. The input is
+ * the preprocessor's output with -dD, a form feed, and the source of its files. */
 #include "common/scoped.h"
+#include "instrument/macros/extents.h"
 #include "instrument/macros/joined_lines.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -13,6 +14,11 @@ static void part_lines(struct tokens *tokens, struct span source) {
     REQUIRE(token->written_line == token->line ||
             (token->written_line && token->written_line <= source.size));
     REQUIRE(token->written_order < tokens->list.count);
+  }
+  SCOPED(extent_finder_free) struct extent_finder finder = {.tokens = tokens};
+  for (uint32_t at = 1; at + 1 < tokens->end; at++) {
+    struct extent extent = extent_find(&finder, source, at, at + 2);
+    REQUIRE(extent.begin <= extent.end && extent.end <= source.size);
   }
 }
 

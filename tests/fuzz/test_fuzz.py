@@ -14,6 +14,7 @@ import struct
 from pathlib import Path
 
 import pytest
+from report_tools import LONG_NAMES
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("clang"), reason="needs clang")]
 
@@ -33,8 +34,10 @@ RUNS = {
     "state": 3000,
     "markers": 5000,
     "fatbin": 3000,
+    "names": 20000,
 }
 WORDS = {
+    "names": "void~ :: < > ~> ( ) ,~ {lambda( operator<< (anonymous~namespace)::",
     "bodies": """struct namespace template< operator requires concept extern~"C" public: -> R"x( )x" /* */ #if
         #else #endif #define""",
     "scanner": """if( else for( while( do switch( case default: goto break; return try catch( throw constexpr
@@ -113,6 +116,10 @@ def seeds_of_bodies(work):
 
 def seeds_of_state(work):
     yield from (TESTS / "analysis/select/project/state.cu").read_bytes().split(b"\n\n")
+
+
+def seeds_of_names(work):
+    yield from (name.encode()[:400] for name in LONG_NAMES)
 
 
 def seeds_of_markers(work):
@@ -210,6 +217,6 @@ def test_no_input_breaks_the_reader(work, programs, target):
     done = work.run(programs / f"fuzz_{target}", *options, "corpus", status=None, timeout=None)
     report = re.sub(r"(?m)^#\d+\t.*\n", "", done.stderr)
     assert done.returncode == 0, f"{programs}/fuzz_{target}\n{report!a}".replace("\\n", "\n")
-    assert int(re.findall(r"cov: (\d+)", done.stderr)[-1]) > (30 if target == "fatbin" else 100), (
+    assert int(re.findall(r"cov: (\d+)", done.stderr)[-1]) > (30 if target in ("fatbin", "names") else 100), (
         "the seeds do not get past the first checks"
     )

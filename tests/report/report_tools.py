@@ -169,3 +169,54 @@ def commit(work):
         work.write(".git/info/exclude", "cucov.db*\n*.patch\n")
     git(work, "add", "-A")
     git(work, "commit", "-q", "--allow-empty", "-m", "step")
+
+
+def thrust_kernel(last_type):
+    """Two of these differ only after kilobytes."""
+    ns = "thrust::THRUST_200500_900_NS::"
+    pointers = [
+        f"{ns}detail::normal_iterator<{ns}device_ptr<{each}> >" for each in ["float"] * 19 + [last_type]
+    ]
+    work = f"{ns}cuda_cub::for_each_f<{ns}zip_iterator<{ns}tuple<{', '.join(pointers)} > > >"
+    agent = f"{ns}cuda_cub::__parallel_for::ParallelForAgent<{work}, long>"
+    return f"void {ns}cuda_cub::core::_kernel_agent<{agent}, {work}, long>({work}, long)"
+
+
+TILE = (
+    "cutlass::transform::threadblock::PredicatedTileAccessIterator<cutlass::MatrixShape<128, 32>, cutlass::half_t, "
+    "cutlass::layout::RowMajor, 1, cutlass::Array<cutlass::half_t, 8, false>, (cutlass::arch::CacheOperation::Kind)1>"
+)
+GEMM = (
+    "cutlass::gemm::kernel::Gemm<cutlass::gemm::threadblock::MmaMultistage<cutlass::gemm::GemmShape<128, 128, 32>, "
+    f"{', '.join([TILE] * 12)} >, false>"
+)
+KOKKOS = "Kokkos::Impl::ParallelFor<main::{lambda(int)#2}, Kokkos::MDRangePolicy<Kokkos::Cuda>, Kokkos::Cuda>"
+LONG_NAMES = [
+    thrust_kernel("int"),
+    thrust_kernel("long"),
+    (
+        "void cub::CUB_200500_900_NS::detail::DeviceReduceKernel<cub::CUB_200500_900_NS::DeviceReducePolicy<int, "
+        "unsigned int>::Policy600, int const*, unsigned int, cub::CUB_200500_900_NS::Sum, int>(int const*, int*)"
+    ),
+    f"void cutlass::Kernel<{GEMM} >({GEMM}::Params)",
+    f"void Kokkos::Impl::cuda_parallel_launch_local_memory<{KOKKOS} >({KOKKOS})",
+    (
+        "void at::native::(anonymous namespace)::apply<(at::native::Mode)2, &at::operator<, ((3)>(2)), "
+        "(anonymous namespace)::Policy>(at::Tensor)"
+    ),
+    "lib::plain(std::vector<int, std::allocator<int> >*, std::__cxx11::basic_string<char, std::char_traits<char> >)",
+]
+
+
+def make_long_names(work):
+    """Test tN launches the Nth kernel, and the first never ends."""
+    launches = [
+        f"test t{i}\nlaunch {quoted(name)} k:0 finished={int(i > 0)}\n" for i, name in enumerate(LONG_NAMES)
+    ]
+    unseen = quoted(f"_ZN3lib6kernelI{'N3lib4TypeE' * 400}EEvv entered a graph in a way that is unknown")
+    work.write("src/sort.cu", SORT)
+    work.write("main.cu", MAIN)
+    make(
+        work,
+        f"{UNITS}process run=long\ngpu sm_90\n{''.join(launches)}problem kernel-unseen {unseen} incomplete=1\n",
+    )

@@ -13,9 +13,11 @@
  *   lines FIRST LAST PROBE [per=1]                             `per` lines to a probe, counting up from PROBE
  *   function LINE PROBE NAME [last=N] [cause=TEXT]
  *   branch LINE PROBE OUTCOME [label=TEXT] [position=0] [decision=POSITION+1] [cause=TEXT]
+ *       [begin=0] [end=0]          its extent
  *   condition ...                  like branch
- *   note TEXT                      one of the notes' problems
- *   save FILE                      appends the unit's notes to a file, as a stand-in for a binary
+ *   kernel SYMBOL                  it holds the unit's first 32 probes, so a launch that fails may have set
+ * them note TEXT                      one of the notes' problems save FILE                      appends the
+ * unit's notes to a file, as a stand-in for a binary
  *
  * Processes. Each ends at the next one, or with the script.
  *   process [run=CUCOV_RUN or default] [host=H] [command=C] [rank=N] [started=NANOSECONDS] [under=TEST]
@@ -194,7 +196,18 @@ static void do_outcome(void) {
   add_site((struct site){*word(0) == 'b' ? SITE_BRANCH : SITE_CONDITION, .line = number(1),
                          .probe = number(2), .outcome = number(3), .position = position,
                          .decision = (uint64_t)number_option("decision", position + 1),
-                         .text = option("label", number(3) ? "false" : "true")});
+                         .text = option("label", number(3) ? "false" : "true"),
+                         .extent = {(uint32_t)number_option("begin", 0), (uint32_t)number_option("end", 0)}});
+}
+
+static void do_kernel(void) {
+  struct notes *notes = &unit()->notes;
+  notes->functions = must_calloc(1, sizeof *notes->functions);
+  *notes->functions = (struct notes_function){hash_bytes(word(1), strlen(word(1))), .word_count = 1,
+                                              .exit_probe = NOTES_NO_PROBE, .failure_probe = NOTES_NO_PROBE,
+                                              .is_kernel = true};
+  notes->function_count = 1;
+  if (notes->probe_count < 32) notes->probe_count = 32;
 }
 
 static void do_note(void) {
@@ -387,13 +400,29 @@ static void obey(void) {
   static const struct {
     const char *name;
     void (*run)(void);
-  } commands[] = {
-      {"unit", do_unit},         {"file", do_file},       {"line", do_line},         {"lines", do_lines},
-      {"function", do_function}, {"branch", do_outcome},  {"condition", do_outcome}, {"note", do_note},
-      {"save", do_save},         {"process", do_process}, {"gpu", do_gpu},           {"load", do_load},
-      {"array", do_array},       {"name", do_name},       {"test", do_test},         {"launch", do_launch},
-      {"bits", do_bits},         {"inexact", do_inexact}, {"problem", do_problem},   {"flush", do_flush},
-      {"say", do_say},           {"die", do_die}};
+  } commands[] = {{"unit", do_unit},
+                  {"file", do_file},
+                  {"line", do_line},
+                  {"lines", do_lines},
+                  {"function", do_function},
+                  {"branch", do_outcome},
+                  {"condition", do_outcome},
+                  {"note", do_note},
+                  {"kernel", do_kernel},
+                  {"save", do_save},
+                  {"process", do_process},
+                  {"gpu", do_gpu},
+                  {"load", do_load},
+                  {"array", do_array},
+                  {"name", do_name},
+                  {"test", do_test},
+                  {"launch", do_launch},
+                  {"bits", do_bits},
+                  {"inexact", do_inexact},
+                  {"problem", do_problem},
+                  {"flush", do_flush},
+                  {"say", do_say},
+                  {"die", do_die}};
   for (size_t i = 0; i < LENGTH(commands); i++)
     if (!strcmp(word(0), commands[i].name)) return commands[i].run();
   stop("no such command: ", word(0));

@@ -10,13 +10,16 @@ const BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/
 const records = (text) => (text ? text.split(",") : []);
 const numbers = (record) => record.split(" ").map(Number);
 
+const shortened = (full, short) => (short ? { name: short, full } : { name: full });
+
 // An owner is a test, a kernel or a group of equal launches. `key` and `id` name it in the address.
 const tests = report.tests.map((test, set) => ({ ...test, set, key: "test", id: test.name }));
 const kernels = report.kernels.map((kernel, i) => ({
   ...kernel,
+  ...shortened(kernel.name, report.short.kernels[i]),
   set: tests.length + i,
   key: "kernel",
-  id: kernel.name,
+  id: report.short.kernels[i] ?? kernel.name,
 }));
 const groups = records(report.groups)
   .map(numbers)
@@ -42,19 +45,20 @@ const share = ({ covered, missed }) => (covered + missed ? covered / (covered + 
 const hasAny = (tally) => tally.covered + tally.missed + tally.unmeasured > 0;
 
 function decodeItems(data) {
-  let details = 0,
-    causes = 0;
+  let causes = 0;
   return records(data.items)
     .map((record, index) => {
-      const [name, position] = record[0] === "l" ? ["", 0] : data.details[details++];
       const letters = [record[1], record[2]],
-        [line, lastLine = line] = numbers(record.slice(3));
+        isLine = record[0] === "l",
+        [line, second = line, position = 0, begin, end] = numbers(record.slice(3));
       return {
         index,
-        name,
+        name: isLine ? "" : data.names[second],
         position,
+        begin,
+        end,
         line,
-        lastLine,
+        lastLine: isLine ? second : line,
         kind: KINDS[record[0]],
         states: letters.map((letter) => STATES[letter]),
         isDoubted: letters.includes("d"),
@@ -139,7 +143,7 @@ function totalsOf(allContents, focus) {
 function currentPlace() {
   const words = new URLSearchParams(location.hash.slice(1));
   const key = Object.keys(owners).find((each) => words.has(each));
-  const focus = key && owners[key].find((owner) => owner.id === words.get(key));
+  const focus = key && owners[key].find((owner) => [owner.id, owner.full].includes(words.get(key)));
   const unknown =
     key && !focus
       ? `${key} "${words.get(key)}"`

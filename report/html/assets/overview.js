@@ -7,7 +7,8 @@ const CHANGE_TITLES = {
 };
 const TROUBLES = { missing: "is missing", changed: "has changed since it was built" };
 
-function fileTable(place, rows, totals) {
+// The columns that files and folders share.
+function totalColumns(totals) {
   const column = (title, kind, view) =>
     hasAny(totals[kind][view]) && {
       title,
@@ -15,25 +16,25 @@ function fileTable(place, rows, totals) {
       value: (row) => share(row.totals[kind][view]),
       cell: (row) => meter(row.totals[kind][view]),
     };
-  return table(
-    [
-      {
-        title: "file",
-        value: (row) => row.file.path,
-        cell: ({ file }) => [
-          link({ ...place, file }, file.path),
-          TROUBLES[file.source] && el("span", { class: "note" }, ` (${file.source})`),
-        ],
-      },
-      numberColumn("lines", ({ totals: { lines } }) => lines.both.covered + lines.both.missed),
-      numberColumn("missed", (row) => row.totals.lines.both.missed),
-      totals.lines.both.unmeasured > 0 &&
-        numberColumn("unmeasured", (row) => row.totals.lines.both.unmeasured),
-      ...VIEWS.map((view) => column(view, "lines", view)),
-      ...["functions", "branches", "conditions"].map((kind) => column(kind, kind, "both")),
-    ].filter(Boolean),
-    rows,
-  );
+  return [
+    numberColumn("lines", ({ totals: { lines } }) => lines.both.covered + lines.both.missed),
+    numberColumn("missed", (row) => row.totals.lines.both.missed),
+    totals.lines.both.unmeasured > 0 && numberColumn("unmeasured", (row) => row.totals.lines.both.unmeasured),
+    ...VIEWS.map((view) => column(view, "lines", view)),
+    ...["functions", "branches", "conditions"].map((kind) => column(kind, kind, "both")),
+  ].filter(Boolean);
+}
+
+function fileTable(place, rows, totals) {
+  const name = {
+    title: "file",
+    value: (row) => row.file.path,
+    cell: ({ file }) => [
+      link({ ...place, file }, file.path),
+      TROUBLES[file.source] && el("span", { class: "note" }, ` (${file.source})`),
+    ],
+  };
+  return table([name, ...totalColumns(totals)], rows);
 }
 
 function formerTests(change) {
@@ -74,7 +75,7 @@ function changesOfKind(diff, kind) {
       all > rows.length &&
         warning(
           `This report holds the first ${count(rows.length)} of ${count(all)}. ` +
-            '"cucov diff" lists them all.',
+            '"cucov diff --all" lists them all.',
         ),
     )
   );
@@ -90,10 +91,10 @@ function changesSection({ diff, no_diff: reason }) {
       !diff.lost && " Nothing was lost.",
     ),
     Object.keys(CHANGE_TITLES).map((kind) => changesOfKind(diff, kind)),
-    diff.uncompared.map((path) =>
+    someOf(diff.uncompared, (path) =>
       warning(`${path} has changed, and was not compared: one of its texts is missing.`),
     ),
-    diff.vanished.map((path) =>
+    someOf(diff.vanished, (path) =>
       warning(`${path} was deleted, or no test loads it any more: the sources were not there to tell.`),
     ),
     diff.renamed.length + diff.deleted.length > 0 &&
@@ -106,8 +107,8 @@ function changesSection({ diff, no_diff: reason }) {
           el("strong", {}, "Files renamed or deleted"),
           ` (${diff.renamed.length + diff.deleted.length})`,
         ),
-        diff.renamed.map(({ from, to }) => note(`${from} is now ${to}`)),
-        diff.deleted.map((path) => note(`${path} was deleted`)),
+        someOf(diff.renamed, ({ from, to }) => note(`${from} is now ${to}`)),
+        someOf(diff.deleted, (path) => note(`${path} was deleted`)),
       ),
   );
 }
@@ -136,18 +137,27 @@ function probesSection({ name, side, probes, tally }) {
   );
 }
 
-function namesSection(id, title, column, names) {
+function namesSection(id, title, column, names, shortNames = []) {
   return (
     names.length > 0 &&
     section(
       id,
       title,
       table(
-        [{ title: column, value: (row) => row.name }],
-        names.map((name) => ({ name })),
+        [{ title: column, value: (row) => row.name, cell: (row) => [row.name, fullName(row)] }],
+        names.map((name, i) => shortened(name, shortNames[i])),
       ),
     )
   );
+}
+
+function problemList() {
+  const problems = report.problems.map((problem, i) => ({
+    ...problem,
+    ...shortened(problem.message, report.short.problems[i]),
+  }));
+  problems.sort((a, b) => b.incomplete - a.incomplete);
+  return someOf(problems, (problem) => warning(`${problem.kind}: ${problem.name}`, fullName(problem)));
 }
 
 function runSections() {
@@ -177,7 +187,13 @@ function runSections() {
         ),
       ),
     namesSection("unseen", "Sources that no program of the run holds", "file", report.unseen_files),
-    namesSection("plain", "Kernels that ran without probes", "kernel", report.kernels_without_probes),
+    namesSection(
+      "plain",
+      "Kernels that ran without probes",
+      "kernel",
+      report.kernels_without_probes,
+      report.short.kernels_without_probes,
+    ),
     arrays.length > 0 && section("probes", "Probes", arrays.map(probesSection)),
   ];
 }
@@ -243,9 +259,10 @@ async function overview(place) {
           "details",
           { id: "problems", open: report.problems.length <= 5 ? "" : null },
           el("summary", {}, el("strong", {}, counted(report.problems.length, "problems", "problem"))),
-          report.problems.map((problem) => warning(`${problem.kind}: ${problem.message}`)),
+          problemList(),
         ),
       summary(totals),
+      folderTree(place, rows, totals),
       rows.length > 0 &&
         section(
           "files",

@@ -29,7 +29,7 @@ function paintLine(items, previous) {
       if (state === line?.now[side]) return [];
       const verdict =
         state === "unmeasured" ? "unmeasured" : item.kind === "functions" ? "not run" : "not taken";
-      return [{ state, text: `${name}: ${itemName(item, items)} ${verdict}${cause ? `: ${cause}` : ""}` }];
+      return [{ state, item, text: `${name}: ${itemName(item, items)} ${verdict}${cause ? `: ${cause}` : ""}` }];
     }),
   );
   const state =
@@ -49,7 +49,7 @@ function paintFile(contents, focus) {
   return new Map([...byLine].map(([number, items]) => [number, (previous = paintLine(items, previous))]));
 }
 
-function sourceRow(place, number, pieces, paint) {
+function sourceRow(place, number, pieces, paint, outcomes) {
   return el(
     "div",
     { class: `row ${paint?.state ?? ""}`, id: `L${number}`, "data-line": number },
@@ -65,11 +65,7 @@ function sourceRow(place, number, pieces, paint) {
     el(
       "span",
       { class: "text" },
-      el(
-        "code",
-        {},
-        pieces.map(([name, text]) => (name ? el("span", { class: name }, text) : text)),
-      ),
+      el("code", {}, outcomes ? drawMarked(pieces, outcomes) : drawPieces(pieces)),
       paint?.remarks.map(({ state, text }) => el("span", { class: `remark ${state}` }, text)),
     ),
   );
@@ -77,7 +73,8 @@ function sourceRow(place, number, pieces, paint) {
 
 function listing(place, contents, paints) {
   const lines = contents.text === null ? [] : highlight(contents.text);
-  const rows = lines.map((pieces, i) => sourceRow(place, i + 1, pieces, paints.get(i + 1)));
+  const outcomes = placeRemarks(contents.text ?? "", paints);
+  const rows = lines.map((pieces, i) => sourceRow(place, i + 1, pieces, paints.get(i + 1), outcomes.get(i + 1)));
   for (const [number, paint] of paints)
     if (number > lines.length) rows.push(sourceRow(place, number, [], paint));
   const blocks = [];
@@ -189,6 +186,7 @@ function sourceKey() {
     Object.entries(words).map(([state, text]) =>
       el("span", {}, el("span", { class: `mark ${state}` }, MARKS[state]), text),
     ),
+    el("span", {}, el("mark", { "data-missed": "true" }, "x"), "never true"),
     el("span", {}, el("kbd", {}, "n"), "next miss"),
     el("span", {}, el("kbd", {}, "p"), "previous miss"),
   );

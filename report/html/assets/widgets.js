@@ -1,6 +1,7 @@
 // Building blocks of the page. Users' text only ever becomes text nodes and attribute values.
 const ROWS_AT_FIRST = 50,
-  ROWS_A_STEP = 500;
+  ROWS_A_STEP = 500,
+  NOTES_AT_FIRST = 20;
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes))
@@ -61,6 +62,33 @@ function summary(totals) {
   );
 }
 
+const showAll = (number, click) => el("button", { class: "show-all", click }, `Show all ${count(number)}`);
+
+// The first few rows, and a button for the rest.
+function someOf(rows, draw) {
+  const node = el("div", {}, rows.slice(0, NOTES_AT_FIRST).map(draw));
+  const button = showAll(rows.length, () => {
+    button.remove();
+    fill(node, {}, rows.slice(NOTES_AT_FIRST).map(draw));
+  });
+  return fill(node, {}, [rows.length > NOTES_AT_FIRST && button]);
+}
+
+// A button that unfolds the text of which a row shows a short form.
+function fullName({ full }) {
+  if (!full) return null;
+  const text = el("span", { class: "full-name" });
+  const click = () => {
+    text.textContent = text.textContent ? "" : full;
+    button.setAttribute("aria-expanded", Boolean(text.textContent));
+  };
+  const button = el("button", { class: "unfold", "aria-label": "full name", "aria-expanded": false, click });
+  return [button, text];
+}
+
+const cellsOf = (columns, row) =>
+  columns.map((column) => el("td", { class: column.numeric ? "number" : null }, (column.cell ?? column.value)(row)));
+
 // A column is { title, value(row), cell(row) if that differs, numeric }. Long tables say how much they show.
 function table(columns, rows) {
   const body = el("tbody"),
@@ -75,18 +103,8 @@ function table(columns, rows) {
 
   function draw() {
     const wanted = filter.value.toLowerCase();
-    const shown = rows.filter((row) => String(columns[0].value(row)).toLowerCase().includes(wanted));
-    body.replaceChildren(
-      ...shown.slice(0, limit).map((row) =>
-        el(
-          "tr",
-          {},
-          columns.map((column) =>
-            el("td", { class: column.numeric ? "number" : null }, (column.cell ?? column.value)(row)),
-          ),
-        ),
-      ),
-    );
+    const shown = rows.filter((row) => `${columns[0].value(row)}\n${row.full ?? ""}`.toLowerCase().includes(wanted));
+    body.replaceChildren(...shown.slice(0, limit).map((row) => el("tr", {}, cellsOf(columns, row))));
     footer.replaceChildren();
     if (shown.length > limit)
       footer.append(
@@ -138,6 +156,7 @@ const ownerColumn = (title, place, ownerOf = (row) => row) => ({
   value: (row) => ownerOf(row).name,
   cell: (row) => [
     link({ ...place, focus: ownerOf(row) }, ownerOf(row).name),
+    fullName(ownerOf(row)),
     ownerOf(row).inexact &&
       el("span", { class: "note", title: "It may have run more than it is credited with." }, " (inexact)"),
   ],
@@ -159,7 +178,7 @@ function launchTable(place, rows) {
     capped &&
       warning(
         `This report holds only the ${count(groups.length)} commonest of the run's ` +
-          `${count(report.all_groups)} entries. "cucov launches" lists all launches.`,
+          `${count(report.all_groups)} entries. "cucov launches --all" lists all launches.`,
       ),
   ];
 }

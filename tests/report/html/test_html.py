@@ -1,8 +1,10 @@
 """The HTML report, used from file:// in headless Chromium."""
 
+from urllib.parse import quote
+
 import pytest
 from browser import CHROMIUM, Browser
-from report_tools import SORT, TESTS, UNITS, make, make_sample, quoted, record
+from report_tools import LONG_NAMES, SORT, TESTS, UNITS, make, make_long_names, make_sample, quoted, record
 
 SORT_PAGE = "#file=src/sort.cu"
 
@@ -212,3 +214,84 @@ def test_hostile_text_stays_text(browser, work):
     assert browser.texts("#L2 code") == [line.replace("\udcff", "\ufffd")]
     assert browser.texts(".focus") == [f"Only test {shown}"]
     assert browser.evaluate("typeof broken") == "undefined"
+
+
+def test_folders_are_a_tree_with_totals(browser, work):
+    paths = ["lib/a/b/x.cu", "lib/a/b/y.cu", "lib/a.cu", "top.cu", *(f"many/{i:02}.cu" for i in range(60))]
+    record(
+        work,
+        "r",
+        {path: f"void f() {{\n  g{i}();\n}}\n" for i, path in enumerate(paths)},
+        {"t": ["g0(", "g2("]},
+    )
+    browser.open(html(work))
+    assert [row[:5] for row in browser.rows("#folders")] == [
+        ["lib/", "3", "6", "2", "66.67%"],
+        ["a/b/", "2", "4", "2", "50.00%"],
+        ["a.cu", "", "2", "0", "100.00%"],
+        ["many/", "60", "120", "120", "0.00%"],
+        ["top.cu", "", "2", "2", "0.00%"],
+    ]
+    for button, rows in ("many/", 56), ("Show all 60", 65), ("many/", 5), ("a/b/", 7):
+        browser.click("#folders button", button)
+        assert len(browser.rows("#folders")) == rows
+    browser.click("#folders a", "y.cu")
+    assert browser.texts("h1") == ["lib/a/b/y.cu"]
+
+
+def test_a_full_name_is_a_click_away(browser, work):
+    make_long_names(work)
+    folder = html(work)
+    browser.open(folder)
+    assert len({row[0] for row in browser.rows("#kernels")}) == len(LONG_NAMES)
+    assert len(browser.texts("#view")[0]) < len(LONG_NAMES[0])
+    for section in "#kernels", "#problems":
+        browser.evaluate(f"document.querySelectorAll('{section} .unfold').forEach(button => button.click())")
+    assert sorted(browser.texts("#kernels .full-name")) == sorted(LONG_NAMES)
+    assert LONG_NAMES[0] in browser.texts("#problems")[0]
+    browser.open(folder, f"#kernel={quote(LONG_NAMES[3])}")
+    assert browser.texts(".focus")[0].startswith("Only kernel cutlass::Kernel<Gemm<")
+
+
+def test_many_problems_are_cut_with_a_count(browser, work):
+    make_sample(work, "".join(f"problem note n{i}\n" for i in range(30)))
+    browser.open(html(work))
+    assert len(browser.texts("#problems .warning")) == 20
+    browser.click("#problems button", "Show all 30")
+    assert len(browser.texts("#problems .warning")) == 30
+
+
+def test_a_missed_outcome_is_marked_at_its_expression(browser, work):
+    lines = [
+        "\ufeff#define MAX(a, b) ((a) > (b) ? (a) : (b))",
+        "int f(int x, int y) {",
+        "\t/* 漢 😀 \udcff */ if (x > 0) x = y; if (x > 0) y++;",
+        "  if (y < 9 &&",
+        "      x  <  7)",
+        "    x = MAX(x, 50);",
+        "  switch (y) {",
+        "    case 0: return 0;",
+        "    case 9: return 1;",
+        "  }",
+        "  return 0;",
+        "}",
+        "int main() { return f(1, 0) + f(1, 1); }",
+    ]
+    work.write("a.cpp", "\r\n".join(lines).encode(errors="surrogateescape"))
+    work.cucov("--level=condition", "--root=.", "g++", "a.cpp", "-o", "app")
+    work.cucov("run", "--", "./app")
+    browser.open(html(work), "#file=a.cpp")
+    found = browser.evaluate("""[...document.querySelectorAll(".row mark")].map(mark => {
+        const before = document.createRange();
+        before.setStart(mark.closest("code"), 0);
+        before.setEndBefore(mark);
+        return [mark.closest(".row").id, [...String(before)].length, mark.textContent, mark.dataset.missed]; })""")
+    assert found == [
+        ["L3", lines[2].index("x > 0"), "x > 0", "false"],
+        ["L4", 6, "y < 9 &&", None],
+        ["L4", 6, "y < 9", "false"],
+        ["L5", 6, "x  <  7", "false"],
+        ["L9", 4, "case 9", None],
+    ]
+    assert browser.texts("#L6 .remark") == ['host: branch "true" not taken']
+    assert browser.texts(".row code")[2] == lines[2].replace("\udcff", "\ufffd")
