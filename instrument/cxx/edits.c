@@ -114,11 +114,11 @@ static void wrap_in_call(struct scanner *s, uint32_t begin, uint32_t end, const 
     wrap(s, begin, end, must_printf("__cucov_%s(%u,", name, probe), must_strdup("?1:0)"));
 }
 
-/* On the host, "decide" picks its probe with no branch, so that the compiler can still use a conditional
- * move. Beside && and || there are branches already, and "branch" is cheaper. */
+/* On the host, "decide" picks its probe with no branch, so that a ?: can still be a conditional move. Other
+ * decisions mostly have a branch already, and "branch" is then cheaper. */
 static const char *name_for(const struct scanner *s, uint32_t begin, uint32_t end) {
-  bool has_branches = may_join_operands(s, begin - 1) || may_join_operands(s, end);
-  return s->options->side == SIDE_HOST && has_branches ? "branch" : "decide";
+  bool is_choice = symbol_at(s, end) == '?' && !may_join_operands(s, begin - 1);
+  return s->options->side == SIDE_HOST && !is_choice ? "branch" : "decide";
 }
 
 /* Without optimisation a constant must stay in the front end's sight, since only that removes a dead arm. */
