@@ -14,8 +14,9 @@ enum item_kind { ITEM_LINE, ITEM_FUNCTION, ITEM_BRANCH, ITEM_CONDITION, ITEM_PRO
 
 struct result {
   enum state state;
-  bool no_code;      /* missed because the compiler generated nothing for it */
-  bool is_doubted;   /* unmeasured because a launch that failed may have run it, which wins over missed */
+  bool no_code;    /* missed because the compiler generated nothing for it */
+  bool is_doubted; /* unmeasured because it may have run unseen, as in a failed launch, which wins over missed
+                    */
   const char *cause; /* why it is unmeasured */
 };
 

@@ -10,6 +10,7 @@ struct result item_result(const struct item *item, int side) {
   if (side != SIDE_EITHER) return item->on[side];
   struct result device = item->on[SIDE_DEVICE], host = item->on[SIDE_HOST];
   if (device.is_doubted && device.state == STATE_UNMEASURED && host.state != STATE_COVERED) return device;
+  if (host.is_doubted && host.state == STATE_UNMEASURED && device.state != STATE_COVERED) return host;
   if (device.state != host.state) return device.state < host.state ? device : host;
   device.no_code = device.no_code && host.no_code;
   return device;

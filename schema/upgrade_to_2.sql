@@ -36,6 +36,11 @@ CREATE INDEX process_not_ended ON process (run) WHERE fate <> 'ended';
 -- The --exclude that a unit was built with, if any.
 CREATE TABLE unit_exclude (array INTEGER PRIMARY KEY REFERENCES probe_array, globs TEXT NOT NULL);
 
+-- The files below its root that a unit left without probes as system headers.
+CREATE TABLE unit_system_file (
+  array INTEGER NOT NULL REFERENCES probe_array, path TEXT NOT NULL, PRIMARY KEY (array, path)
+) WITHOUT ROWID;
+
 -- Kernels that ran from modules without probes, and so have no launches.
 CREATE TABLE plain_kernel (
   run INTEGER NOT NULL REFERENCES run, name TEXT NOT NULL,  -- demangled

@@ -49,22 +49,23 @@ static char *source_has_no_probes(const struct coverage *coverage) {
                      name_list_end(&sources));
 }
 
-static char *launch_may_have_run(const struct coverage *coverage, enum item_kind kind) {
+static char *may_have_run(const struct coverage *coverage, enum item_kind kind) {
   struct name_list lines = {0};
   const char *first_cause = NULL;
   EACH(file, &coverage->files)
     FOR_ITEMS(item, file->items) {
       if (item->kind != kind || !item_is_doubted(item)) continue;
       name_list_add(&lines, "%s:%u", file->path, item->line);
-      if (!first_cause) first_cause = item->on[SIDE_DEVICE].cause;
+      if (!first_cause)
+        first_cause = item->on[item->on[SIDE_DEVICE].is_doubted ? SIDE_DEVICE : SIDE_HOST].cause;
     }
   if (!lines.count) return NULL;
   return must_printf("nothing covered %s%s, and %s", kind == ITEM_LINE ? "" : "a branch of ",
                      name_list_end(&lines), first_cause);
 }
 
-static char *launch_failed(const struct coverage *coverage) {
-  return launch_may_have_run(coverage, ITEM_LINE);
+static char *lines_may_have_run(const struct coverage *coverage) {
+  return may_have_run(coverage, ITEM_LINE);
 }
 
 static bool has_line_on(const struct covered_file *file, enum side side) {
@@ -79,13 +80,13 @@ static char *branches_are_unseen(const struct coverage *coverage) {
     for (enum side side = SIDE_DEVICE; side <= SIDE_HOST; side++)
       if (file->has_only_lines[side] && has_line_on(file, side))
         name_list_add(&files, "%s (%s)", file->path, side_name(side));
-  if (!files.count) return launch_may_have_run(coverage, ITEM_BRANCH);
+  if (!files.count) return may_have_run(coverage, ITEM_BRANCH);
   return must_printf(
       "no branch was measured in %s; build without --level=line, or narrow the gate with --side or --exclude",
       name_list_end(&files));
 }
 
-static reason *const reasons[] = {launch_failed, device_is_unmeasured, host_is_unmeasured,
+static reason *const reasons[] = {lines_may_have_run, device_is_unmeasured, host_is_unmeasured,
                                   source_has_no_probes};
 
 static bool refuse(const char *why) {

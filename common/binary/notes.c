@@ -22,7 +22,8 @@ enum section {
   SECTION_EXCLUDE,
   SECTION_FUNCTIONS,
   SECTION_CALLS,
-  SECTION_EXTENTS
+  SECTION_EXTENTS,
+  SECTION_SYSTEM_FILES
 };
 
 /* What a site of each kind holds. The database lists the kinds too, in item_kind. */
@@ -187,6 +188,8 @@ void notes_encode(struct notes *notes, struct buffer *out) {
   if (notes->call_count) add_section(&body, SECTION_CALLS, notes->call_count, &list);
   size_t extent_count = encode_extents(notes, &list);
   if (extent_count) add_section(&body, SECTION_EXTENTS, extent_count, &list);
+  for (size_t i = 0; i < notes->system_file_count; i++) buffer_add_string(&list, notes->system_files[i]);
+  if (notes->system_file_count) add_section(&body, SECTION_SYSTEM_FILES, notes->system_file_count, &list);
   buffer_free(&list);
   notes->id = add_blob(out, &body);
 }
@@ -303,6 +306,8 @@ static void decode_section(struct reader *in, uint32_t version, uint32_t tag, st
     decode_calls(in, notes);
   } else if (tag == SECTION_EXTENTS) {
     decode_extents(in, notes);
+  } else if (tag == SECTION_SYSTEM_FILES) {
+    notes->system_files = decode_strings(in, &notes->system_file_count);
   }
 }
 
@@ -350,6 +355,7 @@ void notes_free(struct notes *notes) {
   free(notes->weak_symbols);
   free(notes->functions);
   free(notes->calls);
+  free(notes->system_files);
   *notes = (struct notes){0};
 }
 

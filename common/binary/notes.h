@@ -90,6 +90,9 @@ struct notes {
   size_t function_count;
   struct notes_call *calls;
   size_t call_count;
+  const char *
+      *system_files; /* below the root, and without probes only because they are system headers here */
+  size_t system_file_count;
 };
 
 /* Appends the blob to `out`, and sets `notes->id`. */

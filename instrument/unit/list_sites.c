@@ -43,6 +43,8 @@ bool unit_write_notes(const struct unit *unit, const char *arch, const struct lo
                                      .source = unit->sources.main_path,
                                      .root = unit->sources.root,
                                      .exclude = unit->settings.exclude,
+                                     .system_files = (const char **)unit->sources.system_files.items,
+                                     .system_file_count = unit->sources.system_files.count,
                                      .probe_count = unit->scan.probe_count,
                                      .files = files.items,
                                      .file_count = files.count,

@@ -50,6 +50,15 @@ static bool is_wanted(const struct sources *sources, const struct settings *sett
          (!*sources->root || below(real, sources->root));
 }
 
+/* Another unit may cover it, as when a library's users get its headers through -isystem. */
+static void note_if_system(struct sources *sources, const struct settings *settings, struct token_file file,
+                           const char *real, const char *toolkit) {
+  if (!file.system || !below(real, sources->root)) return;
+  file.system = false;
+  if (is_wanted(sources, settings, &file, real, toolkit))
+    LIST_ADD(&sources->system_files, must_strdup(stored_path(sources, real)));
+}
+
 static bool add_file(struct sources *sources, const char *real, uint32_t *index) {
   const char *path = stored_path(sources, real);
   for (*index = 0; *index < sources->files.count; ++*index)
@@ -79,6 +88,8 @@ void sources_choose(const struct tokens *tokens, const struct settings *settings
     sources->is_wanted[i] = real &&
                             is_wanted(sources, settings, &tokens->files.items[i], real, real_toolkit) &&
                             add_file(sources, real, &sources->index[i]);
+    if (real && !sources->is_wanted[i])
+      note_if_system(sources, settings, tokens->files.items[i], real, real_toolkit);
     free(real);
   }
   free(real_main);
@@ -92,6 +103,8 @@ void sources_free(struct sources *sources) {
     free(sources->files.items[i].exclusions.lines.items);
   }
   free(sources->files.items);
+  EACH(path, &sources->system_files) free(*path);
+  free(sources->system_files.items);
   free(sources->root);
   free(sources->main_path);
   free(sources->is_wanted);

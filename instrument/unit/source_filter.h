@@ -16,6 +16,7 @@ struct sources {
   char *root; /* "" if there is none */
   char *main_path;
   LIST(struct source_file) files; /* those that are covered, each once */
+  LIST(char *) system_files;      /* as in the notes */
   bool *is_wanted;                /* for each of the tokens' files */
   uint32_t *index;                /* for each of those that are wanted, its place in `files` */
 };

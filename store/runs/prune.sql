@@ -73,6 +73,7 @@ DELETE FROM item_set WHERE id NOT IN (
 DELETE FROM item_word WHERE item_set NOT IN (SELECT id FROM item_set);
 DELETE FROM probe_array WHERE id NOT IN (SELECT array FROM run_array);
 DELETE FROM unit_notes WHERE array NOT IN (SELECT id FROM probe_array);
+DELETE FROM unit_system_file WHERE array NOT IN (SELECT id FROM probe_array);
 DELETE FROM unit_exclude WHERE array NOT IN (SELECT id FROM probe_array);
 DELETE FROM unit_build WHERE array NOT IN (SELECT id FROM probe_array);
 DELETE FROM unit_file WHERE array NOT IN (SELECT id FROM probe_array);

@@ -1,5 +1,6 @@
 #include "store/write/rollups.h"
 
+#include "store/db/intern.h"
 #include "store/runs/file_versions.h"
 
 enum { MOST_CREDITS_IN_MEMORY = 1 << 17 };
@@ -55,6 +56,7 @@ void rollups_add_array(struct rollups *rollups, const struct run_array *added) {
   if (!stored.exists) {
     sql_do(database, "run_files_add", rollups->run, added->array, added->root);
     sql_do(database, "unit_problems_repeat", rollups->run, added->array);
+    rollups->has_new_units = true;
   }
   if (!stored.exists || (stored.cause && !cause))
     sql_do(database, "states_add", rollups->run, added->array, cause, NOTES_UNCALLED);
@@ -224,12 +226,23 @@ int64_t rollups_vector_id(struct rollups *rollups, bit_set *words) {
   return id;
 }
 
+/* What one unit covers, another may have run with no probes. */
+static void doubt_system_files(const struct rollups *rollups) {
+  static const char cause[] =
+      "some units take this for a system header, without probes; --include it in the build";
+  struct database *database = rollups->database;
+  for (sqlite3_stmt *row = sql_rows(database, "run_system_files", rollups->run); sql_next(database, row);)
+    sql_do(database, "states_doubt_file", rollups->run, sql_integer(row, 0), sql_integer(row, 1),
+           cause_id(database, cause));
+}
+
 void rollups_end(struct rollups *rollups) {
   store_credits(rollups);
   EACH(known, &rollups->words) store_run_bits(rollups, known);
   if (rollups->states_are_stale) rebuild_states(rollups);
   if (rollups->states_are_stale || rollups->has_new_doubts)
     sql_do(rollups->database, "states_doubt", rollups->run);
+  if (rollups->states_are_stale || rollups->has_new_units) doubt_system_files(rollups);
   file_versions_choose_newest(rollups->database, rollups->run);
   sql_do(rollups->database, "totals_forget", rollups->run);
   free(rollups->words.items);

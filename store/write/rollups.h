@@ -14,7 +14,7 @@ struct rollups {
   LIST(struct word_site) sites;
   struct map word_index; /* array << 32 | word -> index in `words` + 1 */
   struct map credits;    /* test << 32 | index in `words` -> bits not yet stored */
-  bool states_are_stale, has_new_doubts;
+  bool states_are_stale, has_new_units, has_new_doubts;
 };
 
 /* In place of a process: nothing ran the array, so any process that did hold it knows better. */

@@ -52,6 +52,15 @@ FROM (SELECT site.item, known.cause, min(cause.text)
       GROUP BY site.item) AS doubted
 WHERE run = ?1 AND item_state.item = doubted.item AND side = 0 AND state;
 
+-- name: run_system_files
+SELECT DISTINCT file.id, side
+FROM run_array CROSS JOIN unit_system_file USING (array) CROSS JOIN probe_array ON probe_array.id = array
+CROSS JOIN file USING (path) WHERE run = ?1;
+
+-- name: states_doubt_file
+UPDATE item_state SET state = 1, cause = ?4
+WHERE run = ?1 AND item IN (SELECT id FROM item WHERE file = ?2) AND side = ?3 AND state AND cause IS NULL;
+
 -- name: state_cover
 UPDATE item_state SET state = 0, cause = NULL WHERE run = ?1 AND item = ?2 AND side = ?3 AND state;
 

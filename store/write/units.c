@@ -73,6 +73,8 @@ static int64_t add_without_root(struct database *database, const struct notes_bl
     sql_do(database, "unit_notes_add", array, sql_blob(blob.data, blob.size));
     if (notes->exclude) sql_do(database, "unit_exclude_add", array, notes->exclude);
     add_sites(database, array, notes);
+    for (size_t i = 0; i < notes->system_file_count; i++)
+      sql_do(database, "unit_system_file_add", array, notes->system_files[i]);
     for (size_t i = 0; i < notes->problem_count; i++)
       sql_do(database, "unit_problem_add", array, notes->problems[i]);
   }

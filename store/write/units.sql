@@ -13,6 +13,9 @@ INSERT INTO unit_notes VALUES (?1, ?2);
 -- name: unit_exclude_add
 INSERT INTO unit_exclude VALUES (?1, ?2);
 
+-- name: unit_system_file_add
+INSERT OR IGNORE INTO unit_system_file VALUES (?1, ?2);
+
 -- name: device_notes
 SELECT notes FROM probe_array CROSS JOIN unit_notes ON array = id WHERE id = ?1 AND side = 0;
 

@@ -306,3 +306,17 @@ def test_cucov_instrument_covers_c_and_cxx(work):
     work.run("ninja", "-Cbuild")
     assert_ran(work, "sign.c", "build/app")
     assert states(work, "other.cpp") == dict.fromkeys(RAN, "missed")
+
+
+def test_a_header_that_only_some_units_take_for_the_systems_is_not_missed(work):
+    work.write("lib/sign.h", "static inline " + SIGN)
+    work.write("lib.c", "#include <sign.h>\nint lib(void) { return sign(1); }\n")
+    work.write("main.c", "#include <sign.h>\nint lib(void);\nint main(void) { return sign(-1) + lib(); }\n")
+    build(work, "gcc", "-Ilib", "-c", "lib.c")
+    build(work, "gcc", "-isystem", "lib", "main.c", "lib.o")
+    work.cucov("run", "--", "./a.out")
+    assert "system header" in states(work, "lib/sign.h")[3]
+    assert "system header" in work.cucov("report", "--fail-under", "50", status=1).stderr
+    build(work, "--include=lib", "gcc", "-isystem", "lib", "main.c", "lib.o")
+    work.cucov("run", "--", "./a.out")
+    assert states(work, "lib/sign.h") == dict.fromkeys(RAN, "covered")
