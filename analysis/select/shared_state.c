@@ -105,8 +105,9 @@ struct probed_file {
 };
 
 static void add_write_of_change(struct tracker *tracker, const struct change *change, const char *path,
-                                const struct state_use *use) {
-  if (use->write != WRITES_ANY_TIME) return;
+                                const struct state_use *use, struct map *written) {
+  if (use->write != WRITES_ANY_TIME || map_get(written, use->variable)) return;
+  must(map_set(written, use->variable, true));
   struct item_use added = {use->variable, .write = use->write, .place = place_of(tracker, path, use)};
   EACH(item, &change->impact.items) add_use(tracker, *item, added);
 }
@@ -130,18 +131,20 @@ static void read_change(struct tracker *tracker, const struct change *change, co
   SCOPED(state_source_free)
   struct state_source source = state_source_read(change->file->path, must_text(&text), text.size);
   SCOPED_FREE state_use_list uses = state_find_uses(&source, variables);
-  SCOPED(map_free) struct map callees = {0};
+  SCOPED(map_free) struct map callees = {0}, written = {0};
   EACH(body, &source.bodies) {
     if (change->edit.first < body->line || change->edit.first > body->last_line) continue;
     struct span code = {source.code.bytes + body->start, body->end - body->start};
     struct span name = take_token(&code);
     note_callees(functions, code, true, &callees);
     EACH(use, &uses)
-      if (use->function.bytes == name.bytes) add_write_of_change(tracker, change, change->file->path, use);
+      if (use->function.bytes == name.bytes)
+        add_write_of_change(tracker, change, change->file->path, use, &written);
   }
   for (size_t i = 0; i < tracker->coverage->files.count; i++)
     EACH(use, &files[i].uses)
-      if (map_get(&callees, key_of(use->function))) add_write_of_change(tracker, change, first[i].path, use);
+      if (map_get(&callees, key_of(use->function)))
+        add_write_of_change(tracker, change, first[i].path, use, &written);
 }
 
 static void read_probed_files(struct tracker *tracker) {
