@@ -60,7 +60,7 @@ def test_from_the_tarball_moved_to_a_path_with_a_space(work, packages):
     prefix.mkdir()
     work.run("tar", "-xf", tarball, "--strip-components=1", "-C", prefix)
     notices = {path.parent.name for path in prefix.glob("share/doc/cucov/notices/*/*") if path.read_text()}
-    assert notices == {"sqlite", "jansson", "utf8proc", "xxhash", "libsupc++"}
+    assert notices == {"sqlite", "inih", "jansson", "utf8proc", "xxhash", "libsupc++"}
     forget_cucov(work)
     build_and_test(work, f"-DCMAKE_PREFIX_PATH={prefix}")
     check_covered(work)

@@ -71,7 +71,10 @@ def test_of_three_nights_only_the_third_fails_the_gate(work):
     ]
 
     source.write("lib/square.h", square.replace("side * side", "side * side * 1"))
-    assert work.cucov("select", "--run", "tuesday", "-", input=git(source, "diff")).stdout == "area\n"
+    assert (
+        work.cucov("select", "--run", "tuesday", "--root", "source", "-", input=git(source, "diff")).stdout
+        == "area\n"
+    )
 
 
 def test_a_file_reached_through_a_symlink_and_dots_has_one_entry(work):
