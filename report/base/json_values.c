@@ -124,6 +124,23 @@ void json_write(json_t *value, FILE *out) {
   json_decref(value);
 }
 
+void json_write_bytes(const char *bytes, size_t size, FILE *out) {
+  SCOPED(buffer_free) struct buffer text = {0};
+  utf8_add_repaired(&text, bytes, size);
+  putc_unlocked('"', out);
+  for (const char *at = must_text(&text), *end = at + text.size;; at++) {
+    const char *plain = at;
+    while ((unsigned char)*at >= ' ' && *at != '"' && *at != '\\' && *at != '<') at++;
+    fwrite_unlocked(plain, 1, (size_t)(at - plain), out);
+    if (at == end) break;
+    if (*at == '\n')
+      fputs_unlocked("\\n", out);
+    else
+      fprintf(out, "\\u%04x", *at);
+  }
+  putc_unlocked('"', out);
+}
+
 void json_write_up_to_list(json_t *object, const char *key, FILE *out) {
   json_object_del(object, key);
   putc('{', out);

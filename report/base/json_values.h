@@ -25,6 +25,9 @@ json_t *json_of_counts(const uint64_t counts[ITEM_KINDS]);
 /* Writes the value and releases it. `<` is escaped, so the text is safe inside an HTML script. */
 void json_write(json_t *value, FILE *out);
 
+/* Like json_write of json_of_bytes, for whole sources: Jansson's writer makes a call for each character. */
+void json_write_bytes(const char *bytes, size_t size, FILE *out);
+
 /* For a list that is too long to hold. This writes the object's other members, releases it, and opens the
  * list. After the elements the caller writes "]}". */
 void json_write_up_to_list(json_t *object, const char *key, FILE *out);

@@ -19,20 +19,35 @@ extern const char embedded_index_html[], embedded_report_css[], embedded_model_j
 #define DATA_MARK "@DATA@"
 #define FILE_PREFIX "cucov-"
 
-/* `data` may be NULL, and is released. */
-static bool write_page(const char *folder, const char *name, const char *before, json_t *data,
-                       const char *after, struct error *error) {
+/* Its parts in order. `source` and `data` may be NULL. */
+struct page {
+  const char *before;
+  const struct covered_file *source;
+  json_t *data; /* is released */
+  const char *after;
+};
+
+static void write_source(const struct covered_file *file, FILE *out) {
+  if (file->text)
+    json_write_bytes(file->text, file->text_size, out);
+  else
+    fputs("null", out);
+  putc(',', out);
+}
+
+static bool write_page(const char *folder, const char *name, struct page page, struct error *error) {
   SCOPED_FREE char *path = must_printf("%s/%s", folder, name);
   FILE *out = fopen(path, "we");
   bool ok = out;
   if (out) {
-    fputs(before, out);
-    if (data) json_write(json_incref(data), out);
-    fputs(after, out);
+    fputs(page.before, out);
+    if (page.source) write_source(page.source, out);
+    if (page.data) json_write(json_incref(page.data), out);
+    fputs(page.after, out);
     ok = !ferror(out);
     ok &= !fclose(out);
   }
-  json_decref(data);
+  json_decref(page.data);
   return ok || failure(error, "cannot write %s: %s", path, strerror(errno));
 }
 
@@ -64,10 +79,8 @@ static void remove_earlier_files(const char *folder) {
 static bool write_file_data(const char *folder, size_t id, const struct covered_file *file,
                             const struct file_sets *sets, struct error *error) {
   SCOPED_FREE char *name = must_printf(FILE_PREFIX "%zu.js", id);
-  json_t *arguments = json_pack("[Ioo]", (json_int_t)id,
-                                file->text ? json_of_bytes(file->text, file->text_size) : json_null(),
-                                html_file_data(file, sets));
-  return write_page(folder, name, "receiveFile(...", arguments, ");\n", error);
+  SCOPED_FREE char *call = must_printf("receiveFile(%zu,", id);
+  return write_page(folder, name, (struct page){call, file, html_file_data(file, sets), ");\n"}, error);
 }
 
 static bool write_files(const struct coverage *coverage, const struct html_sets *sets, const char *parent,
@@ -91,14 +104,14 @@ static bool write_assets(const char *folder, struct error *error) {
       must_printf("\"use strict\";\n%s%s%s%s%s%s%s%s%s", embedded_model_js, embedded_widgets_js,
                   embedded_highlight_js, embedded_chart_js, embedded_folders_js, embedded_overview_js,
                   embedded_outcomes_js, embedded_source_js, embedded_main_js);
-  return write_page(folder, "cucov.js", script, NULL, "", error) &&
-         write_page(folder, "cucov.css", embedded_report_css, NULL, "", error);
+  return write_page(folder, "cucov.js", (struct page){script, .after = ""}, error) &&
+         write_page(folder, "cucov.css", (struct page){embedded_report_css, .after = ""}, error);
 }
 
 static bool write_index(const char *folder, json_t *data, struct error *error) {
   const char *mark = strstr(embedded_index_html, DATA_MARK);
   SCOPED_FREE char *before = must_strndup(embedded_index_html, (size_t)(mark - embedded_index_html));
-  return write_page(folder, "index.html", before, data, mark + strlen(DATA_MARK), error);
+  return write_page(folder, "index.html", (struct page){before, NULL, data, mark + strlen(DATA_MARK)}, error);
 }
 
 bool report_html(const struct html_input *input, const char *folder, struct error *error) {

@@ -1,4 +1,17 @@
-// Marks each missed outcome at its own expression. One without a known place has only its line's remark.
+// Marks each missed outcome at its own expression. One without a known place is a remark beside its line.
+const hasPlace = (remark) => remark.state === "missed" && remark.item?.end > 0;
+
+// Like "true, false", or "true on the host" where the device has the decision too.
+function badgeOf(remarks) {
+  const items = new Set(remarks.map((remark) => remark.item));
+  const words = [...items].map((item) => {
+    const own = remarks.filter((remark) => remark.item === item),
+      name = /^(case|default)\b/.test(item.name) ? "not chosen" : item.name;
+    return own.length < item.now.filter(Boolean).length ? `${name} on the ${own[0].side}` : name;
+  });
+  return words.join(", ") || null;
+}
+
 function lineSpans(source) {
   const spans = [{ from: source.startsWith("\uFEFF") ? 1 : 0 }];
   for (const end of source.matchAll(/\r\n?|\n/g)) {
@@ -25,7 +38,7 @@ function placeRemarks(source, paints) {
     spans = lineSpans(source);
   for (const { remarks } of paints.values())
     for (const remark of remarks) {
-      if (remark.state !== "missed" || !remark.item?.end) continue;
+      if (!hasPlace(remark)) continue;
       const { begin, end } = remark.item;
       for (let i = lineIndexAt(spans, begin); spans[i]?.from < end; i++) {
         const { from, to } = spans[i],
@@ -52,22 +65,22 @@ function slicePieces(pieces, from, to) {
     .filter(([, text]) => text);
 }
 
-// Places nest, like an operand in its condition, or lie apart. Equal ones are one mark.
+// Places nest, like an operand in its condition, or lie apart. The outcomes of one expression share a mark.
 function drawMarked(pieces, places, from = 0, to = Infinity) {
   const nodes = [];
-  let rest = places.filter((place) => place.from < place.to).sort((a, b) => a.from - b.from || b.to - a.to);
+  const outerFirst = (a, b) => a.remark.item.begin - b.remark.item.begin || b.remark.item.end - a.remark.item.end;
+  let rest = places.filter((place) => place.from < place.to).sort(outerFirst);
   while (rest.length) {
     const [first] = rest,
       inside = rest.filter((place) => place.to <= first.to),
-      same = inside.filter((place) => place.from === first.from && place.to === first.to),
-      names = same.filter((place) => place.isLast).map(({ remark }) => remark.item.name);
+      same = inside.filter((place) => !outerFirst(place, first));
     nodes.push(
       drawPieces(slicePieces(pieces, from, first.from)),
       el(
         "mark",
         {
           title: same.map(({ remark }) => remark.text).join("\n"),
-          "data-missed": [...new Set(names)].filter((name) => !/^(case|default)\b/.test(name)).join(", ") || null,
+          "data-missed": badgeOf(same.filter((place) => place.isLast).map(({ remark }) => remark)),
         },
         drawMarked(
           pieces,

@@ -29,7 +29,8 @@ function paintLine(items, previous) {
       if (state === line?.now[side]) return [];
       const verdict =
         state === "unmeasured" ? "unmeasured" : item.kind === "functions" ? "not run" : "not taken";
-      return [{ state, item, text: `${name}: ${itemName(item, items)} ${verdict}${cause ? `: ${cause}` : ""}` }];
+      const text = `${name}: ${itemName(item, items)} ${verdict}${cause ? `: ${cause}` : ""}`;
+      return [{ state, item, side: name, text }];
     }),
   );
   const state =
@@ -66,7 +67,9 @@ function sourceRow(place, number, pieces, paint, outcomes) {
       "span",
       { class: "text" },
       el("code", {}, outcomes ? drawMarked(pieces, outcomes) : drawPieces(pieces)),
-      paint?.remarks.map(({ state, text }) => el("span", { class: `remark ${state}` }, text)),
+      paint?.remarks
+        .filter((remark) => !hasPlace(remark))
+        .map(({ state, text }) => el("span", { class: `remark ${state}` }, text)),
     ),
   );
 }

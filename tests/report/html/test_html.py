@@ -198,7 +198,7 @@ def test_writing_again_leaves_no_source_of_the_earlier_report(work):
 
 def test_hostile_text_stays_text(browser, work):
     name = "=</script><script>broken=1</script><!--\"'& #%41 \udcff"
-    line = f"  g(); // {name}\u2028;"
+    line = f"  g(); // {name}\u2028\\n\0\x1b;"
     work.write(f"{name}.cu", f"void f() {{\n{line}\n}}\n".encode(errors="surrogateescape"))
     text = quoted(name)
     make(
@@ -291,7 +291,20 @@ def test_a_missed_outcome_is_marked_at_its_expression(browser, work):
         ["L4", 6, "y < 9 &&", None],
         ["L4", 6, "y < 9", "false"],
         ["L5", 6, "x  <  7", "false"],
-        ["L9", 4, "case 9", None],
+        ["L5", 6, "x  <  7", "false"],
+        ["L9", 4, "case 9", "not chosen"],
     ]
-    assert browser.texts("#L6 .remark") == ['host: branch "true" not taken']
+    assert browser.texts(".remark") == browser.texts("#L6 .remark") == ['host: branch "true" not taken']
     assert browser.texts(".row code")[2] == lines[2].replace("\udcff", "\ufffd")
+
+
+def test_a_mark_names_the_side_that_missed_and_needs_units_to_agree(browser, work):
+    work.write("a.cu", "if (a) f(b ? 1 : 2);\n")
+    sites = "file a.cu\nline 1 0\nbranch 1 1 0 begin=4 end=5\nbranch 1 2 0 position=1 begin=9 end={}\n"
+    make(
+        work,
+        f"unit k device\n{sites.format(10)}unit h host\n{sites.format(14)}process\nlaunch k k:0,1,2\nbits h:0\n",
+    )
+    browser.open(html(work), "#file=a.cu")
+    assert browser.texts('.row mark[data-missed="true on the host"]') == browser.texts(".row mark") == ["a"]
+    assert browser.texts(".remark") == ['host: branch "true" of decision 2 not taken']
