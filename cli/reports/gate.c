@@ -98,8 +98,7 @@ bool gate_trusts(const struct coverage *coverage) {
   size_t count = 0;
   EACH(problem, &coverage->problems) {
     if (!problem->incomplete || count++ >= MOST_REMARKS) continue;
-    SCOPED_FREE char *message = detail_problem((struct detail){0}, problem);
-    SCOPED_FREE char *why = must_printf("run \"%s\" is incomplete: %s", coverage->run.name, message);
+    SCOPED_FREE char *why = must_printf("run \"%s\" is incomplete: %s", coverage->run.name, problem->message);
     refuse(why);
   }
   if (count > MOST_REMARKS) complain("and %zu more such problems", count - MOST_REMARKS);

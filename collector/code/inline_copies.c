@@ -7,7 +7,7 @@
 #include "collector/base/binary_file.h"
 #include "collector/base/output.h"
 #include "collector/code/host_objects.h"
-#include "common/binary/demangle.h"
+#include "common/binary/short_name.h"
 #include "device/layout.h"
 #include "redirect/loaded_object.h"
 
@@ -45,11 +45,10 @@ static void find_plain_functions(const struct elf *cubin, struct map *plain) {
 }
 
 static void report_symbol(const char *symbol) {
-  SCOPED_FREE char *name = demangle(symbol);
   problem(PROBLEM_NOTED, "plain-copy",
           "a plain copy of the inline function or template %s replaced the probed one when device code was "
           "linked, so its lines may look missed; build every file that uses it with cucov",
-          name ? name : symbol);
+          short_name_of_symbol(symbol).text);
 }
 
 static void check_unit(const struct array *unit, const struct map *plain) {

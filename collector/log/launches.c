@@ -9,6 +9,7 @@
 #include "collector/code/kernel_names.h"
 #include "collector/log/pending_calls.h"
 #include "collector/log/unmatched_entries.h"
+#include "common/binary/short_name.h"
 #include "common/hash.h"
 #include "device/marks.h"
 
@@ -148,7 +149,7 @@ static struct kernel_name *name_of_node(const struct call *call, const struct re
     problem(PROBLEM_INCOMPLETE, "kernel-unseen",
             "%s entered a graph in a way that the collector does not know, so code that it ran may show as "
             "missed",
-            record->name);
+            short_name_of_symbol(record->name).text);
   return name;
 }
 

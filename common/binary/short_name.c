@@ -4,8 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/binary/demangle.h"
 #include "common/buffer.h"
 #include "common/hash.h"
+#include "common/scoped.h"
 #include "common/span.h"
 
 enum { MOST_BYTES_UNCHANGED = 80, MOST_BYTES_KEPT = 100, MOST_BYTES_OF_SCOPES = 28, MOST_DEPTH = 128 };
@@ -98,4 +100,9 @@ struct short_name short_name(const char *name) {
            text, is_cut ? "..." : "", hash_bytes(name, whole.size) >> 24);
   buffer_free(&s.text);
   return result;
+}
+
+struct short_name short_name_of_symbol(const char *symbol) {
+  SCOPED_FREE char *name = demangle(symbol);
+  return short_name(name ? name : symbol);
 }

@@ -9,3 +9,6 @@ struct short_name {
  * the scopes of its arguments and then its end. It gains a tag like #1a2b3c4d5e, the hash of the full name,
  * so it stands for the same kernel in every command and run. */
 struct short_name short_name(const char *name);
+
+/* Likewise, of a name that may be mangled. */
+struct short_name short_name_of_symbol(const char *symbol);

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "common/binary/demangle.h"
 #include "common/scoped.h"
 #include "report/base/print.h"
 
@@ -23,26 +22,17 @@ char *detail_kernel(struct detail detail, const char *name) {
   return must_strdup(detail.full_names ? name : short_name(name).text);
 }
 
-/* Messages are stored as text with full names, so these are known by the words around them. */
-static const struct naming_problem {
-  const char *kind, *before, *after;
-} naming_problems[] = {{"unfinished-launch", "a launch of ", " in test \""},
-                       {"kernel-unseen", "", " entered a graph "},
-                       {"plain-copy", " or template ", " replaced the probed one "}};
-
+/* Only this problem is stored with a kernel's full name, as in store/write/rollups.sql. */
 char *detail_problem(struct detail detail, const struct problem *problem) {
-  for (size_t i = 0; i < LENGTH(naming_problems) && !detail.full_names; i++) {
-    const struct naming_problem *naming = &naming_problems[i];
-    const char *name = strcmp(problem->kind, naming->kind) ? NULL : strstr(problem->message, naming->before);
-    if (!name) continue;
-    name += strlen(naming->before);
-    const char *end = strstr(name, naming->after);
-    if (!end) continue;
-    SCOPED_FREE char *symbol = must_strndup(name, (size_t)(end - name)), *full = must(demangle(symbol));
-    return must_printf("%.*s%s%s", (int)(name - problem->message), problem->message, short_name(full).text,
-                       end);
-  }
-  return must_strdup(problem->message);
+  static const char before[] = "a launch of ";
+  const char *message = problem->message, *end = strstr(message, " in test \"");
+  size_t start = strlen(before);
+  if (strcmp(problem->kind, "unfinished-launch") != 0 || strncmp(message, before, start) != 0 || !end ||
+      end < message + start)
+    return must_strdup(message);
+  SCOPED_FREE char *name = must_strndup(message + start, (size_t)(end - message) - start);
+  SCOPED_FREE char *shown = detail_kernel(detail, name);
+  return must_printf("%s%s%s", before, shown, end);
 }
 
 void detail_print_problems(struct detail detail, const struct coverage *coverage, FILE *out) {

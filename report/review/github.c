@@ -91,9 +91,8 @@ static size_t annotate_branches(const struct covered_file *file, FILE *out) {
 static void print_problems(const struct report *report, FILE *out) {
   struct list_cut cut = {report->detail, .most = MOST_REMARKS};
   EACH(problem, &report->coverage->problems) {
-    if (!problem->incomplete || !list_cut_shows_next(&cut)) continue;
-    SCOPED_FREE char *message = detail_problem(report->detail, problem);
-    print_command("notice", "Coverage is incomplete", message, out);
+    if (problem->incomplete && list_cut_shows_next(&cut))
+      print_command("notice", "Coverage is incomplete", problem->message, out);
   }
   EACH(file, &report->coverage->files) {
     if (file->status != SOURCE_CHANGED || !items_are_present(file->items) || !list_cut_shows_next(&cut))

@@ -213,10 +213,9 @@ def make_long_names(work):
     launches = [
         f"test t{i}\nlaunch {quoted(name)} k:0 finished={int(i > 0)}\n" for i, name in enumerate(LONG_NAMES)
     ]
-    unseen = quoted(f"_ZN3lib6kernelI{'N3lib4TypeE' * 400}EEvv entered a graph in a way that is unknown")
     work.write("src/sort.cu", SORT)
     work.write("main.cu", MAIN)
     make(
         work,
-        f"{UNITS}process run=long\ngpu sm_90\n{''.join(launches)}problem kernel-unseen {unseen} incomplete=1\n",
+        f"{UNITS}process run=long\ngpu sm_90\n{''.join(launches)}",
     )
