@@ -12,6 +12,7 @@
 #include "collector/base/threads.h"
 #include "collector/code/host_objects.h"
 #include "collector/code/inline_copies.h"
+#include "collector/code/linked_objects.h"
 #include "collector/cuda_lifecycle.h"
 #include "collector/cupti/late_redirect.h"
 #include "collector/cupti/routing.h"
@@ -124,8 +125,9 @@ EXPORTED void cucov_attach(const struct cucov_object *object) {
     if (!atomic_exchange(&has_redirected, true))
       late_redirect_cupti(); /* the program's tool may start before CUDA */
     WITH_LOCK(objects_attach(object));
-    if (object->layout <= CUCOV_LAYOUT && object->kind == CUCOV_OBJECT_UNIT)
-      inline_copies_check_binary(object);
+    bool is_unit = object->layout <= CUCOV_LAYOUT && object->kind == CUCOV_OBJECT_UNIT;
+    const char *new_binary = is_unit ? inline_copies_check_binary(object) : NULL;
+    if (new_binary) linked_objects_note(new_binary);
   }
 }
 
@@ -169,6 +171,7 @@ __attribute__((destructor)) static void leave(void) {
   lifecycle_stop();
   if (!is_on || is_collector_interrupted()) return;
   look_at_machine();
+  linked_objects_note_late();
   WITH_LOCK(drain_stop());
   if (on_exit(finish, NULL)) finish(0, NULL);
 }

@@ -47,6 +47,13 @@ void activity_free(struct activity *activity) {
   free(activity->turns.items);
   free(activity->probed_sources.items);
   free(activity->partly_measured.items);
+  EACH(program, &activity->programs.list) {
+    free(program->parts.items);
+    free(program->tests.items);
+  }
+  EACH(unit, &activity->programs.units) notes_free(unit);
+  free(activity->programs.list.items);
+  free(activity->programs.units.items);
   allocations_free(&activity->owned);
   *activity = (struct activity){0};
 }

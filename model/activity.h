@@ -1,7 +1,7 @@
 /* Who covered what: a run's tests, kernels and launches, each with its set of hits. */
 #pragma once
 
-#include "model/coverage.h"
+#include "model/programs.h"
 
 /* A hit is an item on a side: the item's index in its coverage, or a probe's place, * SIDES + the side. Bit n
  * of a word is the hit `first + n * SIDES`, so that a test which ran much takes little memory. */
@@ -75,6 +75,7 @@ struct activity {
   LIST(struct turn) turns;                   /* by process and position */
   word_list probed_sources;                  /* of the units that have probes */
   LIST(const struct item *) partly_measured; /* some unit has no probe for these */
+  struct programs programs;
   allocations owned;
 };
 

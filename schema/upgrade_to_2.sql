@@ -68,3 +68,14 @@ CREATE TABLE ctest_test (
 -- The bytes of its file that hold an outcome's condition or label. Both are 0 if unknown, and 1 if units disagree.
 ALTER TABLE item ADD COLUMN begin_byte INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE item ADD COLUMN end_byte INTEGER NOT NULL DEFAULT 0;
+
+-- What a process had loaded: texts that each end in a NUL, and start with a letter of enum program_part in
+-- model/programs.h. A unit goes by its source, so these need no change in a merge.
+CREATE TABLE program (id INTEGER PRIMARY KEY, hash INTEGER NOT NULL UNIQUE, parts BLOB NOT NULL);
+
+-- The programs of a test's processes. A test with no row may have had any.
+CREATE TABLE test_program (
+  run INTEGER NOT NULL REFERENCES run, test INTEGER NOT NULL,  -- 0 for a process that ran under no name
+  program INTEGER NOT NULL REFERENCES program,
+  PRIMARY KEY (run, test, program)
+) WITHOUT ROWID;

@@ -16,6 +16,7 @@ struct include_walk {
   struct map last_named; /* a file's name without folders -> its index + 1 */
   size_t *named_before;  /* for each file, likewise */
   LIST(size_t) waiting;
+  bool is_apart;
 };
 
 static uint64_t hash_of_name(const char *path) {
@@ -25,6 +26,7 @@ static uint64_t hash_of_name(const char *path) {
 static void reach(struct include_walk *walk, size_t file, const char *unit) {
   if (walk->sources->includers[file]) return;
   walk->sources->includers[file] = unit;
+  walk->sources->is_apart[file] = walk->is_apart;
   LIST_ADD(&walk->waiting, file);
 }
 
@@ -78,11 +80,17 @@ static bool has_probes(const struct coverage *coverage, const struct activity *a
   return coverage_file(coverage, file->path);
 }
 
-struct plain_sources plain_sources_find(const struct coverage *coverage, const struct activity *activity) {
+static void follow_waiting(struct include_walk *walk) {
+  while (walk->waiting.count) follow_includes(walk, walk->waiting.items[--walk->waiting.count]);
+}
+
+struct plain_sources plain_sources_find(const struct coverage *coverage, const struct holders *holders) {
   struct plain_sources sources = {.project = project_locate(coverage)};
   project_find_all(&sources.project, coverage);
   size_t count = sources.project.all.count;
   sources.includers = must_calloc(count, sizeof *sources.includers);
+  sources.is_apart = must_calloc(count, sizeof *sources.is_apart);
+  SCOPED_FREE LIST(size_t) apart = {0};
   struct include_walk walk = {&sources, .named_before = must_calloc(count, sizeof(size_t))};
   for (size_t i = 0; i < count; i++) {
     const struct project_file *file = &sources.project.all.items[i];
@@ -91,11 +99,20 @@ struct plain_sources plain_sources_find(const struct coverage *coverage, const s
     /* CMake forces the headers that it precompiles on its units. */
     bool is_unit = strstr(file->path, "CMakeFiles/") ? strstr(file->path, "/cmake_pch.h") != NULL
                                                      : project_is_unit(file->path);
-    if (!is_unit || has_probes(coverage, activity, file)) continue;
-    LIST_ADD(&sources.units, file);
-    reach(&walk, i, file->path);
+    if (!is_unit && holders_mention(holders, file->path) && !holders_hold(holders, file->path))
+      reach(&walk, i, file->path); /* it may be compiled at run time */
+    if (!is_unit || has_probes(coverage, holders->activity, file)) continue;
+    if (project_is_unit(file->path) && holders_lack(holders, file->path)) {
+      LIST_ADD(&apart, i);
+    } else {
+      LIST_ADD(&sources.units, file);
+      reach(&walk, i, file->path);
+    }
   }
-  while (walk.waiting.count) follow_includes(&walk, walk.waiting.items[--walk.waiting.count]);
+  follow_waiting(&walk);
+  walk.is_apart = true;
+  EACH(i, &apart) reach(&walk, *i, sources.project.all.items[*i].path);
+  follow_waiting(&walk);
   map_free(&walk.last_named);
   free(walk.named_before);
   free(walk.waiting.items);
@@ -106,6 +123,7 @@ void plain_sources_free(struct plain_sources *sources) {
   project_free(&sources->project);
   free(sources->units.items);
   free(sources->includers);
+  free(sources->is_apart);
 }
 
 /* Such a problem names the function "at PATH:LINE", unless it is device code or one of many. */
@@ -120,14 +138,39 @@ static bool may_have_plain_copy(const struct coverage *coverage, const struct co
   return false;
 }
 
+/* Its index + 1, or 0. */
+static size_t find_file(const struct plain_sources *sources, const char *location) {
+  size_t count = location ? sources->project.all.count : 0;
+  while (count && strcmp(sources->project.all.items[count - 1].location, location) != 0) count--;
+  return count;
+}
+
+static char *doubt_file(const struct plain_sources *sources, size_t found) {
+  if (!found || !sources->includers[found - 1] || sources->is_apart[found - 1]) return NULL;
+  const char *unit = sources->includers[found - 1];
+  return unit == sources->project.all.items[found - 1].path
+             ? must_strdup("no probe describes this file, and a test may run it")
+             : must_printf("%s has no probes in this run, and includes it", unit);
+}
+
 char *plain_sources_doubt(const struct plain_sources *sources, const struct coverage *coverage,
                           const struct covered_file *file) {
   if (may_have_plain_copy(coverage, file))
     return must_strdup("the linker may have kept a copy of its code that has no probes");
   if (file->status == SOURCE_MISSING && !project_is_unit(file->path))
     return must_strdup("the sources are not here to show what else includes it (see --root)");
-  for (size_t i = 0; i < sources->project.all.count; i++)
-    if (sources->includers[i] && !strcmp(sources->project.all.items[i].location, file->location))
-      return must_printf("%s has no probes in this run, and includes it", sources->includers[i]);
-  return NULL;
+  return doubt_file(sources, find_file(sources, file->location));
+}
+
+char *plain_sources_doubt_path(const struct plain_sources *sources, const char *path) {
+  SCOPED_FREE char *place = project_place(&sources->project, path);
+  size_t found = find_file(sources, place);
+  if (found || !sources->units.count) return doubt_file(sources, found);
+  return must_printf("%s has no probes in this run, and may include it", sources->units.items[0]->path);
+}
+
+bool plain_sources_use_apart(const struct plain_sources *sources, const char *path) {
+  SCOPED_FREE char *place = project_place(&sources->project, path);
+  size_t found = find_file(sources, place);
+  return found && sources->is_apart[found - 1];
 }

@@ -1,6 +1,7 @@
 #include "analysis/select/select.h"
 
 #include "analysis/select/edit_impact.h"
+#include "analysis/select/file_impact.h"
 #include "analysis/select/set_cover.h"
 #include "analysis/select/shared_state.h"
 #include "analysis/source/locate.h"
@@ -10,12 +11,12 @@
 
 struct selector {
   const struct coverage *coverage;
-  bool *wanted; /* for each hit: a test that has it is chosen */
-  bool *owned;  /* for each hit: some test has it */
-  bool all;
+  bool *wanted;             /* for each hit: a test that has it is chosen */
+  bool *owned;              /* for each hit: some test has it */
   bool *is_partly_measured; /* for each item */
   change_list changes;
-  struct plain_sources plain;
+  struct file_impact files;
+  bool *holds_change; /* for each test: its program is reached */
   struct selection selection;
 };
 
@@ -27,12 +28,7 @@ struct patched_file {
   struct blanked_text text;
 };
 
-static void choose_all(struct selector *selector, const char *path, uint32_t line, const char *reason) {
-  selector->all = true;
-  LIST_ADD(&selector->selection.reasons,
-           line ? must_printf("%s:%u: %s, so all tests are chosen", path, line, reason)
-                : must_printf("%s: %s, so all tests are chosen", path, reason));
-}
+static const char in_no_test[] = "it ran, but in no known test";
 
 /* Gives the reason why the item's tests are not all known, or NULL. */
 static const char *want(struct selector *selector, const struct item *item) {
@@ -41,18 +37,38 @@ static const char *want(struct selector *selector, const struct item *item) {
     size_t hit = (size_t)(item - selector->coverage->items.items) * SIDES + (size_t)side;
     selector->wanted[hit] = true;
     if (item->on[side].state == STATE_UNMEASURED) return "it is unmeasured";
-    if (item->on[side].state == STATE_COVERED && !selector->owned[hit]) return "it ran, but in no known test";
+    if (item->on[side].state == STATE_COVERED && !selector->owned[hit]) return in_no_test;
   }
   return is_hidden ? "some unit has it without probes" : NULL;
+}
+
+/* Whether it changes only comments and layout, and leaves none open for another edit. */
+static bool keeps_meaning(const struct patched_file *patched, const struct line_edit *edit) {
+  const struct lines *lines = &patched->text.written;
+  struct span text = {patched->file->text, patched->file->text_size};
+  uint32_t next = edit->first + edit->removed;
+  if (!edit->first || edit->first > lines->count) return false;
+  const char *end = next <= lines->count ? lines_at(lines, next).bytes : span_end(text);
+  SCOPED(buffer_free) struct buffer edited = {0};
+  buffer_add(&edited, text.bytes, (size_t)(lines_at(lines, edit->first).bytes - text.bytes));
+  buffer_add(&edited, edit->added.bytes, edit->added.size);
+  if (outline_meaning(span_between(text.bytes, end)) !=
+      outline_meaning((struct span){must_text(&edited), edited.size}))
+    return false;
+  buffer_add(&edited, end, (size_t)(span_end(text) - end));
+  return outline_meaning(text) == outline_meaning((struct span){must_text(&edited), edited.size});
 }
 
 static void select_for_edit(struct selector *selector, const struct patched_file *patched,
                             const struct line_edit *edit) {
   struct impact impact = edit_impact(patched->file->items, &patched->text.code, edit);
+  if (impact.unbounded && keeps_meaning(patched, edit)) return free(impact.items.items);
   const char *unknown = impact.unbounded ? impact.widened : NULL;
   for (size_t i = 0; !unknown && i < impact.items.count; i++) unknown = want(selector, impact.items.items[i]);
-  if (unknown)
-    choose_all(selector, patched->file->path, edit->first, unknown);
+  if (unknown == in_no_test)
+    file_impact_all(&selector->files, patched->file->path, edit->first, unknown);
+  else if (unknown)
+    file_impact_holders(&selector->files, patched->file, edit->first, unknown);
   else if (impact.widened)
     LIST_ADD(&selector->selection.reasons,
              must_printf("%s:%u: %s, so the tests of its whole function are chosen", patched->file->path,
@@ -98,16 +114,27 @@ static const char *select_for_fitting_sides(struct selector *selector, struct pa
   return fitted ? NULL : "the patch is not against the run's version of it";
 }
 
-static const char *why_edits_cannot_tell(const struct patch *patch, const struct patched_file *patched) {
+static const char *why_no_lines_tell(const struct patched_file *patched) {
+  if (!patched->file) return "no probe describes this file";
   char *const *paths = patched->changed->path;
   if (patched->changed->binary) return "the patch does not show its lines";
   if (!paths[PATCH_OLD] || !paths[PATCH_NEW]) return "the file is added or deleted";
-  if (patched->changed->renamed) return "the file is renamed";
+  return patched->changed->renamed ? "the file is renamed" : NULL;
+}
+
+static const char *why_edits_cannot_tell(const struct patch *patch, const struct patched_file *patched) {
   if (patch_other_change(patch, patched->changed))
     return "the patch changes it more than once, unlike \"git diff BASE HEAD\"";
   if (patched->file->has_older_versions) return "the run's tests were built from several versions of it";
   if (!patched->file->text) return "the text that was built was never found (see --root)";
   return NULL;
+}
+
+/* With no plain source in any program, a plain copy is of a unit that has the file as a system header. */
+static bool is_doubt_among_units(const struct file_impact *files, const struct covered_file *file) {
+  SCOPED_FREE char *includer = plain_sources_doubt_path(&files->plain, file->path);
+  return files->holders.lists_objects && !files->plain.units.count && file->status != SOURCE_MISSING &&
+         !includer;
 }
 
 static void select_for_file(struct selector *selector, const struct patch *patch,
@@ -118,16 +145,23 @@ static void select_for_file(struct selector *selector, const struct patch *patch
     if (changed->path[side]) name = changed->path[side];
     if (changed->path[side] && !patched.file) patched.file = locate_patched(selector->coverage, name);
   }
-  if (!patched.file) return choose_all(selector, name, 0, "no probe describes this file");
-  SCOPED_FREE char *doubt = plain_sources_doubt(&selector->plain, selector->coverage, patched.file);
+  if (!patch_other_change(patch, changed) && file_impact_is_none(&selector->files, changed, patched.file))
+    return;
+  if (why_no_lines_tell(&patched))
+    return file_impact_whole(&selector->files, changed, why_no_lines_tell(&patched));
+  SCOPED_FREE char *doubt = plain_sources_doubt(&selector->files.plain, selector->coverage, patched.file);
   const char *reason = why_edits_cannot_tell(patch, &patched);
-  if (!reason && patched.changed->lines.count) reason = doubt;
+  if (!reason && changed->lines.count && !is_doubt_among_units(&selector->files, patched.file))
+    reason = doubt;
   if (!reason) {
     patched.text = outline_blank(patched.file->text, patched.file->text_size, BLANK_COMMENTS_AND_LITERALS);
     reason = select_for_fitting_sides(selector, &patched);
     blanked_text_free(&patched.text);
   }
-  if (reason) choose_all(selector, name, 0, reason);
+  if (reason) return file_impact_all(&selector->files, name, 0, reason);
+  if (!changed->lines.count) return;
+  if (doubt) file_impact_holders(&selector->files, patched.file, 0, doubt);
+  file_impact_products(&selector->files, patched.file);
 }
 
 static void choose_inexact(const struct activity *activity, struct selection *selection) {
@@ -141,10 +175,11 @@ static void choose_inexact(const struct activity *activity, struct selection *se
              must_printf("inexact tests may have run more than was recorded, so they are kept (%zu)", count));
 }
 
-static bool has_wanted(const struct selector *selector, struct hit_set set) {
-  EACH_HIT(hit, &set)
+static bool is_reached(const struct selector *selector, const struct activity *activity,
+                       const struct test *test) {
+  EACH_HIT(hit, &test->covered)
   if (selector->wanted[hit]) return true;
-  return false;
+  return selector->holds_change[test - activity->tests.items];
 }
 
 /* What a process runs outside the tests that it names, like their set-up, goes under the name that it started
@@ -154,8 +189,8 @@ static void choose_nested(struct selector *selector, const struct activity *acti
   for (size_t i = 0; i < activity->nestings.count; i++) {
     struct nesting nesting = activity->nestings.items[i];
     if (!i || nesting.around != activity->nestings.items[i - 1].around) {
-      is_changed = has_wanted(selector, nesting.around->covered);
-      if (is_changed)
+      is_changed = is_reached(selector, activity, nesting.around);
+      if (is_changed && !selector->holds_change[nesting.around - activity->tests.items])
         LIST_ADD(&selector->selection.reasons,
                  must_printf("the change ran in \"%s\" outside the tests that it names, perhaps to set them "
                              "up, so they are kept",
@@ -169,9 +204,9 @@ static void choose_wanted(struct selector *selector, const struct activity *acti
   size_t blind = 0;
   for (size_t i = 0; i < activity->tests.count; i++) {
     struct hit_set set = activity->tests.items[i].covered;
-    bool chosen = selector->all || (!set.count && !patch_is_empty);
-    blind += chosen && !selector->all;
-    selector->selection.chosen[i] = chosen || has_wanted(selector, set);
+    bool chosen = selector->files.all || (!set.count && !patch_is_empty);
+    blind += chosen && !selector->files.all;
+    selector->selection.chosen[i] = chosen || is_reached(selector, activity, &activity->tests.items[i]);
   }
   if (blind)
     LIST_ADD(&selector->selection.reasons,
@@ -182,8 +217,8 @@ static void choose_wanted(struct selector *selector, const struct activity *acti
 static void choose_by_state(struct selector *selector, const struct activity *activity) {
   SCOPED_FREE bool *is_affected = must_calloc(activity->tests.count, sizeof *is_affected);
   EACH(turn, &activity->turns)
-    is_affected[turn->test - activity->tests.items] = has_wanted(selector, turn->test->covered);
-  shared_state_choose(selector->coverage, activity, &selector->plain, &selector->changes, is_affected,
+    is_affected[turn->test - activity->tests.items] = is_reached(selector, activity, turn->test);
+  shared_state_choose(selector->coverage, activity, &selector->files.plain, &selector->changes, is_affected,
                       &selector->selection);
 }
 
@@ -208,23 +243,28 @@ struct selection select_for_patch(const struct coverage *coverage, const struct 
                               must_calloc(hit_bound(coverage), sizeof(bool)),
                               activity_hits(coverage, activity),
                               .is_partly_measured = must_calloc(coverage->items.count, sizeof(bool)),
-                              .plain = plain_sources_find(coverage, activity),
+                              .files = {&selector.selection, holders_find(coverage, activity)},
+                              .holds_change = must_calloc(activity->tests.count, sizeof(bool)),
                               .selection.chosen = must_calloc(activity->tests.count, sizeof(bool))};
+  selector.files.plain = plain_sources_find(coverage, &selector.files.holders);
   EACH(item, &activity->partly_measured) selector.is_partly_measured[*item - coverage->items.items] = true;
   const struct problem *incomplete = coverage_incomplete(coverage);
-  if (incomplete) choose_all(&selector, "a process could not collect", 0, incomplete->message);
+  if (incomplete) file_impact_all(&selector.files, "a process could not collect", 0, incomplete->message);
   EACH(changed, &patch->files) select_for_file(&selector, patch, changed);
+  if (!holders_choose(&selector.files.holders, selector.holds_change))
+    file_impact_all(&selector.files, "a program that holds the change", 0, in_no_test);
   choose_wanted(&selector, activity, !patch->files.count);
   choose_nested(&selector, activity);
-  if (!selector.all) choose_by_state(&selector, activity);
+  if (!selector.files.all) choose_by_state(&selector, activity);
   choose_inexact(activity, &selector.selection);
   prefer_ctests_names(activity, &selector.selection);
-  plain_sources_free(&selector.plain);
+  file_impact_free(&selector.files);
   EACH(change, &selector.changes) {
     free((char *)change->edit.added.bytes);
     free(change->impact.items.items);
   }
   free(selector.changes.items);
+  free(selector.holds_change);
   free(selector.is_partly_measured);
   free(selector.wanted);
   free(selector.owned);

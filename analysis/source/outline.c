@@ -6,6 +6,7 @@
 
 #include "common/hash.h"
 #include "common/must.h"
+#include "common/scoped.h"
 
 bool is_word_byte(char c) {
   return isalnum((unsigned char)c) || c == '_' || c == '$' || (c & 0x80);
@@ -64,8 +65,16 @@ static size_t raw_string_length(struct span text) {
   return enclosed_length(text, closer);
 }
 
+static bool starts_raw_string(struct span token, struct span rest) {
+  static const char *const prefixes[] = {"R", "LR", "uR", "UR", "u8R", NULL};
+  return token_is_one_of(token, prefixes) && span_starts_with(rest, "\"");
+}
+
+static bool is_quote(struct span token) {
+  return span_is(token, "\"") || span_is(token, "'");
+}
+
 static bool blank(char *text, size_t size, bool literals_too) {
-  static const char *const raw_prefixes[] = {"R", "LR", "uR", "UR", "u8R", NULL};
   struct span rest = {text, size};
   for (struct span token; (token = take_token(&rest)).size;) {
     size_t hidden = 0, kept_after = 0;
@@ -76,9 +85,9 @@ static bool blank(char *text, size_t size, bool literals_too) {
       hidden = 2 + (is_block ? enclosed_length(span_after(rest, 1), "*/")
                              : escaped_length(span_after(rest, 1), '\n'));
       rest = (struct span){token.bytes, rest.size + 1};
-    } else if (token_is_one_of(token, raw_prefixes) && span_starts_with(rest, "\"")) {
+    } else if (starts_raw_string(token, rest)) {
       hidden = raw_string_length(rest);
-    } else if (span_is(token, "\"") || span_is(token, "'")) {
+    } else if (is_quote(token)) {
       hidden = escaped_length(rest, token.bytes[0]);
       kept_after = 1;
     }
@@ -100,6 +109,69 @@ void blanked_text_free(struct blanked_text *text) {
   lines_free(&text->written);
   lines_free(&text->code);
   free(text->copy);
+}
+
+/* Like take_token, but a literal is one. */
+static struct span take_whole_token(struct span *rest) {
+  struct span token = take_token(rest);
+  size_t more = starts_raw_string(token, *rest) ? raw_string_length(*rest)
+                : is_quote(token)               ? escaped_length(*rest, token.bytes[0]) + 1
+                                                : 0;
+  *rest = span_after(*rest, more < rest->size ? more : rest->size);
+  return span_between(token.bytes, rest->bytes);
+}
+
+/* Whether the two would be other tokens with no space between them. */
+static bool can_join(char left, char right) {
+  static const char *const kinds[] = {"+-*/%^&|<>=!:.#", "\"'."};
+  if (left == '\\' || right == '\\') return true;
+  return (strchr(kinds[0], left) && strchr(kinds[0], right)) ||
+         ((is_word_byte(left) || strchr(kinds[1], left)) && (is_word_byte(right) || strchr(kinds[1], right)));
+}
+
+static size_t count_line_ends(struct span gap) {
+  size_t count = 0;
+  for (size_t i = 0; i < gap.size; i++)
+    count += ends_line(gap.bytes[i]) && !span_starts_with(span_after(gap, i), "\r\n");
+  return count;
+}
+
+/* Whether the first line end of the gap may lie in a block comment, or follow a backslash in any. */
+static bool ends_line_in_comment(struct span gap) {
+  size_t size = 0;
+  while (size < gap.size && !ends_line(gap.bytes[size])) size++;
+  struct span line = span_trim((struct span){gap.bytes, size});
+  if (size == gap.size || line.size < 2) return false;
+  bool is_closed = line.size > 3 && span_is(span_after(line, line.size - 2), "*/");
+  return span_holds(line, "\\") || (span_holds(line, "/*") && !is_closed);
+}
+
+uint64_t outline_meaning(struct span text) {
+  SCOPED(blanked_text_free) struct blanked_text code = outline_blank(text.bytes, text.size, BLANK_COMMENTS);
+  uint64_t hash = code.is_closed;
+  struct span rest = {code.copy, text.size}, previous = {code.copy, 0};
+  bool in_directive = false, keeps_spaces = false;
+  int macro_depth = 0; /* a macro can make a string of its arguments */
+  for (struct span token; (token = take_whole_token(&rest)).size; previous = token) {
+    struct span gap = span_between(span_end(previous), token.bytes);
+    struct span written = {text.bytes + (gap.bytes - code.copy), gap.size};
+    /* A line end in a comment does not end a directive. */
+    if (in_directive && ends_line_in_comment(written)) hash = hash_more(hash, written.bytes, written.size);
+    bool starts_line = !previous.size || count_line_ends(gap) > span_is(previous, "\\");
+    char mark = 0;
+    if (starts_line && (in_directive || span_is(token, "#")))
+      mark = '\n';
+    else if (gap.size && previous.size && (keeps_spaces || can_join(span_end(previous)[-1], *token.bytes)))
+      mark = ' ';
+    hash = hash_more(hash_more(hash, &mark, 1), token.bytes, token.size);
+    if (span_is(token, "__LINE__")) hash += lines_number_at(&code.code, token.bytes);
+    if (starts_line) in_directive = span_is(token, "#");
+    bool is_macro = previous.size && is_word_byte(*previous.bytes) && is_like_macro(previous);
+    if (span_is(token, "(") && (macro_depth || is_macro)) macro_depth++;
+    if (span_is(token, ")") && macro_depth) macro_depth--;
+    keeps_spaces = in_directive || macro_depth;
+  }
+  return hash;
 }
 
 static void note_brace(struct outline *outline, struct span token) {

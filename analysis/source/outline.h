@@ -23,6 +23,9 @@ enum blanking { BLANK_COMMENTS, BLANK_COMMENTS_AND_LITERALS };
 struct blanked_text outline_blank(const char *text, size_t size, enum blanking blanking);
 void blanked_text_free(struct blanked_text *text);
 
+/* A hash that texts share if they differ only in comments and layout. */
+uint64_t outline_meaning(struct span text);
+
 struct outline {
   uint64_t
       skeleton; /* a hash of the braces, semicolons, labels and the keywords that steer control, in order */

@@ -8,6 +8,7 @@
 #include "common/hash.h"
 #include "common/map.h"
 #include "common/scoped.h"
+#include "common/system/file.h"
 #include "common/system/subprocess.h"
 #include "common/text/glob.h"
 
@@ -25,14 +26,15 @@ bool project_is_unit(const char *path) {
                        (const char *[]){"c", "cc", "cp", "cpp", "cxx", "c++", "cu", "cppm", "ixx", NULL});
 }
 
-static bool is_source(const char *path) {
+bool project_is_source(const char *path) {
   static const char *const headers[] = {"h",   "hh",  "hp",  "hpp", "hxx", "h++", "cuh",   "inl",
                                         "inc", "icc", "ipp", "tcc", "tpp", "txx", "cuinl", NULL};
   return project_is_unit(path) || has_extension(path, headers);
 }
 
 bool project_wants(const struct coverage *coverage, const struct project_file *file) {
-  if (!is_source(file->path) || glob_is_dependency(file->path) || !strcmp(basename(file->path), "cucov.h"))
+  if (!project_is_source(file->path) || glob_is_dependency(file->path) ||
+      !strcmp(basename(file->path), "cucov.h"))
     return false;
   EACH(globs, &coverage->build_excludes)
     if (glob_list_matches(*globs, file->path, file->location)) return false;
@@ -88,7 +90,7 @@ static void add_unheld(struct project *project, const struct coverage *coverage,
   if (!is_root || !ask_git(folder, &paths)) walk(folder, is_root, &paths);
   for (size_t at = 0; at < paths.size; at += strlen(paths.data + at) + 1) {
     const char *path = paths.data + at;
-    if (!is_source(path) || strstr(path, "CMakeFiles/")) continue;
+    if (!project_is_source(path) || strstr(path, "CMakeFiles/")) continue;
     char *location = allocations_keep(&project->owned, must_printf("%s%s", folder, path));
     struct project_file file = {is_root ? location + strlen(folder) : location, location};
     if (mark(seen, location) && (!is_root || mark(seen, file.path)) && project_wants(coverage, &file))
@@ -138,13 +140,28 @@ void project_find_all(struct project *project, const struct coverage *coverage) 
     walk(*folder, true, &paths);
     for (size_t at = 0; at < paths.size; at += strlen(paths.data + at) + 1) {
       const char *path = paths.data + at;
-      if (!is_source(path) || glob_is_dependency(path)) continue;
+      if (!project_is_source(path) || glob_is_dependency(path)) continue;
       char *location = allocations_keep(&project->owned, must_printf("%s%s", *folder, path));
       if (mark(&seen, location))
         LIST_ADD(&project->all,
                  (struct project_file){location + (project->roots.count ? strlen(*folder) : 0), location});
     }
   }
+}
+
+void project_list_tracked(const struct project *project, struct buffer *paths) {
+  EACH(root, &project->roots)
+    subprocess_output((const char *[]){"git", "-C", *root, "ls-files", "-z", "--recurse-submodules", NULL},
+                      paths);
+}
+
+char *project_place(const struct project *project, const char *path) {
+  EACH(root, &project->roots) {
+    char *place = must_printf("%s%s", *root, path);
+    if (*path != '/' && file_is_regular(place)) return place;
+    free(place);
+  }
+  return file_is_regular(path) && (*path == '/' || !project->roots.count) ? realpath(path, NULL) : NULL;
 }
 
 void project_free(struct project *project) {

@@ -26,6 +26,15 @@ void project_find_unheld(struct project *project, const struct coverage *coverag
 void project_find_all(struct project *project, const struct coverage *coverage);
 void project_free(struct project *project);
 
+/* Appends the paths below each root that git tracks, each with its NUL. */
+void project_list_tracked(const struct project *project, struct buffer *paths);
+
+/* Where the file of this stored path is now, or NULL. The caller frees it. */
+char *project_place(const struct project *project, const char *path);
+
+/* Whether its name is that of C, C++ or CUDA. */
+bool project_is_source(const char *path);
+
 /* Whether its name is that of a file that is compiled, and not of a header. */
 bool project_is_unit(const char *path);
 

@@ -59,7 +59,8 @@ static char *find_doubt(struct database *database, struct coverage *names, const
   if (file->status == SOURCE_MISSING || !activity_read_for_choice(database, names, &activity, &ignored))
     return NULL;
   locate_sources(names, NULL);
-  SCOPED(plain_sources_free) struct plain_sources plain = plain_sources_find(names, &activity);
+  SCOPED(holders_free) struct holders holders = holders_find(names, &activity);
+  SCOPED(plain_sources_free) struct plain_sources plain = plain_sources_find(names, &holders);
   return plain_sources_doubt(&plain, names, file);
 }
 

@@ -103,17 +103,19 @@ static void compare(const struct elf_section *made, const struct elf_section *ke
             *file ? file : "the program");
 }
 
-void inline_copies_check_binary(const void *address) {
+const char *inline_copies_check_binary(const void *address) {
   static struct map examined;
   Dl_info info;
   struct link_map *map = NULL;
-  if (!dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) || !map) return;
+  if (!dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) || !map) return NULL;
   bool is_new;
   WITH_LOCK(is_new = learn(&examined, (const unsigned char *)map->l_name, strlen(map->l_name) + 1));
   struct elf elf;
-  if (!is_new || !binary_file_open(map->l_name, &elf)) return;
+  if (!is_new) return NULL;
+  if (!binary_file_open(map->l_name, &elf)) return map->l_name;
   struct elf_section made, kept;
   if (!elf_find_section(&elf, ".cucov.kept", &kept)) kept.size = 0;
   if (elf_find_section(&elf, ".cucov.made", &made)) WITH_LOCK(compare(&made, &kept, map->l_name));
   binary_file_close(&elf);
+  return map->l_name;
 }

@@ -9,5 +9,5 @@
 void inline_copies_check_cubin(const struct elf *cubin, const range_list *ranges);
 
 /* Examines the program or library at `address`, once; device/attach.inc describes the sections that tell.
- * Call it without the lock. */
-void inline_copies_check_binary(const void *address);
+ * Call it without the lock. Gives the loader's name of it the first time, and else NULL. */
+const char *inline_copies_check_binary(const void *address);

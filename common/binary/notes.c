@@ -23,7 +23,10 @@ enum section {
   SECTION_FUNCTIONS,
   SECTION_CALLS,
   SECTION_EXTENTS,
-  SECTION_SYSTEM_FILES
+  SECTION_SYSTEM_FILES,
+  SECTION_INPUTS,
+  SECTION_OTHER_NAMES,
+  SECTION_WHOLE_BUILD
 };
 
 /* What a site of each kind holds. The database lists the kinds too, in item_kind. */
@@ -142,6 +145,15 @@ static void add_section(struct buffer *body, enum section tag, size_t count, str
   buffer_free(list);
 }
 
+static void add_files(struct buffer *body, enum section tag, const struct notes_file *files, size_t count) {
+  struct buffer list = {0};
+  for (size_t i = 0; i < count; i++) {
+    buffer_add_string(&list, files[i].path);
+    buffer_add_u64(&list, files[i].hash);
+  }
+  add_section(body, tag, count, &list);
+}
+
 /* Moves `body` to `out`, and gives its id. */
 static uint64_t add_blob(struct buffer *out, struct buffer *body) {
   uint64_t id = hash_bytes(body->data, body->size);
@@ -164,11 +176,7 @@ void notes_encode(struct notes *notes, struct buffer *out) {
   buffer_add_string(&body, notes->source);
   buffer_add_string(&body, notes->root);
   buffer_add_varint(&body, notes->probe_count);
-  for (size_t i = 0; i < notes->file_count; i++) {
-    buffer_add_string(&list, notes->files[i].path);
-    buffer_add_u64(&list, notes->files[i].hash);
-  }
-  add_section(&body, SECTION_FILES, notes->file_count, &list);
+  add_files(&body, SECTION_FILES, notes->files, notes->file_count);
   for (size_t i = 0; i < notes->site_count; i++) encode_site(&notes->sites[i], &list);
   add_section(&body, SECTION_SITES, notes->site_count, &list);
   for (size_t i = 0; i < notes->problem_count; i++) buffer_add_string(&list, notes->problems[i]);
@@ -190,6 +198,10 @@ void notes_encode(struct notes *notes, struct buffer *out) {
   if (extent_count) add_section(&body, SECTION_EXTENTS, extent_count, &list);
   for (size_t i = 0; i < notes->system_file_count; i++) buffer_add_string(&list, notes->system_files[i]);
   if (notes->system_file_count) add_section(&body, SECTION_SYSTEM_FILES, notes->system_file_count, &list);
+  if (notes->input_count) add_files(&body, SECTION_INPUTS, notes->inputs, notes->input_count);
+  for (size_t i = 0; i < notes->other_name_count; i++) buffer_add_varint(&list, notes->other_names[i]);
+  if (notes->other_name_count) add_section(&body, SECTION_OTHER_NAMES, notes->other_name_count, &list);
+  if (notes->is_of_whole_build) add_section(&body, SECTION_WHOLE_BUILD, 0, &list);
   buffer_free(&list);
   notes->id = add_blob(out, &body);
 }
@@ -282,13 +294,18 @@ static const char **decode_strings(struct reader *in, size_t *count) {
   return strings;
 }
 
+static struct notes_file *decode_files(struct reader *in, size_t *count) {
+  struct notes_file *files = decode_list(in, sizeof *files, count);
+  for (size_t i = 0; i < *count; i++) {
+    files[i].path = read_string(in);
+    files[i].hash = read_u64(in);
+  }
+  return files;
+}
+
 static void decode_section(struct reader *in, uint32_t version, uint32_t tag, struct notes *notes) {
   if (tag == SECTION_FILES) {
-    notes->files = decode_list(in, sizeof *notes->files, &notes->file_count);
-    for (size_t i = 0; i < notes->file_count; i++) {
-      notes->files[i].path = read_string(in);
-      notes->files[i].hash = read_u64(in);
-    }
+    notes->files = decode_files(in, &notes->file_count);
   } else if (tag == SECTION_SITES) {
     notes->sites = decode_list(in, sizeof *notes->sites, &notes->site_count);
     for (size_t i = 0; i < notes->site_count; i++) notes->sites[i] = decode_site(in, version, notes);
@@ -308,6 +325,13 @@ static void decode_section(struct reader *in, uint32_t version, uint32_t tag, st
     decode_extents(in, notes);
   } else if (tag == SECTION_SYSTEM_FILES) {
     notes->system_files = decode_strings(in, &notes->system_file_count);
+  } else if (tag == SECTION_INPUTS) {
+    notes->inputs = decode_files(in, &notes->input_count);
+  } else if (tag == SECTION_OTHER_NAMES) {
+    notes->other_names = decode_list(in, sizeof *notes->other_names, &notes->other_name_count);
+    for (size_t i = 0; i < notes->other_name_count; i++) notes->other_names[i] = read_varint32(in);
+  } else if (tag == SECTION_WHOLE_BUILD) {
+    notes->is_of_whole_build = true;
   }
 }
 
@@ -356,7 +380,14 @@ void notes_free(struct notes *notes) {
   free(notes->functions);
   free(notes->calls);
   free(notes->system_files);
+  free(notes->inputs);
+  free(notes->other_names);
   *notes = (struct notes){0};
+}
+
+/* Three bytes of a varint. Names that collide only make `select` choose more. */
+uint32_t notes_name_hash(const char *path) {
+  return hash_bytes(basename(path), strlen(basename(path))) % (1 << 21);
 }
 
 const char *side_name(enum side side) {

@@ -13,6 +13,9 @@
 /* In place of a cause: unless its probe is set, it counts like a site with no code, and so yields to that
  * one. */
 #define NOTES_UNCALLED "nothing in its unit calls this"
+/* Stands for the folders of an input that lies outside the root and is not covered, like a generated header.
+ */
+#define NOTES_ELSEWHERE "../"
 enum { NOTES_VERSION = 2 };
 
 enum side { SIDE_DEVICE, SIDE_HOST };
@@ -93,6 +96,11 @@ struct notes {
   const char *
       *system_files; /* below the root, and without probes only because they are system headers here */
   size_t system_file_count;
+  struct notes_file *inputs; /* the project's files that it read, with code or without; none if unknown */
+  size_t input_count;
+  uint32_t *other_names; /* of all else that it read, as notes_name_hash has them */
+  size_t other_name_count;
+  bool is_of_whole_build; /* `cucov build` made it */
 };
 
 /* Appends the blob to `out`, and sets `notes->id`. */
@@ -114,7 +122,7 @@ bool notes_decode(const struct notes_blob *blob, struct notes *notes, struct err
 /* Like notes_decode, but fills in only what comes before `files`, and allocates nothing. */
 bool notes_decode_head(const struct notes_blob *blob, struct notes *notes, struct error *error);
 
-/* Like notes_decode, but of the lists it fills in only `functions` and `calls`. */
+/* Like notes_decode, but of the lists it fills in only `functions` and those after it. */
 bool notes_decode_calls(const struct notes_blob *blob, struct notes *notes, struct error *error);
 
 void notes_free(struct notes *notes);
@@ -128,6 +136,8 @@ uint32_t notes_version(const struct notes_blob *blob);
 /* Notes of an older version are read where they were stored. A binary that carries them is not measured,
  * since its probes may work in another way, and this is the cause. NULL for any other notes. */
 const char *notes_need_rebuild(const struct notes_blob *blob);
+
+uint32_t notes_name_hash(const char *path); /* without its folders */
 
 const char *side_name(enum side side);
 const char *level_name(enum level level);

@@ -99,5 +99,6 @@ bool build_notes(const struct site_list *list, const struct lowering *lowering, 
   free(c.files.items);
   free(c.file_numbers);
   free(c.first_mapping);
-  return notes.site_count || notes.problem_count || has_exits;
+  return notes.site_count || notes.problem_count || has_exits ||
+         (notes.side == SIDE_HOST && notes.input_count);
 }

@@ -192,8 +192,10 @@ static bool deliver(struct build *build) {
       unit_write_notes(&build->unit, arch, build->is_lowered ? &build->lowering : NULL, &notes, &id);
   bool written = build->is_lowered && has_notes ? write_probed(build, id, has_host_object ? NULL : &notes)
                                                 : write_without_probes(build);
+  /* Notes without sites still name the headers that only this side includes. */
+  bool needs_notes = has_notes || !build->unit.settings.empty_probes;
   bool delivered =
-      written && (!has_notes || !has_host_object || host_object_add_notes(build->cicc, arch, &notes));
+      written && (!needs_notes || !has_host_object || host_object_add_notes(build->cicc, arch, &notes));
   buffer_free(&notes);
   free(arch);
   return delivered;

@@ -5,6 +5,7 @@
 #include "instrument/lower/build_notes.h"
 #include "instrument/macros/extents.h"
 #include "instrument/unit/unit.h"
+#include "redirect/watch.h"
 
 static bool repeats(const struct scanned_site *scanned, const struct scanned_site *previous) {
   const struct site *site = &scanned->site;
@@ -32,6 +33,14 @@ static void add_site(const struct unit *unit, const struct scanned_site *scanned
   LIST_ADD(&list->sites, listed);
 }
 
+static void add_inputs(const struct sources *sources, struct notes *notes) {
+  notes->inputs = sources->inputs.items;
+  notes->input_count = sources->inputs.count;
+  notes->other_names = sources->other_names.items;
+  notes->other_name_count = sources->other_names.count;
+  notes->is_of_whole_build = getenv(WATCH_LOG_VARIABLE);
+}
+
 bool unit_write_notes(const struct unit *unit, const char *arch, const struct lowering *lowering,
                       struct buffer *blob, uint64_t *id) {
   LIST(struct notes_file) files = {0};
@@ -51,6 +60,8 @@ bool unit_write_notes(const struct unit *unit, const char *arch, const struct lo
                                      .problems = (const char **)unit->problems.items,
                                      .problem_count = unit->problems.count}};
   SCOPED(extent_finder_free) struct extent_finder finder = {.tokens = &unit->tokens};
+  /* One that was given up may not have been read to its end. */
+  if (!unit->problems.count && !unit->settings.empty_probes) add_inputs(&unit->sources, &list.notes);
   const struct scanned_site *previous = NULL;
   EACH(scanned, &unit->scan.sites) {
     if (!sources_count(&unit->sources, &scanned->site)) continue;

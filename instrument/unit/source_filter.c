@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/hash.h"
+#include "common/scoped.h"
 #include "common/system/file.h"
 #include "common/text/glob.h"
 #include "instrument/unit/project_root.h"
@@ -75,6 +76,28 @@ static bool add_file(struct sources *sources, const char *real, uint32_t *index)
   return readable;
 }
 
+static uint64_t hash_of_file(const char *path) {
+  SCOPED(buffer_free) struct buffer text = {0};
+  struct error ignored;
+  return file_read(path, &text, &ignored) ? hash_bytes(buffer_text(&text), text.size) : 0;
+}
+
+/* `covered` may be NULL. Folders outside the root are left out, so that builds in two places are alike. */
+static void add_input(struct sources *sources, const struct token_file *file, const char *real,
+                      const struct source_file *covered, const char *toolkit) {
+  const char *path = below(real, sources->root);
+  bool is_installed = file->system || below(real, toolkit) || below(real, "/usr");
+  bool is_input = covered || (path ? !glob_is_dependency(path) : !is_installed && !glob_is_dependency(real));
+  if (!is_input || strcmp(basename(file->name), basename(real)) != 0)
+    LIST_ADD(&sources->other_names, notes_name_hash(file->name));
+  if (!is_input) return;
+  struct notes_file input = covered ? (struct notes_file){must_strdup(covered->path), covered->hash}
+                            : path
+                                ? (struct notes_file){must_strdup(path), hash_of_file(real)}
+                                : (struct notes_file){must_printf(NOTES_ELSEWHERE "%s", basename(real)), 0};
+  LIST_ADD(&sources->inputs, input);
+}
+
 void sources_choose(const struct tokens *tokens, const struct settings *settings, const char *main_source,
                     const char *toolkit, struct sources *sources) {
   char *real_main = real_path_or_copy(main_source);
@@ -90,6 +113,9 @@ void sources_choose(const struct tokens *tokens, const struct settings *settings
                             add_file(sources, real, &sources->index[i]);
     if (real && !sources->is_wanted[i])
       note_if_system(sources, settings, tokens->files.items[i], real, real_toolkit);
+    if (real && file_is_regular(real))
+      add_input(sources, &tokens->files.items[i], real,
+                sources->is_wanted[i] ? &sources->files.items[sources->index[i]] : NULL, real_toolkit);
     free(real);
   }
   free(real_main);
@@ -105,6 +131,9 @@ void sources_free(struct sources *sources) {
   free(sources->files.items);
   EACH(path, &sources->system_files) free(*path);
   free(sources->system_files.items);
+  EACH(input, &sources->inputs) free((char *)input->path);
+  free(sources->inputs.items);
+  free(sources->other_names.items);
   free(sources->root);
   free(sources->main_path);
   free(sources->is_wanted);

@@ -1,6 +1,7 @@
 /* Which of the files in a unit are covered, and under what path. */
 #pragma once
 
+#include "common/binary/notes.h"
 #include "common/text/exclusions.h"
 #include "instrument/base/settings.h"
 #include "instrument/cxx/lexer.h"
@@ -19,6 +20,8 @@ struct sources {
   LIST(char *) system_files;      /* as in the notes */
   bool *is_wanted;                /* for each of the tokens' files */
   uint32_t *index;                /* for each of those that are wanted, its place in `files` */
+  LIST(struct notes_file) inputs; /* these two are as in struct notes */
+  LIST(uint32_t) other_names;
 };
 
 /* "" if there is none. The caller frees it. */

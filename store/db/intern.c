@@ -1,5 +1,7 @@
 #include "store/db/intern.h"
 
+#include "common/hash.h"
+
 /* Looking first spares the write, and with it the journal, in the usual case. */
 #define RETURN_ID(database, table, ...)                          \
   int64_t id = sql_number(database, table "_find", __VA_ARGS__); \
@@ -32,4 +34,10 @@ int64_t array_id(struct database *database, const char *name, enum side side) {
 
 int64_t launch_group_id(struct database *database, int64_t run, const struct group_key *group) {
   RETURN_ID(database, "group", run, group->test, group->kernel, group->gpu, group->vector);
+}
+
+int64_t program_id(struct database *database, const void *parts, size_t size) {
+  uint64_t hash = hash_bytes(parts, size);
+  int64_t id = sql_number(database, "program_find", hash);
+  return id ? id : sql_insert(database, "program_add", hash, sql_blob(parts, size));
 }

@@ -10,6 +10,7 @@ int64_t cause_id(struct database *database, const char *text); /* 0 for NULL or 
 int64_t gpu_id(struct database *database, const struct shard_gpu *gpu);
 int64_t file_id(struct database *database, const char *path, uint64_t hash);
 int64_t array_id(struct database *database, const char *name, enum side side); /* of one that is no unit */
+int64_t program_id(struct database *database, const void *parts, size_t size);
 
 struct group_key {
   int64_t test, kernel, gpu, vector;

@@ -45,3 +45,9 @@ SELECT array, word, bits FROM vector_word WHERE vector = ?1;
 
 -- name: item_set_words
 SELECT word, bits FROM item_word WHERE item_set = ?1;
+
+-- name: program_find
+SELECT id FROM program WHERE hash = ?1;
+
+-- name: program_add
+INSERT INTO program (hash, parts) VALUES (?1, ?2);

@@ -5,6 +5,8 @@
 
 #include "common/binary/demangle.h"
 #include "common/scoped.h"
+#include "common/span.h"
+#include "model/programs.h"
 #include "store/db/intern.h"
 #include "store/import/ancestors.h"
 #include "store/import/recover.h"
@@ -39,6 +41,7 @@ struct replayer {
   struct ancestors ancestors;
   enum exactness exactness; /* of all its tests */
   bit_set words;            /* of the current event */
+  struct buffer program;    /* as the table of that name has it */
 };
 
 static void remember(struct replayer *replay, struct map *map, uint32_t number, int64_t value) {
@@ -95,6 +98,25 @@ static void add_array(struct replayer *replay, uint32_t number, struct run_array
   remember(replay, &replay->arrays, number, array.array);
 }
 
+static void add_part(struct replayer *replay, enum program_part part, struct span text) {
+  buffer_printf(&replay->program, "%c%.*s", part, SPAN(text));
+  buffer_add(&replay->program, "", 1);
+}
+
+static void add_unit_to_program(struct replayer *replay, int64_t array) {
+  for (sqlite3_stmt *row = sql_rows(replay->database, "unit_describe", array);
+       sql_next(replay->database, row);)
+    add_part(replay, sql_integer(row, 0) == SIDE_HOST ? PART_HOST_UNIT : PART_DEVICE_UNIT,
+             (struct span){sql_text(row, 1), strlen(sql_text(row, 1))});
+}
+
+static void add_objects(struct replayer *replay, const char *names) {
+  for (const char *end; (end = strchr(names, '/')); names = end + 1) {
+    struct span name = span_between(names, end);
+    add_part(replay, span_is(name, SHARD_UNKNOWN_OBJECTS) ? PART_STRIPPED : PART_OBJECT, name);
+  }
+}
+
 static void add_unit(struct replayer *replay, const struct fact *fact) {
   struct error unreadable;
   struct notes head = {.root = fact->inherited.root};
@@ -108,6 +130,7 @@ static void add_unit(struct replayer *replay, const struct fact *fact) {
     sql_do(replay->database, "problem_add", replay->rollups.run, "unreadable-notes", unreadable.message,
            true);
   if (array) doubts_add_unit(&replay->doubts, array);
+  add_unit_to_program(replay, array);
 }
 
 static void apply_fact(struct replayer *replay, const struct fact *fact) {
@@ -134,6 +157,10 @@ static void apply_fact(struct replayer *replay, const struct fact *fact) {
     free(name);
   } else if (fact->tag == FACT_GRAPH_KERNEL) {
     doubts_add_graph_kernel(&replay->doubts, name_of(replay, fact->number));
+  } else if (fact->tag == FACT_OBJECTS) {
+    add_objects(replay, fact->text);
+  } else if (fact->tag == FACT_ANCESTOR) {
+    add_part(replay, PART_FORKED, (struct span){"", 0});
   } else if (fact->tag == FACT_INEXACT) {
     sql_do(database, "run_test_add", run, test_of(replay, fact->number), INEXACT);
   } else if (fact->tag == FACT_DEFAULT_TEST) {
@@ -314,6 +341,21 @@ static void note_death(struct replayer *replay, struct running_test running) {
   if (test) sql_do(replay->database, "run_test_add", replay->rollups.run, test, INEXACT);
 }
 
+/* Its first name counts even if it set no probe under it. */
+static void note_program(struct replayer *replay) {
+  struct database *database = replay->database;
+  if (!sql_need(database, replay->program.failed ? NULL : replay)) return;
+  int64_t run = replay->rollups.run,
+          program = program_id(database, buffer_text(&replay->program), replay->program.size);
+  for (size_t i = 0; i < replay->tests.capacity; i++)
+    if (replay->tests.entries[i].value)
+      sql_do(database, "test_program_add", run, replay->tests.entries[i].value, program);
+  const struct fact *first = replay->default_test;
+  if (first ? is_test(replay, first->number) : !replay->tests.count)
+    sql_do(database, "test_program_add", run, first ? test_id(database, name_of(replay, first->number)) : 0,
+           program);
+}
+
 static enum exactness exactness_of(enum process_state state, const struct shard_facts *facts,
                                    const struct remains *remains) {
   if (facts->loss || (state == PROCESS_DIED && remains->running.test == SHARD_NO_TEST)) return INEXACT;
@@ -339,6 +381,7 @@ void shard_replay(struct database *database, int64_t run, const struct process_r
   for (size_t i = 0; i < replay.held.capacity; i++) release(&replay, replay.held.entries[i].value, true);
   replay_mirrors(&replay, remains);
   if (record->state == PROCESS_DIED) note_death(&replay, remains->running);
+  note_program(&replay);
   launch_writer_end(&replay.launches);
   doubts_end(&replay.doubts);
   rollups_end(&replay.rollups);
@@ -347,5 +390,6 @@ void shard_replay(struct database *database, int64_t run, const struct process_r
                               &replay.kernels,    &replay.gpus,        &replay.held};
   for (size_t i = 0; i < LENGTH(maps); i++) map_free(maps[i]);
   free(replay.words.items);
+  buffer_free(&replay.program);
   ancestors_free(&replay.ancestors);
 }

@@ -84,6 +84,11 @@ void merge_coverage(struct merge *merge) {
            map_get(&merge->tests, sql_integer(row, 1)), sql_integer(row, 2));
   for (sqlite3_stmt *row = sql_rows(from, "merge_ctest_tests", merge->from_run); sql_next(from, row);)
     sql_do(merge->to, "ctest_test_add", merge->rollups.run, map_get(&merge->tests, sql_integer(row, 0)));
+  for (sqlite3_stmt *row = sql_rows(from, "merge_programs", merge->from_run); sql_next(from, row);) {
+    const char *parts = sql_text(row, 0);
+    sql_do(merge->to, "test_program_add", merge->rollups.run, map_get(&merge->tests, sql_integer(row, 1)),
+           program_id(merge->to, parts, (size_t)sqlite3_column_bytes(row, 0)));
+  }
   sql_do(merge->to, "run_tests_settle", merge->rollups.run);
   for (sqlite3_stmt *row = sql_rows(from, "merge_words", merge->from_run); sql_next(from, row);) {
     struct shard_word word = merge_word(merge, row);

@@ -28,7 +28,8 @@ WHERE run_file.run = ?1;
 
 -- name: merge_test_names
 SELECT id, name FROM test
-WHERE id IN (SELECT test FROM run_test WHERE run = ?1 UNION SELECT around FROM test_nesting WHERE run = ?1);
+WHERE id IN (SELECT test FROM run_test WHERE run = ?1 UNION SELECT around FROM test_nesting WHERE run = ?1
+             UNION SELECT test FROM test_program WHERE run = ?1);
 
 -- name: merge_kernels
 SELECT id, name FROM kernel WHERE id IN (SELECT kernel FROM launch_group WHERE run = ?1);
@@ -52,6 +53,9 @@ SELECT around, test, position FROM test_nesting WHERE run = ?1;
 
 -- name: merge_ctest_tests
 SELECT test FROM ctest_test WHERE run = ?1;
+
+-- name: merge_programs
+SELECT parts, test FROM test_program CROSS JOIN program ON id = program WHERE run = ?1;
 
 -- name: merge_tests
 SELECT test, inexact FROM run_test WHERE run = ?1;

@@ -1,5 +1,8 @@
 #include "store/read/activity.h"
 
+#include <string.h>
+
+#include "common/span.h"
 #include "model/probes.h"
 
 typedef LIST(uint32_t) index_list;
@@ -215,11 +218,51 @@ static void read_relations(struct database *database, int64_t run, struct activi
   }
 }
 
+/* A NUL follows the copy. */
+static struct span keep_blob(struct activity *activity, sqlite3_stmt *row) {
+  const char *bytes = sql_text(row, 0);
+  size_t size = (size_t)sqlite3_column_bytes(row, 0);
+  return (struct span){allocations_keep(&activity->owned, memcpy(must_calloc(size + 1, 1), bytes, size)),
+                       size};
+}
+
+static struct program read_program(struct database *database, int64_t id, struct activity *activity) {
+  struct program program = {0};
+  for (sqlite3_stmt *row = sql_rows(database, "read_program", id); sql_next(database, row);) {
+    struct span parts = keep_blob(activity, row);
+    for (const char *part = parts.bytes; part < span_end(parts); part += strlen(part) + 1)
+      if (*part) LIST_ADD(&program.parts, part);
+  }
+  return program;
+}
+
+static void read_programs(struct database *database, int64_t run, struct activity *activity) {
+  struct programs *programs = &activity->programs;
+  int64_t id = 0;
+  for (sqlite3_stmt *row = sql_rows(database, "read_test_programs", run); sql_next(database, row);) {
+    if (!programs->list.count || id != sql_integer(row, 0))
+      LIST_ADD(&programs->list, read_program(database, id = sql_integer(row, 0), activity));
+    struct program *program = &programs->list.items[programs->list.count - 1];
+    const struct test *test = activity_test(activity, sql_text(row, 2));
+    if (test) LIST_ADD(&program->tests, (size_t)(test - activity->tests.items));
+    program->ran_in_no_test |= !sql_integer(row, 1);
+  }
+  for (sqlite3_stmt *row = sql_rows(database, "read_unit_notes", run); sql_next(database, row);) {
+    struct span blob = keep_blob(activity, row);
+    struct notes unit;
+    struct error ignored;
+    if (!notes_decode_calls(&(struct notes_blob){blob.bytes, .size = blob.size}, &unit, &ignored))
+      unit = (struct notes){.source = ""};
+    LIST_ADD(&programs->units, unit);
+  }
+}
+
 bool activity_read_for_choice(struct database *database, const struct coverage *coverage,
                               struct activity *activity, struct error *error) {
   int64_t run = coverage->run.id;
   sql_begin_reading(database);
   read_relations(database, run, activity);
+  read_programs(database, run, activity);
   for (sqlite3_stmt *row = sql_rows(database, "read_probed_sources", run); sql_next(database, row);)
     LIST_ADD(&activity->probed_sources, allocations_keep_text(&activity->owned, sql_text(row, 0)));
   for (sqlite3_stmt *row = sql_rows(database, "read_partly_measured", run); sql_next(database, row);) {

@@ -102,7 +102,17 @@ SELECT name FROM ctest_test CROSS JOIN test ON id = ctest_test.test WHERE run = 
 
 -- name: read_probed_sources
 SELECT DISTINCT source FROM run_array CROSS JOIN probe_array ON id = run_array.array
-WHERE run = ?1 AND EXISTS (SELECT 1 FROM unit_file WHERE array = id);
+WHERE run = ?1 AND source IS NOT NULL
+  AND (EXISTS (SELECT 1 FROM unit_file WHERE array = id) OR NOT EXISTS (SELECT 1 FROM unit_problem WHERE array = id));
+
+-- name: read_unit_notes
+SELECT notes FROM run_array CROSS JOIN unit_notes USING (array) WHERE run = ?1;
+
+-- name: read_test_programs
+SELECT program, test, (SELECT name FROM test WHERE id = test) FROM test_program WHERE run = ?1 ORDER BY program;
+
+-- name: read_program
+SELECT parts FROM program WHERE id = ?1;
 
 -- A unit that was built for another GPU did not run, and so hides nothing.
 -- name: read_partly_measured

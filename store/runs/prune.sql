@@ -53,6 +53,7 @@ DELETE FROM run_probe WHERE run IN pruned;
 DELETE FROM run_file WHERE run IN pruned;
 DELETE FROM run_test WHERE run IN pruned;
 DELETE FROM test_nesting WHERE run IN pruned;
+DELETE FROM test_program WHERE run IN pruned;
 DELETE FROM ctest_test WHERE run IN pruned;
 DELETE FROM run_total WHERE run IN pruned;
 DELETE FROM test_word WHERE run IN pruned;
@@ -82,7 +83,9 @@ DELETE FROM site WHERE array NOT IN (SELECT id FROM probe_array);
 DELETE FROM file WHERE id NOT IN (SELECT file FROM unit_file);
 DELETE FROM item WHERE file NOT IN (SELECT id FROM file);
 DELETE FROM source WHERE hash NOT IN (SELECT hash FROM file);
-DELETE FROM test WHERE id NOT IN (SELECT test FROM run_test) AND id NOT IN (SELECT around FROM test_nesting);
+DELETE FROM test WHERE id NOT IN (SELECT test FROM run_test) AND id NOT IN (SELECT around FROM test_nesting)
+                   AND id NOT IN (SELECT test FROM test_program);
+DELETE FROM program WHERE id NOT IN (SELECT program FROM test_program);
 DELETE FROM kernel WHERE id NOT IN (SELECT kernel FROM launch_group);
 DELETE FROM gpu WHERE id NOT IN (SELECT gpu FROM process_gpu);
 

@@ -52,6 +52,7 @@ static void pass_fact(struct fact_stream *stream, struct fact *fact) {
     case FACT_CAUSE:
     case FACT_UNSAVED:
     case FACT_ANCESTOR:
+    case FACT_OBJECTS:
       return pass_text(stream, &fact->text);
     case FACT_RUNNING_TEST:
     case FACT_MIRROR:

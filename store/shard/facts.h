@@ -18,7 +18,7 @@ struct fact {
   enum shard_tag tag;
   uint32_t number; /* of the name, array, test or device that it is about */
   union {
-    const char *text; /* FACT_NAME, FACT_CAUSE, FACT_UNSAVED, FACT_ANCESTOR */
+    const char *text; /* FACT_NAME, FACT_CAUSE, FACT_UNSAVED, FACT_ANCESTOR, FACT_OBJECTS */
     struct place place;
     struct process_fact start;
     struct shard_gpu gpu;

@@ -61,6 +61,7 @@ enum shard_tag {
   FACT_RING,           /* its number in the journal, its segment's id, 0; see shared_ring.h */
   FACT_PLAIN_KERNEL,   /* name */
   FACT_GRAPH_KERNEL,   /* name */
+  FACT_OBJECTS,        /* 0, names as for shard_add_objects */
 };
 
 /* It changes in one store. */

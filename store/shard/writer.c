@@ -111,6 +111,10 @@ void shard_add_plain_kernel(struct shard *shard, const char *name) {
   add_fact_once(shard, (struct fact){FACT_PLAIN_KERNEL, .number = shard_add_name(shard, name)});
 }
 
+void shard_add_objects(struct shard *shard, const char *names) {
+  add_fact_once(shard, (struct fact){FACT_OBJECTS, .text = names});
+}
+
 void shard_add_graph_kernel(struct shard *shard, uint32_t kernel) {
   add_fact_once(shard, (struct fact){FACT_GRAPH_KERNEL, .number = kernel});
 }

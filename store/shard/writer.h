@@ -81,6 +81,10 @@ void shard_add_launch(struct shard *shard, const struct shard_launch *launch);
 /* A kernel that ran from a module without probes. */
 void shard_add_plain_kernel(struct shard *shard, const char *name);
 
+/* The sources that loaded binaries were linked from, without folders. Each name ends in a slash. */
+#define SHARD_UNKNOWN_OBJECTS "?" /* stands for those of a stripped binary */
+void shard_add_objects(struct shard *shard, const char *names);
+
 /* A kernel that has entered a graph, and so may be running in a replay of which there is no record. */
 void shard_add_graph_kernel(struct shard *shard, uint32_t kernel);
 

@@ -44,3 +44,9 @@ VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11);
 
 -- name: site_add
 INSERT OR IGNORE INTO site VALUES (?1, ?2, ?3, nullif(?4, 0));
+
+-- name: unit_describe
+SELECT side, source FROM probe_array WHERE id = ?1;
+
+-- name: test_program_add
+INSERT OR IGNORE INTO test_program VALUES (?1, ?2, ?3);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "analysis/source/bodies.h"
+#include "analysis/source/outline.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -14,6 +15,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     REQUIRE(body->line && body->line <= body->last_line && body->last_line <= size);
     REQUIRE(body->hash == moved.items[i].hash);
   }
+  struct span text = {lower + 1, size};
+  REQUIRE(outline_meaning(text) == outline_meaning((struct span){lower, size + 1}) ||
+          span_holds(text, "__LINE__"));
   free(bodies.items);
   free(moved.items);
   free(lower);

@@ -1,7 +1,8 @@
 #include <string.h>
 
+#include "analysis/patch/apply.h"
 #include "analysis/patch/names.h"
-#include "analysis/patch/parse.h"
+#include "common/scoped.h"
 #include "tests/analysis/random.h"
 #include "tests/unit.h"
 
@@ -72,6 +73,21 @@ TEST(a_damaged_patch_is_refused_with_its_line) {
   }
 }
 
+TEST(a_patch_makes_each_side_of_the_other) {
+  const char *cases[][3] = {{"@@ -0,0 +1 @@\n+a\n@@ -2 +2,0 @@\n-c\n", "b\nc\nd\n", "a\nb\nd\n"},
+                            {"@@ -1,2 +1,3 @@\n a\r\n-b\r\n+c\r\n+\r\n", "a\r\nb\r\n", "a\r\nc\r\n\r\n"},
+                            {"@@ -1,0 +2 @@\n+b\n", "a\n", "a\nb\n"}};
+  for (size_t i = 0; i < LENGTH(cases) * 2; i++) {
+    SCOPED_FREE char *text = must_printf("--- x\n+++ x\n%s", cases[i / 2][0]);
+    SCOPED(patch_free) struct patch patch;
+    SCOPED(buffer_free) struct buffer other = {0};
+    assert_true(parse(text, &patch, &(struct error){0}));
+    const char *from = cases[i / 2][1 + i % 2];
+    assert_true(patch_apply(patch.files.items, i % 2, (struct span){from, strlen(from)}, &other));
+    assert_string_equal(buffer_text(&other), cases[i / 2][2 - i % 2]);
+  }
+}
+
 TEST(any_bytes_are_read_or_refused_with_a_reason) {
   static const char whole[] =
       "diff --git \"a/x\\1\" b/y\nrename from x\n--- a/x\n+++ b/y\n" HUNK "--- z\n+++ z\n" HUNK;
@@ -86,12 +102,15 @@ TEST(any_bytes_are_read_or_refused_with_a_reason) {
     struct error error = {""};
     bool ok = patch_parse("p", (struct span){text, sizeof text - random_below(&seed, 40)}, &patch, &error);
     assert_true(ok ? patch.files.count > 0 : error.message[0] == 'p');
+    SCOPED(buffer_free) struct buffer other = {0};
+    if (ok) patch_apply(patch.files.items, round % 2, (struct span){"same\nold\nnew", 12}, &other);
     patch_free(&patch);
   }
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(reads_the_names_that_tools_write),
+  const struct CMUnitTest tests[] = {cmocka_unit_test(a_patch_makes_each_side_of_the_other),
+                                     cmocka_unit_test(reads_the_names_that_tools_write),
                                      cmocka_unit_test(a_quoted_name_ends_with_its_text_if_it_is_not_closed),
                                      cmocka_unit_test(lines_that_look_like_headers_stay_in_their_hunk),
                                      cmocka_unit_test(a_damaged_patch_is_refused_with_its_line),

@@ -44,8 +44,35 @@ TEST(the_cases_of_an_inner_switch_are_no_way_into_a_block) {
     assert_false(outline_has_label_in_block(span_from(closed[i]), 0));
 }
 
+TEST(only_comments_and_layout_leave_the_meaning) {
+  const char *same[][2] = {
+      {"int f(int*a){return-1;}", "// Why.\nint f(int *a) {\n  return -1; /* so */\n}\n"},
+      {"#define A 1 // one\nb;", "\n#define  A   1\r\n\r\nb;"},
+      {"CHECK(a, b);", "CHECK(a,\n      b);"}};
+  const char *other[][2] = {{"a + +b", "a ++b"},
+                            {"int a", "inta"},
+                            {"L \"x\"", "L\"x\""},
+                            {"\"a b\"", "\"a  b\""},
+                            {"\"// a\"", "\"// b\""},
+                            {"R\"(a\n b)\"", "R\"(a\nb)\""},
+                            {"#define F(x) x", "#define F (x) x"},
+                            {"#define A\nb", "#define A b"},
+                            {"#define A\nb", "#define A /*\n*/ b"},
+                            {"#define A \\\nb", "#define A \\\n\nb"},
+                            {"a // c\nb", "a // c\\\nb"},
+                            {"a", "a /*"},
+                            {"NAME(a+b)", "NAME(a + b)"},
+                            {"int a = __LINE__;", "\nint a = __LINE__;"}};
+  for (size_t i = 0; i < LENGTH(same); i++)
+    assert_int_equal(outline_meaning(span_from(same[i][0])), outline_meaning(span_from(same[i][1])));
+  for (size_t i = 0; i < LENGTH(other); i++)
+    if (outline_meaning(span_from(other[i][0])) == outline_meaning(span_from(other[i][1])))
+      fail_msg("%s", other[i][1]);
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(comments_and_literals_hide_their_braces),
+  const struct CMUnitTest tests[] = {cmocka_unit_test(only_comments_and_layout_leave_the_meaning),
+                                     cmocka_unit_test(comments_and_literals_hide_their_braces),
                                      cmocka_unit_test(only_what_is_clearly_no_declaration_is_taken_for_none),
                                      cmocka_unit_test(the_cases_of_an_inner_switch_are_no_way_into_a_block)};
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -103,7 +103,10 @@ def test_nvcc_behind_a_wrapper_that_knows_few_options(project):
         (project.path / "k.o").unlink(missing_ok=True)
         said = project.cucov(*cucov, wrapper, "-Wall", "-c", "k.cu").stderr
         assert said == (f"cucov: {ONE}\n" if cucov else "")
-        assert [(source, side[:2]) for source, side, _ in units(project, "k.o")] == [("k.cu", "sm")]
+        assert [(source, side[:2]) for source, side, _ in units(project, "k.o")] == [
+            ("k.cu", "ho"),
+            ("k.cu", "sm"),
+        ]
 
 
 def test_a_relative_root_means_the_same_in_every_folder(work):

@@ -1,0 +1,33 @@
+/* Which programs the change of a file can reach, where no probe describes it. */
+#pragma once
+
+#include "analysis/patch/parse.h"
+#include "analysis/select/plain_sources.h"
+#include "analysis/select/select.h"
+
+struct file_impact {
+  struct selection *selection; /* gets the reasons */
+  struct holders holders;      /* has the programs that are reached */
+  struct plain_sources plain;
+  struct map explained; /* one reason of a kind will do for a file */
+  bool all;
+};
+
+void file_impact_free(struct file_impact *impact);
+
+/* `line` may be 0. */
+void file_impact_all(struct file_impact *impact, const char *path, uint32_t line, const char *reason);
+
+/* Reaches the programs that hold one of the run's files, or all if they are not known. */
+void file_impact_holders(struct file_impact *impact, const struct covered_file *file, uint32_t line,
+                         const char *reason);
+
+/* Reaches those that have what a build may have made of one of the run's files. */
+void file_impact_products(struct file_impact *impact, const struct covered_file *file);
+
+/* True if the change is only to comments and layout. `file` is NULL if it has no probes. */
+bool file_impact_is_none(struct file_impact *impact, const struct patch_file *changed,
+                         const struct covered_file *file);
+
+/* For a file that has no probes, or that comes, goes or moves. `reason` says which. */
+void file_impact_whole(struct file_impact *impact, const struct patch_file *changed, const char *reason);

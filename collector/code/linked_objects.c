@@ -1,0 +1,73 @@
+#include "collector/code/linked_objects.h"
+
+#include <link.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+#include "collector/base/binary_file.h"
+#include "collector/base/output.h"
+#include "common/hash.h"
+#include "common/list.h"
+#include "common/map.h"
+#include "common/scoped.h"
+
+static atomic_bool has_started;
+
+/* These hold none of the project's code, and are stripped or huge. */
+static bool is_installed(const char *path) {
+  static const char *const starts[] = {"/lib/",     "/lib64/",         "/bin/",     "/usr/lib",
+                                       "/usr/bin/", "/usr/local/cuda", "linux-vdso"};
+  static const char *const parts[] = {"-packages/", "/libcucov", "/libcuda.", "/libcudart.", "/libcupti."};
+  if (!*path) path = (const char *)getauxval(AT_EXECFN);
+  for (size_t i = 0; path && i < LENGTH(starts); i++)
+    if (!strncmp(path, starts[i], strlen(starts[i]))) return true;
+  for (size_t i = 0; path && i < LENGTH(parts); i++)
+    if (strstr(path, parts[i])) return true;
+  return false;
+}
+
+static int list_binary(struct dl_phdr_info *info, size_t size, void *paths) {
+  (void)size;
+  if (!is_installed(info->dlpi_name)) buffer_add_string(paths, info->dlpi_name);
+  return 0;
+}
+
+/* A linker keeps the symbol that names each object's source, among the local ones. */
+static void add_objects(const char *path, struct buffer *names) {
+  size_t size = names->size;
+  struct elf elf;
+  if (binary_file_open(path, &elf)) {
+    struct elf_symbol symbol;
+    for (size_t i = 0; i < elf.symbols.info && elf_symbol_at(&elf, i, &symbol); i++)
+      if (symbol.type == STT_FILE && *symbol.name) buffer_printf(names, "%s/", basename(symbol.name));
+    binary_file_close(&elf);
+  }
+  if (names->size == size) buffer_add_text(names, SHARD_UNKNOWN_OBJECTS "/");
+}
+
+static void note_binaries(struct buffer *paths) {
+  static struct map examined;
+  dl_iterate_phdr(list_binary, paths);
+  SCOPED(buffer_free) struct buffer names = {0};
+  for (size_t at = 0; at < paths->size; at += strlen(paths->data + at) + 1) {
+    uint64_t key = hash_bytes(paths->data + at, strlen(paths->data + at));
+    bool is_new;
+    WITH_LOCK(is_new = !map_get(&examined, key); map_set(&examined, key, true));
+    if (is_new) add_objects(paths->data + at, &names);
+  }
+  const char *text = paths->failed || names.failed ? SHARD_UNKNOWN_OBJECTS "/" : buffer_text(&names);
+  if (*text) WITH_LOCK(if (output_shard()) shard_add_objects(output_shard(), text));
+  buffer_free(paths);
+}
+
+void linked_objects_note(const char *probed) {
+  has_started = true;
+  struct buffer paths = {0};
+  buffer_add_string(&paths, probed);
+  note_binaries(&paths);
+}
+
+void linked_objects_note_late(void) {
+  if (has_started) note_binaries(&(struct buffer){0});
+}

@@ -1,0 +1,9 @@
+/* Tells the shard which sources the loaded programs and libraries were linked from, with probes or without.
+ * So `select` knows that a source which it never saw is in no test's program. Call these without the lock. */
+#pragma once
+
+/* Reads each binary once. `probed` is the loader's name of one that has probes. */
+void linked_objects_note(const char *probed);
+
+/* For libraries without probes that were opened since. */
+void linked_objects_note_late(void);

@@ -1,0 +1,4 @@
+#include "shapes.h"
+int main() {
+  return rim(box{}) != 16;
+}

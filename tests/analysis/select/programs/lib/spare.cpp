@@ -1,0 +1,1 @@
+int spare = 9;  // in the archive, and in no program

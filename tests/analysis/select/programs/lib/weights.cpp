@@ -1,0 +1,2 @@
+#include "words.h"
+const int weights[3] = {11, 12, 13};

@@ -1,0 +1,5 @@
+#include "words.h"
+#define VOWEL 1
+int score(int letter, int bonus) {
+  return weights[letter] + bonus + VOWEL;
+}
