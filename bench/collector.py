@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What the collector adds to a launch, and to a process's start and exit. It needs a GPU."""
+"""What the collector adds to a launch, to a process's start and exit, and to its memory. It needs a GPU."""
 
 import argparse
 import os
@@ -76,6 +76,19 @@ def compare_processes(folder: Path, collector: str, rounds: int) -> None:
         print(f"{name:26}median {statistics.median(each):6.0f}   least {min(each):6.0f}")
 
 
+def peak_mib(folder: Path, **variables: str) -> float:
+    with subprocess.Popen(["./wrapped", "many"], cwd=folder, env=os.environ | variables) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"the launches ended with status {status}")
+    return usage.ru_maxrss / 1024
+
+
+def compare_memory(folder: Path, collector: str) -> None:
+    added = [peak_mib(folder, CUDA_INJECTION64_PATH=collector) - peak_mib(folder) for _ in range(3)]
+    print("\nMiB added to the peak by 300,000 launches:", *(f"{each:.0f}" for each in added))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prefix", type=Path, help="an installed tree, or a build folder")
@@ -87,6 +100,7 @@ def main() -> None:
         build(prefix, Path(name))
         compare_launches(Path(name), collector)
         compare_processes(Path(name), collector, arguments.rounds)
+        compare_memory(Path(name), collector)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "collector/arrays/targets.h"
+#include "collector/base/heap.h"
 #include "collector/base/output.h"
 #include "collector/base/threads.h"
 #include "collector/callbacks.h"
@@ -24,7 +25,8 @@ enum { PAUSE_US = 200, MAX_IDLE_PAUSES = 250 };
 static struct {
   atomic_bool has_started, is_collecting, is_exiting;
   atomic_uint backlog; /* records that no finished fetch has covered */
-  atomic_bool is_fetch_stuck;
+  atomic_uint leeway;  /* added to its limit while a fetch brings nothing */
+  atomic_bool has_fetcher;
   atomic_ullong fetches_begun, fetches_done;
   sem_t backlog_grew;
   pthread_mutex_t fetching; /* keeps our thread out of CUDA during exit */
@@ -78,10 +80,10 @@ static void fetch(bool is_regular) {
     check_subscription();
   }
   if (state.is_collecting && has_pending_launches()) records_fetch(false);
-  if (!state.is_collecting || !is_regular) return;
-  chase_overdue();
-  WITH_LOCK(launches_note_fetch());
-  readback_after_drops();
+  if (!state.is_collecting) return;
+  if (is_regular) chase_overdue();
+  WITH_LOCK(launches_note_fetch(is_regular));
+  if (is_regular) readback_after_drops();
 }
 
 /* CUPTI can block, so this is not the thread that reads the rings. */
@@ -101,7 +103,7 @@ static void *fetch_regularly(void *unused) {
     if (is_on) fetch(is_regular);
     state.backlog -= covered;
     state.fetches_done++;
-    state.is_fetch_stuck = false;
+    state.leeway = 0;
     pthread_mutex_unlock(&state.fetching);
   }
   return unused;
@@ -147,7 +149,7 @@ static void settle(void) {
 /* The driver still works here, and may not when the last destructor has run. */
 static void at_exit(void) {
   state.is_exiting = true;
-  if (!state.is_collecting || is_collector_interrupted()) return;
+  if (!state.is_collecting || output_is_guest() || is_collector_interrupted()) return;
   SHIELD_CALLER;
   is_exiting_thread = inside_collector = true;
   if (lock_within(&state.fetching, EXIT_WAIT_MS)) pthread_mutex_unlock(&state.fetching);
@@ -191,7 +193,7 @@ void lifecycle_start(void) {
     sem_init(&state.backlog_grew, 0, 0);
     state.is_collecting = true;
     atexit(at_exit);
-    thread_start(fetch_regularly, "cucov-cupti");
+    state.has_fetcher = thread_start(fetch_regularly, "cucov-cupti");
   }
 }
 
@@ -200,7 +202,7 @@ bool lifecycle_has_started(void) {
 }
 
 bool is_collector_interrupted(void) {
-  return inside_collector || main_lock_is_held();
+  return inside_collector || main_lock_is_held() || heap_is_interrupted();
 }
 
 void lifecycle_note_gpus(void) {
@@ -220,18 +222,23 @@ static bool is_collector_busy(void) {
   return false;
 }
 
-/* Launching faster than records are read would lose them, so a launch yields while the collector is at work.
- * A fetch that brings nothing may be waiting for the program, as in its profiler's callback, and is left
- * behind. */
+static bool is_ahead(unsigned leeway) {
+  return state.backlog >= MAX_BACKLOG + leeway && state.has_fetcher && state.is_collecting &&
+         !state.is_exiting;
+}
+
+/* Launching faster than records are read would take memory and lose them, so a launch yields. A fetch that
+ * brings nothing may be waiting for the program, as in its profiler's callback, or only for a processor. So
+ * the program then goes on a step at a time. */
 static void keep_pace(unsigned records) {
   unsigned count = atomic_fetch_add(&state.backlog, records) + records;
   if (count % FETCH_BACKLOG < records) sem_post(&state.backlog_grew);
-  for (unsigned idle = 0, seen = 0;
-       state.backlog >= MAX_BACKLOG && !state.is_fetch_stuck && !state.is_exiting; sleep_us(PAUSE_US)) {
+  for (unsigned idle = 0, seen = 0, leeway; is_ahead(leeway = state.leeway); sleep_us(PAUSE_US)) {
     unsigned deliveries = records_count_deliveries();
     idle = deliveries == seen ? idle + !is_collector_busy() : 0;
     seen = deliveries;
-    if (idle == MAX_IDLE_PAUSES) state.is_fetch_stuck = true;
+    if (idle >= MAX_IDLE_PAUSES)
+      atomic_compare_exchange_strong(&state.leeway, &leeway, leeway + FETCH_BACKLOG);
   }
 }
 

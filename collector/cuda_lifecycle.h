@@ -7,8 +7,8 @@
 void lifecycle_start(void);
 bool lifecycle_has_started(void);
 
-/* Whether a signal handler has interrupted the collector in this thread. If it calls exit, the results are
- * left as by a kill. */
+/* Whether a signal handler has interrupted the collector or malloc in this thread. If it calls exit, the
+ * results are left as by a kill. */
 bool is_collector_interrupted(void);
 
 void lifecycle_note_gpus(void);

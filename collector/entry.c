@@ -7,12 +7,14 @@
 
 #include "collector/arrays/targets.h"
 #include "collector/arrays/user_array_names.h"
+#include "collector/base/heap.h"
 #include "collector/base/output.h"
 #include "collector/base/test_names.h"
 #include "collector/base/threads.h"
 #include "collector/code/host_objects.h"
 #include "collector/code/inline_copies.h"
 #include "collector/code/linked_objects.h"
+#include "collector/code/user_arrays_host.h"
 #include "collector/cuda_lifecycle.h"
 #include "collector/cupti/late_redirect.h"
 #include "collector/cupti/routing.h"
@@ -23,41 +25,44 @@
 #define EXPORTED __attribute__((visibility("default")))
 
 static bool is_on; /* changes only while the process has no thread of ours */
-static _Thread_local bool is_fork_interrupting;
+static _Thread_local bool is_forking_guest;
 
-/* A signal handler may fork while its thread holds the lock. That child records nothing. */
+/* A signal handler may fork while its thread holds the lock, or is in malloc. */
 static void before_fork(void) {
-  is_fork_interrupting = main_lock_is_held();
-  if (is_fork_interrupting) return;
+  is_forking_guest = main_lock_is_held() || output_is_guest() || heap_is_interrupted();
+  if (is_forking_guest) return;
   SHIELD_CALLER;
   main_lock();
 }
 
 static void in_parent(void) {
-  if (!is_fork_interrupting) main_unlock();
+  if (!is_forking_guest) main_unlock();
 }
 
 /* Nothing mirrors a program's own host arrays, so a child that dies may have set more than is known. */
-static void give_child_its_shard(void) {
-  if ((!objects_have_host_probes() && !user_names_exist()) || !output_shard()) return;
+static void fill_childs_shard(void) {
   tests_publish(user_names_exist());
   if (user_names_exist()) tests_announce();
   objects_after_fork();
+  host_arrays_declare();
   output_mark_blank();
 }
 
+static void leave_parents_shard(void) {
+  if (!output_after_fork(objects_have_host_probes() || user_names_exist())) return main_lock_end_with(NULL);
+  drain_after_fork(lifecycle_has_started());
+  if (output_is_open()) fill_childs_shard();
+}
+
 static void in_child(void) {
+  SHIELD_CALLER;
   lifecycle_after_fork();
   late_redirect_after_fork();
-  if (is_fork_interrupting) {
-    is_on = false;
-    return;
+  if (!is_forking_guest) {
+    leave_parents_shard();
+    main_unlock();
   }
-  SHIELD_CALLER;
-  output_after_fork();
-  drain_after_fork(lifecycle_has_started());
-  give_child_its_shard();
-  main_unlock();
+  if (user_names_exist() && output_is_guest()) output_note_lost_guest();
 }
 
 /* The process speaks for itself from here on. A forked child does not at first, and starts no thread, since
@@ -68,6 +73,7 @@ static void announce(void) {
   generation = output_generation();
   tests_announce();
   tests_publish(!output_was_forked() || user_names_exist());
+  host_arrays_read(false);
   if (user_names_exist()) drain_start();
 }
 
@@ -97,7 +103,14 @@ static void start_once(void) {
 static bool start(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, start_once);
-  return is_on;
+  return is_on && !output_is_guest();
+}
+
+/* For code that a guest's parent has no mirror of. */
+static bool start_for_new_code(void) {
+  if (start()) return true;
+  if (is_on) output_note_lost_guest();
+  return false;
 }
 
 /* Decides whether device code that never ran is missed or unmeasured. */
@@ -111,7 +124,7 @@ static void look_at_machine(void) {
 
 EXPORTED int InitializeInjection(void) {
   SHIELD_CALLER;
-  if (start()) {
+  if (start_for_new_code()) {
     WITH_LOCK(announce(); drain_start());
     lifecycle_start();
   }
@@ -121,7 +134,7 @@ EXPORTED int InitializeInjection(void) {
 EXPORTED void cucov_attach(const struct cucov_object *object) {
   SHIELD_CALLER;
   static atomic_bool has_redirected;
-  if (start() && object) {
+  if (start_for_new_code() && object) {
     if (!atomic_exchange(&has_redirected, true))
       late_redirect_cupti(); /* the program's tool may start before CUDA */
     WITH_LOCK(objects_attach(object));
@@ -169,7 +182,7 @@ static void finish(int status, void *unused) {
 /* Other libraries' destructors may follow ours. A handler that is registered now runs after them all. */
 __attribute__((destructor)) static void leave(void) {
   lifecycle_stop();
-  if (!is_on || is_collector_interrupted()) return;
+  if (!is_on || output_is_guest() || is_collector_interrupted()) return;
   look_at_machine();
   linked_objects_note_late();
   WITH_LOCK(drain_stop());

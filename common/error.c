@@ -20,11 +20,12 @@ void error_set(struct error *error, const char *format, ...) {
 
 /* Inside a user's process stdio's lock may be held, and a pipe that nobody reads must not end it. */
 static void write_to_stderr(const char *text, size_t length) {
-  struct held_signal held = signal_hold(SIGPIPE);
+  struct held_signal too_large = signal_hold(SIGXFSZ), held = signal_hold(SIGPIPE);
   sigset_t pending;
   sigpending(&pending);
-  bool is_broken = write(STDERR_FILENO, text, length) < 0 && errno == EPIPE;
-  signal_release(&held, is_broken && !sigismember(&pending, SIGPIPE));
+  int cause = write(STDERR_FILENO, text, length) < 0 ? errno : 0;
+  signal_release(&held, cause == EPIPE && !sigismember(&pending, SIGPIPE));
+  signal_release(&too_large, cause == EFBIG && !sigismember(&pending, SIGXFSZ));
 }
 
 void complain(const char *format, ...) {

@@ -1,8 +1,10 @@
-// Prints what a launch takes, in microseconds, back to back in one stream. With an argument it only starts,
-// launches once and exits.
+// Prints what a launch takes, in microseconds, back to back in one stream. With "once" it only starts,
+// launches once and exits. With "many" it launches 300,000 kernels from 8 threads and 2 graphs.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <string>
+#include <thread>
 #include <vector>
 
 __device__ unsigned char own_array[7];
@@ -31,11 +33,37 @@ static void measure(const char *name, int launches, Launch launch) {
   std::printf("%s: %.2f\n", name, rounds[rounds.size() / 2] / launches);
 }
 
-int main(int argc, char **) {
+template <typename Launch>
+static cudaGraphExec_t capture(cudaStream_t stream, int nodes, Launch launch) {
+  cudaGraph_t graph;
+  cudaGraphExec_t executable;
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal);
+  for (int i = 0; i < nodes; i++) launch();
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiateWithFlags(&executable, graph, 0);
+  return executable;
+}
+
+static void launch_many(bool as_graph) {
+  cudaStream_t stream;
+  cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  auto empty = [&] { spin<<<1, 32, 0, stream>>>(0); };
+  cudaGraphExec_t executable = as_graph ? capture(stream, 10, empty) : nullptr;
+  for (int i = 0; i < (as_graph ? 3000 : 30000); i++)
+    as_graph ? void(cudaGraphLaunch(executable, stream)) : empty();
+  if (cudaStreamSynchronize(stream)) std::exit(1);
+}
+
+int main(int argc, char **argv) {
   cudaStream_t stream;
   cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
   spin<<<1, 32, 0, stream>>>(0);
-  if (cudaError_t error = cudaDeviceSynchronize(); error || argc > 1) return error;
+  if (cudaError_t error = cudaDeviceSynchronize()) return error;
+  std::vector<std::thread> threads;
+  for (int i = 0; argc > 1 && argv[1] == std::string("many") && i < 10; i++)
+    threads.emplace_back(launch_many, i < 2);
+  for (std::thread &thread : threads) thread.join();
+  if (argc > 1) return 0;
 
   int kilohertz;
   cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, 0);
@@ -45,11 +73,6 @@ int main(int argc, char **) {
   measure("empty kernel", 2000, empty);
   measure("empty, with a wait", 2000, [&] { empty(), cudaStreamSynchronize(stream); });
 
-  cudaGraph_t graph;
-  cudaGraphExec_t executable;
-  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
-  for (int i = 0; i < 20; i++) ten_microseconds();
-  cudaStreamEndCapture(stream, &graph);
-  cudaGraphInstantiateWithFlags(&executable, graph, 0);
+  cudaGraphExec_t executable = capture(stream, 20, ten_microseconds);
   measure("graph of 20 x 10 us", 50, [&] { cudaGraphLaunch(executable, stream); });
 }

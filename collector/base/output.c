@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "collector/base/index.h"
 #include "store/import/import.h"
@@ -27,18 +28,21 @@ bool output_start(const struct environment *described) {
   return output_shard() != NULL;
 }
 
+static void adopt(struct shard *shard) {
+  state.shard = shard;
+  state.generation++;
+  state.is_blank = false;
+  state.unavailable = !shard;
+  if (shard) shard_inherit(shard, &state.heritage);
+}
+
 struct shard *output_shard(void) {
   assert(main_lock_is_held());
   state.is_blank = false;
   if (state.shard || state.unavailable) return state.shard;
   struct error error;
-  state.shard = shard_open(state.process.database, &state.process.facts, &error);
-  state.generation++;
-  state.unavailable = !state.shard;
-  if (state.shard)
-    shard_inherit(state.shard, &state.heritage);
-  else
-    complain_once("coverage is not recorded", &error);
+  adopt(shard_open(state.process.database, &state.process.facts, &error));
+  if (!state.shard) complain_once("coverage is not recorded", &error);
   return state.shard;
 }
 
@@ -82,7 +86,6 @@ static void forget_shard(void) {
   state.shard = NULL;
   state.flush_failed = false;
   map_free(&state.problems);
-  environment_restart(&state.process);
 }
 
 void output_finish(void) {
@@ -95,10 +98,30 @@ void output_finish(void) {
   state.unavailable = true;
 }
 
-void output_after_fork(void) {
+bool output_after_fork(bool needs_shard) {
+  struct environment child = state.process;
+  struct error error;
+  environment_restart(&child);
+  needs_shard &= !state.unavailable;
+  struct shard *own = needs_shard ? shard_open(child.database, &child.facts, &error) : NULL;
+  if (needs_shard && !own) {
+    complain_once("a forked child can only add to its parent's coverage", &error);
+    return false;
+  }
   if (state.shard) shard_bequeath(state.shard, &state.heritage);
   forget_shard();
+  state.process = child;
   state.was_forked = true;
+  if (own) adopt(own);
+  return true;
+}
+
+bool output_is_guest(void) {
+  return getpid() != state.process.facts.pid;
+}
+
+void output_note_lost_guest(void) {
+  if (state.shard) shard_note_lost_guest(state.shard);
 }
 
 bool output_was_forked(void) {

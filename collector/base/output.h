@@ -26,8 +26,16 @@ bool output_flush(void); /* false if something is left unwritten */
 void output_flush_facts(void);
 void output_flush_if_large(void);
 void output_finish(void); /* nothing is recorded afterwards */
-void output_after_fork(void);
+
+/* Opens the child's shard now if it `needs_shard`, or else when it is used. False if the child stays a guest.
+ */
+bool output_after_fork(bool needs_shard);
 bool output_was_forked(void);
+
+/* A guest is a child that still has its parent's shard: it could open none, or came of a bare clone. Its host
+ * probes set the parent's mirrors, and it may call only these two, which need no lock. */
+bool output_is_guest(void);
+void output_note_lost_guest(void);
 
 enum severity {
   PROBLEM_NOTED,

@@ -31,6 +31,7 @@ struct mirror {
 static struct {
   struct index objects, mirrors;
   unsigned declared_generation, declared_revision;
+  bool are_mirrors_stale; /* a write failed, so they hold earlier tests' hits too */
 } state;
 
 static void add_notes(struct object *object, const struct notes_blob *blob) {
@@ -133,19 +134,22 @@ static void clear_pending(unsigned char *hit) {
   __atomic_fetch_and(hit, (unsigned char)~CUCOV_HIT_PENDING, __ATOMIC_RELEASE);
 }
 
-static uint32_t pending_word(const struct cucov_object *source, size_t word) {
-  size_t left = source->probe_count - word * 32;
-  const unsigned char *hits = source->hits + word * 32;
+static uint32_t pending_word(const unsigned char *all, size_t count, size_t word) {
+  size_t left = count - word * 32;
+  const unsigned char *hits = all + word * 32;
   if (left >= 32 && are_32_idle(hits)) return 0;
   uint32_t bits = 0;
   for (size_t i = 0; i < 32 && i < left; i++) bits |= (uint32_t)is_pending(&hits[i]) << i;
   return bits;
 }
 
-/* Notes the pending hits in `taken`. */
+/* Notes the pending hits in `taken`. A guest's are only in the mirror. */
 static void find_hits(struct object *object) {
-  for (size_t word = 0; has_host_probes(object) && word < words_for(object->source->probe_count); word++)
-    object->taken[word] = pending_word(object->source, word);
+  size_t count = has_host_probes(object) ? object->source->probe_count : 0;
+  const unsigned char *mirror = state.are_mirrors_stale ? NULL : object->mirror;
+  for (size_t word = 0; word < words_for(count); word++)
+    object->taken[word] =
+        pending_word(object->source->hits, count, word) | (mirror ? pending_word(mirror, count, word) : 0);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `probe` is declared */
@@ -218,8 +222,10 @@ static void clear_taken(const struct object *object, bool are_written) {
 /* False if the mirrors are all that the file has of them. */
 static bool write_hits(shard_words *words) {
   if (!words_tidy(words)) return true;
-  shard_add_bits(output_shard(), tests_number(tests_interval()), words->items, words->count);
-  return output_flush();
+  shard_add_mirrored_bits(output_shard(), tests_number(tests_interval()), words->items, words->count);
+  bool are_written = output_flush();
+  state.are_mirrors_stale |= !are_written;
+  return are_written;
 }
 
 void objects_take_hits(void) {
@@ -245,7 +251,9 @@ void objects_detach(const struct cucov_object *source) {
 }
 
 void objects_after_fork(void) {
+  state.are_mirrors_stale = false;
   EACH_MEMBER(struct object, object, &state.objects) {
+    object->mirror = NULL;
     find_hits(object);
     clear_taken(object, false);
     take_out_of_range(object->source);

@@ -167,6 +167,13 @@ static void forget(struct binary *binary) {
   index_destroy(&state.binaries, binary);
 }
 
+void host_arrays_declare(void) {
+  EACH_MEMBER(struct binary, binary, &state.binaries) {
+    EACH(array, &binary->arrays)
+      if (array->last_read) array_number(array->array, &(uint32_t){0});
+  }
+}
+
 void host_arrays_read(bool ending) {
   if (!user_names_exist() || output_is_congested()) return;
   struct host_pass pass = {.ending = ending};

@@ -7,3 +7,6 @@
 /* Credits new bits to the running test. One that is `ending` is marked inexact if it may have set a bit that
  * was set already. */
 void host_arrays_read(bool ending);
+
+/* Tells a forked child's shard of those that its parent has found. */
+void host_arrays_declare(void);

@@ -126,8 +126,8 @@ static void take_shared(const struct logged *entry) {
 static bool take_entry(struct channel *channel, const struct logged *entry, struct intervals intervals,
                        struct journal_entry *slot) {
   unsigned mark = entry->who >> MARK_SHIFT;
-  if (entry->word == CUCOV_FENCE_WORD) channel->latest_mark = entry->position;
   bool is_fence = entry->word == CUCOV_FENCE_WORD;
+  if (is_fence && entry->position > channel->latest_mark) channel->latest_mark = entry->position;
   if (!is_fence && !ranges_note_logged(entry->word, entry->bits)) {
     problem(PROBLEM_NOTED, "bad-entry",
             "the launch log was overwritten; a kernel may be writing out of bounds");

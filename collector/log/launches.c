@@ -14,6 +14,7 @@
 #include "device/marks.h"
 
 enum { MAX_CALLS = 1 << 18, MAX_HELD = 1 << 16, OVERDUE_AGE = 2, FETCHES_TO_WAIT = 3 };
+enum { LATER_REPLAYS_TO_WAIT = 4096 };
 
 /* A record that cannot be written for good yet, or one of a node that a loop may run again. */
 struct launch {
@@ -287,11 +288,16 @@ static bool is_all_written(const struct call *call) {
   return call->has_record;
 }
 
-/* Nothing says how many records a replay has. Whole fetches since its end have brought them all. */
-void launches_note_fetch(void) {
-  EACH_MEMBER(struct call, replay, calls_of_kind(EVENT_REPLAY))
-    if (replay->has_ended && ++replay->fetches >= FETCHES_TO_WAIT && is_all_written(replay))
+/* Nothing says how many records a replay has. Whole fetches since its end have brought them all: a few
+ * regular ones, or the many that later replays have caused. */
+void launches_note_fetch(bool is_regular) {
+  size_t later = calls_of_kind(EVENT_REPLAY)->count;
+  EACH_MEMBER(struct call, replay, calls_of_kind(EVENT_REPLAY)) {
+    if (--later < LATER_REPLAYS_TO_WAIT && !is_regular) return;
+    if (replay->has_ended && (is_regular || replay->has_record) && ++replay->fetches >= FETCHES_TO_WAIT &&
+        is_all_written(replay))
       close_call(replay);
+  }
 }
 
 static bool is_unrecorded(const struct call *call) {

@@ -25,8 +25,8 @@ void launches_write_ended(void);
 /* Counts one more of the drain thread's rounds for each call. */
 void launches_age(void);
 
-/* CUPTI has delivered all that it would. */
-void launches_note_fetch(void);
+/* CUPTI has delivered all that it would. A fetch `is_regular` if time called for it, and not a backlog. */
+void launches_note_fetch(bool is_regular);
 
 /* Against a kill: writes provisional rows for the calls that have waited a whole round, or for `all`. */
 void launches_secure(bool all);

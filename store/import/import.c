@@ -48,18 +48,19 @@ static void read_shard(struct importer *import, enum process_state state) {
   shard_facts_read(&import->facts, reader);
   if (state == PROCESS_UNKNOWN && time(NULL) - reader->status.st_mtime > SILENCE_MEANING_DEATH_S)
     record->state = PROCESS_DIED;
-  import->is_cut_short = !import->facts.ended && writing != SHARD_KEEPING_UP &&
+  remains_read(&import->remains, &import->facts, reader);
+  import->is_cut_short = !import->facts.ended && (writing != SHARD_KEEPING_UP || import->remains.is_behind) &&
                          (writing == SHARD_ENDED_BEHIND || record->state == PROCESS_DIED);
   if (import->facts.ended || writing == SHARD_ENDED_BEHIND) record->state = PROCESS_ENDED;
   record->process = import->facts.start.process;
-  remains_read(&import->remains, &import->facts, reader);
   if (record->state != PROCESS_RUNNING)
     remains_read_journal(&import->remains, &import->facts, reader, record->uid);
   record->shard_bytes = remains_progress(&import->remains, reader);
   /* What follows the last good batch of a live process may be a write under way. */
   if (record->state < PROCESS_DIED) reader->damaged = reader->skipped_batches;
   if (has_left_unsaved(import)) import->facts.loss = "the process ended before it had saved its results";
-  if (import->is_cut_short) import->facts.loss = "part of the results could not be written";
+  if (import->is_cut_short || import->remains.has_lost_guest)
+    import->facts.loss = "part of the results could not be written";
   if (reader->damaged) import->facts.loss = "part of the results was damaged";
 }
 
@@ -94,6 +95,8 @@ static void write_rows(struct importer *import) {
     sql_fail(database, "cannot read %s: %s", import->path, strerror(import->reader.error));
   if (import->reader.damaged) add_loss(import, run, "damaged-shard", "was damaged");
   if (import->is_cut_short) add_loss(import, run, "write-failed", "could not be written, as on a full disk");
+  if (import->remains.has_lost_guest)
+    add_loss(import, run, "unsaved", "was that of a child which could have no shard");
   if (!has_left_unsaved(import) || import->is_cut_short) return;
   struct error how;
   error_set(&how, "was not saved before its abrupt end, since %s", import->remains.unsaved);

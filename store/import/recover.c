@@ -103,6 +103,18 @@ static void take_ring(struct matcher *matcher, uint64_t ring) {
     if (entry->ring == ring) take_entry(matcher, &entry->logged);
 }
 
+/* A replay with a fence only at its end starts after that of the one before it in its queue. */
+static void infer_starts(struct matcher *matcher) {
+  SCOPED(map_free) struct map ends = {0}; /* queue -> position */
+  EACH(each, &matcher->calls) {
+    struct journal_call *call = *each;
+    if (!call->is_replay || !call->starts_early) continue;
+    uint64_t queue = queue_of(call->thread, call->stream), earlier = (uint64_t)map_get(&ends, queue);
+    if (earlier > call->start && earlier < call->end) call->start = earlier;
+    if (call->end && call->end != NO_POSITION) NEED(matcher, map_set(&ends, queue, (int64_t)call->end));
+  }
+}
+
 /* A call that has started shows that those before it in its queue have ended, and its fence shows by when. */
 static void infer_ends(struct matcher *matcher) {
   SCOPED(map_free) struct map next = {0}; /* queue -> the earliest such call so far */
@@ -309,6 +321,7 @@ static void recover_ring(struct journal *journal, uint64_t ring, struct recovery
                          struct shard_word **words) {
   struct matcher matcher = {recovery, journal, .may_infer = true};
   take_ring(&matcher, ring);
+  infer_starts(&matcher);
   infer_ends(&matcher);
   sweep(&matcher);
   match_in_order(&matcher);

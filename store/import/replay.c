@@ -87,9 +87,9 @@ static int64_t kernel_of(struct replayer *replay, uint32_t number) {
 
 /* ---- Facts ---- */
 
-static void add_array(struct replayer *replay, uint32_t number, struct run_array array) {
+static void add_array(struct replayer *replay, uint32_t number, struct run_array array, const char *loss) {
   const char *cause = text_of(replay, &replay->cause_facts, number, NULL);
-  if (!cause || !*cause) cause = replay->loss;
+  if (!cause || !*cause) cause = loss;
   array.cause = cause_id(replay->database, cause);
   array.process = replay->launches.process;
   array.may_take_back = replay->record->state < PROCESS_DIED;
@@ -125,12 +125,30 @@ static void add_unit(struct replayer *replay, const struct fact *fact) {
                                : unit_id(replay->database, &fact->unit, &unreadable);
   array = file_names_unit(replay->database, replay->rollups.run, array);
   if (array && (is_inherited || notes_decode_head(&fact->unit, &head, &unreadable)))
-    add_array(replay, fact->number, (struct run_array){.array = array, .root = head.root});
+    add_array(replay, fact->number, (struct run_array){.array = array, .root = head.root}, replay->loss);
   else
     sql_do(replay->database, "problem_add", replay->rollups.run, "unreadable-notes", unreadable.message,
            true);
   if (array) doubts_add_unit(&replay->doubts, array);
   add_unit_to_program(replay, array);
+}
+
+/* Nothing mirrors a program's own array on the host. */
+static void add_named_array(struct replayer *replay, const struct fact *fact) {
+  bool is_on_host = fact->array.side != SIDE_DEVICE;
+  bool is_unread = is_on_host && fact->array.listed_probes && replay->record->state == PROCESS_DIED;
+  struct run_array array = {.array = array_id(replay->database, fact->array.name, is_on_host),
+                            .listed_probes = fact->array.listed_probes,
+                            .root = ""};
+  add_array(replay, fact->number, array,
+            is_unread ? "the process ended before the array's last read" : replay->loss);
+  if (!is_unread) return;
+  struct error problem;
+  error_set(
+      &problem,
+      "a process ended abruptly, so the bits that it set last in %s are not known; CUCOV_HIT keeps them",
+      fact->array.name);
+  sql_do(replay->database, "problem_add", replay->rollups.run, "array-unread", problem.message, true);
 }
 
 static void apply_fact(struct replayer *replay, const struct fact *fact) {
@@ -139,11 +157,7 @@ static void apply_fact(struct replayer *replay, const struct fact *fact) {
   if (fact->tag == FACT_UNIT || fact->tag == FACT_INHERITED_UNIT) {
     add_unit(replay, fact);
   } else if (fact->tag == FACT_ARRAY) {
-    add_array(
-        replay, fact->number,
-        (struct run_array){.array = array_id(database, fact->array.name, fact->array.side != SIDE_DEVICE),
-                           .listed_probes = fact->array.listed_probes,
-                           .root = ""});
+    add_named_array(replay, fact);
   } else if (fact->tag == FACT_GPU) {
     int64_t gpu = gpu_id(database, &fact->gpu);
     sql_do(database, "process_gpu_add", replay->launches.process, fact->number, gpu);

@@ -51,7 +51,7 @@ enum shard_tag {
   EVENT_PROVISIONAL, /* like a launch; the next of either kind with the same order replaces it */
   FACT_DEFAULT_TEST, /* test */
   /* place = offset and size of something in a room */
-  FACT_RUNNING_TEST,   /* 0, place of a struct running_test */
+  FACT_RUNNING_TEST,   /* 0, place of a struct live_state */
   FACT_MIRROR,         /* array, place of a byte for each probe: not 0 if the running test has set it */
   FACT_UNSAVED,        /* 0, why some results wait in private memory */
   FACT_ANCESTOR,       /* 0, the uid of a shard whose process this one was forked from */
@@ -70,6 +70,13 @@ struct running_test {
   uint32_t changes : 31;
   uint32_t is_own : 1; /* else the test is a parent's, and may well outlast this process */
 } __attribute__((aligned(8)));
+
+/* What a process can still say once it cannot open the file, as after chroot or setuid. */
+struct live_state {
+  struct running_test running;
+  uint8_t is_behind;      /* it has results that are neither in a batch nor in a mirror */
+  uint8_t has_lost_guest; /* so had a child that has no shard, and shares these rooms */
+};
 
 /* Writes a batch at `offset`, and gives its size, or 0 with errno set. */
 size_t shard_batch_write(int descriptor, uint64_t offset, const struct buffer *facts,

@@ -15,11 +15,16 @@ static void *read_place(struct batch_reader *reader, struct place place) {
   return NULL;
 }
 
+static struct live_state read_live_state(const struct shard_facts *facts, struct batch_reader *reader) {
+  struct live_state live = {.running = {SHARD_NO_TEST, 0, true}};
+  EACH(fact, &facts->list)
+    if (fact->tag == FACT_RUNNING_TEST) shard_read_at(reader, fact->place.offset, &live, sizeof live);
+  return live;
+}
+
 /* Its test counts only if the facts name it. A process that still runs may be ahead of them. */
 static struct running_test read_running_test(const struct shard_facts *facts, struct batch_reader *reader) {
-  struct running_test running = {SHARD_NO_TEST, 0, true};
-  EACH(fact, &facts->list)
-    if (fact->tag == FACT_RUNNING_TEST) shard_read_at(reader, fact->place.offset, &running, sizeof running);
+  struct running_test running = read_live_state(facts, reader).running;
   EACH(fact, &facts->list)
     if (fact->tag == FACT_NAME && fact->number == running.test) return running;
   running.test = SHARD_NO_TEST;
@@ -41,6 +46,10 @@ static void read_mirror(struct remains *remains, const struct fact *mirror, stru
 
 void remains_read(struct remains *remains, const struct shard_facts *facts, struct batch_reader *reader) {
   remains->running = (struct running_test){SHARD_NO_TEST, 0, true};
+  struct live_state live = read_live_state(facts, reader);
+  remains->is_behind = live.is_behind;
+  remains->has_lost_guest = live.has_lost_guest;
+  remains->amount += remains->is_behind + remains->has_lost_guest;
   if (facts->ended) return;
   remains->running = read_running_test(facts, reader);
   EACH(fact, &facts->list) {

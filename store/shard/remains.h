@@ -17,8 +17,9 @@ struct journal {
 
 /* It starts as {0}. Numbers are the shard's. */
 struct remains {
-  struct running_test running; /* SHARD_NO_TEST if unknown, as in a shard of version 1 */
-  const char *unsaved;         /* why there was more, in private memory; or NULL */
+  struct running_test running;    /* SHARD_NO_TEST if unknown, as in a shard of version 1 */
+  const char *unsaved;            /* why there was more, in private memory; or NULL */
+  bool is_behind, has_lost_guest; /* as in struct live_state */
   LIST(struct shard_word) host_words;
   struct journal journal;
   uint64_t amount; /* grows as the process stores more, until its next batch */

@@ -29,12 +29,23 @@ struct shard {
   struct map last_facts;          /* a subject -> hash of what was last said of it */
   struct shard_heritage heritage; /* its `units` include this shard's own */
   room_list rooms;
-  struct running_test *running; /* in a room */
+  struct live_state *live; /* in a room */
   bool out_of_memory, is_behind, was_behind, has_notes;
+  bool has_news; /* the buffers hold results that the rooms do not */
 };
 
 static uint64_t hash_text(uint64_t earlier, const char *text) {
   return hash_more(earlier, text, strlen(text));
+}
+
+/* The others come with every exit, and their lack is as harmless as after a kill. */
+static bool is_news(struct fact fact) {
+  return fact.tag != FACT_NAME && fact.tag != FACT_CAUSE && fact.tag != FACT_END;
+}
+
+static void add_fact(struct shard *shard, struct fact fact) {
+  fact_write(fact, &shard->facts);
+  shard->has_news |= is_news(fact);
 }
 
 /* Unless it repeats the last fact on its subject. A cause can change; any other fact is a subject of its own.
@@ -45,10 +56,9 @@ static void add_fact_once(struct shard *shard, struct fact fact) {
   if (shard->facts.failed) return;
   uint64_t hash = hash_bytes(shard->facts.data + start, shard->facts.size - start) | 1;
   uint64_t subject = fact.tag == FACT_CAUSE ? fact.number : hash;
-  if (map_get(&shard->last_facts, subject) == (int64_t)hash)
-    buffer_truncate(&shard->facts, start);
-  else if (!map_set(&shard->last_facts, subject, (int64_t)hash))
-    shard->out_of_memory = true;
+  if (map_get(&shard->last_facts, subject) == (int64_t)hash) return buffer_truncate(&shard->facts, start);
+  shard->has_news |= is_news(fact);
+  shard->out_of_memory |= !map_set(&shard->last_facts, subject, (int64_t)hash);
 }
 
 /* True if `key` had no number yet. */
@@ -66,18 +76,17 @@ void shard_add_gpu(struct shard *shard, const struct shard_gpu *gpu) {
 uint32_t shard_add_name(struct shard *shard, const char *name) {
   uint32_t number = 0;
   if (give_number(shard, &shard->names, hash_text(0, name), &number))
-    fact_write((struct fact){FACT_NAME, number, .text = name}, &shard->facts);
+    add_fact(shard, (struct fact){FACT_NAME, number, .text = name});
   return number;
 }
 
 static void write_unit(struct shard *shard, uint32_t number, const struct notes_blob *notes) {
   struct notes head;
   if (map_get(&shard->heritage.units, notes->id) && notes_decode_head(notes, &head, &(struct error){0})) {
-    fact_write((struct fact){FACT_INHERITED_UNIT, number, .inherited = {notes->id, head.root}},
-               &shard->facts);
+    add_fact(shard, (struct fact){FACT_INHERITED_UNIT, number, .inherited = {notes->id, head.root}});
     return;
   }
-  fact_write((struct fact){FACT_UNIT, number, .unit = *notes}, &shard->facts);
+  add_fact(shard, (struct fact){FACT_UNIT, number, .unit = *notes});
   map_set(&shard->heritage.units, notes->id, true);
   shard->has_notes = true;
 }
@@ -124,7 +133,7 @@ void shard_mark_inexact(struct shard *shard, uint32_t test) {
 }
 
 void shard_set_default_test(struct shard *shard, uint32_t test) {
-  fact_write((struct fact){FACT_DEFAULT_TEST, .number = test}, &shard->facts);
+  add_fact(shard, (struct fact){FACT_DEFAULT_TEST, .number = test});
 }
 
 void shard_add_problem(struct shard *shard, const char *kind, const char *message, bool incomplete) {
@@ -183,11 +192,18 @@ void shard_add_launch(struct shard *shard, const struct shard_launch *launch) {
                              launch->block[1],
                              launch->block[2]};
   add_event(shard, fields, LENGTH(fields), launch->words, launch->word_count);
+  shard->has_news = true;
+}
+
+void shard_add_mirrored_bits(struct shard *shard, uint32_t test, const struct shard_word *words,
+                             size_t word_count) {
+  const uint64_t fields[] = {EVENT_BITS, (uint32_t)(test + 1)};
+  add_event(shard, fields, LENGTH(fields), words, word_count);
 }
 
 void shard_add_bits(struct shard *shard, uint32_t test, const struct shard_word *words, size_t word_count) {
-  const uint64_t fields[] = {EVENT_BITS, (uint32_t)(test + 1)};
-  add_event(shard, fields, LENGTH(fields), words, word_count);
+  shard_add_mirrored_bits(shard, test, words, word_count);
+  shard->has_news |= word_count != 0;
 }
 
 uint64_t shard_size(const struct shard *shard) {
@@ -223,7 +239,9 @@ static void record_state(struct shard *shard, enum shard_state state) {
   shard->was_behind |= shard->is_behind;
   int descriptor = shard->flushed_bytes ? open(shard->path, O_WRONLY | O_CLOEXEC) : -1;
   if (descriptor < 0) return;
+  struct held_signal held = signal_hold(SIGXFSZ);
   shard_state_write(descriptor, state);
+  signal_release(&held, true);
   close(descriptor);
 }
 
@@ -242,12 +260,18 @@ static bool write_out(struct shard *shard, struct error *error) {
 
 bool shard_flush(struct shard *shard, struct error *error) {
   bool written = write_out(shard, error);
+  shard->has_news &= !written;
+  if (shard->live) shard->live->is_behind = shard->has_news;
   if (written == shard->is_behind) record_state(shard, written ? SHARD_KEEPING_UP : SHARD_BEHIND);
   return written;
 }
 
 void shard_note_unsaved(struct shard *shard, const char *reason) {
   add_fact_once(shard, (struct fact){FACT_UNSAVED, .text = reason});
+}
+
+void shard_note_lost_guest(struct shard *shard) {
+  if (shard->live) shard->live->has_lost_guest = true;
 }
 
 static int add_room(struct shard *shard, size_t size) {
@@ -274,7 +298,7 @@ static void *map_place(struct shard *shard, enum shard_tag tag, uint32_t number,
     return NULL;
   }
   if (!memory) memory = rooms_take(&shard->rooms, size, &fact.place.offset);
-  fact_write(fact, &shard->facts);
+  add_fact(shard, fact);
   return memory;
 }
 
@@ -293,20 +317,20 @@ void shard_add_range(struct shard *shard, uint32_t array, uint32_t first_word, u
 struct ring_label *shard_share_ring(struct shard *shard, uint32_t ring, size_t size, unsigned shift,
                                     uint64_t spare) {
   struct ring_label *label = shared_ring_create(size, shift, spare, shard->path);
-  if (label) fact_write((struct fact){FACT_RING, ring, .place = {(uint64_t)label->id}}, &shard->facts);
+  if (label) add_fact(shard, (struct fact){FACT_RING, ring, .place = {(uint64_t)label->id}});
   return label;
 }
 
 /* After a failed write the mirrors may hold the hits of earlier tests too. */
 void shard_set_running_test(struct shard *shard, uint32_t test, bool is_own) {
-  bool is_first = !shard->running;
-  if (is_first)
-    shard->running = map_place(shard, FACT_RUNNING_TEST, 0, sizeof *shard->running);
+  if (!shard->live)
+    shard->live = map_place(shard, FACT_RUNNING_TEST, 0, sizeof *shard->live);
   else
     shard_flush(shard, &(struct error){0}); /* its name */
-  if (!shard->running) return;
-  struct running_test next = {shard->was_behind ? SHARD_NO_TEST : test, shard->running->changes + 1U, is_own};
-  __atomic_store(shard->running, &next, __ATOMIC_RELEASE);
+  if (!shard->live) return;
+  struct running_test *running = &shard->live->running;
+  struct running_test next = {shard->was_behind ? SHARD_NO_TEST : test, running->changes + 1U, is_own};
+  __atomic_store(running, &next, __ATOMIC_RELEASE);
 }
 
 struct shard *shard_open(const char *database, const struct shard_process *process, struct error *error) {
@@ -334,7 +358,7 @@ struct shard *shard_open(const char *database, const struct shard_process *proce
 
 bool shard_end(struct shard *shard, bool (*take_in)(const char *database, const char *path, struct error *),
                struct error *error) {
-  fact_write((struct fact){.tag = FACT_END}, &shard->facts);
+  add_fact(shard, (struct fact){.tag = FACT_END});
   bool ok = shard_flush(shard, error);
   if (!ok) record_state(shard, SHARD_ENDED_BEHIND);
   rooms_release(&shard->rooms); /* the merge needs memory of its own */
@@ -375,7 +399,7 @@ void shard_bequeath(struct shard *parent, struct shard_heritage *heritage) {
 void shard_inherit(struct shard *shard, struct shard_heritage *heritage) {
   const struct buffer *uids = &heritage->uids;
   for (size_t at = 0; at < uids->size; at += strlen(uids->data + at) + 1)
-    fact_write((struct fact){FACT_ANCESTOR, .text = uids->data + at}, &shard->facts);
+    add_fact(shard, (struct fact){FACT_ANCESTOR, .text = uids->data + at});
   shard->heritage = *heritage;
   *heritage = (struct shard_heritage){0};
 }

@@ -94,6 +94,10 @@ void shard_add_graph_kernel(struct shard *shard, uint32_t kernel);
 #define SHARD_NO_TEST UINT32_MAX
 void shard_add_bits(struct shard *shard, uint32_t test, const struct shard_word *words, size_t word_count);
 
+/* For bits that stay in a mirror until a flush has succeeded. */
+void shard_add_mirrored_bits(struct shard *shard, uint32_t test, const struct shard_word *words,
+                             size_t word_count);
+
 /* The test may have run more than it is credited with, so `select` and `minimize` always keep it. */
 void shard_mark_inexact(struct shard *shard, uint32_t test);
 
@@ -125,6 +129,9 @@ void shard_set_running_test(struct shard *shard, uint32_t test, bool is_own);
 
 /* Some results wait in private memory, so if the process dies its run is incomplete, for this reason. */
 void shard_note_unsaved(struct shard *shard, const char *reason);
+
+/* All that a child may call which shares the rooms: it has results that they cannot hold. */
+void shard_note_lost_guest(struct shard *shard);
 
 uint64_t shard_size(const struct shard *shard); /* of what is in the file */
 size_t shard_unflushed_bytes(const struct shard *shard);

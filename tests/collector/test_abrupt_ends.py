@@ -159,6 +159,43 @@ def test_with_no_room_for_a_mapping_only_an_abrupt_end_loses_lines_and_says_so(w
     assert work.sql("select kind from problems where incomplete") == [("unsaved",)] * (way == "_exit")
 
 
+def marks_covered(work):
+    lines = work.sql("select line from line_coverage where state = 'covered' and path like '%ending.cu'")
+    return {MARKS[line] for (line,) in lines if line in MARKS}
+
+
+def failing(work):
+    return {kind for (kind,) in work.sql("select kind from problems where incomplete")}
+
+
+@pytest.mark.parametrize("way", ["no_size", "jail"])
+def test_a_program_that_confines_itself_keeps_its_status_and_its_lines(work, way):
+    work.collect("sh", "-c", f"./ending {way} 2>messages")
+    work.cucov("runs")
+    assert (marks_covered(work), failing(work)) == ({"always", "confined"}, set())
+
+
+@pytest.mark.parametrize(
+    ("way", "wanted"), [("starved", set()), ("clone", set()), ("clone_library", {"unsaved"})]
+)
+def test_a_child_without_a_shard_counts_for_its_parents_test(work, way, wanted):
+    work.collect("./ending", way)
+    work.cucov("runs")
+    assert (marks_of(work, "host"), marks_of(work, "later"), failing(work)) == ({"guest"}, {"later"}, wanted)
+
+
+def test_a_handler_that_interrupts_malloc_may_fork(work):
+    end(work, "fork_in_handler")
+    assert marks_of(work, "main") == {"always", "handler"}
+
+
+def test_a_handler_that_interrupts_malloc_may_exit(work):
+    for _ in range(40):
+        assert work.collect("./ending", "exit_in_handler").stderr == ""
+    work.cucov("runs")
+    assert (marks_of(work, "main"), failing(work)) == ({"always"}, set())
+
+
 def test_pythons_forked_workers_count_for_the_test_that_started_them(work):
     work.cucov("run", "--", sys.executable, work.write("workers.py", WORKERS))
     assert (covering(work, "library.cu", 3), inexact(work)) == ({"pool"}, set())

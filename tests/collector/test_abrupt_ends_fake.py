@@ -138,3 +138,32 @@ def test_what_was_waited_for_is_kept_where_the_ring_is_out_of_reach(work, count)
     work.cucov("runs")
     assert vectors(work) == [[2000 + i % 97] for i in range(count)]
     assert set(column(work, "status")) == {"finished"}
+
+
+def test_launches_that_could_not_be_written_in_a_jail_fail_gates(work):
+    play(work, "START; jail; waited 3000; launch 5")
+    work.cucov("runs")
+    assert work.sql("select kind from problems where incomplete") == [("write-failed",)]
+
+
+@pytest.mark.parametrize("script", ["mark 1; _exit 0", "fork 2; mark 1; _exit 0"])
+def test_a_programs_own_host_array_is_not_trusted_after_an_abrupt_end(work, script):
+    play(work, script, CUCOV_ARRAY="host_bits")
+    work.cucov("runs")
+    assert work.sql("select kind from problems where incomplete") == [("array-unread",)]
+    if "fork" not in script:
+        assert work.sql("select state from probe_coverage where array = 'host_bits' and probe = 2") == [
+            ("unmeasured",)
+        ]
+
+
+def test_replays_with_only_an_end_fence_keep_their_vectors_and_tests(work):
+    script = "disable; node 1; node 2; instantiate 1; test a; replay; replay 3; test b; replay 4; replay 5"
+    assert recovered(work, script) == [[1], [2], [1], [3], [1], [4], [1], [5]]
+    assert (credited(work, "a"), credited(work, "b")) == ([1, 2, 3], [1, 4, 5])
+
+
+def test_replays_with_only_an_end_fence_that_were_queued_together_keep_their_tests(work):
+    script = "node 1; instantiate 1; hold; test a; replay 2; replay 3; test b; replay 4; release"
+    assert recovered(work, script) == [[2], [3], [4]]
+    assert (credited(work, "a"), credited(work, "b")) == ([2, 3], [4])

@@ -235,6 +235,11 @@ VERB(limit_files) {
   setrlimit(RLIMIT_FSIZE, &(struct rlimit){number(operands), RLIM_INFINITY});
 }
 
+/* No file can be opened from here on, as after chroot or setuid. */
+VERB(jail) {
+  setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});
+}
+
 VERB(break_stderr) {
   int ends[2];
   if (pipe(ends) || close(ends[0]) || dup2(ends[1], STDERR_FILENO) < 0) abort();
@@ -380,6 +385,7 @@ static void play(const char *step) {
                ROW(pthread_exit),
                ROW(raise),
                ROW(limit_files),
+               ROW(jail),
                ROW(break_stderr),
                ROW(cancelled),
                ROW(ready),

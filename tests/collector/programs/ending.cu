@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <spawn.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -50,6 +51,59 @@ void use_library() {
   void *library = dlopen("./library.so", RTLD_NOW);
   reinterpret_cast<void (*)()>(dlsym(library, "called"))();
   dlclose(library);
+}
+
+// A write gets as far as a limit of 0 allows, and raises SIGXFSZ. With no descriptors it is as after chroot
+// or setuid.
+void take_away(int resource) {
+  rlimit limit;
+  getrlimit(resource, &limit);
+  limit.rlim_cur = 0;
+  setrlimit(resource, &limit);
+}
+
+void fork_without_a_shard(const std::string &way) {
+  rlimit descriptors;
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  cucov_set_test("host");
+  if (way == "starved") take_away(RLIMIT_NOFILE);
+  long child = way == "starved" ? fork() : syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+  setrlimit(RLIMIT_NOFILE, &descriptors);
+  if (!child) {
+    sink = 11;  // in guest
+    if (way == "clone_library") use_library();
+    exit(0);
+  }
+  wait(nullptr);
+  cucov_set_test("later");
+  sink = 12;  // in later
+}
+
+volatile sig_atomic_t forks;
+
+void fork_in_handler(int) {
+  int status;
+  if (!fork()) {
+    sink = 13;  // in handler
+    _exit(0);
+  }
+  if (wait(&status) < 0 || status) _exit(1);
+  if (++forks < 200) ualarm(100, 0);
+}
+
+void exit_in_handler(int) {
+  exit(0);
+}
+
+void allocate_under(void (*handler)(int)) {
+  static void *volatile blocks[999];
+  signal(SIGALRM, handler);
+  ualarm(2000, 0);
+  while (forks < 200) {
+    int i = rand() % 999;
+    free(blocks[i]);
+    blocks[i] = malloc(rand() % 5000);
+  }
 }
 
 int main(int argc, char **argv) {
@@ -109,6 +163,14 @@ int main(int argc, char **argv) {
     sink = 8;  // in full
     _exit(0);
   }
+  if (way == "no_size" || way == "jail") {
+    take_away(way == "jail" ? RLIMIT_NOFILE : RLIMIT_FSIZE);
+    cucov_set_test("confined");
+    sink = 14;  // in confined
+  }
+  if (way == "starved" || way == "clone" || way == "clone_library") fork_without_a_shard(way);
+  if (way == "fork_in_handler") allocate_under(fork_in_handler);
+  if (way == "exit_in_handler") allocate_under(exit_in_handler);
   if (argc > 9) {
     sink = 9;  // never
   }
