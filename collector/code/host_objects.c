@@ -204,7 +204,9 @@ static void take_hits(struct object *object, shard_words *words) {
     uint32_t number;
     if (!object->taken[word]) continue;
     declare(object);
+    size_t count = words->count;
     if (array_number(object->host, &number)) words_add(words, number, word, object->taken[word]);
+    if (words->count == count) object->taken[word] = 0; /* memory ran out, so the mirror must keep them */
   }
   if (take_out_of_range(object->source))
     problem(PROBLEM_NOTED, "probe-out-of-range",

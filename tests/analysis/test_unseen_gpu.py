@@ -1,7 +1,7 @@
 """The report names the kernels that ran without probes. It needs only an installed tree."""
 
 import pytest
-from report_tools import as_json
+from report_tools import as_json, commit
 
 
 @pytest.mark.gpu
@@ -22,6 +22,7 @@ def test_kernels_of_plain_and_excluded_code_are_named_on_a_gpu(work):
           return cudaDeviceSynchronize();
         }""",
     )
+    commit(work)
     work.run("nvcc", "-arch=native", "-c", "plain.cu")
     work.cucov("--exclude=excluded.cuh", "nvcc", "-arch=native", "main.cu", "plain.o", "-o", "app")
     work.cucov("run", "--", "./app")

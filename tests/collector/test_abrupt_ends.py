@@ -184,6 +184,12 @@ def test_a_child_without_a_shard_counts_for_its_parents_test(work, way, wanted):
     assert (marks_of(work, "host"), marks_of(work, "later"), failing(work)) == ({"guest"}, {"later"}, wanted)
 
 
+def test_lines_stay_in_the_mirrors_when_memory_has_run_out(work):
+    work.collect("./ending", "no_memory")
+    work.cucov("runs")
+    assert marks_covered(work) == {"always"}
+
+
 def test_a_handler_that_interrupts_malloc_may_fork(work):
     end(work, "fork_in_handler")
     assert marks_of(work, "main") == {"always", "handler"}

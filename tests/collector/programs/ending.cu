@@ -168,6 +168,10 @@ int main(int argc, char **argv) {
     cucov_set_test("confined");
     sink = 14;  // in confined
   }
+  if (way == "no_memory") {
+    take_away(RLIMIT_AS);
+    for (void *volatile block = &way; block;) block = malloc(16);
+  }
   if (way == "starved" || way == "clone" || way == "clone_library") fork_without_a_shard(way);
   if (way == "fork_in_handler") allocate_under(fork_in_handler);
   if (way == "exit_in_handler") allocate_under(exit_in_handler);
