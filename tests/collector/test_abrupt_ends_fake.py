@@ -141,7 +141,7 @@ def test_what_was_waited_for_is_kept_where_the_ring_is_out_of_reach(work, count)
 
 
 def test_launches_that_could_not_be_written_in_a_jail_fail_gates(work):
-    play(work, "START; jail; waited 3000; launch 5")
+    play(work, "START; jail; waited 3000; launch 5", LSAN_OPTIONS="detect_leaks=0")  # which opens files
     work.cucov("runs")
     assert work.sql("select kind from problems where incomplete") == [("write-failed",)]
 
