@@ -47,6 +47,7 @@ struct diff {
   const struct coverage *base, *new;
   LIST(struct change) changes; /* by kind, path, kind of item, side and line */
   uint64_t counts[CHANGE_KINDS][ITEM_KINDS];
+  uint64_t left_out[ITEM_KINDS]; /* changes that the rules of two releases may explain */
   LIST(struct rename) renames;
   word_list deleted;    /* files */
   word_list uncompared; /* files that changed, and of which a text is unknown */

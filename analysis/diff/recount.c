@@ -76,7 +76,11 @@ void drop_recounted_changes(struct diff *diff) {
   if (!diff->base->rules || !diff->new->rules || diff->base->rules == diff->new->rules) return;
   SCOPED_FREE bool *goes_another_way = find_other_paths(diff);
   size_t kept = 0;
-  EACH(change, &diff->changes)
-    if (!is_recounted(diff, change, goes_another_way)) diff->changes.items[kept++] = *change;
+  EACH(change, &diff->changes) {
+    if (is_recounted(diff, change, goes_another_way))
+      diff->left_out[change->item->kind]++;
+    else
+      diff->changes.items[kept++] = *change;
+  }
   diff->changes.count = kept;
 }

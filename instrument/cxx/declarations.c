@@ -15,8 +15,10 @@ static void scan_scope(struct scanner *s, uint32_t name_begin, uint32_t name_end
     buffer_add_text(&s->prefix, "::");
   }
   s->class = (struct class_scope){0};
-  if (symbol_at(s, name_begin - 1) == K_CLASS)
+  if (symbol_at(s, name_begin - 1) == K_CLASS) {
     s->class = (struct class_scope){name, constructor_spaces(s, name, open)};
+    note_class(s, name, name_end, open);
+  }
   scan_declarations(s, open + 1, partner_of(s, open));
   buffer_truncate(&s->prefix, prefix_size);
   s->class = outer;

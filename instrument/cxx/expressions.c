@@ -204,7 +204,6 @@ static void scan_group(struct scanner *s, uint32_t open, struct expression_conte
 void pass_operand(struct scanner *s, uint32_t keyword) {
   uint32_t symbol = symbol_at(s, keyword);
   uint32_t after = skip_group(s, keyword + 1);
-  if (symbol == K_DECLTYPE || symbol == K_UNEVALUATED) mark_tokens(s, keyword, after, MARK_NO_USE);
   if (symbol != K_DECLTYPE) mark_tokens(s, keyword, after, MARK_READ); /* a lambda's type can be called */
 }
 
@@ -229,6 +228,8 @@ static uint32_t scan_term(struct scanner *s, uint32_t begin, uint32_t at, uint32
     return scan_class_or_namespace(s, at, end);
   }
   if (context.when != WHEN_COMPILING) s->marks[at] |= MARK_EVALUATED;
+  if (s->variables[symbol] && s->variables[symbol] != VARIABLE_CONSTANT && symbol_at(s, at + 1) != '(')
+    s->marks[at] |= MARK_NO_USE;
   if (read_lambda_head(s, begin, at, end, &lambda)) {
     context.declares = false;
     scan_expression(s, at + 1, partner_of(s, at), context);

@@ -201,7 +201,10 @@ uint32_t scan_function(struct scanner *s, const struct function_head *head) {
     mark_tokens(s, head->begin, after, MARK_READ);
     return after;
   }
-  if (head->name_begin < head->name_end) note_function_name(s, head, traits.is_constexpr ? after : 0);
+  if (head->name_begin < head->name_end) {
+    note_function_name(s, head, traits.is_constexpr ? after : 0);
+    note_definition(s, head, after);
+  }
   scan_counted_function(s, head, traits, after);
   return after;
 }

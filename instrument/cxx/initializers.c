@@ -30,6 +30,7 @@ static bool probe_arguments(struct scanner *s, uint32_t open, uint32_t probe) {
     if (probe != NOTES_NO_PROBE) insert_probe_into_argument(s, at, comma, probe);
     has_probe = true;
   }
+  if (has_probe) s->marks[open] |= MARK_PROBED;
   return has_probe;
 }
 

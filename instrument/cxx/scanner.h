@@ -16,10 +16,12 @@ enum { RUNS_ON_HOST = 1, RUNS_ON_DEVICE = 2, RUNS_ON_TILES = 4 };
 enum {
   MARK_READ = 1,         /* a "{" whose contents are accounted for */
   MARK_EVALUATED = 2,    /* a name in an expression of the running program */
-  MARK_NO_USE = 4,       /* a name that is declared, or only asked for its type */
+  MARK_NO_USE = 4,       /* a name that is declared, or a variable's */
   MARK_COMPILE_TIME = 8, /* in a function that only the compiler runs */
   MARK_UNCALLED = 16,    /* in a constexpr function that nothing calls */
   MARK_FOLDED = 32,      /* the type of a global that the compiler can initialise */
+  MARK_PROBED = 64,      /* the bracket of a constructor's initialiser that sets its probe */
+  MARK_RETURNED = 128,   /* in a lambda that is returned, and so may run wherever its maker does */
 };
 
 /* What is declared by a name, anywhere in the file. "Own" is what the covered files declare. */
@@ -32,6 +34,12 @@ struct name {
   bool is_own_scope;        /* a class or a namespace */
   bool has_no_constants;    /* a class whose objects answer with none */
   bool takes_constants;     /* a consteval function, a class with such a constructor, or what takes one */
+  bool is_consteval;
+  bool is_called; /* or an element or a data member of it is */
+  bool has_default_arguments;
+  uint32_t class; /* its latest definition, counted from 1 */
+  bool has_constructor;
+  bool may_throw, may_throw_by_default; /* a function or a class; the latter if it is given no arguments */
 };
 
 /* When an expression is evaluated. */
@@ -41,8 +49,24 @@ enum when { WHEN_RUNNING, WHEN_POSSIBLE /* by the compiler if it can */, WHEN_CO
 enum use { USE_NONE, USE_UNKNOWN, USE_COMPILING, USE_RUNNING };
 
 struct constexpr_function {
-  uint32_t name; /* a symbol; for an operator, that of its class */
-  uint32_t begin, end;
+  uint32_t name, class; /* symbols; an operator goes by the name of a class that it takes */
+  uint32_t begin, body, end;
+  uint32_t parameters; /* the "(", or 0 if they say nothing of its calls */
+  uint32_t sign;       /* the token after `operator`, or 0 */
+  /* find_uses fills in the rest. */
+  enum use use;
+  uint32_t previous; /* by that name, counted from 1 */
+  int parameter_count;
+  uint64_t signs; /* of the operators in it */
+};
+
+/* A function or a class of the covered files. */
+struct definition {
+  uint32_t name;                    /* a symbol */
+  uint32_t initializers, body, end; /* 0 for a class */
+  uint32_t bases, members;          /* for a class or its constructor: the ":" or else the "{", and the "{" */
+  uint32_t function;
+  bool needs_no_arguments;
 };
 
 enum variable_kind {
@@ -125,6 +149,7 @@ struct scanner {
   LIST(struct variable) scope;
   struct map declared_spaces; /* by a function's signature */
   LIST(struct constexpr_function) constexpr_functions;
+  LIST(struct definition) definitions;
   struct class_scope class;
   bool logic_is_overloaded;  /* the file has an operator&& or operator|| */
   uint32_t last_plain_logic; /* where the latest && or || expression that got no probes starts */
@@ -251,7 +276,16 @@ void note_lambda_use(struct scanner *s, const struct function_head *lambda,
 /* What an `if` runs for this value of its condition, which may ask whether the compiler is evaluating it. */
 void note_arm(struct scanner *s, uint32_t open, enum truth value, uint32_t begin, uint32_t end);
 void note_global(struct scanner *s, uint32_t begin, uint32_t end); /* a declaration that has been scanned */
+bool is_left_to_compiler(const struct scanner *s, uint32_t at);
 void excuse_compile_time_code(struct scanner *s, uint32_t end);
+
+/* guess/uses.c */
+void find_uses(struct scanner *s, uint32_t end);
+
+/* guess/throws.c */
+void note_class(struct scanner *s, uint32_t name, uint32_t bases, uint32_t open);
+void note_definition(struct scanner *s, const struct function_head *head, uint32_t end); /* before its scan */
+void excuse_unseen_entries(struct scanner *s);
 
 /* edits.c */
 void insert_after(struct scanner *s, uint32_t at, const char *text);
@@ -309,6 +343,9 @@ struct traits {
 struct traits read_specifiers(const struct scanner *s, uint32_t begin, uint32_t end);
 struct traits read_traits(struct scanner *s, const struct function_head *head);
 unsigned constructor_spaces(const struct scanner *s, uint32_t name, uint32_t open); /* of a class */
+uint32_t own_name_of(const struct scanner *s,
+                     const struct function_head *head); /* its token, past any scopes */
+uint32_t class_of_function(const struct scanner *s, const struct function_head *head); /* a symbol, or 0 */
 unsigned default_spaces(const struct scanner *s);
 void add_function_name(struct scanner *s, const struct function_head *head); /* to the prefix */
 void note_function_declaration(struct scanner *s, const struct function_head *head, uint32_t end);

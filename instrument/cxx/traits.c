@@ -46,6 +46,19 @@ unsigned constructor_spaces(const struct scanner *s, uint32_t name, uint32_t ope
   return spaces ? spaces : default_spaces(s);
 }
 
+uint32_t own_name_of(const struct scanner *s, const struct function_head *head) {
+  uint32_t name = head->name_begin;
+  while (symbol_at(s, name) != K_OPERATOR && skip_term(s, name) < head->name_end) name = skip_term(s, name);
+  return name;
+}
+
+uint32_t class_of_function(const struct scanner *s, const struct function_head *head) {
+  uint32_t class = s->class.name;
+  for (uint32_t at = head->name_begin, name = own_name_of(s, head); at < name; at = skip_term(s, at))
+    if (is_name(s, at)) class = symbol_at(s, at);
+  return class;
+}
+
 void add_function_name(struct scanner *s, const struct function_head *head) {
   if (head->is_unrecognised)
     buffer_add_text(&s->prefix, "{unknown}");

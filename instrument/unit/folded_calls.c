@@ -8,7 +8,7 @@
 #include "common/scoped.h"
 #include "common/span.h"
 
-static const char cause[] = "with probes, nvcc could not call it on a constant of the host's";
+static const char cause[] = "with probes, nvcc could not evaluate it at compile time";
 
 enum { MAX_NARROW_ATTEMPTS = 6 };
 
@@ -19,6 +19,7 @@ enum suspicion {
   HOLDS_THE_LINE,
   NAMED_ON_THE_LINE,
   CALLS_ONE_LEFT_OUT,
+  A_CONSTRUCTOR,
   AN_OPERATOR,
   ANY_CONSTEXPR,
   NO_SUSPECT
@@ -28,6 +29,7 @@ enum suspicion {
 struct search {
   const struct tokens *tokens;
   struct map constants, types, on_the_lines, left_out, called, lines;
+  bool wants_object;        /* a variable of the device's could not be initialised */
   bool *is_in_one_left_out; /* for each token */
 };
 
@@ -78,14 +80,23 @@ static bool is_on_a_line(const struct search *search, uint32_t at) {
   return map_get(&search->lines, line_key(token->file, token->line));
 }
 
-/* error = place ": error: identifier \"" scope "::" name "\" is undefined in device code" */
+/* Appends the line of the messages that holds `at`, up to there. */
+static struct span add_error(const char *messages, const char *at, struct buffer *errors) {
+  const char *newline = memrchr(messages, '\n', (size_t)(at - messages));
+  struct span error = span_between(newline ? newline + 1 : messages, at);
+  buffer_printf(errors, "%.*s\n", SPAN(error));
+  return error;
+}
+
+/* error = place ": error: " ("identifier \"" scope "::" name "\" is undefined in device code" | "dynamic
+ * ...") */
 static void read_errors(const struct unit *unit, const char *messages, struct search *search) {
   SCOPED(buffer_free) struct buffer errors = {0};
-  for (const char *at = messages; (at = strstr(at, "\" is undefined in device code")); at++) {
-    const char *newline = memrchr(messages, '\n', (size_t)(at - messages));
-    struct span error = span_between(newline ? newline + 1 : messages, at);
-    add_name(&search->constants, name_ending_at(error.bytes, at));
-    buffer_printf(&errors, "%.*s\n", SPAN(error));
+  for (const char *at = messages; (at = strstr(at, "\" is undefined in device code")); at++)
+    add_name(&search->constants, name_ending_at(add_error(messages, at, &errors).bytes, at));
+  for (const char *at = messages; (at = strstr(at, " initialization is not supported for a")); at++) {
+    add_error(messages, at, &errors);
+    search->wants_object = true;
   }
   struct source_lines lines = unit_find_errors(unit, buffer_text(&errors));
   EACH(place, &lines.list) must(map_set(&search->lines, line_key(place->file, place->line), 1));
@@ -173,6 +184,9 @@ static enum suspicion judge(const struct search *search, const struct scanned_si
   struct span name = own_name(path),
               class = name_ending_at(path, name.bytes - path >= 2 ? name.bytes - 2 : path);
   bool is_operator = span_is(name, "operator"), is_named = has_name(&search->on_the_lines, name);
+  bool constructs =
+      search->wants_object && class.size == name.size && !memcmp(class.bytes, name.bytes, name.size);
+  if (constructs && is_named) return MEMBER_OF_THE_CONSTANT;
   if (has_name(&search->types, class) && (is_operator || is_named)) return MEMBER_OF_THE_CONSTANT;
   if (has_name(&search->called, name)) return CALLED_BY_ONE_LEFT_OUT;
   bool is_caller = false;
@@ -181,22 +195,31 @@ static enum suspicion judge(const struct search *search, const struct scanned_si
     is_caller |= symbol_at(search, at) >= FIRST_NAME && has_name(&search->left_out, spelling_at(search, at));
   }
   if (is_named) return NAMED_ON_THE_LINE;
+  if (constructs) return A_CONSTRUCTOR;
   return is_caller ? CALLS_ONE_LEFT_OUT : is_operator ? AN_OPERATOR : ANY_CONSTEXPR;
+}
+
+/* Its path is like "scope::Class::{initializer}". */
+static enum suspicion judge_initializer(const struct search *search, const char *path) {
+  const char *end = strrchr(path, ':');
+  if (!search->wants_object || !end) return NO_SUSPECT;
+  return has_name(&search->on_the_lines, name_ending_at(path, end - 1)) ? MEMBER_OF_THE_CONSTANT
+                                                                        : A_CONSTRUCTOR;
 }
 
 static enum suspicion suspicion_of(const struct unit *unit, const struct search *search,
                                    const struct scanned_site *found) {
-  bool may_run =
-      unit->has_relaxed_constexpr || !unit->scan.functions.items[found->function].only_if_generated;
-  return found->site.kind == SITE_FUNCTION && found->site.probe != NOTES_NO_PROBE && may_run
-             ? judge(search, found)
-             : NO_SUSPECT;
+  const struct scanned_function *function = &unit->scan.functions.items[found->function];
+  bool may_run = unit->has_relaxed_constexpr || !function->only_if_generated || search->wants_object;
+  if (found->site.probe == NOTES_NO_PROBE || !may_run) return NO_SUSPECT;
+  if (function->is_initializer) return judge_initializer(search, function->name);
+  return found->site.kind == SITE_FUNCTION ? judge(search, found) : NO_SUSPECT;
 }
 
 bool leave_out_folded_calls(struct unit *unit, const char *messages, unsigned attempt) {
   SCOPED(search_free) struct search search = {.tokens = &unit->tokens};
   read_errors(unit, messages, &search);
-  if (!search.constants.count) return false;
+  if (!search.constants.count && !search.wants_object) return false;
   find_types(&search);
   find_those_left_out(unit, &search);
   enum suspicion likeliest = ANY_CONSTEXPR;

@@ -77,7 +77,13 @@ char *change_describe_verdict(const struct diff *diff) {
   for (int kind = 0; kind < ITEM_KINDS; kind++)
     losses[kind] = diff->counts[CHANGE_MISSED][kind] + diff->counts[CHANGE_UNMEASURED][kind];
   SCOPED_FREE char *lost = describe_counts(losses), *gained = describe_counts(diff->counts[CHANGE_GAINED]);
-  return must_printf("Lost %s; gained %s.", lost, gained);
+  SCOPED_FREE char *left_out = describe_counts(diff->left_out);
+  if (!memcmp(diff->left_out, (uint64_t[ITEM_KINDS]){0}, sizeof diff->left_out))
+    return must_printf("Lost %s; gained %s.", lost, gained);
+  return must_printf(
+      "Lost %s; gained %s. Changes in %s were left out, since two releases of cucov count them differently; "
+      "a real loss may be among them.",
+      lost, gained, left_out);
 }
 
 const char *change_title(enum change_kind kind) {

@@ -36,6 +36,8 @@ RUNS = {
     "fatbin": 3000,
     "names": 20000,
 }
+# These readers are small.
+FEWEST_EDGES = {"fatbin": 30, "names": 30, "markers": 20}
 WORDS = {
     "names": "void~ :: < > ~> ( ) ,~ {lambda( operator<< (anonymous~namespace)::",
     "bodies": """struct namespace template< operator requires concept extern~"C" public: -> R"x( )x" /* */ #if
@@ -217,6 +219,5 @@ def test_no_input_breaks_the_reader(work, programs, target):
     done = work.run(programs / f"fuzz_{target}", *options, "corpus", status=None, timeout=None)
     report = re.sub(r"(?m)^#\d+\t.*\n", "", done.stderr)
     assert done.returncode == 0, f"{programs}/fuzz_{target}\n{report!a}".replace("\\n", "\n")
-    assert int(re.findall(r"cov: (\d+)", done.stderr)[-1]) > (30 if target in ("fatbin", "names") else 100), (
-        "the seeds do not get past the first checks"
-    )
+    edges = int(re.findall(r"cov: (\d+)", done.stderr)[-1])
+    assert edges > FEWEST_EDGES.get(target, 100), "the seeds do not get past the first checks"

@@ -99,12 +99,16 @@ def ask_oracle(work, lines, threads):
     done = work.run("./oracle", threads)
     ran, called = gcov_coverage(work)
     expected = expected_outcomes(lines, done.stderr)
+    was_called = True
     for number, line in enumerate(lines, 1):
-        if line.counts:
-            # To gcov a loop's line is its condition, and to us its start, which a goto can pass by.
-            expected["line", number] = [None if line.is_jumped_into else ran.get(("programs.cu", number))]
         if "__device__" in line.text:
-            expected["function", number] = [called.get(("programs.cu", number), False)]
+            was_called = called.get(("programs.cu", number), False)
+            expected["function", number] = [was_called]
+        if line.counts:
+            # gcov has no lines for an inline function that nothing calls.
+            # To it a loop's line is its condition, and to us its start, which a goto can pass by.
+            state = None if line.is_jumped_into else ran.get(("programs.cu", number))
+            expected["line", number] = [was_called and state]
     for number, (line, following) in enumerate(pairwise(lines), 1):
         if line.text.strip().startswith("label"):  # gcov counts only the jumps to it
             expected["line", number] = expected.get(("line", number + 1), [None])
@@ -225,7 +229,7 @@ def prove(work, batch, on_gpu):
     results, differences = "", []
     for threads in THREAD_COUNTS:
         right, expected = ask_oracle(work, lines, threads)
-        assert list(expected.values()).count([None]) < len(expected) / 2, "gcov counts too few lines"
+        assert list(expected.values()).count([None]) < len(expected) / 5, "gcov counts too few lines"
         env = {"CUCOV_RUN": threads} | ({} if on_gpu else {"CUDA_VISIBLE_DEVICES": ""})
         output = work.collect("./probed", threads, env=env, timeout=30).stdout
         results += output

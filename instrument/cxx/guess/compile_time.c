@@ -1,79 +1,26 @@
 /* Finds the constexpr functions and lambdas that only the compiler runs, which are never missed. It goes by
  * names, so they keep their probes: what runs all the same is covered. */
-#include <stdlib.h>
-
 #include "instrument/cxx/scanner.h"
 
-/* If the caller's use is lower, that is what the name gets. */
-struct mention {
-  uint32_t name, caller; /* symbols; the caller is 0 outside constexpr functions */
-  enum use use;
-};
+enum { MAX_DECLARATION_STEPS = 128 };
 
-struct mentions {
-  LIST(struct mention) list;
-};
-
-static enum use use_at(const struct scanner *s, uint32_t at) {
-  if (s->marks[at] & MARK_NO_USE) return USE_NONE;
-  if (s->marks[at] & MARK_EVALUATED) return s->marks[at] & MARK_COMPILE_TIME ? USE_COMPILING : USE_RUNNING;
-  if (!is_wanted(s, at)) return USE_UNKNOWN;
-  uint32_t after = skip_term(s, at), next = symbol_at(s, after);
-  if (next == '{' && partner_of(s, after) > after + 1 && holds_statements(s, after)) return USE_UNKNOWN;
-  bool constructs = symbol_at(s, at - 1) == K_CONSTEXPR || symbol_at(s, at - 2) == K_CONSTEXPR;
-  if (next == '(' || next == '{' || constructs || s->marks[at] & MARK_FOLDED) return USE_COMPILING;
-  /* The program can call a function whose address is a constant. */
-  return next == '&' || next == S_AND || next == '*' || next == S_SCOPE ? USE_UNKNOWN : USE_RUNNING;
-}
-
-static void find_mentions(const struct scanner *s, uint32_t end, struct mentions *mentions) {
-  bool *is_function = must_calloc(s->symbol_count, sizeof *is_function);
-  uint32_t *callers = must_calloc(end, sizeof *callers);
-  EACH(function, &s->constexpr_functions) {
-    is_function[function->name] = true;
-    for (uint32_t at = function->begin; at < function->end; at++) callers[at] = function->name;
-  }
-  for (uint32_t at = 1; at < end; at++)
-    if (is_function[symbol_at(s, at)])
-      LIST_ADD(&mentions->list, (struct mention){symbol_at(s, at), callers[at], use_at(s, at)});
-  free(callers);
-  free(is_function);
-}
-
-/* Callers mostly come after what they call, so this goes backwards. */
-static void spread_uses(const struct mentions *mentions, enum use *uses) {
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (size_t i = mentions->list.count; i--;) {
-      const struct mention *mention = &mentions->list.items[i];
-      enum use use = mention->use;
-      if (mention->caller && uses[mention->caller] < use) use = uses[mention->caller];
-      if (use <= uses[mention->name]) continue;
-      uses[mention->name] = use;
-      changed = true;
-    }
-  }
+bool is_left_to_compiler(const struct scanner *s, uint32_t at) {
+  return (s->marks[at] & (MARK_COMPILE_TIME | MARK_RETURNED)) == MARK_COMPILE_TIME;
 }
 
 void excuse_compile_time_code(struct scanner *s, uint32_t end) {
-  struct mentions mentions = {0};
-  enum use *uses = must_calloc(s->symbol_count, sizeof *uses);
-  if (s->constexpr_functions.count) find_mentions(s, end, &mentions);
-  spread_uses(&mentions, uses);
+  find_uses(s, end);
   EACH(function, &s->constexpr_functions) {
-    enum use use = uses[function->name];
-    if (use == USE_COMPILING) mark_tokens(s, function->begin, function->end, MARK_COMPILE_TIME);
-    if (use == USE_NONE) mark_tokens(s, function->begin, function->end, MARK_UNCALLED);
+    if (function->use == USE_COMPILING) mark_tokens(s, function->begin, function->end, MARK_COMPILE_TIME);
+    if (function->use == USE_NONE) mark_tokens(s, function->begin, function->end, MARK_UNCALLED);
   }
   EACH(scanned, &s->scan->sites) {
     uint8_t marks = s->marks[scanned->token];
-    if (marks & MARK_COMPILE_TIME)
+    if (is_left_to_compiler(s, scanned->token))
       scanned->site.cause = NOTES_COMPILE_TIME;
     else if (marks & MARK_UNCALLED && !scanned->site.cause && s->options->side == SIDE_HOST)
       scanned->site.cause = NOTES_UNCALLED; /* on the device, lowering sees that it has no code */
   }
-  free(uses);
-  free(mentions.list.items);
 }
 
 /* It reads no variable from outside, and calls only what may be constexpr. */
@@ -88,33 +35,59 @@ static bool may_be_folded(const struct scanner *s, const struct function_head *l
   return true;
 }
 
-static void add_function(struct scanner *s, uint32_t name, uint32_t begin, uint32_t end) {
+static void add_named_lambda(struct scanner *s, const struct function_head *lambda) {
+  uint32_t name = lambda->begin - 2;
   s->marks[name] |= MARK_NO_USE;
-  LIST_ADD(&s->constexpr_functions, (struct constexpr_function){symbol_at(s, name), begin, end});
+  LIST_ADD(&s->constexpr_functions,
+           (struct constexpr_function){symbol_at(s, name), 0, lambda->begin, lambda->body,
+                                       .end = skip_group(s, lambda->body)});
+}
+
+/* Whether the constant in whose initialiser it stands is called, and so may have kept it. */
+static bool may_be_kept(const struct scanner *s, uint32_t at) {
+  for (int steps = 0; steps < MAX_DECLARATION_STEPS && --at > 1 && symbol_at(s, at) != ';'; steps++) {
+    if (symbol_at(s, at) == '=') return s->names[symbol_at(s, at - 1)].is_called;
+    if (is_closing(symbol_at(s, at))) at = partner_of(s, at);
+  }
+  return false;
 }
 
 void note_lambda_use(struct scanner *s, const struct function_head *lambda,
                      struct expression_context context) {
   uint32_t after = skip_group(s, lambda->body);
   bool is_called = symbol_at(s, after + (symbol_at(s, after) == ')')) == '(';
-  bool is_argument = context.in_parentheses && context.uncounted; /* of a call that must be a constant */
+  /* Of a call that must be a constant. */
+  bool is_argument = context.in_parentheses && context.uncounted && !may_be_kept(s, lambda->begin);
+  if (symbol_at(s, lambda->begin - 1) == K_RETURN && !is_called)
+    mark_tokens(s, lambda->begin, after, MARK_RETURNED);
   bool has_name = symbol_at(s, lambda->begin - 1) == '=' && is_name(s, lambda->begin - 2);
   if (context.when == WHEN_COMPILING ? is_called || is_argument
                                      : context.when == WHEN_POSSIBLE && is_called && may_be_folded(s, lambda))
     mark_tokens(s, lambda->begin, after, MARK_COMPILE_TIME);
   else if (context.when == WHEN_COMPILING && has_name)
-    add_function(s, lambda->begin - 2, lambda->begin, after);
+    add_named_lambda(s, lambda);
+}
+
+/* The first class of the covered files that an operator takes, or 0. */
+static uint32_t find_operand_class(const struct scanner *s, uint32_t open) {
+  for (uint32_t at = open + 1; at < partner_of(s, open); at++)
+    if (s->names[symbol_at(s, at)].class && symbol_at(s, at + 1) != S_SCOPE) return symbol_at(s, at);
+  return 0;
 }
 
 void note_function_name(struct scanner *s, const struct function_head *head, uint32_t constexpr_end) {
-  uint32_t name = head->name_begin;
-  while (symbol_at(s, name) != K_OPERATOR && skip_term(s, name) < head->name_end) name = skip_term(s, name);
+  uint32_t name = own_name_of(s, head), open = head->parameters, close = partner_of(s, open);
   s->marks[name] |= MARK_NO_USE;
+  s->names[symbol_at(s, name)].has_default_arguments |= find_symbol(s, open + 1, close, '=') < close;
   if (!constexpr_end) return;
-  if (is_name(s, name))
-    add_function(s, name, head->begin, constexpr_end);
-  else if (s->class.name)
-    LIST_ADD(&s->constexpr_functions, (struct constexpr_function){s->class.name, head->begin, constexpr_end});
+  struct constexpr_function function = {symbol_at(s, name), class_of_function(s, head), head->begin,
+                                        head->initializers, .end = constexpr_end};
+  if (symbol_at(s, name - 1) != '~') function.parameters = open;
+  if (!is_name(s, name)) {
+    function.name = function.class ? function.class : find_operand_class(s, open);
+    function.sign = name + 1;
+  }
+  if (function.name) LIST_ADD(&s->constexpr_functions, function);
 }
 
 void note_global(struct scanner *s, uint32_t begin, uint32_t end) {

@@ -88,6 +88,8 @@ static void learn_values(struct scanner *s, uint32_t begin, uint32_t end, bool a
       s->names[symbol_at(s, at)].is_own_value = true;
       s->names[symbol_at(s, at)].is_global |= are_global;
     }
+    bool points_to_function = symbol_at(s, at) == '(' && next == '*' && partner_of(s, at) == at + 3;
+    if (points_to_function && is_wanted(s, at)) s->names[symbol_at(s, at + 2)].is_own_value = true;
     if (symbol_at(s, at) == '=') at = find_symbol(s, at, end - 1, ';');
   }
 }
@@ -170,9 +172,24 @@ static void learn_consteval(struct scanner *s, uint32_t end) {
   for (uint32_t at = 1; at < end; at++) {
     uint32_t name = 0;
     if (symbol_at(s, at) == K_CONSTEVAL) name = find_function_name(s, at);
+    if (name && is_wanted(s, name)) s->names[symbol_at(s, name)].is_consteval = true;
     if (s->names[symbol_at(s, at)].takes_constants) name = find_user_of_type(s, at);
     if (is_name(s, name)) s->names[symbol_at(s, name)].takes_constants = true;
   }
+}
+
+/* As in `visit(x)`, `table[i](x)` and `entry.handler(x)`. */
+static void learn_call(struct scanner *s, uint32_t name) {
+  uint32_t at = name + 1;
+  for (int steps = 0; steps < MAX_DECLARATION_STEPS; steps++) {
+    if (symbol_at(s, at) == '[')
+      at = skip_group(s, at);
+    else if (symbol_at(s, at) == '.' && s->names[symbol_at(s, at + 1)].is_own_value)
+      at += 2;
+    else
+      break;
+  }
+  s->names[symbol_at(s, name)].is_called |= symbol_at(s, at) == '(';
 }
 
 void learn_constants(struct scanner *s, uint32_t end) {
@@ -184,8 +201,10 @@ void learn_constants(struct scanner *s, uint32_t end) {
       s->names[symbol_at(s, at)].has_no_constants = true;
     learn_scope(s, at, end);
   }
-  for (uint32_t at = 1; at < end; at++)
+  for (uint32_t at = 1; at < end; at++) {
     if (symbol_at(s, at) == K_CONST && is_wanted(s, at)) unlearn_if_value(s, at, end);
+    if (is_name(s, at) && is_wanted(s, at)) learn_call(s, at);
+  }
   learn_consteval(s, end);
 }
 
@@ -228,6 +247,9 @@ static bool reads_value(const struct scanner *s, uint32_t begin, uint32_t end, b
     if ((symbol == K_UNEVALUATED || symbol == K_DECLTYPE || symbol == K_NOEXCEPT) && next == '(')
       at = partner_of(s, at + 1);
     if (symbol < FIRST_NAME || next == S_SCOPE || before == '.' || before == K_UNEVALUATED) continue;
+    if (before == S_ARROW && is_name(s, at - 2) && s->names[symbol_at(s, at - 2)].own_constants &&
+        !s->variables[symbol_at(s, at - 2)])
+      continue;
     enum variable_kind kind = before == S_SCOPE || before == S_ARROW ? NOT_A_VARIABLE : s->variables[symbol];
     if (kind == VARIABLE_PLAIN || kind == VARIABLE_OBJECT) return true;
     if (kind == VARIABLE_OTHER && trust_objects && !is_asked_for_constant(s, at, constant_call_end))

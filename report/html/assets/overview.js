@@ -91,6 +91,8 @@ function changesSection({ diff, no_diff: reason }) {
       !diff.lost && " Nothing was lost.",
     ),
     Object.keys(CHANGE_TITLES).map((kind) => changesOfKind(diff, kind)),
+    Object.values(diff.left_out).some(Boolean) &&
+      warning("What two releases of cucov count differently was left out; a real loss may be among it."),
     someOf(diff.uncompared, (path) =>
       warning(`${path} has changed, and was not compared: one of its texts is missing.`),
     ),

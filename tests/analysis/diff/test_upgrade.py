@@ -33,3 +33,14 @@ def test_what_no_longer_runs_is_still_lost(built):
     lines = [("missed", "line", line) for line in (40, 41, 47, 48)]
     others = [("missed", "function", 40), ("missed", "branch", 46), ("gained", "branch", 46)]
     assert changes_after(built, "fewer", "skip", status=1) == lines + others
+
+
+def test_diff_says_what_it_leaves_out_and_does_so_only_between_releases(built):
+    for name, *arguments in ["all"], ["some", "skip"]:
+        built.cucov("run", "--run", name, "--", "./a.out", *arguments, env={"CUDA_VISIBLE_DEVICES": ""})
+    for base, is_left_out in ("base", True), ("all", False):
+        diff = json.loads(built.cucov("diff", "--format", "json", base, "some", status=1).stdout)
+        assert any(diff["left_out"].values()) == is_left_out
+        for form in "text", "markdown":
+            text = built.cucov("diff", "--format", form, base, "some", status=1).stdout
+            assert ("were left out" in text) == is_left_out

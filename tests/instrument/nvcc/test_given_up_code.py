@@ -93,6 +93,26 @@ def test_a_call_on_a_constant_of_the_host_costs_the_callee_its_probes_and_not_th
     assert set(found) == {("device", name) for name in left_out}
 
 
+VARIABLES = """
+struct Counter { int n; __host__ __device__ constexpr Counter() : n(1) {} };
+struct Other { int n; __host__ __device__ constexpr Other(int x) : n(x) {} };
+struct Sized { int n = 2, m = n > 1 ? n : 1; };
+__device__ Sized sized;
+__global__ void count(int *p) {
+  static Counter counter;
+  *p = counter.n++ + Other(*p).n + sized.m;
+}
+"""
+
+
+def test_a_variable_of_the_device_costs_only_its_constructor_the_probes(work):
+    work.write("a.cu", VARIABLES)
+    build(work, "-std=c++20", "-c", "a.cu")
+    work.cucov("add", "a.o")
+    found = work.sql("SELECT function FROM function_coverage WHERE state = 'unmeasured'")
+    assert set(found) == {("Counter::Counter",)}
+
+
 def test_a_constant_that_the_plain_build_cannot_use_gives_its_error(work):
     work.write("a.cu", NUMBERS)
     arguments = ["nvcc", "-DCALL=(long)&box", "-c", "a.cu"]
