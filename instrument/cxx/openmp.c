@@ -90,6 +90,11 @@ uint32_t scan_directive(struct scanner *s, uint32_t at, uint32_t end) {
     insert_after(s, at, "{");
     s->body->region = REGION_WANTED;
   }
+  /* GCC looks up a sink's variable in the scope of the last name that it read, which a probe's makes global.
+   */
+  if (s->options->gcc && !s->options->empty_probes && !is_c(s) && find_word(s, at, "ordered") &&
+      stands_alone(s, at))
+    insert_after(s, at - 1, "{(void)__cucov_hits;}");
   if (at + 1 >= end || stands_alone(s, at)) return at + 1;
   if (symbol_at(s, at + 1) == K_FOR && symbol_at(s, at + 2) == '(' &&
       HAS_ANY(s, at, "for", "simd", "loop", "taskloop", "distribute", "unroll", "tile"))
