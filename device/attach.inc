@@ -12,7 +12,6 @@ ${>begin}
 //: begin
 static char *__cucov_getenv(const char *) __attribute__((weakref("secure_getenv")));
 static int *__cucov_errno(void) __attribute__((weakref("__errno_location")));
-static void *__cucov_dlopen(const char *, int) __attribute__((weakref("dlopen")));
 static void *__cucov_dlsym(void *, const char *) __attribute__((weakref("dlsym")));
 static char *__cucov_dlerror(void) __attribute__((weakref("dlerror")));
 static const char __cucov_notes[] = ""
@@ -26,14 +25,16 @@ static void (*__cucov_detach)(const struct __cucov_object *);
 
 // The priority puts this before the program's constructors.
 __attribute__((constructor(101), no_instrument_function)) static void __cucov_join(void) {
-  const char *path = &__cucov_dlopen && &__cucov_getenv ? __cucov_getenv("CUDA_INJECTION64_PATH") : 0;
+  const char *path = &__cucov_dlsym && &__cucov_errno && &__cucov_getenv ? __cucov_getenv("CUDA_INJECTION64_PATH") : 0;
   int is_ours = 0;
   const char *at;
   for (at = path; at && *at; at++)
     is_ours = *at != '/' && (is_ours || (at[0] == 'c' && at[1] == 'u' && at[2] == 'c' && at[3] == 'o' && at[4] == 'v'));
   if (!is_ours) return;
   int saved_errno = *__cucov_errno();
-  void *collector = __cucov_dlopen(path, 1);
+  // A static program, which would crash in the collector, finds none. Nor does the linker warn of it, or wrap it.
+  void *__cucov_dlopen = __cucov_dlsym(0, "dlopen");
+  void *collector = __cucov_dlopen ? ((void *(*)(const char *, int))__cucov_dlopen)(path, 1) : 0;
   void *attach = collector ? __cucov_dlsym(collector, "cucov_attach") : 0;
   if (attach) {
     __cucov_detach = (void (*)(const struct __cucov_object *))__cucov_dlsym(collector, "cucov_detach");

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -139,21 +140,24 @@ static bool has_ccache_above(void) {
   return false;
 }
 
-/* The only trace may be the variable that it added last to what our parent gave it. A mistake here costs a
- * lookup or a hit, and never gives a wrong object. */
-static bool ccache_disabled_itself(const char *own_name) {
+/* The only traces may be the variable that it added last to what our parent gave it, and that this process
+ * has had children, unless it took the compiler for a second source. A mistake here costs a lookup or a hit,
+ * and never gives a wrong object. */
+static bool ccache_disabled_itself(const char *own_name, const char *compiler) {
   static const char entry[] = DISABLED_VARIABLE "=1";
   char **last = environ;
   while (*last && last[1]) last++;
   SCOPED(buffer_free) struct buffer parents = {0};
-  return strchr(own_name, '/') && *last && !strcmp(*last, entry) &&
+  struct rusage children;
+  return (!access(compiler, F_OK) || (!getrusage(RUSAGE_CHILDREN, &children) && children.ru_minflt)) &&
+         strchr(own_name, '/') && *last && !strcmp(*last, entry) &&
          read_process(getppid(), "environ", &parents) &&
          !memmem(buffer_text(&parents), parents.size, entry, sizeof entry);
 }
 
-enum cache_in_front cache_in_front(const char *own_name, enum cache behind) {
+enum cache_in_front cache_in_front(const char *own_name, const char *compiler, enum cache behind) {
   if (getenv(CACHING_VARIABLE) && has_ccache_above()) return FRONT_WAITS;
-  if (!getenv(CACHING_VARIABLE) && (behind || !ccache_disabled_itself(own_name))) return FRONT_NONE;
+  if (!getenv(CACHING_VARIABLE) && (behind || !ccache_disabled_itself(own_name, compiler))) return FRONT_NONE;
   unsetenv(CACHING_VARIABLE);
   unsetenv(DISABLED_VARIABLE);
   return FRONT_GAVE_UP;

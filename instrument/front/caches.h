@@ -28,7 +28,7 @@ void cache_show_receipt(void);
 /* A ccache that was put in front of cucov must store nothing. While it waits for us we make it give up, upon
  * which it becomes the same command again, and we can run it behind us. */
 enum cache_in_front { FRONT_NONE, FRONT_WAITS, FRONT_GAVE_UP };
-enum cache_in_front cache_in_front(const char *own_name, enum cache behind);
+enum cache_in_front cache_in_front(const char *own_name, const char *compiler, enum cache behind);
 
 /* Gives the exit status that makes it give up. */
 int cache_turn_away(const struct compile *compile);

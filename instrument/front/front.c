@@ -169,7 +169,8 @@ static int take_call(int argc, char **argv, bool is_stand_in) {
   struct error error;
   if (!read_call(argc, argv, &call, &error)) return refuse(&error);
   char *const *words = call.command.words.items;
-  enum cache_in_front in_front = call.is_behind_ccache ? FRONT_NONE : cache_in_front(argv[0], call.cache);
+  enum cache_in_front in_front =
+      call.is_behind_ccache ? FRONT_NONE : cache_in_front(argv[0], *words, call.cache);
   if (!call.cache && !is_stand_in && !cache_check_prefix(&error)) return refuse(&error);
   if (in_front == FRONT_WAITS) return cache_turn_away(&call.compile);
   SCOPED_FREE char *ccache = in_front && !call.cache ? search_path_find("ccache", getenv("PATH")) : NULL;

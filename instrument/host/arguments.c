@@ -1,7 +1,9 @@
 #include "instrument/host/arguments.h"
 
 #include <string.h>
+#include <unistd.h>
 
+#include "common/system/file.h"
 #include "instrument/host/response_files.h"
 
 enum form {
@@ -23,21 +25,22 @@ static const struct option {
     {ROLE_NO_CODE, JOINED,
      "--help --target-help -print- --print- -dumpversion -dumpfullversion -dumpmachine -dumpspecs -cc1 "
      "-fmodule-header"},
-    {ROLE_LAST_STEP, ALONE, "-c -S --compile --assemble"},
+    {ROLE_LAST_STEP, ALONE, "-c -S"},
     {ROLE_OTHER, JOINED, "-object-file-name= -objc"},
     {ROLE_OUTPUT, JOINED, "--output="},
-    {ROLE_OUTPUT, SEPARATE, "--output"},
     {ROLE_OUTPUT, EITHER, "-o"},
     {ROLE_LANGUAGE, JOINED, "--language="},
     {ROLE_LANGUAGE, EITHER, "-x"},
     {ROLE_DEPENDENCY, ALONE, "-MD -MMD -MP -MG"},
     {ROLE_DEPENDENCY, JOINED, "-Wp,-M -fdeps-"},
     {ROLE_DEPENDENCY, EITHER, "-MF -MT -MQ"},
+    {ROLE_MACRO, JOINED, "--define-macro= --undefine-macro="},
     {ROLE_MACRO, EITHER, "-D -U"},
-    {ROLE_INCLUDE, SEPARATE, "-include-pch --include"},
-    {ROLE_INCLUDE, JOINED, "--include="},
+    {ROLE_INCLUDE, SEPARATE, "-include-pch"},
+    {ROLE_INCLUDE, JOINED, "--include= --imacros="},
     {ROLE_INCLUDE, EITHER, "-include -imacros"},
-    {ROLE_TEXT_FORM, ALONE, "-P -C -CC -dM -dD -dN -dI -dU -fdirectives-only -fpch-preprocess -Wp,-P"},
+    {ROLE_TEXT_FORM, ALONE,
+     "-P -C -CC -dM -dD -dN -dI -dU -fdirectives-only -fpch-preprocess -Wp,-P -fdebug-cpp"},
     {ROLE_CHARSET, JOINED, "-finput-charset="},
     {ROLE_REPORT, ALONE, "-v --verbose -H"},
     {ROLE_REPORT, JOINED, "-save-temps --save-temps -fdiagnostics-format= -fdiagnostics-add-output="},
@@ -53,8 +56,27 @@ static const struct option {
      "-Xassembler -Xpreprocessor -Xclang -Xanalyzer -Xarch_host -Xarch_device -Xcuda-ptxas -Xcuda-fatbinary "
      "-Xopenmp-target -Xoffload-linker -mllvm -target -arch --param --sysroot -specs --specs --config "
      "-resource-dir -gcc-toolchain -wrapper -dumpbase -dumpbase-ext -dumpdir -rpath -Tbss -Tdata -Ttext "
-     "-working-directory -fdebug-compilation-dir --std"},
+     "-working-directory -fdebug-compilation-dir --std --include-directory-after --include-prefix "
+     "--include-with-prefix --include-with-prefix-before --include-with-prefix-after --library-directory "
+     "--prefix --for-linker --for-assembler -dependency-file -dependency-dot -iframework -iwithsysroot"},
 };
+
+/* Long names of options that have a role. */
+static const char *const synonyms[][2] = {{"--compile", "-c"},
+                                          {"--assemble", "-S"},
+                                          {"--output", "-o"},
+                                          {"--language", "-x"},
+                                          {"--define-macro", "-D"},
+                                          {"--undefine-macro", "-U"},
+                                          {"--include", "-include"},
+                                          {"--imacros", "-imacros"},
+                                          {"--include-directory", "-I"},
+                                          {"--write-dependencies", "-MD"},
+                                          {"--write-user-dependencies", "-MMD"},
+                                          {"--no-line-commands", "-P"},
+                                          {"--comments", "-C"},
+                                          {"--comments-in-macros", "-CC"},
+                                          {"--trace-includes", "-H"}};
 
 /* What names a source, after a dot or -x. */
 static const struct {
@@ -79,7 +101,11 @@ static struct argument read_front_end_option(char *const *words) {
   return (struct argument){words, 2, has_no_code ? ROLE_NO_CODE : ROLE_OTHER, .value = words[1]};
 }
 
-static struct argument read_option(char *const *words) {
+static struct argument read_option(char **words) {
+  for (size_t i = 0; i < LENGTH(synonyms); i++)
+    if (!strcmp(*words, synonyms[i][0])) *words = (char *)synonyms[i][1];
+  if (!strcmp(*words, "-Xpreprocessor") && words[1] && !strcmp(words[1], "-P"))
+    return (struct argument){words, 2, ROLE_TEXT_FORM, .value = ""};
   if (!strcmp(*words, "-Xclang") && words[1]) return read_front_end_option(words);
   for (const struct option *option = options; option < options + LENGTH(options); option++) {
     const char *rest = after_name(option->names, *words, option->form == ALONE || option->form == SEPARATE);
@@ -89,17 +115,24 @@ static struct argument read_option(char *const *words) {
     return words[1] ? (struct argument){words, 2, option->role, .value = words[1]}
                     : (struct argument){words, 1, ROLE_NO_CODE, .value = ""};
   }
-  return (struct argument){words, 1, ROLE_OTHER, .value = ""};
+  /* What follows a long option that we do not know, and is no file, can only be its value. */
+  bool has_value =
+      (*words)[1] == '-' && !strchr(*words, '=') && words[1] && *words[1] != '-' && access(words[1], F_OK);
+  return (struct argument){words, 1 + has_value, ROLE_OTHER, .value = has_value ? words[1] : ""};
 }
 
-/* Standard input is no file that a report could name. */
+/* It can be read only once, and is no file that a report could name. */
+static bool is_stream(const char *name) {
+  return !strcmp(name, "-") || !strcmp(name, "/dev/stdin") || (!access(name, F_OK) && !file_is_regular(name));
+}
+
 static struct argument read_file(char *const *words, const char *forced) {
   struct argument file = {words, 1, ROLE_INPUT, *words, "none", forced};
   const char *dot = strrchr(*words, '.');
-  for (size_t i = 0; i < LENGTH(languages) && strcmp(*words, "-") != 0; i++) {
+  for (size_t i = 0; i < LENGTH(languages); i++) {
     bool fits = strcmp(forced, "none") ? !strcmp(forced, languages[i].language)
                                        : dot && after_name(languages[i].suffixes, dot + 1, true);
-    if (!fits) continue;
+    if (!fits || is_stream(*words)) continue;
     file.role = ROLE_SOURCE;
     file.language = languages[i].language;
   }
@@ -110,7 +143,7 @@ bool arguments_read(char *const *command, struct arguments *arguments) {
   *arguments = (struct arguments){.compiler = *command};
   if (!response_files_expand(command + 1, &arguments->words, &arguments->owned)) return false;
   const char *forced = "none";
-  for (char *const *words = arguments->words.words.items; words && *words;) {
+  for (char **words = arguments->words.words.items; words && *words;) {
     struct argument argument = **words == '-' && (*words)[1] ? read_option(words) : read_file(words, forced);
     if (argument.role == ROLE_LANGUAGE) forced = argument.value;
     arguments->source_count += argument.role == ROLE_SOURCE;

@@ -10,6 +10,7 @@
 #include "instrument/base/constexpr_limits.h"
 #include "instrument/base/receipt.h"
 #include "instrument/base/workspace.h"
+#include "instrument/host/plain_mark.h"
 #include "instrument/host/preprocess.h"
 #include "instrument/unit/attach.h"
 #include "instrument/unit/fallback.h"
@@ -23,7 +24,21 @@ struct compilation {
   bool hides_warnings;     /* since one was an error */
   bool has_run_plain;
   struct buffer plain_messages;
+  const char *dependency_variables[2];
 };
+
+/* GCC appends to the file that one of these names, so only its first run may see them. */
+static void swap_dependency_variables(struct compilation *c) {
+  static const char *const names[] = {"DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"};
+  for (size_t i = 0; i < LENGTH(names); i++) {
+    const char *kept = c->dependency_variables[i];
+    c->dependency_variables[i] = getenv(names[i]);
+    if (kept)
+      setenv(names[i], kept, true);
+    else
+      unsetenv(names[i]);
+  }
+}
 
 static bool is_cuda(const struct job *job) {
   return !strcmp(job->source->language, "cuda");
@@ -164,29 +179,32 @@ static struct outcome attempt(void *context, bool with_probes) {
 }
 
 /* Distributions' default flags make errors of format warnings, which no probe hides. */
-static bool makes_errors_of_warnings(const struct arguments *arguments) {
-  EACH(argument, &arguments->list) {
+static bool makes_errors_of_warnings(const struct compilation *c) {
+  EACH(argument, &c->job->arguments->list) {
     const char *word = *argument->words;
     if (!strncmp(word, "-Werror", strlen("-Werror")) && !strstr(word, "=format")) return true;
+    if (strstr(word, "-pedantic-errors")) return true;
   }
-  return false;
+  return strstr(buffer_text(&c->text), " diagnostic error ");
 }
 
-/* Some, like that of misleading indentation, are never given for a preprocessed text. */
-static bool would_fail_on_hidden_warning(const struct job *job) {
-  if (!makes_errors_of_warnings(job->arguments)) return false;
+/* Some, like that of misleading indentation, are never given for a preprocessed text. C is quick to check,
+ * but C++ is checked only if its build may depend on it. */
+static bool has_hidden_warning(const struct compilation *c) {
+  const struct job *job = c->job;
+  if (predefined_number(&c->text, "__cplusplus") && !makes_errors_of_warnings(c)) return false;
   struct command_line command = job_options(job, ROLE_SIDE_FILE);
   command_add(&command, "-fsyntax-only");
   if (job->is_clang) command_add(&command, "-Qunused-arguments");
   job_add_source(job, &command);
   SCOPED(outcome_free) struct outcome outcome = job_run(&command);
-  return !outcome_is_good(&outcome);
+  return !outcome_is_good(&outcome) || outcome.errors.size;
 }
 
 /* Most sources draw no message, and are compiled just once. */
 static void take_plain_messages(struct compilation *c, bool has_messages, struct outcome *outcome) {
   has_messages |= c->hides_warnings || outcome->errors.size;
-  if (!c->has_run_plain && (has_messages || would_fail_on_hidden_warning(c->job))) {
+  if (!c->has_run_plain && (has_messages || has_hidden_warning(c))) {
     SCOPED_FREE char *scratch = workspace_path("plain.o");
     SCOPED(outcome_free) struct outcome plain = run_plain(c, scratch);
     outcome->status = plain.status;
@@ -218,11 +236,13 @@ static const char *reason_to_stay_plain(const struct outcome *preprocessor) {
 static struct outcome compile(struct compilation *c, const char **why_plain) {
   struct job *job = c->job;
   SCOPED(outcome_free) struct outcome preprocessor = preprocess(job, SIDE_HOST);
+  swap_dependency_variables(c);
   if (outcome_is_good(&preprocessor)) job->is_clang = predefined_number(&preprocessor.output, "__clang__");
   *why_plain = reason_to_stay_plain(&preprocessor);
-  if (*why_plain || arguments_find(job->arguments, ROLE_REPORT)) {
+  if (*why_plain || arguments_find(job->arguments, ROLE_REPORT) || job_prints_dependencies(job)) {
     struct outcome plain = run_plain(c, job->output);
     if (*why_plain || !outcome_is_good(&plain)) return plain;
+    if (job_prints_dependencies(job)) outcome_show(&(struct outcome){.output = plain.output});
     outcome_free(&plain);
   }
   c->text = preprocessor.output;
@@ -241,11 +261,13 @@ int compile_with_probes(struct job *job, const char *refusal) {
   SCOPED(outcome_free) struct outcome outcome = compile(&c, &why_plain);
   outcome_show(&outcome);
   if (outcome_is_good(&outcome) && why_plain) {
+    plain_mark_add(job, why_plain);
     complain("warning: %s is " WITHOUT_PROBES "%s", job->source->value, why_plain);
     receipt_add(receipt_own(), RECEIPT_REFUSED, job->source->value);
   } else if (outcome_is_good(&outcome)) {
     fallback_accept();
   }
+  swap_dependency_variables(&c);
   buffer_free(&c.text);
   buffer_free(&c.device_notes);
   buffer_free(&c.plain_messages);

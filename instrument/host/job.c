@@ -5,7 +5,9 @@
 
 #include "common/scoped.h"
 #include "common/span.h"
+#include "common/system/file.h"
 #include "instrument/base/workspace.h"
+#include "instrument/host/response_files.h"
 
 static struct span without_suffix(const char *path) {
   const char *dot = strrchr(basename(path), '.');
@@ -37,7 +39,7 @@ static char *name_object_for_link(const struct job *job, size_t place) {
 static char *name_output(const struct job *job) {
   const struct argument *output = arguments_find(job->arguments, ROLE_OUTPUT);
   if (output) return must_strdup(output->value);
-  bool is_text = has(job, "-S") || has(job, "--assemble");
+  bool is_text = has(job, "-S");
   const char *suffix = has(job, "-emit-llvm") ? is_text ? "ll" : "bc" : is_text ? "s" : "o";
   return must_printf("%.*s.%s", SPAN(stem_of(job)), suffix);
 }
@@ -96,6 +98,11 @@ void job_add_dependencies(struct job *job, struct command_line *command) {
   }
 }
 
+bool job_prints_dependencies(const struct job *job) {
+  const struct argument *file = arguments_find_start(job->arguments, "-MF");
+  return file && (!strcmp(file->value, "-") || file_is_same(file->value, "/dev/stdout"));
+}
+
 /* After "-x none", g++ would take a .c file for C. */
 void job_add_source(const struct job *job, struct command_line *command) {
   if (strcmp(job->source->forced, "none") != 0) {
@@ -114,7 +121,9 @@ void job_add_output(const struct job *job, const char *output, struct command_li
 }
 
 struct outcome job_run(struct command_line *command) {
-  struct outcome outcome = subprocess_run((struct subprocess){command->words.items, .captures = true});
+  SCOPED_FREE char *file = response_file_if_long(command->words.items + 1);
+  char *const *words = file ? (char *[]){*command->words.items, file, NULL} : command->words.items;
+  struct outcome outcome = subprocess_run((struct subprocess){words, .captures = true});
   command_free(command);
   return outcome;
 }

@@ -25,6 +25,7 @@ struct command_line job_options(const struct job *job, unsigned left_out);
 
 /* The dependency options, with the file and target that the compiler would have chosen spelled out. */
 void job_add_dependencies(struct job *job, struct command_line *command);
+bool job_prints_dependencies(const struct job *job);
 void job_add_source(const struct job *job, struct command_line *command);
 
 /* -c or -S, and -o. */

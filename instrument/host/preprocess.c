@@ -61,7 +61,8 @@ static struct outcome run_preprocessor(const struct job *job, enum side side, st
 struct outcome preprocess(struct job *job, enum side side) {
   struct command_line command = job_options(job, NOT_FOR_PREPROCESSOR | ROLE_INCLUDE);
   bool has_copy = add_includes(job, &command);
-  bool writes_dependencies = side == SIDE_HOST && arguments_find(job->arguments, ROLE_DEPENDENCY);
+  bool writes_dependencies =
+      side == SIDE_HOST && arguments_find(job->arguments, ROLE_DEPENDENCY) && !job_prints_dependencies(job);
   if (writes_dependencies && !has_copy) job_add_dependencies(job, &command);
   struct outcome outcome = run_preprocessor(job, side, &command);
   if (!writes_dependencies || !has_copy) return outcome;

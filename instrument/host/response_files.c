@@ -4,8 +4,9 @@
 
 #include "common/scoped.h"
 #include "common/system/file.h"
+#include "instrument/base/workspace.h"
 
-enum { MAX_DEPTH = 16 };
+enum { MAX_DEPTH = 16, LONGEST_COMMAND = 1 << 16 }; /* half of what Linux is sure to take */
 
 static const char SPACES[] = " \t\r\n\f\v";
 
@@ -45,4 +46,22 @@ static bool expand(char *const *words, unsigned depth, struct command_line *expa
 
 bool response_files_expand(char *const *words, struct command_line *expanded, struct command_line *owned) {
   return expand(words, 0, expanded, owned);
+}
+
+char *response_file_if_long(char *const *words) {
+  size_t size = 0;
+  for (char *const *word = words; *word; word++) size += strlen(*word) + 1 + sizeof *word;
+  if (size <= LONGEST_COMMAND) return NULL;
+  SCOPED(buffer_free) struct buffer text = {0};
+  for (; *words; words++) {
+    buffer_add_text(&text, "\"");
+    for (const char *at = *words; *at; at++) {
+      if (strchr("\"\\", *at)) buffer_add_text(&text, "\\");
+      buffer_add(&text, at, 1);
+    }
+    buffer_add_text(&text, "\"\n");
+  }
+  SCOPED_FREE char *path = workspace_path("arguments");
+  struct error ignored;
+  return file_write(path, must_text(&text), text.size, &ignored) ? must_printf("@%s", path) : NULL;
 }

@@ -9,3 +9,6 @@ bool response_files_expand(char *const *words, struct command_line *expanded, st
 
 /* Adds the words of a file's text to `words`, which then owns them. */
 void response_text_split(const char *text, struct command_line *words);
+
+/* "@FILE" for words that may be too many for a command line, or else NULL. The caller frees it. */
+char *response_file_if_long(char *const *words);

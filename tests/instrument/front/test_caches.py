@@ -188,6 +188,11 @@ def test_ccache_can_be_turned_off_and_asked(project):
     assert project.work.cucov("build", "--", "ccache", "--version").stdout.startswith("ccache version")
 
 
+def test_ccache_that_the_user_turned_off_is_not_started(project):
+    project.compile(f"env CCACHE_DISABLE=1 {project.work.prefix}/bin/cucov gcc")
+    assert "cache_miss\t0" in project.work.run("ccache", "--print-stats").stdout
+
+
 def test_as_the_prefix_of_ccache_it_says_why_that_cannot_work(project):
     done = project.work.run("ccache", "gcc", "-c", "a.c", env={"CCACHE_PREFIX": "cucov"}, status=2)
     assert "CCACHE_PREFIX" in done.stderr

@@ -320,3 +320,55 @@ def test_a_header_that_only_some_units_take_for_the_systems_is_not_missed(work):
     build(work, "--include=lib", "gcc", "-isystem", "lib", "main.c", "lib.o")
     work.cucov("run", "--", "./a.out")
     assert states(work, "lib/sign.h") == dict.fromkeys(RAN, "covered")
+
+
+@each_c_compiler
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--define-macro A=1 --include-directory . --include-directory-after . --library-directory .",
+        "--write-dependencies --no-line-commands --output a.out",
+        "-w --encoding UTF-8",
+        "-Xpreprocessor -P",
+        "-MD -MF -",
+        "-MMD -MF /dev/stdout -Wall -Werror",
+        "-Wl,--wrap=dlopen",
+    ],
+)
+def test_rare_spellings(work, cc, flags):
+    work.write("sign.c", SIGN + MAIN)
+    plain = work.run(cc, *flags.split(), "sign.c", status=None)
+    if plain.returncode:
+        pytest.skip("this compiler cannot")
+    assert ending(work.cucov("--root=.", cc, *flags.split(), "sign.c")) == ending(plain)
+    work.cucov("run", "--", "./a.out")
+    assert states(work, "sign.c") == RAN | {7: "covered"}
+
+
+@pytest.mark.parametrize("name", ["/dev/stdin", "<(cat)"])
+def test_a_pipe_is_read_once(work, name):
+    work.run("bash", "-c", f"cat main.c | cucov --root=. gcc sign.c -x c {name}")
+    assert_ran(work, "sign.c")
+
+
+def test_a_response_file_may_hold_more_than_a_command_line(work):
+    work.write("main.c", "int sign(int);\nint main(void) { return sign(1) - 1 + sizeof TEXT - 6; }\n")
+    work.write("many", r"""'-DTEXT="a \\\\\\"b"' """ + f"-Wl,-L{'./' * 2000}\n" * 100)
+    work.run("bash", "-c", "ulimit -s 1024; cucov --root=. gcc @many sign.c main.c")
+    assert_ran(work, "sign.c")
+
+
+@pytest.mark.parametrize("variable", ["DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"])
+def test_dependencies_that_a_variable_asks_for(work, variable):
+    command = ["gcc", "-Werror", "-c", "sign.c", "main.c"]
+    work.run(*command, env={variable: "plain"})
+    build(work, *command, env={variable: "probed"})
+    assert (work.path / "probed").read_text() == (work.path / "plain").read_text()
+
+
+@pytest.mark.parametrize("link", ["-static", "-static-pie"])
+@pytest.mark.parametrize("status", ["0", "errno"])
+def test_a_static_program_links_in_silence_and_runs(work, link, status):
+    work.write("main.c", f"#include <errno.h>\nint main(void) {{ return {status}; }}\n")
+    build(work, "gcc", link, "main.c")
+    assert "has no probes" in work.cucov("run", "--", "./a.out").stderr + work.cucov("report").stderr

@@ -107,3 +107,33 @@ def test_code_that_may_be_offloaded_is_unmeasured(work):
     work.cucov("--root=.", "gcc", "-fopenmp", "a.c")
     work.cucov("run", "--", "./a.out")
     assert set(states(work, "a.c").values()) == {"it offloads code with OpenMP or OpenACC"}
+
+
+@each_c_compiler
+@pytest.mark.parametrize(
+    ("name", "flags", "source"),
+    [
+        ("a.c", "-Wall", FAULTS["indentation"]),
+        ("a.c", "-std=c89 -pedantic-errors", "int f(int a) { a++; int b = a; return b; }\n"),
+        ("a.cpp", "", '#pragma GCC diagnostic error "-Wmisleading-indentation"\n' + FAULTS["indentation"]),
+    ],
+)
+def test_a_message_that_probes_would_hide(work, cc, name, flags, source):
+    work.write(name, source)
+    command = [cc, *flags.split(), "-c", name]
+    plain = work.run(*command, status=None)
+    assert plain.stderr
+    assert ending(work.cucov("--root=.", *command, status=None)) == ending(plain)
+
+
+@pytest.mark.parametrize("flags", [[], ["-flto", "-O2"]])
+@pytest.mark.parametrize(("excluded", "status"), [("none", 1), ("m.cpp", 0)])
+def test_a_unit_that_stays_plain_fails_gates(work, flags, excluded, status):
+    work.write("m.cpp", "export module m;\nexport int one() { return 1; }\n")
+    work.write("a.cpp", "import m;\nint main() { return one() - 1; }\n")
+    command = ["--root=.", f"--exclude={excluded}", "g++", "-std=c++20", "-fmodules-ts", *flags]
+    work.cucov(*command, "-c", "m.cpp")
+    work.cucov(*command, "a.cpp", "m.o")
+    work.cucov("run", "--", "./a.out")
+    done = work.cucov("report", "--fail-under", "100", status=status)
+    assert ("m.cpp was compiled without probes" in done.stdout + done.stderr) == bool(status)
