@@ -3,7 +3,7 @@
 
 static void scan_scope(struct scanner *s, uint32_t name_begin, uint32_t name_end, uint32_t open) {
   struct class_scope outer = s->class;
-  uint32_t name = 0;
+  uint32_t name = 0, outer_namespace = s->namespace;
   s->marks[open] |= MARK_READ;
   size_t prefix_size = s->prefix.size;
   for (uint32_t at = name_begin; at < name_end; at = skip_term(s, at)) {
@@ -19,7 +19,9 @@ static void scan_scope(struct scanner *s, uint32_t name_begin, uint32_t name_end
     s->class = (struct class_scope){name, constructor_spaces(s, name, open)};
     note_class(s, name, name_end, open);
   }
+  if (symbol_at(s, name_begin - 1) == K_NAMESPACE && name) s->namespace = name;
   scan_declarations(s, open + 1, partner_of(s, open));
+  s->namespace = outer_namespace;
   buffer_truncate(&s->prefix, prefix_size);
   s->class = outer;
 }

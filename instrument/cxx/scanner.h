@@ -53,6 +53,7 @@ struct constexpr_function {
   uint32_t begin, body, end;
   uint32_t parameters; /* the "(", or 0 if they say nothing of its calls */
   uint32_t sign;       /* the token after `operator`, or 0 */
+  uint32_t scope;      /* the symbol of the namespace around it, or 0 */
   /* find_uses fills in the rest. */
   enum use use;
   uint32_t previous; /* by that name, counted from 1 */
@@ -151,6 +152,7 @@ struct scanner {
   LIST(struct constexpr_function) constexpr_functions;
   LIST(struct definition) definitions;
   struct class_scope class;
+  uint32_t namespace;        /* the innermost: a symbol, or 0 */
   bool logic_is_overloaded;  /* the file has an operator&& or operator|| */
   uint32_t last_plain_logic; /* where the latest && or || expression that got no probes starts */
   bool reads_unreached_static;

@@ -80,8 +80,9 @@ void note_function_name(struct scanner *s, const struct function_head *head, uin
   s->marks[name] |= MARK_NO_USE;
   s->names[symbol_at(s, name)].has_default_arguments |= find_symbol(s, open + 1, close, '=') < close;
   if (!constexpr_end) return;
-  struct constexpr_function function = {symbol_at(s, name), class_of_function(s, head), head->begin,
-                                        head->initializers, .end = constexpr_end};
+  struct constexpr_function function = {symbol_at(s, name),   class_of_function(s, head),
+                                        head->begin,          head->initializers,
+                                        .end = constexpr_end, .scope = s->namespace};
   if (symbol_at(s, name - 1) != '~') function.parameters = open;
   if (!is_name(s, name)) {
     function.name = function.class ? function.class : find_operand_class(s, open);

@@ -9,10 +9,12 @@ enum { MAX_ROUNDS = 16 };
 
 static bool may_throw(const struct scanner *s, uint32_t begin, uint32_t end) {
   for (uint32_t at = begin; at < end; at++) {
-    const struct name *name = &s->names[symbol_at(s, at)];
-    if (symbol_at(s, at) == K_THROW || (name->may_throw && symbol_at(s, at + 1) != S_SCOPE)) return true;
-    if (is_name(s, at) && symbol_at(s, at + 1) == '(' &&
-        (is_spelled(s, at, "exit") || is_spelled(s, at, "abort")))
+    if (symbol_at(s, at) == K_THROW) return true;
+    if (!is_name(s, at)) continue;
+    uint32_t after = skip_term(s, at);
+    bool is_called = symbol_at(s, after) == '(' || symbol_at(s, after) == '{' || is_name(s, after);
+    if (is_called &&
+        (s->names[symbol_at(s, at)].may_throw || is_spelled(s, at, "exit") || is_spelled(s, at, "abort")))
       return true;
   }
   return false;
@@ -53,7 +55,8 @@ static uint32_t read_part(const struct scanner *s, uint32_t at, uint32_t end, st
     }
     if (part->value) continue;
     if (symbol == '=' || symbol == '{') part->value = at;
-    is_data &= symbol != '(' && symbol != K_STATIC && symbol != K_ALIAS && symbol != K_CLASS;
+    is_data &= symbol != '(' && symbol != K_STATIC && symbol != K_ALIAS && symbol != K_CLASS &&
+               symbol != K_ENUM && symbol != K_OPERATOR;
     is_indirect |= symbol == '*' || symbol == '&' || symbol == S_AND;
     if (!is_name(s, at)) continue;
     if (part->name) part->type = part->name;

@@ -17,6 +17,7 @@ struct mention {
   enum use use;
   int arguments;
   bool is_member;
+  uint32_t scope; /* a namespace whose functions by this name hide the others, or 0 */
   uint64_t signs; /* of the operators around it */
 };
 
@@ -91,6 +92,18 @@ static enum use use_at(const struct scanner *s, uint32_t at, enum mention_kind k
   return next == '&' || next == S_AND || next == '*' || next == S_SCOPE ? USE_UNKNOWN : USE_RUNNING;
 }
 
+static uint32_t find_scope(const struct search *search, uint32_t at,
+                           const struct constexpr_function *caller) {
+  const struct scanner *s = search->s;
+  uint32_t scope = symbol_at(s, at - 1) == S_SCOPE ? symbol_at(s, at - 2) : caller ? caller->scope : 0;
+  for (uint32_t number = search->latest[symbol_at(s, at)]; number;) {
+    const struct constexpr_function *function = &s->constexpr_functions.items[number - 1];
+    if (function->scope == scope && !function->class) return scope;
+    number = function->previous;
+  }
+  return 0;
+}
+
 static void add_mention(struct search *search, uint32_t at, bool is_compiled) {
   const struct scanner *s = search->s;
   uint32_t name = symbol_at(s, at), before = symbol_at(s, at - 1), after = skip_term(s, at);
@@ -106,6 +119,7 @@ static void add_mention(struct search *search, uint32_t at, bool is_compiled) {
     search->class_of[symbol_at(s, after)] = name;
   }
   if (search->callers[at]) mention.caller = &s->constexpr_functions.items[search->callers[at] - 1];
+  mention.scope = find_scope(search, at, mention.caller);
   mention.use = is_compiled ? USE_COMPILING : use_at(s, at, mention.kind);
   mention.arguments = count_arguments(s, at, !mention.caller && mention.use == USE_COMPILING);
   if (mention.caller)
@@ -164,6 +178,8 @@ static bool may_call(const struct scanner *s, const struct mention *mention, enu
            mention->signs & (sign ? sign : SIGN_OF_CONVERSION);
   }
   if (mention->kind != OF_NAME || (mention->is_member && !function->class && function->parameters))
+    return false;
+  if (use == USE_COMPILING && mention->scope && !function->class && function->scope != mention->scope)
     return false;
   return mention->arguments == ANY_NUMBER || function->parameter_count == ANY_NUMBER ||
          mention->arguments == function->parameter_count ||
