@@ -55,11 +55,11 @@ struct compile compile_read(char *const *words) {
   const char *language = "none", *other = NULL;
   for (char *const *word = words + 1; *word; word++) {
     const char *value = NULL;
-    if (take_value(&word, "-o --output-file", &value), value)
+    if (take_value(&word, "-o --output --output-file", &value), value)
       compile.output = value;
     else if (take_value(&word, "-MF --dependency-output", &value), value)
       compile.dependency_file = value;
-    else if (take_value(&word, "-x --x", &value), value)
+    else if (take_value(&word, "-x --x --language", &value), value)
       language = value;
     else if (take_value(&word,
                         "-MT -MQ --dependency-target-name -include --pre-include -imacros -include-pch "
@@ -80,7 +80,8 @@ struct compile compile_read(char *const *words) {
 bool compile_is_test_program(const struct compile *compile) {
   static const char *const places[] = {
       "*/CMakeFiles/CMakeScratch/*", "*/CMakeFiles/CMakeTmp/*", "*/CMakeFiles/[0-9]*/CompilerId*/*",
-      "*/cmTC_?????.dir/*",          "*/meson-private/*",       "*/conftest.*"};
+      "*/cmTC_?????.dir/*",          "*/meson-private/*",       "*/conftest.dir/*"};
+  if (compile->source && after(compile->source, "conftest.")) return true;
   SCOPED_FREE char *folder = getcwd(NULL, 0);
   const char *const files[] = {compile->source, compile->output};
   for (size_t i = 0; i < LENGTH(files) && compile->source; i++) {

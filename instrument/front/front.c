@@ -12,6 +12,7 @@
 #include "instrument/front/watcher.h"
 #include "instrument/host/compilers.h"
 #include "instrument/host/driver.h"
+#include "instrument/host/response_files.h"
 #include "instrument/nvcc/wrapper.h"
 #include "instrument/stages/search_path.h"
 #include "redirect/watch.h"
@@ -19,7 +20,8 @@
 enum { STATUS_BAD_USAGE = 2 };
 
 struct call {
-  struct command_line command; /* from the compiler on */
+  struct command_line command;         /* from the compiler on */
+  struct command_line expanded, owned; /* the same with its response files read, and their words */
   struct compile compile;
   enum cache cache;
   struct command_line
@@ -30,6 +32,19 @@ struct call {
 static void call_free(struct call *call) {
   command_free(&call->command);
   command_free(&call->cache_words);
+  command_free(&call->expanded);
+  command_free_words(&call->owned);
+}
+
+static void read_compile(char *const *words, struct call *call) {
+  bool is_expanded = response_files_expand(words, &call->expanded, &call->owned);
+  call->compile = compile_read(is_expanded ? call->expanded.words.items : words);
+}
+
+static bool names_source(char *const *words) {
+  SCOPED(call_free) struct call call = {0};
+  read_compile(words, &call);
+  return call.compile.source;
 }
 
 /* With links followed, or "". The caller frees it. */
@@ -66,7 +81,7 @@ static bool read_call(int argc, char **argv, struct call *call, struct error *er
   }
   call->command = command_copy(argv + at);
   call->is_behind_ccache = cache_take_key(&call->command);
-  call->compile = compile_read(call->command.words.items);
+  read_compile(call->command.words.items, call);
   SCOPED_FREE char *real = real_program(argv[at]);
   if (cache_named(real)) use_cache(call, cache_named(real), NULL);
   return true;
@@ -203,7 +218,7 @@ static int stand_in(char *file, char **given) {
   /* Clang's name sets its language. The variable is that of a GCC that optimises as it links. */
   bool is_driver = watch_is_compiler(name) && (watch_is_compiler(file) || !strstr(name, "clang")) &&
                    given[1] && strncmp(given[1], "-cc1", strlen("-cc1")) != 0 && !getenv("COLLECT_GCC");
-  if (!is_driver && !(cache_named(name) && compile_read(given).source)) {
+  if (!is_driver && !(cache_named(name) && names_source(given))) {
     execv(file, given);
     return subprocess_become((char *[]){file, NULL});
   }

@@ -139,6 +139,14 @@ static struct argument read_file(char *const *words, const char *forced) {
   return file;
 }
 
+/* GCC refuses that, but only if it sees both. */
+static bool overwrites_source(const struct arguments *arguments) {
+  const struct argument *output = arguments_find(arguments, ROLE_OUTPUT);
+  EACH(argument, &arguments->list)
+    if (output && argument->role == ROLE_SOURCE && file_is_same(argument->value, output->value)) return true;
+  return false;
+}
+
 bool arguments_read(char *const *command, struct arguments *arguments) {
   *arguments = (struct arguments){.compiler = *command};
   if (!response_files_expand(command + 1, &arguments->words, &arguments->owned)) return false;
@@ -153,7 +161,8 @@ bool arguments_read(char *const *command, struct arguments *arguments) {
   }
   bool has_too_many_outputs = arguments->file_count > 1 && arguments_find(arguments, ROLE_LAST_STEP) &&
                               arguments_find(arguments, ROLE_OUTPUT);
-  return arguments->source_count && !arguments_find(arguments, ROLE_NO_CODE) && !has_too_many_outputs;
+  return arguments->source_count && !arguments_find(arguments, ROLE_NO_CODE) && !has_too_many_outputs &&
+         !overwrites_source(arguments);
 }
 
 void arguments_free(struct arguments *arguments) {

@@ -73,7 +73,7 @@ int host_compiler_main(char *const *command, const char *refusal) {
   if (!arguments_read(command, &arguments)) return subprocess_become(command);
   if (!workspace_create(&error)) {
     complain("warning: " WITHOUT_PROBES "%s", error.message);
-    return subprocess_become(command);
+    return status_to_end_with(subprocess_run((struct subprocess){.command = command}).status);
   }
   int status = build_or_fall_back(command, &arguments, refusal);
   workspace_remove();

@@ -186,6 +186,16 @@ def test_a_build_that_deletes_the_log_does_not_look_good(project):
     )
 
 
+def test_a_missing_temporary_folder_costs_no_probes(project):
+    done = build(project, "gcc", "-c", "sign.c", env={"TMPDIR": project.path / "gone"})
+    assert summary(done) == "1 of 1 unit got probes"
+
+
+def test_a_projects_own_conftest_is_no_test_program(project):
+    project.write("tests/conftest.c", SIGN)
+    assert summary(build(project, "gcc", "-c", "tests/conftest.c")) == "1 of 1 unit got probes"
+
+
 def test_a_part_of_gcc_is_no_compiler(project):
     inner = project.run("gcc", "-print-prog-name=cc1").stdout.strip()
     project.run(inner, "-quiet", "-nostdinc", "sign.c", "-o", "plain.s")

@@ -143,7 +143,7 @@ def test_another_cucov_has_its_own_objects(project):
 
 
 def test_an_object_that_lost_its_probes_by_bad_luck_is_not_kept(project):
-    project.compile("cucov ccache gcc", env={"TMPDIR": project.work.path / "gone"})
+    project.compile("cucov ccache gcc", env={"TMPDIR": project.work.write("no_folder", "")})
     assert "without probes" in project.done.stderr
     project.compile("cucov ccache gcc")
     assert units(project.work, "a.o") == [("a.c", "host", "branch")]
@@ -191,6 +191,19 @@ def test_ccache_can_be_turned_off_and_asked(project):
 def test_ccache_that_the_user_turned_off_is_not_started(project):
     project.compile(f"env CCACHE_DISABLE=1 {project.work.prefix}/bin/cucov gcc")
     assert "cache_miss\t0" in project.work.run("ccache", "--print-stats").stdout
+
+
+@pytest.mark.parametrize(
+    "way", ["cucov build -- ccache gcc", "cucov build -- masked/gcc", "ccache cucov gcc"]
+)
+def test_the_source_may_be_in_a_response_file(project, way):
+    project.write("arguments", "-MD -c a.c")
+    project.work.run("ccache", "gcc", "@arguments")
+    for hits in "", " (from ccache: 1)":
+        said = project.work.run(*way.split(), "@arguments").stderr
+        assert said == f"cucov: 1 of 1 unit got probes{hits}\n" * ("build" in way)
+        assert units(project.work, "a.o") == [("a.c", "host", "branch")]
+        assert ".cucov.ini" in (project.work.path / "a.d").read_text()
 
 
 def test_as_the_prefix_of_ccache_it_says_why_that_cannot_work(project):

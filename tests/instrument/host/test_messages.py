@@ -137,3 +137,10 @@ def test_a_unit_that_stays_plain_fails_gates(work, flags, excluded, status):
     work.cucov("run", "--", "./a.out")
     done = work.cucov("report", "--fail-under", "100", status=status)
     assert ("m.cpp was compiled without probes" in done.stdout + done.stderr) == bool(status)
+
+
+@pytest.mark.parametrize("arguments", ["a.c -o a.c", "a.c -o ./a.c", "-c a.c -o a.c", "-S a.c -o a.c"])
+def test_a_source_is_not_overwritten(work, arguments):
+    source = work.write("a.c", SIGN + MAIN)
+    assert "same as output" in work.cucov("--root=.", "gcc", *arguments.split(), status=1).stderr
+    assert source.read_text() == SIGN + MAIN
