@@ -238,6 +238,7 @@ static struct outcome compile(struct compilation *c, const char **why_plain) {
   SCOPED(outcome_free) struct outcome preprocessor = preprocess(job, SIDE_HOST);
   swap_dependency_variables(c);
   if (outcome_is_good(&preprocessor)) job->is_clang = predefined_number(&preprocessor.output, "__clang__");
+  if (attach_is_in(&preprocessor.output)) return run_plain(c, job->output);
   *why_plain = reason_to_stay_plain(&preprocessor);
   if (*why_plain || arguments_find(job->arguments, ROLE_REPORT) || job_prints_dependencies(job)) {
     struct outcome plain = run_plain(c, job->output);

@@ -1,5 +1,7 @@
 #include "instrument/unit/attach.h"
 
+#include <string.h>
+
 #include "common/binary/notes.h"
 #include "device/layout.h"
 #include "instrument/base/snippets.h"
@@ -40,4 +42,8 @@ void attach_add(struct buffer *text, const char *start, const struct buffer *blo
   snippet_add(text, embedded_attach_inc, start, values);
   add_literal(text, blobs);
   snippet_add(text, embedded_attach_inc, "end", values);
+}
+
+bool attach_is_in(const struct buffer *text) {
+  return strstr(buffer_text(text), "\nstatic struct __cucov_object __cucov_this =");
 }

@@ -5,3 +5,6 @@
 
 /* Adds nothing if there are no notes. `start` names a piece of device/attach.inc. */
 void attach_add(struct buffer *text, const char *start, const struct buffer *blobs);
+
+/* Whether a preprocessed text has that code already, as after `nvcc -cuda`. */
+bool attach_is_in(const struct buffer *text);
