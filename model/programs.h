@@ -9,6 +9,8 @@ enum program_part {
   PART_DEVICE_UNIT = 'd',
   PART_OBJECT = 'o',   /* the name, without folders, of a source that was linked in, with probes or without */
   PART_STRIPPED = 's', /* some binary does not name its objects */
+  PART_ALONE = 'a',    /* ctest or cucov started it, and it started no other */
+  PART_GUEST = 'g',    /* only its libraries have probes, as in an interpreter */
   PART_FORKED = 'f',   /* its parent lists the objects */
 };
 

@@ -27,7 +27,10 @@ static bool reach(struct file_impact *impact, enum reach kind, struct notes_file
       [REACH_COPIES] = "the tests that hold an untracked file of its name are chosen",
       [REACH_OUTSIDERS] = "the tests that include a file of its name are chosen",
       [REACH_NAMESAKES] = "the tests that include a file of its name are chosen",
-      [REACH_NEIGHBOURS] = "the tests that hold a source near it are chosen",
+      [REACH_LAYOUT] = "the tests that hold it and can tell its layout, as by __LINE__, are chosen",
+      [REACH_READERS] = "the tests that open files, start programs or are scripts are chosen",
+      [REACH_PARENTS] = "the tests that start programs or are scripts are chosen",
+      [REACH_UNWATCHED] = "the tests that compile code or give a child its own environment are chosen",
       [REACH_GENERATED] = "the tests that hold a file that git does not track are chosen",
       [REACH_OBJECTS] = "the tests that hold an object without probes are chosen"};
   bool is_reached = holders_mark(&impact->holders, kind, file);
@@ -39,23 +42,35 @@ static bool reach(struct file_impact *impact, enum reach kind, struct notes_file
 }
 
 static const char installs[] = "it may be installed, or hide a system header";
+static const char generates[] = "the build may generate sources from it";
+
+/* A file can matter to a test that does not hold it: the test or the build may read it, or run a program that
+ * holds it and records nothing. */
+static void reach_users(struct file_impact *impact, struct notes_file file) {
+  reach(impact, REACH_GENERATED, file, 0, generates);
+  reach(impact, REACH_READERS, file, 0, "it may be used unrecorded");
+}
 
 void file_impact_holders(struct file_impact *impact, const struct covered_file *file, uint32_t line,
                          const char *reason) {
   struct notes_file input = {file->path, file->hash};
   if (!reach(impact, REACH_HOLDERS, input, line, reason) &&
-      !holders_mark(&impact->holders, REACH_UNRUN, input))
-    file_impact_all(impact, file->path, line, reason);
+      (project_is_unit(file->path) || !holders_mark(&impact->holders, REACH_UNRUN, input)))
+    return file_impact_all(impact, file->path, line, reason);
   reach(impact, REACH_OUTSIDERS, input, 0, installs);
+  reach_users(impact, input);
 }
 
 /* What is in no test's program may still run in the build, and write sources for one. */
 static void reach_products(struct file_impact *impact, struct notes_file file, bool is_held) {
-  static const char generates[] = "the build may generate sources from it";
+  reach(impact, REACH_UNWATCHED, file, 0, "it may run without probes");
   reach(impact, REACH_COPIES, file, 0, "the build may copy it");
   if (!is_held || plain_sources_use_apart(&impact->plain, file.path) ||
-      holders_mark(&impact->holders, REACH_UNRUN, file))
-    reach(impact, REACH_GENERATED, file, 0, generates);
+      holders_mark(&impact->holders, REACH_UNRUN, file) || holders_mention(&impact->holders, file.path))
+    reach_users(impact, file);
+  if (impact->holders.tracked.count) reach(impact, REACH_GENERATED, file, 0, generates);
+  if (impact->plain.has_unrecorded_program)
+    reach(impact, REACH_PARENTS, file, 0, "a program that never recorded may link it");
   if (!is_held && project_is_source(file.path)) reach(impact, REACH_OBJECTS, file, 0, generates);
 }
 
@@ -64,6 +79,12 @@ void file_impact_products(struct file_impact *impact, const struct covered_file 
   const struct notes_file *input = holders_input(&impact->holders, file->path);
   reach_products(impact, (struct notes_file){file->path, file->hash},
                  input && holders_hold(&impact->holders, input->path));
+}
+
+void file_impact_layout(struct file_impact *impact, struct notes_file file) {
+  reach(impact, REACH_LAYOUT, file, 0, "comments or layout change");
+  reach(impact, REACH_UNWATCHED, file, 0, "it may run without probes");
+  reach_users(impact, file);
 }
 
 /* A patch of a link changes where it leads. */
@@ -80,10 +101,15 @@ static bool is_edited_in_place(const struct patch_file *changed) {
          !changed->submodule;
 }
 
-bool file_impact_is_none(struct file_impact *impact, const struct patch_file *changed,
-                         const struct covered_file *file) {
+bool file_impact_is_layout(struct file_impact *impact, const struct patch_file *changed,
+                           const struct covered_file *file) {
   const char *name = changed->path[PATCH_NEW];
   if (!is_edited_in_place(changed) || !changed->lines.count || !project_is_source(name)) return false;
+  if (!impact->holders.is_known || holders_mention(&impact->holders, name)) return false;
+  const struct notes_file *input = holders_input(&impact->holders, file ? file->path : name);
+  struct notes_file known = input ? *input : (struct notes_file){name, 0};
+  SCOPED_FREE char *doubt = plain_sources_doubt_path(&impact->plain, known.path);
+  if (doubt) return false;
   SCOPED(buffer_free) struct buffer found = {0};
   if (file ? !file->text : !read_from_tree(impact, name, &found)) return false;
   struct span text =
@@ -95,8 +121,10 @@ bool file_impact_is_none(struct file_impact *impact, const struct patch_file *ch
     if (outline_meaning(text) != outline_meaning((struct span){must_text(&other), other.size})) return false;
     fitted = true;
   }
-  if (fitted) explain(impact, name, 0, "only comments and layout change", "it chooses no test");
-  return fitted;
+  if (!fitted) return false;
+  explain(impact, name, 0, "only comments and layout change", "its code chooses no test");
+  file_impact_layout(impact, known);
+  return true;
 }
 
 /* The run keeps no text of a file without probes, but the tree has one side of the patch. `input` may be
@@ -129,14 +157,14 @@ static void reach_by_path(struct file_impact *impact, const struct patch_file *c
     return file_impact_all(impact, name, 0, "the patch is not against the run's version of it");
   SCOPED_FREE char *doubt = is_inert ? NULL : plain_sources_doubt_path(&impact->plain, file.path);
   if (doubt) return file_impact_all(impact, name, 0, doubt);
-  if (!input && project_is_unit(name) && !holders_lack(holders, name))
-    return file_impact_all(impact, name, 0, reason);
+  /* A glob or a new definition can bring it into a program, and a build may try it to set its flags. */
+  if (!is_held && project_is_unit(name))
+    return file_impact_all(impact, name, 0, "no test's program holds it, but the build may use it");
   size_t reasons = impact->selection->reasons.count;
   if (input) reach(impact, REACH_HOLDERS, file, 0, reason);
   if (!is_inert && !is_in_place) reach(impact, REACH_NAMESAKES, file, 0, "the file comes, goes or moves");
   if (!is_inert) reach(impact, REACH_OUTSIDERS, file, 0, installs);
-  if (project_is_unit(name) && !is_in_place && name == changed->path[PATCH_NEW] && !input)
-    reach(impact, REACH_NEIGHBOURS, file, 0, "the build may find the new source");
+  reach_users(impact, file);
   reach_products(impact, file, is_held);
   if (reasons == impact->selection->reasons.count)
     explain(impact, name, 0, is_inert ? "it is no part of the build" : "no test's program holds it",

@@ -25,9 +25,12 @@ void file_impact_holders(struct file_impact *impact, const struct covered_file *
 /* Reaches those that have what a build may have made of one of the run's files. */
 void file_impact_products(struct file_impact *impact, const struct covered_file *file);
 
-/* True if the change is only to comments and layout. `file` is NULL if it has no probes. */
-bool file_impact_is_none(struct file_impact *impact, const struct patch_file *changed,
-                         const struct covered_file *file);
+/* Reaches those that can notice a change of comments and layout. */
+void file_impact_layout(struct file_impact *impact, struct notes_file file);
+
+/* Does so and gives true if the change is no more than that. `file` is NULL if it has no probes. */
+bool file_impact_is_layout(struct file_impact *impact, const struct patch_file *changed,
+                           const struct covered_file *file);
 
 /* For a file that has no probes, or that comes, goes or moves. `reason` says which. */
 void file_impact_whole(struct file_impact *impact, const struct patch_file *changed, const char *reason);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/select/traits.h"
 #include "analysis/source/locate.h"
 #include "analysis/source/outline.h"
 #include "common/hash.h"
@@ -53,6 +54,8 @@ static void read_program(struct holders *holders, size_t index) {
   bool is_forked = false;
   EACH(part, &program->parts) {
     is_forked |= **part == PART_FORKED;
+    holders->is_alone[index] |= **part == PART_ALONE;
+    if (**part == PART_GUEST) holders->traits[index] |= TRAIT_READS_FILES;
     holders->lists_objects &= **part != PART_STRIPPED;
     if (**part != PART_HOST_UNIT && **part != PART_DEVICE_UNIT) continue;
     add(&holders->sources[index], *part + 1);
@@ -96,14 +99,26 @@ static void add_mentions_in_line(struct holders *holders, struct span line) {
   }
 }
 
-static void add_mentions(struct holders *holders, const char *path) {
+static void read_input(struct holders *holders, const char *path) {
   SCOPED_FREE char *place = project_place(&holders->project, path);
   SCOPED(buffer_free) struct buffer text = {0};
   struct error ignored;
   if (!place || !file_read(place, &text, &ignored)) return;
   SCOPED(blanked_text_free)
   struct blanked_text code = outline_blank(must_text(&text), text.size, BLANK_COMMENTS);
-  for (uint32_t i = 0; i < code.code.count; i++) add_mentions_in_line(holders, code.code.items[i]);
+  unsigned traits = 0;
+  for (uint32_t i = 0; i < code.code.count; i++) {
+    add_mentions_in_line(holders, code.code.items[i]);
+    traits |= traits_of_line(code.code.items[i]);
+  }
+  must(map_set(&holders->input_traits, key_of(path), traits_are_ignored(path) ? 0 : traits));
+}
+
+static void add_traits(struct holders *holders, const struct notes *unit) {
+  unsigned traits = 0;
+  EACH_INPUT(input, unit) traits |= (unsigned)map_get(&holders->input_traits, key_of(input->path));
+  for (size_t i = 0; traits && i < holders->activity->programs.list.count; i++)
+    if (has(&holders->sources[i], unit->source)) holders->traits[i] |= traits;
 }
 
 static void read_tracked(struct holders *holders) {
@@ -124,13 +139,16 @@ struct holders holders_find(const struct coverage *coverage, const struct activi
   holders.lists_objects = true;
   holders.sources = must_calloc(programs->list.count, sizeof *holders.sources);
   holders.has_strange_object = must_calloc(programs->list.count, sizeof(bool));
+  holders.traits = must_calloc(programs->list.count, sizeof *holders.traits);
+  holders.is_alone = must_calloc(programs->list.count, sizeof(bool));
   holders.is_marked = must_calloc(programs->list.count, sizeof(bool));
   for (size_t i = 0; i < programs->list.count; i++) read_program(&holders, i);
   EACH(unit, &programs->units) {
     holders.lists_objects &= unit->is_of_whole_build;
     if (!has(&holders.held_sources, unit->source)) continue;
     EACH_INPUT(input, unit)
-    if (add(&holders.held_inputs, input->path)) add_mentions(&holders, input->path);
+    if (add(&holders.held_inputs, input->path)) read_input(&holders, input->path);
+    add_traits(&holders, unit);
   }
   read_tracked(&holders);
   return holders;
@@ -140,10 +158,13 @@ void holders_free(struct holders *holders) {
   for (size_t i = 0; holders->sources && i < holders->activity->programs.list.count; i++)
     map_free(&holders->sources[i]);
   struct map *const sets[] = {&holders->held_sources, &holders->held_inputs, &holders->plain_objects,
-                              &holders->mentioned,    &holders->tracked,     &holders->tracked_names};
+                              &holders->mentioned,    &holders->tracked,     &holders->tracked_names,
+                              &holders->input_traits};
   for (size_t i = 0; i < LENGTH(sets); i++) map_free(sets[i]);
   free(holders->sources);
   free(holders->has_strange_object);
+  free(holders->traits);
+  free(holders->is_alone);
   free(holders->is_marked);
   project_free(&holders->project);
 }
@@ -228,8 +249,6 @@ static bool input_is_reached(const struct holders *holders, enum reach reach, st
 
 static bool unit_is_reached(const struct holders *holders, enum reach reach, struct notes_file file,
                             const struct notes *unit) {
-  if (reach == REACH_NEIGHBOURS)
-    return *unit->source == '/' || !strncmp(unit->source, file.path, strlen(file.path));
   if (reach == REACH_OUTSIDERS) {
     uint32_t name = notes_name_hash(file.path);
     for (size_t i = 0; i < unit->other_name_count; i++)
@@ -247,34 +266,33 @@ static bool mark_by_units(struct holders *holders, enum reach reach, struct note
   EACH(unit, &programs->units) {
     bool is_unrun = !has(&holders->held_sources, unit->source);
     if (is_unrun != (reach == REACH_UNRUN) || !unit_is_reached(holders, reach, file, unit)) continue;
-    is_found = true;
+    is_found |= is_unrun;
     uint64_t source = key_of(unit->source);
     for (size_t i = 0; i < programs->list.count; i++)
-      holders->is_marked[i] |= map_get(&holders->sources[i], source) != 0;
+      if (map_get(&holders->sources[i], source) &&
+          (reach != REACH_LAYOUT || holders->traits[i] & TRAIT_SEES_LAYOUT))
+        is_found = holders->is_marked[i] = true;
   }
   return is_found;
 }
 
-/* The top folder counts only for its own files, or every new example would choose all tests. */
-static bool mark_neighbours(struct holders *holders, const char *path) {
-  SCOPED_FREE char *folder = must_strndup(path, (size_t)(basename(path) - path));
-  while (!mark_by_units(holders, REACH_NEIGHBOURS, (struct notes_file){folder, 0})) {
-    const char *slash = *folder ? memrchr(folder, '/', strlen(folder) - 1) : NULL;
-    if (!slash) return false;
-    folder[slash + 1 - folder] = 0;
-  }
-  return true;
+static bool program_is_reached(const struct holders *holders, enum reach reach, size_t program) {
+  unsigned traits = holders->traits[program];
+  bool is_alone = holders->is_alone[program];
+  if (reach == REACH_PARENTS) return !is_alone;
+  if (reach == REACH_READERS) return !is_alone || traits & TRAIT_READS_FILES;
+  if (reach == REACH_UNWATCHED)
+    return traits & TRAIT_COMPILES || (!is_alone && traits & TRAIT_SETS_ENVIRONMENT);
+  return holders->has_strange_object[program];
 }
 
 bool holders_mark(struct holders *holders, enum reach reach, struct notes_file file) {
   if (!holders->is_known) return false;
-  if (reach == REACH_NEIGHBOURS) return mark_neighbours(holders, file.path);
-  if (reach != REACH_OBJECTS) return mark_by_units(holders, reach, file);
+  if (reach != REACH_OBJECTS && reach != REACH_PARENTS && reach != REACH_READERS && reach != REACH_UNWATCHED)
+    return mark_by_units(holders, reach, file);
   bool is_found = false;
-  for (size_t i = 0; i < holders->activity->programs.list.count; i++) {
-    holders->is_marked[i] |= holders->has_strange_object[i];
-    is_found |= holders->has_strange_object[i];
-  }
+  for (size_t i = 0; i < holders->activity->programs.list.count; i++)
+    if (program_is_reached(holders, reach, i)) is_found = holders->is_marked[i] = true;
   return is_found;
 }
 

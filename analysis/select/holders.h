@@ -13,10 +13,13 @@ struct holders {
   bool lists_objects;     /* `cucov build` made every unit, and every binary names its objects */
   struct map held_sources, held_inputs; /* by some program */
   struct map plain_objects;             /* stems of the sources that were linked in without probes */
+  struct map input_traits;              /* of the held inputs */
   struct map mentioned;                 /* names of files that inputs spell other than in an #include */
   struct map tracked, tracked_names;    /* by git: paths, and the same without folders */
   struct map *sources;                  /* for each program */
   bool *has_strange_object;             /* for each program: one that no unit or known library accounts for */
+  unsigned *traits;                     /* for each program: those of its inputs */
+  bool *is_alone;                       /* for each program: see PART_ALONE */
   bool *is_marked;                      /* for each program: its tests are chosen */
 };
 
@@ -40,13 +43,17 @@ bool holders_lack(const struct holders *holders, const char *path);
 /* Of the programs that hold a file, or what the change of one can reach. */
 enum reach {
   REACH_HOLDERS,
-  REACH_COPIES,     /* a file of its name that git does not track, as a build may have copied it */
-  REACH_OUTSIDERS,  /* a file of its name that is not the project's, such as a system header that it hides */
-  REACH_NAMESAKES,  /* any input of its name */
-  REACH_NEIGHBOURS, /* a unit in its folder, or in the nearest above it that has any */
-  REACH_GENERATED,  /* a file that git does not track, and that has no template */
-  REACH_OBJECTS,    /* an object that may be of a generated source */
-  REACH_UNRUN,      /* marks nothing, and says whether a unit that is in no program holds it */
+  REACH_COPIES,    /* a file of its name that git does not track, as a build may have copied it */
+  REACH_OUTSIDERS, /* a file of its name that is not the project's, such as a system header that it hides */
+  REACH_NAMESAKES, /* any input of its name */
+  REACH_LAYOUT,    /* holders that can tell its layout */
+  REACH_GENERATED, /* a file that git does not track, and that has no template */
+  REACH_OBJECTS,   /* an object that may be of a generated source */
+  REACH_PARENTS,   /* a program that ran with others, which may not have recorded */
+  REACH_READERS,   /* those, and one that opens files */
+  REACH_UNWATCHED, /* one that can run any code without probes: it compiles, or gives a child an environment
+                    */
+  REACH_UNRUN,     /* marks nothing, and says whether a unit that is in no program holds it */
 };
 
 /* Marks those programs. False if there is none. */

@@ -5,9 +5,13 @@
 
 #include "common/hash.h"
 
-static bool matches_one_of(const char *text, const char *const *globs) {
-  while (*globs && fnmatch(*globs, text, FNM_CASEFOLD)) globs++;
+bool matches_one_of(const char *text, const char *const *globs, int flags) {
+  while (*globs && fnmatch(*globs, text, flags)) globs++;
   return *globs;
+}
+
+static bool is_one_of(const char *text, const char *const *globs) {
+  return matches_one_of(text, globs, FNM_CASEFOLD);
 }
 
 bool is_document(const char *path) {
@@ -30,9 +34,15 @@ bool is_document(const char *path) {
                                        "codecov.yml",
                                        ".github/dependabot.yml",
                                        NULL};
-  if (matches_one_of(basename(path), anywhere) || matches_one_of(path, at_top)) return true;
-  if (matches_one_of(path, folders)) return matches_one_of(path, kinds) || matches_one_of(path, images);
-  return !strchr(path, '/') && matches_one_of(path, kinds);
+  if (is_one_of(basename(path), anywhere) || is_one_of(path, at_top)) return true;
+  if (is_one_of(path, folders)) return is_one_of(path, kinds) || is_one_of(path, images);
+  return !strchr(path, '/') && is_one_of(path, kinds);
+}
+
+/* Others may install the compiler. */
+static bool uses_inert_action(struct span line) {
+  if (span_starts_with(line, "- ")) line = span_after(line, 2);
+  return span_starts_with(line, "uses: actions/") && !span_holds(line, "setup");
 }
 
 bool is_inert_workflow_change(const char *path, const struct patch_file *changed) {
@@ -40,9 +50,9 @@ bool is_inert_workflow_change(const char *path, const struct patch_file *changed
   uint64_t actions[2] = {0};
   EACH(line, &changed->lines) {
     struct span text = span_trim(line->text);
-    if (line->mark == ' ' || !text.size || span_starts_with(text, "#")) continue;
+    if (line->mark == ' ' || !text.size || span_is(text, "#") || span_starts_with(text, "# ")) continue;
     const char *version = memchr(text.bytes, '@', text.size);
-    if (!version || !(span_starts_with(text, "uses:") || span_starts_with(text, "- uses:"))) return false;
+    if (!version || !uses_inert_action(text)) return false;
     uint64_t *side = &actions[line->mark == '+'];
     *side = hash_more(*side, text.bytes, (size_t)(version - text.bytes));
   }

@@ -80,6 +80,13 @@ static bool has_probes(const struct coverage *coverage, const struct activity *a
   return coverage_file(coverage, file->path);
 }
 
+static bool has_main(const struct project_file *file) {
+  SCOPED(buffer_free) struct buffer text = {0};
+  struct error ignored;
+  return file_is_regular(file->location) && file_read(file->location, &text, &ignored) &&
+         outline_has_word((struct span){must_text(&text), text.size}, "main");
+}
+
 static void follow_waiting(struct include_walk *walk) {
   while (walk->waiting.count) follow_includes(walk, walk->waiting.items[--walk->waiting.count]);
 }
@@ -101,6 +108,9 @@ struct plain_sources plain_sources_find(const struct coverage *coverage, const s
                                                      : project_is_unit(file->path);
     if (!is_unit && holders_mention(holders, file->path) && !holders_hold(holders, file->path))
       reach(&walk, i, file->path); /* it may be compiled at run time */
+    if (is_unit && holders->is_known && !sources.has_unrecorded_program &&
+        !holders_hold(holders, file->path) && !strstr(file->path, "CMakeFiles/"))
+      sources.has_unrecorded_program = has_main(file);
     if (!is_unit || has_probes(coverage, holders->activity, file)) continue;
     if (project_is_unit(file->path) && holders_lack(holders, file->path)) {
       LIST_ADD(&apart, i);

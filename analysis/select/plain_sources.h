@@ -8,6 +8,7 @@ struct plain_sources {
   LIST(const struct project_file *) units; /* those that a test may run */
   const char **includers; /* for each of the project's files, the path of a unit that includes it, or NULL */
   bool *is_apart;         /* for each of them: only sources that are in no test's program include it */
+  bool has_unrecorded_program; /* a source with a main function is in no process that recorded */
 };
 
 /* The run's sources are located. */

@@ -62,7 +62,10 @@ static bool keeps_meaning(const struct patched_file *patched, const struct line_
 static void select_for_edit(struct selector *selector, const struct patched_file *patched,
                             const struct line_edit *edit) {
   struct impact impact = edit_impact(patched->file->items, &patched->text.code, edit);
-  if (impact.unbounded && keeps_meaning(patched, edit)) return free(impact.items.items);
+  if (impact.unbounded && selector->files.holders.is_known && keeps_meaning(patched, edit)) {
+    file_impact_layout(&selector->files, (struct notes_file){patched->file->path, patched->file->hash});
+    return free(impact.items.items);
+  }
   const char *unknown = impact.unbounded ? impact.widened : NULL;
   for (size_t i = 0; !unknown && i < impact.items.count; i++) unknown = want(selector, impact.items.items[i]);
   if (unknown == in_no_test)
@@ -145,7 +148,7 @@ static void select_for_file(struct selector *selector, const struct patch *patch
     if (changed->path[side]) name = changed->path[side];
     if (changed->path[side] && !patched.file) patched.file = locate_patched(selector->coverage, name);
   }
-  if (!patch_other_change(patch, changed) && file_impact_is_none(&selector->files, changed, patched.file))
+  if (!patch_other_change(patch, changed) && file_impact_is_layout(&selector->files, changed, patched.file))
     return;
   if (why_no_lines_tell(&patched))
     return file_impact_whole(&selector->files, changed, why_no_lines_tell(&patched));

@@ -146,7 +146,21 @@ static bool ends_line_in_comment(struct span gap) {
   return span_holds(line, "\\") || (span_holds(line, "/*") && !is_closed);
 }
 
+/* Whether lines are joined in a way that blank() does not follow: by a trigraph, by a backslash with spaces
+ * after it, or within the marks of a comment. */
+static bool has_odd_splice(struct span text) {
+  for (size_t i = 1; i < text.size; i++) {
+    if (text.bytes[i] != '\\') continue;
+    size_t end = i + 1;
+    while (end < text.size && isblank((unsigned char)text.bytes[end])) end++;
+    bool splits_mark = text.bytes[i - 1] == '/' || text.bytes[i - 1] == '*';
+    if (end < text.size && ends_line(text.bytes[end]) && (end > i + 1 || splits_mark)) return true;
+  }
+  return span_holds(text, "?\?/");
+}
+
 uint64_t outline_meaning(struct span text) {
+  if (has_odd_splice(text)) return hash_bytes(text.bytes, text.size);
   SCOPED(blanked_text_free) struct blanked_text code = outline_blank(text.bytes, text.size, BLANK_COMMENTS);
   uint64_t hash = code.is_closed;
   struct span rest = {code.copy, text.size}, previous = {code.copy, 0};
@@ -166,7 +180,8 @@ uint64_t outline_meaning(struct span text) {
     hash = hash_more(hash_more(hash, &mark, 1), token.bytes, token.size);
     if (span_is(token, "__LINE__")) hash += lines_number_at(&code.code, token.bytes);
     if (starts_line) in_directive = span_is(token, "#");
-    bool is_macro = previous.size && is_word_byte(*previous.bytes) && is_like_macro(previous);
+    bool is_macro = previous.size && is_word_byte(*previous.bytes) &&
+                    (is_like_macro(previous) || span_is(previous, "assert"));
     if (span_is(token, "(") && (macro_depth || is_macro)) macro_depth++;
     if (span_is(token, ")") && macro_depth) macro_depth--;
     keeps_spaces = in_directive || macro_depth;

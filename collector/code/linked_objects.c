@@ -1,9 +1,15 @@
 #include "collector/code/linked_objects.h"
 
+#include <limits.h>
 #include <link.h>
+#include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "collector/base/binary_file.h"
 #include "collector/base/output.h"
@@ -12,7 +18,7 @@
 #include "common/map.h"
 #include "common/scoped.h"
 
-static atomic_bool has_started;
+static atomic_bool has_started, program_has_probes;
 
 /* These hold none of the project's code, and are stripped or huge. */
 static bool is_installed(const char *path) {
@@ -63,11 +69,33 @@ static void note_binaries(struct buffer *paths) {
 
 void linked_objects_note(const char *probed) {
   has_started = true;
+  if (!*probed) program_has_probes = true;
   struct buffer paths = {0};
   buffer_add_string(&paths, probed);
   note_binaries(&paths);
 }
 
+/* A script may also run programs that record nothing. */
+static bool is_child_of_runner(void) {
+  char link[32], parent[PATH_MAX] = "";
+  snprintf(link, sizeof link, "/proc/%d/exe", getppid());
+  return readlink(link, parent, sizeof parent - 1) > 0 &&
+         (!strcmp(basename(parent), "ctest") || !strcmp(basename(parent), "cucov"));
+}
+
+/* Those that it has waited for, those that it has not, and those that the kernel reaps for it. */
+static bool may_have_had_children(void) {
+  struct rusage usage;
+  siginfo_t child;
+  struct sigaction action;
+  return getrusage(RUSAGE_CHILDREN, &usage) || usage.ru_maxrss || usage.ru_minflt ||
+         !waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) || sigaction(SIGCHLD, NULL, &action) ||
+         action.sa_handler == SIG_IGN || action.sa_flags & SA_NOCLDWAIT;
+}
+
 void linked_objects_note_late(void) {
+  const char *marks = program_has_probes ? SHARD_ALONE "/" : SHARD_ALONE "/" SHARD_GUEST "/";
+  if (has_started && is_child_of_runner() && !may_have_had_children())
+    WITH_LOCK(if (output_shard()) shard_add_objects(output_shard(), marks));
   if (has_started) note_binaries(&(struct buffer){0});
 }

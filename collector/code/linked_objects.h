@@ -5,5 +5,5 @@
 /* Reads each binary once. `probed` is the loader's name of one that has probes. */
 void linked_objects_note(const char *probed);
 
-/* For libraries without probes that were opened since. */
+/* For libraries without probes that were opened since. Also says if the process ran alone. */
 void linked_objects_note_late(void);

@@ -110,10 +110,16 @@ static void add_unit_to_program(struct replayer *replay, int64_t array) {
              (struct span){sql_text(row, 1), strlen(sql_text(row, 1))});
 }
 
+static enum program_part part_named(struct span name) {
+  if (span_is(name, SHARD_ALONE)) return PART_ALONE;
+  if (span_is(name, SHARD_GUEST)) return PART_GUEST;
+  return span_is(name, SHARD_UNKNOWN_OBJECTS) ? PART_STRIPPED : PART_OBJECT;
+}
+
 static void add_objects(struct replayer *replay, const char *names) {
   for (const char *end; (end = strchr(names, '/')); names = end + 1) {
     struct span name = span_between(names, end);
-    add_part(replay, span_is(name, SHARD_UNKNOWN_OBJECTS) ? PART_STRIPPED : PART_OBJECT, name);
+    add_part(replay, part_named(name), name);
   }
 }
 

@@ -83,6 +83,8 @@ void shard_add_plain_kernel(struct shard *shard, const char *name);
 
 /* The sources that loaded binaries were linked from, without folders. Each name ends in a slash. */
 #define SHARD_UNKNOWN_OBJECTS "?" /* stands for those of a stripped binary */
+#define SHARD_ALONE "<alone>"     /* among the names, if no other program had a part in its tests */
+#define SHARD_GUEST "<guest>"     /* likewise, if the program itself has no probes */
 void shard_add_objects(struct shard *shard, const char *names);
 
 /* A kernel that has entered a graph, and so may be running in a replay of which there is no record. */

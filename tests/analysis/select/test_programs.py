@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sqlite3
+import sys
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
@@ -29,7 +30,7 @@ def set_up(work):
     shutil.copytree(PROJECT, work.path, dirs_exist_ok=True)
     work.write(".gitignore", "*.[oad]\n*.so\n*_test\nTesting\nmade*\ngenerate\n")
     work.write("CTestTestfile.cmake", "".join(f"add_test({test} {TESTS[test]})\n" for test in TESTS))
-    work.write(WORKFLOW, "steps:\n  - uses: actions/checkout@v4\n  - run: make\n")
+    work.write(WORKFLOW, "steps:\n  - uses: actions/checkout@v4\n  - uses: some/toolkit@v2\n  - run: make\n")
     commit(work)
 
 
@@ -72,8 +73,8 @@ DECLARATION = "sed -i 's/side = 4/side = 5/' include/shapes.h"
         ("sed -i s/7/8/ lib/shapes.cpp", "area rim", "outside the functions"),
         ("sed -i s/11/21/ lib/weights.cpp", "score", "programs that hold it"),
         ("sed -i s/long/int/ include/config.h", ALL, "programs that hold it"),
-        ("sed -i s/9/8/ lib/spare.cpp", "", "no test's program"),
-        ("sed -i s/16/17/ examples/demo.cpp", "", "no test's program"),
+        ("sed -i s/9/8/ lib/spare.cpp", ALL, "no test's program"),
+        ("sed -i s/16/17/ examples/demo.cpp", ALL, "no test's program"),
         ("sed -i 's/Macros alone/Only macros/' include/config.h", "", "only comments"),
         ("sed -i -e '1i // New.' -e 's/  length /length  /' include/shapes.h", "", "only comments"),
         ("sed -i -e '1i // New.' -e 's/side \\* 4/side * 5/' include/shapes.h", "rim", ""),
@@ -81,16 +82,17 @@ DECLARATION = "sed -i 's/side = 4/side = 5/' include/shapes.h"
         ("echo more >> docs/guide.md; echo Hello > README.md", "", "no part of the build"),
         (f"sed -i s/v4/v5/ {WORKFLOW}", "", "no part of the build"),
         (f"sed -i 's/make/make CXX=clang++/' {WORKFLOW}", ALL, "no probe describes"),
+        (f"sed -i s/v2/v3/ {WORKFLOW}", ALL, "no probe describes"),
         ("sed -i s/17/20/ Makefile", ALL, "no probe describes"),
         ("echo data > tests/input.md", ALL, "no probe describes"),
         ("echo 'int x;' > include/fresh.h", "", "no test's program"),
-        ("echo 'int x;' > examples/fresh.cpp", "", "no test's program"),
-        ("echo 'int x;' > lib/fresh.cpp", "area plugin rim score", "near it"),
+        ("echo 'int x;' > examples/fresh.cpp", ALL, "no test's program"),
+        ("echo 'int x;' > lib/fresh.cpp", ALL, "the build may use it"),
         ("echo 'int x;' > tests/words.h", "score", "of its name"),
         ("echo 'int x;' > include/dlfcn.h", "bare plugin", "of its name"),
         ("rm include/words.h", "score", "programs that hold it"),
-        ("mv lib/plugin.cpp examples/moved.cpp", "plugin", "programs that hold it"),
-        ("rm examples/demo.cpp", "", "no test's program"),
+        ("mv lib/plugin.cpp examples/moved.cpp", ALL, "the build may use it"),
+        ("rm examples/demo.cpp", ALL, "no test's program"),
     ],
 )
 def test_a_change_chooses_the_programs_that_it_can_reach(project, command, chosen, why, is_applied):
@@ -164,7 +166,7 @@ def test_what_a_build_generates_copies_or_a_test_opens_is_followed(work):
     )
     commit(work)
     record(work)
-    assert select(work, "sed -i s/faces/rand/ examples/generate.cpp")[0] == "score"
+    assert select(work, "sed -i s/faces/rand/ examples/generate.cpp")[0] == ALL
     assert select(work, "sed -i 's/+ 1/+ 2/' include/shapes.h")[0] == "area rim score"
     assert select(work, "sed -i s/int/long/ docs/copied.h")[0] == "bare plugin score"
     assert select(work, "echo more >> docs/guide.md")[0] == ALL
@@ -199,6 +201,83 @@ def test_a_program_that_includes_an_installed_header_holds_it(work, tmp_path_fac
     record(work)
     assert select(work, DECLARATION)[0] == "area rim score"
     assert select(work, "sed -i s/5/6/ include/words.h")[0] == "plugin score"
+
+
+HEAD = "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
+USERS = {
+    "shared.h": "#define LIMIT 1\nint twice(int x);\n",
+    "twice.c": "int twice(int x) {\n  return x * 2;\n}\n",
+    "only.h": "#define STATUS 0\n",
+    "helper.c": '#include "only.h"\n#include "shared.h"\nint main() { return STATUS + twice(LIMIT) - 2; }\n',
+    "direct.c": '#include "shared.h"\nint main() { return twice(LIMIT) != 2; }\n',
+    "idle.c": "int main() { return 0; }\n",
+    "spawn.c": HEAD + 'int main() { return system("env -i ./helper") != 0; }\n',
+    "shell.c": HEAD + "int main(int n, char **words) { return system(words[1]) != 0; }\n",
+    "read.c": HEAD + 'int main(int n, char **words) { return getc(fopen(words[1], "r")) != 35; }\n',
+    "where.h": "#define HERE __LINE__\n",
+    "line.c": '#include "where.h"\nint main() { return HERE != 2; }\n',
+    "quote.c": "#define size(x) sizeof #x\nint main() { return size(a+b) != 4; }\n",
+    "jit.c": "int nvrtcCompileProgram() { return 0; }\nint main() { return nvrtcCompileProgram(); }\n",
+    "README.md": "# Title\n",
+    ".gitignore": "*\n!*.*\n*.db*\n",
+    "CTestTestfile.cmake": "".join(
+        f"add_test({name} ./{name})\n" for name in ["direct", "idle", "spawn", "line", "quote", "jit"]
+    )
+    + 'add_test(read ./read README.md)\nadd_test(shell ./shell "env -i ./helper")\n'
+    + 'add_test(script sh -c "./idle && env -i ./helper && true")\n',
+}
+
+
+@pytest.fixture(scope="module")
+def users(tmp_path_factory, module_work):
+    work = type(module_work)(tmp_path_factory.mktemp("users"))
+    for name, text in USERS.items():
+        work.write(name, text)
+    commit(work)
+    build = "for p in idle spawn shell read line quote jit; do gcc $p.c -o $p; done; "
+    work.cucov("build", "--", "sh", "-ec", build + "for p in helper direct; do gcc $p.c twice.c -o $p; done")
+    work.cucov("run", "--", "ctest")
+    return work
+
+
+@pytest.mark.parametrize(
+    ("command", "chosen"),
+    [
+        ("sed -i s/2/3/ helper.c", "direct idle jit line quote read script shell spawn"),
+        ("sed -i s/0/1/ only.h", "jit read script shell spawn"),
+        ("sed -i s/1/2/ shared.h", "direct jit read script shell spawn"),
+        ("sed -i s/2/3/ twice.c", "direct jit script shell spawn"),
+        ("sed -i s/#/=/ README.md", "jit read script shell spawn"),
+        ("sed -i '1i // New.' direct.c", "jit read script shell spawn"),
+        ("sed -i '1i // New.' line.c", "jit line read script shell spawn"),
+        ("sed -i 's/a+b/a + b/' quote.c", "jit quote read script shell spawn"),
+    ],
+)
+def test_a_test_is_chosen_for_a_file_that_it_may_use_without_holding_it(users, command, chosen):
+    found, reasons = select(users, command)
+    assert found == chosen, reasons
+
+
+def test_an_interpreter_may_read_any_file_but_runs_only_what_it_records(work):
+    set_up(work)
+    script = "import ctypes; ctypes.CDLL('./libwords.so')._Z5scoreii(0, 0)"
+    with open(work.path / "CTestTestfile.cmake", "a") as tests:
+        tests.write(f'add_test(snake {sys.executable} -c "{script}")\n')
+    commit(work)
+    record(work)
+    assert select(work, "echo more >> docs/guide.md")[0] == "snake"
+    assert select(work, "sed -i 's/side \\* scale/side + scale/' lib/shapes.cpp")[0] == "area"
+
+
+def test_a_generator_that_is_also_a_test_reaches_what_it_generates(work):
+    set_up(work)
+    rule = "made.h: shapes_test\n\t./shapes_test rim | sed 's/^/#define /' > $@\nwords_test.o: made.h\n"
+    work.write("Makefile", (PROJECT / "Makefile").read_text() + rule)
+    work.run("sed", "-i", '1i #include "../made.h"', "tests/words_test.cpp")
+    commit(work)
+    record(work)
+    assert select(work, "sed -i 's/SHARP/ROUND/' tests/shapes_test.cpp")[0] == "rim score"
+    assert select(work, "sed -i s/7/8/ lib/shapes.cpp")[0] == "area rim score"
 
 
 @pytest.mark.slow

@@ -61,6 +61,10 @@ TEST(only_comments_and_layout_leave_the_meaning) {
                             {"#define A \\\nb", "#define A \\\n\nb"},
                             {"a // c\nb", "a // c\\\nb"},
                             {"a", "a /*"},
+                            {"a // c\nb", "a // c\\ \nb"},
+                            {"a // c\nb", "a // c?\?/\nb"},
+                            {"/* b; /* */", "/* *\\\n/ b; /* */"},
+                            {"assert(a+b);", "assert(a + b);"},
                             {"NAME(a+b)", "NAME(a + b)"},
                             {"int a = __LINE__;", "\nint a = __LINE__;"}};
   for (size_t i = 0; i < LENGTH(same); i++)
