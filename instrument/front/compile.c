@@ -78,9 +78,14 @@ struct compile compile_read(char *const *words) {
 }
 
 bool compile_is_test_program(const struct compile *compile) {
-  static const char *const places[] = {
-      "*/CMakeFiles/CMakeScratch/*", "*/CMakeFiles/CMakeTmp/*", "*/CMakeFiles/[0-9]*/CompilerId*/*",
-      "*/cmTC_?????.dir/*",          "*/meson-private/*",       "*/conftest.dir/*"};
+  static const char *const places[] = {"*/CMakeFiles/CMakeScratch/*",
+                                       "*/CMakeFiles/CMakeTmp/*",
+                                       "*/CMakeFiles/[0-9]*/CompilerId*/*",
+                                       "*/cmTC_?????.dir/*",
+                                       "*/meson-private/*",
+                                       "*/conftest.dir/*",
+                                       "*/CMakeFiles/_CMakeLTOTest-*/*",
+                                       "*/CMakeFiles/FortranCInterface/*"};
   if (compile->source && after(compile->source, "conftest.")) return true;
   SCOPED_FREE char *folder = getcwd(NULL, 0);
   const char *const files[] = {compile->source, compile->output};

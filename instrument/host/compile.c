@@ -84,12 +84,26 @@ static void add_cuda_input(struct job *job, const char *path, struct command_lin
   job_add_source(job, command);
 }
 
+/* Clang's driver drops them for a preprocessed text, where std::source_location still needs them. */
+static void add_prefix_maps(struct job *job, struct command_line *command) {
+  EACH(argument, &job->arguments->list) {
+    struct span word = {*argument->words, strlen(*argument->words)};
+    if (!span_starts_with(word, "-fmacro-prefix-map=") && !span_starts_with(word, "-ffile-prefix-map="))
+      continue;
+    command_add(command, "-Xclang");
+    command_add(command, job_keep(job, must_printf("-fmacro-prefix-map%s", strchr(word.bytes, '='))));
+  }
+}
+
 static void add_input(struct compilation *c, const char *path, struct command_line *command) {
   if (is_cuda(c->job)) {
     add_cuda_input(c->job, path, command);
     return;
   }
-  if (c->job->is_clang) command_add(command, "-undef");
+  if (c->job->is_clang) {
+    command_add(command, "-undef");
+    add_prefix_maps(c->job, command);
+  }
   command_add(command, "-x");
   command_add(command, predefined_number(&c->text, "__cplusplus") ? "c++-cpp-output" : "cpp-output");
   command_add(command, path);
@@ -195,7 +209,7 @@ static bool has_hidden_warning(const struct compilation *c) {
   if (predefined_number(&c->text, "__cplusplus") && !makes_errors_of_warnings(c)) return false;
   struct command_line command = job_options(job, ROLE_SIDE_FILE);
   command_add(&command, "-fsyntax-only");
-  if (job->is_clang) command_add(&command, "-Qunused-arguments");
+  if (job->is_clang && job->is_for_link) command_add(&command, "-Qunused-arguments");
   job_add_source(job, &command);
   SCOPED(outcome_free) struct outcome outcome = job_run(&command);
   return !outcome_is_good(&outcome) || outcome.errors.size;

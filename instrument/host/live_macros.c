@@ -28,6 +28,13 @@ static void add_words_of_pragmas(const char *text, struct map *words) {
   }
 }
 
+/* What it expanded to would be expanded again. */
+static bool names_itself(struct span line) {
+  SCOPED(map_free) struct map words = {0};
+  add_words(span_between(skip_word_or_literal(line.bytes, span_end(line)), span_end(line)), &words);
+  return map_get(&words, key_of_first_word(line));
+}
+
 void live_macros_keep(const struct tokens *tokens, char *text) {
   SCOPED(definitions_free) struct definitions definitions = definitions_read(tokens);
   SCOPED(map_free) struct map live = {0};
@@ -38,7 +45,7 @@ void live_macros_keep(const struct tokens *tokens, char *text) {
       if (map_get(&live, key_of_first_word(macro->line))) add_words(macro->line, &live);
   }
   EACH(macro, &definitions.list) {
-    if (map_get(&live, key_of_first_word(macro->line))) continue;
+    if (map_get(&live, key_of_first_word(macro->line)) && !names_itself(macro->line)) continue;
     size_t keyword = strlen(macro->is_undefined ? "#undef " : "#define ");
     memset(text + (macro->line.bytes - text) - keyword, ' ', keyword + macro->line.size);
   }

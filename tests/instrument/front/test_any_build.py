@@ -191,6 +191,14 @@ def test_a_missing_temporary_folder_costs_no_probes(project):
     assert summary(done) == "1 of 1 unit got probes"
 
 
+def test_cmakes_check_of_link_time_optimisation_does_not_count(project):
+    project.write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.20)\nproject(p C)\ninclude(CheckIPOSupported)\ncheck_ipo_supported()\n",
+    )
+    assert summary(build(project, "cmake", "-Bbuild")).startswith("0 of 0 units")
+
+
 def test_a_projects_own_conftest_is_no_test_program(project):
     project.write("tests/conftest.c", SIGN)
     assert summary(build(project, "gcc", "-c", "tests/conftest.c")) == "1 of 1 unit got probes"

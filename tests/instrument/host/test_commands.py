@@ -372,3 +372,22 @@ def test_a_static_program_links_in_silence_and_runs(work, link, status):
     work.write("main.c", f"#include <errno.h>\nint main(void) {{ return {status}; }}\n")
     build(work, "gcc", link, "main.c")
     assert "has no probes" in work.cucov("run", "--", "./a.out").stderr + work.cucov("report").stderr
+
+
+@each_cxx_compiler
+@pytest.mark.parametrize("option", ["-ffile-prefix-map", "-fmacro-prefix-map"])
+def test_a_source_location_follows_the_prefix_map(work, cxx, option):
+    source = work.write("a.cpp", "#include <stdio.h>\nint main() { puts(__builtin_FILE()); }\n")
+    build(work, cxx, f"{option}={work.path}=mapped", source)
+    assert work.run("./a.out").stdout == "mapped/a.cpp\n"
+
+
+@needs_clang
+def test_a_macro_in_a_pragma_that_names_itself_is_expanded_once(work):
+    work.write(
+        "main.c",
+        "enum { N = 1 };\n#define N (N + 1)\nint main(void) {\n  int sum = 0;\n#pragma unroll N\n"
+        "  for (int i = 0; i < N; i++) sum++;\n  return sum;\n}\n",
+    )
+    build(work, "clang", "main.c")
+    work.run("./a.out", status=2)

@@ -1,7 +1,18 @@
 """Warnings and errors are those of the plain compiler, and what it builds is built."""
 
 import pytest
-from host_tools import MAIN, RAN, SIGN, assert_ran, build, each_c_compiler, each_cxx_compiler, ending, states
+from host_tools import (
+    MAIN,
+    RAN,
+    SIGN,
+    assert_ran,
+    build,
+    each_c_compiler,
+    each_cxx_compiler,
+    ending,
+    needs_clang,
+    states,
+)
 
 QUIET_IN_MACROS = """\
 #define EQUAL(a, b) ((a) == (b))
@@ -144,3 +155,13 @@ def test_a_source_is_not_overwritten(work, arguments):
     source = work.write("a.c", SIGN + MAIN)
     assert "same as output" in work.cucov("--root=.", "gcc", *arguments.split(), status=1).stderr
     assert source.read_text() == SIGN + MAIN
+
+
+@needs_clang
+@pytest.mark.parametrize("errors", ["-Werror", "-Wall"])
+def test_clang_tells_of_an_unused_argument(work, errors):
+    work.write("a.c", SIGN)
+    command = ["clang", errors, "-c", "a.c", "-lm"]
+    plain = work.run(*command, status=None)
+    assert "unused" in plain.stderr
+    assert ending(work.cucov("--root=.", *command, status=None)) == ending(plain)
