@@ -18,9 +18,18 @@ static bool may_follow_comma(const struct scanner *s, uint32_t open, uint32_t be
          strchr("123456789tf", s->text[s->tokens[begin].offset]);
 }
 
+/* nvcc's front end garbles an initializer_list that holds a comma expression. Braces around one call are
+ * seldom such a list. */
+static bool may_be_garbled(const struct scanner *s, uint32_t open) {
+  uint32_t close = partner_of(s, open);
+  if (symbol_at(s, open) != '{' || s->options->is_without_cuda || s->body->single_return) return false;
+  return symbol_at(s, close - 1) != ')' || find_symbol(s, open + 1, close, ',') < close;
+}
+
 /* Any argument may be evaluated first, so each that may not complete gets the probe. So does one more, if
  * need be, for the constructor that takes them. */
 static bool probe_arguments(struct scanner *s, uint32_t open, uint32_t probe) {
+  if (may_be_garbled(s, open)) return false;
   uint32_t close = partner_of(s, open);
   bool has_probe = false;
   for (uint32_t at = open + 1, comma = 0; at < close; at = comma + 1) {
