@@ -18,18 +18,21 @@ static bool may_follow_comma(const struct scanner *s, uint32_t open, uint32_t be
          strchr("123456789tf", s->text[s->tokens[begin].offset]);
 }
 
-/* nvcc's front end garbles an initializer_list that holds a comma expression. Braces around one call are
- * seldom such a list. */
-static bool may_be_garbled(const struct scanner *s, uint32_t open) {
-  uint32_t close = partner_of(s, open);
-  if (symbol_at(s, open) != '{' || s->options->is_without_cuda || s->body->single_return) return false;
-  return symbol_at(s, close - 1) != ')' || find_symbol(s, open + 1, close, ',') < close;
+/* nvcc's front end garbles an initializer_list that holds a comma expression. So of braces around one call,
+ * this gives that call's parenthesis, and of others 0. */
+static uint32_t open_for_probes(const struct scanner *s, uint32_t open) {
+  if (symbol_at(s, open) != '{' || s->options->is_without_cuda || s->body->single_return) return open;
+  uint32_t close = partner_of(s, open), at = open + 1;
+  while (is_name(s, at) || symbol_at(s, at) == S_SCOPE || symbol_at(s, at) == '.') at++;
+  bool is_call = is_name(s, at - 1) && symbol_at(s, at) == '(' && partner_of(s, at) == close - 1;
+  return is_call && may_follow_comma(s, open, open + 1, close) ? at : 0;
 }
 
 /* Any argument may be evaluated first, so each that may not complete gets the probe. So does one more, if
  * need be, for the constructor that takes them. */
-static bool probe_arguments(struct scanner *s, uint32_t open, uint32_t probe) {
-  if (may_be_garbled(s, open)) return false;
+static bool probe_arguments(struct scanner *s, uint32_t outer, uint32_t probe) {
+  uint32_t open = open_for_probes(s, outer);
+  if (!open) return false;
   uint32_t close = partner_of(s, open);
   bool has_probe = false;
   for (uint32_t at = open + 1, comma = 0; at < close; at = comma + 1) {
@@ -39,7 +42,7 @@ static bool probe_arguments(struct scanner *s, uint32_t open, uint32_t probe) {
     if (probe != NOTES_NO_PROBE) insert_probe_into_argument(s, at, comma, probe);
     has_probe = true;
   }
-  if (has_probe) s->marks[open] |= MARK_PROBED;
+  if (has_probe) s->marks[outer] |= MARK_PROBED;
   return has_probe;
 }
 
