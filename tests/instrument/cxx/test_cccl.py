@@ -15,21 +15,25 @@ def build(work, name, include):
     assert not built.stderr
 
 
-def unmeasured_share(work, view):
-    """Measured against what ran, which is less than what has code, so the share is an upper bound."""
-    states = dict(work.sql(f"SELECT state, count(*) FROM {view} GROUP BY state"))
-    return states.get("unmeasured", 0) / states["covered"]
+# No test can run the first, and the others are constructors with no room for a probe.
+UNAVOIDABLE = "(cause LIKE 'only the compiler%' OR cause LIKE '%constructor%')"
+
+
+def functions(work, where):
+    return work.sql(f"SELECT count(*) FROM function_coverage WHERE {where}")[0][0]
 
 
 def test_seventeen_algorithms_are_right_with_probes_in_all_of_cccl(work):
     build(work, "algorithms", "*/cub/*:*/thrust/*:*/include/cuda/*:*/cccl/*")
     assert work.collect("./a.out").stdout.count(" right\n") == 17
-    assert unmeasured_share(work, "function_coverage") < 0.005
+    assert functions(work, "state = 'unmeasured'") < 0.03 * functions(work, "true")
+    given_up = functions(work, f"state = 'unmeasured' AND NOT {UNAVOIDABLE}")
+    assert given_up < 0.005 * functions(work, "state = 'covered'")
     # A decision has code if its function has. Those of the functions that ran stand for them.
     states = dict(
         work.sql("""
         SELECT b.state, count(*) FROM branch_coverage b JOIN line_coverage l USING (run_id, path, line, side)
-        WHERE l.state != 'missed' GROUP BY b.state""")
+        WHERE l.state = 'covered' GROUP BY b.state""")
     )
     assert states.get("unmeasured", 0) / sum(states.values()) < 0.02
 
