@@ -12,7 +12,7 @@
 #include "common/system/subprocess.h"
 #include "instrument/base/receipt.h"
 #include "instrument/base/settings.h"
-#include "instrument/unit/source_filter.h"
+#include "instrument/sources/source_filter.h"
 
 #define KEY_OPTION "--cucov-key="
 #define RECEIPT_START "\ncucov-receipt "

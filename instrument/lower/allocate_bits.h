@@ -2,7 +2,7 @@
  * probes that are set together. */
 #pragma once
 
-#include "instrument/lower/find_probes.h"
+#include "instrument/find/find_probes.h"
 
 enum { STEP_MAX_GUARDS = 12 };
 

@@ -2,7 +2,7 @@
  * kernel, and most of them run together or imply each other. */
 #pragma once
 
-#include "instrument/lower/find_probes.h"
+#include "instrument/find/find_probes.h"
 
 /* At the place, if the guard holds, the probe is set. Probes that no returning thread reaches have the place
  * FLOW_NEVER_RETURNS: they still need a bit, which says that they have code. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "instrument/cxx/scan.h"
-#include "instrument/unit/source_filter.h"
+#include "instrument/sources/source_filter.h"
 
 /* Appends definitions that must follow those of device/probes.inc. */
 void inline_copies_mark(const struct scan *scan, const struct scan_options *options,

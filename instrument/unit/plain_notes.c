@@ -1,7 +1,7 @@
 #include "instrument/unit/plain_notes.h"
 
 #include "common/scoped.h"
-#include "instrument/unit/source_filter.h"
+#include "instrument/sources/source_filter.h"
 
 void plain_notes_add(const char *source, const char *arch, const char *reason, struct buffer *blobs) {
   struct settings settings;

@@ -11,11 +11,11 @@
 #include "instrument/base/receipt.h"
 #include "instrument/base/workspace.h"
 #include "instrument/cxx/rewrite.h"
+#include "instrument/sources/written_lines.h"
 #include "instrument/unit/diagnostics.h"
 #include "instrument/unit/folded_calls.h"
 #include "instrument/unit/inline_copies.h"
 #include "instrument/unit/plain_notes.h"
-#include "instrument/unit/written_lines.h"
 
 /* A front end stops after 100 errors, and one error can hide the next. */
 enum { MAX_RETRIES = 8 };

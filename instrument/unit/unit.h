@@ -4,7 +4,7 @@
 #include "common/system/subprocess.h"
 #include "instrument/base/command_line.h"
 #include "instrument/cxx/scan.h"
-#include "instrument/unit/source_filter.h"
+#include "instrument/sources/source_filter.h"
 
 struct unit {
   struct settings settings;

@@ -1,4 +1,4 @@
-#include "instrument/lower/must_store.h"
+#include "instrument/find/must_store.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "instrument/unit/project_root.h"
+#include "instrument/sources/project_root.h"
 
 #include <string.h>
 #include <unistd.h>

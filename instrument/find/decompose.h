@@ -3,7 +3,7 @@
  * the place where it arises. Nothing is changed: ptxas removes the computation once nobody uses it. */
 #pragma once
 
-#include "instrument/lower/must_store.h"
+#include "instrument/find/must_store.h"
 #include "instrument/ptx/predicates.h"
 
 /* If the guard holds, these bits; or else, with no guard, whatever the register `source` holds. */

@@ -1,4 +1,4 @@
-#include "instrument/lower/decompose.h"
+#include "instrument/find/decompose.h"
 
 #include <stdlib.h>
 

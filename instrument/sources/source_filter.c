@@ -1,4 +1,4 @@
-#include "instrument/unit/source_filter.h"
+#include "instrument/sources/source_filter.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +8,7 @@
 #include "common/scoped.h"
 #include "common/system/file.h"
 #include "common/text/glob.h"
-#include "instrument/unit/project_root.h"
+#include "instrument/sources/project_root.h"
 
 static char *real_path_or_copy(const char *path) {
   char *real = realpath(path, NULL);

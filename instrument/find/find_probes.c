@@ -1,8 +1,8 @@
-#include "instrument/lower/find_probes.h"
+#include "instrument/find/find_probes.h"
 
 #include <stdlib.h>
 
-#include "instrument/lower/decompose.h"
+#include "instrument/find/decompose.h"
 
 /* A marker, or a store to the probe variable, before its value is known. */
 struct store {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "instrument/base/command_line.h"
-#include "instrument/unit/source_filter.h"
+#include "instrument/sources/source_filter.h"
 
 /* If a call spans lines, it repeats the step that preprocessed the input of `stage`, to learn the macros.
  * With no stage, the tokens' own text has them. */

@@ -1,4 +1,4 @@
-#include "instrument/unit/written_lines.h"
+#include "instrument/sources/written_lines.h"
 
 #include <string.h>
 #include <unistd.h>
