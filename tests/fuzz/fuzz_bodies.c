@@ -3,6 +3,7 @@
 
 #include "analysis/source/bodies.h"
 #include "analysis/source/outline.h"
+#include "common/hash.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -16,7 +17,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     REQUIRE(body->hash == moved.items[i].hash);
   }
   struct span text = {lower + 1, size};
-  REQUIRE(outline_meaning(text) == outline_meaning((struct span){lower, size + 1}) ||
+  uint64_t meaning = outline_meaning(text);
+  bool is_taken_literally = meaning == hash_bytes(text.bytes, size); /* as with a trigraph */
+  REQUIRE(meaning == outline_meaning((struct span){lower, size + 1}) || is_taken_literally ||
           span_holds(text, "__LINE__"));
   free(bodies.items);
   free(moved.items);

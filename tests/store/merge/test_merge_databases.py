@@ -85,9 +85,13 @@ def test_merge_carries_the_shard_of_a_process_that_died_and_every_problem(work):
     )
     make(work, script + "launch k k:0\nflush\ndie\n", "a.db", status=-signal.SIGKILL)
     work.cucov("merge", "a.db")
-    assert work.sql("SELECT kind, incomplete FROM problems ORDER BY 1") == [("cupti", 1), ("process-died", 0)]
+    assert work.sql("SELECT kind, incomplete FROM problems ORDER BY 1") == [
+        ("array-unread", 1),
+        ("cupti", 1),
+        ("process-died", 0),
+    ]
     assert work.sql("SELECT probe_name, side, state FROM probe_coverage") == [
-        ("zero", "host", "missed"),
+        ("zero", "host", "unmeasured"),
         (None, "host", "covered"),
     ]
     assert (lines(work, "covered"), column(work, "SELECT inexact FROM tests")) == ([1], [1])
