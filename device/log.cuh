@@ -1,5 +1,5 @@
-/* The ring's writing end, for CUCOV_HIT and the collector's kernels. The build fills in the pieces of flush.ptx,
- * and makes operands 1 to 5 of their offsets. */
+/* The ring's writing end, for CUCOV_HIT and the collector's kernels. The build fills in the pieces of
+ * flush.ptx, and makes operands 1 to 5 of their offsets. */
 // clang-format off
 __attribute__((unused)) static __device__ __forceinline__ bool cucov_find_room(
     uint64_t channel, uint64_t head, uint64_t limit) {

@@ -144,8 +144,8 @@ TEST(other_arguments_stay) {
       "app|--tokenizer=gpt2|--token-dim=64|--eos-token|</s>|--pad_token_id=0|--max-token=5",
       "app|--key-type=u32|--sort-key=name|--key=42|--pass|2|--render-pass=shadow|--passes=3|--bypass=l2",
       "app|--token-file=/run/t|--password-stdin|in.txt|--secret-name|db|--api-key-env|NAME",
-      "app|--no-password|in.txt|--use-auth|out.txt|-unroll:4|-url=https://"
-      "host|-using::x|--use-token|--auth|--verbose|--token|-v|--token",
+      "app|--no-password|in.txt|--use-auth|out.txt|-unroll:4|-url=https://host",
+      "app|-using::x|--use-token|--auth|--verbose|--token|-v|--token",
       "app|--author=me|--monkey=1|--keyboard|us|--user|me|-u|script.py|--secretary=x",
       "app|--gtest_filter=Auth.Token:Sort.Small|tests/test_token.py::test_password|token|512",
       "app|https://host:8080/a@b?keys=1&n=2|git@host:a/b.git|me@host|http://[::1]/a@b|http://auth:80/",

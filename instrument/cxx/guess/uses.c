@@ -210,7 +210,8 @@ void find_uses(struct scanner *s, uint32_t end) {
   struct search search = {s, end, must_calloc(s->symbol_count, sizeof(uint32_t)),
                           must_calloc(s->symbol_count, sizeof(uint32_t)),
                           .callers = must_calloc(end, sizeof(uint32_t))};
-  EACH(function, &s->constexpr_functions) add_function(&search, function);
+  for (size_t i = 0; i < s->constexpr_functions.count; i++)
+    add_function(&search, &s->constexpr_functions.items[i]);
   find_mentions(&search);
   spread_uses(&search);
   free(search.latest);
