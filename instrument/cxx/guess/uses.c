@@ -92,10 +92,9 @@ static enum use use_at(const struct scanner *s, uint32_t at, enum mention_kind k
   return next == '&' || next == S_AND || next == '*' || next == S_SCOPE ? USE_UNKNOWN : USE_RUNNING;
 }
 
-static uint32_t find_scope(const struct search *search, uint32_t at,
-                           const struct constexpr_function *caller) {
+static uint32_t find_scope(const struct search *search, uint32_t at, uint32_t callers_scope) {
   const struct scanner *s = search->s;
-  uint32_t scope = symbol_at(s, at - 1) == S_SCOPE ? symbol_at(s, at - 2) : caller ? caller->scope : 0;
+  uint32_t scope = symbol_at(s, at - 1) == S_SCOPE ? symbol_at(s, at - 2) : callers_scope;
   for (uint32_t number = search->latest[symbol_at(s, at)]; number;) {
     const struct constexpr_function *function = &s->constexpr_functions.items[number - 1];
     if (function->scope == scope && !function->class) return scope;
@@ -119,7 +118,7 @@ static void add_mention(struct search *search, uint32_t at, bool is_compiled) {
     search->class_of[symbol_at(s, after)] = name;
   }
   if (search->callers[at]) mention.caller = &s->constexpr_functions.items[search->callers[at] - 1];
-  mention.scope = find_scope(search, at, mention.caller);
+  mention.scope = find_scope(search, at, search->callers[at] ? mention.caller->scope : 0);
   mention.use = is_compiled ? USE_COMPILING : use_at(s, at, mention.kind);
   mention.arguments = count_arguments(s, at, !mention.caller && mention.use == USE_COMPILING);
   if (mention.caller)
@@ -210,8 +209,7 @@ void find_uses(struct scanner *s, uint32_t end) {
   struct search search = {s, end, must_calloc(s->symbol_count, sizeof(uint32_t)),
                           must_calloc(s->symbol_count, sizeof(uint32_t)),
                           .callers = must_calloc(end, sizeof(uint32_t))};
-  for (size_t i = 0; i < s->constexpr_functions.count; i++)
-    add_function(&search, &s->constexpr_functions.items[i]);
+  EACH(function, &s->constexpr_functions) add_function(&search, function);
   find_mentions(&search);
   spread_uses(&search);
   free(search.latest);
