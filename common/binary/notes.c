@@ -254,7 +254,7 @@ static bool decode_head(struct reader *in, uint32_t version, struct notes *notes
   notes->source = read_string(in);
   notes->root = read_string(in);
   notes->probe_count = read_varint32(in);
-  if (in->failed || !version || side > SIDE_HOST || level > LEVEL_CONDITION) return damaged(error);
+  if (in->failed || !version || side > SIDE_HOST || level > LEVEL_MCDC) return damaged(error);
   notes->side = side;
   notes->level = level;
   return true;
@@ -395,6 +395,6 @@ const char *side_name(enum side side) {
 }
 
 const char *level_name(enum level level) {
-  static const char *const names[] = {"line", "branch", "condition"};
+  static const char *const names[] = {"line", "branch", "condition", "mcdc"};
   return names[level];
 }

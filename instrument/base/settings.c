@@ -14,7 +14,7 @@ static const struct flag {
   bool adds_up;
   const char *help;
 } flags[] = {
-    {"--level", "CUCOV_LEVEL", "LEVEL", false, "line, branch (the default) or condition"},
+    {"--level", "CUCOV_LEVEL", "LEVEL", false, "line, branch (the default), condition or mcdc"},
     {"--eager", "CUCOV_EAGER", NULL, false, "publish each probe at once, for kernels that fault or hang"},
     {"--include", "CUCOV_INCLUDE", "GLOBS", true, "also cover these files; colons separate globs"},
     {"--exclude", "CUCOV_EXCLUDE", "GLOBS", true, "do not cover these files"},
@@ -69,9 +69,10 @@ bool settings_read(struct settings *settings, struct error *error) {
                                 variable_or("CUCOV_EXCLUDE", ""),
                                 variable_or("CUCOV_ROOT", NULL)};
   while (strcmp(level, level_name(settings->level)) != 0)
-    if (settings->level++ == LEVEL_CONDITION)
-      return failure(
-          error, "there is no level \"%s\"; CUCOV_LEVEL and --level take line, branch or condition", level);
+    if (settings->level++ == LEVEL_MCDC)
+      return failure(error,
+                     "there is no level \"%s\"; CUCOV_LEVEL and --level take line, branch, condition or mcdc",
+                     level);
   if (!settings->eager && strcmp(eager, "0") != 0)
     return failure(error, "CUCOV_EAGER and --eager take 0 or 1, not \"%s\"", eager);
   struct stat status;

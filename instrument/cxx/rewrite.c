@@ -63,7 +63,7 @@ static void add_definitions(const struct tokens *tokens, const struct scan *scan
     add_host_definitions(tokens, options, values, out);
   else
     snippet_add(out, embedded_probes_inc, spelling, values);
-  if (options->level == LEVEL_CONDITION && tokens->language == LANGUAGE_CXX)
+  if (options->level >= LEVEL_CONDITION && tokens->language == LANGUAGE_CXX)
     snippet_add(out, embedded_probes_inc, "operands", values);
 }
 

@@ -63,7 +63,7 @@ bool scan_tokens(const struct tokens *tokens, const struct scan_options *options
   s.names = must_calloc(tokens->symbol_count, sizeof *s.names);
   s.marks = must_calloc(tokens->list.count, sizeof *s.marks);
   s.variables = must_calloc(tokens->symbol_count, sizeof *s.variables);
-  s.logic_is_overloaded = options->level == LEVEL_CONDITION && declares_logical_operator(&s, tokens->end);
+  s.logic_is_overloaded = options->level >= LEVEL_CONDITION && declares_logical_operator(&s, tokens->end);
   learn_templates(&s, tokens->end);
   learn_constants(&s, tokens->end);
   scan_unit(&s, tokens->end);

@@ -34,7 +34,7 @@ _cucov_column() {
 
 _cucov_value() {
   case $1:$2 in
-    nvcc:--level) _cucov_choices line branch condition ;;
+    nvcc:--level) _cucov_choices line branch condition mcdc ;;
     report:--format) _cucov_choices text html markdown github lcov cobertura json ;;
     diff:--format) _cucov_choices text json markdown ;;
     *:--format) _cucov_choices table csv json ;;

@@ -59,7 +59,7 @@ SELECT notes FROM run_array CROSS JOIN unit_notes USING (array) WHERE run = ?1 A
 
 -- As in enum level.
 -- name: read_lowest_level
-SELECT min(CASE level WHEN 'line' THEN 0 WHEN 'branch' THEN 1 WHEN 'condition' THEN 2 END)
+SELECT min(CASE level WHEN 'line' THEN 0 WHEN 'branch' THEN 1 WHEN 'condition' THEN 2 WHEN 'mcdc' THEN 3 END)
 FROM run_array CROSS JOIN probe_array ON probe_array.id = run_array.array WHERE run = ?1;
 
 -- name: read_line_level_files

@@ -100,8 +100,8 @@ def test_falling_into_a_label_that_does_nothing_brings_no_warning(work, level):
 @pytest.mark.parametrize(
     ("arguments", "env", "status", "said"),
     [
-        ("--level=all nvcc a.cu", {}, 2, "line, branch or condition"),
-        ("nvcc a.cu", {"CUCOV_LEVEL": "lines"}, 2, "line, branch or condition"),
+        ("--level=all nvcc a.cu", {}, 2, "line, branch, condition or mcdc"),
+        ("nvcc a.cu", {"CUCOV_LEVEL": "lines"}, 2, "line, branch, condition or mcdc"),
         ("nvcc a.cu", {"CUCOV_EAGER": "maybe"}, 2, "0 or 1"),
         ("--root=nowhere nvcc a.cu", {}, 2, "is no folder"),
         ("--eager --levle=line nvcc a.cu", {}, 2, "cucov help nvcc"),
