@@ -1,5 +1,6 @@
 cucov_folder(cucov_analysis_source source cucov_model)
 cucov_folder(cucov_analysis_patch patch cucov_analysis_source)
-cucov_folder(cucov_analysis_select select cucov_analysis_patch)
+cucov_folder(cucov_analysis_uses uses cucov_analysis_patch)
+cucov_folder(cucov_analysis_select select cucov_analysis_uses)
 cucov_folder(cucov_analysis_diff diff cucov_analysis_source)
 cucov_folder(cucov_analysis . cucov_analysis_patch)

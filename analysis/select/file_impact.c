@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "analysis/patch/apply.h"
-#include "analysis/select/inert_files.h"
 #include "analysis/source/outline.h"
+#include "analysis/uses/inert_files.h"
+#include "analysis/uses/scripts.h"
 #include "common/hash.h"
 #include "common/scoped.h"
 #include "common/system/file.h"
@@ -69,6 +70,7 @@ static void reach_products(struct file_impact *impact, struct notes_file file, b
       holders_mark(&impact->holders, REACH_UNRUN, file) || holders_mention(&impact->holders, file.path))
     reach_users(impact, file);
   if (impact->holders.tracked.count) reach(impact, REACH_GENERATED, file, 0, generates);
+  if (impact->clears_environment) reach(impact, REACH_PARENTS, file, 0, impact->clears_environment);
   if (impact->plain.has_unrecorded_program)
     reach(impact, REACH_PARENTS, file, 0, "a program that never recorded may link it");
   if (!is_held && project_is_source(file.path)) reach(impact, REACH_OBJECTS, file, 0, generates);
@@ -181,7 +183,18 @@ void file_impact_whole(struct file_impact *impact, const struct patch_file *chan
     reach_by_path(impact, changed, paths[PATCH_OLD], reason);
 }
 
+struct file_impact file_impact_start(const struct coverage *coverage, const struct activity *activity,
+                                     struct selection *selection) {
+  struct file_impact impact = {selection, .holders = holders_find(coverage, activity)};
+  impact.plain = plain_sources_find(coverage, &impact.holders);
+  SCOPED_FREE char *script = scripts_find_cleared_environment(&impact.holders.project);
+  if (script)
+    impact.clears_environment = must_printf("%s may start a program that then records nothing", script);
+  return impact;
+}
+
 void file_impact_free(struct file_impact *impact) {
+  free(impact->clears_environment);
   plain_sources_free(&impact->plain);
   holders_free(&impact->holders);
   map_free(&impact->explained);

@@ -2,17 +2,20 @@
 #pragma once
 
 #include "analysis/patch/parse.h"
-#include "analysis/select/plain_sources.h"
 #include "analysis/select/select.h"
+#include "analysis/uses/plain_sources.h"
 
 struct file_impact {
   struct selection *selection; /* gets the reasons */
   struct holders holders;      /* has the programs that are reached */
   struct plain_sources plain;
-  struct map explained; /* one reason of a kind will do for a file */
+  char *clears_environment; /* why a script may run any program unrecorded, or NULL */
+  struct map explained;     /* one reason of a kind will do for a file */
   bool all;
 };
 
+struct file_impact file_impact_start(const struct coverage *coverage, const struct activity *activity,
+                                     struct selection *selection);
 void file_impact_free(struct file_impact *impact);
 
 /* `line` may be 0. */

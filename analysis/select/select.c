@@ -1,11 +1,14 @@
 #include "analysis/select/select.h"
 
+#include <string.h>
+
 #include "analysis/select/edit_impact.h"
 #include "analysis/select/file_impact.h"
 #include "analysis/select/set_cover.h"
 #include "analysis/select/shared_state.h"
 #include "analysis/source/locate.h"
 #include "analysis/source/outline.h"
+#include "analysis/uses/line_numbers.h"
 #include "common/scoped.h"
 #include "model/probes.h"
 
@@ -16,7 +19,8 @@ struct selector {
   bool *is_partly_measured; /* for each item */
   change_list changes;
   struct file_impact files;
-  bool *holds_change; /* for each test: its program is reached */
+  struct line_numbers line_numbers; /* found when first needed */
+  bool *holds_change;               /* for each test: its program is reached */
   struct selection selection;
 };
 
@@ -26,6 +30,8 @@ struct patched_file {
   const struct covered_file *file;
   enum patch_side built; /* the side of the patch that the run was built from */
   struct blanked_text text;
+  int64_t shift;       /* by how many lines the edits so far move those below them */
+  uint32_t first_kept; /* the line after the last of them */
 };
 
 static const char in_no_test[] = "it ran, but in no known test";
@@ -59,12 +65,14 @@ static bool keeps_meaning(const struct patched_file *patched, const struct line_
   return outline_meaning(text) == outline_meaning((struct span){must_text(&edited), edited.size});
 }
 
-static void select_for_edit(struct selector *selector, const struct patched_file *patched,
+/* False if it reaches whole programs. */
+static bool select_for_edit(struct selector *selector, const struct patched_file *patched,
                             const struct line_edit *edit) {
   struct impact impact = edit_impact(patched->file->items, &patched->text.code, edit);
   if (impact.unbounded && selector->files.holders.is_known && keeps_meaning(patched, edit)) {
     file_impact_layout(&selector->files, (struct notes_file){patched->file->path, patched->file->hash});
-    return free(impact.items.items);
+    free(impact.items.items);
+    return false;
   }
   const char *unknown = impact.unbounded ? impact.widened : NULL;
   for (size_t i = 0; !unknown && i < impact.items.count; i++) unknown = want(selector, impact.items.items[i]);
@@ -80,13 +88,39 @@ static void select_for_edit(struct selector *selector, const struct patched_file
   change.edit.added.bytes =
       must(memcpy(must_calloc(edit->added.size + 1, 1), edit->added.bytes, edit->added.size));
   LIST_ADD(&selector->changes, change);
+  return !unknown;
+}
+
+/* A line that uses its own number is as good as edited when it moves. These are the lines before `end`. */
+static void select_for_moved_lines(struct selector *selector, const struct patched_file *patched,
+                                   uint32_t end) {
+  if (!patched->shift || patched->first_kept >= end) return;
+  struct line_numbers *numbers = &selector->line_numbers;
+  if (!numbers->names.count) *numbers = line_numbers_find(&selector->files.plain.project);
+  const struct covered_file *file = patched->file;
+  if (numbers->sees_callers && selector->files.holders.is_known)
+    return file_impact_layout(&selector->files, (struct notes_file){file->path, file->hash});
+  if (numbers->sees_callers)
+    return file_impact_all(&selector->files, file->path, patched->first_kept, "its line number changes");
+  bool is_explained = false;
+  for (uint32_t line = patched->first_kept; line < end; line++) {
+    if (!line_numbers_are_in(numbers, lines_at(&patched->text.code, line))) continue;
+    if (!is_explained)
+      LIST_ADD(&selector->selection.reasons,
+               must_printf("%s:%u: it uses its line number, which changes, so it counts as edited",
+                           file->path, line));
+    is_explained = true;
+    SCOPED_FREE char *text = must_printf("%.*s\n", SPAN(lines_at(&patched->text.written, line)));
+    if (!select_for_edit(selector, patched, &(struct line_edit){line, 1, {text, strlen(text)}})) return;
+  }
 }
 
 /* An edit is a run of changed lines with no gap. Returns the index after it. */
-static size_t select_from_line(struct selector *selector, const struct patched_file *patched, size_t at) {
+static size_t select_from_line(struct selector *selector, struct patched_file *patched, size_t at) {
   const struct patch_line *lines = patched->changed->lines.items;
   struct line_edit edit = {.first = lines[at].number[patched->built]};
   SCOPED(buffer_free) struct buffer added = {0};
+  size_t start = at;
   for (; at < patched->changed->lines.count && lines[at].mark != ' '; at++) {
     if (lines[at].number[patched->built] != edit.first + edit.removed) break;
     if (patch_line_is_on(&lines[at], patched->built))
@@ -95,7 +129,10 @@ static size_t select_from_line(struct selector *selector, const struct patched_f
       buffer_printf(&added, "%.*s\n", SPAN(lines[at].text));
   }
   edit.added = (struct span){must_text(&added), added.size};
+  select_for_moved_lines(selector, patched, edit.first);
   select_for_edit(selector, patched, &edit);
+  patched->shift += (int64_t)(at - start) - 2 * (int64_t)edit.removed;
+  patched->first_kept = edit.first + edit.removed;
   return at;
 }
 
@@ -110,8 +147,10 @@ static const char *select_for_fitting_sides(struct selector *selector, struct pa
   bool fitted = false;
   for (patched->built = PATCH_OLD; patched->built <= PATCH_NEW; patched->built++) {
     if (!patch_fits(patched->changed, patched->built, &counted)) continue;
+    patched->shift = 0;
     for (size_t at = 0; at < patched->changed->lines.count;)
       at = patched->changed->lines.items[at].mark == ' ' ? at + 1 : select_from_line(selector, patched, at);
+    select_for_moved_lines(selector, patched, (uint32_t)counted.count + 1);
     fitted = true;
   }
   return fitted ? NULL : "the patch is not against the run's version of it";
@@ -246,10 +285,9 @@ struct selection select_for_patch(const struct coverage *coverage, const struct 
                               must_calloc(hit_bound(coverage), sizeof(bool)),
                               activity_hits(coverage, activity),
                               .is_partly_measured = must_calloc(coverage->items.count, sizeof(bool)),
-                              .files = {&selector.selection, holders_find(coverage, activity)},
+                              .files = file_impact_start(coverage, activity, &selector.selection),
                               .holds_change = must_calloc(activity->tests.count, sizeof(bool)),
                               .selection.chosen = must_calloc(activity->tests.count, sizeof(bool))};
-  selector.files.plain = plain_sources_find(coverage, &selector.files.holders);
   EACH(item, &activity->partly_measured) selector.is_partly_measured[*item - coverage->items.items] = true;
   const struct problem *incomplete = coverage_incomplete(coverage);
   if (incomplete) file_impact_all(&selector.files, "a process could not collect", 0, incomplete->message);
@@ -267,6 +305,7 @@ struct selection select_for_patch(const struct coverage *coverage, const struct 
     free(change->impact.items.items);
   }
   free(selector.changes.items);
+  line_numbers_free(&selector.line_numbers);
   free(selector.holds_change);
   free(selector.is_partly_measured);
   free(selector.wanted);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "analysis/select/edit_impact.h"
-#include "analysis/select/plain_sources.h"
 #include "analysis/select/select.h"
+#include "analysis/uses/plain_sources.h"
 
 /* An edit, and the items that stand for it. */
 struct change {

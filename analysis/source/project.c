@@ -77,6 +77,10 @@ static void walk(const char *folder, bool descends, struct buffer *paths) {
   if (tree) fts_close(tree);
 }
 
+void project_list_files(const char *root, struct buffer *paths) {
+  if (!ask_git(root, paths)) walk(root, true, paths);
+}
+
 /* True the first time. */
 static bool mark(struct map *seen, const char *text) {
   uint64_t key = hash_bytes(text, strlen(text));
@@ -87,7 +91,10 @@ static void add_unheld(struct project *project, const struct coverage *coverage,
                        struct map *seen) {
   bool is_root = project->roots.count;
   SCOPED(buffer_free) struct buffer paths = {0};
-  if (!is_root || !ask_git(folder, &paths)) walk(folder, is_root, &paths);
+  if (is_root)
+    project_list_files(folder, &paths);
+  else
+    walk(folder, false, &paths);
   for (size_t at = 0; at < paths.size; at += strlen(paths.data + at) + 1) {
     const char *path = paths.data + at;
     if (!project_is_source(path) || strstr(path, "CMakeFiles/")) continue;

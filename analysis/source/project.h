@@ -26,6 +26,10 @@ void project_find_unheld(struct project *project, const struct coverage *coverag
 void project_find_all(struct project *project, const struct coverage *coverage);
 void project_free(struct project *project);
 
+/* Appends the paths below a root that git does not ignore, or all if it does not know it, each with its NUL.
+ */
+void project_list_files(const char *root, struct buffer *paths);
+
 /* Appends the paths below each root that git tracks, each with its NUL. */
 void project_list_tracked(const struct project *project, struct buffer *paths);
 

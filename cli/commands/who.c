@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "analysis/select/plain_sources.h"
 #include "analysis/source/locate.h"
+#include "analysis/uses/plain_sources.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "common/text/table.h"

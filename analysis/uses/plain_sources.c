@@ -1,6 +1,6 @@
 /* Neither the search paths nor the macros of those units are known. So each #include counts, and leads to the
  * file beside it or else to all files of that name. */
-#include "analysis/select/plain_sources.h"
+#include "analysis/uses/plain_sources.h"
 
 #include <string.h>
 

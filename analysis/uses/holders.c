@@ -1,10 +1,10 @@
-#include "analysis/select/holders.h"
+#include "analysis/uses/holders.h"
 
 #include <string.h>
 
-#include "analysis/select/traits.h"
 #include "analysis/source/locate.h"
 #include "analysis/source/outline.h"
+#include "analysis/uses/traits.h"
 #include "common/hash.h"
 #include "common/scoped.h"
 #include "common/system/file.h"

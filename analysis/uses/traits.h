@@ -13,5 +13,8 @@ enum trait {
 /* `line` has its comments blanked. */
 unsigned traits_of_line(struct span line);
 
+/* Whether it lets a function tell the line that called it. */
+bool traits_word_sees_callers(struct span word);
+
 /* Whether it is a file of a test framework, whose traits do not decide a test's result. */
 bool traits_are_ignored(const char *path);

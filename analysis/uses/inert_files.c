@@ -1,4 +1,4 @@
-#include "analysis/select/inert_files.h"
+#include "analysis/uses/inert_files.h"
 
 #include <fnmatch.h>
 #include <string.h>

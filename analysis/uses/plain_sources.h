@@ -1,7 +1,7 @@
 /* The project's sources that have no probes in a run. What they run of a header leaves no trace. */
 #pragma once
 
-#include "analysis/select/holders.h"
+#include "analysis/uses/holders.h"
 
 struct plain_sources {
   struct project project;

@@ -1,13 +1,19 @@
-#include "analysis/select/traits.h"
+#include "analysis/uses/traits.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#include "analysis/select/inert_files.h"
 #include "analysis/source/outline.h"
+#include "analysis/uses/inert_files.h"
 #include "common/list.h"
 
+bool traits_word_sees_callers(struct span word) {
+  return span_is(word, "__builtin_LINE") || span_is(word, "stacktrace") ||
+         span_holds(word, "source_location");
+}
+
 static unsigned traits_of_word(struct span word) {
+  if (traits_word_sees_callers(word)) return TRAIT_SEES_LAYOUT;
   static const struct {
     enum trait trait;
     const char *const globs[20];
@@ -16,8 +22,7 @@ static unsigned traits_of_word(struct span word) {
        {"open", "*[!l]open", "dlclose", "*open64", "*open_s", "openat*", "opendir", "*fstream", "*filebuf",
         "filesystem", "imread", "*[a-z]File", "*[a-z]_file", "cuModuleLoad*", "cu*LibraryLoad*",
         "cuLinkAdd*"}},
-      {TRAIT_SEES_LAYOUT,
-       {"__LINE__", "__builtin_LINE", "__builtin_COLUMN", "*source_location", "stacktrace"}},
+      {TRAIT_SEES_LAYOUT, {"__LINE__", "__builtin_COLUMN"}},
       {TRAIT_COMPILES, {"nvrtc*", "jitify*"}},
       {TRAIT_SETS_ENVIRONMENT, {"*execve*", "execle", "execvpe", "posix_spawn*", "clearenv", "environ"}}};
   char text[128];
