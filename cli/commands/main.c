@@ -48,7 +48,7 @@ int main(int argc, char **argv) {
   int at = 1;
   struct error error;
   if (settings_is_flag(argv[1]) && settings_take_flags(argc, argv, &at, &error) && at < argc &&
-      !strcmp(argv[at], "build"))
+      (!strcmp(argv[at], "build") || !strcmp(argv[at], "run")))
     return run_command(argc - at, argv + at);
   return front_is_wanted(argc, argv) ? front_main(argc, argv) : run_command(argc - 1, argv + 1);
 }

@@ -11,12 +11,14 @@
 #include "cli/ctest_logs.h"
 #include "cli/observer.h"
 #include "cli/options.h"
+#include "cli/run_jit.h"
 #include "cli/run_start.h"
 #include "common/buffer.h"
 #include "common/system/file.h"
 #include "common/system/installed.h"
 #include "common/system/subprocess.h"
 #include "common/text/secrets.h"
+#include "instrument/base/settings.h"
 #include "redirect/redirect.h"
 #include "store/import/pending.h"
 #include "store/runs/jobs.h"
@@ -26,6 +28,7 @@
 struct request {
   const char *database, *run, *test;
   word_list labels, arrays;
+  bool no_jit;
 };
 
 static char *find_library(const char *name) {
@@ -43,6 +46,8 @@ static void check_request(const struct request *request) {
     exit(STATUS_ERROR);
   }
   options_need_name("--run", request->run);
+  const char *jit = getenv("CUCOV_JIT");
+  if (jit && *jit) options_choice("CUCOV_JIT", jit, (const char *const[]){"0", "1", NULL});
 }
 
 /* Random at the end, so that runs started at once on different machines stay apart when they are merged. */
@@ -166,6 +171,21 @@ static void report_unwatched(const char *path, const char *name) {
   database_close(database);
 }
 
+/* A program that compiles nothing needs none of this, so a failure does not stop it. */
+static void set_up_jit(const struct request *request) {
+  struct error error;
+  if (!run_jit_reach_python(&error)) complain("warning: Python is left alone: %s", error.message);
+  const char *jit = getenv("CUCOV_JIT");
+  if (request->no_jit || (jit && !strcmp(jit, "0"))) {
+    run_jit_disable();
+    return;
+  }
+  SCOPED_FREE char *file = NULL;
+  bool is_ready = settings_prepare_build(&error) && settings_take_file(NULL, &file, &error);
+  if (run_jit_enable(&error) && is_ready) return;
+  complain("warning: kernels that are compiled at run time may not be measured: %s", error.message);
+}
+
 static void set_environment(const struct request *request, const char *database, const char *run) {
   char *collector = find_library("libcucov.so");
   const char *other = getenv("CUDA_INJECTION64_PATH");
@@ -185,6 +205,7 @@ static void set_environment(const struct request *request, const char *database,
     buffer_printf(&arrays, "%s%s", i ? "," : "", request->arrays.items[i]);
   if (arrays.size) setenv("CUCOV_ARRAY", arrays.data, true);
   buffer_free(&arrays);
+  set_up_jit(request);
 }
 
 /* Such a file that is no database of ours is a wrong name, and worth stopping for. */
@@ -225,6 +246,35 @@ static int run_command(const struct request *request, char **command) {
   return outcome.status;
 }
 
+static bool takes_next_word(const struct option_spec *options, const char *word) {
+  for (const struct option_spec *spec = options; spec->name; spec++)
+    if (!strncmp(word, "--", 2) && !strcmp(word + 2, spec->name)) return !spec->flag;
+  return false;
+}
+
+/* Takes the build flags out from among the options, and gives the new count of words. */
+static int take_build_flags(int argc, char **argv, const struct option_spec *options) {
+  word_list flags = {0};
+  int kept = 1, at = 1;
+  while (at < argc && *argv[at] == '-' && strcmp(argv[at], "--") != 0) {
+    bool is_ours = settings_is_flag(argv[at]);
+    bool has_value = is_ours ? settings_flag_takes_next_word(argv[at]) : takes_next_word(options, argv[at]);
+    for (int end = at + 1 + has_value; at < end && at < argc; at++)
+      if (is_ours)
+        LIST_ADD(&flags, argv[at]);
+      else
+        argv[kept++] = argv[at];
+  }
+  memmove(argv + kept, argv + at, (size_t)(argc - at + 1) * sizeof *argv);
+  struct error error;
+  struct settings settings;
+  if (flags.count && (!settings_take_flags((int)flags.count, (char **)flags.items, &(int){0}, &error) ||
+                      !settings_read(&settings, &error)))
+    exit(command_failed(&error));
+  free(flags.items);
+  return kept + argc - at;
+}
+
 static int run(int argc, char **argv) {
   struct request request = {0};
   const struct option_spec options[] = {
@@ -236,16 +286,20 @@ static int run(int argc, char **argv) {
       {"array", "SYMBOL",
        "also collect the program's own array, SYMBOL[:bits|:bytes][:isolate]; can be repeated",
        .list = &request.arrays},
+      {"no-jit", NULL, "leave kernels that are compiled at run time alone, as CUCOV_JIT=0 does",
+       .flag = &request.no_jit},
       {0}};
   const struct usage usage = {
       "-- COMMAND...",
-      "Runs a command and all its children under the collector, and ends as the command did.",
-      "  cucov run --run nightly-0412 --label gpu=h100 -- ctest -j8",
+      "Runs a command and all its children under the collector, and ends as the command did. Kernels that\n"
+      "are compiled at run time get probes too, with the build flags that \"cucov help nvcc\" lists.",
+      "  cucov run --run nightly-0412 --label gpu=h100 -- ctest -j8\n"
+      "  cucov run --level=condition -- pytest --cov",
       options,
       1,
       ANY_NUMBER,
       .options_first = true};
-  int first = options_parse(argc, argv, &usage);
+  int first = options_parse(take_build_flags(argc, argv, options), argv, &usage);
   check_request(&request);
   int status = run_command(&request, argv + first);
   free(request.labels.items);

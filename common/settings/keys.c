@@ -19,6 +19,7 @@ static const struct key keys[] = {
     {"run", "test", KEY_TEXT, .variable = "CUCOV_TEST"},
     {"run", "label", .kind = KEY_TEXTS},
     {"run", "array", KEY_TEXTS, .variable = "CUCOV_ARRAY"},
+    {"run", "no-jit", KEY_SWITCH, .variable = "CUCOV_JIT"},
     {"report", "db", KEY_PATH, .variable = "CUCOV_DB"},
     {"report", "run", .kind = KEY_TEXT},
     {"report", "format", .kind = KEY_WORD},

@@ -33,6 +33,10 @@ bool settings_is_flag(const char *word) {
   return find_flag(word);
 }
 
+bool settings_flag_takes_next_word(const char *flag) {
+  return find_flag(flag)->value && !strchr(flag, '=');
+}
+
 static void set_flag(const struct flag *flag, const char *value, bool *is_seen) {
   SCOPED_FREE char *text =
       flag->adds_up && *is_seen ? must_printf("%s:%s", getenv(flag->variable), value) : must_strdup(value);

@@ -16,6 +16,7 @@ struct settings {
 };
 
 bool settings_is_flag(const char *word);
+bool settings_flag_takes_next_word(const char *flag);
 
 /* Takes the flags from `argv[*at]` on, and leaves `*at` after them. */
 bool settings_take_flags(int argc, char **argv, int *at, struct error *error);
