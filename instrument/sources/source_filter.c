@@ -60,6 +60,17 @@ static void note_if_system(struct sources *sources, const struct settings *setti
     LIST_ADD(&sources->system_files, must_strdup(stored_path(sources, real)));
 }
 
+/* Reports know only the stored path. */
+static void note_if_excluded(struct sources *sources, const struct settings *settings,
+                             const struct token_file *file, const char *real) {
+  const char *path = stored_path(sources, real);
+  if (!names_file(settings->exclude, file, path, real) ||
+      glob_list_matches(must_text(&sources->exclude), path, real))
+    return;
+  buffer_add_text(&sources->exclude, ":");
+  for (; *path; path++) buffer_add(&sources->exclude, strchr(":[*\\", *path) ? "?" : path, 1);
+}
+
 static bool add_file(struct sources *sources, const char *real, uint32_t *index) {
   const char *path = stored_path(sources, real);
   for (*index = 0; *index < sources->files.count; ++*index)
@@ -105,14 +116,17 @@ void sources_choose(const struct tokens *tokens, const struct settings *settings
   *sources = (struct sources){.root = sources_root(settings, real_main),
                               .is_wanted = must_calloc(tokens->files.count + 1, sizeof(bool)),
                               .index = must_calloc(tokens->files.count + 1, sizeof(uint32_t))};
+  buffer_add_text(&sources->exclude, settings->exclude);
   sources->main_path = must_strdup(stored_path(sources, real_main));
   for (size_t i = 0; i < tokens->files.count; i++) {
     char *real = realpath(tokens->files.items[i].name, NULL);
     sources->is_wanted[i] = real &&
                             is_wanted(sources, settings, &tokens->files.items[i], real, real_toolkit) &&
                             add_file(sources, real, &sources->index[i]);
-    if (real && !sources->is_wanted[i])
+    if (real && !sources->is_wanted[i]) {
       note_if_system(sources, settings, tokens->files.items[i], real, real_toolkit);
+      note_if_excluded(sources, settings, &tokens->files.items[i], real);
+    }
     if (real && file_is_regular(real))
       add_input(sources, &tokens->files.items[i], real,
                 sources->is_wanted[i] ? &sources->files.items[sources->index[i]] : NULL, real_toolkit);
@@ -136,6 +150,7 @@ void sources_free(struct sources *sources) {
   free(sources->other_names.items);
   free(sources->root);
   free(sources->main_path);
+  buffer_free(&sources->exclude);
   free(sources->is_wanted);
   free(sources->index);
   *sources = (struct sources){0};

@@ -16,6 +16,7 @@ struct source_file {
 struct sources {
   char *root; /* "" if there is none */
   char *main_path;
+  struct buffer exclude; /* the globs, and the files that they name only as the compiler spelled them */
   LIST(struct source_file) files; /* those that are covered, each once */
   LIST(char *) system_files;      /* as in the notes */
   bool *is_wanted;                /* for each of the tokens' files */

@@ -51,7 +51,7 @@ bool unit_write_notes(const struct unit *unit, const char *arch, const struct lo
                                      .arch = arch,
                                      .source = unit->sources.main_path,
                                      .root = unit->sources.root,
-                                     .exclude = unit->settings.exclude,
+                                     .exclude = buffer_text(&unit->sources.exclude),
                                      .system_files = (const char **)unit->sources.system_files.items,
                                      .system_file_count = unit->sources.system_files.count,
                                      .probe_count = unit->scan.probe_count,

@@ -154,3 +154,16 @@ def test_a_real_build_tells_the_gate_what_it_excluded(work):
     work.write("main.cpp", FUNCTION)
     assert "main.cpp" in gate(work, 1)
     assert as_json(work, "report")["unseen_files"] == ["main.cpp"]
+
+
+@pytest.mark.parametrize("name", ["left.h", "le[f]t.h"])
+def test_a_header_that_is_excluded_as_the_compiler_spelled_it_is_not_unseen(work, name):
+    work.write(f"apart/{name}", "static int zero(void) {\n  return 0;\n}\n")
+    work.write("apart/main.c", f'#include "{name}"\nint main() {{\n  return zero();\n}}\n')
+    work.run(
+        "sh", "-c", 'cd apart && "$0" --exclude="$1" gcc main.c -o main', work.prefix / "bin/cucov", name
+    )
+    work.cucov("run", "--", "apart/main")
+    report = as_json(work, "report")
+    assert [file["path"] for file in report["files"]] == ["apart/main.c"]
+    assert report["unseen_files"] == ["src/helper.cpp", "src/k.cu"]
