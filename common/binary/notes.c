@@ -77,23 +77,19 @@ static void encode_function(const struct notes_function *function, struct buffer
   buffer_add_u64(out, function->symbol);
   buffer_add_varint(out, function->first_word);
   buffer_add_varint(out, function->word_count);
-  buffer_add_varint(out, (uint32_t)(function->exit_probe + 1));
   buffer_add_varint(out, (uint32_t)(function->failure_probe + 1));
-  buffer_add_varint(out, function->is_kernel + 2 * function->is_shared + 4 * function->holds_bits +
-                             8 * function->always_reports);
+  buffer_add_varint(out, function->is_kernel + 2 * function->is_shared + 4 * function->always_reports);
 }
 
 static struct notes_function decode_function(struct reader *in, const struct notes *notes) {
   struct notes_function function = {.symbol = read_u64(in)};
   function.first_word = read_varint32(in);
   function.word_count = read_varint32(in);
-  function.exit_probe = read_varint32(in) - 1;
   function.failure_probe = read_varint32(in) - 1;
   uint32_t flags = read_varint32(in);
   function.is_kernel = flags & 1;
   function.is_shared = flags & 2;
-  function.holds_bits = flags & 4;
-  function.always_reports = flags & 8;
+  function.always_reports = flags & 4;
   in->failed |= (uint64_t)function.first_word + function.word_count > notes->probe_count / 32;
   return function;
 }

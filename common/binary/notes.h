@@ -58,12 +58,10 @@ struct notes_function {
   uint64_t symbol; /* hash_bytes of its mangled name. For calls through pointers, a signature stands for all
                       that have it. */
   uint32_t first_word, word_count; /* of its probes */
-  uint32_t exit_probe;             /* set if a thread ends in it, leaving its callers; or NOTES_NO_PROBE */
   uint32_t failure_probe;          /* set if a thread asserts or traps in it; or NOTES_NO_PROBE */
   bool is_kernel;
   bool always_reports; /* a thread that returns from it has set a bit */
   bool is_shared;      /* other units can call it */
-  bool holds_bits;     /* unpublished, during calls that may lead to other units */
 };
 
 struct notes_call {

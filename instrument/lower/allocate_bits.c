@@ -323,15 +323,14 @@ static void find_early_probes(struct plan *plan, const struct flow *flow) {
 }
 
 bool plan_function(const struct ptx_function *function, struct plan_options options, struct plan *plan) {
-  *plan = (struct plan){.failures = options.failures, .exit_bit = NO_BIT};
-  if (!may_have_marks(function) && !options.wants_exit_bit) return true;
+  *plan = (struct plan){.failures = options.failures};
+  if (!may_have_marks(function)) return true;
   struct flow flow = {0};
   struct planner planner = {
       .plan = plan, .flow = !options.in_place && flow_read(function, options.failures, &flow) ? &flow : NULL};
   bool understood = marks_find(function, planner.flow, options.probe_count, &plan->marks);
   if (understood && (options.failures || options.in_place)) find_early_probes(plan, planner.flow);
   if (understood) place_bits(&planner);
-  if (options.wants_exit_bit) plan->exit_bit = find_free_bits(&planner, 1);
   plan->is_brief = planner.flow && function->is_kernel &&
                    function->count < (flow.has_loop ? BRIEF_STATEMENTS_WITH_LOOP : BRIEF_STATEMENTS);
   flow_free(&flow);

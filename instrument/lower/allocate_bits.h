@@ -33,15 +33,12 @@ struct bit_mapping {
   uint32_t bit, probe;
 };
 
-#define NO_BIT UINT32_MAX
-
 struct plan {
   struct marks marks;
   LIST(struct step) steps; /* in the order of the text */
   LIST(struct bit_mapping) mappings;
   LIST(uint32_t) early_probes;  /* those that a thread may publish without returning, perhaps repeated */
   const enum failure *failures; /* those before which it publishes, for each statement; or NULL */
-  uint32_t exit_bit;            /* that says that a thread ended here, or NO_BIT */
   uint32_t word_count;
   bool is_brief; /* so short that the flush's own latency matters */
 };
@@ -50,7 +47,6 @@ struct plan_options {
   uint32_t probe_count;
   const enum failure *failures;
   bool in_place; /* each probe is set just where it stands, as a thread that may stop anywhere needs */
-  bool wants_exit_bit;
 };
 
 /* Fails if the function is not understood. Free the plan also after a failure. */

@@ -82,7 +82,7 @@ bool build_notes(const struct site_list *list, const struct lowering *lowering, 
   }
   add_weak_symbols(&c);
   if (lowering) notes.probe_count = lowering->word_count * 32;
-  bool has_exits = lowering && note_calls(lowering, &notes);
+  if (lowering) note_calls(lowering, &notes);
   notes.files = c.files.items;
   notes.file_count = c.files.count;
   notes.sites = c.sites.items;
@@ -99,6 +99,5 @@ bool build_notes(const struct site_list *list, const struct lowering *lowering, 
   free(c.files.items);
   free(c.file_numbers);
   free(c.first_mapping);
-  return notes.site_count || notes.problem_count || has_exits ||
-         (notes.side == SIDE_HOST && notes.input_count);
+  return notes.site_count || notes.problem_count || (notes.side == SIDE_HOST && notes.input_count);
 }

@@ -39,12 +39,19 @@ static void replace_by_jump(struct splices *splices, const struct ptx_statement 
                 (int)statement->guard.size, statement->whole.bytes, label);
 }
 
+/* It may run any number of times, so it takes no kernel's shortcut. Then no bits live across the call. */
+static void add_before_call(struct buffer *out, struct flush flush) {
+  flush.is_kernel = false;
+  flush_add(out, &flush);
+  flush_add_clearing(out, &flush);
+}
+
 static void add_in_place(struct splices *splices, const struct ptx_statement *statement, enum failure failure,
                          const struct flush *flush) {
   struct buffer *out =
       splice_at(splices, statement->inline_asm ? statement->whole.bytes : statement->scope, 0);
   if (failure == CALL_MAY_FAIL)
-    flush_add(out, flush);
+    add_before_call(out, *flush);
   else
     flush_add_last(out, flush, statement->guard);
 }

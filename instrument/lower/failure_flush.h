@@ -1,4 +1,4 @@
-/* Makes a thread publish its bits before it faults its launch. */
+/* Makes a thread publish its bits before it faults its launch, or makes a call that may not return. */
 #pragma once
 
 #include "instrument/base/splice.h"

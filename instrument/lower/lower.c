@@ -28,7 +28,7 @@ static enum flush_style style_of(const struct lowering *lowering, const struct p
   return lowering->styles ? lowering->styles[function - lowering->ptx->functions.items] : FLUSH_FAST;
 }
 
-bool lowering_publishes_before_calls(const struct lowering *lowering, const struct ptx_function *function) {
+static bool publishes_before_calls(const struct lowering *lowering, const struct ptx_function *function) {
   return lowering->eager || lowering->has_hidden_flow || style_of(lowering, function) == FLUSH_BY_CALL;
 }
 
@@ -38,15 +38,13 @@ static bool is_exit(const struct ptx_statement *statement) {
 
 static struct plan_options options_for(const struct lowering *lowering, const struct ptx_function *function) {
   struct plan_options options = {lowering->probe_count,
-                                 .in_place = lowering_publishes_before_calls(lowering, function)};
-  for (size_t i = 0; i < function->count; i++) {
-    const enum failure *own =
-        lowering->failures ? lowering->failures + (function->statements - lowering->ptx->statements.items)
-                           : NULL;
-    if (own && own[i] && style_of(lowering, function) <= FLUSH_LEAN) options.failures = own;
-    options.wants_exit_bit |=
-        lowering->notes_exits && !function->is_kernel && is_exit(&function->statements[i]);
-  }
+                                 .in_place = publishes_before_calls(lowering, function)};
+  enum flush_style style = style_of(lowering, function);
+  const enum failure *all = style == FLUSH_ON_RETURN ? lowering->calls_out : lowering->failures;
+  if (!all || style == FLUSH_BY_CALL) return options;
+  const enum failure *own = all + (function->statements - lowering->ptx->statements.items);
+  for (size_t i = 0; i < function->count; i++)
+    if (own[i]) options.failures = own;
   return options;
 }
 
@@ -55,6 +53,7 @@ static bool plan_functions(struct lowering start, struct lowering *lowering, str
   const struct ptx *ptx = lowering->ptx;
   lowering->has_hidden_flow = has_hidden_flow(ptx);
   lowering->failures = lowering->eager ? NULL : failures_find(ptx);
+  lowering->calls_out = lowering->failures && lowering->styles ? failures_find_outside(ptx) : NULL;
   lowering->plans = must_calloc(ptx->functions.count + 1, sizeof *lowering->plans);
   bool can_fail = false;
   for (size_t i = 0; i < ptx->functions.count; i++) {
@@ -85,16 +84,10 @@ bool lowering_plan(const struct ptx *ptx, uint32_t probe_count, bool eager, stru
 
 bool lowering_restyle(struct lowering *lowering, const enum flush_style *styles, struct error *error) {
   struct lowering old = *lowering;
-  bool planned = plan_functions(
-      (struct lowering){old.ptx, old.probe_count, styles, old.eager, .notes_exits = old.notes_exits},
-      lowering, error);
+  bool planned = plan_functions((struct lowering){old.ptx, old.probe_count, styles, .eager = old.eager},
+                                lowering, error);
   lowering_free(&old);
   return planned;
-}
-
-bool lowering_note_exits(struct lowering *lowering, struct error *error) {
-  lowering->notes_exits = true;
-  return !lowering->has_hidden_flow || lowering_restyle(lowering, lowering->styles, error);
 }
 
 void lowering_free(struct lowering *lowering) {
@@ -102,6 +95,7 @@ void lowering_free(struct lowering *lowering) {
     plan_free(&lowering->plans[i]);
   free(lowering->plans);
   free(lowering->failures);
+  free(lowering->calls_out);
   free(lowering->mappings.items);
   *lowering = (struct lowering){0};
 }
@@ -185,7 +179,8 @@ static uint32_t add_flushes(struct splices *splices, const struct lowering *lowe
                     "%.*s bra " FLUSH_LABEL ";", (int)statement->guard.size, statement->whole.bytes);
     else if (is_exit(statement))
       flush_add(splice_at(splices, statement->whole.bytes, 0), flush);
-    else if (ptx_is(statement, "call") && lowering->has_hidden_flow && !(failures && failures[i]))
+    else if (ptx_is(statement, "call") && publishes_before_calls(lowering, function) &&
+             !(failures && failures[i]))
       flush_add(splice_at(splices, statement->scope, 0), flush);
   }
   struct buffer *out = splice_at(splices, function->end, 0);
@@ -193,18 +188,6 @@ static uint32_t add_flushes(struct splices *splices, const struct lowering *lowe
   flush_add(out, flush);
   buffer_add_text(out, "ret;\n");
   return called;
-}
-
-static void set_exit_bit(struct splices *splices, const struct ptx_function *function, uint32_t bit,
-                         const struct flush *flush, bool eager) {
-  for (size_t i = 0; i < function->count; i++) {
-    const struct ptx_statement *exit = &function->statements[i];
-    if (!is_exit(exit)) continue;
-    struct buffer *out = splice_at(splices, exit->whole.bytes, 0);
-    buffer_printf(out, "%.*s or.b32 %s%u, %s%u, %u;\n", (int)exit->guard.size, exit->whole.bytes, FLUSH_BITS,
-                  bit / 32, FLUSH_BITS, bit / 32, 1U << bit % 32);
-    if (eager) flush_add(out, flush);
-  }
 }
 
 static uint32_t add_probes(struct splices *splices, const struct lowering *lowering,
@@ -215,8 +198,7 @@ static uint32_t add_probes(struct splices *splices, const struct lowering *lower
   while (first->kind == PTX_DIRECTIVE) first++;
   flush_add_start(splice_at(splices, first->scope, 0), flush);
   steps_add(splices, function, plan, flush, lowering->eager);
-  if (plan->exit_bit != NO_BIT) set_exit_bit(splices, function, plan->exit_bit, flush, lowering->eager);
-  if (lowering->eager || (!plan->steps.count && plan->exit_bit == NO_BIT)) return 0;
+  if (lowering->eager || !plan->steps.count) return 0;
   uint32_t called = add_flushes(splices, lowering, function, flush);
   if (plan->failures)
     failure_flushes_add(splices, function, plan->failures, lowering->ptx->is_for_debugger, flush);

@@ -9,7 +9,7 @@
 enum flush_style {
   FLUSH_FAST,
   FLUSH_LEAN,
-  FLUSH_ON_RETURN, /* lean, and not before a failure */
+  FLUSH_ON_RETURN, /* lean, and not before a fault */
   FLUSH_BY_CALL,   /* also before each of its own calls, so that no bits live across them */
 };
 
@@ -24,11 +24,10 @@ struct lowering {
   uint32_t probe_count;
   const enum flush_style *styles; /* for each function, or NULL if all are fast */
   bool eager;
-  bool notes_exits; /* see lowering_note_exits */
   bool has_hidden_flow;
-  enum failure *failures;            /* for each statement, or NULL */
-  struct plan *plans;                /* for each function */
-  LIST(struct bit_mapping) mappings; /* of the unit's bits, ordered by probe */
+  enum failure *failures, *calls_out; /* for each statement, or NULL */
+  struct plan *plans;                 /* for each function */
+  LIST(struct bit_mapping) mappings;  /* of the unit's bits, ordered by probe */
   uint32_t word_count;
   uint32_t failure_word; /* the last, whose bit 0 says that a thread failed; 0 if none can */
 };
@@ -39,14 +38,6 @@ bool has_hidden_flow(const struct ptx *ptx);
 bool lowering_plan(const struct ptx *ptx, uint32_t probe_count, bool eager, struct lowering *lowering,
                    struct error *error);
 void lowering_free(struct lowering *lowering);
-
-/* Plans it afresh for -rdc, where an `exit` in a function loses the bits of its callers in other units. Each
- * such function gets a bit that says so. */
-bool lowering_note_exits(struct lowering *lowering, struct error *error);
-
-/* Whether the function publishes before each of its calls, so that a thread that ends in one loses nothing.
- */
-bool lowering_publishes_before_calls(const struct lowering *lowering, const struct ptx_function *function);
 
 /* Plans it afresh. `styles` must last until it is written. */
 bool lowering_restyle(struct lowering *lowering, const enum flush_style *styles, struct error *error);

@@ -19,28 +19,20 @@ static bool starts_with_a_bit(const struct ptx_function *function, const struct 
   return true;
 }
 
-static void add_functions(const struct lowering *lowering, const struct call_graph *graph,
-                          struct lists *lists) {
-  bool *leads_out = graph_new_marks(graph);
-  for (size_t i = 0; i < graph->nodes.count; i++) leads_out[i] = graph->nodes.items[i].calls_outside;
-  graph_mark_callers(graph, leads_out);
+static void add_functions(const struct lowering *lowering, struct lists *lists) {
   uint32_t first_word = 0;
   for (size_t i = 0; i < lowering->ptx->functions.count; i++) {
     const struct ptx_function *function = &lowering->ptx->functions.items[i];
     const struct plan *plan = &lowering->plans[i];
-    bool holds_bits =
-        leads_out[i] && plan->steps.count && !lowering_publishes_before_calls(lowering, function);
     LIST_ADD(&lists->functions,
              (struct notes_function){
                  hash_bytes(function->name.bytes, function->name.size), first_word, plan->word_count,
-                 .exit_probe = plan->exit_bit == NO_BIT ? NOTES_NO_PROBE : first_word * 32 + plan->exit_bit,
                  .failure_probe =
                      plan->failures && plan->word_count ? lowering->failure_word * 32 : NOTES_NO_PROBE,
                  .is_kernel = function->is_kernel, .is_shared = function->is_visible || function->is_weak,
-                 .always_reports = starts_with_a_bit(function, plan), .holds_bits = holds_bits});
+                 .always_reports = starts_with_a_bit(function, plan)});
     first_word += plan->word_count;
   }
-  free(leads_out);
 }
 
 static void add_calls(const struct call_graph *graph, struct lists *lists) {
@@ -60,16 +52,16 @@ static void add_signatures(const struct call_graph *graph, struct lists *lists) 
     if (function.is_kernel || !(function.is_shared || graph->nodes.items[i].is_address_taken)) continue;
     LIST_ADD(&lists->calls, (struct notes_call){(uint32_t)lists->functions.count, function.symbol});
     LIST_ADD(&lists->functions, (struct notes_function){signature_of(graph->ptx->functions.items[i].head),
-                                                        .exit_probe = NOTES_NO_PROBE,
+
                                                         .failure_probe = NOTES_NO_PROBE, .is_shared = true});
   }
 }
 
-bool note_calls(const struct lowering *lowering, struct notes *notes) {
+void note_calls(const struct lowering *lowering, struct notes *notes) {
   struct call_graph graph;
   struct lists lists = {0};
   graph_read(lowering->ptx, &graph);
-  add_functions(lowering, &graph, &lists);
+  add_functions(lowering, &lists);
   add_calls(&graph, &lists);
   add_signatures(&graph, &lists);
   graph_free(&graph);
@@ -77,7 +69,4 @@ bool note_calls(const struct lowering *lowering, struct notes *notes) {
   notes->function_count = lists.functions.count;
   notes->calls = lists.calls.items;
   notes->call_count = lists.calls.count;
-  bool has_exits = false;
-  EACH(function, &lists.functions) has_exits |= function->exit_probe != NOTES_NO_PROBE;
-  return has_exits;
 }

@@ -3,5 +3,5 @@
 
 #include "instrument/lower/lower.h"
 
-/* Sets the functions and calls of `notes`, which the caller frees. True if one of them has an exit probe. */
-bool note_calls(const struct lowering *lowering, struct notes *notes);
+/* Sets the functions and calls of `notes`, which the caller frees. */
+void note_calls(const struct lowering *lowering, struct notes *notes);

@@ -86,8 +86,8 @@ uint64_t signature_of(struct span text) {
   return hash;
 }
 
-static bool is_in_toolkit(struct span name) {
-  static const char *const prefixes[] = {"cuda", "__cuda", "__nv", "__assertfail"};
+bool is_in_toolkit(struct span name) {
+  static const char *const prefixes[] = {"cudaCG", "cudaGraph", "__cuda", "__nv", "__assertfail"};
   for (size_t i = 0; i < LENGTH(prefixes); i++)
     if (!strncmp(name.bytes, prefixes[i], strlen(prefixes[i]))) return true;
   return span_is(name, "vprintf") || span_is(name, "malloc") || span_is(name, "free");

@@ -39,6 +39,9 @@ void graph_free(struct call_graph *graph);
 /* A hash of the widths of the result and the parameters, in a function's head or a call's prototype. */
 uint64_t signature_of(struct span text);
 
+/* Like printf, malloc and the device runtime, which call none of the program's code. */
+bool is_in_toolkit(struct span name);
+
 size_t graph_find(const struct call_graph *graph, struct span name);
 size_t graph_count_edges(const struct call_graph *graph, size_t from, size_t to);
 

@@ -49,16 +49,64 @@ static bool judge_calls(const struct call_graph *graph, const bool *may_fail, bo
   return has_news;
 }
 
-enum failure *failures_find(const struct ptx *ptx) {
+static bool is_fault(const struct ptx_statement *statement) {
+  return ptx_is(statement, "trap") || ptx_is(statement, "brkpt") || is_failed_assert(statement);
+}
+
+static bool is_programs_call(const struct ptx_statement *statement) {
+  struct span callee = ptx_is(statement, "call") ? ptx_callee(statement) : (struct span){0};
+  return callee.size && !is_in_toolkit(callee);
+}
+
+/* `leads_out` marks the functions that are known to. Without -rdc a pointer stays inside the module. */
+static bool may_lead_out(const struct call_graph *graph, const bool *leads_out, size_t caller,
+                         const struct ptx_statement *statement) {
+  if (!is_programs_call(statement)) return false;
+  size_t callee = graph_find(graph, ptx_callee(statement));
+  if (callee != GRAPH_NONE) return leads_out[callee];
+  return *ptx_callee(statement).bytes != '%' || graph->ptx->is_relocatable || leads_out[caller];
+}
+
+static void mark_calls_out(const struct call_graph *graph, bool *leads_out, enum failure **failures) {
+  const struct ptx *ptx = graph->ptx;
+  for (size_t i = 0; i < ptx->functions.count; i++) {
+    const struct ptx_function *function = &ptx->functions.items[i];
+    for (const struct ptx_statement *at = function->statements; at < function->statements + function->count;
+         at++) {
+      if (!may_lead_out(graph, leads_out, i, at)) continue;
+      if (!*failures) *failures = must_calloc(ptx->statements.count, sizeof **failures);
+      (*failures)[at - ptx->statements.items] = CALL_MAY_FAIL;
+      leads_out[i] = true;
+    }
+  }
+}
+
+enum failure *failures_find_outside(const struct ptx *ptx) {
+  bool has_calls = false;
+  EACH(statement, &ptx->statements) has_calls |= is_programs_call(statement);
+  if (!has_calls) return NULL;
   enum failure *failures = NULL;
+  struct call_graph graph;
+  graph_read(ptx, &graph);
+  bool *leads_out = graph_new_marks(&graph);
+  mark_calls_out(&graph, leads_out, &failures);
+  graph_mark_callers(&graph, leads_out);
+  if (failures) mark_calls_out(&graph, leads_out, &failures);
+  free(leads_out);
+  graph_free(&graph);
+  return failures;
+}
+
+enum failure *failures_find(const struct ptx *ptx) {
+  enum failure *failures = failures_find_outside(ptx);
   struct call_graph graph = {0};
   bool *may_fail = NULL;
   EACH(function, &ptx->functions) {
     for (size_t i = 0; i < function->count; i++) {
       const struct ptx_statement *statement = &function->statements[i];
-      if (!ptx_is(statement, "trap") && !ptx_is(statement, "brkpt") && !is_failed_assert(statement)) continue;
-      if (!failures) {
-        failures = must_calloc(ptx->statements.count, sizeof *failures);
+      if (!is_fault(statement)) continue;
+      if (!failures) failures = must_calloc(ptx->statements.count, sizeof *failures);
+      if (!may_fail) {
         graph_read(ptx, &graph);
         may_fail = graph_new_marks(&graph);
       }
@@ -66,7 +114,7 @@ enum failure *failures_find(const struct ptx *ptx) {
       may_fail[function - ptx->functions.items] = true;
     }
   }
-  if (!failures) return NULL;
+  if (!may_fail) return failures;
   graph_mark_callers(&graph, may_fail);
   bool *fails = graph_new_marks(&graph);
   while (judge_calls(&graph, may_fail, fails, failures)) continue;

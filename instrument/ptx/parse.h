@@ -35,6 +35,7 @@ struct ptx {
   size_t size;
   unsigned target;                   /* 90 for sm_90a */
   bool is_for_debugger;              /* as with -G */
+  bool is_relocatable;               /* as with -rdc. The text does not say, so its reader's caller does. */
   const char *declarations;          /* where they may start */
   LIST(struct span) outside_kernels; /* declared here, and defined in another unit */
   LIST(struct ptx_function) functions;

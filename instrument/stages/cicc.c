@@ -52,6 +52,7 @@ static bool compile(struct build *build, const char *spelling) {
   bool compiled = outcome_is_good(&build->outcome) && file_read(path, &build->output, &build->why_not);
   build->is_read = compiled && !build->unit.settings.empty_probes &&
                    ptx_read(buffer_text(&build->output), build->output.size, &build->ptx, &build->why_not);
+  build->ptx.is_relocatable = command_find(build->cicc, "--device-c");
   build->is_lowered =
       build->is_read && lowering_plan(&build->ptx, build->unit.scan.probe_count, build->unit.settings.eager,
                                       &build->lowering, &build->why_not);
@@ -121,15 +122,12 @@ static bool needs_more_probes(struct build *build) {
   return build->is_lowered && early_statements_learn(&build->lowering, &build->unit);
 }
 
-/* So that a thread that ends early reports just what it ran, or that it could not. */
+/* So that a thread that ends early reports just what it ran. */
 static bool compile_for_early_ends(struct build *build) {
   do
     if (!compile_somehow(build)) return false;
   while (needs_more_probes(build));
-  if (!build->is_lowered || build->unit.options.refusal || !command_find(build->cicc, "--device-c"))
-    return true;
-  return lowering_note_exits(&build->lowering, &build->why_not) ||
-         compile_without_probes(build, build->why_not.message);
+  return true;
 }
 
 /* Leaves out the probes with which a launch that works plain could fail. */

@@ -7,18 +7,16 @@
 #include "store/db/intern.h"
 
 static const char fault_cause[] = "a launch that faulted or hung may have run it";
-static const char exit_cause[] = "a thread that exited in another unit may have run it";
 
 struct doubted_unit {
   int64_t array;
   struct notes notes;
 };
 
-/* The launches of one kernel in one test. */
+/* The launches of one kernel. */
 struct suspect {
   uint64_t symbol; /* 0 if it has no name */
-  int64_t test;
-  bool did_not_end, has_ended, has_exited;
+  bool did_not_end;
 };
 
 /* A fault takes the times of all recent launches with it, so even one that has ended can look unfinished. */
@@ -78,12 +76,8 @@ static void read_notes(struct doubts *doubts, struct doubted_unit *unit) {
     blob.size = (size_t)sqlite3_column_bytes(row, 0);
     notes_decode_calls(&blob, &unit->notes, &(struct error){0});
   }
-  for (size_t i = 0; i < unit->notes.function_count; i++) {
-    const struct notes_function *function = &unit->notes.functions[i];
-    doubts->some_hold_bits |= function->holds_bits;
-    add_to_masks(database, &doubts->exit_masks, unit->array, function->exit_probe);
-    add_to_masks(database, &doubts->failure_masks, unit->array, function->failure_probe);
-  }
+  for (size_t i = 0; i < unit->notes.function_count; i++)
+    add_to_masks(database, &doubts->failure_masks, unit->array, unit->notes.functions[i].failure_probe);
 }
 
 static bool holds_any(const bit_set *words, const struct map *masks) {
@@ -95,25 +89,21 @@ static bool holds_any(const bit_set *words, const struct map *masks) {
 void doubts_add_launch(struct doubts *doubts, const struct launch_row *launch, const bit_set *words) {
   struct database *database = doubts->rollups->database;
   const struct launch_shape *shape = &launch->shape;
+  if (shape->finished) return;
   if (!doubts->has_read_notes)
     EACH(unit, &doubts->units) read_notes(doubts, unit);
   doubts->has_read_notes = true;
-  if (shape->finished && !doubts->some_hold_bits) return;
-  uint64_t key = (uint64_t)shape->kernel << 32 | (uint64_t)shape->test;
+  uint64_t key = (uint64_t)shape->kernel;
   if (!map_get(&doubts->suspect_index, key)) {
-    SQL_LIST_ADD(database, &doubts->suspects,
-                 (struct suspect){symbol_of(launch->symbol), .test = shape->test});
+    SQL_LIST_ADD(database, &doubts->suspects, (struct suspect){.symbol = symbol_of(launch->symbol)});
     sql_need(database, map_set(&doubts->suspect_index, key, (int64_t)doubts->suspects.count));
   }
   if (database->failed) return;
   size_t suspect = (size_t)map_get(&doubts->suspect_index, key) - 1;
-  doubts->suspects.items[suspect].has_ended |= shape->finished;
-  doubts->suspects.items[suspect].has_exited |= holds_any(words, &doubts->exit_masks);
-  if (!shape->finished)
-    SQL_LIST_ADD(database, &doubts->unfinished,
-                 (struct open_launch){launch->order, launch->behind, suspect, .has_bits = words->count,
-                                      .has_failed = holds_any(words, &doubts->failure_masks),
-                                      .has_record = shape->stream});
+  SQL_LIST_ADD(database, &doubts->unfinished,
+               (struct open_launch){launch->order, launch->behind, suspect, .has_bits = words->count,
+                                    .has_failed = holds_any(words, &doubts->failure_masks),
+                                    .has_record = shape->stream});
 }
 
 static void add_nodes(struct graph *graph, const struct doubted_unit *unit) {
@@ -183,7 +173,7 @@ static bool has_reported(const struct graph *graph, const struct node *node) {
 /* What holds of a kernel, whichever unit's it is. */
 struct kernel_facts {
   bool has_reported; /* in this process */
-  bool always_reports, holds_bits;
+  bool always_reports;
 };
 
 static struct kernel_facts facts_of(const struct graph *graph, uint64_t symbol) {
@@ -192,7 +182,6 @@ static struct kernel_facts facts_of(const struct graph *graph, uint64_t symbol) 
   for (; node; node = node_at(graph, node->next)) {
     facts.has_reported |= has_reported(graph, node);
     facts.always_reports &= node->function->always_reports;
-    facts.holds_bits |= node->function->holds_bits;
   }
   return facts;
 }
@@ -225,57 +214,27 @@ static void find_launches_that_may_have_run(struct graph *graph) {
   map_free(&not_ended);
 }
 
-static bool has_reached_an_exit_that_ran(const struct graph *graph) {
-  EACH(node, &graph->reached) {
-    uint32_t probe = (*node)->function->exit_probe;
-    if (probe != NOTES_NO_PROBE &&
-        rollups_new_bits(graph->doubts->rollups, (*node)->unit->array, probe / 32) >> probe % 32 & 1)
-      return true;
-  }
-  return false;
-}
-
 /* Eager probes have reported all that they ran. */
-static bool doubt_reached(const struct graph *graph, const char *cause) {
+static void doubt_reached(struct graph *graph, uint64_t kernel) {
   struct rollups *rollups = graph->doubts->rollups;
-  bool found = false;
+  reach_from_kernel(graph, kernel);
   EACH(node, &graph->reached) {
     const struct notes_function *function = (*node)->function;
-    if (!function->word_count || (*node)->unit->notes.eager || (cause == exit_cause && !function->holds_bits))
-      continue;
+    if (!function->word_count || (*node)->unit->notes.eager) continue;
     rollups_add_doubt(rollups,
                       &(struct doubt){graph->doubts->process, (*node)->unit->array, function->first_word,
-                                      function->word_count, cause_id(rollups->database, cause)});
-    found = true;
+                                      function->word_count, cause_id(rollups->database, fault_cause)});
   }
-  return found;
-}
-
-/* An exit in code without probes sets no bit, and shows only if no thread came back to the kernel. Exits that
- * are of no launch may be any kernel's. */
-static void judge(struct graph *graph, const struct suspect *suspect, bool exits_have_launches) {
-  struct doubts *doubts = graph->doubts;
-  struct kernel_facts kernel = facts_of(graph, suspect->symbol);
-  bool did_not_end = suspect->did_not_end;
-  bool has_exited = suspect->has_exited || (suspect->has_ended && kernel.holds_bits && !kernel.has_reported);
-  bool may_have_exited = suspect->has_ended && doubts->exit_masks.count && !exits_have_launches;
-  if (!did_not_end && !has_exited && !may_have_exited) return;
-  reach_from_kernel(graph, suspect->symbol);
-  if (!did_not_end && !has_exited && !has_reached_an_exit_that_ran(graph)) return;
-  if (doubt_reached(graph, did_not_end ? fault_cause : exit_cause) && !did_not_end)
-    sql_do(doubts->rollups->database, "run_test_add", doubts->rollups->run, suspect->test, true);
 }
 
 void doubts_end(struct doubts *doubts) {
   struct graph graph = {.doubts = doubts};
-  bool exits_have_launches = false;
   rollups_drop_doubts(doubts->rollups, doubts->process);
-  EACH(suspect, &doubts->suspects) exits_have_launches |= suspect->has_exited;
   EACH(unit, &doubts->units)
     if (doubts->suspects.count) add_nodes(&graph, unit);
   if (!doubts->rollups->database->failed) find_launches_that_may_have_run(&graph);
   EACH(suspect, &doubts->suspects)
-    if (!doubts->rollups->database->failed) judge(&graph, suspect, exits_have_launches);
+    if (suspect->did_not_end && !doubts->rollups->database->failed) doubt_reached(&graph, suspect->symbol);
   EACH(unit, &doubts->units) notes_free(&unit->notes);
   free(graph.nodes.items);
   free(graph.reached.items);
@@ -285,6 +244,5 @@ void doubts_end(struct doubts *doubts) {
   free(doubts->suspects.items);
   map_free(&doubts->suspect_index);
   free(doubts->unfinished.items);
-  map_free(&doubts->exit_masks);
   map_free(&doubts->failure_masks);
 }

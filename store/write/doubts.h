@@ -1,6 +1,5 @@
 /* Finds the device code that a process may have run without reporting it. A launch that did not end may have
- * run all that its kernel can reach, and a thread that exits leaves behind the bits of its callers in other
- * units. It starts as {.rollups = ..., .process = ...}. */
+ * run all that its kernel can reach. It starts as {.rollups = ..., .process = ...}. */
 #pragma once
 
 #include "store/write/launches.h"
@@ -11,10 +10,10 @@ struct doubts {
   LIST(struct doubted_unit) units;
   LIST(uint64_t) graph_kernels;
   LIST(struct suspect) suspects;
-  struct map suspect_index; /* kernel << 32 | test -> index + 1 */
+  struct map suspect_index; /* kernel -> index + 1 */
   LIST(struct open_launch) unfinished;
-  struct map exit_masks, failure_masks; /* array << 32 | word -> such probes in it */
-  bool has_read_notes, some_hold_bits;
+  struct map failure_masks; /* array << 32 | word -> such probes in it */
+  bool has_read_notes;
 };
 
 /* These come before launches. A launch with no kernel's name, like "(graph)", may be of any kernel of a

@@ -3,13 +3,12 @@
 import json
 
 import pytest
-from collector_tools import build_once, inexact, kill_when_ready, started
+from collector_tools import build_once, kill_when_ready, started
 from fake_tools import needs_fake, play, steps, with_fake
 
 pytestmark = needs_fake
 
 FAULT = "a launch that faulted or hung may have run it"
-EXIT = "a thread that exited in another unit may have run it"
 SOURCES = {
     "both.h": "__host__ __device__ inline int twice(int x) { return 2 * x; }\n",
     "a.cu": """\
@@ -181,16 +180,3 @@ def test_a_fault_may_be_of_a_kernel_that_was_launched_from_the_device(work):
 def test_a_fault_reaches_into_other_units(work):
     play(work, "init; context 0; load linked.cubin; fault")
     assert doubted(work) == {("caller.cu", 2), ("leave.cu", 1)}
-
-
-# The fake sets a probe in every unit. The kernel has only probe 0, so the others stand for a thread that exits.
-@pytest.mark.parametrize(
-    ("probes", "exited"),
-    [("0", False), (" ".join(map(str, range(1, 8))), True), ("", True)],
-    ids=["back", "exit", "silent"],
-)
-def test_an_exit_in_another_unit_puts_only_its_callers_in_doubt(work, probes, exited):
-    play(work, f"init; context 0; load linked.cubin; launch {probes}")
-    assert (doubted(work, EXIT), inexact(work)) == (
-        ({("caller.cu", 2)}, {"main"}) if exited else (set(), set())
-    )

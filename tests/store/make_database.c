@@ -204,8 +204,7 @@ static void do_kernel(void) {
   struct notes *notes = &unit()->notes;
   notes->functions = must_calloc(1, sizeof *notes->functions);
   *notes->functions = (struct notes_function){hash_bytes(word(1), strlen(word(1))), .word_count = 1,
-                                              .exit_probe = NOTES_NO_PROBE, .failure_probe = NOTES_NO_PROBE,
-                                              .is_kernel = true};
+                                              .failure_probe = NOTES_NO_PROBE, .is_kernel = true};
   notes->function_count = 1;
   if (notes->probe_count < 32) notes->probe_count = 32;
 }

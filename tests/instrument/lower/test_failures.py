@@ -4,41 +4,21 @@ import re
 import signal
 
 import pytest
-from lowering_tools import PROGRAMS, assert_frames_kept, assert_same_occupancy, build_both, causes_of
+from lowering_tools import (
+    PROGRAMS,
+    assert_frames_kept,
+    assert_same_occupancy,
+    build_both,
+    causes_of,
+    frames_of,
+)
 
 FAULT = "a launch that faulted or hung may have run it"
-EXIT = "a thread that exited in another unit may have run it"
 SOURCE = (PROGRAMS / "failing.cu").read_text()
 CASES = re.findall(r"^// case (?!none)(\w+)", SOURCE, re.MULTILINE)
 IN_EVERY_MODE = ["address", "guarded_trap", "inlined", "callee", "handler"]
 MODES = {"optimised": ([], []), "debug": (["-G"], []), "rdc": (["-rdc=true"], []), "eager": ([], ["--eager"])}
 
-LEAVER = (
-    '__device__ void leave(int x) {\n  if (x)\n    asm("exit;");\n  if (x == 5)\n    __nanosleep(1);\n}\n'
-)
-LEFT = """\
-#include <cstdio>
-__device__ void leave(int x);
-__global__ void leaves(int *o) {
-  o[0] = 1;
-  leave(o[0]);
-  o[1] = 1;
-}
-__global__ void stays(int *o) {
-  leave(o[2]);
-  if (o[2])
-    o[3] = 1;
-}
-int main() {
-  int *o;
-  cudaMallocHost(&o, 16);
-  o[0] = o[1] = o[2] = 0;
-  leaves<<<1, 1>>>(o);
-  stays<<<1, 1>>>(o);
-  cudaDeviceSynchronize();
-  printf("%d %d\\n", o[0], o[1]);
-}
-"""
 DEATH_TEST = """\
 #include <gtest/gtest.h>
 #include <cassert>
@@ -139,25 +119,54 @@ def test_a_failed_launch_covers_what_it_ran_and_leaves_the_rest_of_its_kernel_un
     assert wrong == {}
 
 
+@pytest.mark.parametrize("flags", ["-O3", "-G"])
+def test_callers_of_other_units_keep_their_probes_and_their_frames(work, flags):
+    plain, probed = build_both(work, "-arch=sm_90", flags, "-rdc=true", "-cubin", "left.cu")
+    assert frames_of(probed)["relay"] <= frames_of(plain)["relay"]
+    assert set(causes_of(work, "probed").values()) == {None}
+
+
+@pytest.mark.parametrize(
+    ("call", "rdc", "flushes"),
+    [
+        ('printf("%f", sin(*(double *)p)); free(malloc(*p))', "true", 1),
+        ("pointer(p)", "false", 1),
+        ("pointer(p)", "true", 2),
+        ("cuda_elsewhere(p)", "true", 2),
+    ],
+)
+def test_only_a_call_that_may_lead_to_another_unit_costs_a_flush(work, call, rdc, flushes):
+    declarations = '#include <cstdio>\nextern "C" __device__ void cuda_elsewhere(int *);\n'
+    work.write(
+        "a.cu", f"{declarations}__global__ void k(int *p, void (*pointer)(int *)) {{ {call}; ++*p; }}\n"
+    )
+    work.cucov("--root=.", "nvcc", "-arch=sm_90", f"-rdc={rdc}", "-ptx", "a.cu")
+    assert (work.path / "a.ptx").read_text().count("%DONE:") == flushes
+
+
 @pytest.mark.gpu
-@pytest.mark.parametrize("leaver", ["probed", "excluded", "plain"])
-def test_an_exit_in_another_unit_leaves_its_callers_unmeasured(work, leaver):
-    work.write("left.cu", LEFT)
-    work.write("leaver.cu", LEAVER)
-    cucov = {
-        "probed": ["cucov", "--root=."],
-        "excluded": ["cucov", "--root=.", "--exclude=leaver.cu"],
-        "plain": [],
-    }
-    work.run(*cucov[leaver], "nvcc", "-arch=native", "-dc", "leaver.cu")
-    work.cucov("--root=.", "nvcc", "-arch=native", "-rdc=true", "left.cu", "leaver.o")
-    assert work.collect("./a.out").stdout == "1 0\n"
-    assert states(work, "left.cu") == dict.fromkeys([3, 4, 5, 6], EXIT) | dict.fromkeys(
-        [8, 9, 10], "covered"
-    ) | {11: "missed"}
-    own = dict.fromkeys([1, 2, 3, 4], "covered") | {5: "missed"}
-    assert states(work, "leaver.cu") == (own if leaver == "probed" else {})
-    assert work.sql("SELECT inexact FROM tests") == [(1,)]
+@pytest.mark.parametrize(
+    ("leaver", "flags"), [("plain", "-O3"), ("plain", "-G"), ("probed", "-O3"), ("excluded", "-O3")]
+)
+def test_a_thread_that_ends_in_another_unit_covers_what_it_ran_in_its_callers(work, leaver, flags):
+    cucov = ["cucov", f"--root={PROGRAMS}"]
+    front = {"probed": cucov, "excluded": [*cucov, "--exclude=leaver.cu"], "plain": []}[leaver]
+    work.run(*front, "nvcc", "-arch=native", flags, "-dc", PROGRAMS / "leaver.cu")
+    work.run(*cucov, "nvcc", "-arch=native", flags, "-rdc=true", PROGRAMS / "left.cu", "leaver.o")
+    marks = [line.rpartition("// ")[2] for line in (PROGRAMS / "left.cu").read_text().split("\n")]
+    ran = {number for number, mark in enumerate(marks, 1) if mark == "ran"}
+    assert work.collect("./a.out", "exit").stdout == "63 63 63 63 63 0\n"
+    got = states(work, "left.cu")
+    assert got == dict.fromkeys(got, "missed") | dict.fromkeys(ran, "covered")
+    assert work.sql("SELECT inexact FROM tests") == [(0,)]
+    for ending in "trap", "assert":
+        for path in work.path.glob("cucov.db*"):
+            work.run("rm", "-r", path)
+        work.collect("./a.out", ending)
+        got = states(work, "left.cu")
+        first = marks.index("the kernel that faults") + 2
+        assert {got[line] for line in range(first, first + 4)} <= {"covered", FAULT}
+        assert got[first + 4] == FAULT
 
 
 @pytest.mark.gpu

@@ -8,7 +8,7 @@
 #include "store/shard/writer.h"
 #include "tests/store/scratch.h"
 
-enum { MOST = 4, EXIT_BIT = 2, FAILURE_BIT = 4 };
+enum { MOST = 4, FAILURE_BIT = 4 };
 
 struct function {
   uint32_t line;
@@ -46,16 +46,13 @@ static void add_unit(struct shard *shard, const struct function *given) {
                         .calls = calls};
   for (uint32_t i = 0; i < MOST; i++) {
     sites[i] = (struct site){SITE_LINE, .line = given[i].line, .probe = 32 * i, .text = ""};
-    functions[i] =
-        (struct notes_function){symbol(given[i].name),
-                                i,
-                                1,
-                                .exit_probe = strcmp(given[i].name, "pong") ? NOTES_NO_PROBE : 32 * i + 1,
-                                .failure_probe = 32 * i + 2,
-                                .is_kernel = *given[i].name == 'k',
-                                .always_reports = true,
-                                .is_shared = given[i].is_shared,
-                                .holds_bits = given == units[0] && given[i].callees[0]};
+    functions[i] = (struct notes_function){symbol(given[i].name),
+                                           i,
+                                           1,
+                                           .failure_probe = 32 * i + 2,
+                                           .is_kernel = *given[i].name == 'k',
+                                           .always_reports = true,
+                                           .is_shared = given[i].is_shared};
     for (size_t j = 0; j < 2 && given[i].callees[j]; j++)
       calls[notes.call_count++] = (struct notes_call){i, symbol(given[i].callees[j])};
   }
@@ -132,20 +129,11 @@ TEST(a_launch_that_is_known_to_have_failed_holds_up_the_rest) {
   assert_unmeasured(shard, "235");
 }
 
-TEST(an_exit_of_no_known_launch_counts_for_the_kernels_that_reach_it) {
-  struct shard *shard = start();
-  launch(shard, "k_cycle", true, (struct shard_word){0, 0, 1});
-  launch(shard, "k_alone", true, nothing);
-  shard_add_bits(shard, SHARD_NO_TEST, &(struct shard_word){1, 0, EXIT_BIT}, 1);
-  assert_unmeasured(shard, "2");
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       IN_SCRATCH(calls_are_followed_round_cycles_and_not_into_another_units_static_function),
       IN_SCRATCH(a_function_without_notes_may_call_any_shared_one_and_end_its_thread),
       IN_SCRATCH(so_may_a_kernel_without_notes),
-      IN_SCRATCH(a_launch_that_is_known_to_have_failed_holds_up_the_rest),
-      IN_SCRATCH(an_exit_of_no_known_launch_counts_for_the_kernels_that_reach_it)};
+      IN_SCRATCH(a_launch_that_is_known_to_have_failed_holds_up_the_rest)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
