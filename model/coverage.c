@@ -24,6 +24,11 @@ void coverage_free(struct coverage *coverage) {
     free(array->names.items);
   }
   free(coverage->arrays.items);
+  EACH(kernel, &coverage->kernels) {
+    free(kernel->missed_lines.items);
+    free(kernel->tests.items);
+  }
+  free(coverage->kernels.items);
   free(coverage->plain_units.items);
   free(coverage->build_excludes.items);
   free(coverage->unseen_files.items);

@@ -10,7 +10,7 @@ enum { SIDES = 2 };
 /* Where results meet, the lowest wins. */
 enum state { STATE_COVERED, STATE_MISSED, STATE_UNMEASURED, STATE_ABSENT };
 
-enum item_kind { ITEM_LINE, ITEM_FUNCTION, ITEM_BRANCH, ITEM_CONDITION, ITEM_PROBE, ITEM_KINDS };
+enum item_kind { ITEM_LINE, ITEM_FUNCTION, ITEM_BRANCH, ITEM_CONDITION, ITEM_KERNEL, ITEM_PROBE, ITEM_KINDS };
 
 struct result {
   enum state state;
@@ -79,6 +79,17 @@ struct probe_array {
   size_t first_place; /* each bit of its words has a place, as if the items went on */
 };
 
+/* A kernel that was compiled, so one instantiation of a template. It is covered once it is launched. */
+struct compiled_kernel {
+  int64_t id;
+  const char *name, *template; /* the latter has no arguments of any kind */
+  uint32_t file, line;         /* of its definition */
+  struct result result;
+  uint64_t launches;
+  LIST(const struct item *) missed_lines; /* that it has code for, and another instantiation covers */
+  word_list tests;                        /* that launched it, by name */
+};
+
 /* A source that was compiled without probes, so that not even its lines are known. */
 struct plain_unit {
   const char *path, *root;
@@ -109,8 +120,9 @@ struct coverage {
   uint32_t rules;          /* of what counts: the version of its units' notes, or 0 if it has none */
   enum level lowest_level; /* at which any of its units was built */
   LIST(struct item) items;
-  LIST(struct covered_file) files; /* by path */
-  LIST(struct probe_array) arrays; /* by name */
+  LIST(struct covered_file) files;      /* by path */
+  LIST(struct probe_array) arrays;      /* by name */
+  LIST(struct compiled_kernel) kernels; /* by definition and name; see store/kernels/read.h */
   LIST(struct plain_unit) plain_units;
   word_list build_excludes; /* globs, of any of its units */
   word_list unseen_files,

@@ -78,17 +78,17 @@ const struct item *items_statement_at(struct items items, uint32_t line) {
   return NULL;
 }
 
+void tally_add(struct tally *tally, enum state state) {
+  tally->covered += state == STATE_COVERED;
+  tally->missed += state == STATE_MISSED;
+  tally->unmeasured += state == STATE_UNMEASURED;
+}
+
 struct totals totals_of(struct items items) {
   struct totals totals = {0};
-  FOR_ITEMS(item, items) {
-    for (int side = 0; side < SIDE_VIEWS; side++) {
-      struct result result = item_result(item, side);
-      struct tally *tally = &totals.of[item->kind][side];
-      tally->covered += result.state == STATE_COVERED;
-      tally->missed += result.state == STATE_MISSED;
-      tally->unmeasured += result.state == STATE_UNMEASURED;
-    }
-  }
+  FOR_ITEMS(item, items)
+    for (int side = 0; side < SIDE_VIEWS; side++)
+      tally_add(&totals.of[item->kind][side], item_state(item, side));
   return totals;
 }
 
@@ -129,6 +129,8 @@ cause_list tally_causes(const struct coverage *coverage) {
     uint64_t count = probes_tally(array).unmeasured;
     if (count) tally_of_cause(&causes, array->cause)->count[ITEM_PROBE] += count;
   }
+  EACH(kernel, &coverage->kernels)
+    if (kernel->result.cause) tally_of_cause(&causes, kernel->result.cause)->count[ITEM_KERNEL]++;
   LIST_SORT(&causes, by_frequency);
   return causes;
 }
@@ -179,10 +181,8 @@ const char *side_view_name(int side) {
 }
 
 const char *kind_name(enum item_kind kind, uint64_t count) {
-  static const char *const names[][2] = {{"line", "lines"},
-                                         {"function", "functions"},
-                                         {"branch", "branches"},
-                                         {"condition", "conditions"},
-                                         {"probe", "probes"}};
+  static const char *const names[][2] = {{"line", "lines"},      {"function", "functions"},
+                                         {"branch", "branches"}, {"condition", "conditions"},
+                                         {"kernel", "kernels"},  {"probe", "probes"}};
   return names[kind][count != 1];
 }

@@ -42,6 +42,7 @@ const struct item *items_find_line(struct items items, uint32_t line); /* of kin
 /* The statement that starts on the line, or else goes on there, or NULL. */
 const struct item *items_statement_at(struct items items, uint32_t line);
 
+void tally_add(struct tally *tally, enum state state);
 struct totals totals_of(struct items items);
 uint64_t count_doubted(struct items items, enum item_kind kind);
 uint64_t tally_measured(struct tally tally);

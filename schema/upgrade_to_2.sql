@@ -79,3 +79,23 @@ CREATE TABLE test_program (
   program INTEGER NOT NULL REFERENCES program,
   PRIMARY KEY (run, test, program)
 ) WITHOUT ROWID;
+
+-- A kernel of the source, whatever units hold it. Static kernels of two files may have one name.
+CREATE TABLE compiled_kernel (
+  id INTEGER PRIMARY KEY,
+  kernel INTEGER NOT NULL REFERENCES kernel,
+  file INTEGER NOT NULL, line INTEGER NOT NULL,  -- of its definition; both 0 if that is not covered
+  template TEXT NOT NULL,                        -- its name, without arguments of any kind
+  UNIQUE (kernel, file, line)
+);
+
+-- A unit's copy of one, with the words of its own probes.
+CREATE TABLE unit_kernel (
+  array INTEGER NOT NULL REFERENCES probe_array, kernel INTEGER NOT NULL REFERENCES kernel,
+  function INTEGER NOT NULL,  -- among those of the notes
+  compiled INTEGER NOT NULL REFERENCES compiled_kernel,
+  first_word INTEGER NOT NULL, words INTEGER NOT NULL,
+  cause INTEGER REFERENCES cause,  -- why a launch may set none of them
+  PRIMARY KEY (array, kernel, function)
+) WITHOUT ROWID;
+CREATE INDEX unit_kernel_by_name ON unit_kernel (kernel);

@@ -6,8 +6,9 @@ cucov_folder(cucov_store_write write cucov_store_runs)
 cucov_folder(cucov_store_import import cucov_store_write)
 cucov_folder(cucov_store_merge merge cucov_store_write)
 cucov_folder(cucov_store_read read cucov_store_runs cucov_model)
+cucov_folder(cucov_store_kernels kernels cucov_store_read)
 add_library(cucov_store INTERFACE)
-target_link_libraries(cucov_store INTERFACE cucov_store_import cucov_store_merge cucov_store_read)
+target_link_libraries(cucov_store INTERFACE cucov_store_import cucov_store_merge cucov_store_kernels)
 
 # The statements of all of its folders are embedded as one text, in which sql.c finds them by name.
 file(GLOB_RECURSE statement_files CONFIGURE_DEPENDS *.sql)

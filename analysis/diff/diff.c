@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/diff/kernels.h"
 #include "analysis/diff/line_map.h"
 #include "analysis/diff/lost_probes.h"
 #include "analysis/diff/recount.h"
@@ -60,7 +61,7 @@ static const struct item *counterpart(const struct differ *differ, const struct 
   return only_function_named(versions->after, old->text);
 }
 
-static enum change_kind change_to(struct result now) {
+enum change_kind change_to(struct result now) {
   return now.state == STATE_COVERED  ? CHANGE_GAINED
          : now.state == STATE_MISSED ? CHANGE_MISSED
                                      : CHANGE_UNMEASURED;
@@ -218,6 +219,7 @@ struct diff diff_make(const struct coverage *base, const struct coverage *new, t
   EACH(file, &new->files) add_new_code(&differ, file);
   free(differ.is_old);
   drop_recounted_changes(&diff);
+  diff_kernels(&diff);
 
   LIST_SORT(&diff.changes, in_reading_order);
   EACH(change, &diff.changes) diff.counts[change->kind][change->item->kind]++;
@@ -238,29 +240,43 @@ static size_t base_hit(const struct diff *diff, const struct change *loss) {
          (size_t)loss->side;
 }
 
+static bool is_lost_hit(const struct change *change) {
+  return change_is_loss(change) && change->item->kind != ITEM_KERNEL;
+}
+
 bool *diff_lost_hits(const struct diff *diff) {
   bool *is_lost = must_calloc(hit_bound(diff->base), sizeof *is_lost);
   EACH(change, &diff->changes)
-    if (change_is_loss(change)) is_lost[base_hit(diff, change)] = true;
+    if (is_lost_hit(change)) is_lost[base_hit(diff, change)] = true;
   return is_lost;
+}
+
+static const struct former_test *former_test(struct diff *diff, const char *name,
+                                             const struct activity *after) {
+  struct former_test *former = allocations_keep(&diff->owned, must_calloc(1, sizeof *former));
+  *former = (struct former_test){allocations_keep_text(&diff->owned, name), activity_test(after, name)};
+  return former;
+}
+
+static void add_former_test(struct former_tests *tests, const struct former_test *former, uint64_t hash) {
+  tests->hash += hash;
+  if (tests->count++ < MOST_FORMER_TESTS) LIST_ADD(&tests->first, former);
 }
 
 void diff_name_tests(struct diff *diff, const struct activity *before, const struct activity *after) {
   SCOPED_FREE struct former_tests **of_hit = must_calloc(hit_bound(diff->base), sizeof *of_hit);
   EACH(change, &diff->changes)
-    if (change_is_loss(change)) of_hit[base_hit(diff, change)] = &change->tests;
+    if (is_lost_hit(change)) of_hit[base_hit(diff, change)] = &change->tests;
   EACH(test, &before->tests) {
-    struct former_test *former = allocations_keep(&diff->owned, must_calloc(1, sizeof *former));
-    *former = (struct former_test){allocations_keep_text(&diff->owned, test->name),
-                                   activity_test(after, test->name)};
+    const struct former_test *former = former_test(diff, test->name, after);
     uint64_t hash = hash_bytes(test->name, strlen(test->name));
-    EACH_HIT(hit, &test->covered) {
-      struct former_tests *tests = of_hit[hit];
-      if (!tests) continue;
-      tests->hash += hash;
-      if (tests->count++ < MOST_FORMER_TESTS) LIST_ADD(&tests->first, former);
-    }
+    EACH_HIT(hit, &test->covered)
+    if (of_hit[hit]) add_former_test(of_hit[hit], former, hash);
   }
+  EACH(change, &diff->changes)
+    if (change_is_loss(change) && !is_lost_hit(change))
+      EACH(name, &diff_base_kernel(diff, change)->tests)
+        add_former_test(&change->tests, former_test(diff, *name, after), hash_bytes(*name, strlen(*name)));
 }
 
 void diff_free(struct diff *diff) {
@@ -270,5 +286,6 @@ void diff_free(struct diff *diff) {
   free(diff->deleted.items);
   free(diff->uncompared.items);
   free(diff->vanished.items);
+  free(diff->gone_kernels.items);
   allocations_free(&diff->owned);
 }

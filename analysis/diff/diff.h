@@ -49,9 +49,10 @@ struct diff {
   uint64_t counts[CHANGE_KINDS][ITEM_KINDS];
   uint64_t left_out[ITEM_KINDS]; /* changes that the rules of two releases may explain */
   LIST(struct rename) renames;
-  word_list deleted;    /* files */
-  word_list uncompared; /* files that changed, and of which a text is unknown */
-  word_list vanished;   /* covered files that are deleted or lost, with no tree to tell which */
+  word_list deleted;      /* files */
+  word_list uncompared;   /* files that changed, and of which a text is unknown */
+  word_list vanished;     /* covered files that are deleted or lost, with no tree to tell which */
+  word_list gone_kernels; /* launched before, and no longer compiled, as when a parameter is added */
   allocations owned;
 };
 
@@ -71,5 +72,6 @@ bool *diff_lost_hits(const struct diff *diff);
 void diff_name_tests(struct diff *diff, const struct activity *before, const struct activity *after);
 
 bool diff_has_losses(const struct diff *diff);
+enum change_kind change_to(struct result now); /* of what was covered, or now is */
 bool change_is_loss(const struct change *change);
 void diff_free(struct diff *diff);

@@ -139,6 +139,7 @@ static int run(int argc, char **argv) {
   if (!apply_scope(&new, &options.scope)) return STATUS_ERROR;
   if (!found.id) return request.allow_incomplete || gate_trusts(&new) ? STATUS_OK : STATUS_GATE_FAILED;
   explain_if_empty(&new);
+  if (!read_all_kernels(database, &new)) return STATUS_ERROR;
   SCOPED(diff_free) struct diff diff = {0};
   if (!read_diff(database, &options, found.id, &new, &base, &diff)) return STATUS_ERROR;
   return write_diff(database, &request, &found, &diff);

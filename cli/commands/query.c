@@ -42,7 +42,8 @@ static int query(int argc, char **argv) {
       "Runs one read-only SQL statement; - reads it from standard input. The views are:\n"
       "  runs run_labels processes process_gpus tests problems\n"
       "  line_coverage branch_coverage condition_coverage function_coverage probe_coverage test_lines\n"
-      "  launches launch_lines launch_branches launch_probes vectors launch_groups launch_group_lines",
+      "  kernel_coverage launches launch_lines launch_branches launch_probes vectors launch_groups\n"
+      "  launch_group_lines",
       "  cucov query \"SELECT path, line FROM line_coverage WHERE run_id = :run AND state = 'missed'\"",
       options,
       .fewest_operands = 1,

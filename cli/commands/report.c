@@ -9,6 +9,7 @@
 #include "cli/reports/html.h"
 #include "cli/reports/shared.h"
 #include "report/export/export.h"
+#include "store/kernels/read.h"
 
 enum report_format {
   FORMAT_TEXT,
@@ -125,12 +126,21 @@ static bool apply_patch(const struct report_request *request, struct coverage *c
          or_complain(filter_by_patch(coverage, &request->options->scope, &patch, &error), &error);
 }
 
-/* Exports and annotations have no place for it. */
+/* Exports and annotations have a place for nothing else. */
+static bool has_only_items(const struct report_request *request) {
+  return request->format == FORMAT_LCOV || request->format == FORMAT_COBERTURA ||
+         request->format == FORMAT_GITHUB;
+}
+
+static bool read_kernels(struct database *database, const struct report_request *request,
+                         struct coverage *coverage, struct error *error) {
+  return has_only_items(request) || (kernels_read(database, coverage, &request->filter, error) &&
+                                     kernels_read_missed_lines(database, coverage, &request->filter, error));
+}
+
 static bool find_unseen(struct database *database, const struct report_request *request,
                         struct coverage *coverage, struct error *error) {
-  if (request->format == FORMAT_LCOV || request->format == FORMAT_COBERTURA ||
-      request->format == FORMAT_GITHUB)
-    return true;
+  if (has_only_items(request)) return true;
   unseen_find_files(coverage, &request->options->scope,
                     request->format == FORMAT_TEXT && !request->detail.all ? TEXT_MOST_NAMES : SIZE_MAX);
   return request->options->scope.side == SIDE_HOST || coverage_read_plain_kernels(database, coverage, error);
@@ -164,6 +174,7 @@ static int report_run(struct database *database, const struct report_request *re
   bool run_measured = tally_measured(totals_of(coverage_items(coverage)).of[ITEM_LINE][SIDE_EITHER]);
   if (request->patch && !apply_patch(request, coverage)) return STATUS_ERROR;
   explain_if_empty(coverage);
+  if (!read_kernels(database, request, coverage, &error)) return command_failed(&error);
   bool is_whole = !picks_tests(request) && !request->patch;
   if (is_whole && !find_unseen(database, request, coverage, &error)) return command_failed(&error);
 

@@ -9,6 +9,7 @@
 #include "cli/reports/git_lookup.h"
 #include "common/system/file.h"
 #include "model/probes.h"
+#include "store/kernels/read.h"
 
 void scope_options_finish(struct scope_options *options) {
   static const char *const sides[] = {"device", "host", NULL};
@@ -32,6 +33,11 @@ bool read_located(struct database *database, int64_t run, const char *root, stru
   return true;
 }
 
+bool read_all_kernels(struct database *database, struct coverage *coverage) {
+  struct error error;
+  return or_complain(kernels_read(database, coverage, &(struct launch_filter){0}, &error), &error);
+}
+
 bool read_patch(const char *path, struct patch *patch) {
   SCOPED(buffer_free) struct buffer text = {0};
   struct error error;
@@ -51,12 +57,14 @@ bool read_diff(struct database *database, const struct scope_options *options, i
   if (!or_complain(coverage_read(database, base_run, options->root, new, base, &error), &error)) return false;
   locate_sources(base, options->root);
   filter_by_scope(base, &options->scope);
+  if (!read_all_kernels(database, base)) return false;
   *diff = diff_make(base, new, git_lookup);
   if (!diff_has_losses(diff)) return true;
   const struct launch_filter all = {0};
   SCOPED_FREE bool *is_lost = diff_lost_hits(diff);
   SCOPED(activity_free) struct activity before = {0}, after = {0};
-  bool ok = activity_read_tests(database, base, is_lost, &before, &error) &&
+  bool ok = kernels_read_tests(database, base, &error) &&
+            activity_read_tests(database, base, is_lost, &before, &error) &&
             activity_read(database, new, &all, ACTIVITY_TEST_NAMES, &after, &error);
   if (ok) diff_name_tests(diff, &before, &after);
   return or_complain(ok, &error);

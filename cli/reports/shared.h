@@ -32,6 +32,8 @@ void scope_options_free(struct scope_options *options);
 bool read_located(struct database *database, int64_t run, const char *root, struct coverage *coverage);
 
 /* `path` may be "-" for standard input. Free the patch also after a failure. */
+bool read_all_kernels(struct database *database, struct coverage *coverage); /* that narrowing has left */
+
 bool read_patch(const char *path, struct patch *patch);
 
 /* Reads the run `base_run` into `base`, narrows it, and compares it with `new`, which must outlive both. Free

@@ -26,7 +26,8 @@ enum section {
   SECTION_SYSTEM_FILES,
   SECTION_INPUTS,
   SECTION_OTHER_NAMES,
-  SECTION_WHOLE_BUILD
+  SECTION_WHOLE_BUILD,
+  SECTION_KERNELS
 };
 
 /* What a site of each kind holds. The database lists the kinds too, in item_kind. */
@@ -101,6 +102,26 @@ static void decode_calls(struct reader *in, struct notes *notes) {
     call->symbol = read_u64(in);
     in->failed |= call->caller >= notes->function_count || (i && call->caller < call[-1].caller);
   }
+}
+
+static void encode_kernel(const struct notes_kernel *kernel, struct buffer *out) {
+  buffer_add_string(out, kernel->symbol);
+  buffer_add_varint(out, kernel->function);
+  buffer_add_varint(out, (uint32_t)(kernel->file + 1));
+  buffer_add_varint(out, kernel->line);
+  buffer_add_string(out, kernel->cause ? kernel->cause : "");
+}
+
+static struct notes_kernel decode_kernel(struct reader *in, const struct notes *notes) {
+  struct notes_kernel kernel = {.symbol = read_string(in)};
+  kernel.function = read_varint32(in);
+  kernel.file = read_varint32(in) - 1;
+  kernel.line = read_varint32(in);
+  const char *cause = read_string(in);
+  kernel.cause = *cause ? cause : NULL;
+  in->failed |= kernel.function >= notes->function_count ||
+                (kernel.file != NOTES_NO_FILE && kernel.file >= notes->file_count);
+  return kernel;
 }
 
 /* One for each outcome among the sites. Gives their number, or 0 if none is known. */
@@ -198,6 +219,8 @@ void notes_encode(struct notes *notes, struct buffer *out) {
   for (size_t i = 0; i < notes->other_name_count; i++) buffer_add_varint(&list, notes->other_names[i]);
   if (notes->other_name_count) add_section(&body, SECTION_OTHER_NAMES, notes->other_name_count, &list);
   if (notes->is_of_whole_build) add_section(&body, SECTION_WHOLE_BUILD, 0, &list);
+  for (size_t i = 0; i < notes->kernel_count; i++) encode_kernel(&notes->kernels[i], &list);
+  if (notes->kernel_count) add_section(&body, SECTION_KERNELS, notes->kernel_count, &list);
   buffer_free(&list);
   notes->id = add_blob(out, &body);
 }
@@ -328,6 +351,9 @@ static void decode_section(struct reader *in, uint32_t version, uint32_t tag, st
     for (size_t i = 0; i < notes->other_name_count; i++) notes->other_names[i] = read_varint32(in);
   } else if (tag == SECTION_WHOLE_BUILD) {
     notes->is_of_whole_build = true;
+  } else if (tag == SECTION_KERNELS && notes->files) {
+    notes->kernels = decode_list(in, sizeof *notes->kernels, &notes->kernel_count);
+    for (size_t i = 0; i < notes->kernel_count; i++) notes->kernels[i] = decode_kernel(in, notes);
   }
 }
 
@@ -378,6 +404,7 @@ void notes_free(struct notes *notes) {
   free(notes->system_files);
   free(notes->inputs);
   free(notes->other_names);
+  free(notes->kernels);
   *notes = (struct notes){0};
 }
 

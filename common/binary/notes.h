@@ -8,6 +8,7 @@
 
 #define NOTES_MAGIC "\177CUCOVN\n"
 #define NOTES_NO_PROBE UINT32_MAX
+#define NOTES_NO_FILE UINT32_MAX
 /* The cause of code that is left to the compiler, and so has nothing to measure. */
 #define NOTES_COMPILE_TIME "only the compiler runs this"
 /* In place of a cause: unless its probe is set, it counts like a site with no code, and so yields to that
@@ -69,6 +70,15 @@ struct notes_call {
   uint64_t symbol; /* that it calls or launches */
 };
 
+/* A kernel that was compiled. One of code that is not covered has NOTES_NO_FILE. It is listed, unless it is a
+ * template's, so that its launches are not taken for those of a static kernel with the same name. */
+struct notes_kernel {
+  const char *symbol;
+  uint32_t function;   /* index into `functions` */
+  uint32_t file, line; /* of its definition */
+  const char *cause;   /* why it has no probe at its start, or NULL */
+};
+
 struct notes {
   uint64_t id; /* hash of the blob; names the unit's array on the device. Set by encoding and decoding. */
   enum side side;
@@ -99,6 +109,8 @@ struct notes {
   uint32_t *other_names; /* of all else that it read, as notes_name_hash has them */
   size_t other_name_count;
   bool is_of_whole_build; /* `cucov build` made it */
+  struct notes_kernel *kernels;
+  size_t kernel_count;
 };
 
 /* Appends the blob to `out`, and sets `notes->id`. */
@@ -120,7 +132,8 @@ bool notes_decode(const struct notes_blob *blob, struct notes *notes, struct err
 /* Like notes_decode, but fills in only what comes before `files`, and allocates nothing. */
 bool notes_decode_head(const struct notes_blob *blob, struct notes *notes, struct error *error);
 
-/* Like notes_decode, but of the lists it fills in only `functions` and those after it. */
+/* Like notes_decode, but of the lists it fills in only `functions` and those after it, but for
+ * `kernels`. */
 bool notes_decode_calls(const struct notes_blob *blob, struct notes *notes, struct error *error);
 
 void notes_free(struct notes *notes);

@@ -166,6 +166,15 @@ static void leave_body(struct scanner *s, struct surroundings outer) {
   buffer_truncate(&s->prefix, outer.prefix_size);
 }
 
+static void note_kernel(struct scanner *s, const struct function_head *head, bool does_something) {
+  struct scanned_function *function = &s->scan->functions.items[s->body->function];
+  const struct token *name = &s->tokens[head->name_begin];
+  function->kernel = (struct site){
+      SITE_FUNCTION,          name->file,
+      name->written_line,     .probe = function->entry_probe,
+      .text = function->name, .cause = does_something ? s->body->cause : "an empty kernel has no probe"};
+}
+
 static void scan_counted_function(struct scanner *s, const struct function_head *head, struct traits traits,
                                   uint32_t after) {
   struct surroundings outer = surroundings_of(s);
@@ -182,6 +191,7 @@ static void scan_counted_function(struct scanner *s, const struct function_head 
       s, head->initializers + (head->initializers < head->body), head->body,
       (struct expression_context){.wants_constant = may_need_constant(s, head->initializers, head->body)});
   if (does_something) scan_body(s, head);
+  if (traits.is_kernel && !body.is_silent) note_kernel(s, head, does_something);
   if (head->has_try) scan_handlers(s, skip_group(s, head->body));
   scan_unread(s, head->initializers, after);
   leave_body(s, outer);

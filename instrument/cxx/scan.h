@@ -61,6 +61,7 @@ struct scanned_function {
   bool only_if_generated; /* not declared for the device, but it may be called there all the same */
   bool is_initializer;    /* it has no entry, only decisions */
   bool rejected;
+  struct site kernel; /* where it is defined, if it is a kernel; else its text is NULL */
 };
 
 struct scanned_site {

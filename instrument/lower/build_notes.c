@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "instrument/lower/note_calls.h"
+#include "instrument/lower/note_kernels.h"
 
 struct collection {
   const struct notes *given;
@@ -68,6 +69,15 @@ static void add_weak_symbols(struct collection *c) {
   }
 }
 
+/* No report shows a file without sites, so its kernels are like those of an excluded one. */
+static noted_kernels list_kernels(const struct collection *c, const struct site_list *list) {
+  noted_kernels kernels = c->lowering ? note_kernels(list, c->lowering) : (noted_kernels){0};
+  EACH(kernel, &kernels)
+    if (kernel->file != NOTES_NO_FILE)
+      kernel->file = c->file_numbers[kernel->file] ? c->file_numbers[kernel->file] - 1 : NOTES_NO_FILE;
+  return kernels;
+}
+
 bool build_notes(const struct site_list *list, const struct lowering *lowering, struct buffer *blob,
                  uint64_t *id) {
   struct notes notes = list->notes;
@@ -89,8 +99,13 @@ bool build_notes(const struct site_list *list, const struct lowering *lowering, 
   notes.site_count = c.sites.count;
   notes.weak_symbols = c.weak_symbols.items;
   notes.weak_symbol_count = c.weak_symbols.count;
+  noted_kernels kernels = list_kernels(&c, list);
+  notes.kernels = kernels.items;
+  notes.kernel_count = kernels.count;
   notes_encode(&notes, blob);
   *id = notes.id;
+  EACH(kernel, &kernels) free((char *)kernel->symbol);
+  free(kernels.items);
   for (size_t i = 0; i < c.weak_symbols.count; i++) free((char *)c.weak_symbols.items[i]);
   free(c.weak_symbols.items);
   free(notes.functions);

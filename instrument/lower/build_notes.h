@@ -13,6 +13,8 @@ struct listed_site {
 struct site_list {
   struct notes notes; /* all but what lowering finds; files that no site needs are left out */
   LIST(struct listed_site) sites;
+  bool knows_kernels;        /* if not, a kernel is defined by the function that has its name */
+  LIST(struct site) kernels; /* their definitions, each with the probe at its start or a cause */
 };
 
 /* Appends the blob and gives its id. False if there is nothing to note. `lowering` is NULL on the host, and

@@ -33,6 +33,16 @@ static void add_site(const struct unit *unit, const struct scanned_site *scanned
   LIST_ADD(&list->sites, listed);
 }
 
+static void add_kernels(const struct unit *unit, struct site_list *list) {
+  list->knows_kernels = true;
+  EACH(function, &unit->scan.functions) {
+    struct site kernel = function->kernel;
+    if (!kernel.text || !sources_count(&unit->sources, &kernel)) continue;
+    kernel.file = unit->sources.index[kernel.file];
+    LIST_ADD(&list->kernels, kernel);
+  }
+}
+
 static void add_inputs(const struct sources *sources, struct notes *notes) {
   notes->inputs = sources->inputs.items;
   notes->input_count = sources->inputs.count;
@@ -68,8 +78,10 @@ bool unit_write_notes(const struct unit *unit, const char *arch, const struct lo
     if (!repeats(scanned, previous)) add_site(unit, scanned, &finder, &list);
     previous = scanned;
   }
+  add_kernels(unit, &list);
   bool has_notes = build_notes(&list, lowering, blob, id);
   free(list.sites.items);
+  free(list.kernels.items);
   free(files.items);
   return has_notes;
 }

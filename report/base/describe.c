@@ -40,6 +40,7 @@ static bool shares_line_with_another_decision(const struct item *item, struct it
 
 char *describe_item(const struct item *item, struct items all) {
   const char *kind = kind_name(item->kind, 1);
+  if (item->kind == ITEM_KERNEL) return must_printf("%s %s", kind, short_name(item->text).text);
   if (!item_is_outcome(item)) return must_printf("%s%s%s", kind, *item->text ? " " : "", item->text);
   if (!shares_line_with_another_decision(item, all)) return must_printf("%s \"%s\"", kind, item->text);
   return must_printf("%s \"%s\" of %s %u", kind, item->text,

@@ -4,6 +4,7 @@
 
 #include "common/scoped.h"
 #include "common/text/utf8.h"
+#include "report/base/kernels.h"
 
 json_t *json_of_bytes(const char *bytes, size_t size) {
   SCOPED(buffer_free) struct buffer text = {0};
@@ -94,11 +95,11 @@ static json_t *json_of_words(const word_list *words) {
 }
 
 json_t *json_of_coverage(const struct coverage *coverage, json_t *files) {
-  return json_pack("{so so so so so so so}", "run", json_of_run(&coverage->run), "totals",
-                   json_of_totals(coverage_items(coverage)), "files", files, "unmeasured",
-                   json_of_causes(coverage), "unseen_files", json_of_words(&coverage->unseen_files),
-                   "kernels_without_probes", json_of_words(&coverage->plain_kernels), "problems",
-                   json_of_problems(coverage));
+  return json_pack("{so so so so so so so so}", "run", json_of_run(&coverage->run), "totals",
+                   json_of_totals(coverage_items(coverage)), "files", files, "templates",
+                   json_of_templates(coverage), "unmeasured", json_of_causes(coverage), "unseen_files",
+                   json_of_words(&coverage->unseen_files), "kernels_without_probes",
+                   json_of_words(&coverage->plain_kernels), "problems", json_of_problems(coverage));
 }
 
 json_t *json_of_file(const struct covered_file *file) {

@@ -50,12 +50,13 @@ json_t *json_of_diff(const struct diff *diff, size_t most) {
   EACH(rename, &diff->renames)
     json_array_append_new(
         renames, json_pack("{so so}", "from", json_of_text(rename->from), "to", json_of_text(rename->to)));
-  return json_pack("{ss si so so sb so so so so so so so}", "format", "cucov-diff", "version",
+  return json_pack("{ss si so so sb so so so so so so so so}", "format", "cucov-diff", "version",
                    JSON_FORMAT_VERSION, "base", json_of_compared_run(diff->base), "new",
                    json_of_compared_run(diff->new), "lost", diff_has_losses(diff), "counts", counts,
                    "left_out", json_of_counts(diff->left_out), "changes", changes, "renamed", renames,
                    "deleted", json_of_paths(&diff->deleted), "uncompared", json_of_paths(&diff->uncompared),
-                   "vanished", json_of_paths(&diff->vanished));
+                   "vanished", json_of_paths(&diff->vanished), "gone_kernels",
+                   json_of_paths(&diff->gone_kernels));
 }
 
 void diff_write_json(const struct diff *diff, FILE *out) {

@@ -57,6 +57,10 @@ static void add_notes(struct buffer *out, const struct diff *diff, struct detail
   EACH(path, &diff->vanished) add_note(&list, "Not compared", *path, DIFF_VANISHED, "");
   EACH(path, &diff->deleted) add_note(&list, "Deleted", *path, "", "");
   EACH(rename, &diff->renames) add_note(&list, "Renamed", rename->from, " is now ", rename->to);
+  EACH(kernel, &diff->gone_kernels) {
+    SCOPED_FREE char *name = detail_kernel(detail, *kernel);
+    add_note(&list, "Kernel", name, " was launched, and is no longer compiled", "");
+  }
   markdown_end_list(&list, "cucov diff");
   if (text.size) buffer_printf(out, "\n### Notes\n\n%s", must_text(&text));
 }

@@ -50,8 +50,11 @@ struct change_row change_row_take(const struct diff *diff, struct detail detail,
   }
   ranges_end(&ranges);
   *next += count;
-  row.what = is_nameless(first->item) ? must_printf("%zu %s", count, kind_name(first->item->kind, count))
-                                      : describe_item(first->item, items_around(diff, first));
+  if (first->item->kind == ITEM_KERNEL && detail.full_names)
+    row.what = must_printf("kernel %s", first->item->text);
+  else
+    row.what = is_nameless(first->item) ? must_printf("%zu %s", count, kind_name(first->item->kind, count))
+                                        : describe_item(first->item, items_around(diff, first));
   return row;
 }
 

@@ -46,6 +46,16 @@ static void print_files(const struct diff *diff, struct detail detail, FILE *out
   list_cut_print(&cut, out);
 }
 
+static void print_gone_kernels(const struct diff *diff, struct detail detail, FILE *out) {
+  if (diff->gone_kernels.count) print_heading(out, "Kernels that were launched, and are no longer compiled");
+  struct list_cut cut = {detail, .most = MOST_REMARKS};
+  EACH(kernel, &diff->gone_kernels) {
+    SCOPED_FREE char *name = detail_kernel(detail, *kernel);
+    if (list_cut_shows_next(&cut)) print_line(out, COLOUR_RESET, "  %s", name);
+  }
+  list_cut_print(&cut, out);
+}
+
 static void print_totals(const struct diff *diff, FILE *out) {
   const struct totals totals[] = {totals_of(coverage_items(diff->base)),
                                   totals_of(coverage_items(diff->new))};
@@ -68,6 +78,7 @@ void diff_write_text(const struct diff *diff, struct detail detail, FILE *out) {
   print_line(out, COLOUR_BOLD, "new  %s", new);
   for (size_t next = 0; next < diff->changes.count;) print_changes_of_one_kind(diff, detail, &next, out);
   print_files(diff, detail, out);
+  print_gone_kernels(diff, detail, out);
   if (diff->new->problems.count) print_heading(out, "Problems of the new run");
   detail_print_problems(detail, diff->new, out);
   print_totals(diff, out);

@@ -1,6 +1,7 @@
 #include "report/html/index.h"
 
 #include "common/scoped.h"
+#include "model/kernels.h"
 #include "report/base/json_values.h"
 #include "report/diff/formats.h"
 
@@ -61,6 +62,19 @@ static json_t *json_of_shown(char *shown, const char *full) {
   return value;
 }
 
+static json_t *json_of_short_instantiations(const struct coverage *coverage, struct detail detail) {
+  json_t *lists = json_array();
+  template_list templates = templates_of(coverage);
+  EACH(template, &templates) {
+    json_t *names = json_array();
+    EACH(kernel, template)
+      json_array_append_new(names, json_of_shown(detail_kernel(detail, kernel->name), kernel->name));
+    json_array_append_new(lists, names);
+  }
+  free(templates.items);
+  return lists;
+}
+
 static json_t *json_of_short_names(const struct html_input *input) {
   const struct coverage *coverage = input->report->coverage;
   struct detail detail = input->report->detail;
@@ -71,7 +85,8 @@ static json_t *json_of_short_names(const struct html_input *input) {
     json_array_append_new(plain, json_of_shown(detail_kernel(detail, *name), *name));
   EACH(problem, &coverage->problems)
     json_array_append_new(problems, json_of_shown(detail_problem(detail, problem), problem->message));
-  return json_pack("{so so so}", "kernels", kernels, "kernels_without_probes", plain, "problems", problems);
+  return json_pack("{so so so so}", "kernels", kernels, "kernels_without_probes", plain, "problems", problems,
+                   "templates", json_of_short_instantiations(coverage, detail));
 }
 
 static void add_owners(json_t *data, const struct html_input *input) {

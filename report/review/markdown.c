@@ -9,10 +9,11 @@
 #include "model/probes.h"
 #include "report/base/describe.h"
 #include "report/base/findings.h"
+#include "report/base/kernels.h"
 #include "report/base/report.h"
 
 /* With the headings and the totals, these stay below GitHub's limit. */
-enum { FILES_BUDGET = 30000, FOLDERS_BUDGET = 8000, NOTES_BUDGET = 4000 };
+enum { FILES_BUDGET = 28000, FOLDERS_BUDGET = 8000, NOTES_BUDGET = 4000 };
 
 static void add_percent(struct buffer *out, struct tally tally) {
   buffer_printf(out, " %s |", tally_has_any(tally) ? tally_percent(tally).text : "-");
@@ -167,6 +168,32 @@ static void add_probes(struct buffer *out, const struct report *report) {
   }
 }
 
+static void add_kernel(struct notes_section *notes, const struct report *report,
+                       const struct kernel_template *template) {
+  const struct compiled_kernel *first = template->items;
+  SCOPED(buffer_free) struct buffer counts = {0};
+  if (template->tally.missed)
+    buffer_printf(&counts, "%" PRIu64 " of %zu never launched", template->tally.missed, template->count);
+  if (template->with_missed_lines)
+    buffer_printf(&counts, "%s%zu of %zu missing lines that others cover", counts.size ? ", " : "",
+                  template->with_missed_lines, template->count);
+  SCOPED_FREE char *name =
+      detail_kernel(report->detail, template->count == 1 ? first->name : first->template);
+  SCOPED_FREE char *place =
+      must_printf("%s at %s:%u", name, report->coverage->files.items[first->file].path, first->line);
+  if (counts.size) add_note(notes, must_text(&counts), place);
+}
+
+static void add_kernels(struct buffer *out, const struct report *report) {
+  if (!report->coverage->kernels.count) return;
+  SCOPED_FREE char *launched = describe_launched(kernels_tally(report->coverage));
+  SCOPED_FREE char *title = must_printf("Kernels: %s", launched);
+  SCOPED(end_notes) struct notes_section notes = start_notes(out, report, title);
+  template_list templates = templates_by_need(report->coverage);
+  EACH(template, &templates) add_kernel(&notes, report, template);
+  free(templates.items);
+}
+
 static void add_unseen_files(struct buffer *out, const struct report *report) {
   SCOPED(end_notes)
   struct notes_section notes = start_notes(out, report, "Sources that no program of the run holds");
@@ -190,6 +217,7 @@ void report_markdown(const struct report *report, FILE *out) {
     add_files(&text, report);
     add_folders(&text, report);
   }
+  add_kernels(&text, report);
   add_problems(&text, report);
   add_causes(&text, report);
   add_probes(&text, report);

@@ -10,6 +10,7 @@
 #include "report/base/print.h"
 #include "report/base/report.h"
 #include "report/text/annotate.h"
+#include "report/text/kernels.h"
 
 static void add_percent(struct table *table, struct tally tally) {
   table_add(table, "%7s", tally_has_any(tally) ? tally_percent(tally).text : "-");
@@ -191,6 +192,7 @@ void report_text(const struct report *report, FILE *out) {
   print_folders(report, &totals, out);
   for (const struct finding *const *finding = other_findings; *finding; finding++)
     print_finding(report, *finding, out);
+  print_kernels(report, out);
   EACH(array, &coverage->arrays) print_probes(array, report->detail, out);
   print_causes(report, out);
   print_unseen_files(report, out);

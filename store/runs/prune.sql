@@ -79,6 +79,8 @@ DELETE FROM unit_exclude WHERE array NOT IN (SELECT id FROM probe_array);
 DELETE FROM unit_build WHERE array NOT IN (SELECT id FROM probe_array);
 DELETE FROM unit_file WHERE array NOT IN (SELECT id FROM probe_array);
 DELETE FROM unit_problem WHERE array NOT IN (SELECT id FROM probe_array);
+DELETE FROM unit_kernel WHERE array NOT IN (SELECT id FROM probe_array);
+DELETE FROM compiled_kernel WHERE id NOT IN (SELECT compiled FROM unit_kernel);
 DELETE FROM site WHERE array NOT IN (SELECT id FROM probe_array);
 DELETE FROM file WHERE id NOT IN (SELECT file FROM unit_file);
 DELETE FROM item WHERE file NOT IN (SELECT id FROM file);
@@ -86,7 +88,7 @@ DELETE FROM source WHERE hash NOT IN (SELECT hash FROM file);
 DELETE FROM test WHERE id NOT IN (SELECT test FROM run_test) AND id NOT IN (SELECT around FROM test_nesting)
                    AND id NOT IN (SELECT test FROM test_program);
 DELETE FROM program WHERE id NOT IN (SELECT program FROM test_program);
-DELETE FROM kernel WHERE id NOT IN (SELECT kernel FROM launch_group);
+DELETE FROM kernel WHERE id NOT IN (SELECT kernel FROM launch_group UNION ALL SELECT kernel FROM compiled_kernel);
 DELETE FROM gpu WHERE id NOT IN (SELECT gpu FROM process_gpu);
 
 -- name: prune_free_pages

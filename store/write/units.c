@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/binary/demangle.h"
 #include "common/hash.h"
 #include "common/scoped.h"
 #include "store/db/intern.h"
@@ -61,6 +62,20 @@ static void add_sites(struct database *database, int64_t array, struct notes *no
   }
 }
 
+static void add_kernel(struct database *database, int64_t array, const struct notes *notes,
+                       const struct notes_kernel *kernel) {
+  SCOPED_FREE char *name = sql_need(database, demangle(kernel->symbol));
+  SCOPED_FREE char *template = sql_need(database, demangle_template(kernel->symbol, &(bool){false}));
+  const struct notes_file *file = kernel->file == NOTES_NO_FILE ? NULL : &notes->files[kernel->file];
+  int64_t id = kernel_id(database, name);
+  int64_t compiled =
+      sql_number(database, "compiled_kernel_add", id, file ? file_id(database, file->path, file->hash) : 0,
+                 file ? kernel->line : 0, template);
+  const struct notes_function *function = &notes->functions[kernel->function];
+  sql_do(database, "unit_kernel_add", array, id, kernel->function, compiled, function->first_word,
+         function->word_count, cause_id(database, kernel->cause));
+}
+
 static int64_t add_without_root(struct database *database, const struct notes_blob *whole,
                                 struct notes *notes) {
   SCOPED(buffer_free) struct buffer blob = {0}, name = {0};
@@ -73,6 +88,7 @@ static int64_t add_without_root(struct database *database, const struct notes_bl
     sql_do(database, "unit_notes_add", array, sql_blob(blob.data, blob.size));
     if (notes->exclude) sql_do(database, "unit_exclude_add", array, notes->exclude);
     add_sites(database, array, notes);
+    for (size_t i = 0; i < notes->kernel_count; i++) add_kernel(database, array, notes, &notes->kernels[i]);
     for (size_t i = 0; i < notes->system_file_count; i++)
       sql_do(database, "unit_system_file_add", array, notes->system_files[i]);
     for (size_t i = 0; i < notes->problem_count; i++)

@@ -25,6 +25,12 @@ INSERT OR IGNORE INTO unit_file VALUES (?1, ?2);
 -- name: unit_problem_add
 INSERT OR IGNORE INTO unit_problem VALUES (?1, ?2);
 
+-- name: compiled_kernel_add
+INSERT INTO compiled_kernel VALUES (NULL, ?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET template = template RETURNING id;
+
+-- name: unit_kernel_add
+INSERT OR IGNORE INTO unit_kernel VALUES (?1, ?2, ?3, ?4, ?5, ?6, nullif(?7, 0));
+
 -- name: item_find
 SELECT id, last_line, begin_byte, end_byte FROM item
 WHERE file = ?1 AND line = ?2 AND kind = ?3 AND decision = ?4 AND outcome = ?5;

@@ -15,9 +15,10 @@
  *   branch LINE PROBE OUTCOME [label=TEXT] [position=0] [decision=POSITION+1] [cause=TEXT]
  *       [begin=0] [end=0]          its extent
  *   condition ...                  like branch
- *   kernel SYMBOL                  it holds the unit's first 32 probes, so a launch that fails may have set
- * them note TEXT                      one of the notes' problems save FILE                      appends the
- * unit's notes to a file, as a stand-in for a binary
+ *   kernel SYMBOL [line=N] [cause=TEXT]    it holds the unit's next 32 probes; with a line, it is listed
+ *   callee SYMBOL                  likewise for a function that the last kernel calls
+ *   note TEXT                      one of the notes' problems
+ *   save FILE                      appends the unit's notes to a file, as a stand-in for a binary
  *
  * Processes. Each ends at the next one, or with the script.
  *   process [run=CUCOV_RUN or default] [host=H] [command=C] [rank=N] [started=NANOSECONDS] [under=TEST]
@@ -55,6 +56,9 @@ struct array {
   LIST(struct notes_file) files;
   LIST(struct site) sites;
   LIST(const char *) problems;
+  LIST(struct notes_function) functions;
+  LIST(struct notes_call) calls;
+  LIST(struct notes_kernel) kernels;
   struct buffer blob;
   bool loaded;
   uint32_t number;
@@ -200,13 +204,27 @@ static void do_outcome(void) {
                          .extent = {(uint32_t)number_option("begin", 0), (uint32_t)number_option("end", 0)}});
 }
 
+static uint32_t add_function(bool is_kernel) {
+  uint32_t index = (uint32_t)unit()->functions.count;
+  LIST_ADD(&unit()->functions,
+           (struct notes_function){hash_bytes(word(1), strlen(word(1))), index, 1,
+                                   .failure_probe = NOTES_NO_PROBE, .is_kernel = is_kernel});
+  if (unit()->notes.probe_count < 32 * (index + 1)) unit()->notes.probe_count = 32 * (index + 1);
+  return index;
+}
+
 static void do_kernel(void) {
-  struct notes *notes = &unit()->notes;
-  notes->functions = must_calloc(1, sizeof *notes->functions);
-  *notes->functions = (struct notes_function){hash_bytes(word(1), strlen(word(1))), .word_count = 1,
-                                              .failure_probe = NOTES_NO_PROBE, .is_kernel = true};
-  notes->function_count = 1;
-  if (notes->probe_count < 32) notes->probe_count = 32;
+  uint32_t line = (uint32_t)number_option("line", 0);
+  uint32_t file = line ? (uint32_t)unit()->files.count - 1 : NOTES_NO_FILE;
+  LIST_ADD(&unit()->kernels,
+           (struct notes_kernel){word(1), add_function(true), file, line, option("cause", NULL)});
+}
+
+static void do_callee(void) {
+  if (!unit()->kernels.count) stop("no kernel yet", "");
+  add_function(false);
+  LIST_ADD(&unit()->calls, (struct notes_call){unit()->kernels.items[unit()->kernels.count - 1].function,
+                                               hash_bytes(word(1), strlen(word(1)))});
 }
 
 static void do_note(void) {
@@ -221,6 +239,12 @@ static struct notes_blob encode(struct array *array) {
   notes->site_count = array->sites.count;
   notes->problems = array->problems.items;
   notes->problem_count = array->problems.count;
+  notes->functions = array->functions.items;
+  notes->function_count = array->functions.count;
+  notes->calls = array->calls.items;
+  notes->call_count = array->calls.count;
+  notes->kernels = array->kernels.items;
+  notes->kernel_count = array->kernels.count;
   if (!array->blob.size) notes_encode(notes, &array->blob);
   struct notes_blob blob;
   if (!notes_find(array->blob.data, array->blob.size, &(size_t){0}, &blob))
@@ -399,29 +423,13 @@ static void obey(void) {
   static const struct {
     const char *name;
     void (*run)(void);
-  } commands[] = {{"unit", do_unit},
-                  {"file", do_file},
-                  {"line", do_line},
-                  {"lines", do_lines},
-                  {"function", do_function},
-                  {"branch", do_outcome},
-                  {"condition", do_outcome},
-                  {"note", do_note},
-                  {"kernel", do_kernel},
-                  {"save", do_save},
-                  {"process", do_process},
-                  {"gpu", do_gpu},
-                  {"load", do_load},
-                  {"array", do_array},
-                  {"name", do_name},
-                  {"test", do_test},
-                  {"launch", do_launch},
-                  {"bits", do_bits},
-                  {"inexact", do_inexact},
-                  {"problem", do_problem},
-                  {"flush", do_flush},
-                  {"say", do_say},
-                  {"die", do_die}};
+  } commands[] = {
+      {"unit", do_unit},         {"file", do_file},      {"line", do_line},         {"lines", do_lines},
+      {"function", do_function}, {"branch", do_outcome}, {"condition", do_outcome}, {"note", do_note},
+      {"kernel", do_kernel},     {"callee", do_callee},  {"save", do_save},         {"process", do_process},
+      {"gpu", do_gpu},           {"load", do_load},      {"array", do_array},       {"name", do_name},
+      {"test", do_test},         {"launch", do_launch},  {"bits", do_bits},         {"inexact", do_inexact},
+      {"problem", do_problem},   {"flush", do_flush},    {"say", do_say},           {"die", do_die}};
   for (size_t i = 0; i < LENGTH(commands); i++)
     if (!strcmp(word(0), commands[i].name)) return commands[i].run();
   stop("no such command: ", word(0));

@@ -99,6 +99,13 @@ function changesSection({ diff, no_diff: reason }) {
     someOf(diff.vanished, (path) =>
       warning(`${path} was deleted, or no test loads it any more: the sources were not there to tell.`),
     ),
+    diff.gone_kernels.length > 0 &&
+      el(
+        "details",
+        {},
+        el("summary", {}, el("strong", {}, "Launched before, and no longer compiled"), ` (${diff.gone_kernels.length})`),
+        someOf(diff.gone_kernels, (name) => note(name)),
+      ),
     diff.renamed.length + diff.deleted.length > 0 &&
       el(
         "details",
@@ -210,7 +217,7 @@ function ownerSections(place) {
     launched.length > 0 &&
       section(
         "kernels",
-        "Kernels",
+        "Launched kernels",
         table([ownerColumn("kernel", place), launchCount, lines("device")], launched),
       ),
     tests.length > 0 &&
@@ -263,7 +270,7 @@ async function overview(place) {
           el("summary", {}, el("strong", {}, counted(report.problems.length, "problems", "problem"))),
           problemList(),
         ),
-      summary(totals),
+      summary(totals, !focus && kernelTally),
       folderTree(place, rows, totals),
       rows.length > 0 &&
         section(
@@ -271,7 +278,7 @@ async function overview(place) {
           focus ? `Files that this ${focus.key} ran` : "Files",
           fileTable(place, rows, totals),
         ),
-      !focus && runSections(),
+      !focus && [templatesSection(place), runSections()],
       ownerSections(place),
     ),
   };

@@ -145,7 +145,7 @@ function continuedStatement(paints, number) {
   return before?.items.some((item) => item.kind === "functions") ? undefined : before;
 }
 
-function linePanel(place, contents, paints) {
+function linePanel(place, contents, paints, kernelLines) {
   if (!place.line) return note("Click a line for the tests, kernels and launches that ran it.");
   const paint = paints.get(place.line) ?? continuedStatement(paints, place.line);
   const title = [el("h2", {}, `Line ${place.line}`)];
@@ -165,6 +165,7 @@ function linePanel(place, contents, paints) {
       ),
       paint.items,
     ),
+    kernelPanel(place, kernelLines.get(paint.line?.line)),
     runners(place, contents, paint.line ? [paint.line] : paint.items),
   ];
 }
@@ -199,6 +200,8 @@ async function sourceView(place) {
   const { file, focus } = place;
   const contents = await loadFile(file);
   const paints = paintFile(contents, focus);
+  const kernelLines = kernelsOfLines(file);
+  if (!focus) addKernelRemarks(paints, kernelLines);
   const panel = el("aside", { id: "panel", "aria-live": "polite" });
   const node = el(
     "div",
@@ -227,7 +230,7 @@ async function sourceView(place) {
     row?.classList.add("chosen");
     const box = row?.getBoundingClientRect();
     if (box && (box.top < 80 || box.bottom > innerHeight)) row.scrollIntoView({ block: "center" });
-    panel.replaceChildren(el("div", {}, linePanel(now, contents, paints)));
+    panel.replaceChildren(el("div", {}, linePanel(now, contents, paints, kernelLines)));
   }
 
   return { node, showLine, misses: missesOf(paints) };

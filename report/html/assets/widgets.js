@@ -20,7 +20,7 @@ const count = (number) => number.toLocaleString("en");
 const counted = (number, plural, singular) => `${count(number)} ${number === 1 ? singular : plural}`;
 
 function describeCounts(counts) {
-  return Object.entries({ ...SINGULAR, probes: "probe" })
+  return Object.entries({ ...SINGULAR, kernels: "kernel", probes: "probe" })
     .filter(([kind]) => counts[kind])
     .map(([kind, singular]) => counted(counts[kind], kind, singular))
     .join(", ");
@@ -38,7 +38,7 @@ function meter(tally) {
   );
 }
 
-function summary(totals) {
+function summary(totals, launched) {
   const card = (title, tally) =>
     hasAny(tally) &&
     el(
@@ -59,6 +59,7 @@ function summary(totals) {
     card("lines", totals.lines.both),
     SIDES.map((side) => card(`${side} lines`, totals.lines[side])),
     ["functions", "branches", "conditions"].map((kind) => card(kind, totals[kind].both)),
+    launched && card("kernels launched", launched),
   );
 }
 

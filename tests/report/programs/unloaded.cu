@@ -1,0 +1,1 @@
+__global__ void unloaded(int *p) { p[0] = 0; }

@@ -1,0 +1,1 @@
+template <class F> __global__ void apply(F f) { f(); }
