@@ -30,7 +30,7 @@ struct traits read_specifiers(const struct scanner *s, uint32_t begin, uint32_t 
 
 /* Lambdas and local classes run where the function around them does. */
 unsigned default_spaces(const struct scanner *s) {
-  return s->body ? s->body->spaces : RUNS_ON_HOST;
+  return s->body ? s->body->spaces : s->options->is_all_for_device ? RUNS_ON_DEVICE : RUNS_ON_HOST;
 }
 
 unsigned constructor_spaces(const struct scanner *s, uint32_t name, uint32_t open) {

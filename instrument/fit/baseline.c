@@ -33,14 +33,19 @@ void baseline_start_early(struct baseline *baseline) {
   if (!command_find(baseline->cicc, MAKES_MODULE_ID)) start(baseline);
 }
 
+bool baseline_read(struct baseline *baseline, struct error *error) {
+  baseline->is_read = ptx_read(buffer_text(&baseline->text), baseline->text.size, &baseline->ptx, error);
+  if (baseline->is_read) graph_read(&baseline->ptx, &baseline->graph);
+  return baseline->is_read;
+}
+
 bool baseline_finish(struct baseline *baseline, struct error *error) {
   start(baseline);
   if (baseline->is_running) {
     struct outcome outcome = subprocess_finish(&baseline->running);
     baseline->is_running = false;
-    baseline->is_read = outcome_is_good(&outcome) && file_read(baseline->path, &baseline->text, error) &&
-                        ptx_read(buffer_text(&baseline->text), baseline->text.size, &baseline->ptx, error);
-    if (baseline->is_read) graph_read(&baseline->ptx, &baseline->graph);
+    if (outcome_is_good(&outcome) && file_read(baseline->path, &baseline->text, error))
+      baseline_read(baseline, error);
     outcome_free(&outcome);
   }
   return baseline->is_read || failure(error, "the plain build that sets its register caps failed");

@@ -22,4 +22,7 @@ void baseline_start_early(struct baseline *baseline);
 /* Call it after the run with probes. It fills in `text`, `ptx` and `graph`. */
 bool baseline_finish(struct baseline *baseline, struct error *error);
 
+/* In place of those two, where `text` comes from elsewhere. */
+bool baseline_read(struct baseline *baseline, struct error *error);
+
 void baseline_free(struct baseline *baseline);

@@ -21,8 +21,7 @@ unsigned target_number(const struct gpu_target *target) {
   return (unsigned)strtoul(target->arch + strlen("sm_"), NULL, 10);
 }
 
-/* `name` is what follows "sm_". */
-static struct gpu_target *add_target(struct targets *targets, const char *name) {
+struct gpu_target *targets_add(struct targets *targets, const char *name) {
   struct gpu_target target = {0};
   snprintf(target.arch, sizeof target.arch, "sm_%s", name);
   for (size_t i = 0; i < targets->list.count; i++)
@@ -33,13 +32,13 @@ static struct gpu_target *add_target(struct targets *targets, const char *name) 
 
 /* sm_87 to sm_89 get the registers of sm_86, and sm_121 those of sm_120. PTX for a target with a suffix does
  * not run on later families. */
-static void add_driver_targets(struct targets *targets, const char *name) {
+void targets_add_for_driver(struct targets *targets, const char *name) {
   static const char *const families[] = {"60", "70", "75", "80", "86", "90", "100", "103", "110", "120"};
   char *suffix = NULL;
   unsigned long number = strtoul(name, &suffix, 10);
-  add_target(targets, name)->is_for_driver = true;
+  targets_add(targets, name)->is_for_driver = true;
   for (size_t i = 0; i < LENGTH(families) && !*suffix; i++)
-    if (strtoul(families[i], NULL, 10) > number) add_target(targets, families[i])->is_for_driver = true;
+    if (strtoul(families[i], NULL, 10) > number) targets_add(targets, families[i])->is_for_driver = true;
 }
 
 /* The number in the last "-name=NUMBER" or "--name NUMBER". */
@@ -56,7 +55,7 @@ static unsigned number_option(const struct command_line *command, const char *na
 /* nvcc gives all targets the same options, and has the fatbin pass them on to the driver. */
 static void read_ptxas(struct targets *targets, const struct command_line *ptxas, const char *input) {
   const char *arch = ptxas_arch(ptxas);
-  if (!strncmp(arch, "sm_", strlen("sm_"))) add_target(targets, arch + strlen("sm_"))->has_cubin = true;
+  if (!strncmp(arch, "sm_", strlen("sm_"))) targets_add(targets, arch + strlen("sm_"))->has_cubin = true;
   if (targets->options.count) return;
   targets->register_limit = number_option(ptxas, "maxrregcount", UINT_MAX);
   for (size_t i = 1; i < ptxas->words.count; i++) {
@@ -93,7 +92,7 @@ void targets_find(const char *steps, const struct command_line *cicc, struct tar
   targets->ships_ptx |= !targets->list.count;
   targets->is_loaded_by_program = targets->ships_ptx && !getenv(HAS_HOST_OBJECT_VARIABLE);
   const char *name = strchr(virtual_arch, '_');
-  if (targets->ships_ptx && name) add_driver_targets(targets, name + 1);
+  if (targets->ships_ptx && name) targets_add_for_driver(targets, name + 1);
 }
 
 void targets_free(struct targets *targets) {

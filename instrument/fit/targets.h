@@ -8,6 +8,8 @@ struct gpu_target {
   bool has_cubin, is_for_driver;
 };
 
+struct usage_request;
+
 struct targets {
   LIST(struct gpu_target) list; /* those with a cubin come first */
   LIST(char *) options;         /* ptxas's, less the target and the files */
@@ -15,10 +17,18 @@ struct targets {
   bool is_relocatable;
   bool ships_ptx;
   bool is_loaded_by_program; /* that PTX, with options of the program's choice */
+  /* If set, it stands in for ptxas, and fills in each request's cubin, messages and `has_failed`. */
+  void (*assemble)(void *context, const struct usage_request *requests, size_t count);
+  void *context;
 };
 
 /* For the output of this cicc, in a build whose dry run printed `steps`. */
 void targets_find(const char *steps, const struct command_line *cicc, struct targets *targets);
+
+/* For other compilers. `name` is like "90a". The second adds each GPU that can run PTX for it. */
+struct gpu_target *targets_add(struct targets *targets, const char *name);
+void targets_add_for_driver(struct targets *targets, const char *name);
+
 void targets_free(struct targets *targets);
 
 /* 90 for "sm_90a". */

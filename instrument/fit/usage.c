@@ -76,7 +76,6 @@ static void finish(struct job *job, struct resource_usage *usage) {
   buffer_add(&usage->messages, buffer_text(&outcome.output), outcome.output.size);
   buffer_free(&outcome.output);
   usage->has_failed = !outcome_is_good(&outcome) || !file_read(job->output, &usage->cubin, &ignored);
-  read_frames(usage);
   unlink(job->input);
   unlink(job->output);
   free(job->input);
@@ -89,7 +88,7 @@ static size_t jobs_at_once(void) {
   return count < SUBPROCESS_MAX_RUNNING ? count : SUBPROCESS_MAX_RUNNING;
 }
 
-void usage_measure(const struct targets *targets, const struct usage_request *requests, size_t count) {
+static void run_ptxas(const struct targets *targets, const struct usage_request *requests, size_t count) {
   struct job *jobs = must_calloc(count + 1, sizeof *jobs);
   size_t width = jobs_at_once();
   for (size_t started = 0, done = 0; done < count; done++) {
@@ -98,6 +97,14 @@ void usage_measure(const struct targets *targets, const struct usage_request *re
     finish(&jobs[done], requests[done].usage);
   }
   free(jobs);
+}
+
+void usage_measure(const struct targets *targets, const struct usage_request *requests, size_t count) {
+  if (targets->assemble)
+    targets->assemble(targets->context, requests, count);
+  else
+    run_ptxas(targets, requests, count);
+  for (size_t i = 0; i < count; i++) read_frames(requests[i].usage);
 }
 
 void usage_free(struct resource_usage *usage) {

@@ -1,4 +1,4 @@
-#include "instrument/stages/optix.h"
+#include "instrument/device/optix.h"
 
 #include "instrument/base/workspace.h"
 

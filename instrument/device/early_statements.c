@@ -1,4 +1,4 @@
-#include "instrument/stages/early_statements.h"
+#include "instrument/device/early_statements.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "instrument/stages/loop_limits.h"
+#include "instrument/device/loop_limits.h"
 
 /* From 16 instructions for a loop's condition, and 32,768 for all its rounds under `#pragma unroll`. */
 void loop_limits_raise(struct command_line *cicc) {

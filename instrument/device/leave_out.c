@@ -1,4 +1,4 @@
-#include "instrument/stages/leave_out.h"
+#include "instrument/device/leave_out.h"
 
 #include <stdlib.h>
 
