@@ -8,23 +8,23 @@
 #include "common/must.h"
 #include "common/scoped.h"
 #include "common/system/installed.h"
+#include "redirect/python_path.h"
 
 #define CACHE_VARIABLE "CUCOV_JIT_CACHE"
-#define PYTHON_VARIABLE "CUCOV_PYTHON"
 
 /* An empty PYTHONPATH names nothing, but an empty entry in one names the current folder. */
 bool run_jit_reach_python(struct error *error) {
   SCOPED_FREE char *folder = installed_library("cucov/python", error);
   if (!folder) return false;
   if (strchr(folder, ':')) return failure(error, "PYTHONPATH cannot name %s, which has a colon", folder);
-  const char *given = getenv("PYTHONPATH"), *enclosing = getenv(PYTHON_VARIABLE);
+  const char *given = getenv("PYTHONPATH"), *enclosing = getenv(PYTHON_FOLDER_VARIABLE);
   SCOPED_FREE char *inherited = given && *given ? must_strdup(given) : NULL;
   SCOPED(buffer_free) struct buffer path = {0};
   buffer_printf(&path, "%s", folder);
   for (char *rest = inherited, *entry; (entry = strsep(&rest, ":"));)
     if (!enclosing || strcmp(entry, enclosing) != 0) buffer_printf(&path, ":%s", entry);
   setenv("PYTHONPATH", must_text(&path), true);
-  setenv(PYTHON_VARIABLE, folder, true);
+  setenv(PYTHON_FOLDER_VARIABLE, folder, true);
   return true;
 }
 
@@ -51,9 +51,11 @@ static bool use_below(const char *base, const char *name) {
 bool run_jit_enable(struct error *error) {
   const char *named = getenv(CACHE_VARIABLE);
   SCOPED_FREE char *temporary = must_printf("cucov-jit-%u", (unsigned)geteuid());
+  if (named && *named && use_folder(named)) return true;
   if (named && *named)
-    return use_folder(named) ||
-           failure(error, CACHE_VARIABLE "=%s is no folder that you alone can write to", named);
+    complain("warning: " CACHE_VARIABLE "=%s is no folder that you alone can write to, and is not used",
+             named);
+  unsetenv(CACHE_VARIABLE);
   return use_below(getenv("XDG_CACHE_HOME"), "cucov/jit") || use_below(getenv("HOME"), ".cache/cucov/jit") ||
          use_below(getenv("TMPDIR"), temporary) || use_below("/tmp", temporary) ||
          failure(error, "there is no folder for probed kernels; name one in " CACHE_VARIABLE);

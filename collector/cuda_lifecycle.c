@@ -7,6 +7,7 @@
 #include "collector/base/output.h"
 #include "collector/base/threads.h"
 #include "collector/callbacks.h"
+#include "collector/code/cubins.h"
 #include "collector/cupti/activity_records.h"
 #include "collector/cupti/late_redirect.h"
 #include "collector/cupti/routing.h"
@@ -27,6 +28,7 @@ static struct {
   atomic_uint backlog; /* records that no finished fetch has covered */
   atomic_uint leeway;  /* added to its limit while a fetch brings nothing */
   atomic_bool has_fetcher;
+  atomic_bool is_new_test; /* it has launched nothing yet */
   atomic_ullong fetches_begun, fetches_done;
   sem_t backlog_grew;
   pthread_mutex_t fetching; /* keeps our thread out of CUDA during exit */
@@ -134,13 +136,17 @@ static void await_launches(const struct context *context, int64_t deadline) {
   if (!status) WITH_LOCK(channels_read(true); calls_note_all_ended(context->channel));
 }
 
+static void await_contexts(const context_list *contexts, int64_t deadline) {
+  if (has_pending_launches()) records_fetch(false);
+  EACH(context, contexts)
+    if ((*context)->channel) await_launches(*context, deadline);
+}
+
 static void settle(void) {
   static int64_t patience = EXIT_WAIT_MS;
   int64_t start = now_ms();
   SCOPED_FREE context_list contexts = contexts_list();
-  if (has_pending_launches()) records_fetch(false);
-  EACH(context, &contexts)
-    if ((*context)->channel) await_launches(*context, start + patience);
+  await_contexts(&contexts, start + patience);
   if (now_ms() - start >= patience) patience = 0;
   if (!records_fetch_all() && has_pending_launches()) records_peek();
   EACH(context, &contexts) readback_context(*context);
@@ -212,8 +218,15 @@ void lifecycle_note_gpus(void) {
 void lifecycle_catch_up(void) {
   if (!state.is_collecting || state.is_exiting) return;
   inside_collector = true;
+  SCOPED_FREE context_list contexts = contexts_list();
+  await_contexts(&contexts, now_ms() + EXIT_WAIT_MS);
   if (has_pending_launches()) records_fetch(false);
+  if (has_pending_launches()) records_peek();
   inside_collector = false;
+}
+
+void lifecycle_note_new_test(void) {
+  state.is_new_test = true;
 }
 
 static bool is_collector_busy(void) {
@@ -263,12 +276,12 @@ static bool await_fetch(void) {
 /* The process may end next, so the journal gets the entries now. Rows are better for waiting for the lock,
  * and for a fetch. Such delays may take a share of the time, and a program that has launched little has a few
  * more. */
-static void journal_entries(bool has_succeeded) {
+static void journal_entries(bool has_succeeded, bool must_fetch) {
   static atomic_uint free_delays;
   static atomic_llong paid_until_ns;
   int64_t start = now_ns(CLOCK_MONOTONIC);
   bool is_free = state.backlog <= SMALL_BACKLOG && free_delays < FREE_DELAYS;
-  bool may_delay = is_free || start >= paid_until_ns, is_delayed = !main_try_lock();
+  bool may_delay = must_fetch || is_free || start >= paid_until_ns, is_delayed = !main_try_lock();
   if (is_delayed && !may_delay && channels_copy_unread()) return;
   if (is_delayed) main_lock();
   channels_read(false);
@@ -285,6 +298,13 @@ static void journal_entries(bool has_succeeded) {
     paid_until_ns = start + (now_ns(CLOCK_MONOTONIC) - start) * DELAY_SHARE;
 }
 
+/* A launch gets its test from its call. But one from the device has no call, and is the running test's only
+ * if those of earlier tests are known to have ended. */
+void lifecycle_before_launch(void) {
+  if (state.is_new_test && atomic_exchange(&state.is_new_test, false))
+    journal_entries(true, cubins_launch_kernels());
+}
+
 void lifecycle_after_wait(CUresult result) {
   static atomic_uint saved_generation;
   if (main_lock_is_held()) return; /* a signal handler has called exit */
@@ -292,7 +312,7 @@ void lifecycle_after_wait(CUresult result) {
     records_fetch(true);
     WITH_LOCK(drain_save(true));
   } else if (result != CUDA_ERROR_NOT_READY) {
-    journal_entries(!result);
+    journal_entries(!result, false);
   }
 }
 

@@ -13,8 +13,11 @@ bool is_collector_interrupted(void);
 
 void lifecycle_note_gpus(void);
 
-/* Closes the launches that have ended, so that their test is not confused with the next. */
+/* Waits a while for the launches so far, and closes those that have ended. */
 void lifecycle_catch_up(void);
+
+void lifecycle_note_new_test(void);
+void lifecycle_before_launch(void);
 
 /* `records` is about how many the launch will have. */
 void lifecycle_after_launch(unsigned records);

@@ -157,12 +157,21 @@ EXPORTED void cucov_detach(const struct cucov_object *object) {
 EXPORTED void cucov_set_test(const char *name) {
   SHIELD_CALLER;
   if (start() && !is_collector_interrupted()) {
-    lifecycle_catch_up();
     main_lock();
     announce();
     drain_end_test();
     tests_change(name);
     main_unlock();
+    lifecycle_note_new_test();
+  }
+}
+
+/* For a program that reads its own results before it ends. */
+EXPORTED void cucov_save(void) {
+  SHIELD_CALLER;
+  if (start() && !is_collector_interrupted()) {
+    lifecycle_catch_up();
+    WITH_LOCK(drain_save(true));
   }
 }
 

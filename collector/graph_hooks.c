@@ -203,6 +203,7 @@ void before_graph_launch(const struct api_call *call) {
     graph_tracing_begin(may_launch_whole(graph) && !stream_is_idle(context, stream));
     return;
   }
+  lifecycle_before_launch();
   struct event event = plan_fences(graph, context, stream);
   links_before_replay(context, stream);
   pthread_mutex_lock(&graph->launching);

@@ -23,6 +23,7 @@ static void prepare(const struct api_call *call, CUfunction function, CUstream g
     modules_note_in_graph(&kernel);
     return;
   }
+  lifecycle_before_launch();
   links_before_launch(kernel.links, runner, stream);
   event->kind = EVENT_KERNEL;
   event->correlation = call->correlation;

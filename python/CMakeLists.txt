@@ -11,3 +11,8 @@ foreach(module ${modules})
 endforeach()
 add_custom_target(cucov_python DEPENDS ${copies})
 add_dependencies(cucov cucov_python)
+
+# In a wheel, the environment is the installed tree. Its own Python finds cucov even where it ignores PYTHONPATH.
+if(SKBUILD)
+  install(FILES cucov.pth DESTINATION ${SKBUILD_PLATLIB_DIR})
+endif()

@@ -8,7 +8,7 @@ add_compile_options(-O2 -ffreestanding -fno-stack-protector -Wall -Wextra $<$<BO
 add_library(cucov_redirect STATIC loaded_object.c stubs.c watch.c)
 set_source_files_properties(stubs.c PROPERTIES COMPILE_OPTIONS -fno-asynchronous-unwind-tables)
 
-add_library(cucov_audit SHARED audit.c ctest.c static_tls.c)
+add_library(cucov_audit SHARED audit.c ctest.c python_path.c static_tls.c)
 target_link_libraries(cucov_audit PRIVATE cucov_redirect)
 target_link_options(cucov_audit PRIVATE -nostdlib LINKER:-z,defs)
 set_target_properties(cucov_audit PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

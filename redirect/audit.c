@@ -6,6 +6,7 @@
 
 #include "redirect/ctest.h"
 #include "redirect/loaded_object.h"
+#include "redirect/python_path.h"
 #include "redirect/redirect.h"
 #include "redirect/static_tls.h"
 #include "redirect/system_call.h"
@@ -125,6 +126,7 @@ __attribute__((constructor)) static void read_environment(int count, char **argu
   if (file)
     program = (struct loaded_object){0, (void *)fact_of(entry + 1, AT_PHDR), fact_of(entry + 1, AT_PHNUM),
                                      page_size};
+  python_path_restore(arguments, environment);
   is_ctest = file && ctest_is_named(file);
   static_tls_start((struct process_start){arguments, environment, file});
 }

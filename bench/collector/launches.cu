@@ -1,5 +1,7 @@
 // Prints what a launch takes, in microseconds, back to back in one stream. With "once" it only starts,
 // launches once and exits. With "many" it launches 300,000 kernels from 8 threads and 2 graphs.
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -54,6 +56,23 @@ static void launch_many(bool as_graph) {
   if (cudaStreamSynchronize(stream)) std::exit(1);
 }
 
+// Only the call is timed, each time with a new name and just after a launch.
+template <typename Launch>
+static void measure_naming(Launch launch) {
+  const char *collector = std::getenv("CUDA_INJECTION64_PATH");
+  void *found = collector ? dlsym(dlopen(collector, RTLD_NOW), "cucov_set_test") : nullptr;
+  std::chrono::duration<double, std::micro> total{};
+  const int tests = 2000;
+  for (int i = 0; found && i < tests; i++) {
+    std::string name = "test " + std::to_string(i);
+    launch();
+    auto start = std::chrono::steady_clock::now();
+    reinterpret_cast<void (*)(const char *)>(found)(name.c_str());
+    total += std::chrono::steady_clock::now() - start;
+  }
+  std::printf("naming a test: %.2f\n", total.count() / tests);
+}
+
 int main(int argc, char **argv) {
   cudaStream_t stream;
   cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
@@ -75,4 +94,5 @@ int main(int argc, char **argv) {
 
   cudaGraphExec_t executable = capture(stream, 20, ten_microseconds);
   measure("graph of 20 x 10 us", 50, [&] { cudaGraphLaunch(executable, stream); });
+  measure_naming(empty);
 }

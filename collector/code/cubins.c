@@ -1,5 +1,6 @@
 #include "collector/code/cubins.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,6 +29,7 @@ static struct {
   struct map sharers; /* how many cubins have each range */
   struct map modules; /* the address of the cubin for each of CUPTI's ids */
   struct map handles; /* and of the likely one for a module's handle */
+  atomic_bool launch_kernels;
 } state;
 
 static _Thread_local const struct cubin *latest_load;
@@ -101,6 +103,7 @@ static void add_holders(const struct cubin *cubin) {
 
 static bool add_symbol(struct cubin *cubin, const struct elf *elf, const struct elf_symbol *symbol) {
   if (is_kernel(symbol)) return map_set(&cubin->kernels, hash_text(symbol->name), true);
+  if (symbol->type == STT_FUNC && strstr(symbol->name, "LaunchDevice")) state.launch_kernels = true;
   if (!is_variable(symbol)) return true;
   if (text_after(symbol->name, CUCOV_NOTES_PREFIX)) add_carried_notes(elf, symbol);
   const struct range *range = range_of(elf, symbol);
@@ -179,6 +182,10 @@ void cubins_search(const void *module, const char *kernel, array_finder *is_in_m
     is_settled = is_cubin_of(cubin, is_in_module, search);
     if (is_settled) WITH_LOCK(holders->latest = place);
   }
+}
+
+bool cubins_launch_kernels(void) {
+  return state.launch_kernels;
 }
 
 bool cubins_exist(void) {

@@ -27,4 +27,7 @@ void cubins_search(const void *module, const char *kernel, array_finder *is_in_m
 bool cubins_have_kernel(const char *kernel);
 bool cubins_exist(void);
 
+/* Whether one has the device runtime's code for launches. It needs no lock. */
+bool cubins_launch_kernels(void);
+
 bool cubin_has_kernel(const struct cubin *cubin, const char *kernel);

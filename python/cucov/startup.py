@@ -1,10 +1,11 @@
-"""Waits for the program to import a kernel compiler, and then loads cucov's module for it.
+"""Waits for the program to import a kernel compiler or pytest, and then loads cucov's module for it.
 
 Every Python under `cucov run` loads this, so it imports nothing that the interpreter has not.
 """
 
 import os
 import sys
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,13 +15,22 @@ if TYPE_CHECKING:
     from typing import Any
 
 COMPILERS = {"triton": "for_triton", "numba.cuda": "for_numba"}
+STARTED = time.time()
+
+
+def warn(message: str) -> None:
+    print(f"cucov: warning: {message}", file=sys.stderr)
+
+
+def covers_kernels() -> bool:
+    return bool(os.environ.get("CUCOV_JIT_CACHE")) and os.environ.get("CUCOV_JIT") != "0"
 
 
 def _install(name: str) -> None:
     try:
         __import__(f"{__package__}.{name}", fromlist=["install"]).install()
     except Exception as error:  # noqa: BLE001 - the program goes on
-        print(f"cucov: warning: {name} failed, and measures nothing: {error!r}", file=sys.stderr)
+        warn(f"{name} failed, and measures nothing: {error!r}")
 
 
 class _Loader:
@@ -66,7 +76,7 @@ class _Finder:
 def start() -> None:
     if any(isinstance(finder, _Finder) for finder in sys.meta_path):
         return
-    waiting = {}
-    if os.environ.get("CUCOV_JIT_CACHE") and os.environ.get("CUCOV_JIT") != "0":
+    waiting = {"_pytest.config": "for_pytest"}
+    if covers_kernels():
         waiting.update(COMPILERS)
     sys.meta_path.insert(0, _Finder(waiting))

@@ -1,7 +1,6 @@
 """The collector on the GPU with the wrapper, PyTorch and NVIDIA's tools."""
 
 import importlib.util
-import re
 import shutil
 import sys
 from pathlib import Path
@@ -102,8 +101,6 @@ load("covered", ["binding.cpp", "clamp.cu"], build_directory=".", is_python_modu
 @pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs PyTorch")
 def test_a_pytorch_extension_under_pytest_and_the_profiler(work):
     shutil.copytree(HERE / "torch", work.path, dirs_exist_ok=True)
-    manual = (work.repository / "docs" / "collector.md").read_text()
-    work.write("conftest.py", re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1])
     work.run(sys.executable, "-c", BUILD_EXTENSION, env={"PYTORCH_NVCC": "cucov nvcc"})
     pytest_command = [sys.executable, "-m", "pytest", "-q", "-s", "suite.py"]
     done = work.cucov("run", "--", *pytest_command, env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}, timeout=120)

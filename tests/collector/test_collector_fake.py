@@ -92,6 +92,7 @@ def test_only_the_entry_points_are_exported(work):
         "cucov_attach",
         "cucov_detach",
         "cucov_route",
+        "cucov_save",
         "cucov_set_test",
     ]
 
@@ -140,6 +141,12 @@ def test_a_launch_from_the_device_counts_for_its_test_and_no_launch(work):
     play(work, "START; launch 1; test b; child 2")
     assert (vectors(work), credited(work, "b"), inexact(work)) == ([[1], []], [2], set())
     assert problems(work) == {"device-launch"}
+
+
+def test_tests_that_do_not_wait_for_their_launches_stay_apart(work):
+    play(work, "START; " + "; ".join(f"test t{n}; launch {n}" for n in range(100)))
+    assert [credited(work, f"t{n}") for n in range(100)] == [[n] for n in range(100)]
+    assert (inexact(work), problems(work)) == (set(), set())
 
 
 def test_several_gpus_with_the_same_grid_ids(work):
