@@ -1,5 +1,7 @@
 #include "collector/arrays/targets.h"
 
+#include <string.h>
+
 #include "common/binary/arch.h"
 
 enum { MAX_KINDS = 16 };
@@ -72,7 +74,7 @@ static bool is_best_for(const struct device_target *target, const struct device_
 static const char *cause_of(const struct device_target *target, const struct device_target *all,
                             size_t count) {
   if (state.failure_cause) return state.failure_cause;
-  if (target->unit->loaded) return NULL;
+  if (target->unit->loaded || !strcmp(target->arch, NOTES_ANY_ARCH)) return NULL;
   if (targets_common_cause()) return targets_common_cause();
   if (!state.cuda_started) return count == 1 ? NULL : not_started;
 

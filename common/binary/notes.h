@@ -14,6 +14,11 @@
 /* In place of a cause: unless its probe is set, it counts like a site with no code, and so yields to that
  * one. */
 #define NOTES_UNCALLED "nothing in its unit calls this"
+/* Starts the cause of code that ran, or may have, without probes. Unless it is covered it is unmeasured, even
+ * if another unit has probes for it. */
+#define NOTES_RAN_PLAIN "may have run without probes: "
+/* The target of a unit that holds no code, and so says the same on every machine. */
+#define NOTES_ANY_ARCH "any"
 /* Stands for the folders of an input that lies outside the root and is not covered, like a generated header.
  */
 #define NOTES_ELSEWHERE "../"

@@ -14,7 +14,12 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-COMPILERS = {"triton": "for_triton", "numba.cuda": "for_numba"}
+COMPILERS = {
+    "triton": "for_triton",
+    "triton.runtime.interpreter": "for_interpreter",
+    "torch._inductor.runtime.triton_heuristics": "for_inductor",
+    "numba.cuda": "for_numba",
+}
 STARTED = time.time()
 
 

@@ -30,14 +30,14 @@ FROM launches WHERE launch_id = ?3 AND +run_id = ?1 AND (?2 IS NULL OR gpu_arch 
 -- known to, any of them might.
 -- name: read_items_of_other_archs
 WITH unit AS MATERIALIZED (
-  SELECT probe_array.id AS id, probe_array.source AS source,
+  SELECT probe_array.id AS id, probe_array.source AS source, probe_array.arch AS arch,
          rtrim(probe_array.arch, 'af') = ?2 OR probe_array.id IN (
            SELECT array FROM launch_group CROSS JOIN vector_word USING (vector)
            WHERE run = ?1 AND gpu IN (SELECT id FROM gpu WHERE arch = ?2)) AS serves
   FROM run_array CROSS JOIN probe_array ON probe_array.id = run_array.array
   WHERE run_array.run = ?1 AND probe_array.side = 0 AND probe_array.source IS NOT NULL
 ), other AS (
-  SELECT id FROM unit WHERE NOT serves AND source IN (SELECT source FROM unit WHERE serves)
+  SELECT id FROM unit WHERE NOT serves AND arch <> 'any' AND source IN (SELECT source FROM unit WHERE serves)
 )
 SELECT item FROM site WHERE array IN other
 EXCEPT SELECT item FROM site WHERE array IN (SELECT id FROM unit WHERE id NOT IN other);

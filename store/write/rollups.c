@@ -59,7 +59,7 @@ void rollups_add_array(struct rollups *rollups, const struct run_array *added) {
     rollups->has_new_units = true;
   }
   if (!stored.exists || (stored.cause && !cause))
-    sql_do(database, "states_add", rollups->run, added->array, cause, NOTES_UNCALLED);
+    sql_do(database, "states_add", rollups->run, added->array, cause, NOTES_UNCALLED, NOTES_RAN_PLAIN);
   rollups->states_are_stale |= was_measured && cause;
   if (added->listed_probes > stored.listed_probes)
     sql_do(database, "run_probes_list", rollups->run, added->array, stored.listed_probes,
@@ -71,7 +71,8 @@ static void rebuild_states(struct rollups *rollups) {
   struct database *database = rollups->database;
   sql_do(database, "states_clear", rollups->run);
   for (sqlite3_stmt *row = sql_rows(database, "run_array_causes", rollups->run); sql_next(database, row);)
-    sql_do(database, "states_add", rollups->run, sql_integer(row, 0), sql_integer(row, 1), NOTES_UNCALLED);
+    sql_do(database, "states_add", rollups->run, sql_integer(row, 0), sql_integer(row, 1), NOTES_UNCALLED,
+           NOTES_RAN_PLAIN);
   sql_do(database, "states_cover_all", rollups->run);
 }
 

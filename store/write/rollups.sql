@@ -26,15 +26,17 @@ INSERT OR IGNORE INTO problem (run, kind, message, incomplete)
 SELECT ?1, 'build', message, 0 FROM unit_problem WHERE array = ?2;
 
 -- name: states_add
--- ?3 is why the whole unit is unmeasured, or 0. ?4 is NOTES_UNCALLED.
-WITH uncalled AS (SELECT id FROM cause WHERE text = ?4)
+-- ?3 is why the whole unit is unmeasured, or 0. ?4 is NOTES_UNCALLED, and ?5 NOTES_RAN_PLAIN.
+WITH uncalled AS (SELECT id FROM cause WHERE text = ?4), doubted AS (SELECT id FROM cause WHERE instr(text, ?5) = 1)
 INSERT INTO item_state
 SELECT ?1, item, (SELECT side FROM probe_array WHERE id = ?2),
-       CASE WHEN cause IN uncalled THEN 3 WHEN cause THEN 2 WHEN probe < 0 THEN 3 WHEN ?3 THEN 2 ELSE 1 END,
+       CASE WHEN cause IN uncalled THEN 3 WHEN cause IN doubted THEN 1 WHEN cause THEN 2
+            WHEN probe < 0 THEN 3 WHEN ?3 THEN 2 ELSE 1 END,
        coalesce(iif(cause IN uncalled, NULL, cause), nullif(?3, 0))
 FROM site WHERE array = ?2
 ON CONFLICT DO UPDATE SET state = excluded.state, cause = excluded.cause
-WHERE (excluded.state, excluded.cause IS NOT NULL) < (state, cause IS NOT NULL) AND (state > 1 OR cause IS NULL);
+WHERE (excluded.state, excluded.cause IS NOT NULL) < (state, cause IS NOT NULL) AND (state > 1 OR cause IS NULL)
+   OR state = 1 AND cause IS NULL AND excluded.cause IN doubted;
 
 -- name: doubts_drop
 DELETE FROM doubt WHERE run = ?1 AND process = ?2 RETURNING 1;

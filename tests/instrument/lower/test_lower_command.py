@@ -85,7 +85,7 @@ def test_a_launch_covers_the_sites_of_the_markers_that_it_ran(work):
         ({"sites": [SITES[1] | {"file": 1}]}, "site 0"),
         ({"sites": [SITES[1], SITES[1] | {"line": -1}]}, "site 1"),
         ({"sites": [SITES[1] | {"probe": 1 << 40}]}, "site 0"),
-        ({"sites": [SITES[1] | {"cause": "both"}]}, "either a probe or a cause"),
+        ({"sites": [SITES[1] | {"cause": "both"}]}, "at most one of"),
         ({"ptx": "nonsense"}, "PTX"),
     ],
 )
