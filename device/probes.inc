@@ -146,3 +146,39 @@ ${>inline} constexpr typename __cucov_when<!__cucov_is_builtin<T>::value, T &&>:
   static_assert(sizeof(__cucov_overloaded<Expression>) != 0, "");
   return static_cast<T &&>(operand);
 }
+
+//: mcdc
+// Each passes an operand's value on. `word` is a local of the decision, with a bit for each probe that is still to be set
+// if nothing masks it. The compiler's own evaluation only binds the reference, so a constant stays one.
+template <unsigned KeptIfTrue, unsigned AddedIfTrue, unsigned KeptIfFalse, unsigned AddedIfFalse>
+${>inline} constexpr bool __cucov_choose(unsigned &word, bool value${and_uncached}) noexcept {
+  return ${is_constant} ? value : (word = value ? (word & KeptIfTrue) | AddedIfTrue : (word & KeptIfFalse) | AddedIfFalse, value);
+}
+template <unsigned W, unsigned IfTrue, unsigned IfFalse>
+${>inline} constexpr bool __cucov_show(unsigned &word, bool value${and_uncached}) noexcept {
+  return ${is_constant} ? value : (__cucov_or<W, (IfTrue | IfFalse)>(value ? word & IfTrue : word & IfFalse), value);
+}
+//: mcdc_on_device
+${>mcdc}
+//: mcdc_on_host
+template <unsigned Possible> struct __cucov_bits {};
+template <unsigned W> ${>inline} void __cucov_set_each(unsigned, __cucov_bits<0>) noexcept {}
+template <unsigned W, unsigned Possible> ${>inline} void __cucov_set_each(unsigned bits, __cucov_bits<Possible>) noexcept {
+  if (bits & Possible & ~(Possible - 1)) __cucov_set<W * 32 + __builtin_ctz(Possible)>();
+  __cucov_set_each<W>(bits, __cucov_bits<(Possible & (Possible - 1))>());
+}
+template <unsigned W, unsigned Possible> ${>inline} void __cucov_or(unsigned bits) noexcept {
+  __cucov_set_each<W>(bits, __cucov_bits<Possible>());
+}
+${>mcdc}
+//: mcdc_in_c
+${>inline} int __cucov_choose(const unsigned kept_if_true, const unsigned added_if_true, const unsigned kept_if_false,
+                              const unsigned added_if_false, unsigned *const word, const int value) {
+  return *word = value ? (*word & kept_if_true) | added_if_true : (*word & kept_if_false) | added_if_false, value;
+}
+${>inline} int __cucov_show(const unsigned long W, const unsigned if_true, const unsigned if_false, const unsigned *const word,
+                            const int value) {
+  unsigned bits = *word & (value ? if_true : if_false);
+  for (; bits; bits &= bits - 1) __cucov_set(W * 32 + (unsigned long)__builtin_ctz(bits));
+  return value;
+}

@@ -26,7 +26,7 @@ enum { NOTES_VERSION = 2 };
 
 enum side { SIDE_DEVICE, SIDE_HOST };
 enum level { LEVEL_LINE, LEVEL_BRANCH, LEVEL_CONDITION, LEVEL_MCDC };
-enum site_kind { SITE_LINE, SITE_FUNCTION, SITE_BRANCH, SITE_CONDITION, SITE_KINDS };
+enum site_kind { SITE_LINE, SITE_FUNCTION, SITE_BRANCH, SITE_CONDITION, SITE_MCDC, SITE_KINDS };
 
 struct notes_file {
   const char *path; /* relative to the unit's root if it lies below it, else absolute; no symlinks */
@@ -43,7 +43,10 @@ struct extent {
  *
  *   a line       is known by  file, line
  *   a function                file, line, text
- *   an outcome                file, line, kind, decision, outcome */
+ *   an outcome                file, line, kind, decision, outcome
+ *
+ * For MC/DC an outcome is a value of an operand: 2n is operand n's true, and the next its false. The line is the
+ * decision's first, and the text an assignment that shows the value: T, F or "-" for each operand. */
 struct site {
   enum site_kind kind;
   uint32_t file; /* index into `files` */
@@ -57,6 +60,10 @@ struct site {
   const char *cause;    /* why it is unmeasured, unless it has a probe that is set; or NULL */
   struct extent extent; /* of an outcome's condition or label; empty if unknown */
 };
+
+static inline bool site_is_of_decision(const struct site *site) {
+  return site->kind >= SITE_BRANCH;
+}
 
 /* A function of the device's code, after inlining. A launch that does not end may have run any that it
  * reaches. */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/scoped.h"
 #include "instrument/cxx/scanner.h"
 
 static void add_edit(struct scanner *s, uint32_t offset, enum edit_kind kind, char *text) {
@@ -70,17 +71,35 @@ void set_flag_after(struct scanner *s, uint32_t at, uint32_t flag, bool value) {
   insert_block(s, at, must_printf(FLAG "=%s;", s->body->function, flag, spell_truth(s, value)));
 }
 
-/* One that is not at the top has no initialiser, so that a jump to a later label may cross it. */
-uint32_t new_flag(struct scanner *s, uint32_t statement, bool survives_longjmp) {
-  struct body *body = s->body;
-  uint32_t flag = ++body->flag_count;
+/* One that is not at the top has no initialiser, so that a jump to a later label may cross it. This frees
+ * `variable`. */
+static void declare_local(struct scanner *s, uint32_t statement, char *variable, const char *value) {
+  uint32_t top = s->body->top;
   if (!s->options->empty_probes)
-    add_edit(s, offset_after(s, body->top ? body->top : statement - 1),
-             body->top ? EDIT_DECLARATION : EDIT_STATEMENT,
-             must_printf("__attribute__((unused)) %s%s " FLAG "%s%s;", survives_longjmp ? "volatile " : "",
-                         is_c(s) ? "char" : "bool", body->function, flag, body->top ? "=" : "",
-                         body->top ? spell_truth(s, false) : ""));
+    add_edit(s, offset_after(s, top ? top : statement - 1), top ? EDIT_DECLARATION : EDIT_STATEMENT,
+             must_printf("__attribute__((unused)) %s%s%s;", variable, top ? "=" : "", top ? value : ""));
+  free(variable);
+}
+
+uint32_t new_flag(struct scanner *s, uint32_t statement, bool survives_longjmp) {
+  uint32_t flag = ++s->body->flag_count;
+  declare_local(s, statement,
+                must_printf("%s%s " FLAG, survives_longjmp ? "volatile " : "", is_c(s) ? "char" : "bool",
+                            s->body->function, flag),
+                spell_truth(s, false));
   return flag;
+}
+
+#define MCDC_WORD "__cucov_m%u_%u"
+
+bool has_room_for_variable(const struct scanner *s) {
+  return s->body->statement && !s->body->single_return;
+}
+
+void declare_mcdc_word(struct scanner *s, uint32_t decision, uint32_t word) {
+  uint32_t statement = s->body->statement;
+  declare_local(s, statement, must_printf("unsigned " MCDC_WORD, decision, word), "0");
+  if (!s->body->top) insert_block(s, statement - 1, must_printf(MCDC_WORD "=0;", decision, word));
 }
 
 /* After a cast to void no overloaded comma is called. */
@@ -122,10 +141,14 @@ static const char *name_for(const struct scanner *s, uint32_t begin, uint32_t en
 }
 
 /* Without optimisation a constant must stay in the front end's sight, since only that removes a dead arm. */
+static bool keeps_constants_in_sight(const struct scanner *s) {
+  return s->options->unoptimised && !s->options->empty_probes && s->language != LANGUAGE_CXX98;
+}
+
 static void wrap_outcomes(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe,
                           bool maybe_constant) {
   const char *yes = spell_truth(s, true), *no = spell_truth(s, false);
-  if (s->options->unoptimised && !s->options->empty_probes && s->language != LANGUAGE_CXX98)
+  if (keeps_constants_in_sight(s))
     wrap(s, begin, end, must_strdup(is_c(s) ? "(((" : "((bool{"),
          must_printf("?%s:%s%c&&(%s,%s))||(%s,%s))", yes, no, is_c(s) ? ')' : '}',
                      probe_call(s, probe, maybe_constant).text, yes,
@@ -160,7 +183,7 @@ const char *reason_not_to_wrap(const struct scanner *s, uint32_t begin, uint32_t
   for (uint32_t at = begin; at < end; at = skip_group(s, at))
     if ((is_separator(symbol_at(s, at)) && symbol_at(s, at) != ',') ||
         (kind == SITE_CONDITION && may_join_operands(s, at)))
-      return "cucov cannot tell where this expression starts and ends";
+      return CANNOT_DELIMIT;
   return times_rejected(s, begin, end) >= MAX_REJECTIONS ? "the compiler rejected a probe on this line"
                                                          : NULL;
 }
@@ -185,4 +208,29 @@ void wrap_builtin_operand(struct scanner *s, uint32_t begin, uint32_t end, uint3
   else
     wrap(s, begin, end, must_printf("::__cucov_operand<%u,%u>(", probe, context.number), must_strdup(")"));
   exclude_template_arguments(s, end, context);
+}
+
+/* Puts a call around the one that an operand has, and so inside its ">0". This frees `numbers`. */
+static void wrap_again(struct scanner *s, const struct operand *operand, struct mcdc_step step, const char *name,
+                       char *numbers) {
+  struct edit *edits = &s->scan->edits.items[operand->edit];
+  SCOPED_FREE char *opening = edits[0].text, *closing = edits[1].text;
+  SCOPED_FREE char *call = must_printf(
+      has_constexpr_probes(s) ? "::__cucov_%s<%s>(" MCDC_WORD "," : "__cucov_%s(%s,&" MCDC_WORD ",", name,
+      numbers, step.decision, step.word);
+  free(numbers);
+  const char *yes = spell_truth(s, true), *no = spell_truth(s, false);
+  bool in_sight = keeps_constants_in_sight(s);
+  edits[0].text = must_printf("%s%s", in_sight ? "((" : call, opening);
+  edits[1].text = in_sight ? must_printf("%s&&(%s%s),%s))||(%s%s),%s))", closing, call, yes, yes, call, no, no)
+                           : must_printf("%s)", closing);
+}
+
+void wrap_in_mcdc_step(struct scanner *s, const struct operand *operand, struct mcdc_step step) {
+  if (s->options->empty_probes) return;
+  if (step.shows[0] || step.shows[1])
+    wrap_again(s, operand, step, "show", must_printf("%u,%uu,%uu", step.word, step.shows[0], step.shows[1]));
+  if (step.changes_word)
+    wrap_again(s, operand, step, "choose",
+               must_printf("%uu,%uu,%uu,%uu", step.keeps[0], step.adds[0], step.keeps[1], step.adds[1]));
 }

@@ -51,7 +51,7 @@ static bool is_logical(const struct scanner *s, uint32_t previous, uint32_t at, 
   return !follows_pointer_cast && next != '>' && next != '{' && !is_separator(next);
 }
 
-static uint32_t find_logical(const struct scanner *s, uint32_t begin, uint32_t end) {
+uint32_t find_logical(const struct scanner *s, uint32_t begin, uint32_t end) {
   struct function_head lambda;
   for (uint32_t at = begin, previous = begin; at < end; previous = at, at = skip_term(s, at)) {
     if (is_logical(s, previous, at, end)) return at;
@@ -60,15 +60,20 @@ static uint32_t find_logical(const struct scanner *s, uint32_t begin, uint32_t e
   return end;
 }
 
-/* `(a && b)` and `!(a || b)` have their own operands, and are none themselves. */
-static bool is_nested_logic(const struct scanner *s, uint32_t begin, uint32_t end) {
-  for (;; begin++, end--) {
-    while (symbol_at(s, begin) == '!') begin++;
-    if (symbol_at(s, begin) != '(' || partner_of(s, begin) != end - 1) return false;
-    for (uint32_t at = begin + 1; at < end - 1; at = skip_term(s, at))
+bool find_nested_logic(const struct scanner *s, struct logic *part) {
+  do {
+    for (; symbol_at(s, part->begin) == '!'; part->begin++) part->is_negated ^= true;
+    if (symbol_at(s, part->begin) != '(' || partner_of(s, part->begin) != part->end - 1) return false;
+    part->begin++;
+    part->end--;
+    for (uint32_t at = part->begin; at < part->end; at = skip_term(s, at))
       if (is_separator(symbol_at(s, at))) return false;
-    if (find_logical(s, begin + 1, end - 1) < end - 1) return true;
-  }
+  } while (find_logical(s, part->begin, part->end) == part->end);
+  return true;
+}
+
+static bool is_nested_logic(const struct scanner *s, uint32_t begin, uint32_t end) {
+  return find_nested_logic(s, &(struct logic){begin, end, false});
 }
 
 static bool is_ellipsis(const struct scanner *s, uint32_t begin, uint32_t end) {
@@ -133,9 +138,40 @@ static const char *reason_to_skip_operands(const struct scanner *s, uint32_t beg
              : NULL;
 }
 
+/* It takes the place of those nested in it, which were noted as their parentheses were scanned. */
+static void note_decision(struct scanner *s, uint32_t begin, uint32_t end) {
+  for (uint32_t at = begin, next = 0; at < end; at = next + 1) {
+    struct logic part = {at, next = find_logical(s, at, end), false};
+    if (!find_nested_logic(s, &part)) continue;
+    size_t kept = 0;
+    EACH(decision, &s->decisions)
+      if (decision->begin != part.begin) s->decisions.items[kept++] = *decision;
+    s->decisions.count = kept;
+  }
+  LIST_ADD(&s->decisions, (struct logic){begin, end, false});
+}
+
+/* MC/DC must also see the value of a fixed one, which gets probes but no sites. */
+static void probe_operand(struct scanner *s, uint32_t begin, uint32_t end, const char *cause,
+                          struct expression_context context) {
+  bool wants_mcdc = s->options->level >= LEVEL_MCDC;
+  struct operand operand = {begin, end, .cause = cause, .may_fold = context.maybe_constant};
+  if (is_nested_logic(s, begin, end) || holds_only_literals(s, begin, end)) {
+    if (!wants_mcdc || literal_truth(s, begin, end) != TRUTH_FIXED) return;
+    operand.is_fixed = true;
+    if (!cause) operand.probe = new_probes(s, 2);
+  } else {
+    operand.probe = add_two_way(s, (struct two_way){SITE_CONDITION, begin, begin, end, cause, operand.may_fold});
+  }
+  operand.edit = s->scan->edits.count;
+  if (!cause) (s->logic_is_overloaded ? wrap_builtin_operand : wrap_operand)(s, begin, end, operand.probe, context);
+  if (wants_mcdc) LIST_ADD(&s->operands, operand);
+}
+
 static void probe_operands(struct scanner *s, uint32_t begin, uint32_t end,
                            struct expression_context context) {
   if (find_logical(s, begin, end) == end) return;
+  if (s->options->level >= LEVEL_MCDC) note_decision(s, begin, end);
   bool is_settled = literal_truth(s, begin, end);
   const char *cause = reason_to_skip_operands(s, begin, end, context);
   if ((cause || is_settled) && begin > s->last_plain_logic) s->last_plain_logic = begin;
@@ -143,15 +179,7 @@ static void probe_operands(struct scanner *s, uint32_t begin, uint32_t end,
   if (symbol_at(s, end - 1) == S_ELLIPSIS) end--;
   for (uint32_t at = begin, next = 0; at < end; at = next + 1) {
     next = find_logical(s, at, end);
-    if (is_nested_logic(s, at, next) || is_ellipsis(s, at, next) || holds_only_literals(s, at, next))
-      continue;
-    uint32_t probe =
-        add_two_way(s, (struct two_way){SITE_CONDITION, at, at, next, cause, context.maybe_constant});
-    if (cause) continue;
-    if (s->logic_is_overloaded)
-      wrap_builtin_operand(s, at, next, probe, context);
-    else
-      wrap_operand(s, at, next, probe, context);
+    if (!is_ellipsis(s, at, next)) probe_operand(s, at, next, cause, context);
   }
 }
 
@@ -263,12 +291,10 @@ static bool cuts_off_rest(const struct scanner *s, uint32_t segment, uint32_t at
          literal_truth(s, segment, at) == (symbol == S_AND ? TRUTH_FALSE : TRUTH_TRUE);
 }
 
-void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context) {
-  if (!descend(s)) return;
+static void scan_segments(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context) {
   uint32_t segment = begin;
   bool declares = context.declares;
   bool in_launch = false;
-  if (!context.number) context.number = begin;
   context.wants_constant |= !has_constexpr_probes(s);
   context.last_greater = 0;
   for (uint32_t at = begin; at < end; at = skip_group(s, at))
@@ -295,6 +321,19 @@ void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct exp
     in_launch = symbol == S_LAUNCH || (in_launch && symbol != '>');
     segment = ++at;
     cut_by = 0;
+  }
+}
+
+void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context) {
+  if (!descend(s)) return;
+  size_t outer_decisions = s->decisions.count, outer_operands = s->operands.count;
+  bool is_whole = !context.number;
+  if (is_whole) context.number = begin;
+  scan_segments(s, begin, end, context);
+  if (is_whole) { /* only now is it known which decisions are parts of others */
+    for (size_t i = outer_decisions; i < s->decisions.count; i++) probe_decision(s, s->decisions.items[i]);
+    s->decisions.count = outer_decisions;
+    s->operands.count = outer_operands;
   }
   ascend(s);
 }

@@ -65,6 +65,12 @@ static void add_definitions(const struct tokens *tokens, const struct scan *scan
     snippet_add(out, embedded_probes_inc, spelling, values);
   if (options->level >= LEVEL_CONDITION && tokens->language == LANGUAGE_CXX)
     snippet_add(out, embedded_probes_inc, "operands", values);
+  if (options->level >= LEVEL_MCDC)
+    snippet_add(out, embedded_probes_inc,
+                tokens->language != LANGUAGE_CXX ? "mcdc_in_c"
+                : options->side == SIDE_HOST     ? "mcdc_on_host"
+                                                 : "mcdc_on_device",
+                values);
 }
 
 /* A directive must start its line, and the lines after it must keep their numbers. */

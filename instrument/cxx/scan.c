@@ -86,6 +86,8 @@ bool scan_tokens(const struct tokens *tokens, const struct scan_options *options
   map_free(&s.declared_spaces);
   free(s.variables);
   free(s.scope.items);
+  free(s.decisions.items);
+  free(s.operands.items);
   buffer_free(&s.prefix);
   return !s.too_deep || failure(error, "it nests more than %d levels deep", SCAN_MAX_NESTING);
 }

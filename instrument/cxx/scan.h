@@ -70,6 +70,7 @@ struct scanned_site {
   uint32_t function;
   uint32_t token, written_order;
   uint32_t fold_witness; /* if this probe has code and the decision has none, it was folded at compile time */
+  uint32_t first_probe;  /* of a decision with two ways, or of the first operand for MC/DC */
   uint32_t begin, end;   /* the tokens of an outcome's condition or label */
 };
 

@@ -110,6 +110,32 @@ struct expression_context {
   const char *cause; /* why its decisions cannot be probed, or NULL */
 };
 
+#define CANNOT_DELIMIT "cucov cannot tell where this expression starts and ends"
+
+/* Operands that && and || join. */
+struct logic {
+  uint32_t begin, end;
+  bool is_negated; /* by the "!" before the parentheses around it */
+};
+
+/* One of them, as MC/DC finds it once its whole expression has been scanned. */
+struct operand {
+  uint32_t begin, end;
+  uint32_t probe; /* for true; false is the next */
+  size_t edit;    /* that opens the call around it; the next closes that */
+  const char *cause;
+  bool is_fixed; /* by literals, to a value that is not known here */
+  bool may_fold;
+};
+
+/* What an operand's value does with one of its decision's local words. The pairs are for true, then false. */
+struct mcdc_step {
+  uint32_t decision, word;
+  uint32_t shows[2]; /* of these bits, those that the word has are set as probes */
+  bool changes_word; /* after that, to `word & keeps | adds` */
+  uint32_t keeps[2], adds[2];
+};
+
 /* The function being scanned. */
 struct body {
   uint32_t function;
@@ -121,6 +147,7 @@ struct body {
   uint32_t flag_count;
   uint32_t
       top; /* flags are declared after this token; if 0, where they are used, which OpenMP's threads need */
+  uint32_t statement; /* the one being scanned, or 0 if nothing may stand before it */
   uint32_t lambda_count;
   uint32_t label_count; /* those by which a loop may be entered */
   uint32_t last_static; /* the latest static object in scope that a constructor may initialise, or 0 */
@@ -155,6 +182,9 @@ struct scanner {
   uint32_t namespace;        /* the innermost: a symbol, or 0 */
   bool logic_is_overloaded;  /* the file has an operator&& or operator|| */
   uint32_t last_plain_logic; /* where the latest && or || expression that got no probes starts */
+  /* For MC/DC, of the expressions being scanned. */
+  LIST(struct logic) decisions;
+  LIST(struct operand) operands;
   bool reads_unreached_static;
   bool constexpr_stays_plain;
   struct buffer prefix; /* "outer::inner::" */
@@ -310,6 +340,9 @@ void wrap_operand(struct scanner *s, uint32_t begin, uint32_t end, uint32_t prob
 void wrap_builtin_operand(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe,
                           struct expression_context context);
 unsigned times_rejected(const struct scanner *s, uint32_t first, uint32_t last);
+bool has_room_for_variable(const struct scanner *s);
+void declare_mcdc_word(struct scanner *s, uint32_t decision, uint32_t word);
+void wrap_in_mcdc_step(struct scanner *s, const struct operand *operand, struct mcdc_step step);
 
 /* sites.c */
 uint32_t new_probes(struct scanner *s, uint32_t count);
@@ -324,6 +357,7 @@ struct two_way {
 };
 uint32_t add_two_way(struct scanner *s, struct two_way decision); /* the probe for true; false is the next */
 void note_outcome_tokens(struct scanner *s, uint32_t begin, uint32_t end); /* of the last site */
+void note_first_probe(struct scanner *s, uint32_t probe, bool may_fold);    /* likewise */
 void number_decisions(struct scanner *s);
 
 /* declarations.c */
@@ -390,7 +424,13 @@ void note_break(struct scanner *s, uint32_t at);
 uint32_t scan_directive(struct scanner *s, uint32_t at, uint32_t end);
 bool is_divided_by_scan(const struct scanner *s, uint32_t body); /* as by `#pragma omp scan` */
 
+/* mcdc/decisions.c */
+void probe_decision(struct scanner *s, struct logic logic);
+
 /* expressions.c */
+uint32_t find_logical(const struct scanner *s, uint32_t begin, uint32_t end); /* an && or ||, or `end` */
+/* `(a && b)` and `!(a || b)` have their own operands, and are none themselves. This narrows `part` to those. */
+bool find_nested_logic(const struct scanner *s, struct logic *part);
 bool read_lambda_head(const struct scanner *s, uint32_t begin, uint32_t open, uint32_t end,
                       struct function_head *head);
 void scan_expression(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context);

@@ -52,6 +52,12 @@ void note_outcome_tokens(struct scanner *s, uint32_t begin, uint32_t end) {
   s->scan->sites.items[s->scan->sites.count - 1].end = end;
 }
 
+void note_first_probe(struct scanner *s, uint32_t probe, bool may_fold) {
+  struct scanned_site *last = &s->scan->sites.items[s->scan->sites.count - 1];
+  last->first_probe = probe;
+  if (may_fold) last->fold_witness = s->body->region;
+}
+
 uint32_t add_two_way(struct scanner *s, struct two_way decision) {
   if (s->body->is_silent) return 0;
   uint32_t probe = decision.cause ? 0 : new_probes(s, 2);
@@ -62,7 +68,7 @@ uint32_t add_two_way(struct scanner *s, struct two_way decision) {
     site.text = site.outcome ? "false" : "true";
     add_site(s, decision.at, decision.at, site);
     note_outcome_tokens(s, decision.begin, decision.end);
-    if (decision.may_fold) s->scan->sites.items[s->scan->sites.count - 1].fold_witness = s->body->region;
+    note_first_probe(s, probe, decision.may_fold);
   }
   return probe;
 }
@@ -90,8 +96,9 @@ void number_decisions(struct scanner *s) {
                    sites[i - 1].written_order == sites[i].written_order &&
                    sites[i - 1].token != sites[i].token;
     if (is_copy && site->kind == SITE_FUNCTION) site->text = before->text;
-    if (site->kind != SITE_BRANCH && site->kind != SITE_CONDITION) continue;
-    bool is_next = !site->outcome && !is_copy;
+    if (!site_is_of_decision(site)) continue;
+    bool has_same_token = before && before->kind == site->kind && sites[i - 1].token == sites[i].token;
+    bool is_next = !site->outcome && !is_copy && !has_same_token; /* for MC/DC an outcome has several sites */
     if (before && before->kind == site->kind && before->file == site->file && before->line == site->line)
       site->position = before->position + is_next;
     else

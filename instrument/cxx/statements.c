@@ -278,7 +278,11 @@ static uint32_t scan_unlabelled_statement(struct scanner *s, uint32_t at, uint32
 
 uint32_t scan_statement(struct scanner *s, uint32_t at, uint32_t end) {
   if (at >= end || !descend(s)) return end;
-  uint32_t after = scan_unlabelled_statement(s, skip_labels(s, at, end), end);
+  uint32_t outer = s->body->statement;
+  at = skip_labels(s, at, end);
+  s->body->statement = symbol_at(s, at) == S_DIRECTIVE ? 0 : at;
+  uint32_t after = scan_unlabelled_statement(s, at, end);
+  s->body->statement = outer;
   ascend(s);
   return after;
 }

@@ -39,9 +39,8 @@ static void add_site(struct collection *c, struct site site) {
 }
 
 static bool was_folded(const struct collection *c, const struct listed_site *listed) {
-  uint32_t first_outcome = listed->site.probe - listed->site.outcome;
-  return !listed->site.cause && has_code(c, listed->fold_witness) && !has_code(c, first_outcome) &&
-         !has_code(c, first_outcome + 1);
+  return !listed->site.cause && has_code(c, listed->fold_witness) && !has_code(c, listed->first_probe) &&
+         !has_code(c, listed->first_probe + 1);
 }
 
 /* One site for each bit that stands for the probe. */

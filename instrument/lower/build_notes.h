@@ -8,6 +8,7 @@ struct listed_site {
   /* Two probes, or NOTES_NO_PROBE. On the device the site counts only if the first has code. If the second
    * has code and the decision has none, it was folded at compile time. */
   uint32_t only_with, fold_witness;
+  uint32_t first_probe; /* with a witness: of the two that tell whether the decision has code */
 };
 
 struct site_list {
