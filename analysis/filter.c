@@ -5,6 +5,7 @@
 #include "analysis/patch/match_file.h"
 #include "analysis/unseen.h"
 #include "common/scoped.h"
+#include "model/mcdc.h"
 #include "model/probes.h"
 
 static void leave_out(struct items items, int side) {
@@ -88,6 +89,16 @@ static void keep_added_lines(const struct coverage *coverage, const struct cover
   }
 }
 
+/* MC/DC lies on its decision's first line, and the conditions on their own. */
+static void keep_changed_decisions(const struct coverage *coverage, struct items items, bool *kept) {
+  for (struct items rest = items, decision; mcdc_next_decision(&rest, &decision);) {
+    bool is_changed = false;
+    for (const struct item *later = decision.end; later != items.end && later->line <= decision.begin->last_line; later++)
+      is_changed |= later->kind == ITEM_CONDITION && kept[later - coverage->items.items];
+    FOR_ITEMS(item, decision) kept[item - coverage->items.items] |= is_changed;
+  }
+}
+
 static bool check_applied(const struct covered_file *file, const struct patch *patch,
                           const struct patch_file *changed, struct error *error) {
   const struct patch_file *other = patch_other_change(patch, changed);
@@ -154,6 +165,7 @@ bool filter_by_patch(struct coverage *coverage, const struct scope *scope, const
     if (found.file && items_are_present(found.file->items)) {
       if (!check_applied(found.file, patch, changed, error)) return false;
       keep_added_lines(coverage, found.file, changed, kept);
+      keep_changed_decisions(coverage, found.file->items, kept);
       if (changed->binary) note_unplaced_change(coverage, changed, found.file);
     } else if (found.suspect && may_add_lines(changed)) {
       if (!scope_excludes(scope, changed->path[PATCH_NEW], NULL))

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/mcdc.h"
 #include "model/probes.h"
 
 struct result item_result(const struct item *item, int side) {
@@ -24,13 +25,18 @@ const char *result_cause(struct result result) {
   return result.no_code ? "no code was generated" : result.cause;
 }
 
-bool item_is_doubted(const struct item *item) {
-  struct result result = item_result(item, SIDE_EITHER);
+struct result item_counted(struct items around, const struct item *item, int side) {
+  if (item->kind != ITEM_MCDC) return item_result(item, side);
+  return mcdc_value(item) && item + 1 != around.end ? mcdc_operand_result(item, side)
+                                                    : (struct result){.state = STATE_ABSENT};
+}
+
+bool result_is_doubted(struct result result) {
   return result.is_doubted && result.state == STATE_UNMEASURED;
 }
 
 bool item_is_outcome(const struct item *item) {
-  return item->kind == ITEM_BRANCH || item->kind == ITEM_CONDITION;
+  return item->kind == ITEM_BRANCH || item->kind == ITEM_CONDITION || item->kind == ITEM_MCDC;
 }
 
 bool function_is_lambda(const struct item *function) {
@@ -88,7 +94,7 @@ struct totals totals_of(struct items items) {
   struct totals totals = {0};
   FOR_ITEMS(item, items)
     for (int side = 0; side < SIDE_VIEWS; side++)
-      tally_add(&totals.of[item->kind][side], item_state(item, side));
+      tally_add(&totals.of[item->kind][side], item_counted(items, item, side).state);
   return totals;
 }
 
@@ -119,10 +125,10 @@ cause_list tally_causes(const struct coverage *coverage) {
   EACH(item, &coverage->items) {
     const char *counted = NULL;
     for (int side = 0; side < SIDES; side++) {
-      const char *cause = item->on[side].cause;
-      if (item->on[side].state != STATE_UNMEASURED || (counted && !strcmp(cause, counted))) continue;
-      tally_of_cause(&causes, cause)->count[item->kind]++;
-      counted = cause;
+      struct result result = item_counted(coverage_items(coverage), item, side);
+      if (result.state != STATE_UNMEASURED || (counted && !strcmp(result.cause, counted))) continue;
+      tally_of_cause(&causes, result.cause)->count[item->kind]++;
+      counted = result.cause;
     }
   }
   EACH(array, &coverage->arrays) {
@@ -161,7 +167,7 @@ const struct covered_file *coverage_file(const struct coverage *coverage, const 
 
 uint64_t count_doubted(struct items items, enum item_kind kind) {
   uint64_t count = 0;
-  FOR_ITEMS(item, items) count += item->kind == kind && item_is_doubted(item);
+  FOR_ITEMS(item, items) count += item->kind == kind && result_is_doubted(item_counted(items, item, SIDE_EITHER));
   return count;
 }
 
@@ -183,6 +189,20 @@ const char *side_view_name(int side) {
 const char *kind_name(enum item_kind kind, uint64_t count) {
   static const char *const names[][2] = {{"line", "lines"},      {"function", "functions"},
                                          {"branch", "branches"}, {"condition", "conditions"},
-                                         {"kernel", "kernels"},  {"probe", "probes"}};
+                                         {"MC/DC operand", "MC/DC operands"}, {"kernel", "kernels"},  {"probe", "probes"}};
   return names[kind][count != 1];
+}
+
+const char *kind_key(enum item_kind kind, uint64_t count) {
+  return kind == ITEM_MCDC ? "mcdc" : kind_name(kind, count);
+}
+
+const char *kind_heading(enum item_kind kind) {
+  return kind == ITEM_MCDC ? "MC/DC" : kind_name(kind, 0);
+}
+
+enum level kind_level(enum item_kind kind) {
+  static const enum level levels[ITEM_KINDS] = {
+      [ITEM_BRANCH] = LEVEL_BRANCH, [ITEM_CONDITION] = LEVEL_CONDITION, [ITEM_MCDC] = LEVEL_MCDC};
+  return levels[kind];
 }

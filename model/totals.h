@@ -29,7 +29,9 @@ struct percent_text {
 struct result item_result(const struct item *item, int side);
 enum state item_state(const struct item *item, int side);
 const char *result_cause(struct result result); /* why it is unmeasured or had to be missed; else NULL */
-bool item_is_doubted(const struct item *item);  /* and neither side covers it */
+/* What it adds to totals. An operand of MC/DC counts once, at its true value. */
+struct result item_counted(struct items around, const struct item *item, int side);
+bool result_is_doubted(struct result result);
 bool item_is_outcome(const struct item *item);
 bool function_is_lambda(const struct item *function);
 bool function_holds_line(const struct item *item, uint32_t line); /* false if it is no function */
@@ -61,3 +63,6 @@ const struct problem *coverage_incomplete(const struct coverage *coverage); /* t
 const char *state_name(enum state state);
 const char *side_view_name(int side);
 const char *kind_name(enum item_kind kind, uint64_t count); /* "line" or "lines" */
+const char *kind_key(enum item_kind kind, uint64_t count);  /* the same for programs */
+const char *kind_heading(enum item_kind kind);
+enum level kind_level(enum item_kind kind); /* the lowest that measures it */

@@ -2,7 +2,8 @@
 
 -- What item.kind means, as in enum site_kind of common/binary/notes.h.
 CREATE TABLE item_kind (id INTEGER PRIMARY KEY, name TEXT NOT NULL, is_outcome INTEGER NOT NULL);
-INSERT INTO item_kind VALUES (0, 'line', 0), (1, 'function', 0), (2, 'branch', 1), (3, 'condition', 1);
+INSERT INTO item_kind VALUES (0, 'line', 0), (1, 'function', 0), (2, 'branch', 1), (3, 'condition', 1), (4, 'mcdc', 0);
+-- An item of MC/DC is one value of an operand, as there. Its `number` is its decision's among those of the line.
 
 -- item_state.state, of which the lowest wins, gets a weakest value:
 --   0 covered, 1 missed, 2 unmeasured, 3 not in this unit, which has no code for it

@@ -10,19 +10,24 @@ CREATE VIEW set_item AS
 SELECT item_word.item_set AS item_set, item_word.word * 32 + bit.n AS item
 FROM item_word CROSS JOIN bit ON item_word.bits >> bit.n & 1;
 
+CREATE VIEW item_result AS
+SELECT run, item, CASE side WHEN 0 THEN 'device' ELSE 'host' END AS side,
+       CASE WHEN state = 0 THEN 'covered' WHEN cause THEN 'unmeasured' ELSE 'missed' END AS state,
+       CASE WHEN cause THEN (SELECT text FROM cause WHERE id = item_state.cause)
+            WHEN state = 3 THEN 'no code was generated' END AS cause
+FROM item_state;
+
 -- `file` comes before `run_file`, so that a join on the path finds it by the index.
 CREATE VIEW item_coverage AS
-SELECT item_state.run AS run_id, file.path AS path, item.line AS line, item.kind AS kind,
+SELECT item_result.run AS run_id, file.path AS path, item.line AS line, item.kind AS kind,
        item.number AS number, item.text AS text, item.last_line AS last_line,
-       CASE item_state.side WHEN 0 THEN 'device' ELSE 'host' END AS side,
-       CASE WHEN item_state.state = 0 THEN 'covered' WHEN item_state.cause THEN 'unmeasured' ELSE 'missed' END AS state,
-       CASE WHEN item_state.cause THEN (SELECT text FROM cause WHERE id = item_state.cause)
-            WHEN item_state.state = 3 THEN 'no code was generated' END AS cause
+       item.file AS file, item.decision AS decision, item.outcome AS outcome,
+       item_result.side AS side, item_result.state AS state, item_result.cause AS cause
 FROM run
 CROSS JOIN file
 CROSS JOIN run_file ON run_file.run = run.id AND run_file.file = file.id
 CROSS JOIN item ON item.file = run_file.file
-CROSS JOIN item_state ON item_state.run = run_file.run AND item_state.item = item.id
+CROSS JOIN item_result ON item_result.run = run_file.run AND item_result.item = item.id
 WHERE run_file.newest;
 
 CREATE VIEW launch_item AS
@@ -60,7 +65,11 @@ WHERE EXISTS (SELECT 1 FROM run_version AS known
               WHERE known.run = spelt.run AND known.path = substr(file.path, length(prefix) + 2)
                 AND (known.root = prefix OR known.hash = file.hash AND spelt.root IN (prefix, known.root)));
 
-CREATE VIEW run_level AS SELECT run, level FROM run_array CROSS JOIN probe_array ON id = array;
+-- `rank` is as in enum level.
+CREATE VIEW run_level AS
+SELECT run, array, side, level,
+       CASE level WHEN 'line' THEN 0 WHEN 'branch' THEN 1 WHEN 'condition' THEN 2 WHEN 'mcdc' THEN 3 END AS rank
+FROM run_array CROSS JOIN probe_array ON id = array;
 
 -- One that ran out of our sight is taken for dead if the job that started it has ended.
 CREATE VIEW live_process AS
@@ -268,6 +277,19 @@ SELECT run AS run_id, kernel, (SELECT path FROM file WHERE id = file) AS path, l
        CASE rank WHEN 0 THEN 'covered' WHEN 2 THEN 'missed' ELSE 'unmeasured' END AS state, launches,
        cause AS kernel_cause
 FROM kernel_state;
+
+-- Each operand's true value, with its false one. A value that was missed settles the operand's state.
+CREATE VIEW mcdc_coverage AS
+SELECT yes.run_id AS run_id, yes.path AS path, yes.line AS line, yes.number AS decision, yes.outcome / 2 AS condition,
+       yes.side AS side, iif(no.state = 'missed' OR yes.state = 'covered', no.state, yes.state) AS state,
+       CASE WHEN yes.state = no.state THEN iif(yes.state = 'missed' AND no.cause IS NULL, NULL, yes.cause)
+            WHEN no.state = 'missed' OR yes.state = 'covered' THEN no.cause ELSE yes.cause END AS cause,
+       iif(yes.state = 'missed', yes.text, NULL) AS to_show_true, iif(no.state = 'missed', other.text, NULL) AS to_show_false
+FROM item_coverage AS yes
+CROSS JOIN item AS other ON other.file = yes.file AND other.line = yes.line AND other.kind = 4
+                        AND other.decision = yes.decision AND other.outcome = yes.outcome + 1
+CROSS JOIN item_result AS no ON no.run = yes.run_id AND no.item = other.id AND no.side = yes.side
+WHERE yes.kind = 4 AND yes.outcome % 2 = 0;
 
 -- With + the first part has the affinities of the others, which SQLite demands before it joins each on its own.
 CREATE VIEW problems AS

@@ -76,7 +76,7 @@ static bool kind_lost_probes(const struct file_versions *versions, const struct 
 
 /* A macro on the line may have changed. The level would have given the decision probes, had it been there. */
 static bool decision_is_gone(const struct file_versions *versions, const struct item *old, int side) {
-  if (versions->lowest_level < (old->kind == ITEM_BRANCH ? LEVEL_BRANCH : LEVEL_CONDITION)) return false;
+  if (versions->lowest_level < kind_level(old->kind)) return false;
   uint32_t line = line_in_new_version(versions, old->line);
   const struct item *statement = items_statement_at(versions->after, line);
   return statement && statement->on[side].state != STATE_ABSENT;

@@ -41,9 +41,9 @@ static int query(int argc, char **argv) {
       "SQL",
       "Runs one read-only SQL statement; - reads it from standard input. The views are:\n"
       "  runs run_labels processes process_gpus tests problems\n"
-      "  line_coverage branch_coverage condition_coverage function_coverage probe_coverage test_lines\n"
-      "  kernel_coverage launches launch_lines launch_branches launch_probes vectors launch_groups\n"
-      "  launch_group_lines",
+      "  line_coverage branch_coverage condition_coverage mcdc_coverage function_coverage probe_coverage\n"
+      "  kernel_coverage test_lines launches launch_lines launch_branches launch_probes vectors\n"
+      "  launch_groups launch_group_lines",
       "  cucov query \"SELECT path, line FROM line_coverage WHERE run_id = :run AND state = 'missed'\"",
       options,
       .fewest_operands = 1,

@@ -24,7 +24,7 @@ enum report_format {
 struct report_request {
   const char *database, *run, *output, *patch;
   enum report_format format;
-  bool annotate;
+  bool annotate, with_mcdc;
   struct detail detail;
   struct scope_options *options;
   struct launch_filter filter;
@@ -58,9 +58,11 @@ static bool parse(int argc, char **argv, struct report_request *request) {
       {"output", "PATH", "write there (default: standard output; for html, cucov-html)",
        .text = &request->output, .letter = 'o'},
       {"annotate", NULL, "also print the source, with each line's results", .flag = &request->annotate},
+      {"mcdc", NULL, "add MC/DC to LCOV, in records that older readers refuse", .flag = &request->with_mcdc},
       {"fail-under", "PERCENT", "end with status 1 if fewer of the lines are covered",
        .text = &request->gate.lines.text},
       {"fail-under-branches", "PERCENT", "likewise for the branches", .text = &request->gate.branches.text},
+      {"fail-under-mcdc", "PERCENT", "likewise for the operands of MC/DC", .text = &request->gate.mcdc.text},
       {"allow-incomplete", NULL,
        "let those gates pass although the run, a side or a file was not measured whole",
        .flag = &request->gate.allow_incomplete},
@@ -175,6 +177,8 @@ static int report_run(struct database *database, const struct report_request *re
   if (request->patch && !apply_patch(request, coverage)) return STATUS_ERROR;
   explain_if_empty(coverage);
   if (!read_kernels(database, request, coverage, &error)) return command_failed(&error);
+  if (gate_judges_decisions(&request->gate) && !coverage_read_levels(database, coverage, &error))
+    return command_failed(&error);
   bool is_whole = !picks_tests(request) && !request->patch;
   if (is_whole && !find_unseen(database, request, coverage, &error)) return command_failed(&error);
 
@@ -185,7 +189,7 @@ static int report_run(struct database *database, const struct report_request *re
                           buffer_text(&narrowing),
                           request->annotate,
                           request->detail,
-                          .gates_branches = request->gate.branches.text};
+                          .gates_branches = request->gate.branches.text, .gates_mcdc = request->gate.mcdc.text, .with_mcdc = request->with_mcdc};
   /* A comment tells the verdict. In a terminal, the reasons belong after the report. */
   if (request->format == FORMAT_MARKDOWN) report.verdict = judge(request, coverage, run_measured);
   const char *folder = request->output ? request->output : "cucov-html";

@@ -8,11 +8,13 @@
 #include "common/text/table.h"
 #include "model/totals.h"
 #include "report/base/detail.h"
+#include "report/base/operands.h"
 #include "report/base/print.h"
 #include "store/read/activity.h"
 #include "store/read/line.h"
+#include "store/runs/source_text.h"
 
-enum { MOST_RUNNERS = 50 };
+enum { MOST_RUNNERS = 50, MOST_TESTS_OF_A_VALUE = 5 };
 
 static void print_states(const struct covered_file *file, uint32_t asked, const struct line_runners *found,
                          bool is_doubted) {
@@ -52,6 +54,37 @@ static void print_runners(const struct line_runners *found, struct detail detail
   list_cut_print(&cut, stdout);
 }
 
+static void print_value(const struct covered_file *file, struct items decision, const struct item *item,
+                        const word_list *tests, struct detail detail) {
+  struct result result = item_result(item, SIDE_EITHER);
+  SCOPED_FREE char *value = operand_describe_value(file, item), *others = operand_describe_others(file, decision, item);
+  SCOPED(buffer_free) struct buffer text = {0};
+  if (result.state == STATE_UNMEASURED) buffer_printf(&text, "unmeasured: %s", result.cause);
+  if (result.state == STATE_MISSED) buffer_printf(&text, "still to be shown%s%s", *others ? ", with " : "", others);
+  if (result.state == STATE_COVERED) buffer_add_text(&text, tests->count ? "shown by " : "shown by no known test");
+  struct list_cut cut = {detail, .most = MOST_TESTS_OF_A_VALUE};
+  EACH(test, tests)
+    if (list_cut_shows_next(&cut)) buffer_printf(&text, "%s%s", cut.count > 1 ? ", " : "", *test);
+  if (list_cut_hidden(&cut)) buffer_printf(&text, " and %zu more (--all)", list_cut_hidden(&cut));
+  print_line(stdout, COLOUR_RESET, "  %s: %s", value, must_text(&text));
+}
+
+static bool print_mcdc(struct database *database, struct coverage *names, struct covered_file *file, uint32_t line,
+                       struct detail detail, struct error *error) {
+  SCOPED(line_mcdc_free) struct line_mcdc found = {0};
+  if (!line_mcdc_read(database, names, file, line, &found, error)) return false;
+  if (!found.items.count) return true;
+  if (!sources_store(database, names->run.id, NULL, error)) return false;
+  coverage_read_text(database, names, file);
+  for (struct items rest = {found.items.items, found.items.items + found.items.count}, decision;
+       mcdc_next_decision(&rest, &decision);) {
+    putchar('\n');
+    print_line(stdout, COLOUR_BOLD, "MC/DC of decision %u on line %u", decision.begin->number + 1, decision.begin->line);
+    FOR_ITEMS(item, decision) print_value(file, decision, item, &found.tests.items[item - found.items.items], detail);
+  }
+  return true;
+}
+
 /* Why the line can have run with no probe to see it, or NULL. The caller frees it. */
 static char *find_doubt(struct database *database, struct coverage *names, const struct covered_file *file) {
   SCOPED(activity_free) struct activity activity = {0};
@@ -68,7 +101,8 @@ static bool answer(struct database *database, struct coverage *names, const char
                    struct detail detail, struct error *error) {
   const struct covered_file *file = locate_named(names, name, error);
   if (!file) return false;
-  locate_source(names, &names->files.items[file - names->files.items], NULL);
+  struct covered_file *own = &names->files.items[file - names->files.items];
+  locate_source(names, own, NULL);
   if (locate_trouble(file))
     print_line(stderr, COLOUR_RESET, "cucov: %s %s; line numbers are those of the text that was built",
                file->path, locate_trouble(file));
@@ -85,6 +119,7 @@ static bool answer(struct database *database, struct coverage *names, const char
     print_states(file, line, &found, doubt);
     print_runners(&found, detail);
     if (doubt) print_line(stdout, COLOUR_RESET, "It may have run unseen: %s.", doubt);
+    ok = print_mcdc(database, names, own, line, detail, error);
   }
   free(found.runners.items);
   return ok;
@@ -116,7 +151,8 @@ static int run(int argc, char **argv) {
   int first = options_parse(
       argc, argv,
       &(struct usage){"FILE:LINE",
-                      "Lists the tests and kernels that ran a line, with their numbers of launches.\n"
+                      "Lists the tests and kernels that ran a line, with their numbers of launches,\n"
+"and the tests that showed each value for MC/DC.\n"
                       "The end of FILE's path will do, if only one file ends so.",
                       "  cucov who src/sort.cu:42", options, 1, .most_operands = 1});
   uint32_t line;

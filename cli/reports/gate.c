@@ -54,13 +54,12 @@ static char *may_have_run(const struct coverage *coverage, enum item_kind kind) 
   const char *first_cause = NULL;
   EACH(file, &coverage->files)
     FOR_ITEMS(item, file->items) {
-      if (item->kind != kind || !item_is_doubted(item)) continue;
+      if (item->kind != kind || !result_is_doubted(item_counted(file->items, item, SIDE_EITHER))) continue;
       name_list_add(&lines, "%s:%u", file->path, item->line);
-      if (!first_cause)
-        first_cause = item->on[item->on[SIDE_DEVICE].is_doubted ? SIDE_DEVICE : SIDE_HOST].cause;
+      if (!first_cause) first_cause = item_counted(file->items, item, SIDE_EITHER).cause;
     }
   if (!lines.count) return NULL;
-  return must_printf("nothing covered %s%s, and %s", kind == ITEM_LINE ? "" : "a branch of ",
+  return must_printf("nothing covered %s%s, and %s", kind == ITEM_LINE ? "" : kind == ITEM_MCDC ? "an MC/DC operand of " : "a branch of ",
                      name_list_end(&lines), first_cause);
 }
 
@@ -74,16 +73,16 @@ static bool has_line_on(const struct covered_file *file, enum side side) {
   return false;
 }
 
-static char *branches_are_unseen(const struct coverage *coverage) {
+static char *decisions_are_unseen(const struct coverage *coverage, enum item_kind kind) {
   struct name_list files = {0};
   EACH(file, &coverage->files)
     for (enum side side = SIDE_DEVICE; side <= SIDE_HOST; side++)
-      if (file->has_only_lines[side] && has_line_on(file, side))
+      if (file->level[side] < kind_level(kind) && has_line_on(file, side))
         name_list_add(&files, "%s (%s)", file->path, side_name(side));
-  if (!files.count) return may_have_run(coverage, ITEM_BRANCH);
-  return must_printf(
-      "no branch was measured in %s; build without --level=line, or narrow the gate with --side or --exclude",
-      name_list_end(&files));
+  if (!files.count) return may_have_run(coverage, kind);
+  return must_printf("no %s was measured in %s; build %s, or narrow the gate with --side or --exclude",
+                     kind_name(kind, 1), name_list_end(&files),
+                     kind == ITEM_MCDC ? "with --level=mcdc" : "without --level=line");
 }
 
 static reason *const reasons[] = {lines_may_have_run, device_is_unmeasured, host_is_unmeasured,
@@ -111,7 +110,7 @@ bool gate_trusts(const struct coverage *coverage) {
 }
 
 static const char *flag_for(enum item_kind kind) {
-  return kind == ITEM_LINE ? "--fail-under" : "--fail-under-branches";
+  return kind == ITEM_LINE ? "--fail-under" : kind == ITEM_MCDC ? "--fail-under-mcdc" : "--fail-under-branches";
 }
 
 static bool parse_minimum(struct minimum *minimum, enum item_kind kind) {
@@ -121,7 +120,7 @@ static bool parse_minimum(struct minimum *minimum, enum item_kind kind) {
 }
 
 bool gate_parse(struct gate *gate) {
-  return parse_minimum(&gate->lines, ITEM_LINE) && parse_minimum(&gate->branches, ITEM_BRANCH);
+  return parse_minimum(&gate->lines, ITEM_LINE) && parse_minimum(&gate->branches, ITEM_BRANCH) && parse_minimum(&gate->mcdc, ITEM_MCDC);
 }
 
 /* What a failed launch may have run counts as missed, or a crash could raise the percentage. */
@@ -140,22 +139,25 @@ static bool is_met(const struct minimum *minimum, enum item_kind kind, struct ta
 }
 
 /* Code without a decision passes, since nothing in it can be missed. */
-static bool saw_branches(const struct coverage *coverage, struct tally branches) {
-  SCOPED_FREE char *why = branches_are_unseen(coverage);
-  if (why) return refuse(why);
-  return tally_measured(branches) || !branches.unmeasured || refuse("no branch was measured");
+static bool saw_decisions(const struct coverage *coverage, enum item_kind kind, struct tally tally) {
+  SCOPED_FREE char *why = decisions_are_unseen(coverage, kind);
+  if (!why && !tally_measured(tally) && tally.unmeasured) why = must_printf("no %s was measured", kind_name(kind, 1));
+  return !why || refuse(why);
 }
 
 /* A patch that changes no line that counts passes, provided that the run measured something. */
 bool gate_passes(const struct gate *gate, const struct coverage *coverage, bool run_measured) {
-  struct tally lines = tally_for_gate(coverage, ITEM_LINE), branches = tally_for_gate(coverage, ITEM_BRANCH);
+  struct tally lines = tally_for_gate(coverage, ITEM_LINE), branches = tally_for_gate(coverage, ITEM_BRANCH),
+               operands = tally_for_gate(coverage, ITEM_MCDC);
   bool are_met = is_met(&gate->lines, ITEM_LINE, lines);
   are_met &= is_met(&gate->branches, ITEM_BRANCH, branches);
+  are_met &= is_met(&gate->mcdc, ITEM_MCDC, operands);
   if (gate->allow_incomplete) return are_met;
-  if (!gate_trusts(coverage) || (gate->branches.text && !saw_branches(coverage, branches)) || !are_met)
+  if (!gate_trusts(coverage) || (gate->branches.text && !saw_decisions(coverage, ITEM_BRANCH, branches)) ||
+      (gate->mcdc.text && !saw_decisions(coverage, ITEM_MCDC, operands)) || !are_met)
     return false;
-  if (tally_measured(lines) || (gate->branches.text && tally_measured(branches) && !lines.unmeasured))
-    return true;
+  bool judged_decisions = (gate->branches.text && tally_measured(branches)) || (gate->mcdc.text && tally_measured(operands));
+  if (tally_measured(lines) || (judged_decisions && !lines.unmeasured)) return true;
   if (!run_measured || lines.unmeasured) return refuse("no line was measured");
   complain("the patch changes no line that counts, so the gate passes");
   return true;

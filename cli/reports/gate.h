@@ -13,12 +13,17 @@ struct minimum {
 };
 
 struct gate {
-  struct minimum lines, branches;
+  struct minimum lines, branches, mcdc;
   bool allow_incomplete;
 };
 
+/* If so, it needs the files' levels. */
+static inline bool gate_judges_decisions(const struct gate *gate) {
+  return gate->branches.text || gate->mcdc.text;
+}
+
 static inline bool gate_is_set(const struct gate *gate) {
-  return gate->lines.text || gate->branches.text;
+  return gate->lines.text || gate_judges_decisions(gate);
 }
 
 /* These complain too. `run_measured` says that some line was measured before a patch narrowed the run. */

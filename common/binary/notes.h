@@ -51,7 +51,7 @@ struct site {
   enum site_kind kind;
   uint32_t file; /* index into `files` */
   uint32_t line;
-  uint32_t last_line;   /* where the function, or the statement (its head, if it has a body), ends */
+  uint32_t last_line;   /* where the function, MC/DC's decision or the statement's head ends */
   uint32_t probe;       /* NOTES_NO_PROBE if unmeasured, or if no code was generated (which is missed) */
   uint32_t position;    /* of the decision among this unit's decisions of its kind on the line, from 0 */
   uint32_t outcome;     /* from 0: true then false, or a switch's labels in order, then its missing default */

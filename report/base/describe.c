@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/scoped.h"
+#include "model/mcdc.h"
 
 char *describe_run(const struct run *run) {
   SCOPED(buffer_free) struct buffer more = {0};
@@ -38,7 +39,15 @@ static bool shares_line_with_another_decision(const struct item *item, struct it
   return item->position;
 }
 
+static char *describe_mcdc_value(const struct item *item, struct items all) {
+  const char *value = mcdc_value(item) ? "true" : "false";
+  if (!shares_line_with_another_decision(item, all))
+    return must_printf("MC/DC \"%s\" of operand %u", value, mcdc_operand(item) + 1);
+  return must_printf("MC/DC \"%s\" of operand %u of decision %u", value, mcdc_operand(item) + 1, item->number + 1);
+}
+
 char *describe_item(const struct item *item, struct items all) {
+  if (item->kind == ITEM_MCDC) return describe_mcdc_value(item, all);
   const char *kind = kind_name(item->kind, 1);
   if (item->kind == ITEM_KERNEL) return must_printf("%s %s", kind, short_name(item->text).text);
   if (!item_is_outcome(item)) return must_printf("%s%s%s", kind, *item->text ? " " : "", item->text);

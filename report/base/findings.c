@@ -31,6 +31,7 @@ const struct finding *const other_findings[] = {
     &(const struct finding){"unmeasured on the host", ITEM_LINE, SIDE_HOST, is_unmeasured},
     &(const struct finding){"a branch is unmeasured", ITEM_BRANCH, SIDE_EITHER, is_unmeasured},
     &(const struct finding){"a condition is unmeasured", ITEM_CONDITION, SIDE_EITHER, is_unmeasured},
+    &(const struct finding){"MC/DC is unmeasured", ITEM_MCDC, SIDE_EITHER, is_unmeasured},
     NULL};
 
 /* Outcomes on a missed line are no news. */

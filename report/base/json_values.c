@@ -41,11 +41,11 @@ json_t *json_of_tally(struct tally tally) {
 json_t *json_of_totals(struct items items) {
   struct totals totals = totals_of(items);
   json_t *kinds = json_object();
-  for (int kind = ITEM_LINE; kind <= ITEM_CONDITION; kind++) {
+  for (int kind = ITEM_LINE; kind <= ITEM_MCDC; kind++) {
     json_t *sides = json_object();
     for (int side = 0; side < SIDE_VIEWS; side++)
       json_object_set_new(sides, side_view_name(side), json_of_tally(totals.of[kind][side]));
-    json_object_set_new(kinds, kind_name(kind, 0), sides);
+    json_object_set_new(kinds, kind_key(kind, 0), sides);
   }
   return kinds;
 }
@@ -62,7 +62,7 @@ json_t *json_of_problems(const struct coverage *coverage) {
 json_t *json_of_counts(const uint64_t counts[ITEM_KINDS]) {
   json_t *object = json_object();
   for (int kind = 0; kind < ITEM_KINDS; kind++)
-    json_object_set_new(object, kind_name(kind, 0), json_integer((json_int_t)counts[kind]));
+    json_object_set_new(object, kind_key(kind, 0), json_integer((json_int_t)counts[kind]));
   return object;
 }
 

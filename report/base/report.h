@@ -14,7 +14,8 @@ struct report {
   const char *narrowing; /* what it is limited to, like `tests "sort*"; the device`, or "" */
   bool annotate;         /* text only: with the source */
   struct detail detail;
-  bool gates_branches;  /* GitHub only: so those not taken are annotated too */
+  bool gates_branches, gates_mcdc; /* GitHub only: so those that were missed are annotated too */
+  bool with_mcdc; /* LCOV only */
   enum verdict verdict; /* Markdown only: of the gates */
 };
 

@@ -6,6 +6,7 @@
 #include "analysis/source/outline.h"
 #include "common/scoped.h"
 #include "common/text/lines.h"
+#include "model/mcdc.h"
 #include "model/probes.h"
 #include "report/base/describe.h"
 #include "report/base/print.h"
@@ -38,14 +39,23 @@ static const struct item *head_above(struct items items, const struct lines *sou
   return NULL;
 }
 
+static bool is_wholly_measured(struct items decision) {
+  FOR_ITEMS(value, decision)
+    if (!is_measured(value)) return false;
+  return decision.begin;
+}
+
 static void gather_outcomes(struct items items, const struct lines *source, struct exported_file *exported) {
   FOR_ITEMS(item, items) {
     if (!item_is_outcome(item) || !is_measured(item)) continue;
+    if (item->kind == ITEM_MCDC && (item->outcome || !is_wholly_measured(mcdc_decision(items, item)))) continue;
     const struct item *statement = items_statement_at(items, item->line);
     if (!statement) statement = head_above(items, source, item->line);
-    LIST_ADD(&exported->outcomes, (struct exported_outcome){statement ? statement->line : item->line, item});
+    LIST_ADD(item->kind == ITEM_MCDC ? &exported->decisions : &exported->outcomes,
+             (struct exported_outcome){statement ? statement->line : item->line, item});
   }
   LIST_SORT(&exported->outcomes, by_line);
+  LIST_SORT(&exported->decisions, by_line);
 }
 
 struct exported_file export_file(const struct covered_file *file) {
@@ -71,6 +81,7 @@ struct exported_file export_file(const struct covered_file *file) {
 void export_free(struct exported_file *exported) {
   free(exported->lines.items);
   free(exported->outcomes.items);
+  free(exported->decisions.items);
 }
 
 void export_note_omissions(const struct coverage *coverage, const char *format) {

@@ -18,7 +18,8 @@ struct exported_line {
 
 struct exported_file {
   LIST(struct exported_line) lines;       /* the measured ones, in order */
-  LIST(struct exported_outcome) outcomes; /* the measured ones, also those with no line to stand on */
+  /* The measured ones, also those with no line to stand on. A decision of MC/DC goes by its first item. */
+  LIST(struct exported_outcome) outcomes, decisions;
 };
 
 /* Free the result with export_free. */

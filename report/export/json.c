@@ -1,6 +1,22 @@
 /* docs/reports.md describes this format. */
+#include "common/scoped.h"
 #include "report/base/json_values.h"
+#include "report/base/operands.h"
 #include "report/base/report.h"
+
+static json_t *with_results(json_t *object, const struct item *item,
+                            struct result (*result_of)(const struct item *, int side)) {
+  json_object_set_new(object, "state", json_string(state_name(result_of(item, SIDE_EITHER).state)));
+  for (enum side side = SIDE_DEVICE; side <= SIDE_HOST; side++) {
+    struct result result = result_of(item, (int)side);
+    const char *cause = result_cause(result);
+    if (result.state != STATE_ABSENT)
+      json_object_set_new(object, side_name(side), json_string(state_name(result.state)));
+    if (cause)
+      json_object_set_new(object, side == SIDE_HOST ? "host_cause" : "device_cause", json_of_text(cause));
+  }
+  return object;
+}
 
 static json_t *json_of_item(const struct item *item) {
   json_t *object = json_pack("{sI}", "line", (json_int_t)item->line);
@@ -12,16 +28,25 @@ static json_t *json_of_item(const struct item *item) {
     json_object_set_new(object, "decision", json_integer(item->position));
     json_object_set_new(object, "label", json_of_text(item->text));
   }
-  json_object_set_new(object, "state", json_string(state_name(item_state(item, SIDE_EITHER))));
-  for (enum side side = SIDE_DEVICE; side <= SIDE_HOST; side++) {
-    struct result result = item->on[side];
-    const char *cause = result_cause(result);
-    if (result.state != STATE_ABSENT)
-      json_object_set_new(object, side_name(side), json_string(state_name(result.state)));
-    if (cause)
-      json_object_set_new(object, side == SIDE_HOST ? "host_cause" : "device_cause", json_of_text(cause));
-  }
-  return object;
+  return with_results(object, item, item_result);
+}
+
+static json_t *json_of_operand(const struct covered_file *file, const struct item *item) {
+  SCOPED_FREE char *source = operand_source(file, item);
+  json_t *object = json_pack("{sI sI sI so}", "line", (json_int_t)item->line, "decision", (json_int_t)item->number,
+                             "condition", (json_int_t)mcdc_operand(item), "text", json_of_text(source));
+  for (const struct item *value = item; value < item + 2; value++)
+    json_object_set_new(object, mcdc_value(value) ? "true" : "false",
+                        with_results(json_pack("{so}", "assignment", json_of_text(value->text)), value, item_result));
+  return with_results(object, item, mcdc_operand_result);
+}
+
+static json_t *json_of_operands(const struct covered_file *file) {
+  json_t *list = json_array();
+  for (struct items rest = file->items, decision; mcdc_next_decision(&rest, &decision);)
+    FOR_ITEMS(item, decision)
+      if (mcdc_value(item)) json_array_append_new(list, json_of_operand(file, item));
+  return list;
 }
 
 static json_t *json_of_file_and_items(const struct covered_file *file) {
@@ -33,6 +58,7 @@ static json_t *json_of_file_and_items(const struct covered_file *file) {
         json_array_append_new(list, json_of_item(item));
     json_object_set_new(object, kind_name(kind, 0), list);
   }
+  json_object_set_new(object, kind_key(ITEM_MCDC, 0), json_of_operands(file));
   return object;
 }
 

@@ -1,11 +1,13 @@
 /* genhtml 2 refuses a tracefile whose functions, branches and lines disagree, so records that would are
  * dropped. */
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "common/scoped.h"
 #include "common/text/utf8.h"
 #include "report/base/describe.h"
+#include "report/base/operands.h"
 #include "report/base/print.h"
 #include "report/export/export.h"
 
@@ -131,6 +133,54 @@ static void write_lines(const struct exported_file *exported, uint64_t dropped[I
   fprintf(out, "LF:%zu\nLH:%zu\n", exported->lines.count, covered);
 }
 
+static size_t count_operands(const struct exported_outcome *decision) {
+  return strlen(decision->item->text);
+}
+
+static bool have_equal_sizes(const struct exported_outcome *begin, const struct exported_outcome *end) {
+  for (; begin < end; begin++)
+    for (const struct exported_outcome *other = begin + 1; other < end; other++)
+      if (count_operands(begin) == count_operands(other)) return true;
+  return false;
+}
+
+/* A reader knows a line's groups only by their sizes, so if two would be alike, all make one group. */
+static void write_groups(const struct covered_file *file, const struct exported_outcome *begin,
+                         const struct exported_outcome *end, struct tally *tally, FILE *out) {
+  bool are_joined = have_equal_sizes(begin, end);
+  size_t total = 0, before = 0;
+  for (const struct exported_outcome *decision = begin; decision < end; decision++) total += count_operands(decision);
+  for (const struct exported_outcome *decision = begin; decision < end; decision++) {
+    struct items values = mcdc_decision(file->items, decision->item);
+    FOR_ITEMS(item, values) {
+      SCOPED_FREE char *source = operand_source(file, values.begin + item->outcome / 2 * 2);
+      SCOPED_FREE char *text = source ? utf8_repaired(source) : must_printf("operand %u", mcdc_operand(item) + 1);
+      bool is_shown = item_state(item, SIDE_EITHER) == STATE_COVERED;
+      fprintf(out, "MCDC:%u,%zu,%c,%d,%zu,%s\n", decision->line, are_joined ? total : count_operands(decision),
+              mcdc_value(item) ? 't' : 'f', is_shown, before + mcdc_operand(item), text);
+      tally->covered += is_shown;
+      tally->missed += !is_shown;
+    }
+    if (are_joined) before += count_operands(decision);
+  }
+}
+
+/* A reader would make up the line of a decision that has none. */
+static void write_mcdc(const struct covered_file *file, const struct exported_file *exported,
+                       uint64_t dropped[ITEM_KINDS], FILE *out) {
+  struct tally tally = {0};
+  const struct exported_outcome *at = exported->decisions.items, *end = at + exported->decisions.count;
+  EACH(decision, &exported->decisions) dropped[ITEM_MCDC] += count_operands(decision);
+  EACH(line, &exported->lines) {
+    while (at < end && at->line < line->number) at++;
+    const struct exported_outcome *first = at;
+    while (at < end && at->line == line->number) at++;
+    write_groups(file, first, at, &tally, out);
+  }
+  dropped[ITEM_MCDC] -= tally_measured(tally) / 2;
+  fprintf(out, "MCF:%" PRIu64 "\nMCH:%" PRIu64 "\n", tally_measured(tally), tally.covered);
+}
+
 static void write_test_name(const char *name, FILE *out) {
   fputs("TN:", out);
   for (; *name; name++) putc(isalnum((unsigned char)*name) ? *name : '_', out);
@@ -146,11 +196,12 @@ void report_lcov(const struct report *report, FILE *out) {
     write_test_name(coverage->run.name, out);
     fprintf(out, "SF:%s\n", file->location);
     write_functions(file, exported.lines.items[exported.lines.count - 1].number, dropped, out);
+    if (report->with_mcdc && exported.decisions.count) write_mcdc(file, &exported, dropped, out);
     write_lines(&exported, dropped, out);
     fputs("end_of_record\n", out);
   }
   export_note_omissions(coverage, "LCOV");
-  if (!dropped[ITEM_FUNCTION] && !dropped[ITEM_BRANCH]) return;
+  if (!dropped[ITEM_FUNCTION] && !dropped[ITEM_BRANCH] && !dropped[ITEM_MCDC]) return;
   SCOPED_FREE char *counts = describe_counts(dropped);
   complain("LCOV leaves out %s, which its readers would take to contradict the lines, or which have none",
            counts);

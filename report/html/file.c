@@ -128,7 +128,7 @@ static size_t number_of_text(struct map *numbers, json_t *texts, const char *tex
 
 /* `items` has a letter each for the kind and the two sides' states, then numbers. A line has its own, and the
  * last of a longer statement. The others have their line, the number of their name in `names`, their
- * position, and if it is known, where their expression begins and ends. `causes` has one for each unmeasured
+ * position or for MC/DC their outcome, and if it is known, where their expression begins and ends. `causes` has one for each unmeasured
  * side. */
 json_t *html_file_data(const struct covered_file *file, const struct file_sets *sets) {
   SCOPED(buffer_free) struct buffer items = {0};
@@ -143,14 +143,14 @@ json_t *html_file_data(const struct covered_file *file, const struct file_sets *
       if (item->on[side].state == STATE_UNMEASURED)
         json_array_append_new(causes, json_of_text(item->on[side].cause));
     }
-    const char letters[] = {',', "lfbc"[item->kind], states[0], states[1], 0};
+    const char letters[] = {',', "lfbcm"[item->kind], states[0], states[1], 0};
     add_number(&items, items.size ? letters : letters + 1, item->line);
     if (item->kind == ITEM_LINE) {
       if (item->last_line > item->line) add_number(&items, " ", item->last_line);
       continue;
     }
     add_number(&items, " ", number_of_text(&name_numbers, names, item->text));
-    add_number(&items, " ", item->position);
+    add_number(&items, " ", item->kind == ITEM_MCDC ? item->outcome : item->position);
     if (!file->text || item->extent.begin >= item->extent.end || item->extent.end > file->text_size) continue;
     add_number(&items, " ", index_of_byte(&cursor, item->extent.begin));
     add_number(&items, " ", index_of_byte(&cursor, item->extent.end));

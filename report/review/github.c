@@ -9,6 +9,7 @@
 #include "common/text/utf8.h"
 #include "report/base/describe.h"
 #include "report/base/findings.h"
+#include "report/base/operands.h"
 #include "report/base/report.h"
 
 enum { MOST_SHOWN = 10 }; /* by GitHub, of one level in one step; its log has the rest */
@@ -87,6 +88,25 @@ static size_t annotate_branches(const struct covered_file *file, FILE *out) {
   return count;
 }
 
+static size_t annotate_mcdc(const struct covered_file *file, FILE *out) {
+  size_t count = 0;
+  for (struct items rest = file->items, decision; mcdc_next_decision(&rest, &decision);) {
+    SCOPED(buffer_free) struct buffer tests = {0};
+    FOR_ITEMS(item, decision) {
+      if (item_state(item, SIDE_EITHER) != STATE_MISSED) continue;
+      SCOPED_FREE char *test = operand_describe_test(file, decision, item);
+      buffer_printf(&tests, "\n%s", test);
+    }
+    if (!tests.size) continue;
+    start_annotation(file, (struct line_range){decision.begin->line, decision.begin->last_line}, "MC/DC not shown", out);
+    fprintf(out, ": on line %u no test showed", decision.begin->line);
+    print_escaped(must_text(&tests), IN_MESSAGE, out);
+    putc('\n', out);
+    count++;
+  }
+  return count;
+}
+
 /* These are notices, so that they take none of the places that GitHub has for warnings. */
 static void print_problems(const struct report *report, FILE *out) {
   struct list_cut cut = {report->detail, .most = MOST_REMARKS};
@@ -123,6 +143,8 @@ void report_github(const struct report *report, FILE *out) {
     if (file->status != SOURCE_CHANGED) count += annotate_lines(file, out);
   EACH(file, &report->coverage->files)
     if (file->status != SOURCE_CHANGED && report->gates_branches) count += annotate_branches(file, out);
+  EACH(file, &report->coverage->files)
+    if (file->status != SOURCE_CHANGED && report->gates_mcdc) count += annotate_mcdc(file, out);
   print_summary(report, count, out);
   print_problems(report, out);
 }

@@ -38,9 +38,9 @@ static void add_totals(struct buffer *out, const struct report *report, const st
   for (int side = 0; side < SIDE_VIEWS; side++)
     if (report_shows_side(report, side)) markdown_add_cell(out, side_view_name(side));
   buffer_add_text(out, report->side == SIDE_EITHER ? "\n|---|--:|--:|--:|\n" : "\n|---|--:|\n");
-  for (int kind = ITEM_LINE; kind <= ITEM_CONDITION; kind++) {
+  for (int kind = ITEM_LINE; kind <= ITEM_MCDC; kind++) {
     if (!tally_has_any(totals->of[kind][SIDE_EITHER])) continue;
-    buffer_printf(out, "| %s |", kind_name(kind, 0));
+    buffer_printf(out, "| %s |", kind_heading(kind));
     for (int side = 0; side < SIDE_VIEWS; side++) {
       SCOPED_FREE char *tally = describe_tally(totals->of[kind][side]);
       if (report_shows_side(report, side)) buffer_printf(out, " %s |", tally + strspn(tally, " "));

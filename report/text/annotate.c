@@ -6,6 +6,7 @@
 #include "common/scoped.h"
 #include "common/text/lines.h"
 #include "report/base/describe.h"
+#include "report/base/operands.h"
 #include "report/base/print.h"
 
 enum { TAB_WIDTH = 8 };
@@ -51,8 +52,11 @@ static void print_remarks(FILE *out, const struct covered_file *file, uint32_t n
       const char *cause = result_cause(result);
       if (item == line && last_cause[side] && !strcmp(cause, last_cause[side])) continue;
       SCOPED_FREE char *name = describe_item(item, on_line);
+      SCOPED_FREE char *test = item->kind == ITEM_MCDC && !cause
+                                   ? operand_describe_test(file, mcdc_decision(on_line, item), item)
+                                   : NULL;
       print_line(out, COLOUR_YELLOW, "%20s ^ %s: %s on the %s%s%s", "", name, state_name(result.state),
-                 side_name(side), cause ? ": " : "", cause ? cause : "");
+                 side_name(side), cause ? ": " : test ? "; it needs " : "", cause ? cause : test ? test : "");
     }
   }
   for (int side = 0; line && side < SIDES; side++) last_cause[side] = result_cause(line->on[side]);

@@ -7,6 +7,7 @@
 #include "model/probes.h"
 #include "report/base/describe.h"
 #include "report/base/findings.h"
+#include "report/base/operands.h"
 #include "report/base/print.h"
 #include "report/base/report.h"
 #include "report/text/annotate.h"
@@ -25,8 +26,8 @@ static void add_headings(struct table *table, const struct report *report, const
   table_add(table, "lines");
   for (int side = 0; side < SIDE_VIEWS; side++)
     if (report_shows_side(report, side)) table_add(table, "%7s", side_view_name(side));
-  for (int kind = ITEM_FUNCTION; kind <= ITEM_CONDITION; kind++)
-    if (tally_has_any(all->of[kind][SIDE_EITHER])) table_add(table, "%s", kind_name(kind, 0));
+  for (int kind = ITEM_FUNCTION; kind <= ITEM_MCDC; kind++)
+    if (tally_has_any(all->of[kind][SIDE_EITHER])) table_add(table, "%s", kind_heading(kind));
 }
 
 static void add_numbers(struct table *table, const struct report *report, const struct totals *all,
@@ -35,7 +36,7 @@ static void add_numbers(struct table *table, const struct report *report, const 
   table_add(table, "%" PRIu64, tally_measured(totals.of[ITEM_LINE][SIDE_EITHER]));
   for (int side = 0; side < SIDE_VIEWS; side++)
     if (report_shows_side(report, side)) add_percent(table, totals.of[ITEM_LINE][side]);
-  for (int kind = ITEM_FUNCTION; kind <= ITEM_CONDITION; kind++)
+  for (int kind = ITEM_FUNCTION; kind <= ITEM_MCDC; kind++)
     if (tally_has_any(all->of[kind][SIDE_EITHER])) add_percent(table, totals.of[kind][SIDE_EITHER]);
 }
 
@@ -85,6 +86,23 @@ static void print_finding(const struct report *report, const struct finding *fin
     if (*lines && !cut.count) print_heading(out, finding->title);
     if (*lines && list_cut_shows_next(&cut)) print_line(out, COLOUR_RESET, "  %s: %s", file->path, lines);
   }
+  list_cut_print(&cut, out);
+}
+
+static void print_tests_to_write(const struct report *report, FILE *out) {
+  struct list_cut cut = {report->detail, .most = MOST_ROWS};
+  EACH(file, &report->coverage->files)
+    for (struct items rest = file->items, decision; mcdc_next_decision(&rest, &decision);)
+      FOR_ITEMS(item, decision) {
+        if (item_state(item, SIDE_EITHER) != STATE_MISSED) continue;
+        if (!cut.count) print_heading(out, "still to be shown for MC/DC");
+        if (!list_cut_shows_next(&cut)) continue;
+        SCOPED_FREE char *test = operand_describe_test(file, decision, item);
+        if (item->number)
+          print_line(out, COLOUR_RESET, "  %s:%u, decision %u: %s", file->path, item->line, item->number + 1, test);
+        else
+          print_line(out, COLOUR_RESET, "  %s:%u: %s", file->path, item->line, test);
+      }
   list_cut_print(&cut, out);
 }
 
@@ -168,9 +186,9 @@ static void print_totals(const struct report *report, const struct totals *total
   for (int side = 0; side < SIDE_VIEWS; side++)
     if (report_shows_side(report, side)) table_add(&table, "%7s", side_view_name(side));
   table_end_row(&table);
-  for (int kind = ITEM_LINE; kind <= ITEM_CONDITION; kind++) {
+  for (int kind = ITEM_LINE; kind <= ITEM_MCDC; kind++) {
     if (!tally_has_any(totals->of[kind][SIDE_EITHER])) continue;
-    table_add(&table, "%s", kind_name(kind, 0));
+    table_add(&table, "%s", kind_heading(kind));
     for (int side = 0; side < SIDE_VIEWS; side++) {
       SCOPED_FREE char *tally = describe_tally(totals->of[kind][side]);
       if (report_shows_side(report, side)) table_add(&table, "%s", tally);
@@ -192,6 +210,7 @@ void report_text(const struct report *report, FILE *out) {
   print_folders(report, &totals, out);
   for (const struct finding *const *finding = other_findings; *finding; finding++)
     print_finding(report, *finding, out);
+  print_tests_to_write(report, out);
   print_kernels(report, out);
   EACH(array, &coverage->arrays) print_probes(array, report->detail, out);
   print_causes(report, out);

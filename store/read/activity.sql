@@ -118,3 +118,18 @@ SELECT parts FROM program WHERE id = ?1;
 -- name: read_partly_measured
 SELECT DISTINCT item FROM run_array CROSS JOIN site ON site.array = run_array.array AND probe = -1
 WHERE run = ?1 AND run_array.cause IS NULL;
+
+-- The MC/DC of the decisions that reach over line ?3 of the file ?2.
+-- name: read_line_mcdc
+SELECT id, line, number, decision, outcome, text, begin_byte, end_byte FROM item
+WHERE file = ?2 AND kind = 4 AND ?3 BETWEEN line AND last_line
+  AND EXISTS (SELECT 1 FROM item_state WHERE run = ?1 AND item_state.item = item.id)
+ORDER BY line, number, outcome;
+
+-- name: read_value_states
+SELECT side, state, (SELECT text FROM cause WHERE id = item_state.cause) FROM item_state WHERE run = ?1 AND item = ?2;
+
+-- Those that covered the item ?3.
+-- name: read_value_tests
+SELECT name FROM test_file CROSS JOIN item_word ON item_set = either_set CROSS JOIN test ON test.id = test_file.test
+WHERE run = ?1 AND file = ?2 AND word = ?3 / 32 AND bits >> (?3 % 32) & 1 ORDER BY 1;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/map.h"
+#include "common/scoped.h"
 #include "store/runs/source_text.h"
 
 /* As in item_state; see schema/upgrade_to_2.sql. */
@@ -13,7 +14,7 @@ struct item_reader {
   struct database *database;
   struct coverage *coverage;
   const struct coverage *lender;
-  struct map file_indexes; /* by id, plus 1 */
+  struct map file_indexes;
   struct map causes;       /* texts, by id */
   sqlite3_stmt *item_row;  /* on the item that was read last */
   uint32_t item_row_id;
@@ -70,7 +71,7 @@ static void read_outline(struct database *database, int64_t id, struct coverage 
                               .has_older_versions = sql_integer(row, 3), .id = sql_integer(row, 4)});
 }
 
-static void read_text(struct database *database, struct coverage *coverage, struct covered_file *file) {
+void coverage_read_text(struct database *database, struct coverage *coverage, struct covered_file *file) {
   for (sqlite3_stmt *row = sql_rows(database, "read_source", (int64_t)file->hash); sql_next(database, row);) {
     const void *bytes = sqlite3_column_blob(row, 0);
     file->text_size = (size_t)sqlite3_column_bytes(row, 0);
@@ -174,22 +175,18 @@ static void take_state(struct item_reader *reader, sqlite3_stmt *row) {
       result_of(state, cause ? cause_of(reader, cause) : "");
 }
 
-static void read_line_level_files(const struct item_reader *reader) {
-  struct coverage *coverage = reader->coverage;
-  for (sqlite3_stmt *row = sql_rows(reader->database, "read_line_level_files", coverage->run.id);
-       sql_next(reader->database, row);) {
-    int64_t file = map_get(&reader->file_indexes, (uint64_t)sql_integer(row, 0));
-    if (file) coverage->files.items[file - 1].has_only_lines[sql_integer(row, 1) & 1] = true;
-  }
+/* By id, plus 1. */
+static struct map index_files(const struct coverage *coverage) {
+  struct map indexes = {0};
+  for (size_t i = 0; i < coverage->files.count; i++)
+    must(map_set(&indexes, (uint64_t)coverage->files.items[i].id, (int64_t)i + 1));
+  return indexes;
 }
 
 static void read_items(struct database *database, struct coverage *coverage, const struct coverage *lender) {
-  struct item_reader reader = {database, coverage, .lender = lender};
-  for (size_t i = 0; i < coverage->files.count; i++)
-    must(map_set(&reader.file_indexes, (uint64_t)coverage->files.items[i].id, (int64_t)i + 1));
+  struct item_reader reader = {database, coverage, lender, .file_indexes = index_files(coverage)};
   for (sqlite3_stmt *row = sql_rows(database, "read_states", coverage->run.id); sql_next(database, row);)
     take_state(&reader, row);
-  if (coverage->lowest_level == LEVEL_LINE) read_line_level_files(&reader);
   map_free(&reader.file_indexes);
   map_free(&reader.causes);
 
@@ -257,7 +254,7 @@ static void read_texts(struct database *database, struct coverage *coverage, con
       file->text = lender->files.items[at].text;
       file->text_size = lender->files.items[at].text_size;
     } else {
-      read_text(database, coverage, file);
+      coverage_read_text(database, coverage, file);
     }
   }
 }
@@ -277,6 +274,15 @@ bool coverage_read_outline(struct database *database, int64_t run, struct covera
                            struct error *error) {
   *coverage = (struct coverage){0};
   read_outline(database, run, coverage);
+  return sql_ok(database, error);
+}
+
+bool coverage_read_levels(struct database *database, struct coverage *coverage, struct error *error) {
+  SCOPED(map_free) struct map indexes = index_files(coverage);
+  for (sqlite3_stmt *row = sql_rows(database, "read_file_levels", coverage->run.id); sql_next(database, row);) {
+    int64_t file = map_get(&indexes, (uint64_t)sql_integer(row, 0));
+    if (file) coverage->files.items[file - 1].level[sql_integer(row, 1) & 1] = (enum level)sql_integer(row, 2);
+  }
   return sql_ok(database, error);
 }
 

@@ -13,6 +13,12 @@ bool coverage_read(struct database *database, int64_t run, const char *root, con
 bool coverage_read_outline(struct database *database, int64_t run, struct coverage *coverage,
                            struct error *error);
 
+/* For a file of an outline. */
+void coverage_read_text(struct database *database, struct coverage *coverage, struct covered_file *file);
+
+/* Fills in the files' levels. */
+bool coverage_read_levels(struct database *database, struct coverage *coverage, struct error *error);
+
 /* Fills in `plain_kernels`. */
 bool coverage_read_plain_kernels(struct database *database, struct coverage *coverage, struct error *error);
 

@@ -57,14 +57,11 @@ ORDER BY 1;
 -- name: read_some_notes
 SELECT notes FROM run_array CROSS JOIN unit_notes USING (array) WHERE run = ?1 AND cause IS NULL LIMIT 1;
 
--- As in enum level.
 -- name: read_lowest_level
-SELECT min(CASE level WHEN 'line' THEN 0 WHEN 'branch' THEN 1 WHEN 'condition' THEN 2 WHEN 'mcdc' THEN 3 END)
-FROM run_array CROSS JOIN probe_array ON probe_array.id = run_array.array WHERE run = ?1;
+SELECT min(rank) FROM run_level WHERE run = ?1;
 
--- name: read_line_level_files
-SELECT file, side FROM run_array CROSS JOIN probe_array ON id = run_array.array CROSS JOIN unit_file USING (array)
-WHERE run = ?1 GROUP BY file, side HAVING min(level = 'line');
+-- name: read_file_levels
+SELECT file, side, max(rank) FROM run_level CROSS JOIN unit_file USING (array) WHERE run = ?1 GROUP BY file, side;
 
 -- name: read_files
 SELECT file.path, run_file.root, file.hash,

@@ -19,3 +19,13 @@ struct line_runners {
 
 bool line_runners_read(struct database *database, struct coverage *outline, const struct covered_file *file,
                        uint32_t line, struct line_runners *found, struct error *error);
+
+/* The MC/DC of the decisions that reach over a line. It starts as {0}, and the coverage owns its strings. */
+struct line_mcdc {
+  LIST(struct item) items;
+  LIST(word_list) tests; /* that covered each item */
+};
+
+bool line_mcdc_read(struct database *database, struct coverage *outline, const struct covered_file *file,
+                    uint32_t line, struct line_mcdc *found, struct error *error);
+void line_mcdc_free(struct line_mcdc *found);

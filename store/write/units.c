@@ -25,6 +25,12 @@ static int in_source_order(const void *left, const void *right) {
   return a->decision != b->decision ? ORDER(a->decision, b->decision) : ORDER(a->outcome, b->outcome);
 }
 
+static int64_t next_number(struct database *database, int64_t file, const struct site *site) {
+  if (site->kind == SITE_MCDC)
+    return sql_number(database, "item_count_other_decisions", file, site->line, decision_of(site));
+  return site->kind == SITE_LINE ? 0 : sql_number(database, "item_count", file, site->line, site->kind);
+}
+
 static int64_t item_id(struct database *database, int64_t file, const struct site *site) {
   int64_t decision = decision_of(site);
   sqlite3_stmt *row = sql_rows(database, "item_find", file, site->line, site->kind, decision, site->outcome);
@@ -38,10 +44,8 @@ static int64_t item_id(struct database *database, int64_t file, const struct sit
     if (reaches_further) sql_do(database, "item_extend", id, site->last_line);
     return id;
   }
-  int64_t number =
-      site->kind == SITE_LINE ? 0 : sql_number(database, "item_count", file, site->line, site->kind);
   return sql_insert(database, "item_add", file, site->line, site->kind, decision, site->outcome,
-                    site->position, number, site->last_line, site->text, site->extent.begin,
+                    site->position, next_number(database, file, site), site->last_line, site->text, site->extent.begin,
                     site->extent.end);
 }
 

@@ -44,6 +44,9 @@ UPDATE item SET begin_byte = iif(end_byte, 1, ?2), end_byte = iif(end_byte, 1, ?
 -- name: item_count
 SELECT count(*) FROM item WHERE file = ?1 AND line = ?2 AND kind = ?3;
 
+-- name: item_count_other_decisions
+SELECT count(*) FROM item WHERE file = ?1 AND line = ?2 AND kind = 4 AND decision <> ?3 AND outcome = 0;
+
 -- name: item_add
 INSERT INTO item (file, line, kind, decision, outcome, position, number, last_line, text, begin_byte, end_byte)
 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11);

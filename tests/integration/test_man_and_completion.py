@@ -80,7 +80,7 @@ def test_completed_formats_are_those_that_the_command_takes(work, command):
         ("--level = c", {"condition"}),
         ("--level = line ", {"build", "nvcc"}),
         ("report --side =", {"device", "host"}),
-        ("report --annotate --fa", {"--fail-under", "--fail-under-branches"}),
+        ("report --annotate --fa", {"--fail-under", "--fail-under-branches", "--fail-under-mcdc"}),
         ("report -o ", set()),
         ("run --test report --la", {"--label"}),
         ("run -- cucov-ct", {"cucov-ctest"}),

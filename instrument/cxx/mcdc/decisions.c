@@ -118,7 +118,7 @@ static void add_value_site(struct scanner *s, const struct decision *decision, s
   const struct leaf *leaf = &decision->leaves.items[shown.operand];
   const struct operand *first = decision->leaves.items[0].operand;
   if (leaf->operand->is_fixed) return;
-  add_site(s, decision->logic.begin, decision->logic.begin,
+  add_site(s, decision->logic.begin, decision->logic.end - 1,
            (struct site){.kind = SITE_MCDC,
                          .probe = probe,
                          .outcome = leaf->number * 2 + !shown.value,

@@ -2,8 +2,15 @@
 const report = JSON.parse(document.getElementById("data").textContent);
 const SIDES = ["device", "host"];
 const VIEWS = [...SIDES, "both"];
-const KINDS = { l: "lines", f: "functions", b: "branches", c: "conditions" };
-const SINGULAR = { lines: "line", functions: "function", branches: "branch", conditions: "condition" };
+const KINDS = { l: "lines", f: "functions", b: "branches", c: "conditions", m: "mcdc" };
+const SINGULAR = {
+  lines: "line",
+  functions: "function",
+  branches: "branch",
+  conditions: "condition",
+  mcdc: "MC/DC operand",
+};
+const HEADINGS = { functions: "functions", branches: "branches", conditions: "conditions", mcdc: "MC/DC" };
 const STATES = { c: "covered", m: "missed", n: "missed", u: "unmeasured", d: "unmeasured", "-": null };
 const BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
@@ -124,18 +131,19 @@ const either = (states, isDoubted) =>
     states.includes(state),
   ) ?? null;
 
+const withEither = (states, item) => [...states, either(states, item.isDoubted)];
+
 function totalsOf(allContents, focus) {
   const each = (keys, make) => Object.fromEntries(keys.map((key) => [key, make()]));
   const totals = each(Object.values(KINDS), () =>
     each(VIEWS, () => ({ covered: 0, missed: 0, unmeasured: 0 })),
   );
   for (const contents of allContents)
-    for (const item of contents.items) {
-      const states = statesOf(contents, item, focus);
-      [...states, either(states, item.isDoubted)].forEach(
-        (state, view) => state && totals[item.kind][VIEWS[view]][state]++,
-      );
-    }
+    contents.items.forEach((item, i) => {
+      const viewsOf = (each) => withEither(statesOf(contents, each, focus), each);
+      const views = item.kind === "mcdc" ? operandViews(item, contents.items[i + 1], viewsOf) : viewsOf(item);
+      views.forEach((state, view) => state && totals[item.kind][VIEWS[view]][state]++);
+    });
   return totals;
 }
 

@@ -21,9 +21,12 @@ function totalColumns(totals) {
     numberColumn("missed", (row) => row.totals.lines.both.missed),
     totals.lines.both.unmeasured > 0 && numberColumn("unmeasured", (row) => row.totals.lines.both.unmeasured),
     ...VIEWS.map((view) => column(view, "lines", view)),
-    ...["functions", "branches", "conditions"].map((kind) => column(kind, kind, "both")),
+    ...Object.entries(HEADINGS).map(([kind, title]) => column(title, kind, "both")),
   ].filter(Boolean);
 }
+
+const changeName = ({ kind, name = "", condition }) =>
+  kind === "mcdc" ? `MC/DC ${name} of operand ${condition + 1}` : `${kind} ${name}`;
 
 function fileTable(place, rows, totals) {
   const name = {
@@ -65,7 +68,7 @@ function changesOfKind(diff, kind) {
                 ? link({ file: filesByPath.get(change.path), line: change.line }, where(change))
                 : where(change),
           },
-          { title: "what", value: (change) => `${change.kind} ${change.name ?? ""}` },
+          { title: "what", value: changeName },
           { title: "side", value: (change) => change.side },
           isLoss && { title: "was covered by", value: formerTests },
           kind === "unmeasured" && { title: "cause", value: (change) => change.cause },

@@ -19,7 +19,8 @@ function paintLine(items, previous) {
     const state = line ? line.now[side] : either(items.map((item) => item.now[side]));
     return state === "covered" && items.some((item) => item.now[side] === "missed") ? "partial" : state;
   });
-  const remarks = items.flatMap((item) =>
+  const others = items.filter((item) => item.kind !== "mcdc");
+  const remarks = others.flatMap((item) =>
     SIDES.flatMap((name, side) => {
       const state = item.now[side],
         cause = item.causes[side];
@@ -33,11 +34,12 @@ function paintLine(items, previous) {
       return [{ state, item, side: name, text }];
     }),
   );
+  remarks.push(...mcdcRemarks(items, line));
   const state =
     marks.includes("partial") || (marks.includes("covered") && marks.includes("missed"))
       ? "partial"
       : either(marks, line?.isDoubted);
-  return { items, line, marks, remarks, state };
+  return { items: others, decisions: decisionsOf(items), line, marks, remarks, state };
 }
 
 function paintFile(contents, focus) {
@@ -166,6 +168,7 @@ function linePanel(place, contents, paints, kernelLines) {
       paint.items,
     ),
     kernelPanel(place, kernelLines.get(paint.line?.line)),
+    paint.decisions.map((decision, i) => mcdcSection(place, contents, decision, paint.decisions.length > 1 && i + 1)),
     runners(place, contents, paint.line ? [paint.line] : paint.items),
   ];
 }

@@ -22,7 +22,7 @@ const counted = (number, plural, singular) => `${count(number)} ${number === 1 ?
 function describeCounts(counts) {
   return Object.entries({ ...SINGULAR, kernels: "kernel", probes: "probe" })
     .filter(([kind]) => counts[kind])
-    .map(([kind, singular]) => counted(counts[kind], kind, singular))
+    .map(([kind, singular]) => counted(counts[kind], kind === "mcdc" ? `${singular}s` : kind, singular))
     .join(", ");
 }
 
@@ -58,7 +58,7 @@ function summary(totals, launched) {
     { class: "cards" },
     card("lines", totals.lines.both),
     SIDES.map((side) => card(`${side} lines`, totals.lines[side])),
-    ["functions", "branches", "conditions"].map((kind) => card(kind, totals[kind].both)),
+    Object.entries(HEADINGS).map(([kind, title]) => card(title, totals[kind].both)),
     launched && card("kernels launched", launched),
   );
 }
