@@ -74,7 +74,7 @@ PRELUDE = """\
 #else
 #define CONSTEXPR
 #endif
-BOTH static CONSTEXPR unsigned mix(unsigned x, unsigned key) { return (x * 2654435761u + key) >> 3; }
+#define mix(x, key) ((x * 2654435761u + key) >> 3)
 BOTH static CONSTEXPR int same(int value) { return value; }
 BOTH static int noted(unsigned *r, unsigned bits) { return *r = *r * 31 + bits, bits != 0; }
 #if defined __cplusplus && !defined __CUDACC__
@@ -231,7 +231,7 @@ class Program:
             ("switch (same(", ")) { case 0: r++; break; default: r *= 3; }"),
         ]
         if self.language != "c":
-            forms.append(("{ auto test = [&](auto x) { return ", "; }; y = test(x); r += y; }"))
+            forms.append(("{ auto test = [&](unsigned x) { return ", "; }; y = test(x); r += y; }"))
         before, after = self.random.choice(forms)
         decision = self.decision()
         return Piece([before, *decision.text, after], decision.run)
