@@ -93,7 +93,8 @@ static void keep_added_lines(const struct coverage *coverage, const struct cover
 static void keep_changed_decisions(const struct coverage *coverage, struct items items, bool *kept) {
   for (struct items rest = items, decision; mcdc_next_decision(&rest, &decision);) {
     bool is_changed = false;
-    for (const struct item *later = decision.end; later != items.end && later->line <= decision.begin->last_line; later++)
+    for (const struct item *later = decision.end;
+         later != items.end && later->line <= decision.begin->last_line; later++)
       is_changed |= later->kind == ITEM_CONDITION && kept[later - coverage->items.items];
     FOR_ITEMS(item, decision) kept[item - coverage->items.items] |= is_changed;
   }

@@ -10,7 +10,16 @@ enum { SIDES = 2 };
 /* Where results meet, the lowest wins. */
 enum state { STATE_COVERED, STATE_MISSED, STATE_UNMEASURED, STATE_ABSENT };
 
-enum item_kind { ITEM_LINE, ITEM_FUNCTION, ITEM_BRANCH, ITEM_CONDITION, ITEM_MCDC, ITEM_KERNEL, ITEM_PROBE, ITEM_KINDS };
+enum item_kind {
+  ITEM_LINE,
+  ITEM_FUNCTION,
+  ITEM_BRANCH,
+  ITEM_CONDITION,
+  ITEM_MCDC,
+  ITEM_KERNEL,
+  ITEM_PROBE,
+  ITEM_KINDS
+};
 
 struct result {
   enum state state;
@@ -26,8 +35,8 @@ struct item {
   uint32_t line; /* or the probe's number */
   uint32_t last_line;
   uint32_t position, outcome; /* as in struct site */
-  uint32_t number;            /* among the line's items of its kind, as in the views; for MC/DC, its decision's */
-  uint32_t id, file;          /* its id in the database, and its index in `files`; a probe has its place */
+  uint32_t number;   /* among the line's items of its kind, as in the views; for MC/DC, its decision's */
+  uint32_t id, file; /* its id in the database, and its index in `files`; a probe has its place */
   uint64_t decision;
   struct extent extent; /* as in struct site */
   const char *text;     /* a function's or a probe's name, an outcome's label, or "" */
@@ -46,9 +55,9 @@ struct covered_file {
   const char *path;
   const char *root; /* at build time, or "" */
   uint64_t hash;
-  bool has_older_versions;    /* in this run; only the newest is here */
-  bool was_measured[SIDES];   /* some line of it was, before any narrowing */
-  enum level level[SIDES]; /* the highest of the units that hold it; only read for a gate */
+  bool has_older_versions;  /* in this run; only the newest is here */
+  bool was_measured[SIDES]; /* some line of it was, before any narrowing */
+  enum level level[SIDES];  /* the highest of the units that hold it; only read for a gate */
   int64_t id;
   struct items items;
   const char *text; /* as it was built, or NULL if that was never found */

@@ -25,8 +25,7 @@ bool mcdc_next_decision(struct items *rest, struct items *decision) {
 
 struct result mcdc_operand_result(const struct item *item, int side) {
   struct result yes = item_result(item, side), no = item_result(item + 1, side);
-  if (yes.state != no.state)
-    return no.state == STATE_MISSED || yes.state == STATE_COVERED ? no : yes;
+  if (yes.state != no.state) return no.state == STATE_MISSED || yes.state == STATE_COVERED ? no : yes;
   yes.no_code &= no.no_code;
   yes.is_doubted |= no.is_doubted;
   return yes;

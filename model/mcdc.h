@@ -1,5 +1,5 @@
-/* An item of MC/DC is one value of an operand, and its text is an assignment that shows the value: T, F or "-" for
- * each operand of the decision. What counts is the operand, which both values must cover. */
+/* An item of MC/DC is one value of an operand, and its text is an assignment that shows the value: T, F or
+ * "-" for each operand of the decision. What counts is the operand, which both values must cover. */
 #pragma once
 
 #include "model/coverage.h"

@@ -167,7 +167,8 @@ const struct covered_file *coverage_file(const struct coverage *coverage, const 
 
 uint64_t count_doubted(struct items items, enum item_kind kind) {
   uint64_t count = 0;
-  FOR_ITEMS(item, items) count += item->kind == kind && result_is_doubted(item_counted(items, item, SIDE_EITHER));
+  FOR_ITEMS(item, items)
+    count += item->kind == kind && result_is_doubted(item_counted(items, item, SIDE_EITHER));
   return count;
 }
 
@@ -187,9 +188,10 @@ const char *side_view_name(int side) {
 }
 
 const char *kind_name(enum item_kind kind, uint64_t count) {
-  static const char *const names[][2] = {{"line", "lines"},      {"function", "functions"},
-                                         {"branch", "branches"}, {"condition", "conditions"},
-                                         {"MC/DC operand", "MC/DC operands"}, {"kernel", "kernels"},  {"probe", "probes"}};
+  static const char *const names[][2] = {
+      {"line", "lines"},           {"function", "functions"},           {"branch", "branches"},
+      {"condition", "conditions"}, {"MC/DC operand", "MC/DC operands"}, {"kernel", "kernels"},
+      {"probe", "probes"}};
   return names[kind][count != 1];
 }
 

@@ -36,7 +36,8 @@ static const struct item *same_on_line(const struct differ *differ, const struct
   FOR_ITEMS(item, candidates) {
     if (item->kind != old->kind || *is_old(differ, item)) continue;
     if (goes_by_label ? strcmp(item->text, old->text) : item->outcome != old->outcome) continue;
-    if (item->kind == ITEM_MCDC && item->outcome != old->outcome) continue; /* values may share an assignment */
+    if (item->kind == ITEM_MCDC && item->outcome != old->outcome)
+      continue; /* values may share an assignment */
     if (item->decision == old->decision) return item;
     bool has_own_twin = false;
     FOR_ITEMS(sibling, siblings)
@@ -201,9 +202,13 @@ static void add_new_code(const struct differ *differ, const struct covered_file 
 
 static int in_reading_order(const void *left, const void *right) {
   const struct change *a = left, *b = right;
-  const int orders[] = {
-      ORDER(a->kind, b->kind), strcmp(a->path, b->path), ORDER(a->item->kind, b->item->kind),
-      ORDER(a->side, b->side), ORDER(a->line, b->line),  ORDER(a->item->number, b->item->number), ORDER(a->item->outcome, b->item->outcome)};
+  const int orders[] = {ORDER(a->kind, b->kind),
+                        strcmp(a->path, b->path),
+                        ORDER(a->item->kind, b->item->kind),
+                        ORDER(a->side, b->side),
+                        ORDER(a->line, b->line),
+                        ORDER(a->item->number, b->item->number),
+                        ORDER(a->item->outcome, b->item->outcome)};
   for (size_t i = 0; i < LENGTH(orders); i++)
     if (orders[i]) return orders[i];
   return 0;
@@ -231,7 +236,8 @@ struct diff diff_make(const struct coverage *base, const struct coverage *new, t
 
   LIST_SORT(&diff.changes, in_reading_order);
   EACH(change, &diff.changes)
-    diff.counts[change->kind][change->item->kind] += change == diff.changes.items || !are_of_one_operand(change - 1, change);
+    diff.counts[change->kind][change->item->kind] +=
+        change == diff.changes.items || !are_of_one_operand(change - 1, change);
   return diff;
 }
 

@@ -189,7 +189,9 @@ static int report_run(struct database *database, const struct report_request *re
                           buffer_text(&narrowing),
                           request->annotate,
                           request->detail,
-                          .gates_branches = request->gate.branches.text, .gates_mcdc = request->gate.mcdc.text, .with_mcdc = request->with_mcdc};
+                          .gates_branches = request->gate.branches.text,
+                          .gates_mcdc = request->gate.mcdc.text,
+                          .with_mcdc = request->with_mcdc};
   /* A comment tells the verdict. In a terminal, the reasons belong after the report. */
   if (request->format == FORMAT_MARKDOWN) report.verdict = judge(request, coverage, run_measured);
   const char *folder = request->output ? request->output : "cucov-html";

@@ -57,11 +57,14 @@ static void print_runners(const struct line_runners *found, struct detail detail
 static void print_value(const struct covered_file *file, struct items decision, const struct item *item,
                         const word_list *tests, struct detail detail) {
   struct result result = item_result(item, SIDE_EITHER);
-  SCOPED_FREE char *value = operand_describe_value(file, item), *others = operand_describe_others(file, decision, item);
+  SCOPED_FREE char *value = operand_describe_value(file, item),
+                   *others = operand_describe_others(file, decision, item);
   SCOPED(buffer_free) struct buffer text = {0};
   if (result.state == STATE_UNMEASURED) buffer_printf(&text, "unmeasured: %s", result.cause);
-  if (result.state == STATE_MISSED) buffer_printf(&text, "still to be shown%s%s", *others ? ", with " : "", others);
-  if (result.state == STATE_COVERED) buffer_add_text(&text, tests->count ? "shown by " : "shown by no known test");
+  if (result.state == STATE_MISSED)
+    buffer_printf(&text, "still to be shown%s%s", *others ? ", with " : "", others);
+  if (result.state == STATE_COVERED)
+    buffer_add_text(&text, tests->count ? "shown by " : "shown by no known test");
   struct list_cut cut = {detail, .most = MOST_TESTS_OF_A_VALUE};
   EACH(test, tests)
     if (list_cut_shows_next(&cut)) buffer_printf(&text, "%s%s", cut.count > 1 ? ", " : "", *test);
@@ -69,8 +72,8 @@ static void print_value(const struct covered_file *file, struct items decision, 
   print_line(stdout, COLOUR_RESET, "  %s: %s", value, must_text(&text));
 }
 
-static bool print_mcdc(struct database *database, struct coverage *names, struct covered_file *file, uint32_t line,
-                       struct detail detail, struct error *error) {
+static bool print_mcdc(struct database *database, struct coverage *names, struct covered_file *file,
+                       uint32_t line, struct detail detail, struct error *error) {
   SCOPED(line_mcdc_free) struct line_mcdc found = {0};
   if (!line_mcdc_read(database, names, file, line, &found, error)) return false;
   if (!found.items.count) return true;
@@ -79,8 +82,10 @@ static bool print_mcdc(struct database *database, struct coverage *names, struct
   for (struct items rest = {found.items.items, found.items.items + found.items.count}, decision;
        mcdc_next_decision(&rest, &decision);) {
     putchar('\n');
-    print_line(stdout, COLOUR_BOLD, "MC/DC of decision %u on line %u", decision.begin->number + 1, decision.begin->line);
-    FOR_ITEMS(item, decision) print_value(file, decision, item, &found.tests.items[item - found.items.items], detail);
+    print_line(stdout, COLOUR_BOLD, "MC/DC of decision %u on line %u", decision.begin->number + 1,
+               decision.begin->line);
+    FOR_ITEMS(item, decision)
+      print_value(file, decision, item, &found.tests.items[item - found.items.items], detail);
   }
   return true;
 }
@@ -152,7 +157,7 @@ static int run(int argc, char **argv) {
       argc, argv,
       &(struct usage){"FILE:LINE",
                       "Lists the tests and kernels that ran a line, with their numbers of launches,\n"
-"and the tests that showed each value for MC/DC.\n"
+                      "and the tests that showed each value for MC/DC.\n"
                       "The end of FILE's path will do, if only one file ends so.",
                       "  cucov who src/sort.cu:42", options, 1, .most_operands = 1});
   uint32_t line;

@@ -59,7 +59,10 @@ static char *may_have_run(const struct coverage *coverage, enum item_kind kind) 
       if (!first_cause) first_cause = item_counted(file->items, item, SIDE_EITHER).cause;
     }
   if (!lines.count) return NULL;
-  return must_printf("nothing covered %s%s, and %s", kind == ITEM_LINE ? "" : kind == ITEM_MCDC ? "an MC/DC operand of " : "a branch of ",
+  return must_printf("nothing covered %s%s, and %s",
+                     kind == ITEM_LINE   ? ""
+                     : kind == ITEM_MCDC ? "an MC/DC operand of "
+                                         : "a branch of ",
                      name_list_end(&lines), first_cause);
 }
 
@@ -110,7 +113,9 @@ bool gate_trusts(const struct coverage *coverage) {
 }
 
 static const char *flag_for(enum item_kind kind) {
-  return kind == ITEM_LINE ? "--fail-under" : kind == ITEM_MCDC ? "--fail-under-mcdc" : "--fail-under-branches";
+  return kind == ITEM_LINE   ? "--fail-under"
+         : kind == ITEM_MCDC ? "--fail-under-mcdc"
+                             : "--fail-under-branches";
 }
 
 static bool parse_minimum(struct minimum *minimum, enum item_kind kind) {
@@ -120,7 +125,8 @@ static bool parse_minimum(struct minimum *minimum, enum item_kind kind) {
 }
 
 bool gate_parse(struct gate *gate) {
-  return parse_minimum(&gate->lines, ITEM_LINE) && parse_minimum(&gate->branches, ITEM_BRANCH) && parse_minimum(&gate->mcdc, ITEM_MCDC);
+  return parse_minimum(&gate->lines, ITEM_LINE) && parse_minimum(&gate->branches, ITEM_BRANCH) &&
+         parse_minimum(&gate->mcdc, ITEM_MCDC);
 }
 
 /* What a failed launch may have run counts as missed, or a crash could raise the percentage. */
@@ -141,7 +147,8 @@ static bool is_met(const struct minimum *minimum, enum item_kind kind, struct ta
 /* Code without a decision passes, since nothing in it can be missed. */
 static bool saw_decisions(const struct coverage *coverage, enum item_kind kind, struct tally tally) {
   SCOPED_FREE char *why = decisions_are_unseen(coverage, kind);
-  if (!why && !tally_measured(tally) && tally.unmeasured) why = must_printf("no %s was measured", kind_name(kind, 1));
+  if (!why && !tally_measured(tally) && tally.unmeasured)
+    why = must_printf("no %s was measured", kind_name(kind, 1));
   return !why || refuse(why);
 }
 
@@ -156,7 +163,8 @@ bool gate_passes(const struct gate *gate, const struct coverage *coverage, bool 
   if (!gate_trusts(coverage) || (gate->branches.text && !saw_decisions(coverage, ITEM_BRANCH, branches)) ||
       (gate->mcdc.text && !saw_decisions(coverage, ITEM_MCDC, operands)) || !are_met)
     return false;
-  bool judged_decisions = (gate->branches.text && tally_measured(branches)) || (gate->mcdc.text && tally_measured(operands));
+  bool judged_decisions =
+      (gate->branches.text && tally_measured(branches)) || (gate->mcdc.text && tally_measured(operands));
   if (tally_measured(lines) || (judged_decisions && !lines.unmeasured)) return true;
   if (!run_measured || lines.unmeasured) return refuse("no line was measured");
   complain("the patch changes no line that counts, so the gate passes");

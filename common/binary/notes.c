@@ -37,7 +37,7 @@ static const struct {
                        [SITE_FUNCTION] = {true, false},
                        [SITE_BRANCH] = {true, true},
                        [SITE_CONDITION] = {true, true},
-[SITE_MCDC] = {true, true}};
+                       [SITE_MCDC] = {true, true}};
 
 static void encode_site(const struct site *site, struct buffer *out) {
   buffer_add_varint(out, site->kind * 2 + (site->cause != NULL));

@@ -45,8 +45,8 @@ struct extent {
  *   a function                file, line, text
  *   an outcome                file, line, kind, decision, outcome
  *
- * For MC/DC an outcome is a value of an operand: 2n is operand n's true, and the next its false. The line is the
- * decision's first, and the text an assignment that shows the value: T, F or "-" for each operand. */
+ * For MC/DC an outcome is a value of an operand: 2n is operand n's true, and the next its false. The line is
+ * the decision's first, and the text an assignment that shows the value: T, F or "-" for each operand. */
 struct site {
   enum site_kind kind;
   uint32_t file; /* index into `files` */

@@ -211,8 +211,8 @@ void wrap_builtin_operand(struct scanner *s, uint32_t begin, uint32_t end, uint3
 }
 
 /* Puts a call around the one that an operand has, and so inside its ">0". This frees `numbers`. */
-static void wrap_again(struct scanner *s, const struct operand *operand, struct mcdc_step step, const char *name,
-                       char *numbers) {
+static void wrap_again(struct scanner *s, const struct operand *operand, struct mcdc_step step,
+                       const char *name, char *numbers) {
   struct edit *edits = &s->scan->edits.items[operand->edit];
   SCOPED_FREE char *opening = edits[0].text, *closing = edits[1].text;
   SCOPED_FREE char *call = must_printf(
@@ -222,8 +222,9 @@ static void wrap_again(struct scanner *s, const struct operand *operand, struct 
   const char *yes = spell_truth(s, true), *no = spell_truth(s, false);
   bool in_sight = keeps_constants_in_sight(s);
   edits[0].text = must_printf("%s%s", in_sight ? "((" : call, opening);
-  edits[1].text = in_sight ? must_printf("%s&&(%s%s),%s))||(%s%s),%s))", closing, call, yes, yes, call, no, no)
-                           : must_printf("%s)", closing);
+  edits[1].text = in_sight
+                      ? must_printf("%s&&(%s%s),%s))||(%s%s),%s))", closing, call, yes, yes, call, no, no)
+                      : must_printf("%s)", closing);
 }
 
 void wrap_in_mcdc_step(struct scanner *s, const struct operand *operand, struct mcdc_step step) {

@@ -161,10 +161,12 @@ static void probe_operand(struct scanner *s, uint32_t begin, uint32_t end, const
     operand.is_fixed = true;
     if (!cause) operand.probe = new_probes(s, 2);
   } else {
-    operand.probe = add_two_way(s, (struct two_way){SITE_CONDITION, begin, begin, end, cause, operand.may_fold});
+    operand.probe =
+        add_two_way(s, (struct two_way){SITE_CONDITION, begin, begin, end, cause, operand.may_fold});
   }
   operand.edit = s->scan->edits.count;
-  if (!cause) (s->logic_is_overloaded ? wrap_builtin_operand : wrap_operand)(s, begin, end, operand.probe, context);
+  if (!cause)
+    (s->logic_is_overloaded ? wrap_builtin_operand : wrap_operand)(s, begin, end, operand.probe, context);
   if (wants_mcdc) LIST_ADD(&s->operands, operand);
 }
 
@@ -291,7 +293,8 @@ static bool cuts_off_rest(const struct scanner *s, uint32_t segment, uint32_t at
          literal_truth(s, segment, at) == (symbol == S_AND ? TRUTH_FALSE : TRUTH_TRUE);
 }
 
-static void scan_segments(struct scanner *s, uint32_t begin, uint32_t end, struct expression_context context) {
+static void scan_segments(struct scanner *s, uint32_t begin, uint32_t end,
+                          struct expression_context context) {
   uint32_t segment = begin;
   bool declares = context.declares;
   bool in_launch = false;

@@ -357,7 +357,7 @@ struct two_way {
 };
 uint32_t add_two_way(struct scanner *s, struct two_way decision); /* the probe for true; false is the next */
 void note_outcome_tokens(struct scanner *s, uint32_t begin, uint32_t end); /* of the last site */
-void note_first_probe(struct scanner *s, uint32_t probe, bool may_fold);    /* likewise */
+void note_first_probe(struct scanner *s, uint32_t probe, bool may_fold);   /* likewise */
 void number_decisions(struct scanner *s);
 
 /* declarations.c */
@@ -429,7 +429,8 @@ void probe_decision(struct scanner *s, struct logic logic);
 
 /* expressions.c */
 uint32_t find_logical(const struct scanner *s, uint32_t begin, uint32_t end); /* an && or ||, or `end` */
-/* `(a && b)` and `!(a || b)` have their own operands, and are none themselves. This narrows `part` to those. */
+/* `(a && b)` and `!(a || b)` have their own operands, and are none themselves. This narrows `part` to those.
+ */
 bool find_nested_logic(const struct scanner *s, struct logic *part);
 bool read_lambda_head(const struct scanner *s, uint32_t begin, uint32_t open, uint32_t end,
                       struct function_head *head);

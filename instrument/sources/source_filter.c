@@ -161,5 +161,6 @@ bool sources_count(const struct sources *sources, const struct site *site) {
   if (!sources->is_wanted[site->file]) return false;
   const struct exclusions *exclusions = &sources->files.items[sources->index[site->file]].exclusions;
   if (site->line >= exclusions->lines.count) return false;
-  return !(exclusions->lines.items[site->line] & (EXCLUDES_ALL | (site_is_of_decision(site) ? EXCLUDES_DECISIONS : 0)));
+  return !(exclusions->lines.items[site->line] &
+           (EXCLUDES_ALL | (site_is_of_decision(site) ? EXCLUDES_DECISIONS : 0)));
 }

@@ -23,7 +23,9 @@ static void add_site(const struct unit *unit, const struct scanned_site *scanned
   struct listed_site listed = {scanned->site, NOTES_NO_PROBE, scanned->fold_witness, scanned->first_probe};
   listed.site.file = unit->sources.index[scanned->site.file];
   if (function->only_if_generated && !lost_its_probes) {
-    listed.only_with = !function->is_initializer ? function->entry_probe : scanned->site.kind == SITE_MCDC && !scanned->site.cause ? scanned->first_probe : scanned->site.probe;
+    listed.only_with = !function->is_initializer                                 ? function->entry_probe
+                       : scanned->site.kind == SITE_MCDC && !scanned->site.cause ? scanned->first_probe
+                                                                                 : scanned->site.probe;
     if (listed.only_with == NOTES_NO_PROBE) return;
   }
   const struct buffer *source = &unit->sources.files.items[listed.site.file].text;

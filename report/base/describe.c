@@ -43,7 +43,8 @@ static char *describe_mcdc_value(const struct item *item, struct items all) {
   const char *value = mcdc_value(item) ? "true" : "false";
   if (!shares_line_with_another_decision(item, all))
     return must_printf("MC/DC \"%s\" of operand %u", value, mcdc_operand(item) + 1);
-  return must_printf("MC/DC \"%s\" of operand %u of decision %u", value, mcdc_operand(item) + 1, item->number + 1);
+  return must_printf("MC/DC \"%s\" of operand %u of decision %u", value, mcdc_operand(item) + 1,
+                     item->number + 1);
 }
 
 char *describe_item(const struct item *item, struct items all) {

@@ -30,7 +30,8 @@ char *operand_describe_value(const struct covered_file *file, const struct item 
                 : must_printf("operand %u %s", mcdc_operand(item) + 1, value);
 }
 
-char *operand_describe_others(const struct covered_file *file, struct items decision, const struct item *item) {
+char *operand_describe_others(const struct covered_file *file, struct items decision,
+                              const struct item *item) {
   SCOPED(buffer_free) struct buffer text = {0};
   size_t count = strnlen(item->text, (size_t)(decision.end - decision.begin) / 2), left = 0;
   for (size_t i = 0; i < count; i++) left += item->text[i] != '-' && i != mcdc_operand(item);

@@ -10,7 +10,8 @@ char *operand_source(const struct covered_file *file, const struct item *item);
 char *operand_describe_value(const struct covered_file *file, const struct item *item);
 
 /* What shows that value, like "`x > 0` true and operand 3 false"; "" if it needs no other operand. */
-char *operand_describe_others(const struct covered_file *file, struct items decision, const struct item *item);
+char *operand_describe_others(const struct covered_file *file, struct items decision,
+                              const struct item *item);
 
 /* Both, like "operand 2 `y > 0` false, with `x > 0` true". */
 char *operand_describe_test(const struct covered_file *file, struct items decision, const struct item *item);

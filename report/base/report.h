@@ -15,8 +15,8 @@ struct report {
   bool annotate;         /* text only: with the source */
   struct detail detail;
   bool gates_branches, gates_mcdc; /* GitHub only: so those that were missed are annotated too */
-  bool with_mcdc; /* LCOV only */
-  enum verdict verdict; /* Markdown only: of the gates */
+  bool with_mcdc;                  /* LCOV only */
+  enum verdict verdict;            /* Markdown only: of the gates */
 };
 
 static inline bool report_shows_side(const struct report *report, int side) {

@@ -11,12 +11,14 @@ static json_t *json_of_change(const struct change *change) {
                              json_of_text(change->path), "line", (json_int_t)change->line);
   const struct item *item = change->item;
   if (item->kind == ITEM_MCDC)
-    json_object_update_new(object, json_pack("{sI sI ss so}", "decision", (json_int_t)item->number, "condition",
-                                             (json_int_t)mcdc_operand(item), "name", mcdc_value(item) ? "true" : "false",
-                                             "assignment", json_of_text(item->text)));
+    json_object_update_new(
+        object, json_pack("{sI sI ss so}", "decision", (json_int_t)item->number, "condition",
+                          (json_int_t)mcdc_operand(item), "name", mcdc_value(item) ? "true" : "false",
+                          "assignment", json_of_text(item->text)));
   else if (*item->text)
     json_object_set_new(object, "name", json_of_text(item->text));
-  if (item_is_outcome(item) && item->kind != ITEM_MCDC) json_object_set_new(object, "decision", json_integer(item->position));
+  if (item_is_outcome(item) && item->kind != ITEM_MCDC)
+    json_object_set_new(object, "decision", json_integer(item->position));
   if (change->base_item) {
     json_object_set_new(object, "base_path", json_of_text(change->base_path));
     json_object_set_new(object, "base_line", json_integer(change->base_item->line));

@@ -48,7 +48,8 @@ static bool is_wholly_measured(struct items decision) {
 static void gather_outcomes(struct items items, const struct lines *source, struct exported_file *exported) {
   FOR_ITEMS(item, items) {
     if (!item_is_outcome(item) || !is_measured(item)) continue;
-    if (item->kind == ITEM_MCDC && (item->outcome || !is_wholly_measured(mcdc_decision(items, item)))) continue;
+    if (item->kind == ITEM_MCDC && (item->outcome || !is_wholly_measured(mcdc_decision(items, item))))
+      continue;
     const struct item *statement = items_statement_at(items, item->line);
     if (!statement) statement = head_above(items, source, item->line);
     LIST_ADD(item->kind == ITEM_MCDC ? &exported->decisions : &exported->outcomes,

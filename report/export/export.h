@@ -17,7 +17,7 @@ struct exported_line {
 };
 
 struct exported_file {
-  LIST(struct exported_line) lines;       /* the measured ones, in order */
+  LIST(struct exported_line) lines; /* the measured ones, in order */
   /* The measured ones, also those with no line to stand on. A decision of MC/DC goes by its first item. */
   LIST(struct exported_outcome) outcomes, decisions;
 };

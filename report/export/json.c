@@ -33,11 +33,13 @@ static json_t *json_of_item(const struct item *item) {
 
 static json_t *json_of_operand(const struct covered_file *file, const struct item *item) {
   SCOPED_FREE char *source = operand_source(file, item);
-  json_t *object = json_pack("{sI sI sI so}", "line", (json_int_t)item->line, "decision", (json_int_t)item->number,
-                             "condition", (json_int_t)mcdc_operand(item), "text", json_of_text(source));
+  json_t *object =
+      json_pack("{sI sI sI so}", "line", (json_int_t)item->line, "decision", (json_int_t)item->number,
+                "condition", (json_int_t)mcdc_operand(item), "text", json_of_text(source));
   for (const struct item *value = item; value < item + 2; value++)
-    json_object_set_new(object, mcdc_value(value) ? "true" : "false",
-                        with_results(json_pack("{so}", "assignment", json_of_text(value->text)), value, item_result));
+    json_object_set_new(
+        object, mcdc_value(value) ? "true" : "false",
+        with_results(json_pack("{so}", "assignment", json_of_text(value->text)), value, item_result));
   return with_results(object, item, mcdc_operand_result);
 }
 

@@ -149,15 +149,18 @@ static void write_groups(const struct covered_file *file, const struct exported_
                          const struct exported_outcome *end, struct tally *tally, FILE *out) {
   bool are_joined = have_equal_sizes(begin, end);
   size_t total = 0, before = 0;
-  for (const struct exported_outcome *decision = begin; decision < end; decision++) total += count_operands(decision);
+  for (const struct exported_outcome *decision = begin; decision < end; decision++)
+    total += count_operands(decision);
   for (const struct exported_outcome *decision = begin; decision < end; decision++) {
     struct items values = mcdc_decision(file->items, decision->item);
     FOR_ITEMS(item, values) {
       SCOPED_FREE char *source = operand_source(file, values.begin + item->outcome / 2 * 2);
-      SCOPED_FREE char *text = source ? utf8_repaired(source) : must_printf("operand %u", mcdc_operand(item) + 1);
+      SCOPED_FREE char *text =
+          source ? utf8_repaired(source) : must_printf("operand %u", mcdc_operand(item) + 1);
       bool is_shown = item_state(item, SIDE_EITHER) == STATE_COVERED;
-      fprintf(out, "MCDC:%u,%zu,%c,%d,%zu,%s\n", decision->line, are_joined ? total : count_operands(decision),
-              mcdc_value(item) ? 't' : 'f', is_shown, before + mcdc_operand(item), text);
+      fprintf(out, "MCDC:%u,%zu,%c,%d,%zu,%s\n", decision->line,
+              are_joined ? total : count_operands(decision), mcdc_value(item) ? 't' : 'f', is_shown,
+              before + mcdc_operand(item), text);
       tally->covered += is_shown;
       tally->missed += !is_shown;
     }

@@ -128,8 +128,8 @@ static size_t number_of_text(struct map *numbers, json_t *texts, const char *tex
 
 /* `items` has a letter each for the kind and the two sides' states, then numbers. A line has its own, and the
  * last of a longer statement. The others have their line, the number of their name in `names`, their
- * position or for MC/DC their outcome, and if it is known, where their expression begins and ends. `causes` has one for each unmeasured
- * side. */
+ * position or for MC/DC their outcome, and if it is known, where their expression begins and ends. `causes`
+ * has one for each unmeasured side. */
 json_t *html_file_data(const struct covered_file *file, const struct file_sets *sets) {
   SCOPED(buffer_free) struct buffer items = {0};
   SCOPED(map_free) struct map name_numbers = {0};

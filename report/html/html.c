@@ -14,7 +14,8 @@
 
 extern const char embedded_index_html[], embedded_report_css[], embedded_model_js[], embedded_widgets_js[],
     embedded_highlight_js[], embedded_chart_js[], embedded_overview_js[], embedded_source_js[],
-    embedded_main_js[], embedded_folders_js[], embedded_outcomes_js[], embedded_kernels_js[], embedded_mcdc_js[];
+    embedded_main_js[], embedded_folders_js[], embedded_outcomes_js[], embedded_kernels_js[],
+    embedded_mcdc_js[];
 
 #define DATA_MARK "@DATA@"
 #define FILE_PREFIX "cucov-"
@@ -100,10 +101,10 @@ static bool write_files(const struct coverage *coverage, const struct html_sets 
 }
 
 static bool write_assets(const char *folder, struct error *error) {
-  SCOPED_FREE char *script =
-      must_printf("\"use strict\";\n%s%s%s%s%s%s%s%s%s%s%s", embedded_model_js, embedded_widgets_js,
-                  embedded_highlight_js, embedded_chart_js, embedded_folders_js, embedded_overview_js,
-                  embedded_outcomes_js, embedded_kernels_js, embedded_mcdc_js, embedded_source_js, embedded_main_js);
+  SCOPED_FREE char *script = must_printf(
+      "\"use strict\";\n%s%s%s%s%s%s%s%s%s%s%s", embedded_model_js, embedded_widgets_js,
+      embedded_highlight_js, embedded_chart_js, embedded_folders_js, embedded_overview_js,
+      embedded_outcomes_js, embedded_kernels_js, embedded_mcdc_js, embedded_source_js, embedded_main_js);
   return write_page(folder, "cucov.js", (struct page){script, .after = ""}, error) &&
          write_page(folder, "cucov.css", (struct page){embedded_report_css, .after = ""}, error);
 }

@@ -98,7 +98,8 @@ static size_t annotate_mcdc(const struct covered_file *file, FILE *out) {
       buffer_printf(&tests, "\n%s", test);
     }
     if (!tests.size) continue;
-    start_annotation(file, (struct line_range){decision.begin->line, decision.begin->last_line}, "MC/DC not shown", out);
+    start_annotation(file, (struct line_range){decision.begin->line, decision.begin->last_line},
+                     "MC/DC not shown", out);
     fprintf(out, ": on line %u no test showed", decision.begin->line);
     print_escaped(must_text(&tests), IN_MESSAGE, out);
     putc('\n', out);

@@ -56,7 +56,13 @@ static void print_remarks(FILE *out, const struct covered_file *file, uint32_t n
                                    ? operand_describe_test(file, mcdc_decision(on_line, item), item)
                                    : NULL;
       print_line(out, COLOUR_YELLOW, "%20s ^ %s: %s on the %s%s%s", "", name, state_name(result.state),
-                 side_name(side), cause ? ": " : test ? "; it needs " : "", cause ? cause : test ? test : "");
+                 side_name(side),
+                 cause  ? ": "
+                 : test ? "; it needs "
+                        : "",
+                 cause  ? cause
+                 : test ? test
+                        : "");
     }
   }
   for (int side = 0; line && side < SIDES; side++) last_cause[side] = result_cause(line->on[side]);

@@ -99,7 +99,8 @@ static void print_tests_to_write(const struct report *report, FILE *out) {
         if (!list_cut_shows_next(&cut)) continue;
         SCOPED_FREE char *test = operand_describe_test(file, decision, item);
         if (item->number)
-          print_line(out, COLOUR_RESET, "  %s:%u, decision %u: %s", file->path, item->line, item->number + 1, test);
+          print_line(out, COLOUR_RESET, "  %s:%u, decision %u: %s", file->path, item->line, item->number + 1,
+                     test);
         else
           print_line(out, COLOUR_RESET, "  %s:%u: %s", file->path, item->line, test);
       }

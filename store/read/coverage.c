@@ -15,8 +15,8 @@ struct item_reader {
   struct coverage *coverage;
   const struct coverage *lender;
   struct map file_indexes;
-  struct map causes;       /* texts, by id */
-  sqlite3_stmt *item_row;  /* on the item that was read last */
+  struct map causes;      /* texts, by id */
+  sqlite3_stmt *item_row; /* on the item that was read last */
   uint32_t item_row_id;
 };
 
@@ -279,9 +279,11 @@ bool coverage_read_outline(struct database *database, int64_t run, struct covera
 
 bool coverage_read_levels(struct database *database, struct coverage *coverage, struct error *error) {
   SCOPED(map_free) struct map indexes = index_files(coverage);
-  for (sqlite3_stmt *row = sql_rows(database, "read_file_levels", coverage->run.id); sql_next(database, row);) {
+  for (sqlite3_stmt *row = sql_rows(database, "read_file_levels", coverage->run.id);
+       sql_next(database, row);) {
     int64_t file = map_get(&indexes, (uint64_t)sql_integer(row, 0));
-    if (file) coverage->files.items[file - 1].level[sql_integer(row, 1) & 1] = (enum level)sql_integer(row, 2);
+    if (file)
+      coverage->files.items[file - 1].level[sql_integer(row, 1) & 1] = (enum level)sql_integer(row, 2);
   }
   return sql_ok(database, error);
 }

@@ -35,13 +35,15 @@ bool line_mcdc_read(struct database *database, struct coverage *outline, const s
                     uint32_t line, struct line_mcdc *found, struct error *error) {
   int64_t run = outline->run.id;
   sql_begin_reading(database);
-  for (sqlite3_stmt *row = sql_rows(database, "read_line_mcdc", run, file->id, line); sql_next(database, row);)
+  for (sqlite3_stmt *row = sql_rows(database, "read_line_mcdc", run, file->id, line);
+       sql_next(database, row);)
     LIST_ADD(&found->items, value_of_row(outline, row));
   EACH(item, &found->items) {
     for (sqlite3_stmt *row = sql_rows(database, "read_value_states", run, item->id); sql_next(database, row);)
       item->on[sql_integer(row, 0) & 1] = coverage_result_of_row(outline, row, 1);
     word_list tests = {0};
-    for (sqlite3_stmt *row = sql_rows(database, "read_value_tests", run, file->id, item->id); sql_next(database, row);)
+    for (sqlite3_stmt *row = sql_rows(database, "read_value_tests", run, file->id, item->id);
+         sql_next(database, row);)
       LIST_ADD(&tests, allocations_keep_text(&outline->owned, sql_text(row, 0)));
     LIST_ADD(&found->tests, tests);
   }

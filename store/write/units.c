@@ -45,8 +45,8 @@ static int64_t item_id(struct database *database, int64_t file, const struct sit
     return id;
   }
   return sql_insert(database, "item_add", file, site->line, site->kind, decision, site->outcome,
-                    site->position, next_number(database, file, site), site->last_line, site->text, site->extent.begin,
-                    site->extent.end);
+                    site->position, next_number(database, file, site), site->last_line, site->text,
+                    site->extent.begin, site->extent.end);
 }
 
 /* In source order, so that outcomes are numbered from the left and a file's items fill few words of a set. */

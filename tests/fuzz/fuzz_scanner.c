@@ -24,7 +24,7 @@ static void scan_and_rewrite(const struct tokens *tokens, unsigned choices) {
   const struct source_lines lines = {{&(struct source_line){0, 3}, 1, 1}};
   const struct rejected_lines rejected = {{(struct rejected_line[]){{{0, 1}, 1}, {{0, 2}, 2}}, 2, 2}};
   struct scan_options options = {.side = choices & 1 ? SIDE_HOST : SIDE_DEVICE,
-                                 .level = choices & 2   ? LEVEL_CONDITION
+                                 .level = choices & 2   ? LEVEL_CONDITION + (choices >> 2 & 1)
                                           : choices & 4 ? LEVEL_BRANCH
                                                         : LEVEL_LINE,
                                  .every_statement = choices & 8,

@@ -256,7 +256,9 @@ def spell(chance, tree, operands, line_breaks=0):
     for part in parts:
         if text:
             text.append(f" {sign}\n      " if chance.random() < line_breaks else f" {sign} ")
-        is_bare = isinstance(part, int) or part[0] == "!" or (part[0] in ("&&", sign) and chance.random() < 0.5)
+        is_bare = (
+            isinstance(part, int) or part[0] == "!" or (part[0] in ("&&", sign) and chance.random() < 0.5)
+        )
         depth = 0 if is_bare else chance.choice([1, 1, 1, 2])
         text += ["(" * depth, *spell(chance, part, operands, line_breaks), ")" * depth]
     return text
@@ -298,7 +300,9 @@ def write_programs(seeds, language, prelude=""):
         text.append(f"static void run_{name}(int on_device) {{\n")
         text.append(f"  unsigned x[] = {{{', '.join(f'{x}u' for x in program.inputs)}}};\n")
         text.append(f"  if (on_device) launch(kernel<{name}>, x, {count});\n" * (language == "cuda"))
-        text.append(f'  for (int i = 0; i < {count}; i++) printf("%u\\n", on_device ? x[i] : {name}(x[i]));\n}}\n')
+        text.append(
+            f'  for (int i = 0; i < {count}; i++) printf("%u\\n", on_device ? x[i] : {name}(x[i]));\n}}\n'
+        )
     text.append("int main(int count, char **words) {\n  (void)words;\n")
     text += [f"  run_{program.name}(count > 1);\n" for program in programs]
     return lay_out([*text, "}\n"])

@@ -1,7 +1,7 @@
 """On random programs, MC/DC is what its definition and GCC 14 say, on both sides, and results stay the same.
 
-    PROOF_PROGRAMS=2000 PROOF_GCC=g++-14 scripts/test tests/proof/test_mcdc.py --dist load
-    PROOF_PROGRAMS=500 scripts/test-gpu PREFIX tests/proof/test_mcdc.py
+PROOF_PROGRAMS=2000 PROOF_GCC=g++-14 scripts/test tests/proof/test_mcdc.py --dist load
+PROOF_PROGRAMS=500 scripts/test-gpu PREFIX tests/proof/test_mcdc.py
 """
 
 import json
@@ -90,7 +90,9 @@ def test_the_host_agrees_with_gcc(work, seeds):
         line, count = decision.place[0], len(decision.operands)
         # GCC has other lines for a decision of several, and takes one inside an operand for part of it.
         records = [record for record in theirs.get(line, []) if record["count"] > 2]
-        is_alone = not decision.place[1] and (line, 1, 0) not in ours and not lines[line - 1].endswith(("&&", "||"))
+        is_alone = (
+            not decision.place[1] and (line, 1, 0) not in ours and not lines[line - 1].endswith(("&&", "||"))
+        )
         if not is_alone or [record["count"] for record in records] != [2 * count]:
             continue
         # Where an operand calls a function, GCC 14 and 15 mask too little: `(a && b) || f()` counts a's true alone.
@@ -99,7 +101,11 @@ def test_the_host_agrees_with_gcc(work, seeds):
         for operand in range(count):  # GCC moves a "!" out of an operand, which swaps its values
             missing = sum(operand in records[0][f"not_covered_{value}"] for value in ("true", "false"))
             shown = len(ours[line, 0, operand])
-            assert shown <= 2 - missing if calls else shown == 2 - missing, (lines[line - 1], operand, records)
+            assert shown <= 2 - missing if calls else shown == 2 - missing, (
+                lines[line - 1],
+                operand,
+                records,
+            )
     print(f"compared {compared} of {len(decisions)} decisions")
     assert compared > len(decisions) / 10
 
@@ -141,10 +147,17 @@ def independent_decisions(chance, counts):
     for number, count in enumerate(counts):
         operands = [Piece([f"x[{i}] == 'T'"], lambda x, i=i: x[i] == "T") for i in range(count)]
         decision = Decision(random_tree(chance, 0, count), operands)
-        text += [f"static int d{number}(const char *x) {{ return ", decision, *spell(chance, decision.tree, operands)]
+        text += [
+            f"static int d{number}(const char *x) {{ return ",
+            decision,
+            *spell(chance, decision.tree, operands),
+        ]
         text.append("; }\n")
     text.append("int main(void) {\n  char x[512];\n  int sum = 0;\n")
-    text += [f"  while (fgets(x, sizeof x, stdin)) {{ if (*x == '\\n') break; sum += d{n}(x); }}\n" for n in range(len(counts))]
+    text += [
+        f"  while (fgets(x, sizeof x, stdin)) {{ if (*x == '\\n') break; sum += d{n}(x); }}\n"
+        for n in range(len(counts))
+    ]
     return lay_out([*text, "  return sum < 0;\n}\n"])
 
 
@@ -165,7 +178,9 @@ def test_each_suggestion_shows_its_value(work, seeds):
             advice = dict(work.sql(query, operand))
             assert len(advice) == sum(len(decision.operands) > operand for decision in decisions)
             inputs = [
-                ["".join(chance.choice("TF") if c == "-" else c for c in advice[line])] if line in advice else []
+                ["".join(chance.choice("TF") if c == "-" else c for c in advice[line])]
+                if line in advice
+                else []
                 for line, _ in (decision.place for decision in decisions)
             ]
             found = run_inputs(work, inputs, f"{operand}-{value}.db")
@@ -180,8 +195,12 @@ def test_there_is_no_limit_on_operands(work, compiler):
     run_inputs(work, [[] for _ in decisions], "empty.db")
     inputs = []
     for decision in decisions:  # random inputs would seldom get far
-        rows = work.sql("SELECT to_show_true FROM mcdc_coverage WHERE line = ?", decision.place[0], db="empty.db")
-        inputs.append(["".join(chance.choice("TF") if c == "-" else c for c in x) for (x,) in chance.sample(rows, 9)])
+        rows = work.sql(
+            "SELECT to_show_true FROM mcdc_coverage WHERE line = ?", decision.place[0], db="empty.db"
+        )
+        inputs.append(
+            ["".join(chance.choice("TF") if c == "-" else c for c in x) for (x,) in chance.sample(rows, 9)]
+        )
         for x in inputs[-1]:
             decision.run(x)
     assert run_inputs(work, inputs) == defined(decisions)

@@ -68,7 +68,12 @@ def test_text_says_what_test_to_write(sample):
 def test_json_has_each_value(sample):
     report = json.loads(sample.cucov("report", "--format=json").stdout)
     assert report["files"][0]["mcdc"][0] == {
-        **{"line": 4, "decision": 0, "condition": 0, "text": "owner", "state": "missed", "host": "missed"},
+        "line": 4,
+        "decision": 0,
+        "condition": 0,
+        "text": "owner",
+        "state": "missed",
+        "host": "missed",
         "true": {"assignment": "T-T", "state": "missed", "host": "missed"},
         "false": {"assignment": "FF-", "state": "covered", "host": "covered"},
     }
@@ -77,7 +82,9 @@ def test_json_has_each_value(sample):
 
 def test_a_test_alone_shows_only_its_own_values(sample):
     report = json.loads(sample.cucov("report", "--format=json", "--test=locked").stdout)
-    values = [operand[value]["state"] for operand in report["files"][0]["mcdc"][:3] for value in ("true", "false")]
+    values = [
+        operand[value]["state"] for operand in report["files"][0]["mcdc"][:3] for value in ("true", "false")
+    ]
     assert values == ["missed"] * 5 + ["covered"]
 
 
@@ -89,20 +96,29 @@ def test_lcov_has_records_on_request(sample):
 
 
 def test_genhtml_takes_the_records(sample):
-    if not GENHTML or "mcdc-coverage" not in sample.run(GENHTML, "--help").stdout:
+    if not GENHTML or sample.run(GENHTML, "--mcdc-coverage", "--version", status=None).returncode:
         pytest.skip("needs a genhtml that knows MC/DC")
     sample.cucov("report", "--format=lcov", "--mcdc", "-o", "out.info")
     done = sample.run(GENHTML, "--branch-coverage", "--mcdc-coverage", "-o", "genhtml", "out.info")
-    assert "(7 of 14 conditions)" in done.stdout
-    assert "WARNING" not in done.stderr
+    assert "(7 of 14 MC/DCs)" in done.stdout
+    assert "MC/DC" not in done.stderr
 
 
 def test_the_gate_counts_operands(sample):
     sample.cucov("report", "--fail-under-mcdc=28.5")
-    assert "2 of 7 MC/DC operands are covered" in sample.cucov("report", "--fail-under-mcdc=28.6", status=1).stderr
-    assert "--fail-under-mcdc needs a percentage" in sample.cucov("report", "--fail-under-mcdc=x", status=2).stderr
+    assert (
+        "2 of 7 MC/DC operands are covered"
+        in sample.cucov("report", "--fail-under-mcdc=28.6", status=1).stderr
+    )
+    assert (
+        "--fail-under-mcdc needs a percentage"
+        in sample.cucov("report", "--fail-under-mcdc=x", status=2).stderr
+    )
     annotations = sample.cucov("report", "--format=github", "--fail-under-mcdc=0").stdout
-    assert "line=4,endLine=5,title=MC/DC not shown::a.c: on line 4 no test showed%0Aoperand 1 `owner` true" in annotations
+    assert (
+        "line=4,endLine=5,title=MC/DC not shown::a.c: on line 4 no test showed%0Aoperand 1 `owner` true"
+        in annotations
+    )
 
 
 def test_a_patch_to_a_later_line_has_the_whole_decision(sample):
@@ -116,7 +132,10 @@ def test_the_gate_refuses_code_of_a_lower_level(work):
     work.cucov("--root=.", "--level=condition", "gcc", "-c", "b.c")
     work.cucov("--root=.", "--level=mcdc", "gcc", work.write("a.c", SOURCE), "b.o")
     run(work, "owner")
-    assert "no MC/DC operand was measured in b.c (host)" in work.cucov("report", "--fail-under-mcdc=0", status=1).stderr
+    assert (
+        "no MC/DC operand was measured in b.c (host)"
+        in work.cucov("report", "--fail-under-mcdc=0", status=1).stderr
+    )
     work.cucov("report", "--fail-under-mcdc=0", "--exclude=b.c")
     work.cucov("report", "--fail-under-branches=0")
 

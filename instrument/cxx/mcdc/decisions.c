@@ -1,6 +1,7 @@
-/* The sites and probes of MC/DC. A value that ends its decision has a probe already, as a condition, and that tells
- * most of what was unmasked: all of it, in `a && (b || c)`. In `(a || b) && c` it does not tell whether a or b was
- * true. Each such choice gets a probe, whose bit waits in a local word until the decision ends or masks it. */
+/* The sites and probes of MC/DC. A value that ends its decision has a probe already, as a condition, and that
+ * tells most of what was unmasked: all of it, in `a && (b || c)`. In `(a || b) && c` it does not tell whether
+ * a or b was true. Each such choice gets a probe, whose bit waits in a local word until the decision ends or
+ * masks it. */
 #include <string.h>
 
 #include "common/hash.h"
@@ -151,7 +152,8 @@ static uint32_t bits_of(const struct decision *decision, struct operand_range ra
   return bits_below(end, word) & ~bits_below(leaves[range.begin].first_probe, word);
 }
 
-/* A choice overwrites the bits of all that it settles, so no evaluation sees what an earlier one left there. */
+/* A choice overwrites the bits of all that it settles, so no evaluation sees what an earlier one left there.
+ */
 static struct mcdc_step step_for(const struct decision *decision, uint32_t at, uint32_t word) {
   const struct leaf *leaf = &decision->leaves.items[at];
   struct mcdc_step step = {.decision = decision->first_probe, .word = word};
@@ -160,7 +162,8 @@ static struct mcdc_step step_for(const struct decision *decision, uint32_t at, u
     uint32_t unmasked = 0;
     EACH(range, &way->choices) unmasked |= bits_of(decision, *range, word);
     if (way->ends_decision) step.shows[i] = unmasked;
-    step.keeps[i] = bits_of(decision, (struct operand_range){0, way->is_choice ? way->settled.begin : at}, word);
+    step.keeps[i] =
+        bits_of(decision, (struct operand_range){0, way->is_choice ? way->settled.begin : at}, word);
     if (!way->is_choice) continue;
     step.keeps[i] |= unmasked;
     step.adds[i] = probe_of(leaf, i) / 32 == word ? 1U << probe_of(leaf, i) % 32 : 0;

@@ -1,6 +1,6 @@
-/* Masking MC/DC on the tree of a decision. An operand's value is masked if the right side of an && or || that has
- * it on the left goes on to settle that operator alone. All that is left unmasked at the end has been shown to
- * decide the outcome. */
+/* Masking MC/DC on the tree of a decision. An operand's value is masked if the right side of an && or || that
+ * has it on the left goes on to settle that operator alone. All that is left unmasked at the end has been
+ * shown to decide the outcome. */
 #pragma once
 
 #include "common/must.h"
@@ -44,7 +44,8 @@ struct way {
   bool ends_decision;
   /* Others settle that part alike, and evaluation goes on, so it must be remembered which was taken. */
   bool is_choice;
-  /* What is then unmasked in that part: these values, and what the choices that settled these ranges stand for. */
+  /* What is then unmasked in that part: these values, and what the choices that settled these ranges stand
+   * for. */
   LIST(struct operand_value) values;
   LIST(struct operand_range) choices;
 };
