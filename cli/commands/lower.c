@@ -20,7 +20,6 @@ static bool print_lowered(const char *ptx, const char *sites, const char *plain,
   json_auto_t *document = json_load_file(sites, 0, &problem);
   if (!document) return failure(error, "%s:%d: %s", sites, problem.line, problem.text);
   if (!settings_read(&settings, error)) return false;
-  if (settings.level > LEVEL_CONDITION) settings.level = LEVEL_CONDITION; /* SITES cannot hold MC/DC */
   SCOPED(site_json_free)
   struct site_list list = {.notes = {.level = settings.level, .eager = settings.eager}};
   SCOPED(buffer_free) struct buffer out = {0};

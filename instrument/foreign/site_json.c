@@ -76,6 +76,7 @@ static bool read_head(json_t *document, struct notes *notes, json_t **files, jso
     return failure(error, "%s", problem.text);
   for (notes->level = LEVEL_LINE; strcmp(level, level_name(notes->level)) != 0;)
     if (notes->level++ == LEVEL_MCDC) return failure(error, "there is no level \"%s\"", level);
+  if (notes->level == LEVEL_MCDC) notes->level = LEVEL_CONDITION; /* the list cannot hold MC/DC */
   if ((unsigned)probe_count > MAX_NUMBER) return failure(error, "probe_count is not 0 to %d", MAX_NUMBER);
   notes->eager = eager;
   notes->probe_count = (uint32_t)probe_count;

@@ -86,6 +86,7 @@ def test_the_host_agrees_with_gcc(work, seeds):
     build(work, NEW_GCC, "-w", "-O1", "a.cpp")
     work.cucov("run", "--", "./a.out")
     ours, lines, compared = measured(work, "host"), source.split("\n"), 0
+    assert ours == defined(decisions)
     for decision in decisions:
         line, count = decision.place[0], len(decision.operands)
         # GCC has other lines for a decision of several, and takes one inside an operand for part of it.
