@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import sys
 from typing import Any
 
@@ -15,5 +16,5 @@ def install() -> None:
     @sources.hook(sys.modules["triton.runtime.interpreter"].InterpretedFunction, "__init__")
     def define(plain: Any, self: Any, fn: Any, *arguments: Any, **options: Any) -> None:
         plain(self, fn, *arguments, **options)
-        function = sources.function_of(fn)
+        function = sources.function_of(inspect.unwrap(fn))
         sources.leave_unmeasured([function] if function else [], "Triton's interpreter is on")

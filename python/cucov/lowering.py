@@ -79,12 +79,15 @@ def cause_of(error: BaseException) -> str:
 
 
 def marker(number: int, outcomes: int, bits: str) -> str:
-    """Each marker has a word of its own: bit 0 is for true, and bit 1 for false. Lowering packs them."""
-    return f"cucov {number}, {(1 << outcomes) - 1}, {bits};"
+    """It is a comment until it is lowered, so IR that a program reads and compiles for itself does no harm.
+
+    Each has a word of its own, which lowering packs: bit 0 is for true, and bit 1 for false.
+    """
+    return f"/*cucov {number}, {(1 << outcomes) - 1}, {bits};*/"
 
 
 def markers_in(text: str) -> set[int]:
-    return {int(number) for number in re.findall(r"\bcucov (\d+), [13], ", text)}
+    return {int(number) for number in re.findall(r"/\*cucov (\d+), [13], ", text)}
 
 
 def _run(rows: Rows, head: dict[str, Any], ptx: str | None = None, plain: bytes | None = None) -> bytes:
@@ -129,7 +132,7 @@ def lower(
     if not target or not rows:
         raise LoweringError("its compiler left out what cucov needs")
     head = {"arch": target[1], "probe_count": (max(markers, default=0) + 1) * 32}
-    return _run(rows, head, ptx, plain).decode()
+    return _run(rows, head, re.sub(r"/\*(cucov [^*]*)\*/", r"\1", ptx), plain).decode()
 
 
 def attach(carrier: bytes) -> None:

@@ -126,6 +126,8 @@ class Function:
     def _survey(self, node: ast.AST) -> None:
         if isinstance(node, ast.stmt) and not _makes_no_code(node):
             self.lines[node] = self._add("line", node.lineno, self.source.end_of_head(node))
+        if isinstance(node, ast.Call) and self.source.full_name(node.func).endswith(".static_assert"):
+            return  # nothing in it can go the other way
         if isinstance(node, (ast.If, ast.While, ast.For, ast.IfExp)):
             self._survey_branch(node)
         elif isinstance(node, ast.BoolOp) and node not in self._chains:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import threading
-import weakref
 from collections.abc import Iterable
 from types import FunctionType
 from typing import Any
@@ -17,10 +16,9 @@ from numba.cuda.cudadrv import driver, nvvm
 from cucov import lowering, numba_markers, sources
 from cucov.marking import Function, Outcomes
 
-MARKER_CALL = re.compile(r'^.*\bcall void asm sideeffect "cucov .*\n', re.MULTILINE)
+MARKER_CALL = re.compile(r'^.*\bcall void asm sideeffect "/\*cucov .*\n', re.MULTILINE)
 
 _now = threading.local()  # `cause`, while this thread compiles without markers; `keeps_markers`
-_functions: weakref.WeakKeyDictionary[Any, Function | None] = weakref.WeakKeyDictionary()
 
 
 @extending.intrinsic  # type: ignore[untyped-decorator]
@@ -37,11 +35,8 @@ def _mark(_typing: Any, number: Any, value: Any) -> Any:
 
 
 def _function_of(plain: object) -> Function | None:
-    if not isinstance(plain, FunctionType) or numba_markers.MARK in plain.__globals__:
-        return None
-    if plain not in _functions:
-        _functions[plain] = sources.function_of(plain)
-    return _functions[plain]
+    is_marked = numba_markers.MARK in getattr(plain, "__globals__", ())
+    return None if is_marked else sources.function_of(plain)
 
 
 def _reaches_covered_code(plain: object) -> bool:
@@ -123,7 +118,7 @@ def _compile_or_retry(plain: Any, arguments: tuple[Any, ...], options: dict[str,
     try:
         return plain(*arguments, **options)
     except Exception as error:
-        if getattr(_now, "cause", None) or not any(_functions.values()):
+        if getattr(_now, "cause", None) or not sources.has_covered_files():
             raise
         _now.cause = f"Numba does not compile it with them ({type(error).__name__})"
     return plain(*arguments, **options)
@@ -134,7 +129,7 @@ def _hook_back_end() -> None:
     def compile_ir(plain: Any, texts: Any, **options: Any) -> Any:
         if not getattr(_now, "keeps_markers", False):
             texts = [
-                MARKER_CALL.sub("", text) if '"cucov ' in text else text
+                MARKER_CALL.sub("", text) if "/*cucov " in text else text
                 for text in ([texts] if isinstance(texts, str) else texts)
             ]
         return plain(texts, **options)

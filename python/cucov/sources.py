@@ -13,6 +13,7 @@ import re
 import sys
 import threading
 import warnings
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -34,6 +35,7 @@ COMPILERS_OWN = re.compile(r"(triton|numba|numba_cuda|torch\._inductor)(\.|$)")
 
 _lock = threading.RLock()
 _sources: dict[tuple[str, int, int], Source | None] = {}
+_functions: weakref.WeakKeyDictionary[FunctionType, Function | None] = weakref.WeakKeyDictionary()
 _seen_paths: set[str] = set()
 _doubts: dict[str, str] = {}  # why a compiler's kernels have no probes at all
 
@@ -193,16 +195,20 @@ def source_at(name: str) -> Source | None:
 
 
 def function_of(function: object) -> Function | None:
-    """Call it as a kernel is defined, when its file is surely the one that was read. None if nothing in it counts."""
+    """None if nothing in it counts. First call it as a kernel is defined, when its file is what Python read."""
     if not isinstance(function, FunctionType) or COMPILERS_OWN.match(function.__module__ or ""):
         return None
-    source = source_at(function.__code__.co_filename)
     with _lock, harmless():
-        found = (
-            source.function((function.__code__.co_firstlineno, function.__code__.co_name)) if source else None
-        )
-        return found if found and found.sites else None
-    return None
+        if function not in _functions:
+            _functions[function], code = None, function.__code__
+            source = source_at(code.co_filename)
+            found = source.function((code.co_firstlineno, code.co_name)) if source else None
+            _functions[function] = found if found and found.sites else None
+    return _functions[function]
+
+
+def has_covered_files() -> bool:
+    return any(list(_sources.values()))
 
 
 def is_covered(function: FunctionType) -> bool:

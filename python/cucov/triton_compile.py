@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 import hashlib
+import inspect
 import os
 import re
 import sys
@@ -45,14 +46,11 @@ SHARED_KIB_ANYWHERE, TENSOR_MEMORY_COLUMNS = 48, 512
 
 plain_compile = compiler.compile
 kernels: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()  # every JITFunction, by id
-_functions: dict[
-    int, Function
-] = {}  # of those that are covered; a JITFunction may be pickled, so it holds none
 
 
 def function_of(kernel: Any) -> Function | None:
     """`now.copies` has those of torch.compile's copies, while one is compiled with probes."""
-    return _functions.get(id(kernel)) or getattr(now, "copies", {}).get(id(kernel))
+    return sources.function_of(inspect.unwrap(kernel.fn)) or getattr(now, "copies", {}).get(id(kernel))
 
 
 def _parts_of(value: Any) -> Iterable[object]:
@@ -107,20 +105,20 @@ class _Compilation:
             now.running = running
 
     def probed(self) -> Any:
-        """If markers in loops and on tensors are in the way, it does without those."""
+        """If markers are in the way, it does with that of the kernel's start."""
         try:
             return self._attempt(None)
         except Exception as error:
-            if not self.build.is_intrusive:
+            if len(self.build.markers) == 1 and not isinstance(error, lowering.LoweringError):
                 raise
             cause = lowering.cause_of(error)
         return self._attempt(cause)
 
-    def _attempt(self, spared: str | None) -> Any:
-        self.build = Build(function_of, is_careful=False, spared=spared)
+    def _attempt(self, refusal: str | None) -> Any:
+        self.build = Build(function_of, is_careful=False, refusal=refusal)
         # Triton's key lacks the paths, the rest of each file, and the settings.
         facts = [(function.source.facts, function.node.lineno) for function in self.functions]
-        key = repr((self._src.hash(), facts, spared, _own_version()))
+        key = repr((self._src.hash(), facts, refusal, _own_version()))
         source = copy.copy(self._src)
         source.hash = lambda: hashlib.sha256(key.encode()).hexdigest()
         now.running = self
@@ -137,7 +135,6 @@ class _Compilation:
         for name, limit in (("shared", shared), ("tmem_size", TENSOR_MEMORY_COLUMNS)):
             taken = getattr(probed, name, 0) or 0
             if taken > limit and taken > (getattr(self.plain.metadata, name) or 0):
-                self.build.is_intrusive = True  # also if it came from the cache
                 raise lowering.LoweringError("they would take more memory than a block has")
 
     def change_stages(self, stages: dict[str, Any], options: Any) -> None:
@@ -155,6 +152,8 @@ class _Compilation:
     def _watch_markers(self, make_ttgir: Any, module: Any, metadata: Any) -> Any:
         """Sharing work out among warps can drop a marker in code that does run."""
         before = lowering.markers_in(str(module)) if self.build.has_specialised_warps else set()
+        if before and metadata["arch"] == "sm90" and not self._src.fn.is_gluon():  # this pass fails on any
+            raise lowering.LoweringError(IN_SPECIALISED_LOOP)
         module = make_ttgir(module, metadata)
         for number in before and before - lowering.markers_in(str(module)):
             self.build.doubted(IN_SPECIALISED_LOOP).update(*self.build.markers[number])
@@ -166,13 +165,13 @@ class _Compilation:
         may_wait = options.launch_cooperative_grid or (build.has_while and MAY_WAIT.search(ptx))
         doubts = {site: cause for cause, sites in build.doubts.items() for site in sites}
         functions = build.functions or self.functions
-        return lowering.lower(ptx, functions, build.markers, doubts, self.plain.kernel if may_wait else None)
+        return lowering.lower(build.with_first_marker(ptx), functions, build.markers, doubts, self.plain.kernel if may_wait else None)
 
 
 @functools.wraps(plain_compile)
 def _compile(src: Any, *rest: Any, **options: Any) -> Any:
     compilation = None
-    if (_functions or getattr(now, "copies", None)) and isinstance(src, compiler.ASTSource):
+    if sources.has_covered_files() and isinstance(src, compiler.ASTSource):
         with sources.harmless():
             if not hasattr(src.fn, "cucov_is_trial"):
                 compilation = _Compilation(
@@ -216,16 +215,13 @@ def _hook_definitions() -> None:
         plain(self, fn, *arguments, **options)
         if not sources.COMPILERS_OWN.match(getattr(fn, "__module__", None) or ""):
             kernels[id(self)] = self
-        function = sources.function_of(fn)
-        if function:
-            _functions[id(self)] = function
-            weakref.finalize(self, _functions.pop, id(self)).atexit = False
+        function_of(self)
 
     @sources.hook(Autotuner, "_bench")
     def bench(plain: Any, self: Any, *arguments: Any, **options: Any) -> Any:
         """No test sees a trial's result, so it covers nothing. It also picks the winner of a plain run."""
         with sources.harmless():
-            self = _for_trials(self) if _functions else self
+            self = _for_trials(self) if sources.has_covered_files() else self
         return plain(self, *arguments, **options)
 
 

@@ -8,6 +8,7 @@ are pipelined as in a plain build.
 from __future__ import annotations
 
 import ast
+import re
 import sys
 import threading
 from collections.abc import Callable
@@ -33,17 +34,22 @@ class Build:
 
     function_of: Callable[[Any], Function | None]
     is_careful: bool  # a thread may end at any statement
-    spared: str | None  # why loops and tensors get no markers
+    refusal: str | None  # why this place can have no marker
     functions: dict[Function, None] = field(default_factory=dict)
     markers: dict[int, Outcomes] = field(default_factory=dict)
     doubts: dict[str, set[Site]] = field(default_factory=dict)
     entries: dict[str, set[Site]] = field(default_factory=dict)  # each callee's first region, by mangled name
     callee: str = ""  # the last name that was mangled
-    refusal: str | None = None  # why this place can have no marker
     is_in_loop: bool = False
-    is_intrusive: bool = False  # a marker may change layouts or pipelines
     has_while: bool = False
     has_specialised_warps: bool = False
+
+    def __post_init__(self) -> None:
+        self.markers[0] = self.entries.setdefault("", set()), set()
+
+    def with_first_marker(self, ptx: str) -> str:
+        """That of the kernel's start, which Triton's passes need not see."""
+        return re.sub(r"\.entry [^{]*\{", lambda head: f"{head[0]}\n{lowering.marker(0, 1, '1')}", ptx)
 
     def name_callee(self, name: str) -> str:
         """A function is generated once for each name, and its markers depend on where it is called."""
@@ -103,18 +109,11 @@ class MarkingGenerator(CodeGenerator):  # type: ignore[misc]
                 self._region |= function.entry
             else:
                 self._build.doubted(CHANGED_SOURCE).update(function.sites)
-        self._first = node.body
         return super().visit_FunctionDef(node)
-
-    def visit_compound_statement(self, statements: Any) -> Any:
-        if self.is_kernel and statements is self._first:
-            entry, self._region = self._region, self._mark()
-            self._region |= entry
-        return super().visit_compound_statement(statements)
 
     def call_JitFunction(self, *arguments: Any, **options: Any) -> Any:
         build, caller = self._build, sys._getframe(1).f_code.co_name
-        refusal, is_combiner = build.refusal, caller not in ("call_Function", "warp_specialize")
+        refusal, is_combiner = build.refusal, caller not in ("call_Function", "visit_Call", "warp_specialize")
         build.has_specialised_warps |= caller == "warp_specialize"
         build.refusal = IN_COMBINER if is_combiner else refusal
         outer = build.callee
@@ -203,10 +202,7 @@ class MarkingGenerator(CodeGenerator):  # type: ignore[misc]
         """The regions for a value's being true and false. Each guard is a tensor, and the truth it must have."""
         if not isinstance(value, tl.tensor) and not guards:
             return (self._region, set()) if value else (set(), self._region)
-        semantic = self.semantic
-        choices = [(value, None), *guards]
-        is_block = any(isinstance(test, tl.tensor) and test.type.is_block() for test, _ in choices)
-        refusal = self._refusal(is_block)
+        semantic, refusal = self.semantic, self._build.refusal
         if refusal:
             return self._build.doubted(refusal), self._build.doubted(refusal)
         none, true, false = (semantic.scalar_constant(bits, tl.int32) for bits in (0, 1, 2))
@@ -220,15 +216,8 @@ class MarkingGenerator(CodeGenerator):  # type: ignore[misc]
 
     def _mark(self) -> set[Site]:
         """A region that starts here."""
-        refusal = self._refusal(is_block=False)
+        refusal = self._build.refusal
         return self._build.doubted(refusal) if refusal else self._emit(None)[0]
-
-    def _refusal(self, is_block: bool) -> str | None:
-        build = self._build
-        if build.refusal or not (is_block or build.is_in_loop):
-            return build.refusal
-        build.is_intrusive = True
-        return build.spared
 
     def _emit(self, bits: Any) -> Outcomes:
         def assemble(text: str, operands: list[Any], *, is_pure: bool) -> Any:

@@ -45,7 +45,8 @@ def test_a_recursion_keeps_its_frames(work):
         HEAD + fibonacci + "@cuda.jit\ndef kernel(x):\n    x[0] = fib(x[0])\ncompile_for(kernel, int32[:])\n",
     )
     assert run(work, "main.py").stdout == "kernel plain\n"
-    assert all("recursion" in state for state in states(work, "main.py").values())
+    found = states(work, "main.py")
+    assert all(state.startswith("may have run") for state in found.values()) and "recursion" in found[9]
 
 
 def test_the_simulators_kernels_are_not_missed(work):

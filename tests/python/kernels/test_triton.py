@@ -91,10 +91,10 @@ def test_comments_exclude_code(work):
 
 
 def test_caches_hide_nothing_and_the_users_hold_no_probes(work):
-    program(work, KERNEL, "print(compile_for(kernel, '*i32', FLAG=True).metadata_group['kernel.cubin'])\n")
+    program(work, KERNEL, "print(compile_for(kernel, '*i32', FLAG=True).hash)\n")
     assert "kernel plain" in run(work, "main.py", is_plain=True).stdout
     cold = run(work, "main.py").stdout
-    cubin = work.path / cold.split()[-1]
+    (cubin,) = (work.path / "ours").rglob("kernel.cubin")
     written = cubin.stat().st_mtime_ns
     assert cold.startswith("kernel probed")
     assert run(work, "main.py").stdout == cold and cubin.stat().st_mtime_ns == written
@@ -184,6 +184,9 @@ def test_only_a_combiner_and_the_arms_in_a_specialised_loop_are_unmeasured(work)
     assert [line for line, state in lines_that_count(work, "main.py").items() if state != "missed"] == [4, 5]
     doubted = "SELECT DISTINCT line FROM branch_coverage WHERE cause LIKE '%warp_specialize%'"
     assert work.sql(doubted) == [(11,)]
+    done = run(work, "main.py", env={"ARCH": 90})
+    assert (done.stdout, "error" in done.stderr) == ("kernel probed\n", False)
+    assert [line for line, state in lines_that_count(work, "main.py").items() if state != "missed"] == [4, 5, 11, 12]
 
 
 def test_blocks_that_wait_for_each_other_keep_their_occupancy(work):
@@ -193,3 +196,14 @@ def test_blocks_that_wait_for_each_other_keep_their_occupancy(work):
         """
     program(work, KERNEL, compile_twice)
     assert run(work, "main.py").stdout.split()[2::3] == ["False", "True"]
+
+
+def test_a_copy_of_a_kernel_has_probes_and_ir_that_compiles_anywhere(work):
+    again = """\
+        import copy, pathlib
+        compiled = compile_for(copy.copy(kernel), "*i32", FLAG=True)
+        pathlib.Path("own.ttir").write_text(compiled.asm["ttir"])
+        print(b"cucov_unit" in triton.compile("own.ttir", compiled.metadata.target).kernel)
+        """
+    program(work, KERNEL, again)
+    assert run(work, "main.py").stdout == "kernel probed\nFalse\n"
