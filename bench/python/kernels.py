@@ -1,5 +1,6 @@
 """Typical Triton kernels. Prints, as JSON, the seconds to compile each and to run it, and a hash of its result."""
 
+# mypy: allow-untyped-defs, allow-untyped-calls, allow-untyped-decorators, allow-incomplete-defs
 import hashlib
 import itertools
 import json

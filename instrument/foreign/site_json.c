@@ -78,6 +78,7 @@ static bool read_head(json_t *document, struct notes *notes, json_t **files, jso
     if (notes->level++ == LEVEL_MCDC) return failure(error, "there is no level \"%s\"", level);
   if (notes->level == LEVEL_MCDC) notes->level = LEVEL_CONDITION; /* the list cannot hold MC/DC */
   if ((unsigned)probe_count > MAX_NUMBER) return failure(error, "probe_count is not 0 to %d", MAX_NUMBER);
+  if (notes->level > LEVEL_CONDITION) notes->level = LEVEL_CONDITION; /* the list cannot hold MC/DC */
   notes->eager = eager;
   notes->probe_count = (uint32_t)probe_count;
   return true;

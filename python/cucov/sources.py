@@ -225,7 +225,8 @@ def _names_in(code: CodeType) -> set[str]:
 
 
 def _used_by(function: FunctionType) -> Iterator[object]:
-    names, scopes, seen = sorted(_names_in(function.__code__)), [function.__globals__], set()
+    names, scopes = sorted(_names_in(function.__code__)), [function.__globals__]
+    seen: set[int] = set()
     values = list(function.__defaults__ or ())
     for cell in function.__closure__ or ():
         with contextlib.suppress(ValueError):  # it is empty

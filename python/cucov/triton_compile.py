@@ -165,7 +165,13 @@ class _Compilation:
         may_wait = options.launch_cooperative_grid or (build.has_while and MAY_WAIT.search(ptx))
         doubts = {site: cause for cause, sites in build.doubts.items() for site in sites}
         functions = build.functions or self.functions
-        return lowering.lower(build.with_first_marker(ptx), functions, build.markers, doubts, self.plain.kernel if may_wait else None)
+        return lowering.lower(
+            build.with_first_marker(ptx),
+            functions,
+            build.markers,
+            doubts,
+            self.plain.kernel if may_wait else None,
+        )
 
 
 @functools.wraps(plain_compile)

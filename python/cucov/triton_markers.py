@@ -65,6 +65,10 @@ def _plain(value: Any) -> Any:
     return value.value if isinstance(value, tl.constexpr) else value
 
 
+def _loop_parts(loop: Any) -> list[ast.AST]:
+    return [*loop.iter.args, *loop.iter.keywords]
+
+
 class MarkingGenerator(CodeGenerator):  # type: ignore[misc]
     """A generator takes this class on after Triton has made it. There is one for each function."""
 
@@ -129,7 +133,7 @@ class MarkingGenerator(CodeGenerator):  # type: ignore[misc]
         build = self._build
         region, returns, around = self._region, self._returns, (build.is_in_loop, build.refusal)
         is_for = isinstance(node, ast.For)
-        self._owners[[*node.iter.args, *node.iter.keywords][-1] if is_for else node.test] = node
+        self._owners[_loop_parts(node)[-1] if is_for else node.test] = node
         if isinstance(node, ast.While):
             build.is_in_loop = build.has_while = True
             self._arms.update({node.body[0]: set(), node.test: region})  # Triton tries the body out first
@@ -148,10 +152,10 @@ class MarkingGenerator(CodeGenerator):  # type: ignore[misc]
     def _decide(self, node: Any, value: Any) -> None:
         """Triton has evaluated the head, and is about to branch."""
         if isinstance(node, ast.For):
-            del self._owners[[*node.iter.args, *node.iter.keywords][-1]]  # Triton visits it twice
+            del self._owners[_loop_parts(node)[-1]]  # Triton visits it twice
             self._enter_loop(node)
             return
-        value = value.condition if isinstance(value, getattr(tl, "condition", ())) else _plain(value)
+        value = value.condition if type(value) is getattr(tl, "condition", None) else _plain(value)
         arms = (node.body, node.orelse) if isinstance(node, ast.IfExp) else (*node.body[:1], *node.orelse[:1])
         self._is_dynamic[node] = isinstance(value, tl.tensor)
         regions = self._mark_either(value)
@@ -162,9 +166,7 @@ class MarkingGenerator(CodeGenerator):  # type: ignore[misc]
     def _enter_loop(self, node: Any) -> None:
         build = self._build
         is_static = super().visit(node.iter.func) is tl.static_range
-        values = [
-            self._values[self._originals.get(part, part)] for part in (*node.iter.args, *node.iter.keywords)
-        ]
+        values = [self._values[self._originals.get(part, part)] for part in _loop_parts(node)]
         count = len(node.iter.args)
         loop = (tl.static_range if is_static else tl.range)(*values[:count], **dict(values[count:]))
         start, end, step = _plain(loop.start), _plain(loop.end), _plain(loop.step)
@@ -185,7 +187,7 @@ class MarkingGenerator(CodeGenerator):  # type: ignore[misc]
             build.refusal, build.has_specialised_warps = build.refusal or IN_SPECIALISED_LOOP, True
 
     def _mark_conditions(self, function: Function, original: ast.AST, value: Any) -> None:
-        found = []
+        found: list[tuple[Outcomes, Any, Any]] = []
         if original in function.masks:
             found.append((function.masks[original], True if _plain(value) is None else _plain(value), []))
         if original in function.operands:

@@ -35,6 +35,7 @@ RUNS = {
     "markers": 5000,
     "fatbin": 3000,
     "names": 20000,
+    "sites": 10000,
 }
 # These readers are small.
 FEWEST_EDGES = {"fatbin": 30, "names": 30, "markers": 20}
@@ -122,6 +123,16 @@ def seeds_of_state(work):
 
 def seeds_of_names(work):
     yield from (name.encode()[:400] for name in LONG_NAMES)
+
+
+def seeds_of_sites(work):
+    head = b'{"root": "/a", "level": "line", "probe_count": 3, "files": [{"path": "a", "hash": 1}], "sites": '
+    for rest in (
+        b'"probe": 2, "begin": 1, "end": 2',
+        b'"cause": "a", "last_line": 4',
+        b'"doubt": "", "outcome": 1',
+    ):
+        yield head + b'[{"kind": "branch", "file": 0, "line": 1, ' + rest + b"}]}"
 
 
 def seeds_of_markers(work):

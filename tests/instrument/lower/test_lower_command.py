@@ -64,6 +64,36 @@ def test_the_result_assembles_and_carries_its_notes(work):
     assert [(path, line) for path, line, _ in states(work)] == [("sign.py", line) for line in (2, 3, 4)]
 
 
+def test_a_doubt_wins_over_a_unit_with_probes_in_either_order(work):
+    lower(work)
+    work.run("nvcc", "-cubin", "-arch=sm_75", "probed.ptx")
+    lower(work, sites=[{"kind": "line", "file": 0, "line": 3, "doubt": "a test says so"}], probe_count=2)
+    work.run("nvcc", "-cubin", "-arch=sm_75", "probed.ptx", "-o", "doubted.cubin")
+    for name, files in {
+        "a": ["probed.cubin", "doubted.cubin"],
+        "b": ["doubted.cubin", "probed.cubin"],
+    }.items():
+        work.cucov("add", "--db", name, *files)
+        found = work.sql("SELECT state, cause FROM line_coverage WHERE line = 3", db=name)
+        assert found == [("unmeasured", "may have run without probes: a test says so")]
+
+
+def test_a_plain_cubin_caps_the_registers(work):
+    lower(work)
+    work.run("nvcc", "-cubin", "-arch=sm_75", work.write("plain.ptx", PTX.replace("cucov", "//")))
+    assert ".maxnreg 64" in work.cucov("lower", "--plain", "plain.cubin", "a.ptx", "sites.json").stdout
+    assert "no cubin" in work.cucov("lower", "--plain", "a.ptx", "a.ptx", "sites.json", status=2).stderr
+
+
+def test_it_describes_a_source_by_the_projects_settings(work):
+    work.write(".cucov.ini", "[build]\nlevel = line\nexclude = other\n")
+    facts = json.loads(
+        work.cucov("lower", "--describe", work.write("a/b.py", "a\nb # LCOV_EXCL_LINE\n")).stdout
+    )
+    assert (facts["path"], facts["level"], facts["excluded_lines"]) == ("a/b.py", "line", [2])
+    assert work.cucov("lower", "--describe", work.write("other/b.py", "")).stdout == "null"
+
+
 @pytest.mark.gpu
 def test_a_launch_covers_the_sites_of_the_markers_that_it_ran(work):
     lower(work)
@@ -86,6 +116,10 @@ def test_a_launch_covers_the_sites_of_the_markers_that_it_ran(work):
         ({"sites": [SITES[1], SITES[1] | {"line": -1}]}, "site 1"),
         ({"sites": [SITES[1] | {"probe": 1 << 40}]}, "site 0"),
         ({"sites": [SITES[1] | {"cause": "both"}]}, "at most one of"),
+        ({"sites": [SITES[3] | {"doubt": "both"}]}, "at most one of"),
+        ({"sites": [SITES[1] | {"begin": 5, "end": 4}]}, "site 0"),
+        ({"level": "path"}, 'no level "path"'),
+        ({"probe_count": -1}, "probe_count"),
         ({"ptx": "nonsense"}, "PTX"),
     ],
 )

@@ -3,7 +3,7 @@
 import textwrap
 
 import pytest
-from kernel_tools import NO_GPU, expected_launches, last, needs, run, states, users_caches_hold_probes
+from kernel_tools import NO_GPU, expected_launches, needs, run, states, users_caches_hold_probes
 
 pytestmark = needs("triton")
 
@@ -119,7 +119,7 @@ def test_a_librarys_kernels_stay_plain_unless_included_or_they_call_the_projects
     ("sabotage", "cause"),
     [
         ("triton.__version__ = '99.0'", "cucov knows Triton 3.4 to 3.9, and this is 99.0"),
-        ("tl.core.inline_asm_elementwise = None", "it does not compile with them"),
+        ("import cucov.lowering; cucov.lowering.lower = None", "it does not compile with them"),
         ("kernel._unsafe_update_src(kernel.src.replace('1', '2'))", "its source was changed"),
     ],
 )
@@ -186,7 +186,12 @@ def test_only_a_combiner_and_the_arms_in_a_specialised_loop_are_unmeasured(work)
     assert work.sql(doubted) == [(11,)]
     done = run(work, "main.py", env={"ARCH": 90})
     assert (done.stdout, "error" in done.stderr) == ("kernel probed\n", False)
-    assert [line for line, state in lines_that_count(work, "main.py").items() if state != "missed"] == [4, 5, 11, 12]
+    assert [line for line, state in lines_that_count(work, "main.py").items() if state != "missed"] == [
+        4,
+        5,
+        11,
+        12,
+    ]
 
 
 def test_blocks_that_wait_for_each_other_keep_their_occupancy(work):
@@ -207,3 +212,11 @@ def test_a_copy_of_a_kernel_has_probes_and_ir_that_compiles_anywhere(work):
         """
     program(work, KERNEL, again)
     assert run(work, "main.py").stdout == "kernel probed\nFalse\n"
+
+
+def test_mcdc_is_neither_shown_nor_passed(work):
+    program(work, KERNEL.replace("if FLAG", "if FLAG and x"))
+    run(work, "main.py", flags=["--level=mcdc"])
+    assert work.sql("SELECT count(*) FROM condition_coverage") == [(4,)]
+    assert not work.sql("SELECT * FROM mcdc_coverage")
+    assert "level" in work.cucov("report", "--fail-under-mcdc=1", status=1).stderr
