@@ -95,7 +95,7 @@ class Program:
             *self.helpers,
             f"BOTH static unsigned {self.name}(unsigned x) {{\n  unsigned r = 1, y = x;\n  float f = 1;\n",
             *(part for statement in statements for part in ["  ", *statement.text, "\n"]),
-            "  return r + (unsigned)(f * 4096) + (unsigned)noted(&r, y);\n}\n",
+            "  return r * 31 + y + (unsigned)(f * 4096);\n}\n",
         ]
         for x in self.inputs:
             for statement in statements:

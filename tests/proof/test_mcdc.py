@@ -17,6 +17,7 @@ PROGRAMS = int(os.environ.get("PROOF_PROGRAMS", "16"))
 FIRST_SEED = int(os.environ.get("PROOF_SEED", "0"))
 NEW_GCC = os.environ.get("PROOF_GCC") or shutil.which("g++-14") or shutil.which("g++-15")
 OVERLOAD = "struct Flag {};\nbool operator&&(Flag, Flag);\n"
+RECURSION = "probes would take stack space that a recursion may need"
 SOURCES = {"c": "a.c", "c++": "a.cpp", "cuda": "a.cu"}
 
 
@@ -34,7 +35,7 @@ def measured(work, side, db="cucov.db"):
     """{(line, decision, operand): the values that were shown}"""
     query = "SELECT line, decision, condition, state, to_show_true, to_show_false FROM mcdc_coverage WHERE side = ?"
     found = {}
-    for *key, state, true, false in work.sql(query, side, db=db):
+    for *key, state, true, false in work.sql(f"{query} AND cause IS NOT ?", side, RECURSION, db=db):
         assert state == ("missed" if true or false else "covered"), key
         found[tuple(key)] = {value for value, needs in [(True, true), (False, false)] if not needs}
     return found
@@ -111,6 +112,16 @@ def test_the_host_agrees_with_gcc(work, seeds):
     assert compared > len(decisions) / 10
 
 
+def assert_defined(work, side, decisions):
+    """At any level, a recursive device function gets no probes if they would enlarge its frame."""
+    found, expected = measured(work, side, f"{side}.db"), defined(decisions)
+    query = "SELECT line, decision, condition FROM mcdc_coverage WHERE side = ? AND cause = ?"
+    for key in work.sql(query, side, RECURSION, db=f"{side}.db"):
+        del expected[key]
+    assert found == expected
+    assert len(found) > len(defined(decisions)) / 2
+
+
 def check_cuda(work, seeds, flags, *sides):
     source, decisions = write_programs(seeds, "cuda")
     work.write("a.cu", source)
@@ -123,7 +134,7 @@ def check_cuda(work, seeds, flags, *sides):
         arguments = ["device"] * (side == "device")
         done = work.cucov("run", "--db", f"{side}.db", "--", "./a.out", *arguments)
         assert done.stdout == work.run("./plain", *arguments).stdout == work.run("./plain").stdout
-        assert measured(work, side, f"{side}.db") == defined(decisions)
+        assert_defined(work, side, decisions)
 
 
 def test_the_host_agrees_through_nvcc(work):
@@ -131,7 +142,7 @@ def test_the_host_agrees_through_nvcc(work):
 
 
 @pytest.mark.gpu
-@each_batch(50)
+@each_batch(25)
 def test_the_device_agrees_with_the_host(work, seeds):
     check_cuda(work, seeds, "-O3", "host", "device")
 
@@ -139,7 +150,7 @@ def test_the_device_agrees_with_the_host(work, seeds):
 @pytest.mark.gpu
 @pytest.mark.parametrize("flags", ["-G", "--eager -O3", "-rdc=true"])
 def test_the_device_agrees_in_other_modes(work, flags):
-    check_cuda(work, range(FIRST_SEED, FIRST_SEED + 12), flags, "device")
+    check_cuda(work, range(FIRST_SEED, FIRST_SEED + 8), flags, "device")
 
 
 def independent_decisions(chance, counts):

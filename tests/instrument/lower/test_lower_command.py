@@ -94,6 +94,14 @@ def test_it_describes_a_source_by_the_projects_settings(work):
     assert work.cucov("lower", "--describe", work.write("other/b.py", "")).stdout == "null"
 
 
+def test_the_gate_on_mcdc_does_not_pass_what_no_list_can_hold(work):
+    lower(work, level="mcdc")
+    work.run("nvcc", "-cubin", "-arch=sm_75", "probed.ptx")
+    work.cucov("add", "probed.cubin")
+    refusal = work.cucov("report", "--fail-under-mcdc=0", status=1).stderr
+    assert "no MC/DC operand was measured in sign.py (device)" in refusal
+
+
 @pytest.mark.gpu
 def test_a_launch_covers_the_sites_of_the_markers_that_it_ran(work):
     lower(work)
