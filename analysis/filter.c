@@ -167,6 +167,8 @@ bool filter_by_patch(struct coverage *coverage, const struct scope *scope, const
       if (!check_applied(found.file, patch, changed, error)) return false;
       keep_added_lines(coverage, found.file, changed, kept);
       keep_changed_decisions(coverage, found.file->items, kept);
+      char *why = unseen_judge_rest(found.file, scope, changed);
+      if (why) add_problem(coverage, "not-in-run", why, true);
       if (changed->binary) note_unplaced_change(coverage, changed, found.file);
     } else if (found.suspect && may_add_lines(changed)) {
       if (!scope_excludes(scope, changed->path[PATCH_NEW], NULL))

@@ -3,7 +3,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analysis/source/bodies.h"
+#include "analysis/source/embedded.h"
+#include "analysis/source/python.h"
 #include "common/map.h"
 #include "common/scoped.h"
 #include "common/system/file.h"
@@ -27,12 +28,17 @@ static struct span span_of(const struct buffer *text) {
   return (struct span){must_text(text), text->size};
 }
 
+/* Of a Python file only the kernels count. */
+static body_list bodies_in(const char *path, struct span text, size_t most) {
+  return project_is_python(path) ? python_find_kernels(text.bytes, text.size)
+                                 : bodies_find(text.bytes, text.size, most);
+}
+
 /* ---- Whole files ---- */
 
 static bool has_counting_body(const char *path, struct span text, int side) {
   bool has_markers = span_holds(text, "_EXCL_");
-  SCOPED_FREE body_list bodies =
-      bodies_find(text.bytes, text.size, has_markers || side == SIDE_HOST ? SIZE_MAX : 1);
+  SCOPED_FREE body_list bodies = bodies_in(path, text, has_markers || side == SIDE_HOST ? SIZE_MAX : 1);
   SCOPED_FREE struct exclusions exclusions = exclusions_read(text.bytes, has_markers ? text.size : 0);
   EACH(body, &bodies)
     if (!is_excluded(&exclusions, body->line) && may_be_on_side(body, path, text, side)) return true;
@@ -48,7 +54,8 @@ static bool has_code(const struct project_file *file, int side) {
   if (lstat(file->location, &status) || !S_ISREG(status.st_mode) ||
       !file_read(file->location, &text, &ignored))
     return false;
-  const char *cut = text.size > FIRST_LOOK_BYTES ? memrchr(text.data, ';', FIRST_LOOK_BYTES) : NULL;
+  bool is_long = text.size > FIRST_LOOK_BYTES && !project_is_python(file->path);
+  const char *cut = is_long ? memrchr(text.data, ';', FIRST_LOOK_BYTES) : NULL;
   return (cut && has_counting_body(file->path, span_between(text.data, cut + 1), side)) ||
          has_counting_body(file->path, span_of(&text), side);
 }
@@ -58,7 +65,8 @@ void unseen_find_files(struct coverage *coverage, const struct scope *scope, siz
   project_find_unheld(&project, coverage);
   EACH(file, &project.unheld)
     if (scope_has(scope, file->path, file->location) &&
-        (coverage->unseen_files.count > shown || has_code(file, scope->side)))
+        ((coverage->unseen_files.count > shown && !project_is_python(file->path)) ||
+         has_code(file, scope->side)))
       LIST_ADD(&coverage->unseen_files, allocations_keep_text(&coverage->owned, file->path));
 }
 
@@ -157,12 +165,18 @@ static bool change_is_excluded(const struct body *body, const struct patch_file 
   return is_touched || is_excluded(exclusions, body->line);
 }
 
+static bool is_held(const struct body *body, const struct covered_file *file) {
+  FOR_ITEMS(item, file->items)
+    if (item->line >= body->line && item->line <= body->last_line) return true;
+  return false;
+}
+
 /* Appends the first lines of the bodies that the old text did not have, wherever they stand. */
 static void list_changed_bodies(const struct versions *versions, const struct patch_file *changed, int side,
-                                struct name_list *lines) {
+                                const struct covered_file *held, struct name_list *lines) {
   struct span old = span_of(&versions->text[PATCH_OLD]), new = span_of(&versions->text[PATCH_NEW]);
-  SCOPED_FREE body_list before = bodies_find(old.bytes, old.size, SIZE_MAX),
-                        after = bodies_find(new.bytes, new.size, SIZE_MAX);
+  SCOPED_FREE body_list before = bodies_in(changed->path[PATCH_NEW], old, SIZE_MAX),
+                        after = bodies_in(changed->path[PATCH_NEW], new, SIZE_MAX);
   SCOPED_FREE struct exclusions exclusions = exclusions_read(new.bytes, new.size);
   SCOPED(map_free) struct map unpaired = {0}; /* a hash -> how many had it, plus 1 */
   EACH(body, &before) {
@@ -173,7 +187,7 @@ static void list_changed_bodies(const struct versions *versions, const struct pa
     int64_t count = map_get(&unpaired, body->hash);
     if (count > 1)
       map_set(&unpaired, body->hash, count - 1);
-    else if (may_be_on_side(body, changed->path[PATCH_NEW], new, side) &&
+    else if (may_be_on_side(body, changed->path[PATCH_NEW], new, side) && !(held && is_held(body, held)) &&
              !change_is_excluded(body, changed, &exclusions))
       name_list_add(lines, "%u", body->line);
   }
@@ -186,6 +200,16 @@ static const char *path_below_root(const struct project *project, const char *lo
   return otherwise;
 }
 
+/* Without its text, a Python file is taken to have none, unless the patch or the run tells of kernels. */
+static bool shows_kernels(const struct coverage *coverage, const struct patch_file *changed) {
+  EACH(line, &changed->lines)
+    if (span_holds(line->text, "triton") || span_holds(line->text, "cuda.") || span_holds(line->text, "tl."))
+      return true;
+  EACH(file, &coverage->files)
+    if (project_is_python(file->path)) return true;
+  return false;
+}
+
 char *unseen_judge_change(const struct coverage *coverage, const struct project *project,
                           const struct scope *scope, const struct patch_file *changed) {
   const char *name = changed->path[PATCH_NEW];
@@ -196,16 +220,43 @@ char *unseen_judge_change(const struct coverage *coverage, const struct project 
   bool is_known = !changed->binary && find_versions(project, changed, &versions);
   struct project_file file = {path_below_root(project, versions.location, name), versions.location};
   if (!project_wants(coverage, &file) || !scope_has(scope, file.path, file.location)) return NULL;
+  if (!is_known && project_is_python(name) && !shows_kernels(coverage, changed)) return NULL;
   if (!is_known)
     return must_printf(
         "the patch changes %s, of which the run holds no code, and %s", name,
         changed->binary ? "does not show its lines; make it with \"git diff --text\""
                         : "whose text is not here to show if a function changes; run this in the checkout");
   struct name_list lines = {0};
-  list_changed_bodies(&versions, changed, scope->side, &lines);
+  list_changed_bodies(&versions, changed, scope->side, NULL, &lines);
   if (!lines.count) return NULL;
   return must_printf(
-      "the patch changes %s, of which the run holds no code, in the function%s at line%s %s; test it in a "
-      "program that cucov builds, or --exclude it",
-      name, lines.count > 1 ? "s" : "", lines.count > 1 ? "s" : "", name_list_end(&lines));
+      "the patch changes %s, of which the run holds no code, in the function%s at line%s %s; test it %s, or "
+      "--exclude it",
+      name, lines.count > 1 ? "s" : "", lines.count > 1 ? "s" : "", name_list_end(&lines),
+      project_is_python(name) ? "under \"cucov run\"" : "in a program that cucov builds");
+}
+
+static void blank_literals(struct buffer *text) {
+  SCOPED(blanked_text_free)
+  struct blanked_text blanked = outline_blank(must_text(text), text->size, BLANK_COMMENTS_AND_LITERALS);
+  for (size_t i = 0; i < text->size; i++) text->data[i] = blanked.copy[i] == '"' ? ' ' : blanked.copy[i];
+}
+
+char *unseen_judge_rest(const struct covered_file *file, const struct scope *scope,
+                        const struct patch_file *changed) {
+  bool is_python = project_is_python(file->path);
+  struct embedded_count functions = is_python ? (struct embedded_count){0} : embedded_count(file);
+  if (!file->text || !(is_python || (functions.inside && !functions.outside))) return NULL;
+  SCOPED(versions_free) struct versions versions = {0};
+  SCOPED(lines_free) struct lines known = lines_split_like_diff(file->text, file->text_size);
+  make_versions(changed, PATCH_NEW, &known, &versions);
+  for (enum patch_side side = PATCH_OLD; !is_python && side <= PATCH_NEW; side++)
+    blank_literals(&versions.text[side]);
+  struct name_list lines = {0};
+  list_changed_bodies(&versions, changed, scope->side, is_python ? file : NULL, &lines);
+  if (!lines.count) return NULL;
+  return must_printf(
+      "the patch changes %s, at line%s %s of %s",
+      is_python ? "kernels that no test compiled with probes" : "host code that was built without probes",
+      lines.count > 1 ? "s" : "", name_list_end(&lines), file->path);
 }

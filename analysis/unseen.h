@@ -13,3 +13,9 @@ void unseen_find_files(struct coverage *coverage, const struct scope *scope, siz
  * if the file is excluded, or no function's body changes. */
 char *unseen_judge_change(const struct coverage *coverage, const struct project *project,
                           const struct scope *scope, const struct patch_file *changed);
+
+/* Likewise for a file of which the run holds only kernels that were compiled as it ran: for a Python file's
+ * other kernels, and for the host code around strings of CUDA C++. The run's version is the one after the
+ * patch. */
+char *unseen_judge_rest(const struct covered_file *file, const struct scope *scope,
+                        const struct patch_file *changed);

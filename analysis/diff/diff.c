@@ -8,6 +8,8 @@
 #include "analysis/diff/recount.h"
 #include "analysis/diff/renames.h"
 #include "analysis/source/outline.h"
+#include "analysis/source/project.h"
+#include "analysis/source/python.h"
 #include "common/hash.h"
 #include "common/scoped.h"
 #include "model/mcdc.h"
@@ -101,11 +103,15 @@ static void compare(const struct differ *differ, struct file_versions *versions)
   }
 }
 
+static struct blanked_text without_comments(const char *path, struct span text) {
+  return (project_is_python(path) ? python_blank : outline_blank)(text.bytes, text.size, BLANK_COMMENTS);
+}
+
 static void compare_edited(const struct differ *differ, struct file_versions versions,
                            const struct covered_file *before, struct span text) {
   SCOPED(blanked_text_free)
-  struct blanked_text old = outline_blank(before->text, before->text_size, BLANK_COMMENTS),
-                      new = outline_blank(text.bytes, text.size, BLANK_COMMENTS);
+  struct blanked_text old = without_comments(before->path, (struct span){before->text, before->text_size}),
+                      new = without_comments(versions.path, text);
   SCOPED_FREE uint32_t *lines = line_map(&old, &new);
   versions.lines = lines;
   versions.old_code = old.code;

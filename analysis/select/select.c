@@ -2,10 +2,13 @@
 
 #include <string.h>
 
+#include "analysis/patch/apply.h"
 #include "analysis/select/edit_impact.h"
 #include "analysis/select/file_impact.h"
+#include "analysis/select/python_impact.h"
 #include "analysis/select/set_cover.h"
 #include "analysis/select/shared_state.h"
+#include "analysis/source/embedded.h"
 #include "analysis/source/locate.h"
 #include "analysis/source/outline.h"
 #include "analysis/uses/line_numbers.h"
@@ -179,6 +182,40 @@ static bool is_doubt_among_units(const struct file_impact *files, const struct c
          !includer;
 }
 
+/* Gives the reason why its kernels' probes cannot tell, or NULL. */
+static const char *select_for_kernels(struct selector *selector, const struct patched_file *patched,
+                                      uint32_t *line) {
+  const struct covered_file *file = patched->file;
+  const char *unknown = "the patch is not against the run's version of it";
+  for (enum patch_side side = PATCH_OLD; side <= PATCH_NEW; side++) {
+    SCOPED(buffer_free) struct buffer other = {0};
+    if (!patch_apply(patched->changed, side, (struct span){file->text, file->text_size}, &other)) continue;
+    struct impact impact = python_impact(selector->coverage, &selector->files.plain.project, file,
+                                         (struct span){must_text(&other), other.size}, line);
+    unknown = impact.unbounded ? impact.widened : NULL;
+    for (size_t i = 0; !unknown && i < impact.items.count; i++)
+      unknown = want(selector, impact.items.items[i]);
+    free(impact.items.items);
+    if (unknown) break;
+    if (impact.widened)
+      LIST_ADD(&selector->selection.reasons,
+               must_printf("%s:%u: %s, so the tests of that kernel and its callers are chosen", file->path,
+                           *line, impact.widened));
+  }
+  return unknown;
+}
+
+/* Any test may import a Python file, so no choice lies between its kernels' tests and all. */
+static void select_for_python(struct selector *selector, const struct patch *patch,
+                              const struct patched_file *patched, const char *name) {
+  uint32_t line = 0;
+  const char *reason = why_no_lines_tell(patched);
+  if (!reason) reason = why_edits_cannot_tell(patch, patched);
+  if (!reason) reason = select_for_kernels(selector, patched, &line);
+  if (reason) return file_impact_all(&selector->files, name, line, reason);
+  file_impact_products(&selector->files, patched->file);
+}
+
 static void select_for_file(struct selector *selector, const struct patch *patch,
                             const struct patch_file *changed) {
   struct patched_file patched = {.changed = changed};
@@ -187,12 +224,15 @@ static void select_for_file(struct selector *selector, const struct patch *patch
     if (changed->path[side]) name = changed->path[side];
     if (changed->path[side] && !patched.file) patched.file = locate_patched(selector->coverage, name);
   }
+  if (project_is_python(name)) return select_for_python(selector, patch, &patched, name);
   if (!patch_other_change(patch, changed) && file_impact_is_layout(&selector->files, changed, patched.file))
     return;
   if (why_no_lines_tell(&patched))
     return file_impact_whole(&selector->files, changed, why_no_lines_tell(&patched));
   SCOPED_FREE char *doubt = plain_sources_doubt(&selector->files.plain, selector->coverage, patched.file);
   const char *reason = why_edits_cannot_tell(patch, &patched);
+  if (!reason && embedded_count(patched.file).inside)
+    reason = "it holds kernels in strings, which any test may compile";
   if (!reason && changed->lines.count && !is_doubt_among_units(&selector->files, patched.file))
     reason = doubt;
   if (!reason) {

@@ -32,8 +32,16 @@ bool project_is_source(const char *path) {
   return project_is_unit(path) || has_extension(path, headers);
 }
 
+bool project_is_python(const char *path) {
+  return has_extension(path, (const char *[]){"py", NULL});
+}
+
+static bool may_hold_code(const char *path) {
+  return project_is_source(path) || project_is_python(path);
+}
+
 bool project_wants(const struct coverage *coverage, const struct project_file *file) {
-  if (!project_is_source(file->path) || glob_is_dependency(file->path) ||
+  if (!may_hold_code(file->path) || glob_is_dependency(file->path) ||
       !strcmp(basename(file->path), "cucov.h"))
     return false;
   EACH(globs, &coverage->build_excludes)
@@ -97,7 +105,7 @@ static void add_unheld(struct project *project, const struct coverage *coverage,
     walk(folder, false, &paths);
   for (size_t at = 0; at < paths.size; at += strlen(paths.data + at) + 1) {
     const char *path = paths.data + at;
-    if (!project_is_source(path) || strstr(path, "CMakeFiles/")) continue;
+    if (!may_hold_code(path) || strstr(path, "CMakeFiles/")) continue;
     char *location = allocations_keep(&project->owned, must_printf("%s%s", folder, path));
     struct project_file file = {is_root ? location + strlen(folder) : location, location};
     if (mark(seen, location) && (!is_root || mark(seen, file.path)) && project_wants(coverage, &file))

@@ -39,8 +39,11 @@ char *project_place(const struct project *project, const char *path);
 /* Whether its name is that of C, C++ or CUDA. */
 bool project_is_source(const char *path);
 
+bool project_is_python(const char *path);
+
 /* Whether its name is that of a file that is compiled, and not of a header. */
 bool project_is_unit(const char *path);
 
-/* Whether it is C, C++ or CUDA, and of no dependency, and no unit of the run was built to exclude it. */
+/* Whether it is C, C++, CUDA or Python, and of no dependency, and no unit of the run was built to exclude it.
+ */
 bool project_wants(const struct coverage *coverage, const struct project_file *file);

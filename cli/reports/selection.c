@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/select/pytest_names.h"
 #include "cli/command.h"
 #include "cli/reports/shared.h"
 #include "common/hash.h"
@@ -28,21 +29,29 @@ static void print_name(const char *name, bool null) {
 struct chooser {
   struct database *database;
   const struct selection_request *request;
-  struct map judged; /* by the hashes of their names */
+  struct map judged, printed; /* by the hashes of their names */
   size_t chosen;
 };
 
-static uint64_t key_of(const struct test *test) {
-  return hash_bytes(test->name, strlen(test->name));
+static uint64_t key_of(const char *name) {
+  return hash_bytes(name, strlen(name));
+}
+
+static void print_test(struct chooser *chooser, const struct test *test) {
+  const struct patch *patch = test->is_ctests ? NULL : chooser->request->patch;
+  SCOPED_FREE char *name = patch ? pytest_name_after(patch, test->name) : must_strdup(test->name);
+  if (!name || map_get(&chooser->printed, key_of(name))) return;
+  must(map_set(&chooser->printed, key_of(name), true));
+  print_name(name, chooser->request->null);
 }
 
 static void print_selection(struct chooser *chooser, const struct activity *activity,
                             const struct selection *selection) {
   for (size_t i = 0; i < activity->tests.count; i++) {
     const struct test *test = &activity->tests.items[i];
-    if (map_get(&chooser->judged, key_of(test))) continue;
-    must(map_set(&chooser->judged, key_of(test), true));
-    if (selection->chosen[i]) print_name(test->name, chooser->request->null);
+    if (map_get(&chooser->judged, key_of(test->name))) continue;
+    must(map_set(&chooser->judged, key_of(test->name), true));
+    if (selection->chosen[i]) print_test(chooser, test);
     chooser->chosen += selection->chosen[i];
   }
   fflush(stdout);
@@ -81,7 +90,7 @@ static bool tell_unjudged(const struct chooser *chooser, int64_t run, const char
     return or_complain(false, &error);
   struct name_list tests = {0};
   EACH(test, &activity.tests)
-    if (!map_get(&chooser->judged, key_of(test))) name_list_add(&tests, "%.80s", test->name);
+    if (!map_get(&chooser->judged, key_of(test->name))) name_list_add(&tests, "%.80s", test->name);
   *count = tests.count;
   if (*count)
     complain("only the earlier run \"%s\" has %s, %s", names.run.name, name_list_end(&tests), outcome);
@@ -114,6 +123,7 @@ int selection_command(const struct selection_request *request) {
             (!request->patch || choose_in_wider_runs(&chooser, run));
   size_t known = chooser.judged.count;
   map_free(&chooser.judged);
+  map_free(&chooser.printed);
   if (!ok) return STATUS_ERROR;
   if (!known) {
     complain("the run has no tests to choose from; run them with \"cucov run\"");

@@ -31,6 +31,7 @@ RUNS = {
     "ini": 20000,
     "arguments": 5000,
     "bodies": 5000,
+    "python": 5000,
     "state": 3000,
     "markers": 5000,
     "fatbin": 3000,
@@ -40,6 +41,7 @@ RUNS = {
 # These readers are small.
 FEWEST_EDGES = {"fatbin": 30, "names": 30, "markers": 20}
 WORDS = {
+    "python": "def~ @ triton.jit from~ import~ ~as~ nvrtc __global__ ''' \\ #~pragma:~no~cover ( ) [ ]",
     "names": "void~ :: < > ~> ( ) ,~ {lambda( operator<< (anonymous~namespace)::",
     "bodies": """struct namespace template< operator requires concept extern~"C" public: -> R"x( )x" /* */ #if
         #else #endif #define""",
@@ -115,6 +117,11 @@ def seeds_of_scanner(work):
 def seeds_of_bodies(work):
     yield SOURCE.encode()
     yield b"template <class T> struct A : B<T> { A() : a{1}, b(2) {} int operator()(T x = {}) { return 1; } };"
+
+
+def seeds_of_python(work):
+    yield b"from triton import jit as j\n@j()\ndef f(a,\n b):  # c\n  'd'\n  if a:\n    b\ndef g(): 1\nj(g)\n"
+    yield f"k = cupy.RawKernel(r'''{SOURCE}''')\n".encode()
 
 
 def seeds_of_state(work):

@@ -77,7 +77,7 @@ function sourceRow(place, number, pieces, paint, outcomes) {
 }
 
 function listing(place, contents, paints) {
-  const lines = contents.text === null ? [] : highlight(contents.text);
+  const lines = contents.text === null ? [] : highlight(contents.text, place.file.path);
   const outcomes = placeRemarks(contents.text ?? "", paints);
   const rows = lines.map((pieces, i) => sourceRow(place, i + 1, pieces, paints.get(i + 1), outcomes.get(i + 1)));
   for (const [number, paint] of paints)

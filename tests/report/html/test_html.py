@@ -308,3 +308,15 @@ def test_a_mark_names_the_side_that_missed_and_needs_units_to_agree(browser, wor
     browser.open(html(work), "#file=a.cu")
     assert browser.texts('.row mark[data-missed="true on the host"]') == browser.texts(".row mark") == ["a"]
     assert browser.texts(".remark") == ['host: branch "true" of decision 2 not taken']
+
+
+def test_python_is_highlighted_as_python(browser, work):
+    text = '@triton.jit\ndef k(x):  # it\'s new\n    """if\n    else"""\n    return tl.abs(x) // 2\n'
+    work.write("k.py", text)
+    make(work, "unit k device\nfile k.py\nline 5 0\nprocess\nlaunch k k:0\n")
+    browser.open(html(work), "#file=k.py")
+    assert browser.texts(".row code") == text.splitlines()
+    assert browser.texts("code .keyword") == ["def", "return"]
+    assert browser.texts("code .comment") == ["# it's new"]
+    assert browser.texts("code .string") == ['"""if', '    else"""']
+    assert browser.texts("code .directive") == ["@triton.jit"]
