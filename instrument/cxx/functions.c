@@ -20,9 +20,17 @@ static bool is_empty(const struct scanner *s, uint32_t open) {
   return at == partner_of(s, open);
 }
 
-/* A __device__ variable needs a constructor and destructor that do nothing, and a probe does something. */
+/* Even a pack may have none. */
+static bool has_parameters(const struct scanner *s, uint32_t open) {
+  uint32_t close = partner_of(s, open);
+  return open && close > open + 1 + is_spelled(s, open + 1, "void") && !holds_symbol(s, open, S_ELLIPSIS);
+}
+
+/* A __device__ variable needs a constructor and destructor that do nothing, and a probe does something.
+ * A header gets the same answer in each unit, since some may be CUDA's. */
 static bool is_idle_constructor(const struct scanner *s, const struct function_head *head, unsigned spaces) {
-  if (head->name_begin == head->name_end || is_c(s)) return false;
+  if (head->name_begin == head->name_end || is_c(s) || has_parameters(s, head->parameters)) return false;
+  if (s->options->is_without_cuda && s->tokens[head->body].file == MAIN_FILE) return false;
   if (head->initializers < head->body && (!(spaces & RUNS_ON_DEVICE) || initializers_have_arguments(s, head)))
     return false;
   for (uint32_t at = head->begin; at < head->name_begin; at = skip_term(s, at))
@@ -101,15 +109,45 @@ static void declare_parameters(struct scanner *s, uint32_t open) {
   }
 }
 
+static uint32_t first_token_of(const struct function_head *head) {
+  return head->is_unrecognised ? head->body : is_lambda(head) ? head->begin : head->name_begin;
+}
+
+static void begin_entry(struct scanner *s) {
+  s->body->region = new_probes(s, 1);
+  s->scan->functions.items[s->body->function].entry_probe = s->body->cause ? NOTES_NO_PROBE : s->body->region;
+}
+
+/* Looks from `at` in one direction for another function's brackets. */
+static bool line_holds_more(const struct scanner *s, const struct function_head *head, uint32_t at,
+                            int step) {
+  const struct token *own = &s->tokens[first_token_of(head)];
+  for (; symbol_at(s, at) != S_END && s->tokens[at].file == own->file &&
+         s->tokens[at].written_line == own->written_line;
+       at += (uint32_t)step)
+    if (symbol_at(s, at) == '{' || symbol_at(s, at) == (step < 0 ? ';' : '(')) return true;
+  return false;
+}
+
+/* An empty function does not count, but it covers a line that counts for other code, as from a macro. */
+static void scan_empty_body(struct scanner *s, const struct function_head *head) {
+  if (!line_holds_more(s, head, head->begin - 1, -1) &&
+      !line_holds_more(s, head, skip_group(s, head->body), 1))
+    return;
+  begin_entry(s);
+  s->scan->functions.items[s->body->function].is_empty = true;
+  add_site(s, first_token_of(head), head->body, (struct site){.kind = SITE_LINE, .probe = s->body->region});
+  insert_probe_after(s, head->body, s->body->region);
+}
+
 static void scan_body(struct scanner *s, const struct function_head *head) {
   struct body *body = s->body;
   uint32_t start = head->body;
   while (symbol_at(s, start + 1) == K_LOCAL_LABEL)
     start = find_symbol(s, start + 1, partner_of(s, head->body), ';');
-  body->region = new_probes(s, 1);
-  struct scanned_function *function = &s->scan->functions.items[body->function];
-  function->entry_probe = body->cause ? NOTES_NO_PROBE : body->region;
-  uint32_t name = head->is_unrecognised ? head->body : is_lambda(head) ? head->begin : head->name_begin;
+  begin_entry(s);
+  const struct scanned_function *function = &s->scan->functions.items[body->function];
+  uint32_t name = first_token_of(head);
   add_site(s, name, partner_of(s, head->body),
            (struct site){.kind = SITE_FUNCTION, .probe = body->region, .text = function->name});
   add_site(s, name, head->body, (struct site){.kind = SITE_LINE, .probe = body->region});
@@ -181,7 +219,7 @@ static void scan_counted_function(struct scanner *s, const struct function_head 
   bool does_something = !is_empty(s, head->body) || head->initializers < head->body;
   struct body body = {.spaces = traits.spaces,
                       .may_be_constexpr = traits.is_constexpr || (is_lambda(head) && !s->options->cpp11),
-                      .single_return = s->options->cpp11 && traits.is_constexpr && does_something};
+                      .single_return = s->options->cpp11 && traits.is_constexpr};
   add_function_name(s, head);
   enter_body(s, &body, head->begin, partner_of(s, head->body));
   buffer_add_text(&s->prefix, "::");
@@ -190,7 +228,7 @@ static void scan_counted_function(struct scanner *s, const struct function_head 
   scan_expression(
       s, head->initializers + (head->initializers < head->body), head->body,
       (struct expression_context){.wants_constant = may_need_constant(s, head->initializers, head->body)});
-  if (does_something) scan_body(s, head);
+  (does_something ? scan_body : scan_empty_body)(s, head);
   if (traits.is_kernel && !body.is_silent) note_kernel(s, head, does_something);
   if (head->has_try) scan_handlers(s, skip_group(s, head->body));
   scan_unread(s, head->initializers, after);

@@ -99,10 +99,13 @@ uint32_t scan_loop(struct scanner *s, uint32_t at, uint32_t end, uint32_t collap
   uint32_t label_count = s->body->label_count;
   uint32_t after = scan_loop_body(s, &loop, close + 1, end, probe);
   /* After a jump into the body the head runs, though the statement never started. */
-  if (s->body->label_count != label_count && can_end && is_expression) {
+  if (s->body->label_count != label_count && is_expression) {
     uint32_t head_probe = new_probes(s, 1);
     add_site(s, keyword, close, (struct site){.kind = SITE_LINE, .probe = head_probe});
-    insert_probe_before_expression(s, begin, head_probe);
+    if (can_end)
+      insert_probe_before_expression(s, begin, head_probe);
+    else
+      insert_probe_after(s, close, head_probe);
   }
   s->body->region = can_end || loop.broken ? REGION_WANTED : REGION_DEAD;
   probe_exit(s, &loop, after - 1, probe + 1);
@@ -129,7 +132,15 @@ uint32_t scan_do(struct scanner *s, uint32_t at, uint32_t end) {
                      looks_constant(s, open + 1, partner_of(s, open));
   struct breakable loop = {.keyword = keyword, .statement = at};
   loop.wants_flag = decides && is_constant && !literal_truth(s, open + 1, partner_of(s, open));
+  size_t first_site = s->body->first_label_site, end_site = s->scan->sites.count;
+  uint32_t label_count = s->body->label_count;
   uint32_t tail = scan_loop_body(s, &loop, keyword + 1, end, REGION_WANTED);
+  /* After a jump into the body, the next round starts at the `do` and its labels. */
+  if (s->body->label_count != label_count) {
+    uint32_t top = new_probes(s, 1);
+    insert_probe_after(s, keyword, top);
+    cover_lines_also(s, first_site, end_site, top);
+  }
   s->body->region = REGION_WANTED;
   if (tail >= end || symbol_at(s, tail) != K_WHILE || symbol_at(s, tail + 1) != '(') return tail;
   uint32_t begin = tail + 2;

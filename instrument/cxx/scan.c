@@ -75,6 +75,7 @@ bool scan_tokens(const struct tokens *tokens, const struct scan_options *options
   }
   excuse_unseen_entries(&s);
   excuse_compile_time_code(&s, tokens->end);
+  settle_shared_lines(&s);
   scan->has_other_targets = options->gcc && has_other_targets(&s, tokens);
   number_decisions(&s);
   if (scan->edits.count)

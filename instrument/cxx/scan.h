@@ -61,6 +61,7 @@ struct scanned_function {
   uint32_t entry_probe;
   bool only_if_generated; /* not declared for the device, but it may be called there all the same */
   bool is_initializer;    /* it has no entry, only decisions */
+  bool is_empty;          /* it only covers a line that counts for other code */
   bool rejected;
   struct site kernel; /* where it is defined, if it is a kernel; else its text is NULL */
 };

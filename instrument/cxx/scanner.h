@@ -10,6 +10,8 @@
 #define REGION_DEAD NOTES_NO_PROBE
 #define REGION_WANTED (NOTES_NO_PROBE - 1)
 
+enum { MAIN_FILE = 1 }; /* among the tokens' files */
+
 enum { RUNS_ON_HOST = 1, RUNS_ON_DEVICE = 2, RUNS_ON_TILES = 4 };
 
 /* What is known of a token. */
@@ -149,9 +151,11 @@ struct body {
       top; /* flags are declared after this token; if 0, where they are used, which OpenMP's threads need */
   uint32_t statement; /* the one being scanned, or 0 if nothing may stand before it */
   uint32_t lambda_count;
-  uint32_t label_count; /* those by which a loop may be entered */
-  uint32_t last_static; /* the latest static object in scope that a constructor may initialise, or 0 */
-  bool may_fail;        /* in the current statement, as the options say */
+  uint32_t label_count;    /* those by which a loop may be entered */
+  size_t first_label_site; /* of the labels before the current statement */
+  bool labels_go_on;       /* after it, since it is empty */
+  uint32_t last_static;    /* the latest static object in scope that a constructor may initialise, or 0 */
+  bool may_fail;           /* in the current statement, as the options say */
   bool may_be_constexpr;
   bool has_dead_code_warning;
   bool single_return; /* a C++11 constexpr function, in which no statement may be added */
@@ -359,6 +363,8 @@ uint32_t add_two_way(struct scanner *s, struct two_way decision); /* the probe f
 void note_outcome_tokens(struct scanner *s, uint32_t begin, uint32_t end); /* of the last site */
 void note_first_probe(struct scanner *s, uint32_t probe, bool may_fold);   /* likewise */
 void number_decisions(struct scanner *s);
+void cover_lines_also(struct scanner *s, size_t first, size_t end, uint32_t probe); /* those of these sites */
+void settle_shared_lines(struct scanner *s);
 
 /* declarations.c */
 void scan_declarations(struct scanner *s, uint32_t begin, uint32_t end);

@@ -1,6 +1,7 @@
 /* Probe numbers and sites. The sites of a function that gets no probes carry the cause. */
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/hash.h"
 #include "instrument/cxx/scanner.h"
@@ -108,4 +109,64 @@ void number_decisions(struct scanner *s) {
     site->decision = hash_more(site->decision, &turn, sizeof turn);
   }
   map_free(&turns);
+}
+
+void cover_lines_also(struct scanner *s, size_t first, size_t end, uint32_t probe) {
+  for (size_t i = first; i < end; i++) {
+    struct scanned_site copy = s->scan->sites.items[i];
+    if (copy.site.kind != SITE_LINE || copy.site.cause || copy.site.probe == probe) continue;
+    copy.site.probe = probe;
+    LIST_ADD(&s->scan->sites, copy);
+  }
+}
+
+/* On the device, a function that is not declared for it counts only if it has code. */
+static uint64_t line_key(const struct scanned_site *scanned, bool only_if_generated) {
+  return ((uint64_t)scanned->site.file << 32 | scanned->site.line) << 1 | only_if_generated;
+}
+
+static const struct scanned_function *function_of(const struct scanner *s,
+                                                  const struct scanned_site *scanned) {
+  return &s->scan->functions.items[scanned->function];
+}
+
+static void drop_lone_empty_functions(struct scanner *s) {
+  struct map counted = {0};
+  EACH(scanned, &s->scan->sites)
+    if (scanned->site.kind == SITE_LINE && !function_of(s, scanned)->is_empty)
+      must(map_set(&counted, line_key(scanned, function_of(s, scanned)->only_if_generated), true));
+  size_t kept = 0;
+  EACH(scanned, &s->scan->sites)
+    if (!function_of(s, scanned)->is_empty || scanned->site.kind != SITE_LINE ||
+        map_get(&counted, line_key(scanned, false)) ||
+        map_get(&counted, line_key(scanned, function_of(s, scanned)->only_if_generated)))
+      s->scan->sites.items[kept++] = *scanned;
+  s->scan->sites.count = kept;
+  map_free(&counted);
+}
+
+static bool may_run_unseen(const struct scanner *s, const struct scanned_site *scanned) {
+  const char *cause = scanned->site.cause;
+  return cause && strcmp(cause, NOTES_COMPILE_TIME) != 0 && strcmp(cause, NOTES_UNCALLED) != 0 &&
+         !function_of(s, scanned)->only_if_generated;
+}
+
+/* If one may have run unseen, the others' probes can cover the line, but cannot show that it was missed. */
+static void share_causes(struct scanner *s) {
+  struct scanned_site *sites = s->scan->sites.items;
+  struct map unseen = {0}; /* a site, from 1 */
+  EACH(scanned, &s->scan->sites)
+    if (scanned->site.kind == SITE_LINE && may_run_unseen(s, scanned))
+      must(map_set(&unseen, line_key(scanned, false), scanned - sites + 1));
+  EACH(scanned, &s->scan->sites) {
+    int64_t found = scanned->site.kind == SITE_LINE ? map_get(&unseen, line_key(scanned, false)) : 0;
+    if (found && !scanned->site.cause) scanned->site.cause = sites[found - 1].site.cause;
+  }
+  map_free(&unseen);
+}
+
+/* Several functions may start on a line, as in a macro's call. */
+void settle_shared_lines(struct scanner *s) {
+  drop_lone_empty_functions(s);
+  share_causes(s);
 }

@@ -276,10 +276,23 @@ static uint32_t scan_unlabelled_statement(struct scanner *s, uint32_t at, uint32
   return after;
 }
 
+/* Labels with nothing between them stand for the same code, so each ran if the last did. Their outcomes say
+ * which was chosen. */
+static uint32_t scan_labels(struct scanner *s, uint32_t at, uint32_t end) {
+  struct body *body = s->body;
+  if (!body->labels_go_on) body->first_label_site = s->scan->sites.count;
+  at = skip_labels(s, at, end);
+  uint32_t first = skip_attributes(s, at);
+  body->labels_go_on = first + 1 < end && symbol_at(s, first) == ';' &&
+                       (symbol_at(s, first + 1) == K_CASE || symbol_at(s, first + 1) == K_DEFAULT);
+  if (!body->labels_go_on) cover_lines_also(s, body->first_label_site, s->scan->sites.count, body->region);
+  return at;
+}
+
 uint32_t scan_statement(struct scanner *s, uint32_t at, uint32_t end) {
   if (at >= end || !descend(s)) return end;
   uint32_t outer = s->body->statement;
-  at = skip_labels(s, at, end);
+  at = scan_labels(s, at, end);
   s->body->statement = symbol_at(s, at) == S_DIRECTIVE ? 0 : at;
   uint32_t after = scan_unlabelled_statement(s, at, end);
   s->body->statement = outer;

@@ -22,13 +22,6 @@ def text_at(path, line):
     return (FIXTURES / path).read_text(errors="replace").split("\n")[line - 1].partition("//")[0].strip()
 
 
-def is_stacked_label(path, line):
-    """gcov joins a label to the next one, or to the top of a `do`, so to it one ran if the other did."""
-    return text_at(path, line).endswith(":") and text_at(path, line + 1).startswith(
-        ("case ", "default:", "do ")
-    )
-
-
 def starts_extended_lambda(path, line):
     """nvcc puts a wrapper of its own on that line, which gcov counts in place of the statement."""
     return "] __host__ __device__" in text_at(path, line)
@@ -44,8 +37,6 @@ def test_every_line_that_both_count_has_the_same_state(work, fixture):
     ours, (theirs, _) = host_lines(fixture), gcov_coverage(work)
     shared = sorted(ours.keys() & theirs.keys())
     assert shared
-    comparable = [
-        place for place in shared if not is_stacked_label(*place) and not starts_extended_lambda(*place)
-    ]
+    comparable = [place for place in shared if not starts_extended_lambda(*place)]
     differing = [place for place in comparable if ours[place] != theirs[place]]
     assert [(*place, text_at(*place), ours[place]) for place in differing] == []

@@ -18,7 +18,7 @@ import hashlib
 import os
 import re
 from dataclasses import dataclass, replace
-from itertools import count, cycle, pairwise, takewhile
+from itertools import count, cycle, takewhile
 from pathlib import Path
 
 import pytest
@@ -109,11 +109,9 @@ def ask_oracle(work, lines, threads):
             # To it a loop's line is its condition, and to us its start, which a goto can pass by.
             state = None if line.is_jumped_into else ran.get(("programs.cu", number))
             expected["line", number] = [was_called and state]
-    for number, (line, following) in enumerate(pairwise(lines), 1):
+    for number, line in reversed(list(enumerate(lines, 1))):
         if line.text.strip().startswith("label"):  # gcov counts only the jumps to it
             expected["line", number] = expected.get(("line", number + 1), [None])
-        elif line.text.endswith(":") and following.text.endswith(":"):  # gcov joins such labels into one
-            expected["line", number] = [None]
     return done.stdout, expected
 
 

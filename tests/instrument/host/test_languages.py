@@ -34,3 +34,20 @@ def test_the_coverage_is_exact(work, name, compiler, optimisation):
     work.collect("./a.out")
     read_expectations(FIXTURES / name, expected := {})
     assert measured(work) == expected
+
+
+@pytest.mark.parametrize(("compiler", "optimisation"), [("g++", "-O0"), ("clang++", "-O2")])
+@pytest.mark.parametrize("stem", ["shared_lines"])
+def test_a_line_that_ran_is_never_missed(work, stem, compiler, optimisation):
+    if not shutil.which(compiler):
+        pytest.skip(f"needs {compiler}")
+    sources = sorted(FIXTURES.glob(f"{stem}*.cpp"))
+    settings = [f"--root={FIXTURES}", "--exclude=*_library.*", "--explain"]
+    assert not work.cucov(
+        *settings, compiler, optimisation, "-std=c++17", "-Wall", "-Wextra", *sources
+    ).stderr
+    work.collect("./a.out")
+    expected = {}
+    for path in FIXTURES.glob(f"{stem}*"):
+        read_expectations(path, expected)
+    assert measured(work) == expected
