@@ -3,22 +3,21 @@
 
 static void scan_scope(struct scanner *s, uint32_t name_begin, uint32_t name_end, uint32_t open) {
   struct class_scope outer = s->class;
-  uint32_t name = 0, outer_namespace = s->namespace;
+  uint32_t name = 0, name_token = 0, outer_namespace = s->namespace;
   s->marks[open] |= MARK_READ;
   size_t prefix_size = s->prefix.size;
   for (uint32_t at = name_begin; at < name_end; at = skip_term(s, at)) {
     at = skip_attributes(s, at);
     if (at >= name_end || !is_name(s, at) || is_spelled(s, at, "final")) continue;
-    name = symbol_at(s, at);
+    name = symbol_at(s, name_token = at);
     s->marks[at] |= MARK_NO_USE;
     spell_tokens(s, at, at + 1, &s->prefix);
     buffer_add_text(&s->prefix, "::");
   }
   s->class = (struct class_scope){0};
-  if (symbol_at(s, name_begin - 1) == K_CLASS) {
-    s->class = (struct class_scope){name, constructor_spaces(s, name, open)};
-    note_class(s, name, name_end, open);
-  }
+  if (symbol_at(s, name_begin - 1) == K_CLASS)
+    s->class = (struct class_scope){name, constructor_spaces(s, name, open),
+                                    note_class(s, name_token, name_end, open)};
   if (symbol_at(s, name_begin - 1) == K_NAMESPACE && name) s->namespace = name;
   scan_declarations(s, open + 1, partner_of(s, open));
   s->namespace = outer_namespace;

@@ -123,6 +123,13 @@ void insert_probe_into_argument(struct scanner *s, uint32_t begin, uint32_t end,
        must_strdup(")"));
 }
 
+void insert_probe_into_variable(struct scanner *s, uint32_t name, uint32_t probe) {
+  const struct token *token = &s->tokens[name];
+  wrap(s, name, name + 1,
+       must_printf("(%s?", s->options->empty_probes ? "true" : probe_call(s, probe, true).text),
+       must_printf(":%.*s)", (int)token->length, s->text + token->offset));
+}
+
 /* Each spelling has room for one value, and so rejects a comma that is not in template arguments. */
 static void wrap_in_call(struct scanner *s, uint32_t begin, uint32_t end, const char *name, uint32_t probe) {
   if (s->options->empty_probes)

@@ -154,8 +154,7 @@ static void scan_body(struct scanner *s, const struct function_head *head) {
   if (!head->has_try && !holds_symbol(s, head->body, S_DIRECTIVE)) body->top = start;
   if (!body->single_return) insert_probe_after(s, start, body->region);
   /* If an initialiser throws, the constructor was called, but its body has not started. */
-  bool may_stop_short = s->options->side == SIDE_HOST || s->options->every_statement;
-  if ((may_stop_short || body->single_return) && probe_initializers(s, head, body->region) &&
+  if ((initializers_may_stop(s) || body->single_return) && probe_initializers(s, head, body->region) &&
       !body->single_return)
     body->region = REGION_WANTED;
   scan_block(s, head->body);

@@ -4,6 +4,11 @@
 
 #include "instrument/cxx/scanner.h"
 
+static bool is_harmless_literal(const struct scanner *s, uint32_t at) {
+  char first = s->text[s->tokens[at].offset];
+  return strchr("0123456789.tfn", first) && !is_zero(s, at);
+}
+
 /* After a comma, 0 is no null pointer, a string fills no array, and a constant in braces may not narrow. */
 static bool may_follow_comma(const struct scanner *s, uint32_t open, uint32_t begin, uint32_t end) {
   uint32_t first = symbol_at(s, begin);
@@ -15,7 +20,7 @@ static bool may_follow_comma(const struct scanner *s, uint32_t open, uint32_t be
   if (symbol_at(s, open) == '{') return cannot_be_constant(s, begin, end) || !looks_constant(s, begin, end);
   while (symbol_at(s, begin) == '(' && partner_of(s, begin) == end - 1) begin++, end--;
   return symbol_at(s, begin) != S_LITERAL || symbol_at(s, end - 1) != S_LITERAL ||
-         strchr("123456789tf", s->text[s->tokens[begin].offset]);
+         is_harmless_literal(s, begin);
 }
 
 /* nvcc's front end garbles an initializer_list that holds a comma expression. So of braces around one call,
@@ -28,17 +33,50 @@ static uint32_t open_for_probes(const struct scanner *s, uint32_t open) {
   return is_call && may_follow_comma(s, open, open + 1, close) ? at : 0;
 }
 
+static bool is_standard_type(const struct scanner *s, uint32_t name) {
+  return name > 2 && symbol_at(s, name - 1) == S_SCOPE && is_spelled(s, name - 2, "std");
+}
+
+/* The standard library's classes take a string after a comma as they take the string. */
+static bool takes_strings(const struct scanner *s, const struct function_head *head, uint32_t open) {
+  if (symbol_at(s, open) != '(' || !is_name(s, open - 1) || times_rejected(s, open, partner_of(s, open)))
+    return false;
+  bool is_standard = is_standard_type(s, open - 1);
+  EACH_DEFINITION(class, s, own_name_of(s, head)) {
+    struct part member;
+    if (class->kind != DEFINES_CLASS || !find_member(s, class->body, symbol_at(s, open - 1), &member))
+      continue;
+    if (!is_standard_type(s, member.type) || member.is_array || member.is_indirect) return false;
+    is_standard = true;
+  }
+  return is_standard;
+}
+
+/* Those braces have room all the same if they start with a parameter. */
+static bool probe_first_variable(struct scanner *s, uint32_t open, uint32_t probe) {
+  enum variable_kind kind = s->variables[symbol_at(s, open + 1)];
+  uint32_t next = symbol_at(s, open + 2);
+  if (kind == NOT_A_VARIABLE || kind == VARIABLE_CONSTANT || (next != ',' && next != '}') ||
+      times_rejected(s, open, open + 2))
+    return false;
+  if (probe != NOTES_NO_PROBE) insert_probe_into_variable(s, open + 1, probe);
+  s->marks[open] |= MARK_PROBED;
+  return true;
+}
+
 /* Any argument may be evaluated first, so each that may not complete gets the probe. So does one more, if
  * need be, for the constructor that takes them. */
-static bool probe_arguments(struct scanner *s, uint32_t outer, uint32_t probe) {
+static bool probe_arguments(struct scanner *s, const struct function_head *head, uint32_t outer,
+                            uint32_t probe) {
   uint32_t open = open_for_probes(s, outer);
-  if (!open) return false;
+  if (!open) return probe_first_variable(s, outer, probe);
   uint32_t close = partner_of(s, open);
   bool has_probe = false;
   for (uint32_t at = open + 1, comma = 0; at < close; at = comma + 1) {
     comma = find_symbol(s, at, close, ',');
-    if (at == comma || (has_probe && is_plain_code(s, at, comma)) || !may_follow_comma(s, open, at, comma))
-      continue;
+    if (at == comma || (has_probe && is_plain_code(s, at, comma))) continue;
+    bool is_string = at + 1 == comma && s->text[s->tokens[at].offset] == '"';
+    if (is_string ? !takes_strings(s, head, open) : !may_follow_comma(s, open, at, comma)) continue;
     if (probe != NOTES_NO_PROBE) insert_probe_into_argument(s, at, comma, probe);
     has_probe = true;
   }
@@ -55,8 +93,15 @@ bool probe_initializers(struct scanner *s, const struct function_head *head, uin
   bool has_probe = false;
   for (uint32_t at = head->initializers; at < head->body; at = skip_term(s, at))
     if (holds_arguments(s, at) && symbol_at(s, skip_group(s, at)) != S_ELLIPSIS)
-      has_probe |= probe_arguments(s, at, probe);
+      has_probe |= probe_arguments(s, head, at, probe);
   return has_probe;
+}
+
+/* On the device, a thread that faults puts its whole kernel in doubt. One that exits does not. */
+bool initializers_may_stop(const struct scanner *s) {
+  const struct scan_options *options = s->options;
+  return options->side == SIDE_HOST || options->every_statement ||
+         (options->relocatable && options->may_fail);
 }
 
 bool initializers_have_arguments(const struct scanner *s, const struct function_head *head) {

@@ -40,7 +40,7 @@ static void scan_unit(struct scanner *s, uint32_t end) {
   memset(s->marks, 0, end);
   s->last_plain_logic = 0;
   s->constexpr_functions.count = s->definitions.count = 0;
-  for (uint32_t symbol = 0; symbol < s->symbol_count; symbol++) s->names[symbol].class = 0;
+  for (uint32_t symbol = 0; symbol < s->symbol_count; symbol++) s->names[symbol].definition = 0;
   scan_declarations(s, 1, end);
   scan_unread(s, 1, end);
 }
@@ -73,7 +73,7 @@ bool scan_tokens(const struct tokens *tokens, const struct scan_options *options
     s.constexpr_stays_plain = true;
     scan_unit(&s, tokens->end);
   }
-  excuse_unseen_entries(&s);
+  excuse_unseen_entries(&s, tokens->end);
   excuse_compile_time_code(&s, tokens->end);
   settle_shared_lines(&s);
   scan->has_other_targets = options->gcc && has_other_targets(&s, tokens);

@@ -39,9 +39,9 @@ struct name {
   bool is_consteval;
   bool is_called; /* or an element or a data member of it is */
   bool has_default_arguments;
-  uint32_t class; /* its latest definition, counted from 1 */
-  bool has_constructor;
-  bool may_throw, may_throw_by_default; /* a function or a class; the latter if it is given no arguments */
+  bool is_own_class;
+  uint32_t definition;    /* its latest, counted from 1 */
+  uint32_t first_own_use; /* a token */
 };
 
 /* When an expression is evaluated. */
@@ -63,13 +63,30 @@ struct constexpr_function {
   uint64_t signs; /* of the operators in it */
 };
 
-/* A function or a class of the covered files. */
+/* A type, or a function of the covered files. */
 struct definition {
-  uint32_t name;                    /* a symbol */
-  uint32_t initializers, body, end; /* 0 for a class */
-  uint32_t bases, members;          /* for a class or its constructor: the ":" or else the "{", and the "{" */
-  uint32_t function;
-  bool needs_no_arguments;
+  enum {
+    DEFINES_CLASS,
+    DEFINES_ALIAS,
+    DEFINES_ENUM,
+    DEFINES_PARAMETER /* of a template */,
+    DEFINES_FUNCTION
+  } kind;
+  uint32_t name;
+  uint32_t previous;                /* by that name, counted from 1 */
+  uint32_t begin;                   /* a class's ":" or else its "{", an alias's type, or a function's "(" */
+  uint32_t initializers, body, end; /* a function that is only declared has no body */
+  uint32_t class;                   /* the definition in which a function stands, counted from 1; or 0 */
+  uint32_t function;                /* among the scan's */
+  uint64_t signature;
+  bool is_constructor;
+};
+
+/* A base or a member. */
+struct part {
+  uint32_t type, name; /* the type's last name, or the keyword that starts it; either may be 0 */
+  uint32_t value, end; /* its default initialiser */
+  bool is_scalar, is_indirect, is_array, is_virtual, is_dependent;
 };
 
 enum variable_kind {
@@ -164,8 +181,9 @@ struct body {
 
 /* The class whose members are being declared; all 0 elsewhere. */
 struct class_scope {
-  uint32_t name;   /* a symbol, or 0 */
-  unsigned spaces; /* where its constructors run */
+  uint32_t name;       /* a symbol, or 0 */
+  unsigned spaces;     /* where its constructors run */
+  uint32_t definition; /* counted from 1, or 0 */
 };
 
 struct scanner {
@@ -284,6 +302,8 @@ enum declaration_place { IN_STATEMENT, IN_CONDITION, IN_PARAMETER };
 struct declaration declare_variables(struct scanner *s, uint32_t begin, uint32_t end,
                                      enum declaration_place place);
 void leave_scope(struct scanner *s, size_t scope_size);
+bool is_integer_alias(const struct scanner *s, uint32_t at);
+bool runs_other_code(const struct scanner *s, uint32_t begin, uint32_t at); /* whatever the types; or throw */
 bool is_plain_code(const struct scanner *s, uint32_t begin, uint32_t end);
 
 /* guess/constants.c */
@@ -318,17 +338,30 @@ void excuse_compile_time_code(struct scanner *s, uint32_t end);
 /* guess/uses.c */
 void find_uses(struct scanner *s, uint32_t end);
 
-/* guess/throws.c */
-void note_class(struct scanner *s, uint32_t name, uint32_t bases, uint32_t open);
+/* guess/definitions.c */
+uint32_t note_class(struct scanner *s, uint32_t name, uint32_t bases, uint32_t open); /* gives its number */
 void note_definition(struct scanner *s, const struct function_head *head, uint32_t end); /* before its scan */
-void excuse_unseen_entries(struct scanner *s);
+void note_other_types(struct scanner *s, uint32_t end);
+const struct definition *definition_at(const struct scanner *s, uint32_t number); /* NULL for 0 */
+#define EACH_DEFINITION(each, s, at)                                                                    \
+  for (const struct definition *each = definition_at(s, (s)->names[symbol_at(s, at)].definition); each; \
+       each = definition_at(s, each->previous))
+/* Reads up to a comma or the end of a declaration, and gives that position. After a comma, `part` starts as
+ * the one before. */
+uint32_t read_part(const struct scanner *s, uint32_t at, uint32_t end, bool is_type, struct part *part);
+bool is_data_member(const struct scanner *s, const struct part *part);
+bool find_member(const struct scanner *s, uint32_t open, uint32_t name, struct part *part); /* by symbol */
+
+/* guess/throws.c */
+void excuse_unseen_entries(struct scanner *s, uint32_t end);
 
 /* edits.c */
 void insert_after(struct scanner *s, uint32_t at, const char *text);
 void insert_probe_after(struct scanner *s, uint32_t at, uint32_t probe);
 void insert_probe_before_expression(struct scanner *s, uint32_t begin, uint32_t probe);
 void insert_probe_into_argument(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe);
-void insert_default_label(struct scanner *s, uint32_t last, uint32_t probe); /* after a switch's body */
+void insert_probe_into_variable(struct scanner *s, uint32_t name, uint32_t probe); /* with no comma */
+void insert_default_label(struct scanner *s, uint32_t last, uint32_t probe);       /* after a switch's body */
 /* A local bool for that statement. */
 uint32_t new_flag(struct scanner *s, uint32_t statement, bool survives_longjmp);
 void set_flag_after(struct scanner *s, uint32_t at, uint32_t flag, bool value);
@@ -390,6 +423,7 @@ uint32_t own_name_of(const struct scanner *s,
 uint32_t class_of_function(const struct scanner *s, const struct function_head *head); /* a symbol, or 0 */
 unsigned default_spaces(const struct scanner *s);
 void add_function_name(struct scanner *s, const struct function_head *head); /* to the prefix */
+uint64_t hash_signature(struct scanner *s, const struct function_head *head);
 void note_function_declaration(struct scanner *s, const struct function_head *head, uint32_t end);
 
 /* functions.c */
@@ -402,6 +436,7 @@ void scan_initializer(struct scanner *s, uint32_t begin, uint32_t end, unsigned 
 /* initializers.c */
 /* Whether a constructor's initialisers have room for its probe. With NOTES_NO_PROBE it only looks. */
 bool probe_initializers(struct scanner *s, const struct function_head *head, uint32_t probe);
+bool initializers_may_stop(const struct scanner *s); /* on this side, with the results kept */
 bool initializers_have_arguments(const struct scanner *s, const struct function_head *head);
 void scan_variable_initializer(struct scanner *s, uint32_t declaration, uint32_t begin, uint32_t end);
 void scan_parentheses(struct scanner *s, uint32_t declaration, uint32_t open); /* in a declaration */

@@ -88,7 +88,7 @@ static uint64_t hash_parameter_types(const struct scanner *s, uint32_t open, uin
 }
 
 /* The last two parts of the name will do, since a using-directive can stand for the others. */
-static uint64_t hash_signature(struct scanner *s, const struct function_head *head) {
+uint64_t hash_signature(struct scanner *s, const struct function_head *head) {
   size_t prefix_size = s->prefix.size;
   add_function_name(s, head);
   const char *name = buffer_text(&s->prefix);
@@ -101,6 +101,7 @@ static uint64_t hash_signature(struct scanner *s, const struct function_head *he
 void note_function_declaration(struct scanner *s, const struct function_head *head, uint32_t end) {
   if (!is_wanted(s, head->parameters)) return;
   note_function_name(s, head, 0);
+  note_definition(s, head, end);
   unsigned spaces = read_specifiers(s, head->begin, end).spaces;
   if (!spaces) return;
   uint64_t key = hash_signature(s, head);

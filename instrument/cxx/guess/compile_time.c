@@ -71,7 +71,7 @@ void note_lambda_use(struct scanner *s, const struct function_head *lambda,
 /* The first class of the covered files that an operator takes, or 0. */
 static uint32_t find_operand_class(const struct scanner *s, uint32_t open) {
   for (uint32_t at = open + 1; at < partner_of(s, open); at++)
-    if (s->names[symbol_at(s, at)].class && symbol_at(s, at + 1) != S_SCOPE) return symbol_at(s, at);
+    if (s->names[symbol_at(s, at)].is_own_class && symbol_at(s, at + 1) != S_SCOPE) return symbol_at(s, at);
   return 0;
 }
 

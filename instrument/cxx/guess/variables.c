@@ -4,7 +4,7 @@
 
 #include "instrument/cxx/scanner.h"
 
-static bool is_integer_alias(const struct scanner *s, uint32_t at) {
+bool is_integer_alias(const struct scanner *s, uint32_t at) {
   static const char *const aliases[] = {"size_t",   "ssize_t",  "ptrdiff_t", "intptr_t", "uintptr_t",
                                         "int8_t",   "int16_t",  "int32_t",   "int64_t",  "uint8_t",
                                         "uint16_t", "uint32_t", "uint64_t"};
@@ -153,13 +153,17 @@ static bool may_call_literal_operator(const struct scanner *s, uint32_t at) {
   return spelling[s->tokens[at].length - 1] != '"' && memchr(spelling + 1, '_', s->tokens[at].length - 1);
 }
 
+bool runs_other_code(const struct scanner *s, uint32_t begin, uint32_t at) {
+  uint32_t symbol = symbol_at(s, at);
+  return symbol == K_NEW || symbol == K_THROW || symbol == K_ASM || symbol == K_SUSPEND ||
+         symbol == K_YIELD || (symbol == '(' && at > begin && starts_arguments(s, at)) ||
+         (symbol == S_LITERAL && may_call_literal_operator(s, at));
+}
+
 bool is_plain_code(const struct scanner *s, uint32_t begin, uint32_t end) {
   for (uint32_t at = begin; at < end; at++) {
     uint32_t symbol = symbol_at(s, at);
-    if (symbol == K_NEW || symbol == K_THROW || symbol == K_ASM || symbol == K_SUSPEND || symbol == K_YIELD)
-      return false;
-    if (symbol == '(' && at > begin && starts_arguments(s, at)) return false;
-    if (symbol == S_LITERAL && may_call_literal_operator(s, at)) return false;
+    if (runs_other_code(s, begin, at)) return false;
     if (symbol < FIRST_NAME) continue;
     if (s->variables[symbol] != VARIABLE_PLAIN && !is_integer_alias(s, at)) return false;
   }

@@ -37,7 +37,7 @@ def test_the_coverage_is_exact(work, name, compiler, optimisation):
 
 
 @pytest.mark.parametrize(("compiler", "optimisation"), [("g++", "-O0"), ("clang++", "-O2")])
-@pytest.mark.parametrize("stem", ["shared_lines"])
+@pytest.mark.parametrize("stem", ["shared_lines", "constructors"])
 def test_a_line_that_ran_is_never_missed(work, stem, compiler, optimisation):
     if not shutil.which(compiler):
         pytest.skip(f"needs {compiler}")
