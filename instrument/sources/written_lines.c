@@ -9,6 +9,7 @@
 #include "instrument/base/dry_run.h"
 #include "instrument/base/workspace.h"
 #include "instrument/macros/joined_lines.h"
+#include "instrument/sources/raw_strings.h"
 
 #define SOURCE_OPTION "--orig_src_path_name"
 
@@ -42,6 +43,7 @@ static bool preprocess_with_macros(const struct command_line *stage, struct buff
   struct outcome outcome = subprocess_run((struct subprocess){shell, .input = "/dev/null", .captures = true});
   struct error ignored;
   bool is_read = outcome_is_good(&outcome) && file_read(path, text, &ignored);
+  if (is_read) drop_repeated_line_ends(text);
   unlink(path);
   return is_read;
 }

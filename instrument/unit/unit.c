@@ -11,6 +11,7 @@
 #include "instrument/base/receipt.h"
 #include "instrument/base/workspace.h"
 #include "instrument/cxx/rewrite.h"
+#include "instrument/sources/raw_strings.h"
 #include "instrument/sources/written_lines.h"
 #include "instrument/unit/diagnostics.h"
 #include "instrument/unit/folded_calls.h"
@@ -74,6 +75,7 @@ static void give_up(struct unit *unit, const char *reason) {
 bool unit_start(struct unit *unit, struct unit_origin origin) {
   struct error error;
   if (!settings_read(&unit->settings, &error)) return false;
+  drop_repeated_line_ends(&unit->text);
   bool readable =
       tokens_read_as(origin.language, buffer_text(&unit->text), unit->text.size, &unit->tokens, &error) &&
       (unit->tokens.files.count > 1 || failure(&error, "the preprocessor wrote no line markers, as with -P"));
