@@ -10,12 +10,17 @@
 /* Gives words that go on from "the gate fails, since", which the caller frees; NULL if it does not hold. */
 typedef char *reason(const struct coverage *coverage);
 
+/* A function that the linker dropped as unused looks the same, so this only counts as missed. */
+static bool may_be_plain_copy(struct result result) {
+  return !strcmp(result.cause, NOTES_PLAIN_COPY);
+}
+
 /* NULL unless it has lines on that side, and none could be measured. */
 static const char *why_wholly_unmeasured(const struct covered_file *file, enum side side) {
   if (file->was_measured[side]) return NULL;
   FOR_ITEMS(item, file->items)
     if (item->kind == ITEM_LINE && item->on[side].state == STATE_UNMEASURED &&
-        strcmp(item->on[side].cause, NOTES_COMPILE_TIME) != 0)
+        strcmp(item->on[side].cause, NOTES_COMPILE_TIME) != 0 && !may_be_plain_copy(item->on[side]))
       return item->on[side].cause;
   return NULL;
 }
@@ -54,9 +59,11 @@ static char *may_have_run(const struct coverage *coverage, enum item_kind kind) 
   const char *first_cause = NULL;
   EACH(file, &coverage->files)
     FOR_ITEMS(item, file->items) {
-      if (item->kind != kind || !result_is_doubted(item_counted(file->items, item, SIDE_EITHER))) continue;
+      if (item->kind != kind) continue;
+      struct result result = item_counted(file->items, item, SIDE_EITHER);
+      if (!result_is_doubted(result) || may_be_plain_copy(result)) continue;
       name_list_add(&lines, "%s:%u", file->path, item->line);
-      if (!first_cause) first_cause = item_counted(file->items, item, SIDE_EITHER).cause;
+      if (!first_cause) first_cause = result.cause;
     }
   if (!lines.count) return NULL;
   return must_printf("nothing covered %s%s, and %s",

@@ -11,7 +11,7 @@
 #include "device/layout.h"
 #include "redirect/loaded_object.h"
 
-enum { MAX_NAMED = 20, MAX_NAME = 600 };
+enum { MAX_NAMED = 500, MAX_NAME = 600 };
 
 static bool refers_to_a_unit(const struct elf *cubin, const struct elf_section *relocations) {
   size_t index;
@@ -44,11 +44,28 @@ static void find_plain_functions(const struct elf *cubin, struct map *plain) {
   free(probed);
 }
 
-static void report_symbol(const char *symbol) {
-  problem(PROBLEM_NOTED, "plain-copy",
-          "a plain copy of the inline function or template %s replaced the probed one when device code was "
-          "linked, so its lines may look missed; build every file that uses it with cucov",
-          short_name_of_symbol(symbol).text);
+/* The store and `select` look for " at PATH:LINE ", and take a message without it for any header's. */
+static void report_rest(size_t count, const char *side, const char *where) {
+  if (count > MAX_NAMED)
+    problem(PROBLEM_NOTED, "plain-copy",
+            "the linker may have kept %s copies without probes of %zu more functions in %s", side,
+            count - MAX_NAMED, where);
+}
+
+/* Names each function of the source that is inlined in it too. */
+static void report_symbol(const struct notes *notes, const char *symbol, size_t *count) {
+  for (size_t i = 0; i < notes->function_count; i++) {
+    const struct notes_function *function = &notes->functions[i];
+    for (size_t j = 0; function->symbol == hash_text(symbol) && j < notes->site_count; j++) {
+      const struct site *site = &notes->sites[j];
+      if (site->kind == SITE_FUNCTION && site->probe / 32 - function->first_word < function->word_count &&
+          (*count)++ < MAX_NAMED)
+        problem(PROBLEM_NOTED, "plain-copy",
+                "the linker kept a device copy of %s without probes, with the code at %s:%u in it; build "
+                "every file that uses it with cucov",
+                short_name_of_symbol(symbol).text, notes->files[site->file].path, site->line);
+    }
+  }
 }
 
 static void check_unit(const struct array *unit, const struct map *plain) {
@@ -56,8 +73,11 @@ static void check_unit(const struct array *unit, const struct map *plain) {
   struct notes notes;
   struct error error;
   if (!blob || !notes_decode(blob, &notes, &error)) return;
+  size_t count = 0;
   for (size_t i = 0; i < notes.weak_symbol_count; i++)
-    if (map_get(plain, hash_text(notes.weak_symbols[i]))) report_symbol(notes.weak_symbols[i]);
+    if (map_get(plain, hash_text(notes.weak_symbols[i])))
+      report_symbol(&notes, notes.weak_symbols[i], &count);
+  report_rest(count, "device", notes.source);
   notes_free(&notes);
 }
 
@@ -84,8 +104,7 @@ static void report_record(const unsigned char *record, size_t length) {
   for (size_t i = 0; i < length / 2 && i < MAX_NAME; i++)
     name[i] = (char)strtol((char[]){(char)record[2 * i], (char)record[2 * i + 1], 0}, NULL, 16);
   problem(PROBLEM_NOTED, "plain-copy",
-          "the linker may have kept a copy of %s without probes, from a file that cucov did not compile; its "
-          "lines can show as missed",
+          "the linker may have kept a host copy of %s without probes, from a file that cucov did not compile",
           name);
 }
 
@@ -97,10 +116,7 @@ static void compare(const struct elf_section *made, const struct elf_section *ke
   for (size_t at = 0; at < made->size; at += length_at(made, at) + 1)
     if (learn(&known, made->bytes + at, length_at(made, at)) && dropped++ < MAX_NAMED)
       report_record(made->bytes + at, length_at(made, at));
-  if (dropped > MAX_NAMED)
-    problem(PROBLEM_NOTED, "plain-copy",
-            "the linker may have kept copies without probes of %zu more functions in %s", dropped - MAX_NAMED,
-            *file ? file : "the program");
+  report_rest(dropped, "host", *file ? file : "the program");
 }
 
 const char *inline_copies_check_binary(const void *address) {

@@ -19,6 +19,9 @@
 #define NOTES_RAN_PLAIN "may have run without probes: "
 /* The target of a unit that holds no code, and so says the same on every machine. */
 #define NOTES_ANY_ARCH "any"
+/* The cause of an inline function that was not seen to run, and of which the linker dropped the probed copy.
+ */
+#define NOTES_PLAIN_COPY "the linker may have kept a copy without probes"
 /* Stands for the folders of an input that lies outside the root and is not covered, like a generated header.
  */
 #define NOTES_ELSEWHERE "../"

@@ -1,5 +1,6 @@
 #include "store/write/rollups.h"
 
+#include "common/binary/notes.h"
 #include "store/db/intern.h"
 #include "store/runs/file_versions.h"
 
@@ -244,6 +245,9 @@ void rollups_end(struct rollups *rollups) {
   if (rollups->states_are_stale || rollups->has_new_doubts)
     sql_do(rollups->database, "states_doubt", rollups->run);
   if (rollups->states_are_stale || rollups->has_new_units) doubt_system_files(rollups);
+  if (sql_number(rollups->database, "has_plain_copies", rollups->run))
+    sql_do(rollups->database, "states_doubt_copies", rollups->run,
+           cause_id(rollups->database, NOTES_PLAIN_COPY));
   file_versions_choose_newest(rollups->database, rollups->run);
   sql_do(rollups->database, "totals_forget", rollups->run);
   free(rollups->words.items);

@@ -63,6 +63,23 @@ CROSS JOIN file USING (path) WHERE run = ?1;
 UPDATE item_state SET state = 1, cause = ?4
 WHERE run = ?1 AND item IN (SELECT id FROM item WHERE file = ?2) AND side = ?3 AND state AND cause IS NULL;
 
+-- name: states_doubt_copies
+-- A problem names a function " at PATH:LINE ", or else stands for all that is not in a unit's own source.
+WITH copy AS MATERIALIZED (
+  SELECT message, instr(message, ' kept host cop') OR instr(message, ' kept a host cop') AS side
+  FROM problem WHERE run = ?1 AND kind = 'plain-copy')
+UPDATE item_state SET cause = ?2
+WHERE run = ?1 AND state = 1 AND cause IS NULL AND (item, side) IN (
+  SELECT inside.id, copy.side
+  FROM copy CROSS JOIN run_file ON run_file.run = ?1 CROSS JOIN file ON file.id = run_file.file
+  CROSS JOIN item AS function ON function.file = file.id AND function.kind = 1
+  CROSS JOIN item AS inside ON inside.file = file.id AND inside.line BETWEEN function.line AND function.last_line
+  WHERE iif(instr(message, ' at '), instr(message, ' at ' || path || ':'), path NOT IN (SELECT source FROM probe_array WHERE source NOT NULL))
+    AND (NOT instr(message, ' at ') OR instr(message, ' at ' || path || ':' || function.line || ' ')));
+
+-- name: has_plain_copies
+SELECT 1 FROM problem WHERE run = ?1 AND kind = 'plain-copy' LIMIT 1;
+
 -- name: state_cover
 UPDATE item_state SET state = 0, cause = NULL WHERE run = ?1 AND item = ?2 AND side = ?3 AND state;
 

@@ -177,6 +177,8 @@ def test_a_plain_copy_of_an_inline_function_is_reported(work, module, is_replace
     play(work, f"dlopen ./probed.so; init; context 0; load {module}.cubin")
     messages = [message for (message,) in work.sql("select message from problems where kind = 'plain-copy'")]
     assert ["twice(int)" in message for message in messages] == [True] * is_replaced
+    states = work.sql("select state from function_coverage where side = 'device' and function = 'twice'")
+    assert states == [("unmeasured" if is_replaced else "missed",)]
 
 
 @pytest.mark.parametrize("ending", ["sync", "unload", "destroy"])

@@ -2,7 +2,7 @@
 
 import pytest
 
-HEADER = "inline int twice(int x) {\n  return 2 * x;\n}\ninline int only_probed(int x) {\n  return x;\n}\n"
+HEADER = "inline int twice(int x) {\n  return 2 * x;\n}\ninline int only_probed(int x) {\n  if (x)\n    return x;\n  return 0;\n}\n"
 
 
 @pytest.fixture(scope="module")
@@ -20,15 +20,25 @@ def run_linked(work, name, *order):
     work.run("strip", name)
     work.collect(f"./{name}", env={"CUCOV_DB": f"{name}.db"})
     problems = [message for (message,) in work.sql("SELECT message FROM problems", db=f"{name}.db")]
-    state = work.sql("SELECT state FROM line_coverage WHERE path = 'twice.h' AND line = 2", db=f"{name}.db")
+    state = work.sql(
+        "SELECT state FROM line_coverage WHERE path = 'twice.h' AND side = 'host' AND line IN (2, 5, 6) ORDER BY line",
+        db=f"{name}.db",
+    )
     return [message for message in problems if "twice.h" in message], state
 
 
-def test_a_plain_copy_that_wins_is_named(objects):
-    (problem,), _ = run_linked(objects, "plain_first", "plain.o", "main.o")
+def test_a_plain_copy_that_wins_is_unmeasured_and_counts_as_missed_in_gates(objects):
+    (problem,), states = run_linked(objects, "plain_first", "plain.o", "main.o")
     assert "twice at twice.h:1" in problem
     assert "only_probed" not in problem
+    assert states == [("unmeasured",), ("covered",), ("missed",)]
+    gate = ["report", "--db", "plain_first.db", "--side", "host", "--fail-under"]
+    objects.cucov(*gate, "57")  # 4 of 7 lines
+    objects.cucov(*gate, "58", status=1)
 
 
 def test_a_probed_copy_that_wins_is_covered(objects):
-    assert run_linked(objects, "probed_first", "main.o", "plain.o") == ([], [("covered",)])
+    assert run_linked(objects, "probed_first", "main.o", "plain.o") == (
+        [],
+        [("covered",), ("covered",), ("missed",)],
+    )
