@@ -256,9 +256,42 @@ uint32_t scan_function(struct scanner *s, const struct function_head *head) {
   return after;
 }
 
+/* A call before it on its line, or in its captures. */
+static bool line_starts_call(const struct scanner *s, const struct function_head *lambda) {
+  uint32_t at = partner_of(s, lambda->begin), line = s->tokens[lambda->begin].written_line;
+  bool calls = false;
+  for (; at > s->body->statement && (at > lambda->begin || s->tokens[at].written_line == line); at--)
+    calls |= symbol_at(s, at) == '(' && (is_name(s, at - 1) || symbol_at(s, at - 1) == '>');
+  return calls && s->tokens[s->body->statement].written_line != line;
+}
+
+static bool is_whole_argument(const struct scanner *s, const struct function_head *lambda) {
+  uint32_t before = symbol_at(s, lambda->begin - 1), at = skip_group(s, lambda->body);
+  if ((before != '(' && before != ',') || (symbol_at(s, at) != ',' && symbol_at(s, at) != ')')) return false;
+  while (!is_closing(symbol_at(s, at))) at = skip_group(s, at);
+  return symbol_at(s, at) == ')';
+}
+
+/* A later line of a statement counts for a lambda's sake, but may hold more, as in `.then([] {`. That runs
+ * whether or not the lambda does. */
+static void probe_lambdas_line(struct scanner *s, const struct function_head *lambda,
+                               struct expression_context context) {
+  if (!s->body || !s->body->statement || context.uncounted || context.wants_constant ||
+      context.when != WHEN_RUNNING || is_empty(s, lambda->body) || !is_wanted(s, lambda->begin) ||
+      !line_starts_call(s, lambda) || !is_whole_argument(s, lambda) ||
+      read_specifiers(s, lambda->begin, lambda->body).spaces ||
+      times_rejected(s, lambda->begin, partner_of(s, lambda->body)))
+    return;
+  uint32_t probe = new_probes(s, 1);
+  add_site(s, lambda->begin, lambda->begin, (struct site){.kind = SITE_LINE, .probe = probe});
+  insert_probe_into_argument(s, lambda->begin, skip_group(s, lambda->body), probe);
+}
+
 uint32_t scan_lambda(struct scanner *s, const struct function_head *head, struct expression_context context) {
   note_lambda_use(s, head, context);
-  return scan_function(s, head);
+  uint32_t after = scan_function(s, head);
+  probe_lambdas_line(s, head, context);
+  return after;
 }
 
 void scan_initializer(struct scanner *s, uint32_t begin, uint32_t end, unsigned spaces,

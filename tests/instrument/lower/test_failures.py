@@ -14,6 +14,7 @@ from lowering_tools import (
 )
 
 FAULT = "a launch that faulted or hung may have run it"
+UNSEEN = "a base or member may throw before this constructor's first probe"
 SOURCE = (PROGRAMS / "failing.cu").read_text()
 CASES = re.findall(r"^// case (?!none)(\w+)", SOURCE, re.MULTILINE)
 IN_EVERY_MODE = ["address", "guarded_trap", "inlined", "callee", "handler"]
@@ -123,7 +124,8 @@ def test_a_failed_launch_covers_what_it_ran_and_leaves_the_rest_of_its_kernel_un
 def test_callers_of_other_units_keep_their_probes_and_their_frames(work, flags):
     plain, probed = build_both(work, "-arch=sm_90", flags, "-rdc=true", "-cubin", "left.cu")
     assert frames_of(probed)["relay"] <= frames_of(plain)["relay"]
-    assert set(causes_of(work, "probed").values()) == {None}
+    causes = causes_of(work, "probed")
+    assert (causes.pop("Holder::Holder"), set(causes.values())) == (UNSEEN, {None})
 
 
 @pytest.mark.parametrize(
@@ -157,7 +159,9 @@ def test_a_thread_that_ends_in_another_unit_covers_what_it_ran_in_its_callers(wo
     ran = {number for number, mark in enumerate(marks, 1) if mark == "ran"}
     assert work.collect("./a.out", "exit").stdout == "63 63 63 63 63 0\n"
     got = states(work, "left.cu")
-    assert got == dict.fromkeys(got, "missed") | dict.fromkeys(ran, "covered")
+    assert got == dict.fromkeys(got, "missed") | dict.fromkeys(ran, "covered") | {
+        marks.index("unseen") + 1: UNSEEN
+    }
     assert work.sql("SELECT inexact FROM tests") == [(0,)]
     for ending in "trap", "assert":
         for path in work.path.glob("cucov.db*"):

@@ -12,4 +12,11 @@ __device__ void never_back(int how) {
   __trap();
 }
 
+struct Leaves {
+  __device__ Leaves();
+};
+__device__ Leaves::Leaves() {
+  leave('e');
+}
+
 __device__ void (*leave_pointer)(int) = leave;

@@ -63,12 +63,27 @@ __global__ void no_return(int *out, int how) {  // ran
   atomicAdd(&out[4], 1);  // ran
 }
 
+struct Leaves {
+  __device__ Leaves();
+};
+struct Holder : Leaves {
+  __device__ Holder(int *out) {  // unseen
+    out[5] = 1;
+  }
+};
+
+__global__ void constructs(int *out, int) {  // ran
+  if (threadIdx.x == 1)                      // ran
+    Holder holder(out);                      // ran
+}
+
 // The argument is "exit", "trap" or "assert".
 int main(int, char **argv) {
   int *out, back[6] = {};
   cudaMalloc(&out, 64);
   cudaMemset(out, 0, 64);
-  for (auto kernel : {direct, by_pointer, relayed, in_loop, no_return}) kernel<<<1, 64>>>(out, *argv[1]);
+  for (auto kernel : {direct, by_pointer, relayed, in_loop, no_return, constructs})
+    kernel<<<1, 64>>>(out, *argv[1]);
   cudaMemcpy(back, out, sizeof back, cudaMemcpyDeviceToHost);
   printf("%d %d %d %d %d %d\n", back[0], back[1], back[2], back[3], back[4], back[5]);
 }
