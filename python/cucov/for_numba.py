@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import importlib
 import sys
 
 from cucov import sources
 
-OLDEST, NEWEST = (0, 22), (0, 30)
+OLDEST, NEWEST = (0, 26), (0, 30)
 
 
 def _doubt() -> str | None:
     if "simulator" in sys.modules["numba.cuda"].jit.__module__:
         return "Numba's simulator is on"
-    if "numba_cuda" not in sys.modules:
+    if "numba_cuda" not in str(sys.modules["numba.cuda"].__file__):
         return "this is Numba's built-in CUDA target, and not numba-cuda"
-    return sources.check_version("numba-cuda", sys.modules["numba_cuda"].__version__, OLDEST, NEWEST)
+    return sources.check_version(
+        "numba-cuda", importlib.import_module("numba_cuda").__version__, OLDEST, NEWEST
+    )
 
 
 def install() -> None:

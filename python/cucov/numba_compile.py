@@ -16,7 +16,7 @@ from numba.cuda.cudadrv import driver, nvvm
 from cucov import lowering, numba_markers, sources
 from cucov.marking import Function, Outcomes
 
-MARKER_CALL = re.compile(r'^.*\bcall void asm sideeffect "/\*cucov .*\n', re.MULTILINE)
+MARKER_CALL = re.compile(r'call void asm sideeffect "/\*cucov [^"]*", "r"\s*\(i32 [^)]*\).*')
 
 _now = threading.local()  # `cause`, while this thread compiles without markers; `keeps_markers`
 
@@ -70,6 +70,8 @@ def _probed_cubin(library: Any, cc: Any, plain: bytes) -> Any:
         texts = twin.get_asm_strs(cc=cc)
     finally:
         _now.keeps_markers = False
+    if "".join(texts).count(".shared .align") > library.get_asm_str(cc=cc).count(".shared .align"):
+        raise lowering.LoweringError("they would keep shared memory that the plain build drops")
     twin._ptx_cache[cc] = [_lowered(ptx, plain) for ptx in texts]
     linker = driver._Linker(max_registers=library._max_registers, cc=cc, lto=False)
     twin._link_all(linker, cc, ignore_nonlto=False)

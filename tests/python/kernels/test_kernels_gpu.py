@@ -6,7 +6,7 @@ import os
 
 import pytest
 import random_kernels
-from kernel_tools import check_launches, launches, needs, run
+from kernel_tools import check_launches, launches, needs, run, states
 
 pytestmark = pytest.mark.gpu
 
@@ -28,6 +28,41 @@ def test_triton(work, fixture, flags):
 @needs("numba_cuda")
 def test_numba(work):
     check_launches(work, "numba_flow.py", "--level=condition")
+
+
+FULL_GPU = """
+import numpy; numpy.row_stack = numpy.vstack
+from numba import cuda
+
+@cuda.jit("void(f4[::1])")
+def heavy(x):
+    i = cuda.grid(1) % 64
+{loads}
+    cuda.cg.this_grid().sync()
+{decisions}
+
+@cuda.jit(device=True)
+def unused():
+    pass
+
+(kernel,) = heavy.overloads.values()
+threads = kernel.max_threads_per_block
+blocks = kernel.max_cooperative_grid_blocks(128)
+x = cuda.to_device(numpy.ones(4096, "f"))
+heavy[blocks, 128](x)
+heavy[1, threads](x)
+print(threads, blocks, x.copy_to_host().sum())
+"""
+
+
+@needs("numba_cuda")
+def test_a_numba_kernel_still_fills_its_block_and_its_cooperative_grid(work):
+    loads = "\n".join(f"    v{n} = x[i + {n * 64}]" for n in range(48))
+    decisions = "\n".join(f"    if v{n} > v{47 - n}:\n        x[{n}] = v{n}" for n in range(48))
+    work.write("main.py", FULL_GPU.format(loads=loads, decisions=decisions))
+    assert run(work, "main.py").stdout == run(work, "main.py", is_plain=True).stdout
+    found = list(states(work, "main.py").values())
+    assert (found.count("covered"), found.count("missed")) == (99, 50)
 
 
 def lines_and_outcomes(text, arcs):

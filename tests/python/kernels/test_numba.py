@@ -53,3 +53,17 @@ def test_the_simulators_kernels_are_not_missed(work):
     work.write("main.py", HEAD.replace("from offline", "# from offline") + KERNEL)
     run(work, "main.py", env={"NUMBA_ENABLE_CUDASIM": 1})
     assert set(states(work, "main.py").values()) == {"may have run without probes: Numba's simulator is on"}
+
+
+def test_probes_keep_no_shared_memory_that_the_plain_build_drops(work):
+    kernel = """\
+@cuda.jit
+def kernel(x):
+    tile = cuda.shared.array(8192, int32)
+    if tile[x[0]] > 0:
+        pass
+compile_for(kernel, int32[:])
+"""
+    work.write("main.py", HEAD + kernel)
+    assert run(work, "main.py").stdout == "kernel plain\n"
+    assert all("shared memory" in state for state in states(work, "main.py").values())
