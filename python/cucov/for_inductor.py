@@ -49,8 +49,8 @@ def _origins(copy: Any) -> list[dict[str, Function]]:
 
 
 def _compile_with_probes(tuner: Any, plain: Any, origins: list[dict[str, Function]]) -> Any:
+    from cucov.triton_build import now
     from cucov.triton_compile import reachable_kernels
-    from cucov.triton_markers import now
 
     if len(origins) > 1:
         raise lowering.LoweringError("torch.compile copied it, and another kernel has the same text")

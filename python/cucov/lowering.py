@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
     Rows = list[tuple[Site, dict[str, Any]]]
 
-_START_FOLDER = os.path.realpath(".") if os.access(".", os.F_OK) and os.stat(".").st_nlink else "/"
+NOTES_HEAD = re.compile(rb"\x7fCUCOVN\n(.{8})", re.DOTALL)  # with the size of what the frame holds
+NOTES_FRAME = 24
+
+_START_FOLDER = os.path.realpath("/proc/self/cwd")  # unlike getcwd, this works in one that was removed
 _ENVIRONMENT = {
     name: value
     for name, value in os.environ.items()
@@ -138,11 +141,13 @@ def lower(
 def attach(carrier: bytes) -> None:
     """Hands over the notes in these bytes, so that they count even if no GPU ever loads them."""
     path = os.environ.get("CUDA_INJECTION64_PATH", "")
-    start = carrier.find(b"\x7fCUCOVN\n")
-    if start < 0 or "cucov" not in os.path.basename(path) or carrier in _attached:
+    notes = b"".join(
+        carrier[head.start() :][: NOTES_FRAME + int.from_bytes(head[1], "little")]
+        for head in NOTES_HEAD.finditer(carrier)
+    )
+    if not notes or "cucov" not in os.path.basename(path) or notes in _attached:
         return
-    _attached.add(carrier)
-    notes = carrier[start:]
+    _attached.add(notes)
     unit = _Object(layout=2, notes=notes, notes_size=len(notes))
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(unit))  # the collector reads it after Python has ended
     ctypes.CDLL(path).cucov_attach(ctypes.byref(unit))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import struct
 import threading
 from collections.abc import Iterable
 from types import FunctionType
@@ -61,6 +62,15 @@ def _lowered(ptx: str, plain: bytes) -> str:
     return lowering.lower(ptx, marked, markers, {}, plain) if marked else ptx
 
 
+def _shared_bytes(cubin: bytes) -> int:
+    """From the sections of an ELF file."""
+    table, step, count, names = struct.unpack_from("<Q10xHHH", cubin, 0x28)
+    sections = [struct.unpack_from("<I20xQQ", cubin, table + step * number) for number in range(count)]
+    return sum(
+        size for name, _, size in sections if cubin.startswith(b".nv.shared.", sections[names][1] + name)
+    )
+
+
 def _probed_cubin(library: Any, cc: Any, plain: bytes) -> Any:
     """Link-time optimisation has no PTX to lower, so this does without."""
     twin = object.__new__(type(library))
@@ -70,12 +80,12 @@ def _probed_cubin(library: Any, cc: Any, plain: bytes) -> Any:
         texts = twin.get_asm_strs(cc=cc)
     finally:
         _now.keeps_markers = False
-    if "".join(texts).count(".shared .align") > library.get_asm_str(cc=cc).count(".shared .align"):
-        raise lowering.LoweringError("they would keep shared memory that the plain build drops")
     twin._ptx_cache[cc] = [_lowered(ptx, plain) for ptx in texts]
     linker = driver._Linker(max_registers=library._max_registers, cc=cc, lto=False)
     twin._link_all(linker, cc, ignore_nonlto=False)
     cubin = linker.complete()
+    if _shared_bytes(bytes(cubin.code)) > _shared_bytes(plain):
+        raise lowering.LoweringError("they would keep shared memory that the plain build drops")
     lowering.attach(bytes(cubin.code))
     return cubin
 

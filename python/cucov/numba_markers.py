@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import functools
 import itertools
-from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any, TypeVar
 
@@ -125,19 +124,13 @@ class _Marker(ast.NodeTransformer):
         return _placed(ast.IfExp(test, true, false), test)
 
 
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for inner in code.co_consts:
-        yield from _codes(inner) if isinstance(inner, CodeType) else ()
-
-
 def _compiled(tree: ast.Module, like: CodeType) -> CodeType:
     """In its whole file, a function has the same closure."""
     with sources.no_warnings():
         module = compile(tree, like.co_filename, "exec", dont_inherit=True)
     return next(
         code
-        for code in _codes(module)
+        for code in sources.codes_in(module)
         if (code.co_firstlineno, code.co_name) == (like.co_firstlineno, like.co_name)
     )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import atexit
 import contextlib
+import dis
 import functools
 import itertools
 import json
@@ -218,26 +219,28 @@ def is_covered(function: FunctionType) -> bool:
     )
 
 
-def _names_in(code: CodeType) -> set[str]:
-    return set(code.co_names).union(
-        *(_names_in(inner) for inner in code.co_consts if isinstance(inner, CodeType))
-    )
+def codes_in(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for inner in code.co_consts:
+        yield from codes_in(inner) if isinstance(inner, CodeType) else ()
 
 
 def _used_by(function: FunctionType) -> Iterator[object]:
-    names, scopes = sorted(_names_in(function.__code__)), [function.__globals__]
-    seen: set[int] = set()
-    values = list(function.__defaults__ or ())
+    """Its globals, closure and defaults, and what it may take from the modules among those."""
+    codes, scope = list(codes_in(function.__code__)), function.__globals__
+    steps = (step for code in codes for step in dis.get_instructions(code))
+    values = [scope.get(step.argval) for step in steps if step.opname == "LOAD_GLOBAL"]
+    values += function.__defaults__ or ()
     for cell in function.__closure__ or ():
         with contextlib.suppress(ValueError):  # it is empty
             values.append(cell.cell_contents)
-    while values or scopes:
-        for scope in scopes:
-            values += [scope[name] for name in names if name in scope]
-        modules = {id(value): vars(value) for value in values if issubclass(type(value), ModuleType)}
-        yield from values
-        values, scopes = [], [scope for key, scope in modules.items() if key not in seen]
-        seen.update(modules)
+    seen: set[int] = set()
+    while values:
+        value = values.pop()
+        if issubclass(type(value), ModuleType) and id(value) not in seen:
+            seen.add(id(value))
+            values += [vars(value).get(name) for code in codes for name in code.co_names]
+        yield value
 
 
 def reachable(roots: Iterable[object], parts_of: Callable[[object], Iterable[object]]) -> list[Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 import hashlib
+import importlib
 import inspect
 import os
 import re
@@ -18,13 +19,13 @@ from typing import Any
 import triton
 import triton.language as tl
 from triton.backends.nvidia.compiler import CUDABackend
-from triton.compiler import code_generator, compiler
+from triton.compiler import compiler
 from triton.runtime import Autotuner, JITFunction
 from triton.runtime.cache import FileCacheManager
 
 from cucov import for_triton, installed, lowering, sources
 from cucov.marking import Function
-from cucov.triton_markers import IN_SPECIALISED_LOOP, Build, MarkingGenerator, now
+from cucov.triton_build import IN_SPECIALISED_LOOP, Build, now
 
 MAY_END_THREAD = re.compile(r"\b(trap|exit);")
 MAY_ASSERT = re.compile(r"\b(device_)?assert\b")
@@ -44,6 +45,8 @@ SHARED_KIB = {
 }
 SHARED_KIB_ANYWHERE, TENSOR_MEMORY_COLUMNS = 48, 512
 
+JIT_CALLABLE = getattr(sys.modules[JITFunction.__module__], "JITCallable", JITFunction)  # from 3.5
+
 plain_compile = compiler.compile
 kernels: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()  # every JITFunction, by id
 
@@ -59,9 +62,7 @@ def _parts_of(value: Any) -> Iterable[object]:
         return [value.value]
     if issubclass(kind, tl.tuple):
         return list(value.values)
-    if issubclass(
-        kind, (getattr(sys.modules[JITFunction.__module__], "JITCallable", JITFunction), staticmethod)
-    ):
+    if issubclass(kind, (JIT_CALLABLE, staticmethod)):
         return [getattr(value, "fn", None) or getattr(value, "__func__", None)]
     is_aggregate = issubclass(kind, type) and getattr(value, "__triton_aggregate__", False)
     return list(vars(value).values()) if is_aggregate else ()
@@ -106,6 +107,7 @@ class _Compilation:
 
     def probed(self) -> Any:
         """If markers are in the way, it does with that of the kernel's start."""
+        importlib.import_module("cucov.triton_markers")  # late, as the code generator is slow to import
         try:
             return self._attempt(None)
         except Exception as error:
@@ -232,20 +234,6 @@ def _hook_definitions() -> None:
 
 
 def _hook_compiler() -> None:
-    @sources.hook(code_generator.CodeGenerator, "__init__")
-    def make_generator(plain: Any, self: Any, *arguments: Any, **options: Any) -> None:
-        plain(self, *arguments, **options)
-        if getattr(now, "running", None):
-            if self.builder.options.backend_name != "cuda":
-                raise lowering.LoweringError("it is not for a GPU of NVIDIA's")
-            self.__class__ = MarkingGenerator
-            self.start_marking(now.running.build)
-
-    @sources.hook(code_generator, "mangle_fn")
-    def mangle(plain: Any, *arguments: Any, **options: Any) -> Any:
-        name = plain(*arguments, **options)
-        return now.running.build.name_callee(name) if getattr(now, "running", None) else name
-
     @sources.hook(compiler, "get_cache_manager")
     def get_cache(plain: Any, key: str) -> Any:
         return _Cache(key) if getattr(now, "running", None) else plain(key)

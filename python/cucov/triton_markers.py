@@ -8,57 +8,15 @@ are pipelined as in a plain build.
 from __future__ import annotations
 
 import ast
-import re
 import sys
-import threading
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 import triton.language as tl
-from triton.compiler.code_generator import CodeGenerator
+from triton.compiler import code_generator
 
-from cucov import lowering
+from cucov import lowering, sources
 from cucov.marking import Function, Outcomes, Site
-
-IN_COMBINER = "a reduction or scan combines in no fixed order"
-IN_SPECIALISED_LOOP = "a loop with warp_specialize has no room for them"
-CHANGED_SOURCE = "its source was changed after it was read"
-
-now = threading.local()  # `build`, while this thread compiles with probes
-
-
-@dataclass
-class Build:
-    """One compile with probes."""
-
-    function_of: Callable[[Any], Function | None]
-    is_careful: bool  # a thread may end at any statement
-    refusal: str | None  # why this place can have no marker
-    functions: dict[Function, None] = field(default_factory=dict)
-    markers: dict[int, Outcomes] = field(default_factory=dict)
-    doubts: dict[str, set[Site]] = field(default_factory=dict)
-    entries: dict[str, set[Site]] = field(default_factory=dict)  # each callee's first region, by mangled name
-    callee: str = ""  # the last name that was mangled
-    is_in_loop: bool = False
-    has_while: bool = False
-    has_specialised_warps: bool = False
-
-    def __post_init__(self) -> None:
-        self.markers[0] = self.entries.setdefault("", set()), set()
-
-    def with_first_marker(self, ptx: str) -> str:
-        """That of the kernel's start, which Triton's passes need not see."""
-        return re.sub(r"\.entry [^{]*\{", lambda head: f"{head[0]}\n{lowering.marker(0, 1, '1')}", ptx)
-
-    def name_callee(self, name: str) -> str:
-        """A function is generated once for each name, and its markers depend on where it is called."""
-        suffix = "_unmarked" if self.refusal else "_in_loop" if self.is_in_loop else ""
-        self.callee = name + suffix
-        return self.callee
-
-    def doubted(self, cause: str) -> set[Site]:
-        return self.doubts.setdefault(cause, set())
+from cucov.triton_build import CHANGED_SOURCE, IN_COMBINER, IN_SPECIALISED_LOOP, Build, now
 
 
 def _plain(value: Any) -> Any:
@@ -69,7 +27,7 @@ def _loop_parts(loop: Any) -> list[ast.AST]:
     return [*loop.iter.args, *loop.iter.keywords]
 
 
-class MarkingGenerator(CodeGenerator):  # type: ignore[misc]
+class MarkingGenerator(code_generator.CodeGenerator):  # type: ignore[misc]
     """A generator takes this class on after Triton has made it. There is one for each function."""
 
     def start_marking(self, build: Build) -> None:
@@ -240,3 +198,21 @@ class MarkingGenerator(CodeGenerator):  # type: ignore[misc]
         if place:
             self._set_insertion_point_and_loc(*place)
         return self._build.markers.setdefault(number, (set(), set()))
+
+
+@sources.hook(code_generator.CodeGenerator, "__init__")
+def _make_generator(plain: Any, self: Any, *arguments: Any, **options: Any) -> None:
+    plain(self, *arguments, **options)
+    if getattr(now, "running", None):
+        if self.builder.options.backend_name != "cuda":
+            raise lowering.LoweringError("it is not for a GPU of NVIDIA's")
+        if type(self) is not code_generator.CodeGenerator:
+            raise lowering.LoweringError("it has a code generator of its own")
+        self.__class__ = MarkingGenerator
+        self.start_marking(now.running.build)
+
+
+@sources.hook(code_generator, "mangle_fn")
+def _mangle(plain: Any, *arguments: Any, **options: Any) -> Any:
+    name = plain(*arguments, **options)
+    return now.running.build.name_callee(name) if getattr(now, "running", None) else name

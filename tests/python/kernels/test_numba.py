@@ -60,6 +60,7 @@ def test_probes_keep_no_shared_memory_that_the_plain_build_drops(work):
 @cuda.jit
 def kernel(x):
     tile = cuda.shared.array(8192, int32)
+    tile[x[1]] = x[2]
     if tile[x[0]] > 0:
         pass
 compile_for(kernel, int32[:])
