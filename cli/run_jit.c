@@ -25,6 +25,7 @@ bool run_jit_reach_python(struct error *error) {
     if (!enclosing || strcmp(entry, enclosing) != 0) buffer_printf(&path, ":%s", entry);
   setenv("PYTHONPATH", must_text(&path), true);
   setenv(PYTHON_FOLDER_VARIABLE, folder, true);
+  setenv(PYTHON_SPARE_VARIABLE, "", true);
   return true;
 }
 

@@ -80,10 +80,11 @@ def test_pythonpath_keeps_its_entries_also_in_a_run_within_a_run(work, given, ke
     assert found["PYTHONPATH"] == f"{work.prefix}/lib/cucov/python{kept}"
 
 
-def test_a_script_may_replace_pythonpath(work):
-    work.write("src/mine.py", IS_STARTED)
+@pytest.mark.parametrize("start", ["PYTHONPATH=src", "PYTHONPATH=", "unset PYTHONPATH;"])
+def test_a_script_may_replace_pythonpath(work, start):
+    work.write("src/mine.py" if "src" in start else "mine.py", IS_STARTED)
     work.write("tool", f"#!{sys.executable}\nimport mine").chmod(0o755)
-    assert work.cucov("run", "--", "sh", "-c", "PYTHONPATH=src ./tool").stdout == "True\n"
+    assert work.cucov("run", "--", "sh", "-c", f"{start} ./tool").stdout == "True\n"
 
 
 def test_a_worker_that_gets_its_parents_path_is_reached(work):
