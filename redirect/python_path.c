@@ -25,7 +25,8 @@ static char *append(char *end, const char *text) {
 /* A script's interpreter has its own name as its first argument. */
 void python_path_restore(char **arguments, char **environment) {
   if (!*arguments || !text_after(file_name(*arguments), "python")) return;
-  char **ours = find_entry(environment, PYTHON_FOLDER_VARIABLE "="), **path = find_entry(environment, PATH_ENTRY);
+  char **ours = find_entry(environment, PYTHON_FOLDER_VARIABLE "="),
+       **path = find_entry(environment, PATH_ENTRY);
   const char *given = path ? text_after(*path, PATH_ENTRY) : "";
   if (!path) path = find_entry(environment, PYTHON_SPARE_VARIABLE "=");
   if (!ours || !path) return;

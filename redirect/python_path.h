@@ -1,5 +1,5 @@
-/* Keeps cucov's package within reach of a Python whose PYTHONPATH was replaced or unset after `cucov run` set it, as
- * by `PYTHONPATH=src pytest` in a script. */
+/* Keeps cucov's package within reach of a Python whose PYTHONPATH was replaced or unset after `cucov run` set
+ * it, as by `PYTHONPATH=src pytest` in a script. */
 #pragma once
 
 /* Holds the folder that `cucov run` puts first on PYTHONPATH. */
