@@ -11,7 +11,16 @@ import re
 import shutil
 
 import pytest
-from random_decisions import MOST_OPERANDS, Decision, Piece, lay_out, random_tree, spell, write_programs
+from random_decisions import (
+    MOST_OPERANDS,
+    PRELUDE,
+    Decision,
+    Piece,
+    lay_out,
+    random_tree,
+    spell,
+    write_programs,
+)
 
 PROGRAMS = int(os.environ.get("PROOF_PROGRAMS", "16"))
 FIRST_SEED = int(os.environ.get("PROOF_SEED", "0"))
@@ -153,29 +162,41 @@ def test_the_device_agrees_in_other_modes(work, flags):
     check_cuda(work, range(FIRST_SEED, FIRST_SEED + 8), flags, "device")
 
 
+RUNNER = """\
+#ifdef __CUDACC__
+__device__ char letters[512];
+__device__ int outcome;
+template <int (*Decide)(const char *)> __global__ void kernel() { outcome = Decide(letters); }
+#define RUN(decide, x) (cudaMemcpyToSymbol(letters, x, sizeof x), kernel<decide><<<1, 1>>>(), cudaDeviceSynchronize())
+#else
+#define RUN(decide, x) decide(x)
+#endif
+"""
+
+
 def independent_decisions(chance, counts):
     """Function n decides on the first letters of its input, and the program gives each one line of its own."""
-    text = ["#include <stdio.h>\n"]
+    text = [PRELUDE, RUNNER]
     for number, count in enumerate(counts):
         operands = [Piece([f"x[{i}] == 'T'"], lambda x, i=i: x[i] == "T") for i in range(count)]
         decision = Decision(random_tree(chance, 0, count), operands)
         text += [
-            f"static int d{number}(const char *x) {{ return ",
+            f"BOTH static int d{number}(const char *x) {{ return ",
             decision,
             *spell(chance, decision.tree, operands),
         ]
         text.append("; }\n")
     text.append("int main(void) {\n  char x[512];\n  int sum = 0;\n")
     text += [
-        f"  while (fgets(x, sizeof x, stdin)) {{ if (*x == '\\n') break; sum += d{n}(x); }}\n"
+        f"  while (fgets(x, sizeof x, stdin)) {{ if (*x == '\\n') break; sum += RUN(d{n}, x); }}\n"
         for n in range(len(counts))
     ]
     return lay_out([*text, "  return sum < 0;\n}\n"])
 
 
-def run_inputs(work, inputs, db="cucov.db"):
+def run_inputs(work, inputs, db="cucov.db", side="host"):
     work.cucov("run", "--db", db, "--", "./a.out", input="".join("\n".join([*own, "\n"]) for own in inputs))
-    return measured(work, "host", db)
+    return measured(work, side, db)
 
 
 @each_batch(500)
@@ -199,20 +220,29 @@ def test_each_suggestion_shows_its_value(work, seeds):
             assert all(found[line, 0, operand] == {value} for line in advice)
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "g++"])
-def test_there_is_no_limit_on_operands(work, compiler):
+@pytest.mark.parametrize(
+    ("compiler", "side"),
+    [
+        ("gcc", "host"),
+        ("g++", "host"),
+        pytest.param("nvcc -x cu -arch=native", "device", marks=pytest.mark.gpu),
+    ],
+)
+def test_there_is_no_limit_on_operands(work, compiler, side):
     chance = random.Random(FIRST_SEED)
     source, decisions = independent_decisions(chance, [33, 70, 150])
-    build(work, compiler, "-w", "-O1", work.write("a.c", source))
+    build(work, *compiler.split(), "-w", "-O1", work.write("a.c", source))
     run_inputs(work, [[] for _ in decisions], "empty.db")
     inputs = []
     for decision in decisions:  # random inputs would seldom get far
         rows = work.sql(
-            "SELECT to_show_true FROM mcdc_coverage WHERE line = ?", decision.place[0], db="empty.db"
+            "SELECT to_show_true FROM mcdc_coverage WHERE line = ? AND side = 'host'",
+            decision.place[0],
+            db="empty.db",
         )
         inputs.append(
             ["".join(chance.choice("TF") if c == "-" else c for c in x) for (x,) in chance.sample(rows, 9)]
         )
         for x in inputs[-1]:
             decision.run(x)
-    assert run_inputs(work, inputs) == defined(decisions)
+    assert run_inputs(work, inputs, side=side) == defined(decisions)

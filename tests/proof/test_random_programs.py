@@ -35,7 +35,7 @@ PROGRAMS_IN_A_FILE = max(8, min(200 if HOST_ONLY else 42, -(-PROGRAMS // 32)))
 # With few threads much is missed, which shows false hits. With many, warps diverge.
 THREAD_COUNTS = ["1", "3", "96"]
 KINDS = {"line": ["function", "line"], "branch": ["function", "line", "branch"]}
-KINDS["condition"] = [*KINDS["branch"], "condition"]
+KINDS["condition"] = KINDS["mcdc"] = [*KINDS["branch"], "condition"]
 
 
 @dataclass
@@ -54,7 +54,7 @@ class Batch:
 
 def main_batches():
     end = FIRST_SEED + PROGRAMS
-    levels = cycle(["condition", "branch", "line", "condition", "branch"])
+    levels = cycle(["mcdc", "branch", "line", "condition", "branch"])
     # nvcc's -O is the host's. Device code is fully optimised unless there is -G.
     flags = cycle(["-O3", "", "-rdc=true", "", "-O0", "-G", ""])
     overloads = cycle([False, True, False])
@@ -71,7 +71,7 @@ def main_batches():
 
 FEW = range(FIRST_SEED, FIRST_SEED + PROGRAMS_IN_A_FILE)
 OTHER_BATCHES = [
-    Batch(FEW, "condition", "-G", overloads=True),
+    Batch(FEW, "mcdc", "-G", overloads=True),
     Batch(FEW, "branch", "-arch=compute_75"),
     Batch(FEW[:8], "condition", "", eager=True),  # these are slow to assemble
 ]

@@ -101,6 +101,15 @@ int main(int count, char **) {
 }
 """
 
+# It does not look like a constant, and so gets a word.
+HIDDEN_CONSTANT = r"""
+constexpr bool never(const int &) { return false; }
+int main(int x, char **) {
+  const bool known = (never(x) || !never(x)) && !never(x); // shows nnn
+  static_assert(known, "");
+}
+"""
+
 # Unoptimised, only the front end removes the call.
 DEAD_ARM = r"""
 int defined_nowhere();
@@ -155,9 +164,21 @@ def run(work, name, source, command):
         ("a.cpp", PLACES, "clang++ -O1 -std=c++17"),
         ("a.cpp", CXX11, "g++ -O2 -std=c++11"),
         ("a.cpp", OVERLOADS, "g++ -O2"),
+        ("a.cpp", HIDDEN_CONSTANT, "g++ -O2"),
         ("a.c", OPENMP, "gcc -O1 -fopenmp"),
     ],
-    ids=["c", "c89", "c++98", "literals", "places", "places-clang", "c++11", "overloads", "openmp"],
+    ids=[
+        "c",
+        "c89",
+        "c++98",
+        "literals",
+        "places",
+        "places-clang",
+        "c++11",
+        "overloads",
+        "constant",
+        "openmp",
+    ],
 )
 def test_each_line_shows_what_it_says(work, name, source, command):
     run(work, name, source, command)
