@@ -31,19 +31,19 @@ SUITE = """\
 import torch
 from kernels import clear, step
 
-def after(kernel, value):
+def stepped(value):
     tensor = torch.tensor([value], device="cuda")
-    kernel[1,](tensor)
-    return tensor
+    step[1,](tensor)
+    return tensor.item()
 
 def test_up():
-    assert after(step, 1).item() == 2
+    assert stepped(1) == 2
 
 def test_down():
-    assert after(step, -1).item() == -2
+    assert stepped(-1) == -2
 
 def test_unwaited():
-    after(clear, 1)
+    clear[1,](torch.ones(1, dtype=torch.int32, device="cuda"))
 """
 
 
