@@ -26,7 +26,6 @@ PROGRAMS = int(os.environ.get("PROOF_PROGRAMS", "16"))
 FIRST_SEED = int(os.environ.get("PROOF_SEED", "0"))
 NEW_GCC = os.environ.get("PROOF_GCC") or shutil.which("g++-14") or shutil.which("g++-15")
 OVERLOAD = "struct Flag {};\nbool operator&&(Flag, Flag);\n"
-RECURSION = "probes would take stack space that a recursion may need"
 SOURCES = {"c": "a.c", "c++": "a.cpp", "cuda": "a.cu"}
 
 
@@ -44,7 +43,7 @@ def measured(work, side, db="cucov.db"):
     """{(line, decision, operand): the values that were shown}"""
     query = "SELECT line, decision, condition, state, to_show_true, to_show_false FROM mcdc_coverage WHERE side = ?"
     found = {}
-    for *key, state, true, false in work.sql(f"{query} AND cause IS NOT ?", side, RECURSION, db=db):
+    for *key, state, true, false in work.sql(f"{query} AND state <> 'unmeasured'", side, db=db):
         assert state == ("missed" if true or false else "covered"), key
         found[tuple(key)] = {value for value, needs in [(True, true), (False, false)] if not needs}
     return found
@@ -122,11 +121,16 @@ def test_the_host_agrees_with_gcc(work, seeds):
 
 
 def assert_defined(work, side, decisions):
-    """At any level, a recursive device function gets no probes if they would enlarge its frame."""
+    """At any level, a recursive device function gets no probes if they would enlarge its frame. And in the
+    initialiser of a `const`, a decision that the optimiser finds unreachable passes for a folded one."""
     found, expected = measured(work, side, f"{side}.db"), defined(decisions)
-    query = "SELECT line, decision, condition FROM mcdc_coverage WHERE side = ? AND cause = ?"
-    for key in work.sql(query, side, RECURSION, db=f"{side}.db"):
-        del expected[key]
+    query = (
+        "SELECT cause, line, decision, condition FROM mcdc_coverage WHERE side = ? AND state = 'unmeasured'"
+    )
+    for cause, *key in work.sql(query, side, db=f"{side}.db"):
+        shown = expected.pop(tuple(key))
+        assert side == "device"
+        assert "recursion" in cause or ("compile time" in cause and not shown), (key, cause)
     assert found == expected
     assert len(found) > len(defined(decisions)) / 2
 
@@ -136,6 +140,7 @@ def check_cuda(work, seeds, flags, *sides):
     work.write("a.cu", source)
     *options, flag = flags.split()
     command = ["nvcc", flag, "-w", "-fmad=false", "-Xcompiler=-ffp-contract=off", "a.cu"]
+    command += ["-Xnvlink=--suppress-stack-size-warning"] * (flag == "-rdc=true")
     command += ["-arch=native"] * ("device" in sides)
     work.run(*command, "-o", "plain")
     build(work, *options, *command)
