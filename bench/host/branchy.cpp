@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
+#include <numeric>
 #include <thread>
 #include <vector>
 
@@ -84,7 +85,7 @@ static long search(int seed) {
 
 static double processor_ms() {
   timespec now;
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
   return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
 }
 
@@ -93,17 +94,19 @@ void measure(const char *name, int thread_count) {
   double best = 1e9;
   std::atomic<long> total{0};
   for (int repeat = 0; repeat < 7; repeat++) {
-    double start = processor_ms();
+    std::vector<double> times(thread_count);
     std::vector<std::thread> threads;
     for (int thread = 0; thread < thread_count; thread++) {
-      threads.emplace_back([&total, thread] {
+      threads.emplace_back([&total, &times, thread] {
+        double start = processor_ms();
         long sum = 0;
         for (int i = 5000 * thread; i < 5000 * (thread + 1); i++) sum += work(i);
         total += sum;
+        times[thread] = processor_ms() - start;
       });
     }
     for (std::thread &thread : threads) thread.join();
-    double time = processor_ms() - start;
+    double time = std::accumulate(times.begin(), times.end(), 0.0);
     if (time < best) best = time;
   }
   printf("%s %.3f %ld\n", name, best, total.load());
