@@ -18,6 +18,7 @@ target_link_libraries(cucov_collector PRIVATE cucov_collector_gpu cucov_collecto
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(cucov_collector PRIVATE LINKER:--version-script=${exports},--exclude-libs,ALL,-z,nodelete)
 target_link_options(cucov_collector PRIVATE -static-libgcc LINKER:--wrap=abort) # see base/heap.c
+target_link_options(cucov_collector PRIVATE LINKER:-z,now,--hash-style=both) # see code/imports.c and attach.inc
 if(NOT CUCOV_SANITIZE) # whose runtime comes with the program
   target_link_options(cucov_collector PRIVATE LINKER:-z,defs)
 endif()

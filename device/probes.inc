@@ -35,25 +35,26 @@ ${>calls}
 //: bytes
 // On the host a byte is tested before it is set, so that threads share its cache line. Its mirror is in a file, and is
 // volatile so that the store stays in a loop that never ends.
-  if (__builtin_expect(__cucov_hits[N + (unsigned long)second] != ${hit}, 0)) {
-    *(volatile __cucov_hit *)((unsigned long)(__cucov_hits + N + (unsigned long)second) + __cucov_mirror_distance) = (__cucov_hit)${hit};
-    __cucov_hits[N + (unsigned long)second] = (__cucov_hit)${hit};
+  if (__builtin_expect(__cucov_hits[${index}] != ${hit}, 0)) {
+    *(volatile __cucov_hit *)((unsigned long)(__cucov_hits + ${index}) + __cucov_mirror_distance) = (__cucov_hit)${hit};
+    __cucov_hits[${index}] = (__cucov_hit)${hit};
   }
 //: atomic_bytes
 // The same for ThreadSanitizer, which would report those harmless races.
-  unsigned char *hit = (unsigned char *)(__cucov_hits + N + (unsigned long)second);
-  if (__atomic_load_n(hit, 0) == ${hit}) return;
-  __atomic_store_n((unsigned char *)((unsigned long)hit + __atomic_load_n(&__cucov_mirror_distance, 0)), ${hit}, 0);
-  __atomic_store_n(hit, ${hit}, 0);
+  unsigned char *__byte = (unsigned char *)(__cucov_hits + ${index});
+  if (__atomic_load_n(__byte, 0) == ${hit}) return;
+  __atomic_store_n((unsigned char *)((unsigned long)__byte + __atomic_load_n(&__cucov_mirror_distance, 0)), ${hit}, 0);
+  __atomic_store_n(__byte, ${hit}, 0);
 //: x86_bytes
 // The same as one statement, in both syntaxes. Branches and stores that the optimiser can see take it time that grows
 // faster than the function. So would a volatile statement in Clang, which keeps one that writes memory. No sanitizer
-// looks inside.
+// looks inside. A load and a comparison that fuses with its jump are quicker than a comparison with memory.
   __asm__ ${volatile} __inline__(
-      "{cmpb $${hit},%0|cmp %0,${hit}}\n\tjne 8641f\n8642:\n\t.subsection 86\n"
+      "{movzbl %0,%%r11d|movzx r11d,byte ptr %0}\n\t{cmpb $${hit},%%r11b|cmp r11b,${hit}}\n\t"
+      "jne 8641f\n8642:\n\t.subsection 86\n"
       "8641:\t{lea %0,%%r11|lea r11,%0}\n\t{add %1,%%r11|add r11,%1}\n\t{movb $${hit},(%%r11)|mov byte ptr [r11],${hit}}\n\t"
-      "{movb $${hit},%0|mov %0,${hit}}\n\tjmp 8642b\n\t.previous"
-      : ${byte_is}(__cucov_hits[N + (unsigned long)second]) ${and} "m"(__cucov_mirror_distance) : "r11", "cc");
+      "{movb $${hit},%0|mov byte ptr %0,${hit}}\n\tjmp 8642b\n\t.previous"
+      : ${byte_is}(__cucov_hits[${index}]) ${and} "m"(__cucov_mirror_distance) : "r11", "cc");
 
 //: storage
 __attribute__((used)) __attribute__((aligned(64))) static __cucov_hit __cucov_hits[${padded_count}];
@@ -62,31 +63,33 @@ __attribute__((used)) static unsigned long long __cucov_mirror_distance;
 // A type of its own tells the optimiser that a byte is none of the user's data.
 enum __cucov_hit : unsigned char {};
 ${>storage}
-// The first is for a witness, which stands in for the second. Each function that a probe passes through costs time.
-template <unsigned N> ${>inline} void __cucov_touch() noexcept {
-  enum { second };
-${touch}
-}
+// Unoptimised code, and an entry, for which a witness may stand in, call a function for each probe.
 template <unsigned N> ${>inline} void __cucov_set() noexcept {
-  enum { second };
 ${touch}
 }
-template <unsigned N> ${>inline} void __cucov_set_either(bool first) noexcept {
-  const unsigned long second = !first;
+// Other code calls these, which the compiler works on just once. As templates, they pass nvcc's front end as they stand.
+template <int = 0> ${>inline} void __cucov_set(unsigned long N) noexcept {
 ${touch}
 }
+template <int = 0> ${>inline} constexpr bool __cucov_probe(unsigned long N${and_uncached}) noexcept {
+  return ${is_constant} ? true : (__cucov_set(N), true);
+}
+template <int = 0> ${>inline} constexpr bool __cucov_decide(unsigned long N, bool outcome${and_uncached}) noexcept {
+  return ${is_constant} ? outcome : (__cucov_set(N + !outcome), outcome);
+}
+template <int = 0> ${>inline} constexpr bool __cucov_branch(unsigned long N, bool outcome${and_uncached}) noexcept {
+  return ${is_constant} ? outcome : outcome ? (__cucov_set(N), true) : (__cucov_set(N + 1), false);
+}
+template <unsigned N> ${>inline} void __cucov_set_either(bool first) noexcept { __cucov_set(N + !first); }
 ${>calls}
-template <unsigned N> ${>inline} constexpr bool __cucov_branch(bool outcome${and_uncached}) noexcept {
-  return ${is_constant} ? outcome : outcome ? (__cucov_touch<N>(), true) : (__cucov_touch<N + 1>(), false);
-}
 //: on_host_in_c
 // Also for C++98.
 typedef unsigned char __cucov_hit;
 ${>storage}
 ${>inline} void __cucov_set(const unsigned long N) {
-  enum { second };
 ${touch}
 }
+${>inline} int __cucov_is_constant(const int one) { return !one; }
 ${>inline} int __cucov_decide(const unsigned long N, const int outcome) { return __cucov_set(N + !outcome), outcome; }
 ${>inline} int __cucov_branch(const unsigned long N, const int outcome) {
   return outcome ? (__cucov_set(N), 1) : (__cucov_set(N + 1), 0);

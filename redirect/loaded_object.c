@@ -76,6 +76,10 @@ static const ElfW(Phdr) * segment_at(const struct loaded_object *object, uint32_
   return NULL;
 }
 
+const ElfW(Phdr) * object_segment_at(const struct loaded_object *object, uintptr_t address) {
+  return segment_at(object, PT_LOAD, address - object->base);
+}
+
 bool object_defines(const struct loaded_object *object, const ElfW(Sym) * symbol) {
   return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
          segment_at(object, PT_LOAD, symbol->st_value);

@@ -27,6 +27,9 @@ struct dynamic_symbols object_symbols(const struct loaded_object *object);
 /* The address of what the object exports under that name, or NULL. */
 void *object_find(const struct loaded_object *object, const char *name);
 
+/* The loaded one that holds the address, or NULL. */
+const ElfW(Phdr) * object_segment_at(const struct loaded_object *object, uintptr_t address);
+
 /* Whether the symbol is a function whose code is in the object, as a redirected one's is not. */
 bool object_defines(const struct loaded_object *object, const ElfW(Sym) * symbol);
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "collector/base/threads.h"
+#include "collector/code/imports.h"
 #include "collector/cupti/routing.h"
 #include "common/list.h"
 #include "common/system/cuda_libraries.h"
@@ -24,31 +25,6 @@ static struct {
   atomic_bool is_forked;
   const struct redirection *_Atomic disguised_pool;
 } state;
-
-static struct loaded_object object_of(const struct dl_phdr_info *info) {
-  return (struct loaded_object){info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum, getpagesize()};
-}
-
-typedef void slot_visitor(const struct loaded_object *, uintptr_t *slot, size_t symbol, const void *argument);
-
-/* The relocations that name no symbol come first. They are most, and lead to no other library. */
-static void visit_slots(const struct dl_phdr_info *info, slot_visitor *visit, const void *argument) {
-  struct loaded_object object = object_of(info);
-  const struct {
-    const ElfW(Rela) * items;
-    size_t first, size;
-  } tables[] = {
-      {object_table(&object, DT_RELA), object_value(&object, DT_RELACOUNT), object_value(&object, DT_RELASZ)},
-      {object_table(&object, DT_JMPREL), 0, object_value(&object, DT_PLTRELSZ)}};
-  for (size_t table = 0; table < LENGTH(tables); table++) {
-    for (size_t i = tables[table].first; i < tables[table].size / sizeof(ElfW(Rela)); i++) {
-      const ElfW(Rela) *relocation = &tables[table].items[i];
-      size_t symbol = ELF64_R_SYM(relocation->r_info);
-      if (symbol && relocation->r_offset % sizeof(uintptr_t) == 0)
-        visit(&object, (uintptr_t *)(object.base + relocation->r_offset), symbol, argument);
-    }
-  }
-}
 
 struct slot_patch {
   const struct redirection *fresh;

@@ -27,22 +27,8 @@ static const char descriptions[] =
 /* Last words that add nothing. */
 static const char fillers[] = "value val string str base b hex raw plain prod dev test old new";
 
-static bool equals(const char *text, const char *lower, size_t length) {
-  for (size_t i = 0; i < length; i++)
-    if ((is_upper(text[i]) ? text[i] - 'A' + 'a' : text[i]) != lower[i]) return false;
-  return true;
-}
-
-static bool is_listed(struct span text, const char *list, bool as_ending) {
-  for (size_t length; (length = strcspn(list, " ")); list += length + (list[length] == ' '))
-    if ((as_ending ? length <= text.size : length == text.size) &&
-        equals(span_end(text) - length, list, length))
-      return true;
-  return false;
-}
-
-bool is_one_of(struct span text, const char *list) {
-  return is_listed(text, list, false);
+static bool ends_in_one_of(struct span text, const char *list) {
+  return word_list_find(list, text, WORD_ENDS | WORD_IN_ANY_CASE);
 }
 
 /* The letters of the next word, as in "api", "Key" and the "API" of "APIKey". Empty after the last. */
@@ -66,13 +52,13 @@ enum secrecy secrecy_of(struct span name) {
     if (is_one_of(word, fillers)) continue;
     before = last;
     last = word;
-    is_certain |= is_listed(word, certain, true) ||
+    is_certain |= ends_in_one_of(word, certain) ||
                   (is_one_of(before, issuers) && is_one_of(word, "token tokens key keys")) ||
                   (is_one_of(before, "session") && is_one_of(word, "id"));
   }
   if (is_certain) return is_one_of(last, descriptions) ? NOT_SECRET : SECRET;
   if (is_one_of(before, harmless)) return NOT_SECRET;
-  if (is_listed(last, "token", true) || is_one_of(last, likely)) return SECRET;
+  if (ends_in_one_of(last, "token") || is_one_of(last, likely)) return SECRET;
   if (is_one_of(last, possible))
     return is_one_of(before, harmless_for_keys) ? NOT_SECRET : SECRET_UNLESS_NUMBER;
   rest = name;

@@ -1,7 +1,7 @@
 /* Which names of options, variables, keys and headers stand for a credential, and which values are one. */
 #pragma once
 
-#include "common/span.h"
+#include "common/text/word_list.h"
 
 enum secrecy {
   NOT_SECRET,
@@ -20,7 +20,9 @@ bool is_switch(struct span name);
 bool is_known_token(struct span text);
 
 /* Whether the text is one of the lower-case words of `list`, which spaces part. */
-bool is_one_of(struct span text, const char *list);
+static inline bool is_one_of(struct span text, const char *list) {
+  return word_list_find(list, text, WORD_IN_ANY_CASE);
+}
 
 /* Unlike those of ctype.h, these do not depend on the program's locale. */
 static inline bool is_digit(char c) {

@@ -17,8 +17,10 @@
 
 /* The safety net. The first holds a line number, a space, a file's name and a NUL for each rejected line. */
 #define BAD_LINES_FILE "bad_lines"
+#define NO_ASSEMBLY_FILE "no_assembly" /* host probes are to be plain C */
 #define OVERLOADS_FILE "overloads"
 #define REFUSAL_FILE "refusal"
+#define SUSPECTS_FILE "suspects" /* as in struct scan_options */
 #define WARNINGS_FILE "warnings"
 
 /* A stage may have one of its own for a while. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/scoped.h"
+#include "instrument/cxx/rewrite.h"
 #include "instrument/cxx/scanner.h"
 
 static void add_edit(struct scanner *s, uint32_t offset, enum edit_kind kind, char *text) {
@@ -32,13 +33,21 @@ struct call {
   char text[40];
 };
 
+/* As an argument it saves compiling a function for each probe, but only an optimiser makes a constant of it.
+ */
+static bool passes_number(const struct scanner *s) {
+  return s->options->side == SIDE_HOST && !s->options->unoptimised;
+}
+
 /* Of the two templates, one may be evaluated by the compiler. The other is cheaper to compile, and takes no
  * room in an unoptimised frame. */
 static struct call probe_call(const struct scanner *s, uint32_t probe, bool maybe_constant) {
   struct call call;
   const char *name = maybe_constant || s->body->may_be_constexpr ? "probe" : "set";
   if (has_constexpr_probes(s))
-    snprintf(call.text, sizeof call.text, "::__cucov_%s<%u>()", name, probe);
+    snprintf(call.text, sizeof call.text,
+             passes_number(s) && !is_entry_probe(s, probe) ? "::__cucov_%s(%u)" : "::__cucov_%s<%u>()", name,
+             probe);
   else
     snprintf(call.text, sizeof call.text, "__cucov_set(%u)", probe);
   return call;
@@ -48,8 +57,19 @@ static const char *spell_truth(const struct scanner *s, bool value) {
   return is_c(s) ? value ? "1" : "0" : value ? "true" : "false";
 }
 
+/* An entry stays a call, for which a witness can stand in. The caller frees the result. */
+static char *probe_statement(const struct scanner *s, uint32_t probe) {
+  if (!writes_probes_out(s) || is_entry_probe(s, probe))
+    return must_printf("%s;", probe_call(s, probe, false).text);
+  SCOPED_FREE char *index = must_printf("%u", probe);
+  struct buffer text = {0};
+  rewrite_add_touch(s->options->written_out, s->options->gcc, index, &text);
+  return must(text.data);
+}
+
 void insert_probe_after(struct scanner *s, uint32_t at, uint32_t probe) {
-  insert_block(s, at, must_printf("%s;", probe_call(s, probe, false).text));
+  s->body->last_probe = (struct placed_probe){probe, at, s->scan->edits.count};
+  insert_block(s, at, probe_statement(s, probe));
 }
 
 /* It comes before the brace that closes the arm. */
@@ -62,9 +82,8 @@ void insert_default_label(struct scanner *s, uint32_t last, uint32_t probe) {
 #define FLAG "__cucov_f%u_%u"
 
 void insert_probe_if(struct scanner *s, uint32_t at, uint32_t flag, bool value, uint32_t probe) {
-  insert_block(s, at,
-               must_printf("if(%s" FLAG ")%s;", value ? "" : "!", s->body->function, flag,
-                           probe_call(s, probe, false).text));
+  SCOPED_FREE char *statement = probe_statement(s, probe);
+  insert_block(s, at, must_printf("if(%s" FLAG ")%s", value ? "" : "!", s->body->function, flag, statement));
 }
 
 void set_flag_after(struct scanner *s, uint32_t at, uint32_t flag, bool value) {
@@ -109,6 +128,10 @@ void insert_probe_before_expression(struct scanner *s, uint32_t begin, uint32_t 
                                     : must_printf("(void)%s,", probe_call(s, probe, true).text));
 }
 
+void insert_idle_call(struct scanner *s, uint32_t question) {
+  if (!s->options->empty_probes) insert_after(s, question, "(void)::__cucov_is_constant(1),");
+}
+
 /* This frees both texts. */
 static void wrap(struct scanner *s, uint32_t begin, uint32_t end, char *opening, char *closing) {
   add_edit(s, s->tokens[begin].offset, EDIT_OPEN, opening);
@@ -135,16 +158,18 @@ static void wrap_in_call(struct scanner *s, uint32_t begin, uint32_t end, const 
   if (s->options->empty_probes)
     wrap(s, begin, end, must_strdup(is_c(s) ? "!!(" : "bool("), must_strdup(")"));
   else if (has_constexpr_probes(s))
-    wrap(s, begin, end, must_printf("::__cucov_%s<%u>(", name, probe), must_strdup("?true:false)"));
+    wrap(s, begin, end, must_printf(passes_number(s) ? "::__cucov_%s(%u," : "::__cucov_%s<%u>(", name, probe),
+         must_strdup("?true:false)"));
   else
     wrap(s, begin, end, must_printf("__cucov_%s(%u,", name, probe), must_strdup("?1:0)"));
 }
 
-/* On the host, "decide" picks its probe with no branch, so that a ?: can still be a conditional move. Other
- * decisions mostly have a branch already, and "branch" is then cheaper. */
+/* On the host, "decide" picks its probe with no branch, so that a ?: or a small `if` can still be a
+ * conditional move. Other decisions mostly have a branch already, and "branch" is then cheaper. */
 static const char *name_for(const struct scanner *s, uint32_t begin, uint32_t end) {
   bool is_choice = symbol_at(s, end) == '?' && !may_join_operands(s, begin - 1);
-  return s->options->side == SIDE_HOST && !is_choice ? "branch" : "decide";
+  return s->options->side == SIDE_HOST && !is_choice && !may_become_moves(s, begin, end) ? "branch"
+                                                                                         : "decide";
 }
 
 /* Without optimisation a constant must stay in the front end's sight, since only that removes a dead arm. */

@@ -212,6 +212,23 @@ static void probe_segment(struct scanner *s, uint32_t begin, uint32_t end,
     probe_choice(s, begin, end, context);
 }
 
+/* The symbol of the variable or member that the expression ends in, or 0. */
+static uint32_t last_name(const struct scanner *s, uint32_t begin, uint32_t end) {
+  while (symbol_at(s, begin) == '(' && partner_of(s, begin) == end - 1) begin++, end--;
+  if (begin >= end || !is_name(s, end - 1) || symbol_at(s, begin) == K_THROW) return 0;
+  uint32_t before = end - 1 == begin ? ':' : symbol_at(s, end - 2);
+  return before == ':' || before == '.' || before == S_ARROW || before == S_SCOPE ? symbol_at(s, end - 1) : 0;
+}
+
+/* GCC gives `c ? a : a` the wrong type if `a` is a bit-field and `c` has a side effect, as a probe is. */
+static void keep_arms_apart(struct scanner *s, uint32_t question, uint32_t end) {
+  if (!s->options->gcc || is_c(s)) return;
+  uint32_t colon = find_colon(s, question + 1, end), name = last_name(s, question + 1, colon);
+  if (!name || colon == end) return;
+  end = find_symbol(s, colon, find_colon(s, colon + 1, end), ',');
+  if (name == last_name(s, colon + 1, end)) insert_idle_call(s, question);
+}
+
 /* An array's bound that is a constant holds no decision of the running program. */
 static void scan_group(struct scanner *s, uint32_t open, struct expression_context context) {
   uint32_t close = partner_of(s, open);
@@ -298,6 +315,7 @@ static void scan_segments(struct scanner *s, uint32_t begin, uint32_t end,
   uint32_t segment = begin;
   bool declares = context.declares;
   bool in_launch = false;
+  size_t edit_count = s->scan->edits.count; /* as the segment starts */
   context.wants_constant |= !has_constexpr_probes(s);
   context.last_greater = 0;
   for (uint32_t at = begin; at < end; at = skip_group(s, at))
@@ -320,6 +338,8 @@ static void scan_segments(struct scanner *s, uint32_t begin, uint32_t end,
     probe_segment(s, segment, at < end ? at : end, own);
     if (at >= end) break;
     uint32_t symbol = symbol_at(s, at);
+    if (symbol == '?' && s->scan->edits.count > edit_count) keep_arms_apart(s, at, end);
+    edit_count = s->scan->edits.count;
     if (symbol == '=' || symbol == ',') context.declares = declares && symbol == ',';
     in_launch = symbol == S_LAUNCH || (in_launch && symbol != '>');
     segment = ++at;

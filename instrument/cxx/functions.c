@@ -177,10 +177,11 @@ static void enter_body(struct scanner *s, struct body *body, uint32_t first, uin
                                       .entry_probe = NOTES_NO_PROBE};
   body->function = (uint32_t)s->scan->functions.count;
   body->region = REGION_DEAD;
-  body->is_silent = s->options->side == SIDE_HOST && !(body->spaces & RUNS_ON_HOST);
+  body->is_silent |= s->options->side == SIDE_HOST && !(body->spaces & RUNS_ON_HOST);
   body->has_dead_code_warning = holds_line(s, first, last, s->options->dead_code_warnings);
   function.only_if_generated = s->options->side == SIDE_DEVICE && body->spaces == RUNS_ON_HOST;
-  function.rejected = !body->is_silent && holds_line(s, first, last, s->options->bad_lines);
+  function.rejected = !body->is_silent && (holds_line(s, first, last, s->options->bad_lines) ||
+                                           s->options->suspects >> body->function % 64 & 1);
   body->cause = body->is_silent     ? ""
                 : function.rejected ? "the compiler rejected probes in this function"
                                     : reason_to_leave_plain(s, body);
@@ -219,6 +220,7 @@ static void scan_counted_function(struct scanner *s, const struct function_head 
   struct body body = {.spaces = traits.spaces,
                       .may_be_constexpr = traits.is_constexpr || (is_lambda(head) && !s->options->cpp11),
                       .single_return = s->options->cpp11 && traits.is_constexpr};
+  body.is_silent = s->options->side == SIDE_DEVICE && stays_on_host(s, head, traits);
   add_function_name(s, head);
   enter_body(s, &body, head->begin, partner_of(s, head->body));
   buffer_add_text(&s->prefix, "::");

@@ -174,9 +174,12 @@ static void read_line_marker(struct lexer *lexer, const char *at, const char *en
   struct buffer name = {0};
   const char *flags = unescape_file_name(quote + 1, end, &name);
   uint64_t key = hash_bytes(quote, (size_t)(flags - quote));
+  uint32_t renames =
+      memchr(flags, '1', (size_t)(end - flags)) ? 0 : token_file_holder(lexer->tokens, lexer->file);
   if (!(lexer->file = (uint32_t)map_get(&lexer->files, key))) {
     bool system = memchr(flags, '3', (size_t)(end - flags));
-    LIST_ADD(&lexer->tokens->files, (struct token_file){must_strdup(buffer_text(&name)), .system = system});
+    LIST_ADD(&lexer->tokens->files,
+             (struct token_file){must_strdup(buffer_text(&name)), .system = system, .renames = renames});
     must(map_set(&lexer->files, key, lexer->file = (uint32_t)lexer->tokens->files.count - 1));
   }
   buffer_free(&name);

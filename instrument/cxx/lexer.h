@@ -91,6 +91,7 @@ struct token {
 struct token_file {
   char *name; /* as the line marker spells it, unescaped */
   bool system;
+  uint32_t renames; /* the file in which a #line first gave this name, or 0 */
   bool sets_target; /* it has a `#pragma GCC target` */
 };
 
@@ -104,6 +105,11 @@ struct tokens {
   uint32_t symbol_count;
   uint32_t end; /* the index after the last real token */
 };
+
+/* The file in which the text stands that has this one's name. */
+static inline uint32_t token_file_holder(const struct tokens *tokens, uint32_t file) {
+  return tokens->files.items[file].renames ? tokens->files.items[file].renames : file;
+}
 
 /* `text` ends in a NUL at `size`. Free the tokens also after a failure. The first is for C++. */
 bool tokens_read(const char *text, size_t size, struct tokens *tokens, struct error *error);

@@ -24,13 +24,17 @@ static const char *spell_inlining(const struct tokens *tokens, const struct scan
              : "__attribute__((always_inline, no_instrument_function))";
 }
 
-static void add_touch(const char *spelling, bool is_gcc, struct buffer *out) {
+void rewrite_add_touch(const char *spelling, bool is_gcc, const char *index, struct buffer *out) {
   const struct snippet_value values[] = {{"hit", NULL, CUCOV_HIT_BYTE},
+                                         {"index", index, 0},
                                          {"volatile", is_gcc ? "__volatile__" : "", 0},
                                          {"byte_is", is_gcc ? ": \"m\"" : "\"+m\"", 0},
                                          {"and", is_gcc ? "," : ":", 0},
                                          {0}};
+  size_t start = out->size;
   snippet_add(out, embedded_probes_inc, spelling, values);
+  for (size_t at = start; at < out->size; at++)
+    if (out->data[at] == '\n') out->data[at] = ' ';
 }
 
 static void add_host_definitions(const struct tokens *tokens, const struct scan_options *options,
@@ -45,7 +49,7 @@ static void add_host_definitions(const struct tokens *tokens, const struct scan_
 static void add_definitions(const struct tokens *tokens, const struct scan *scan,
                             const struct scan_options *options, const char *spelling, struct buffer *out) {
   SCOPED(buffer_free) struct buffer touch = {0};
-  if (options->side == SIDE_HOST) add_touch(spelling, options->gcc, &touch);
+  if (options->side == SIDE_HOST) rewrite_add_touch(spelling, options->gcc, "N", &touch);
   const struct snippet_value values[] = {
       {"stride", NULL, PROBE_VARIABLE_STRIDE},
       {"spaces", rewrite_spaces(options), 0},
@@ -73,6 +77,25 @@ static void add_definitions(const struct tokens *tokens, const struct scan *scan
                 values);
 }
 
+/* nvcc has its host compiler preprocess the text again, with the user's macros. So each name is made a
+ * reserved one, in the form that attributes take too. */
+static void reserve_names(struct buffer *text) {
+  SCOPED(buffer_free) struct buffer old = *text;
+  SCOPED(tokens_free) struct tokens tokens = {0};
+  struct error ignored;
+  *text = (struct buffer){0};
+  tokens_read(must_text(&old), old.size, &tokens, &ignored);
+  size_t copied = 0;
+  EACH(token, &tokens.list) {
+    const char *name = old.data + token->offset;
+    if (token->symbol < FIRST_NAME || *name == '_') continue;
+    buffer_printf(text, "%.*s__%.*s__", (int)(token->offset - copied), old.data + copied, (int)token->length,
+                  name);
+    copied = token->offset + token->length;
+  }
+  buffer_add_text(text, old.data + copied);
+}
+
 /* A directive must start its line, and the lines after it must keep their numbers. */
 static void start_line_again(const char *text, uint32_t offset, struct buffer *out) {
   unsigned long lines = 1;
@@ -92,7 +115,10 @@ static void start_line_again(const char *text, uint32_t offset, struct buffer *o
 void rewrite_source(const struct tokens *tokens, const struct scan *scan, const struct scan_options *options,
                     const char *spelling, const char *more_definitions, struct buffer *out) {
   if (!options->empty_probes) {
-    add_definitions(tokens, scan, options, spelling, out);
+    SCOPED(buffer_free) struct buffer definitions = {0};
+    add_definitions(tokens, scan, options, spelling, &definitions);
+    if (options->side == SIDE_HOST && !options->is_without_cuda) reserve_names(&definitions);
+    buffer_add_text(out, must_text(&definitions));
     buffer_add_text(out, more_definitions);
   }
   size_t copied = 0;

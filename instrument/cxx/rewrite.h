@@ -10,6 +10,9 @@
 /* The attributes that let any function call one of ours. */
 const char *rewrite_spaces(const struct scan_options *options);
 
+/* The statements that set the host probe with that index, on one line. */
+void rewrite_add_touch(const char *spelling, bool is_gcc, const char *index, struct buffer *out);
+
 /* `spelling` names a piece of device/probes.inc. */
 void rewrite_source(const struct tokens *tokens, const struct scan *scan, const struct scan_options *options,
                     const char *spelling, const char *more_definitions, struct buffer *out);

@@ -66,10 +66,13 @@ bool scan_tokens(const struct tokens *tokens, const struct scan_options *options
   s.logic_is_overloaded = options->level >= LEVEL_CONDITION && declares_logical_operator(&s, tokens->end);
   learn_templates(&s, tokens->end);
   learn_constants(&s, tokens->end);
+  if (options->side == SIDE_DEVICE) learn_device_names(&s, tokens->end);
   scan_unit(&s, tokens->end);
   /* Inside a function no probe can tell whether GCC is initialising a static object or a local one. */
   if (s.reads_unreached_static && options->gcc) {
     scan_free(scan);
+    map_free(&s.implied_probes);
+    map_free(&s.stand_ins);
     s.constexpr_stays_plain = true;
     scan_unit(&s, tokens->end);
   }
@@ -78,6 +81,7 @@ bool scan_tokens(const struct tokens *tokens, const struct scan_options *options
   settle_shared_lines(&s);
   scan->has_other_targets = options->gcc && has_other_targets(&s, tokens);
   number_decisions(&s);
+  replace_implied_probes(&s);
   if (scan->edits.count)
     qsort(scan->edits.items, scan->edits.count, sizeof *scan->edits.items, compare_edits);
   free(s.names);
@@ -85,6 +89,8 @@ bool scan_tokens(const struct tokens *tokens, const struct scan_options *options
   free(s.constexpr_functions.items);
   free(s.definitions.items);
   map_free(&s.declared_spaces);
+  map_free(&s.implied_probes);
+  map_free(&s.stand_ins);
   free(s.variables);
   free(s.scope.items);
   free(s.decisions.items);

@@ -43,8 +43,10 @@ struct scan_options {
   bool is_without_cuda;
   bool empty_probes; /* they compile to nothing, so that the code can be compared with a plain build's */
   unsigned gcc;      /* the major version, if GCC compiles this side */
-  const bool *wanted_files;                      /* for each of the tokens' files */
+  const char *written_out;  /* the spelling of host probes, if those that are statements need no call */
+  const bool *wanted_files; /* for each of the tokens' files */
   const struct source_lines *bad_lines;          /* the functions around these get no probes; or NULL */
+  uint64_t suspects;                             /* nor does function n, if bit n % 64 is set */
   const struct source_lines *dead_code_warnings; /* in those around these, constants get none; or NULL */
   const char **function_causes; /* for each function of an earlier scan: NULL, or why it gets no probes */
   size_t function_cause_count;

@@ -40,6 +40,7 @@ struct name {
   bool is_called; /* or an element or a data member of it is */
   bool has_default_arguments;
   bool is_own_class;
+  bool is_for_device;     /* it stands in a declaration for the device */
   uint32_t definition;    /* its latest, counted from 1 */
   uint32_t first_own_use; /* a token */
 };
@@ -155,6 +156,11 @@ struct mcdc_step {
   uint32_t keeps[2], adds[2];
 };
 
+struct placed_probe {
+  uint32_t number, token; /* which it follows */
+  size_t edit;
+};
+
 /* The function being scanned. */
 struct body {
   uint32_t function;
@@ -177,6 +183,7 @@ struct body {
   bool has_dead_code_warning;
   bool single_return; /* a C++11 constexpr function, in which no statement may be added */
   struct breakable *breakable;
+  struct placed_probe last_probe; /* that is a statement */
 };
 
 /* The class whose members are being declared; all 0 elsewhere. */
@@ -200,6 +207,8 @@ struct scanner {
   struct map declared_spaces; /* by a function's signature */
   LIST(struct constexpr_function) constexpr_functions;
   LIST(struct definition) definitions;
+  struct map implied_probes,
+      stand_ins; /* a probe to the first of two outcomes that imply it; all those outcomes */
   struct class_scope class;
   uint32_t namespace;        /* the innermost: a symbol, or 0 */
   bool logic_is_overloaded;  /* the file has an operator&& or operator|| */
@@ -229,6 +238,15 @@ static inline uint32_t partner_of(const struct scanner *s, uint32_t at) {
 
 static inline bool is_c(const struct scanner *s) {
   return language_is_c(s->language);
+}
+
+static inline bool is_entry_probe(const struct scanner *s, uint32_t probe) {
+  return probe == s->scan->functions.items[s->body->function].entry_probe;
+}
+
+/* A function for each probe would take the compiler several times as long. */
+static inline bool writes_probes_out(const struct scanner *s) {
+  return s->options->written_out && !s->body->may_be_constexpr;
 }
 
 /* If not, a probe is a call of an ordinary function, which no constant may hold. */
@@ -335,6 +353,13 @@ void note_global(struct scanner *s, uint32_t begin, uint32_t end); /* a declarat
 bool is_left_to_compiler(const struct scanner *s, uint32_t at);
 void excuse_compile_time_code(struct scanner *s, uint32_t end);
 
+/* guess/cheap_ifs.c */
+/* Whether this is the condition of an `if` of which an optimiser may make conditional moves. */
+bool may_become_moves(const struct scanner *s, uint32_t begin, uint32_t end);
+/* Drops the region's probe if it comes just before, and one of the outcomes is sure to follow. */
+void note_outcomes_of_if(struct scanner *s, uint32_t keyword, uint32_t first_outcome);
+void replace_implied_probes(struct scanner *s); /* each site of such a probe becomes one for each outcome */
+
 /* guess/uses.c */
 void find_uses(struct scanner *s, uint32_t end);
 
@@ -359,6 +384,7 @@ void excuse_unseen_entries(struct scanner *s, uint32_t end);
 void insert_after(struct scanner *s, uint32_t at, const char *text);
 void insert_probe_after(struct scanner *s, uint32_t at, uint32_t probe);
 void insert_probe_before_expression(struct scanner *s, uint32_t begin, uint32_t probe);
+void insert_idle_call(struct scanner *s, uint32_t question); /* which GCC takes for a side effect */
 void insert_probe_into_argument(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe);
 void insert_probe_into_variable(struct scanner *s, uint32_t name, uint32_t probe); /* with no comma */
 void insert_default_label(struct scanner *s, uint32_t last, uint32_t probe);       /* after a switch's body */
@@ -417,6 +443,10 @@ struct traits {
 };
 struct traits read_specifiers(const struct scanner *s, uint32_t begin, uint32_t end);
 struct traits read_traits(struct scanner *s, const struct function_head *head);
+void learn_device_names(struct scanner *s, uint32_t end);
+/* Whether no device code can come of it, whatever its other declarations say. Its probes would only slow
+ * cicc. */
+bool stays_on_host(const struct scanner *s, const struct function_head *head, struct traits traits);
 unsigned constructor_spaces(const struct scanner *s, uint32_t name, uint32_t open); /* of a class */
 uint32_t own_name_of(const struct scanner *s,
                      const struct function_head *head); /* its token, past any scopes */

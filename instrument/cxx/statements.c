@@ -76,6 +76,7 @@ uint32_t scan_arm(struct scanner *s, uint32_t at, uint32_t end, uint32_t region,
 static bool can_select_probes(struct scanner *s, uint32_t begin, uint32_t end) {
   bool may_declare = symbol_at(s, end - 1) == '}'; /* like `int (*row)[4]{rows}` */
   if (s->body->has_dead_code_warning && holds_constant_operand(s, begin, end)) return false;
+  if (writes_probes_out(s) && !may_become_moves(s, begin, end)) return false;
   return !s->options->unoptimised && find_symbol(s, begin, end, '=') == end &&
          !looks_constant(s, begin, end) && !may_declare;
 }
@@ -102,6 +103,7 @@ static uint32_t scan_if(struct scanner *s, uint32_t at, uint32_t open, uint32_t 
       then_region = add_two_way(s, (struct two_way){SITE_BRANCH, at, condition, close, NULL, false});
       else_region = then_region + 1;
       probes_in_arms = !can_select;
+      if (!declares && condition == open + 1) note_outcomes_of_if(s, open - 1, then_region);
       if (can_select) wrap_condition(s, condition, close, then_region);
     } else if (can_select && s->options->side == SIDE_DEVICE) {
       selects_lines = true;

@@ -117,3 +117,24 @@ struct traits read_traits(struct scanner *s, const struct function_head *head) {
     traits.spaces |= (unsigned)map_get(&s->declared_spaces, hash_signature(s, head));
   return traits;
 }
+
+static bool parts_declarations(uint32_t symbol) {
+  return symbol == ';' || symbol == '{' || symbol == '}' || symbol == S_END;
+}
+
+void learn_device_names(struct scanner *s, uint32_t end) {
+  for (uint32_t at = 1, start = 1; at < end; start = ++at) {
+    struct traits traits = {0};
+    for (; at < end && !parts_declarations(symbol_at(s, at)); at = skip_group(s, at))
+      if (symbol_at(s, at) == K_ATTRIBUTE && symbol_at(s, at + 1) == '(') read_attributes(s, at + 1, &traits);
+    for (; traits.spaces & ~RUNS_ON_HOST && start < at; start++)
+      s->names[symbol_at(s, start)].is_for_device = true;
+  }
+}
+
+bool stays_on_host(const struct scanner *s, const struct function_head *head, struct traits traits) {
+  if (s->body || traits.spaces != RUNS_ON_HOST || traits.is_constexpr || head->name_begin == head->name_end)
+    return false;
+  uint32_t name = own_name_of(s, head), symbol = symbol_at(s, name);
+  return is_name(s, name) && symbol != class_of_function(s, head) && !s->names[symbol].is_for_device;
+}

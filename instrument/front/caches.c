@@ -44,6 +44,23 @@ static char *make_key(const char *source) {
   return must_printf(KEY_OPTION "%016" PRIx64, hash_bytes(must_text(&all), all.size));
 }
 
+/* A pattern is an option, or the start of one and a star. */
+static bool may_match_key(const char *pattern) {
+  size_t fixed = strcspn(pattern, "*");
+  return !strncmp(pattern, KEY_OPTION,
+                  pattern[fixed] && fixed < strlen(KEY_OPTION) ? fixed : strlen(KEY_OPTION));
+}
+
+void cache_heed_key(char *ccache) {
+  SCOPED(outcome_free)
+  struct outcome asked =
+      subprocess_run((struct subprocess){(char *[]){ccache, "-k", "ignore_options", NULL}, .captures = true});
+  SCOPED(buffer_free) struct buffer kept = {0};
+  for (char *rest = asked.output.data, *pattern; rest && (pattern = strtok_r(rest, " \t\n", &rest));)
+    if (!may_match_key(pattern)) buffer_printf(&kept, "%s ", pattern);
+  setenv(IGNORED_VARIABLE, must_text(&kept), true);
+}
+
 static void instruct_ccache(const char *call) {
   SCOPED_FREE char *self = realpath("/proc/self/exe", NULL), *link = must_printf("/proc/%d/exe", getpid());
   const char *prefix = self && !strpbrk(self, " \t\n$") ? self : link; /* it is split into words */

@@ -17,6 +17,14 @@ enum cache { CACHE_NONE, CACHE_CCACHE, CACHE_SCCACHE };
 /* By the last part of a path. */
 enum cache cache_named(const char *program);
 
+/* The options that ccache leaves out of its hash: on its command line, which would outrank us, and as a
+ * variable. */
+#define IGNORED_SETTING "ignore_options="
+#define IGNORED_VARIABLE "CCACHE_IGNOREOPTIONS"
+
+/* Keeps the ccache at that path from ignoring the key. It goes on ignoring all else. */
+void cache_heed_key(char *ccache);
+
 /* `words` start with ccache, or with a link to it; the compiler's arguments start at `first_argument`. False
  * if nothing usable came of it. Otherwise the messages are shown, and `status` is as from waitpid. */
 bool cache_compile(char *const *words, size_t first_argument, const struct compile *compile, int *status);

@@ -6,13 +6,8 @@
 
 #include "common/scoped.h"
 #include "common/system/file.h"
-
-static bool is_among(const char *word, const char *list) {
-  size_t length = strlen(word);
-  for (const char *at = list; length && (at = strstr(at, word)); at++)
-    if ((at == list || at[-1] == ' ') && (!at[length] || at[length] == ' ')) return !strchr(word, ' ');
-  return false;
-}
+#include "common/text/word_list.h"
+#include "instrument/host/arguments.h"
 
 static const char *after(const char *word, const char *start) {
   return strncmp(word, start, strlen(start)) != 0 ? NULL : word + strlen(start);
@@ -21,7 +16,7 @@ static const char *after(const char *word, const char *start) {
 /* Moves `*word` onto the value if that is a word of its own. */
 static void take_value(char *const **word, const char *options, const char **value) {
   SCOPED_FREE char *name = must_strndup(**word, strcspn(**word, "="));
-  if (!is_among(name, options)) return;
+  if (!word_list_has(options, name)) return;
   if (strchr(**word, '='))
     *value = strchr(**word, '=') + 1;
   else if ((*word)[1])
@@ -30,22 +25,21 @@ static void take_value(char *const **word, const char *options, const char **val
 
 static bool is_source(const char *word, const char *language) {
   const char *dot = strrchr(word, '.');
-  bool is_code = strcmp(language, "none") != 0
-                     ? is_among(language, "c c++ cu cuda")
-                     : dot && is_among(dot, ".c .cc .cp .cpp .cxx .c++ .C .CPP .cu .cppm");
-  return *word != '-' && is_code && !(dot && is_among(dot, ".o .a .so")) && file_is_regular(word);
+  return *word != '-' && source_language(word, language) && !(dot && word_list_has(".o .a .so", dot)) &&
+         file_is_regular(word);
 }
 
 static void read_flag(const char *word, struct compile *compile) {
-  bool only_lists = is_among(word, "-M -MM --generate-dependencies --generate-nonsystem-dependencies");
+  bool only_lists = word_list_has("-M -MM --generate-dependencies --generate-nonsystem-dependencies", word);
   const char *file = after(word, "-Wp,-MD,") ? after(word, "-Wp,-MD,") : after(word, "-Wp,-MMD,");
   compile->lists_dependencies |= only_lists || file ||
-                                 is_among(word,
-                                          "-MD -MMD --generate-dependencies-with-compile "
-                                          "--generate-nonsystem-dependencies-with-compile");
+                                 word_list_has(
+                                     "-MD -MMD --generate-dependencies-with-compile "
+                                     "--generate-nonsystem-dependencies-with-compile",
+                                     word);
   compile->makes_no_code |=
-      only_lists || is_among(word, "-E --preprocess -fsyntax-only -### --dryrun -dryrun");
-  compile->stops_at_object |= is_among(word, "-c --compile -dc --device-c");
+      only_lists || word_list_has("-E --preprocess -fsyntax-only -### --dryrun -dryrun", word);
+  compile->stops_at_object |= word_list_has("-c --compile -dc --device-c", word);
   if (file || (file = after(word, "-MF"))) compile->dependency_file = file;
   if (after(word, "-o") && strpbrk(word, "./") && !strchr(word, '=')) compile->output = word + 2;
 }
@@ -67,14 +61,19 @@ struct compile compile_read(char *const *words) {
                         &other),
              other)
       other = NULL;
-    else if (is_among(*word, "-xc -xc++ -xcuda"))
+    else if (word_list_has("-xc -xc++ -xcuda", *word))
       language = *word + 2;
-    else if (!compile.source && is_source(*word, language))
-      compile.source = *word;
+    else if (is_source(*word, language))
+      LIST_ADD(&compile.sources, *word);
     else
       read_flag(*word, &compile);
   }
+  if (compile.sources.count) compile.source = *compile.sources.items;
   return compile;
+}
+
+void compile_free(struct compile *compile) {
+  free(compile->sources.items);
 }
 
 bool compile_is_test_program(const struct compile *compile) {
@@ -106,17 +105,8 @@ char *compile_object_path(const struct compile *compile) {
   return compile->output ? must_strdup(compile->output) : with_ending(basename(compile->source), ".o");
 }
 
-static char *dependency_path(const struct compile *compile) {
-  if (compile->dependency_file) return must_strdup(compile->dependency_file);
-  if (compile->makes_no_code) return must_strdup(compile->output ? compile->output : "");
-  SCOPED_FREE char *object = compile_object_path(compile);
-  return with_ending(object, ".d");
-}
-
 /* It gets an empty rule too, as with -MP, so that make goes on when it is deleted. */
-void compile_add_dependency(const struct compile *compile, const char *path) {
-  if (!compile->lists_dependencies || !compile->source || strpbrk(path, "\n\t:;=%|\\")) return;
-  SCOPED_FREE char *file = dependency_path(compile);
+static void add_dependency(const char *file, const char *path) {
   SCOPED(buffer_free) struct buffer old = {0}, name = {0}, new = {0};
   for (; *path; path++)
     buffer_printf(&name, "%s%c", *path == '$' ? "$" : strchr(" #", *path) ? "\\" : "", *path);
@@ -127,4 +117,19 @@ void compile_add_dependency(const struct compile *compile, const char *path) {
   if (*text == '#' || !memchr(text, ':', (size_t)(end - text)) || strstr(text, must_text(&name))) return;
   buffer_printf(&new, "%.*s \\\n %s%s\n%s:\n", (int)(end - text), text, name.data, end, name.data);
   if (!file_write(file, must_text(&new), new.size, &error)) complain("warning: %s", error.message);
+}
+
+void compile_add_dependency(const struct compile *compile, const char *path) {
+  if (!compile->lists_dependencies || !compile->source || strpbrk(path, "\n\t:;=%|\\")) return;
+  if (compile->dependency_file || compile->makes_no_code) {
+    const char *file = compile->dependency_file ? compile->dependency_file : compile->output;
+    if (file) add_dependency(file, path);
+    return;
+  }
+  EACH(source, &compile->sources) {
+    SCOPED_FREE char *file = with_ending(compile->output ? compile->output : basename(*source), ".d");
+    SCOPED_FREE char *of_link = must_printf("a-%s", file); /* as GCC names it for a.out */
+    add_dependency(file, path);
+    if (!compile->output && !compile->stops_at_object) add_dependency(of_link, path);
+  }
 }

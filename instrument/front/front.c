@@ -30,6 +30,7 @@ struct call {
 };
 
 static void call_free(struct call *call) {
+  compile_free(&call->compile);
   command_free(&call->command);
   command_free(&call->cache_words);
   command_free(&call->expanded);
@@ -74,6 +75,8 @@ static bool read_call(int argc, char **argv, struct call *call, struct error *er
                      "name the compiler after the build flags, as in \"cucov --level=line nvcc app.cu\"");
     if (cache_named(argv[at]))
       use_cache(call, cache_named(argv[at]), argv[at]);
+    else if (call->cache && !strncmp(argv[at], IGNORED_SETTING, strlen(IGNORED_SETTING)))
+      setenv(IGNORED_VARIABLE, argv[at] + strlen(IGNORED_SETTING), true);
     else if (call->cache && argv[at][strcspn(argv[at], "=/")] == '=')
       command_add(&call->cache_words, argv[at]);
     else if (!is_cucov(argv[at]))
@@ -149,6 +152,8 @@ static int compile_through_cache(const struct call *call) {
   EACH(word, &call->cache_words.words) command_add(&words, *word);
   size_t first_argument = words.words.count + 1;
   EACH(word, &call->command.words) command_add(&words, *word);
+  SCOPED_FREE char *ccache = real_program(*words.words.items);
+  cache_heed_key(ccache);
   int status = 0;
   return cache_compile(words.words.items, first_argument, compile, &status) ? status_to_end_with(status)
                                                                             : compile_directly(call);

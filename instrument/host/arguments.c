@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/system/file.h"
+#include "common/text/word_list.h"
 #include "instrument/host/response_files.h"
 
 enum form {
@@ -21,7 +22,7 @@ static const struct option {
 } options[] = {
     {ROLE_NO_CODE, ALONE,
      "-E -M -MM -fsyntax-only -### --version --precompile --analyze -emit-ast --cuda-device-only "
-     "--offload-device-only -fmodule-only --preprocess --dependencies --user-dependencies -fpreprocessed"},
+     "--offload-device-only -fmodule-only --preprocess --dependencies --user-dependencies"},
     {ROLE_NO_CODE, JOINED,
      "--help --target-help -print- --print- -dumpversion -dumpfullversion -dumpmachine -dumpspecs -cc1 "
      "-fmodule-header"},
@@ -78,26 +79,33 @@ static const char *const synonyms[][2] = {{"--compile", "-c"},
                                           {"--comments-in-macros", "-CC"},
                                           {"--trace-includes", "-H"}};
 
-/* What names a source, after a dot or -x. */
+/* What names a source, after a dot or -x. Only nvcc says "cu". */
 static const struct {
   const char *language, *suffixes;
-} languages[] = {
-    {"c", "c"}, {"c++", "cc cp cxx cpp CPP c++ C"}, {"cuda", "cu"}, {"c++-module", "cppm ccm cxxm c++m"}};
+} languages[] = {{"c", "c"},
+                 {"c++", "cc cp cxx cpp CPP c++ C"},
+                 {"cuda", "cu"},
+                 {"cu", ""},
+                 {"c++-module", "cppm ccm cxxm c++m"},
+                 {"cpp-output", "i"},
+                 {"c++-cpp-output", "ii"},
+                 {"cuda-cpp-output", "cui"}};
 
-/* Returns what follows the first of the names that starts the word, or NULL. */
-static const char *after_name(const char *names, const char *word, bool is_whole) {
-  for (size_t length = 0; *names; names += length + (names[length] == ' ')) {
-    length = strcspn(names, " ");
-    if (!strncmp(word, names, length) && !(is_whole && word[length])) return word + length;
-  }
+const char *source_language(const char *name, const char *forced) {
+  const char *dot = strrchr(name, '.');
+  for (size_t i = 0; i < LENGTH(languages); i++)
+    if (strcmp(forced, "none") ? !strcmp(forced, languages[i].language)
+                               : dot && word_list_has(languages[i].suffixes, dot + 1))
+      return languages[i].language;
   return NULL;
 }
 
 /* CMake passes a precompiled header to Clang's front end as -Xclang -include -Xclang FILE. */
 static struct argument read_front_end_option(char *const *words) {
-  if (after_name("-include -include-pch", words[1], true) && words[2] && words[3])
+  if (word_list_has("-include -include-pch", words[1]) && words[2] && words[3])
     return (struct argument){words, 4, ROLE_INCLUDE, .value = words[3]};
-  bool has_no_code = after_name("-emit-pch -emit-module -ast-", words[1], false);
+  bool has_no_code =
+      word_list_find("-emit-pch -emit-module -ast-", (struct span){words[1], strlen(words[1])}, WORD_STARTS);
   return (struct argument){words, 2, has_no_code ? ROLE_NO_CODE : ROLE_OTHER, .value = words[1]};
 }
 
@@ -108,8 +116,10 @@ static struct argument read_option(char **words) {
     return (struct argument){words, 2, ROLE_TEXT_FORM, .value = ""};
   if (!strcmp(*words, "-Xclang") && words[1]) return read_front_end_option(words);
   for (const struct option *option = options; option < options + LENGTH(options); option++) {
-    const char *rest = after_name(option->names, *words, option->form == ALONE || option->form == SEPARATE);
-    if (!rest) continue;
+    bool is_whole = option->form == ALONE || option->form == SEPARATE;
+    const char *rest = *words + word_list_find(option->names, (struct span){*words, strlen(*words)},
+                                               is_whole ? WORD_IS_WHOLE : WORD_STARTS);
+    if (rest == *words) continue;
     if (*rest || option->form == ALONE || option->form == JOINED)
       return (struct argument){words, 1, option->role, .value = rest};
     return words[1] ? (struct argument){words, 2, option->role, .value = words[1]}
@@ -127,16 +137,9 @@ static bool is_stream(const char *name) {
 }
 
 static struct argument read_file(char *const *words, const char *forced) {
-  struct argument file = {words, 1, ROLE_INPUT, *words, "none", forced};
-  const char *dot = strrchr(*words, '.');
-  for (size_t i = 0; i < LENGTH(languages); i++) {
-    bool fits = strcmp(forced, "none") ? !strcmp(forced, languages[i].language)
-                                       : dot && after_name(languages[i].suffixes, dot + 1, true);
-    if (!fits || is_stream(*words)) continue;
-    file.role = ROLE_SOURCE;
-    file.language = languages[i].language;
-  }
-  return file;
+  const char *language = is_stream(*words) ? NULL : source_language(*words, forced);
+  return (struct argument){
+      words, 1, language ? ROLE_SOURCE : ROLE_INPUT, *words, language ? language : "none", forced};
 }
 
 /* GCC refuses that, but only if it sees both. */

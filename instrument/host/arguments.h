@@ -38,6 +38,9 @@ struct arguments {
   size_t source_count, file_count;
 };
 
+/* As -x spells it, or NULL if the file is no source. `forced` is what -x says, or "none". */
+const char *source_language(const char *name, const char *forced);
+
 /* False if the command is to run as it is, since it compiles no source or the compiler will refuse it. Free
  * the result either way. */
 bool arguments_read(char *const *command, struct arguments *arguments);

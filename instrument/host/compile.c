@@ -102,6 +102,7 @@ static void add_input(struct compilation *c, const char *path, struct command_li
   }
   if (c->job->is_clang) {
     command_add(command, "-undef");
+    if (predefined_number(&c->text, "__clang_major__") >= 15) command_add(command, "-Wno-gnu-line-marker");
     add_prefix_maps(c->job, command);
   }
   command_add(command, "-x");
@@ -181,11 +182,11 @@ static struct outcome attempt(void *context, bool with_probes) {
   SCOPED(unit_free) struct unit unit = {0};
   c->unit = &unit;
   bool has_files = preprocessed_to_unit(c->job, &c->text, SIDE_HOST, &unit);
+  const char *spelling = host_spelling_choose(
+      &unit, (struct host_target){takes_x86_statement(&c->text), sanitises_threads(c->job->arguments)});
   if (has_files) unit_scan(&unit);
   unit.compile = compile_text;
   unit.context = c;
-  const char *spelling = host_spelling(
-      &unit, (struct host_target){takes_x86_statement(&c->text), sanitises_threads(c->job->arguments)});
   struct outcome outcome =
       has_files && has_notes(c) ? unit_compile(&unit, NULL, spelling) : run_plain(c, c->job->output);
   c->unit = NULL;
@@ -247,8 +248,26 @@ static const char *reason_to_stay_plain(const struct outcome *preprocessor) {
   return is_module(&preprocessor->output) ? "it is part of a C++20 module" : NULL;
 }
 
+static bool is_preprocessed(const struct job *job) {
+  return strstr(job->source->language, "cpp-output") ||
+         arguments_find_start(job->arguments, "-fpreprocessed");
+}
+
+/* Its sources may have changed since, or lie elsewhere. */
+static struct outcome compile_preprocessed(struct compilation *c, const char **why_plain) {
+  struct error ignored;
+  if (file_read(c->job->source->value, &c->text, &ignored) && attach_is_in(&c->text))
+    receipt_add(receipt_own(), RECEIPT_PROBED, c->job->source->value);
+  else
+    *why_plain = "it is preprocessed already";
+  struct outcome outcome = run_plain(c, c->job->output);
+  swap_dependency_variables(c);
+  return outcome;
+}
+
 static struct outcome compile(struct compilation *c, const char **why_plain) {
   struct job *job = c->job;
+  if (is_preprocessed(job)) return compile_preprocessed(c, why_plain);
   SCOPED(outcome_free) struct outcome preprocessor = preprocess(job, SIDE_HOST);
   swap_dependency_variables(c);
   if (outcome_is_good(&preprocessor)) job->is_clang = predefined_number(&preprocessor.output, "__clang__");

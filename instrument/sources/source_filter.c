@@ -109,12 +109,19 @@ static void add_input(struct sources *sources, const struct token_file *file, co
   LIST_ADD(&sources->inputs, input);
 }
 
+static bool is_phantom(const struct sources *sources, const struct settings *settings,
+                       const struct token_file *file) {
+  return file->renames && sources->is_wanted[file->renames] && !file->system &&
+         !file_is_regular(file->name) && !glob_list_matches(settings->exclude, file->name, NULL);
+}
+
 void sources_choose(const struct tokens *tokens, const struct settings *settings, const char *main_source,
                     const char *toolkit, struct sources *sources) {
   char *real_main = real_path_or_copy(main_source);
   char *real_toolkit = real_path_or_copy(toolkit);
   *sources = (struct sources){.root = sources_root(settings, real_main),
                               .is_wanted = must_calloc(tokens->files.count + 1, sizeof(bool)),
+                              .is_scanned = must_calloc(tokens->files.count + 1, sizeof(bool)),
                               .index = must_calloc(tokens->files.count + 1, sizeof(uint32_t))};
   buffer_add_text(&sources->exclude, settings->exclude);
   sources->main_path = must_strdup(stored_path(sources, real_main));
@@ -123,6 +130,7 @@ void sources_choose(const struct tokens *tokens, const struct settings *settings
     sources->is_wanted[i] = real &&
                             is_wanted(sources, settings, &tokens->files.items[i], real, real_toolkit) &&
                             add_file(sources, real, &sources->index[i]);
+    sources->is_scanned[i] = sources->is_wanted[i] || is_phantom(sources, settings, &tokens->files.items[i]);
     if (real && !sources->is_wanted[i]) {
       note_if_system(sources, settings, tokens->files.items[i], real, real_toolkit);
       note_if_excluded(sources, settings, &tokens->files.items[i], real);
@@ -152,6 +160,7 @@ void sources_free(struct sources *sources) {
   free(sources->main_path);
   buffer_free(&sources->exclude);
   free(sources->is_wanted);
+  free(sources->is_scanned);
   free(sources->index);
   *sources = (struct sources){0};
 }

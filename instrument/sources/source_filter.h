@@ -20,6 +20,7 @@ struct sources {
   LIST(struct source_file) files; /* those that are covered, each once */
   LIST(char *) system_files;      /* as in the notes */
   bool *is_wanted;                /* for each of the tokens' files */
+  bool *is_scanned;               /* those, and the names that a #line in one gives to no file */
   uint32_t *index;                /* for each of those that are wanted, its place in `files` */
   LIST(struct notes_file) inputs; /* these two are as in struct notes */
   LIST(uint32_t) other_names;

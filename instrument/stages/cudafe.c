@@ -27,16 +27,18 @@ static bool write_notes(const struct unit *unit, struct buffer *notes) {
 int stage_cudafe(const struct command_line *cudafe) {
   struct unit unit;
   struct buffer notes = {0};
-  if (unit_read(cudafe, SIDE_HOST, &unit)) {
-    unit.options.unoptimised = !getenv(HOST_OPTIMISED_VARIABLE);
-    unit.options.gcc = gcc_version(cudafe);
-    unit_scan(&unit);
-    if (!write_notes(&unit, &notes)) scan_free(&unit.scan);
-  }
+  bool is_wanted = unit_read(cudafe, SIDE_HOST, &unit);
+  unit.options.unoptimised = !getenv(HOST_OPTIMISED_VARIABLE);
+  unit.options.gcc = gcc_version(cudafe);
   struct host_target target = {
       getenv(HOST_X86_VARIABLE) && (unit.options.gcc >= 9 || command_find(cudafe, "--clang")),
       getenv(HOST_SANITISED_VARIABLE)};
-  struct outcome outcome = unit_compile(&unit, cudafe, host_spelling(&unit, target));
+  const char *spelling = host_spelling_choose(&unit, target);
+  if (is_wanted) {
+    unit_scan(&unit);
+    if (!write_notes(&unit, &notes)) scan_free(&unit.scan);
+  }
+  struct outcome outcome = unit_compile(&unit, cudafe, spelling);
   if (notes.size) write_notes(&unit, &notes); /* it may have been scanned again */
   outcome_show(&outcome);
   int status = status_to_end_with(outcome.status);

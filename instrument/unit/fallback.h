@@ -1,6 +1,8 @@
 /* Builds with as many probes as the compiler will take. What builds without them must build. */
 #pragma once
 
+#include <stdint.h>
+
 #include "common/system/subprocess.h"
 
 /* How a warning starts if nothing else was left. */
@@ -21,6 +23,9 @@ void fallback_accept(void);
 /* Forgets what an earlier build in this workspace learnt. With a `refusal`, all is unmeasured for that cause.
  */
 void fallback_start(const char *refusal);
+
+/* The host functions that are left out while the one that crashes a compiler is sought. */
+uint64_t fallback_suspects(void);
 
 /* Shows the messages of a failure with probes, if the user asked for them. */
 void fallback_explain(const struct outcome *outcome);

@@ -8,5 +8,5 @@ struct host_target {
   bool sanitises_threads;
 };
 
-/* For the unit's latest scan. */
-const char *host_spelling(const struct unit *unit, struct host_target target);
+/* It also sets the unit's options, and so comes before the scan. */
+const char *host_spelling_choose(struct unit *unit, struct host_target target);

@@ -7,4 +7,4 @@
 
 /* Appends definitions that must follow those of device/probes.inc. */
 void inline_copies_mark(const struct scan *scan, const struct scan_options *options,
-                        const struct sources *sources, struct buffer *out);
+                        const struct sources *sources, const char *spelling, struct buffer *out);

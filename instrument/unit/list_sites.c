@@ -4,6 +4,7 @@
 #include "common/scoped.h"
 #include "instrument/lower/build_notes.h"
 #include "instrument/macros/extents.h"
+#include "instrument/sources/line_directives.h"
 #include "instrument/unit/unit.h"
 #include "redirect/watch.h"
 
@@ -75,7 +76,11 @@ bool unit_write_notes(const struct unit *unit, const char *arch, const struct lo
   /* One that was given up may not have been read to its end. */
   if (!unit->problems.count && !unit->settings.empty_probes) add_inputs(&unit->sources, &list.notes);
   const struct scanned_site *previous = NULL;
+  SCOPED(site_mover_free) struct site_mover mover = {.sources = &unit->sources, .tokens = &unit->tokens};
   EACH(scanned, &unit->scan.sites) {
+    struct scanned_site moved = {scanned->site, scanned->function, .fold_witness = NOTES_NO_PROBE};
+    if (site_move_home(&mover, &moved.site) && sources_count(&unit->sources, &moved.site))
+      add_site(unit, &moved, &finder, &list);
     if (!sources_count(&unit->sources, &scanned->site)) continue;
     if (!repeats(scanned, previous)) add_site(unit, scanned, &finder, &list);
     previous = scanned;

@@ -14,6 +14,7 @@
 #include "instrument/sources/raw_strings.h"
 #include "instrument/sources/written_lines.h"
 #include "instrument/unit/diagnostics.h"
+#include "instrument/unit/fallback.h"
 #include "instrument/unit/folded_calls.h"
 #include "instrument/unit/inline_copies.h"
 #include "instrument/unit/plain_notes.h"
@@ -86,12 +87,13 @@ bool unit_start(struct unit *unit, struct unit_origin origin) {
   unit->options = (struct scan_options){
       .side = origin.side,
       .level = unit->settings.level,
-      .wanted_files = unit->sources.is_wanted,
+      .wanted_files = unit->sources.is_scanned,
       .rejected = &unit->rejected,
       .overloaded = &unit->overloaded,
       .bad_lines = &unit->bad_lines,
       .dead_code_warnings = &unit->dead_code_warnings,
       .refusal = workspace_read(REFUSAL_FILE, &unit->refusal) ? buffer_text(&unit->refusal) : NULL};
+  if (origin.side == SIDE_HOST) unit->options.suspects = fallback_suspects();
   if (!readable) give_up(unit, error.message);
   return !readable || unit->sources.files.count;
 }
@@ -148,7 +150,7 @@ bool unit_leave_out(struct unit *unit, uint32_t function, const char *cause) {
 static void add_probed_text(const struct unit *unit, const char *spelling, struct buffer *text) {
   struct buffer witnesses = {0};
   if (unit->options.side == SIDE_HOST && unit->tokens.language == LANGUAGE_CXX)
-    inline_copies_mark(&unit->scan, &unit->options, &unit->sources, &witnesses);
+    inline_copies_mark(&unit->scan, &unit->options, &unit->sources, spelling, &witnesses);
   rewrite_source(&unit->tokens, &unit->scan, &unit->options, spelling, buffer_text(&witnesses), text);
   buffer_free(&witnesses);
 }

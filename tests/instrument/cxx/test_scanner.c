@@ -93,7 +93,7 @@ TEST(a_rejected_line_gets_the_other_reading_and_then_no_probe) {
 TEST(a_probe_before_a_greater_sign_cannot_pass_for_a_template_argument) {
   options.empty_probes = false;
   scan_text("void f(int a) { g(unknown<1, a ? 1 : 2>(a)); }");
-  assert_non_null(strstr(edited.data, "<1, ::__cucov_decide<1>(a?true:false)>0 ? 1"));
+  assert_non_null(strstr(edited.data, "<1, ::__cucov_decide(1,a?true:false)>0 ? 1"));
 }
 
 TEST(a_mask_test_is_no_declaration) {
@@ -167,6 +167,15 @@ TEST(a_constexpr_function_is_unmeasured_if_gcc_must_initialise_a_static_that_is_
   assert_string_equal(buffer_text(&decisions), "bB");
 }
 
+TEST(the_device_passes_by_only_what_is_sure_to_stay_on_the_host) {
+  options.side = SIDE_DEVICE;
+  scan_text(
+      "__attribute__((device)) void declared(Alias); void declared(int) { g(); } void plain() { g(); }"
+      "template <class T> void generic(T) { [] { g(); }(); } constexpr int folded() { return 1; }"
+      "struct S { S() { g(); } void member() { g(); } };");
+  assert_string_equal(buffer_text(&names), "declared generic::{lambda()#1} folded S::S ");
+}
+
 TEST(functions_have_their_qualified_names) {
   scan_text(
       "namespace n { struct S { int get() const { return [] { return 1; }(); } }; }"
@@ -209,6 +218,7 @@ int main(void) {
       cmocka_unit_test_setup(a_lambda_is_found_wherever_it_stands, start),
       cmocka_unit_test_setup(
           a_constexpr_function_is_unmeasured_if_gcc_must_initialise_a_static_that_is_jumped_past, start),
+      cmocka_unit_test_setup(the_device_passes_by_only_what_is_sure_to_stay_on_the_host, start),
       cmocka_unit_test_setup(functions_have_their_qualified_names, start),
       cmocka_unit_test_setup(code_outside_any_function_that_was_recognised_is_listed, start),
   };

@@ -276,3 +276,15 @@ def test_the_users_own_library_still_enters_the_compiler(project, variable):
         entered = project.path / "entered"
         assert {"make", "cc1", "as"} <= {os.path.basename(name) for name in entered.read_text().split()}
         entered.unlink()
+
+
+@pytest.mark.parametrize(
+    "words", ["gcc a.i", "g++ a.ii", "gcc -x cpp-output a.txt", "gcc -fpreprocessed b.c"]
+)
+def test_a_build_of_preprocessed_files_fails(work, words):
+    work.write(".cucov.ini", "")
+    work.run("gcc", "-E", work.write("a.c", SIGN), "-o", words.split()[-1])
+    done = work.cucov("build", "--", *words.split(), "-c", "-o", "a.o", status=1)
+    assert summary(done) == "0 of 1 unit got probes (could not take them: 1)"
+    assert "it is preprocessed already" in done.stderr
+    assert "sign" in work.run("nm", "a.o").stdout

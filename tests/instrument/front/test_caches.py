@@ -234,3 +234,15 @@ def test_cucov_instrument_keeps_ccache(project):
         "cmake", "-B", "out", f"-DCMAKE_PREFIX_PATH={work.prefix}", "-DCMAKE_CUDA_COMPILER_LAUNCHER=ccache"
     )
     assert "cucov --level=line ccache " in (work.path / "out/CMakeFiles/k.dir/build.make").read_text()
+
+
+@pytest.mark.parametrize("way", ["cucov ccache gcc", "cucov masked/gcc"])
+@pytest.mark.parametrize("pattern", ["--cucov-key=*", "--c*", "--*"])
+def test_the_key_cannot_be_ignored(project, way, pattern):
+    project.work.write("cache/ccache.conf", f"ignore_options = -fmessage-length=* {pattern}\n")
+    project.compile(way)
+    assert not project.compile("ccache gcc")
+    assert units(project.work, "a.o") == []
+    assert not project.compile(way, env={"CUCOV_LEVEL": "line"})
+    assert project.compile(way, "-fmessage-length=70")
+    assert units(project.work, "a.o") == [("a.c", "host", "branch")]

@@ -136,3 +136,16 @@ def test_a_change_of_it_rebuilds(work, tool):
     assert level_after_build() == "condition"
     settings.unlink()
     assert level_after_build() == "branch"
+
+
+@pytest.mark.parametrize(
+    ("flags", "files"), [("-c", ["a.d", "main.d"]), ("-o app", ["app.d"]), ("", ["a-a.d", "a-main.d"])]
+)
+def test_each_source_of_a_command_depends_on_it(work, flags, files):
+    work.write("a.c", SIGN)
+    work.write("main.c", MAIN)
+    settings = work.write(".cucov.ini", "")
+    work.cucov("gcc", "-MD", *flags.split(), "a.c", "main.c")
+    assert {
+        file.name: file.read_text().count(str(settings)) for file in work.path.glob("*.d")
+    } == dict.fromkeys(files, 2)
