@@ -27,6 +27,8 @@ struct judge {
   const struct scanner *s;
   struct map answers; /* by definition and question */
   unsigned depth;
+  uint32_t name; /* the symbol that the innermost question is about */
+  enum question question;
 };
 
 /* Where code stands. */
@@ -300,7 +302,9 @@ static bool standard_type_passes(struct judge *judge, uint32_t at, struct reques
       "unordered_multiset unordered_set vector weak_ptr wstring";
   const struct scanner *s = judge->s;
   if (request.question == IS_SCALAR) return false;
-  if (symbol_at(s, at - 1) == S_SCOPE && !is_spelled_in(s, at - 2, "std chrono filesystem")) return false;
+  if (symbol_at(s, at - 1) == S_SCOPE &&
+      !is_spelled_in(s, at - 2, "std chrono filesystem steady_clock system_clock high_resolution_clock"))
+    return false;
   if (is_spelled_in(s, at, holders)) return arguments_pass(judge, at, request.question);
   bool is_one = request.begin + 1 == request.end, is_default = request.question != MADE_FROM_VALUES;
   if (is_spelled_in(s, at, handles)) return is_default || (is_one && is_spelled(s, request.begin, "nullptr"));
@@ -318,6 +322,13 @@ static bool name_passes(struct judge *judge, uint32_t at, struct request request
   bool is_own = false, is_known = request.question == VIRTUAL_BASES_MADE;
   EACH_DEFINITION(each, s, at) is_own |= !is_foreign && is_wanted(s, each->name);
   if (!is_own && (is_integer_alias(s, at) || standard_type_passes(judge, at, request))) return true;
+  /* As for a template that derives from itself. The outer question goes through the same definitions. */
+  if (is_own && s->names[symbol_at(s, at)].is_own_class && judge->name == symbol_at(s, at) &&
+      judge->question == request.question)
+    return true;
+  struct judge outer = *judge;
+  judge->name = is_own ? symbol_at(s, at) : 0;
+  judge->question = request.question;
   bool passes = judge->depth++ < MAX_DEPTH;
   EACH_DEFINITION(each, s, at) {
     bool is_value = request.question == IS_SCALAR || request.question == VIRTUAL_BASES_MADE;
@@ -327,7 +338,8 @@ static bool name_passes(struct judge *judge, uint32_t at, struct request request
     passes = definition_passes(judge, each, request);
     is_known = true;
   }
-  judge->depth--;
+  outer.answers = judge->answers;
+  *judge = outer;
   return passes && is_known;
 }
 
