@@ -214,7 +214,8 @@ static bool function_completes(struct judge *judge, const struct definition *fun
   if (symbol_at(s, function->end - 1) == K_DEFAULT)
     return class && parts_complete(judge, place_of(class, NULL), MADE_BY_DEFAULT, false);
   EACH_DEFINITION(each, s, function->name)
-    if (each > function && each->signature == function->signature && function_completes(judge, each, class))
+    if (each > function && each->signature == function->signature &&
+        (each->body || symbol_at(s, each->end - 1) == K_DEFAULT) && function_completes(judge, each, class))
       return true;
   return false;
 }
@@ -254,6 +255,9 @@ static bool definition_passes(struct judge *judge, const struct definition *defi
   const struct scanner *s = judge->s;
   if (definition->kind == DEFINES_ENUM) return true;
   if (definition->kind == DEFINES_PARAMETER) return request.question == VIRTUAL_BASES_MADE;
+  if (definition->kind == DEFINES_ALIAS && request.question == MADE_FROM_VALUES &&
+      definition_passes(judge, definition, (struct request){.question = IS_SCALAR}))
+    return true;
   uint64_t key = (uint64_t)(definition - s->definitions.items) * QUESTIONS + request.question;
   int64_t answer = map_get(&judge->answers, key);
   if (answer) return answer == YES;
@@ -359,7 +363,7 @@ static bool reaches_its_probe(struct judge *judge, const struct definition *cons
 void excuse_unseen_entries(struct scanner *s, uint32_t end) {
   bool has_constructors = false;
   EACH(definition, &s->definitions) has_constructors |= definition->is_constructor && definition->body;
-  if (!has_constructors || !initializers_may_stop(s) || is_c(s)) return;
+  if (!has_constructors || !initializers_may_stop(s) || is_c(s) || s->too_deep) return;
   note_other_types(s, end);
   struct judge judge = {.s = s};
   SCOPED_FREE uint32_t *unseen_until = must_calloc(s->scan->functions.count + 1, sizeof *unseen_until);
