@@ -29,7 +29,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Helpers.cmake)
 
 # The build folder has the shape of an installed tree: bin/cucov, lib/libcucov.so, include/cucov.h.
-foreach(part common device redirect instrument store collector model analysis report cli python integrations)
+foreach(part common device redirect nvrtc instrument store collector model analysis report cli python integrations)
   add_subdirectory(${part})
 endforeach()
 

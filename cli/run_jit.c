@@ -9,8 +9,7 @@
 #include "common/scoped.h"
 #include "common/system/installed.h"
 #include "redirect/python_path.h"
-
-#define CACHE_VARIABLE "CUCOV_JIT_CACHE"
+#include "redirect/redirect.h"
 
 /* An empty PYTHONPATH names nothing, but an empty entry in one names the current folder. */
 bool run_jit_reach_python(struct error *error) {
@@ -41,7 +40,7 @@ static bool use_folder(const char *path) {
   SCOPED_FREE char *real = realpath(path, NULL);
   return real && !stat(real, &status) && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
          !(status.st_mode & (S_IWGRP | S_IWOTH)) && !access(real, W_OK) &&
-         !setenv(CACHE_VARIABLE, real, true);
+         !setenv(JIT_CACHE_VARIABLE, real, true);
 }
 
 static bool use_below(const char *base, const char *name) {
@@ -49,20 +48,31 @@ static bool use_below(const char *base, const char *name) {
   return path && use_folder(path);
 }
 
-bool run_jit_enable(struct error *error) {
-  const char *named = getenv(CACHE_VARIABLE);
+static bool choose_cache(struct error *error) {
+  const char *named = getenv(JIT_CACHE_VARIABLE);
   SCOPED_FREE char *temporary = must_printf("cucov-jit-%u", (unsigned)geteuid());
   if (named && *named && use_folder(named)) return true;
   if (named && *named)
-    complain("warning: " CACHE_VARIABLE "=%s is no folder that you alone can write to, and is not used",
+    complain("warning: " JIT_CACHE_VARIABLE "=%s is no folder that you alone can write to, and is not used",
              named);
-  unsetenv(CACHE_VARIABLE);
+  unsetenv(JIT_CACHE_VARIABLE);
   return use_below(getenv("XDG_CACHE_HOME"), "cucov/jit") || use_below(getenv("HOME"), ".cache/cucov/jit") ||
          use_below(getenv("TMPDIR"), temporary) || use_below("/tmp", temporary) ||
-         failure(error, "there is no folder for probed kernels; name one in " CACHE_VARIABLE);
+         failure(error, "there is no folder for probed kernels; name one in " JIT_CACHE_VARIABLE);
+}
+
+/* A hit in CuPy's or PyTorch's cache would pass NVRTC by, and a miss would put probed code there. So ours
+ * takes their place, wherever the program would keep them. */
+bool run_jit_enable(struct error *error) {
+  if (!choose_cache(error)) return false;
+  SCOPED_FREE char *folder = realpath(".", NULL);
+  if (folder) setenv(JIT_FOLDER_VARIABLE, folder, true);
+  setenv("CUPY_CACHE_IN_MEMORY", "1", true);
+  setenv("USE_PYTORCH_KERNEL_CACHE", "0", true);
+  return true;
 }
 
 void run_jit_disable(void) {
-  unsetenv(CACHE_VARIABLE);
+  unsetenv(JIT_CACHE_VARIABLE);
   setenv("CUCOV_JIT", "0", true);
 }

@@ -24,7 +24,7 @@ if(NOT CUCOV_SANITIZE) # whose runtime comes with the program
 endif()
 set_target_properties(cucov_collector PROPERTIES
   OUTPUT_NAME cucov LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${exports})
-add_dependencies(cucov_collector cucov_audit)
+add_dependencies(cucov_collector cucov_audit cucov_nvrtc_hook)
 install(TARGETS cucov_collector LIBRARY DESTINATION lib)
 
 # Our own kernels: machine code, which loads at once, and PTX for a driver or GPU that cannot use it.

@@ -4,6 +4,7 @@
 #include "collector/base/output.h"
 #include "collector/base/threads.h"
 #include "collector/code/cubins.h"
+#include "collector/code/jit_kernels.h"
 #include "collector/cuda_lifecycle.h"
 #include "collector/cupti/subscription.h"
 #include "collector/gpu/modules.h"
@@ -25,6 +26,13 @@ static _Thread_local CUmodule unloading;
 static void after_load(const struct api_call *call) {
   const cuModuleLoad_params *load = call->parameters; /* the others' begin alike */
   if (!call->result) WITH_LOCK(cubins_note_handle(*load->module));
+}
+
+/* `detail` is true for a module, and false for a library. */
+static void after_load_from_memory(const struct api_call *call) {
+  const cuModuleLoadData_params *load = call->parameters; /* the others' begin alike */
+  if (call->detail) after_load(call);
+  if (!call->result) jit_kernels_note_image(load->image);
 }
 
 /* `detail` is true if it names a module, and not a library. */
@@ -112,8 +120,9 @@ static const struct hook hooks[] = {
 #endif
 
     AFTER(cuModuleLoad, after_load),
-    AFTER(cuModuleLoadData, after_load),
-    AFTER(cuModuleLoadDataEx, after_load),
+    [ID(cuModuleLoadData)] = {NULL, after_load_from_memory, true, false},
+    [ID(cuModuleLoadDataEx)] = {NULL, after_load_from_memory, true, false},
+    [ID(cuLibraryLoadData)] = {NULL, after_load_from_memory, false, false},
     AFTER(cuModuleLoadFatBinary, after_load),
     AFTER(cuLibraryGetModule, after_load),
     [ID(cuModuleUnload)] = {before_unload, after_unload, true, false},

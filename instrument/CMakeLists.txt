@@ -16,3 +16,5 @@ cucov_folder(cucov_instrument_device device cucov_instrument_unit cucov_instrume
 cucov_folder(cucov_instrument_stages stages cucov_instrument_host cucov_instrument_device)
 cucov_folder(cucov_instrument nvcc cucov_instrument_stages)
 cucov_folder(cucov_instrument_front front cucov_instrument cucov_redirect)
+cucov_folder(cucov_instrument_strings strings cucov_instrument_macros)
+cucov_folder(cucov_instrument_nvrtc nvrtc cucov_instrument_device cucov_instrument_strings cucov_nvrtc)

@@ -17,19 +17,20 @@
 /* A library to redirect, and ours that takes its calls. */
 struct audited_library {
   const char *library;  /* how its file's name starts */
-  const char *variable; /* holds the path of ours */
+  const char *function; /* that it must have */
   router route;
-  char *path;
+  char *path; /* of ours, or "" */
   _Atomic router loaded;
 };
 
 static any_function route_cupti(struct redirection *called);
+static any_function route_nvrtc(struct redirection *called);
 
-static char collector_path[PATH_MAX];
-static struct audited_library targets[] = {{.library = "libcupti.so",
-                                            .variable = "CUDA_INJECTION64_PATH=",
-                                            .route = route_cupti,
-                                            .path = collector_path}};
+static char collector_path[PATH_MAX], hook_path[PATH_MAX + sizeof NVRTC_HOOK_NAME];
+/* Wheels and the toolkit also have libnvrtc-HASH.so and libnvrtc.alt.so. */
+static struct audited_library targets[] = {
+    {.library = "libcupti.so", .route = route_cupti, .path = collector_path},
+    {.library = "libnvrtc", .function = "nvrtcCompileProgram", .route = route_nvrtc, .path = hook_path}};
 enum { TARGET_COUNT = sizeof targets / sizeof *targets };
 
 static size_t page_size;
@@ -82,12 +83,23 @@ static any_function route_cupti(struct redirection *called) {
   return route_to(&targets[0], called);
 }
 
-/* A copy, since a program may write over its environment. Another tool's library there is no use. */
-static void note_path(struct audited_library *target, const char *path) {
+static any_function route_nvrtc(struct redirection *called) {
+  return route_to(&targets[1], called);
+}
+
+static void copy_text(char *to, const char *text) {
+  while ((*to++ = *text++)) continue;
+}
+
+/* Copies, since a program may write over its environment. Another tool's library there is no use. */
+static void note_paths(const char *collector, bool covers_jit) {
   size_t length = 0;
-  while (path[length]) length++;
-  if (length >= PATH_MAX || !file_is_named(path, "libcucov")) return;
-  for (size_t i = 0; i <= length; i++) target->path[i] = path[i];
+  while (collector[length]) length++;
+  if (length >= PATH_MAX || !file_is_named(collector, "libcucov")) return;
+  copy_text(collector_path, collector);
+  if (!covers_jit) return;
+  copy_text(hook_path, collector);
+  copy_text(hook_path + (file_name(collector) - collector), NVRTC_HOOK_NAME);
 }
 
 static uintptr_t fact_of(const void *kernels_list, uintptr_t type) {
@@ -111,12 +123,12 @@ static void keep_out_of_children(char **environment) {
 __attribute__((constructor)) static void read_environment(int count, char **arguments, char **environment) {
   (void)count;
   char **entry = environment;
+  const char *collector = NULL, *jit_cache = NULL;
   for (; *entry; entry++) {
-    for (struct audited_library *target = targets; target < targets + TARGET_COUNT; target++) {
-      const char *path = text_after(*entry, target->variable);
-      if (path) note_path(target, path);
-    }
+    if (!collector) collector = text_after(*entry, "CUDA_INJECTION64_PATH=");
+    if (!jit_cache) jit_cache = text_after(*entry, JIT_CACHE_VARIABLE "=");
   }
+  if (collector) note_paths(collector, jit_cache && *jit_cache);
   page_size = fact_of(entry + 1, AT_PAGESZ);
   const char *file = fact_of(entry + 1, AT_BASE) ? (const char *)fact_of(entry + 1, AT_EXECFN) : NULL;
   if (file && file_is_named(file, "valgrind"))
@@ -148,7 +160,8 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cook
     ctest_redirect(&object, collector_path);
   for (const struct audited_library *target = targets; target < targets + TARGET_COUNT; target++) {
     if (!*target->path || !file_is_named(map->l_name, target->library)) continue;
-    if (object_of(map, &object) && redirect_object(&object, NULL, target->route)) *cookie = map->l_addr;
+    if (!object_of(map, &object) || (target->function && !object_find(&object, target->function))) continue;
+    if (redirect_object(&object, NULL, target->route)) *cookie = map->l_addr;
   }
   return 0;
 }

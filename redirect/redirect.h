@@ -10,6 +10,11 @@
 
 #define AUDIT_LIBRARY_NAME "libcucov_audit.so"
 
+/* Takes the calls of NVRTC. It lies beside the collector, and is used while the variable names a folder. */
+#define NVRTC_HOOK_NAME "libcucov_nvrtc.so"
+#define JIT_CACHE_VARIABLE "CUCOV_JIT_CACHE"
+#define JIT_FOLDER_VARIABLE "CUCOV_JIT_FOLDER" /* where the run started */
+
 /* What a library that takes redirected calls exports, as a `router`. */
 #define ROUTER_NAME "cucov_route"
 

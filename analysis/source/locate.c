@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "common/binary/notes.h"
 #include "common/scoped.h"
 #include "common/system/file.h"
 #include "common/text/name_list.h"
@@ -20,8 +21,12 @@ void locate_sources(struct coverage *coverage, const char *root) {
   EACH(file, &coverage->files) locate_source(coverage, file, root);
 }
 
+bool locate_is_generated(const struct covered_file *file) {
+  return !strncmp(file->path, NOTES_GENERATED, strlen(NOTES_GENERATED));
+}
+
 const char *locate_trouble(const struct covered_file *file) {
-  if (file->status == SOURCE_CURRENT) return NULL;
+  if (file->status == SOURCE_CURRENT || locate_is_generated(file)) return NULL;
   return file->status == SOURCE_CHANGED ? "has changed since it was built" : "is missing";
 }
 

@@ -33,3 +33,6 @@ const struct covered_file *locate_patched(const struct coverage *coverage, const
 /* Like locate_patched, but the end of a path will do if only one ends so. */
 const struct covered_file *locate_named(const struct coverage *coverage, const char *name,
                                         struct error *error);
+
+/* At run time, so that only the database has its text. */
+bool locate_is_generated(const struct covered_file *file);

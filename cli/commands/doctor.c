@@ -11,6 +11,7 @@
 #include "cli/options.h"
 #include "common/system/cuda_libraries.h"
 #include "common/text/terminal.h"
+#include "instrument/nvrtc/child.h"
 #include "redirect/redirect.h"
 
 enum { OLDEST_ARCH = 75, ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76 };
@@ -143,6 +144,25 @@ static void check_cupti(struct checkup *checkup, int driver_version) {
     doctor_say(checkup, checkup->newest_arch ? VERDICT_FIX : VERDICT_NOTE, "CUPTI", "%s", error.message);
 }
 
+static void check_nvrtc(struct checkup *checkup) {
+  struct cuda_library copies[2] = {0};
+  for (int is_pips = 0; is_pips < 2; is_pips++) {
+    struct cuda_library *nvrtc = &copies[is_pips];
+    if (!cuda_open_nvrtc(is_pips, nvrtc) || (is_pips && nvrtc->handle == copies[0].handle)) continue;
+    int release = 0;
+    struct error error;
+    if (nvrtc_check(nvrtc->path, &release, &error))
+      doctor_say(checkup, VERDICT_OK, "NVRTC", "%d.%d, %s (%s)", release / 100, release % 100, nvrtc->path,
+                 nvrtc->origin);
+    else
+      doctor_say(checkup, VERDICT_FIX, "NVRTC", "%s (%s); use another release, or \"cucov run --no-jit\"",
+                 error.message, nvrtc->path);
+  }
+  if (!copies[0].handle && !copies[1].handle)
+    doctor_say(checkup, VERDICT_NOTE, "NVRTC",
+               "none found; only programs that compile kernels as they run need it");
+}
+
 static void check_injection(struct checkup *checkup, const char *collector) {
   const char *injected = getenv("CUDA_INJECTION64_PATH");
   if (!injected || !*injected) return;
@@ -183,8 +203,8 @@ static int run(int argc, char **argv) {
   const struct usage usage = {
       .operands = "[BINARY]",
       .description =
-          "Check the toolkit, the driver, CUPTI and the collector, and say what to change. Given a program,\n"
-          "library or object, also list its units with probes, and their architectures.\n"
+          "Check the toolkit, the driver, CUPTI, the collector and NVRTC, and say what to change. Given a\n"
+          "program, library or object, also list its units with probes, and their architectures.\n"
           "It ends with status 2 if a line says FIX. Having no GPU is only a note.",
       .example = "  cucov doctor ./app",
       .options = (const struct option_spec[]){{0}},
@@ -195,6 +215,7 @@ static int run(int argc, char **argv) {
   int driver_version = check_driver(&checkup, check_toolkit(&checkup));
   check_cupti(&checkup, driver_version);
   check_collector(&checkup);
+  check_nvrtc(&checkup);
 
   struct error error;
   if (first < argc && !doctor_check_binary(&checkup, argv[first], &error)) {
@@ -204,4 +225,4 @@ static int run(int argc, char **argv) {
   return command_finished(checkup.must_fix ? STATUS_ERROR : STATUS_OK);
 }
 
-COMMAND("doctor", "check the toolkit, the driver, CUPTI and a binary", run);
+COMMAND("doctor", "check the toolkit, the driver, CUPTI, NVRTC and a binary", run);

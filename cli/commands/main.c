@@ -5,6 +5,7 @@
 #include "common/error.h"
 #include "instrument/base/settings.h"
 #include "instrument/front/front.h"
+#include "instrument/nvrtc/child.h"
 #include "instrument/stages/stages.h"
 
 extern const struct command *const __start_cucov_commands[] __attribute__((weak));
@@ -36,6 +37,7 @@ static int help(char *topic) {
 
 int main(int argc, char **argv) {
   if (argc && stage_is_wanted(argv[0])) return stage_main(argv);
+  if (argc && nvrtc_child_is_wanted(argv[0])) return nvrtc_child_main();
   if (argc < 2) {
     print_help(stderr);
     return STATUS_ERROR;

@@ -20,8 +20,7 @@
 
 static atomic_bool has_started, program_has_probes;
 
-/* These hold none of the project's code, and are stripped or huge. */
-static bool is_installed(const char *path) {
+bool binary_is_installed(const char *path) {
   static const char *const starts[] = {"/lib/",     "/lib64/",         "/bin/",     "/usr/lib",
                                        "/usr/bin/", "/usr/local/cuda", "linux-vdso"};
   static const char *const parts[] = {"-packages/", "/libcucov", "/libcuda.", "/libcudart.", "/libcupti."};
@@ -35,7 +34,7 @@ static bool is_installed(const char *path) {
 
 static int list_binary(struct dl_phdr_info *info, size_t size, void *paths) {
   (void)size;
-  if (!is_installed(info->dlpi_name)) buffer_add_string(paths, info->dlpi_name);
+  if (!binary_is_installed(info->dlpi_name)) buffer_add_string(paths, info->dlpi_name);
   return 0;
 }
 

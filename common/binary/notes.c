@@ -27,7 +27,8 @@ enum section {
   SECTION_INPUTS,
   SECTION_OTHER_NAMES,
   SECTION_WHOLE_BUILD,
-  SECTION_KERNELS
+  SECTION_KERNELS,
+  SECTION_TEXTS
 };
 
 /* What a site of each kind holds. The database lists the kinds too, in item_kind. */
@@ -222,6 +223,8 @@ void notes_encode(struct notes *notes, struct buffer *out) {
   if (notes->is_of_whole_build) add_section(&body, SECTION_WHOLE_BUILD, 0, &list);
   for (size_t i = 0; i < notes->kernel_count; i++) encode_kernel(&notes->kernels[i], &list);
   if (notes->kernel_count) add_section(&body, SECTION_KERNELS, notes->kernel_count, &list);
+  for (size_t i = 0; i < notes->text_count; i++) buffer_add_string(&list, notes->texts[i]);
+  if (notes->text_count) add_section(&body, SECTION_TEXTS, notes->text_count, &list);
   buffer_free(&list);
   notes->id = add_blob(out, &body);
 }
@@ -350,6 +353,8 @@ static void decode_section(struct reader *in, uint32_t version, uint32_t tag, st
   } else if (tag == SECTION_OTHER_NAMES) {
     notes->other_names = decode_list(in, sizeof *notes->other_names, &notes->other_name_count);
     for (size_t i = 0; i < notes->other_name_count; i++) notes->other_names[i] = read_varint32(in);
+  } else if (tag == SECTION_TEXTS) {
+    notes->texts = decode_strings(in, &notes->text_count);
   } else if (tag == SECTION_WHOLE_BUILD) {
     notes->is_of_whole_build = true;
   } else if (tag == SECTION_KERNELS && notes->files) {
@@ -405,6 +410,7 @@ void notes_free(struct notes *notes) {
   free(notes->system_files);
   free(notes->inputs);
   free(notes->other_names);
+  free(notes->texts);
   free(notes->kernels);
   *notes = (struct notes){0};
 }

@@ -25,6 +25,8 @@
 /* Stands for the folders of an input that lies outside the root and is not covered, like a generated header.
  */
 #define NOTES_ELSEWHERE "../"
+/* Starts the path of a source that a program made as it ran, and that is on no disk. */
+#define NOTES_GENERATED ".generated/"
 enum { NOTES_VERSION = 2 };
 
 enum side { SIDE_DEVICE, SIDE_HOST };
@@ -126,6 +128,8 @@ struct notes {
   bool is_of_whole_build; /* `cucov build` made it */
   struct notes_kernel *kernels;
   size_t kernel_count;
+  const char **texts; /* of the files below NOTES_GENERATED */
+  size_t text_count;
 };
 
 /* Appends the blob to `out`, and sets `notes->id`. */

@@ -15,6 +15,7 @@ enum { OLDEST_MAJOR = 12, NEWEST_MAJOR = 14 };
 struct search {
   struct cuda_library *found;
   int newest_major;
+  const char *name;
 };
 
 static bool try_file(struct cuda_library *library, const char *path) {
@@ -47,7 +48,7 @@ static bool try_by_path(struct cuda_library *library, const char *name) {
 static bool try_folder(const struct search *search, const char *folder) {
   char path[PATH_MAX + 32];
   for (int major = search->newest_major; major >= OLDEST_MAJOR; major--) {
-    snprintf(path, sizeof path, "%s%s" CUPTI_NAME ".%d", folder, *folder ? "/" : "", major);
+    snprintf(path, sizeof path, "%s%s%s.%d", folder, *folder ? "/" : "", search->name, major);
     if (try_by_path(search->found, path)) return true;
   }
   return false;
@@ -158,7 +159,7 @@ static bool try_pip(const struct search *search) {
 }
 
 bool cuda_open_cupti(int driver_version, struct cuda_library *cupti, struct error *error) {
-  struct search search = {cupti, driver_version ? driver_version / 1000 : NEWEST_MAJOR};
+  struct search search = {cupti, driver_version ? driver_version / 1000 : NEWEST_MAJOR, CUPTI_NAME};
   const char *named = getenv("CUCOV_CUPTI");
   if (try_loaded(&search)) return true;
   if (named && *named) return try_named(&search, named, error);
@@ -168,4 +169,19 @@ bool cuda_open_cupti(int driver_version, struct cuda_library *cupti, struct erro
                  "found no CUPTI for CUDA %d to %d; install the CUDA toolkit or pip's nvidia-cuda-cupti, "
                  "or set CUCOV_CUPTI to the path of " CUPTI_NAME,
                  OLDEST_MAJOR, search.newest_major);
+}
+
+bool cuda_open_nvrtc(bool is_pips, struct cuda_library *nvrtc) {
+  struct search search = {nvrtc, NEWEST_MAJOR, "libnvrtc.so"};
+  nvrtc->origin = "the library path";
+  return is_pips ? try_pip(&search) : try_folder(&search, "") || try_toolkit(&search);
+}
+
+bool cuda_is_nvidias(const char *path) {
+  static const char *const starts[] = {"libcublas",   "libcudnn",     "libcufft",   "libcusparse",
+                                       "libcusolver", "libcutensor",  "libcccl",    "libnccl",
+                                       "libnvinfer",  "libnvJitLink", "libnvidia-", "libnvoptix"};
+  for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+    if (!strncmp(basename(path), starts[i], strlen(starts[i]))) return true;
+  return false;
 }

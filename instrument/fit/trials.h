@@ -1,4 +1,4 @@
-/* Assembles a fit as it stands, to see what takes more than in the plain build. Only fit.c uses it. */
+/* Assembles a fit as it stands, to see what takes more than in the plain build. */
 #pragma once
 
 #include "instrument/fit/fit.h"

@@ -71,6 +71,12 @@ static void note_if_excluded(struct sources *sources, const struct settings *set
   for (; *path; path++) buffer_add(&sources->exclude, strchr(":[*\\", *path) ? "?" : path, 1);
 }
 
+static void add_text(struct sources *sources, const char *path, struct buffer text, bool is_generated) {
+  LIST_ADD(&sources->files,
+           (struct source_file){must_strdup(path), text, hash_bytes(must_text(&text), text.size),
+                                exclusions_read(buffer_text(&text), text.size), is_generated});
+}
+
 static bool add_file(struct sources *sources, const char *real, uint32_t *index) {
   const char *path = stored_path(sources, real);
   for (*index = 0; *index < sources->files.count; ++*index)
@@ -79,9 +85,7 @@ static bool add_file(struct sources *sources, const char *real, uint32_t *index)
   struct error ignored;
   bool readable = file_is_regular(real) && file_read(real, &contents, &ignored);
   if (readable)
-    LIST_ADD(&sources->files, (struct source_file){must_strdup(path), contents,
-                                                   hash_bytes(buffer_text(&contents), contents.size),
-                                                   exclusions_read(buffer_text(&contents), contents.size)});
+    add_text(sources, path, contents, false);
   else
     buffer_free(&contents);
   return readable;
@@ -142,6 +146,16 @@ void sources_choose(const struct tokens *tokens, const struct settings *settings
   }
   free(real_main);
   free(real_toolkit);
+}
+
+void sources_add_generated(struct sources *sources, const struct settings *settings, uint32_t file,
+                           const char *path, struct span text) {
+  if (sources->is_wanted[file] || glob_list_matches(settings->exclude, path, NULL)) return;
+  struct buffer copy = {0};
+  buffer_add(&copy, text.bytes, text.size);
+  sources->is_wanted[file] = sources->is_scanned[file] = true;
+  sources->index[file] = (uint32_t)sources->files.count;
+  add_text(sources, path, copy, true);
 }
 
 void sources_free(struct sources *sources) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/binary/notes.h"
+#include "common/span.h"
 #include "common/text/exclusions.h"
 #include "instrument/base/settings.h"
 #include "instrument/cxx/lexer.h"
@@ -11,6 +12,7 @@ struct source_file {
   struct buffer text;
   uint64_t hash;
   struct exclusions exclusions;
+  bool is_generated; /* at run time, so that the notes must carry its text */
 };
 
 struct sources {
@@ -32,6 +34,11 @@ char *sources_root(const struct settings *settings, const char *real_source);
 /* `toolkit` is the folder of the toolkit's headers, or "". */
 void sources_choose(const struct tokens *tokens, const struct settings *settings, const char *main_source,
                     const char *toolkit, struct sources *sources);
+
+/* Covers one of the tokens' files that is on no disk, unless it is excluded. */
+void sources_add_generated(struct sources *sources, const struct settings *settings, uint32_t file,
+                           const char *path, struct span text);
+
 void sources_free(struct sources *sources);
 
 /* Whether a site that the scanner found counts. */

@@ -46,6 +46,17 @@ static void add_kernels(const struct unit *unit, struct site_list *list) {
   }
 }
 
+static word_list list_generated_texts(const struct sources *sources, const struct site_list *list) {
+  word_list texts = {0};
+  for (uint32_t file = 0; file < sources->files.count; file++) {
+    bool is_needed = false;
+    if (sources->files.items[file].is_generated)
+      EACH(listed, &list->sites) is_needed |= listed->site.file == file;
+    if (is_needed) LIST_ADD(&texts, buffer_text(&sources->files.items[file].text));
+  }
+  return texts;
+}
+
 static void add_inputs(const struct sources *sources, struct notes *notes) {
   notes->inputs = sources->inputs.items;
   notes->input_count = sources->inputs.count;
@@ -86,6 +97,9 @@ bool unit_write_notes(const struct unit *unit, const char *arch, const struct lo
     previous = scanned;
   }
   add_kernels(unit, &list);
+  SCOPED_FREE word_list texts = list_generated_texts(&unit->sources, &list);
+  list.notes.texts = texts.items;
+  list.notes.text_count = texts.count;
   bool has_notes = build_notes(&list, lowering, blob, id);
   free(list.sites.items);
   free(list.kernels.items);

@@ -81,7 +81,7 @@ bool unit_start(struct unit *unit, struct unit_origin origin) {
       tokens_read_as(origin.language, buffer_text(&unit->text), unit->text.size, &unit->tokens, &error) &&
       (unit->tokens.files.count > 1 || failure(&error, "the preprocessor wrote no line markers, as with -P"));
   sources_choose(&unit->tokens, &unit->settings, origin.source, origin.toolkit, &unit->sources);
-  if (readable) find_written_lines(origin.stage, &unit->sources, &unit->tokens);
+  if (readable && !origin.has_written_lines) find_written_lines(origin.stage, &unit->sources, &unit->tokens);
   read_bad_lines(unit);
   if (origin.side == SIDE_HOST) read_overloads(unit);
   unit->options = (struct scan_options){

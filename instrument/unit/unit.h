@@ -31,6 +31,7 @@ struct unit_origin {
   enum side side;
   enum language language;
   const struct command_line *stage; /* NULL if the text holds the definitions of its macros */
+  bool has_written_lines; /* its tokens stand where they were written, also those in a macro's call */
 };
 
 /* False if nothing in it is to be covered. Free it either way. */

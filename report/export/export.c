@@ -112,8 +112,8 @@ bool export_takes(const struct covered_file *file, const struct export_format *f
                locate_trouble(file), takes ? "but" : "so", format->name,
                takes ? "lists it" : "leaves it out");
   else if (!takes)
-    print_line(stderr, COLOUR_RESET, "cucov: %s leaves out %s, since its path holds a line break",
-               format->name, file->path);
+    print_line(stderr, COLOUR_RESET, "cucov: %s leaves out %s, since %s", format->name, file->path,
+               locate_is_generated(file) ? "it was generated at run time" : "its path holds a line break");
   return takes;
 }
 

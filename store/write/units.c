@@ -95,6 +95,9 @@ static int64_t add_without_root(struct database *database, const struct notes_bl
     for (size_t i = 0; i < notes->kernel_count; i++) add_kernel(database, array, notes, &notes->kernels[i]);
     for (size_t i = 0; i < notes->system_file_count; i++)
       sql_do(database, "unit_system_file_add", array, notes->system_files[i]);
+    for (size_t i = 0; i < notes->text_count; i++)
+      sql_do(database, "unit_text_add", hash_bytes(notes->texts[i], strlen(notes->texts[i])),
+             sql_blob(notes->texts[i], strlen(notes->texts[i])));
     for (size_t i = 0; i < notes->problem_count; i++)
       sql_do(database, "unit_problem_add", array, notes->problems[i]);
   }

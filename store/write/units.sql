@@ -22,6 +22,9 @@ SELECT notes FROM probe_array CROSS JOIN unit_notes ON array = id WHERE id = ?1 
 -- name: unit_file_add
 INSERT OR IGNORE INTO unit_file VALUES (?1, ?2);
 
+-- name: unit_text_add
+INSERT OR IGNORE INTO source VALUES (?1, ?2);
+
 -- name: unit_problem_add
 INSERT OR IGNORE INTO unit_problem VALUES (?1, ?2);
 

@@ -31,6 +31,7 @@ RUNS = {
     "ini": 20000,
     "arguments": 5000,
     "bodies": 5000,
+    "strings": 3000,
     "python": 5000,
     "state": 3000,
     "markers": 5000,
@@ -41,6 +42,7 @@ RUNS = {
 # These readers are small.
 FEWEST_EDGES = {"fatbin": 30, "names": 30, "markers": 20}
 WORDS = {
+    "strings": """f" r' ''' R"x( )x" \\n {a} {{ }} %d ${a} @A@ REAL #include #line~3~"a" __global__ ( -I -arch=""",
     "python": "def~ @ triton.jit from~ import~ ~as~ nvrtc __global__ ''' \\ #~pragma:~no~cover ( ) [ ]",
     "names": "void~ :: < > ~> ( ) ,~ {lambda( operator<< (anonymous~namespace)::",
     "bodies": """struct namespace template< operator requires concept extern~"C" public: -> R"x( )x" /* */ #if
@@ -122,6 +124,11 @@ def seeds_of_bodies(work):
 def seeds_of_python(work):
     yield b"from triton import jit as j\n@j()\ndef f(a,\n b):  # c\n  'd'\n  if a:\n    b\ndef g(): 1\nj(g)\n"
     yield f"k = cupy.RawKernel(r'''{SOURCE}''')\n".encode()
+
+
+def seeds_of_strings(work):
+    yield f'k = f"""{SOURCE.replace("9", "{n}")}"""\0{SOURCE}'.encode()
+    yield b's = "a = %d;\\n" + b + "{c};" R"(REAL d;)";\0a = 1;\nb;c;float d;'
 
 
 def seeds_of_state(work):

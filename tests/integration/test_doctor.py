@@ -31,7 +31,7 @@ def verdicts(done, subject):
 def test_sound_machine_passes(work):
     done = work.cucov("doctor", env=machine(work))
     assert re.findall(r"^(\w+) +(\w+)", done.stdout, re.MULTILINE) == [
-        ("ok", subject) for subject in ["toolkit", "driver", "GPU", "CUPTI", "collector"]
+        ("ok", subject) for subject in ["toolkit", "driver", "GPU", "CUPTI", "collector", "NVRTC"]
     ]
     assert verdicts(done, "GPU") == [("ok", "0: Made-up GPU, sm_90")]
 

@@ -266,7 +266,7 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
 }
 
 /* Every module has the same handle while no other is loaded, as can happen with the real driver. */
-CUresult cuModuleLoad(CUmodule *loaded, const char *path) {
+static CUresult load(CUmodule *loaded, const char *path, bool is_from_memory) {
   static struct CUmod_st modules[MAX_MODULES];
   struct buffer file = {0};
   struct error error;
@@ -274,7 +274,8 @@ CUresult cuModuleLoad(CUmodule *loaded, const char *path) {
   struct elf_symbol symbol;
   if (!file_read(path, &file, &error)) return CUDA_ERROR_FILE_NOT_FOUND;
   struct api_scope scope;
-  api_enter(&scope, ID(cuModuleLoad), &(cuModuleLoad_params){loaded, path});
+  api_enter(&scope, is_from_memory ? ID(cuModuleLoadData) : ID(cuModuleLoad),
+            &(cuModuleLoad_params){loaded, is_from_memory ? file.data : path});
   pthread_mutex_lock(&gpu);
   CUmodule module = *loaded = modules;
   while (module->context) *loaded = ++module;
@@ -288,8 +289,17 @@ CUresult cuModuleLoad(CUmodule *loaded, const char *path) {
   pthread_mutex_unlock(&gpu);
   tell_of_resource(CUPTI_CBID_RESOURCE_MODULE_LOADED, module->context,
                    &(CUpti_ModuleResourceData){module->id, file.size, module->cubin});
+  CUresult result = api_exit(&scope, CUDA_SUCCESS);
   buffer_free(&file);
-  return api_exit(&scope, CUDA_SUCCESS);
+  return result;
+}
+
+CUresult cuModuleLoad(CUmodule *loaded, const char *path) {
+  return load(loaded, path, false);
+}
+
+CUresult fake_load_from_memory(CUmodule *loaded, const char *path) {
+  return load(loaded, path, true);
 }
 
 CUresult cuModuleUnload(CUmodule module) {

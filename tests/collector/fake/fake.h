@@ -67,7 +67,8 @@ struct CUgraphExec_st {
 /* For the program. */
 CUcontext fake_context_create(int device);
 void fake_context_reset(CUcontext context);
-extern _Atomic unsigned fake_lookups; /* calls of cuModuleGetGlobal */
+CUresult fake_load_from_memory(CUmodule *loaded, const char *path); /* as cuModuleLoadData of its bytes */
+extern _Atomic unsigned fake_lookups;                               /* calls of cuModuleGetGlobal */
 void fake_graph_add(CUgraphExec graph, CUfunction function, struct job job);
 void fake_graph_instantiate(CUgraphExec graph);
 

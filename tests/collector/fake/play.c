@@ -63,6 +63,9 @@ VERB(load) {
   if (cuModuleLoad(&modules[current], operands)) abort();
   loaded[load_count++] = modules[current];
 }
+VERB(load_data) {
+  if (fake_load_from_memory(&modules[current], operands)) abort();
+}
 VERB(module) {
   modules[current] = loaded[number(operands)];
 }
@@ -342,6 +345,7 @@ static void play(const char *step) {
                ROW(destroy),
                ROW(reset),
                ROW(load),
+               ROW(load_data),
                ROW(module),
                ROW(print_lookups),
                ROW(unload),

@@ -1,0 +1,169 @@
+#include "instrument/nvrtc/callers.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "common/scoped.h"
+#include "common/system/cuda_libraries.h"
+#include "common/system/file.h"
+#include "instrument/sources/project_root.h"
+#include "nvrtc/message.h"
+#include "redirect/redirect.h"
+
+static bool holds_any(const char *path, const char *const *parts) {
+  while (*parts && !strstr(path, *parts)) parts++;
+  return *parts;
+}
+
+/* The nearest folder above the path that holds a file of that name, or NULL. */
+static char *folder_holding(const char *path, const char *name) {
+  for (const char *slash = strchr(path, '\0'); (slash = memrchr(path, '/', (size_t)(slash - path)));) {
+    SCOPED_FREE char *file = must_printf("%.*s/%s", (int)(slash - path), path, name);
+    if (!access(file, F_OK)) return must_strndup(path, (size_t)(slash - path));
+  }
+  return NULL;
+}
+
+bool path_is_installed(const char *path) {
+  static const char *const starts[] = {
+      "/lib/",         "/lib64/",        "/usr/bin/",           "/usr/lib",
+      "/usr/include/", "/usr/local/lib", "/usr/local/include/", "/usr/local/cuda"};
+  for (size_t i = 0; i < LENGTH(starts); i++)
+    if (!strncmp(path, starts[i], strlen(starts[i]))) return true;
+  if (holds_any(path, (const char *[]){"/site-packages/", "/dist-packages/", "/lib/python3", NULL}))
+    return true;
+  SCOPED_FREE char *toolkit = folder_holding(path, "cuda_runtime_api.h"),
+                   *conda = folder_holding(path, "conda-meta");
+  return toolkit || conda;
+}
+
+static bool is_installed_binary(const char *path) {
+  return path_is_installed(path) || cuda_is_nvidias(path) || strstr(path, "/libtorch");
+}
+
+/* These compile what they are given. */
+static bool passes_source_on(const char *script) {
+  return holds_any(script, (const char *[]){"/cupy/cuda/compiler.py", "/cupy/_util.py", "cupy/_core/",
+                                            "/cuda/core/", "/cuda/bindings/", "/torch/cuda/_utils.py",
+                                            "/torch/cuda/__init__.py", "/pynvrtc/", "/ctypes/", NULL});
+}
+
+/* CuPy's compiled modules leave no Python frames. The outermost is the one that the project called. */
+static enum author author_through_cupy(const struct buffer *request) {
+  const char *entry = NULL;
+  EACH_FIELD(binary, request, FIELD_CALLER)
+  if (strstr(binary.bytes, "/cupy/")) entry = basename(binary.bytes);
+  if (!entry || !strncmp(entry, "raw.", 4)) return AUTHOR_PROJECT;
+  return !strncmp(entry, "_kernel.", 8) || !strncmp(entry, "_reduction.", 11) ? AUTHOR_TEMPLATE
+                                                                              : AUTHOR_LIBRARY;
+}
+
+static char *real_path_or_copy(const char *path) {
+  char *real = realpath(path, NULL);
+  return real ? real : must_strdup(path);
+}
+
+static enum author find_author(const struct buffer *request) {
+  EACH_FIELD(script, request, FIELD_SCRIPT) {
+    if (passes_source_on(script.bytes)) continue;
+    SCOPED_FREE char *real = real_path_or_copy(script.bytes);
+    return path_is_installed(real) ? AUTHOR_LIBRARY : author_through_cupy(request);
+  }
+  const char *binary = message_get(request, FIELD_CALLER).bytes;
+  bool is_python = message_get(request, FIELD_SCRIPT).bytes;
+  return !binary || is_python || is_installed_binary(binary) ? AUTHOR_LIBRARY : AUTHOR_PROJECT;
+}
+
+/* A build folder may lie anywhere. NULL if the path is in none. */
+static char *cmake_source_of(const char *path) {
+  static const char key[] = "\nCMAKE_HOME_DIRECTORY:INTERNAL=";
+  SCOPED_FREE char *build = folder_holding(path, "CMakeCache.txt");
+  SCOPED_FREE char *cache = build ? must_printf("%s/CMakeCache.txt", build) : NULL;
+  SCOPED(buffer_free) struct buffer text = {0};
+  struct error ignored;
+  const char *line = cache && file_read(cache, &text, &ignored) ? strstr(buffer_text(&text), key) : NULL;
+  SCOPED_FREE char *source =
+      line ? must_strndup(line + strlen(key), strcspn(line + strlen(key), "\n")) : NULL;
+  return source ? realpath(source, NULL) : NULL;
+}
+
+/* A home or /tmp holds many projects. */
+static bool is_shared_folder(const char *path) {
+  struct stat status;
+  const char *home = getenv("HOME");
+  return !*path || (home && file_is_same(home, path)) || (!stat(path, &status) && status.st_mode & S_ISVTX);
+}
+
+static void add_folder(struct origins *origins, struct search_folder folder) {
+  EACH(known, &origins->folders) {
+    size_t size = strlen(known->path);
+    if (strncmp(folder.path, known->path, size) != 0) continue;
+    if (folder.path[size] && (known->is_flat || folder.path[size] != '/')) continue;
+    free(folder.path);
+    return;
+  }
+  LIST_ADD(&origins->folders, folder);
+}
+
+static void add_project_around(struct origins *origins, const char *file) {
+  SCOPED_FREE char *source = cmake_source_of(file),
+                   *inside = source ? must_printf("%s/.", source) : must_strdup(file);
+  char *root = project_root_of(inside);
+  bool has_root = *root;
+  if (!has_root) {
+    free(root);
+    root = must_strndup(inside, (size_t)(strrchr(inside, '/') - inside));
+  }
+  add_folder(origins, (struct search_folder){root, .is_flat = !has_root && is_shared_folder(root)});
+}
+
+static void add_callers(const struct buffer *request, enum field field, struct origins *origins) {
+  EACH_FIELD(caller, request, field) {
+    char *real = realpath(caller.bytes, NULL);
+    bool is_interpreter = real && !strncmp(basename(real), "python", strlen("python"));
+    if (real && !is_interpreter && !is_installed_binary(real) && !passes_source_on(real))
+      LIST_ADD(&origins->callers, real);
+    else
+      free(real);
+  }
+}
+
+void callers_read(const struct buffer *request, const char *root, struct origins *origins) {
+  origins->author = find_author(request);
+  add_callers(request, FIELD_SCRIPT, origins);
+  if (!message_get(request, FIELD_SCRIPT).bytes) add_callers(request, FIELD_CALLER, origins);
+  if (root) return add_folder(origins, (struct search_folder){real_path_or_copy(root), .is_flat = false});
+  const char *start = getenv(JIT_FOLDER_VARIABLE);
+  SCOPED_FREE char *folder = realpath(start ? start : ".", NULL),
+                   *inside = folder ? must_printf("%s/.", folder) : NULL;
+  if (inside) add_project_around(origins, inside);
+  EACH(caller, &origins->callers) add_project_around(origins, *caller);
+}
+
+static bool names_loader_with_options(const char *path) {
+  static const char *const loaders[] = {"cuModuleLoadDataEx", "cuLinkCreate",    "cuLibraryLoad",
+                                        "cudaLibraryLoad",    "nvJitLinkCreate", "nvPTXCompilerCompile"};
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  struct stat status = {0};
+  void *bytes =
+      fstat(file, &status) ? MAP_FAILED : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+  bool names_one = bytes == MAP_FAILED;
+  for (size_t i = 0; i < LENGTH(loaders) && !names_one; i++)
+    names_one = memmem(bytes, (size_t)status.st_size, loaders[i], strlen(loaders[i]));
+  if (bytes != MAP_FAILED) munmap(bytes, (size_t)status.st_size);
+  if (file >= 0) close(file);
+  return names_one;
+}
+
+/* CuPy and PyTorch load the code themselves, and give none. */
+bool callers_may_limit_registers(const struct buffer *request) {
+  EACH_FIELD(script, request, FIELD_SCRIPT)
+  if (strstr(script.bytes, "/torch/cuda/")) return false;
+  EACH_FIELD(binary, request, FIELD_CALLER)
+  if (strstr(binary.bytes, "/cupy/_core/") || strstr(binary.bytes, "/libtorch")) return false;
+  if (message_get(request, FIELD_SCRIPT).bytes) return true;
+  EACH_FIELD(binary, request, FIELD_CALLER)
+  if (names_loader_with_options(binary.bytes)) return true;
+  return false;
+}

@@ -1,0 +1,13 @@
+/* What the stack of a call to NVRTC tells: whose program it is, and where that project lies. */
+#pragma once
+
+#include "instrument/strings/origins.h"
+
+/* Of the system, the toolkit or a package manager. The path is real. */
+bool path_is_installed(const char *path);
+
+/* Sets the origins' `author`, `callers` and `folders`. `root` is that of the settings, or NULL. */
+void callers_read(const struct buffer *request, const char *root, struct origins *origins);
+
+/* Whether the program might give the driver or a linker a limit on registers along with the PTX. */
+bool callers_may_limit_registers(const struct buffer *request);

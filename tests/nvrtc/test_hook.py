@@ -1,0 +1,227 @@
+"""The hook reaches every kind of caller, and harms none. No GPU is needed."""
+
+import shutil
+import stat
+import sys
+
+import pytest
+from nvrtc_tools import LINK, PROGRAMS, build_other_release, latest, lines, marked, set_up, shown
+
+BOTH = ["PTX", "CUBIN"]
+KERNEL = '''
+from rtc import Program
+SOURCE = """
+#include "limit.h"
+template <class T> __global__ void clamp(T *x) {  //@
+  int unused;                                     //@
+  if (*x > LIMIT)                                 //@
+    *x = LIMIT;                                   //@
+}
+"""
+'''
+CALL = 'Program(SOURCE, "-arch=sm_90", "-Iinclude", {}expressions=["clamp<int>"]).show()\n'
+
+
+@pytest.fixture
+def project(work):
+    work.write("include/limit.h", "#define LIMIT 5\n")
+    work.write("app.py", KERNEL + CALL.format(""))
+    return set_up(work)
+
+
+def run(work, *flags, **options):
+    return work.cucov("run", *flags, "--", sys.executable, "app.py", **options)
+
+
+def causes(work):
+    return {cause for (cause,) in latest(work, "cause", "line_coverage")}
+
+
+def use_other_release(work):
+    """Returns a function that tells who has compiled since it was last called."""
+    build_other_release(work)
+
+    def compilers():
+        log = work.path / "compiles.log"
+        names = log.read_text().split() if log.exists() else []
+        log.unlink(missing_ok=True)
+        return names
+
+    return compilers
+
+
+WAYS = {
+    "lazy": [*LINK, "-Wl,-z,lazy"],
+    "no-plt": [*LINK, "-fno-plt"],
+    "dlsym": [LINK[0], "-DBY_DLSYM"],
+    "plugin": [LINK[0], "-DAS_LOADER"],
+    "address-sanitizer": [*LINK, "-fsanitize=address"],
+    "thread-sanitizer": [*LINK, "-fsanitize=thread"],
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_every_kind_of_caller_gets_probes_and_sees_no_child(work, way):
+    shutil.copy(PROGRAMS / "client.c", set_up(work).path)
+    if way == "plugin":
+        work.run("gcc", "-shared", "-fPIC", "client.c", *LINK, "-o", "plugin.so")
+    work.run("gcc", "client.c", *WAYS[way], "-o", "app")
+    work.env["ASAN_OPTIONS"] = "detect_leaks=0"
+    if work.run("./app", status=None).returncode != 1:
+        pytest.skip("this sanitizer does not work here")
+    work.cucov("run", "--", "./app")
+    assert lines(work) == marked(work, "client.c")
+
+
+def test_it_works_beside_the_users_own_libraries_and_with_children_ignored(work):
+    shutil.copy(PROGRAMS / "client.c", set_up(work).path)
+    work.run("gcc", "client.c", *LINK, "-o", "app")
+    say = '#include <unistd.h>\n__attribute__((constructor)) static void say(void) { write(1, "+", 1); }\n'
+    work.write("own.c", say + "unsigned la_version(unsigned version) { return version; }\n")
+    work.run("gcc", "-shared", "-fPIC", "own.c", "-o", "own.so")
+    script = 'LD_AUDIT="./own.so:$LD_AUDIT" LD_PRELOAD=./own.so IGNORES_CHILDREN=1 ./app'
+    assert work.cucov("run", "--", "sh", "-c", script).stdout == "++"
+
+
+def test_the_caller_gets_its_own_log_errors_and_names(project):
+    hidden = "namespace { template <class T> __global__ void hidden(T *x) { *x = 1; } }"
+    project.write(
+        "app.py",
+        KERNEL
+        + CALL.format("")
+        + 'Program(SOURCE + "#error broken", "-Iinclude").show()\n'
+        + 'Program(SOURCE, "--no-such-option").show()\n'
+        + f'Program("{hidden}", expressions=["hidden<int>"]).show()\n'
+        + 'print(Program(SOURCE, "-Iinclude", expressions=["clamp<char>"]).lowered("clamp<float>"))\n',
+    )
+    *plain, plain_status = shown(project.run(sys.executable, "app.py"))
+    assert "unused" in plain[0]["log"] and [facts["status"] for facts in plain] == [0, 6, 5, 0]
+    for _ in "cold", "warm":
+        done = run(project)
+        *probed, status = shown(done)
+        assert [facts["probed"] for facts in probed] == [BOTH, [], [], BOTH]
+        assert [facts | {"probed": []} for facts in probed[:3]] == plain[:3]
+        assert probed[3]["has_names"] and status == plain_status and not done.stderr
+
+
+@pytest.mark.parametrize(("flags", "variables"), [(["--no-jit"], {}), ([], {"CUCOV_JIT": "0"})])
+def test_it_can_be_turned_off(project, flags, variables):
+    assert shown(run(project, *flags, env=variables))[0]["probed"] == []
+    assert not lines(project)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [('"-dlto", ', "link-time optimisation"), ('"--optix-ir", ', "OptiX")],
+    ids=["lto", "optix"],
+)
+def test_other_outputs_stay_plain_and_are_unmeasured_with_the_cause(project, options, cause):
+    kernel = "OptiXIR" if "optix" in options else "LTOIR"
+    call = CALL.format(options).replace("sm_90", "compute_90").replace(".show()", f".get('{kernel}')")
+    project.write("app.py", f"{KERNEL}print(len({call}))\n")
+    plain = project.run(sys.executable, "app.py")
+    for _ in "cold", "warm":
+        assert run(project).stdout == plain.stdout != "0\n"
+        assert lines(project) == marked(project, "app.py")
+        assert all(cause in found for found in causes(project))
+
+
+@pytest.mark.parametrize(
+    "options",
+    ['"-G", ', '"-lineinfo", "-rdc=true", ', '"-DN=1", "-D", "W=2", "-std=c++11", "-maxrregcount=24", '],
+)
+def test_options_that_change_the_steps(project, options):
+    project.write("app.py", KERNEL + CALL.format(options))
+    assert shown(run(project))[0]["probed"] == BOTH
+    assert lines(project) == marked(project, "app.py")
+
+
+def test_a_second_run_compiles_nothing_until_something_that_matters_changes(project):
+    compilers = use_other_release(project)
+    first = run(project)
+    assert shown(first)[0]["probed"] == BOTH and compilers().count("caller") == 1
+    assert run(project).stdout == first.stdout and not compilers()
+    project.write("unrelated.py", "print('x = 1;')\n")
+    run(project)
+    assert not compilers()
+
+    project.write("app.py", "\n\n" + (project.path / "app.py").read_text())
+    run(project)
+    assert compilers() and lines(project) == marked(project, "app.py")
+    project.write("include/limit.h", "#define LIMIT 6\n")
+    run(project)
+    assert compilers()
+    project.write("limit.h", "#error it comes first\n")
+    assert "it comes first" in shown(run(project))[0]["log"]
+
+    for path in (project.path / ".cache").rglob("*"):
+        assert not path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+
+
+def test_settings_are_part_of_what_is_cached_and_damage_is_harmless(project):
+    run(project, "--level=line")
+    assert not latest(project, "line", "branch_coverage")
+    run(project)
+    assert len(latest(project, "line", "branch_coverage")) == 2
+    for entry in (project.path / ".cache/nvrtc").iterdir():
+        entry.write_bytes(entry.read_bytes()[:-9])
+    assert shown(run(project))[0]["probed"] == BOTH
+    assert shown(run(project, "--exclude=app.py"))[0]["probed"] == []
+
+
+def test_a_librarys_kernel_stays_plain_and_is_compiled_once(project):
+    compilers = use_other_release(project)
+    line = "  int i = blockIdx.x * blockDim.x + threadIdx.x;"
+    source = f"__global__ void own(int *x) {{\\n{line}\\n  x[i] = 0;\\n}}"
+    project.write("venv/site-packages/library.py", f'from rtc import Program\nProgram("{source}").show()\n')
+    shutil.move(project.path / "rtc.py", project.path / "venv/site-packages")
+    project.write(
+        "app.py", f'import sys\nsys.path.append("venv/site-packages")\nimport library\nLINE = "{line}"\n'
+    )
+    assert shown(run(project))[0]["probed"] == [] and compilers() == ["caller"]
+    assert shown(run(project))[0]["probed"] == [] and not compilers()
+    assert not lines(project) and not latest(project, "message", "problems")
+
+
+@pytest.mark.parametrize(
+    ("fault", "problem"),
+    [
+        ("refuse -Xcudafe", "cucov cannot add probes with NVRTC"),
+        ("crash -Xptxas", "cucov cannot add probes with NVRTC"),
+        ("crash -Xcudafe", "cucov failed while it added them"),
+    ],
+)
+def test_a_failed_check_of_a_release_or_a_crash_leaves_it_plain_and_fails_gates(project, fault, problem):
+    use_other_release(project)
+    if "failed" in problem:
+        run(project, "--level=line")
+    project.env["FAULT"] = fault
+    assert shown(run(project)) == shown(project.run(sys.executable, "app.py"))
+    assert [problem in message for (message,) in latest(project, "message", "problems")] == [True]
+    assert project.cucov("report", "--fail-under=0", status=None).returncode
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("crash -Xptxas=-v", "ptxas rejected its probes"),
+        ("refuse --disable-warnings", "the compiler rejected"),
+    ],
+)
+def test_after_a_later_failure_the_lines_are_unmeasured_with_the_cause(project, fault, cause):
+    use_other_release(project)
+    run(project, "--level=line")
+    assert shown(run(project, env={"FAULT": fault}))[0]["probed"] == []
+    assert lines(project) == marked(project, "app.py")
+    assert all(cause in found for found in causes(project))
+
+
+def test_threads_compile_at_once(project):
+    project.write(
+        "app.py",
+        KERNEL
+        + "from concurrent.futures import ThreadPoolExecutor\n"
+        + "def build(n): return Program(SOURCE, '-Iinclude', f'-DN={n}', expressions=['clamp<int>'])\n"
+        + "for program in ThreadPoolExecutor().map(build, range(3)): program.show()\n",
+    )
+    assert [facts["probed"] for facts in shown(run(project))] == [["PTX"]] * 3
