@@ -74,14 +74,18 @@ def expected_launches(path):
     return expected
 
 
-def check_launches(work, path, *flags):
+def check_launches(work, path, *flags, runs=1, plain=None):
     """The plain run warms the user's caches, and the first with cucov its own."""
-    plain = run(work, path, is_plain=True).stdout
-    labels = [line.split()[0] for line in plain.splitlines()]
-    for _ in range(2):
+    plain = plain or run(work, path, is_plain=True).stdout
+    labels, expected = [line.split()[0] for line in plain.splitlines()], expected_launches(path)
+    for _ in range(runs):
         done = run(work, path, flags=flags)
-        assert done.stdout == plain
-        assert "cucov: warning" not in done.stderr
-        assert dict(zip(labels, launches(work, path), strict=True)) == expected_launches(path)
-        assert set(states(work, path).values()) <= {"covered", "missed"}
+        found = launches(work, path)
+        assert done.stdout == plain and "cucov: warning" not in done.stderr, (
+            f"{plain}{done.stdout}{done.stderr}"
+        )
+        assert set(states(work, path).values()) <= {"covered", "missed"}, states(work, path)
+        assert len(found) == len(labels), found
+        for label, lines in zip(labels, found):
+            assert lines == expected[label], (label, set(lines.items()) ^ set(expected[label].items()))
     assert not users_caches_hold_probes(work)

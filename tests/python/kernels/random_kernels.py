@@ -11,6 +11,13 @@ import kernels
 is_interpreted = os.environ.get("TRITON_INTERPRET")
 if is_interpreted:
     import coverage
+    from triton.runtime import interpreter
+
+    def patch(tensor, *rest, plain=interpreter._patch_lang_tensor):
+        plain(tensor, *rest)
+        tensor.__index__ = lambda self: int(self.handle.data.item())  # Triton 3.6's fails from NumPy 2.4
+
+    interpreter._patch_lang_tensor = patch
     measure = coverage.Coverage(data_file=None, branch=True, include=["*/kernels.py"])
 results = []
 for name, grid, n, mode in json.load(open("launches.json")):

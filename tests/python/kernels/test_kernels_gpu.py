@@ -12,17 +12,41 @@ pytestmark = pytest.mark.gpu
 
 
 @needs("triton", "torch")
-@pytest.mark.parametrize(
-    ("fixture", "flags"),
-    [
-        ("triton_flow.py", []),
-        ("triton_flow.py", ["--eager"]),
-        ("triton_conditions.py", ["--level=condition"]),
-        ("torch_users.py", []),
-    ],
-)
-def test_triton(work, fixture, flags):
-    check_launches(work, fixture, *flags)
+def test_triton_lines_and_branches(work):
+    check_launches(work, "triton_flow.py", runs=2)
+    check_launches(work, "triton_flow.py", "--eager")
+
+
+@needs("triton", "torch")
+def test_triton_conditions(work):
+    check_launches(work, "triton_conditions.py", "--level=condition")
+
+
+@needs("triton", "torch")
+def test_autotuning_and_torch_compile_cold_and_warm(work):
+    sums = {"tuned": 8128, "compiled": 396, "both": 8256, "early": 16512}
+    sums |= dict.fromkeys(["graphed", "graphed2", "graphed3"], 1016)
+    plain = "".join(f"{label} {value}.0\n" for label, value in sums.items())
+    check_launches(work, "torch_users.py", runs=2, plain=plain)
+
+
+FAILING = """\
+import torch, triton, triton.language as tl
+@triton.jit(debug=True)
+def kernel(x, n):
+    value = tl.load(x)
+    tl.device_assert(value < n)
+    tl.store(x, value + 1)
+kernel[1,](torch.tensor([7], device="cuda"), 5)
+torch.cuda.synchronize()
+"""
+
+
+@needs("triton", "torch")
+def test_what_follows_a_failed_assert_is_not_covered(work):
+    work.write("main.py", FAILING)
+    run(work, "main.py", status=1)
+    assert [line for line, state in states(work, "main.py").items() if state == "covered"] == [3, 4, 5]
 
 
 @needs("numba_cuda")

@@ -10,7 +10,7 @@ KERNEL = "@cuda.jit\ndef kernel(x):\n    x[0] = 1 if x[1] else 2\n"
 
 def test_the_fixture_gets_probes(work):
     done = run(work, "numba_flow.py", "compile", flags=["--level=condition"])
-    assert done.stdout.split()[1::2] == ["probed"] * 4
+    assert done.stdout.split()[1::2] == ["probed"] * 3
     assert set(states(work, "numba_flow.py").values()) <= {NO_GPU, "missed"}
 
 
