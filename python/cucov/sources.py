@@ -253,7 +253,8 @@ def reachable(roots: Iterable[object], parts_of: Callable[[object], Iterable[obj
             continue
         found[id(value)] = value
         if type(value) is FunctionType:
-            waiting += () if COMPILERS_OWN.match(value.__module__ or "") else _used_by(value)
+            is_leaf = (value.__module__ or "").startswith(("triton.", "numba."))
+            waiting += () if is_leaf else _used_by(value)
         elif issubclass(type(value), (tuple, list)):
             waiting += value  # type: ignore[arg-type]
         else:
