@@ -126,7 +126,7 @@ static bool try_leaner_style(struct fit *fit, size_t function) {
   enum flush_style leanest = fit->rules[function] == STACK_MAY_RECURSE ? FLUSH_BY_CALL : FLUSH_ON_RETURN;
   enum flush_style next = fit->styles[function] + 1;
   if (next == FLUSH_ON_RETURN && !fit->lowering->plans[function].failures) next++;
-  if (!has_probes(fit, function) || fit->lowering->eager || next > leanest) return false;
+  if (!has_probes(fit, function) || next > (fit->lowering->eager ? FLUSH_LEAN : leanest)) return false;
   fit->styles[function] = next;
   fit->is_capped[function] = false; /* it may need none now */
   return true;

@@ -10,13 +10,15 @@
 #define FLUSH_LABEL "$cucov_return"
 #define FLUSH_TRAP_LABEL "$cucov_trap"
 #define FLUSH_ASSERT_LABEL "$cucov_assert"
+#define FLUSH_EAGER_FUNCTION 1U /* in a set of functions */
 
 struct flush {
   const char *unit; /* the coverage array's symbol */
   unsigned target;
   uint32_t first_word, word_count, failure_word;
   bool is_kernel, loads_link_early;
-  bool is_lean; /* slower, but in fewer registers */
+  bool is_lean;       /* slower, but in fewer registers */
+  bool calls_eagerly; /* flush_add_eager calls FLUSH_EAGER_FUNCTION */
 };
 
 void flush_add_registers(struct buffer *out, const struct flush *flush);

@@ -198,7 +198,8 @@ static uint32_t add_probes(struct splices *splices, const struct lowering *lower
   while (first->kind == PTX_DIRECTIVE) first++;
   flush_add_start(splice_at(splices, first->scope, 0), flush);
   steps_add(splices, function, plan, flush, lowering->eager);
-  if (lowering->eager || !plan->steps.count) return 0;
+  if (!plan->steps.count) return 0;
+  if (lowering->eager) return flush->calls_eagerly ? FLUSH_EAGER_FUNCTION : 0;
   uint32_t called = add_flushes(splices, lowering, function, flush);
   if (plan->failures)
     failure_flushes_add(splices, function, plan->failures, lowering->ptx->is_for_debugger, flush);
@@ -226,6 +227,11 @@ static void declare_notes(struct buffer *out, uint64_t id, const struct buffer *
   buffer_add_text(out, "};\n");
 }
 
+/* Around a call, ptxas would serialise the first and ignore the second. */
+static bool may_call(const struct ptx_function *function) {
+  return !ptx_has_instruction(function, "wgmma") && !ptx_has_instruction(function, "setmaxnreg");
+}
+
 void lowering_write(const struct lowering *lowering, uint64_t id, const struct buffer *notes,
                     const struct cap *caps, struct buffer *out) {
   const struct ptx *ptx = lowering->ptx;
@@ -246,6 +252,7 @@ void lowering_write(const struct lowering *lowering, uint64_t id, const struct b
     flush.is_kernel = function->is_kernel;
     flush.is_lean = style_of(lowering, function) != FLUSH_FAST;
     flush.loads_link_early = plan->is_brief && !flush.is_lean;
+    flush.calls_eagerly = lowering->eager && !flush.is_lean && may_call(function);
     if (caps && caps[i].registers) add_cap(&splices, function, caps[i]);
     if (plan->word_count) called |= add_probes(&splices, lowering, function, plan, &flush);
     remove_traces(&splices, function, plan);
