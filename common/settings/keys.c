@@ -10,6 +10,7 @@
 static const struct key keys[] = {
     {"build", "level", .kind = KEY_WORD},
     {"build", "eager", .kind = KEY_SWITCH},
+    {"build", "side", .kind = KEY_WORD},
     {"build", "include", .kind = KEY_GLOBS},
     {"build", "exclude", .kind = KEY_GLOBS},
     {"build", "root", .kind = KEY_PATH},

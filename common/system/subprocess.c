@@ -117,6 +117,11 @@ void subprocess_cancel(struct running *running) {
   outcome_free(&outcome);
 }
 
+bool subprocess_ends_first(const struct running *running) {
+  siginfo_t ended = {0};
+  return !running->pid || (!waitid(P_ALL, 0, &ended, WEXITED | WNOWAIT) && ended.si_pid == running->pid);
+}
+
 struct outcome subprocess_run(struct subprocess process) {
   struct running running = subprocess_start(process);
   return subprocess_finish(&running);

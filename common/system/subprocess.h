@@ -5,7 +5,7 @@
 
 #include "common/buffer.h"
 
-enum { SUBPROCESS_MAX_RUNNING = 8 };
+enum { SUBPROCESS_MAX_RUNNING = 9 };
 
 /* What a signal that would end us does. */
 enum on_signal {
@@ -43,6 +43,9 @@ struct outcome subprocess_run(struct subprocess process);
 struct running subprocess_start(struct subprocess process);
 struct outcome subprocess_finish(struct running *running);
 void subprocess_cancel(struct running *running);
+
+/* Waits until any child has ended, and says if it is this one. It must still be finished. */
+bool subprocess_ends_first(const struct running *running);
 
 /* Runs a tool that may be absent, in silence. True if it succeeded. The caller frees `output` either way. */
 bool subprocess_output(const char *const *command, struct buffer *output);

@@ -16,6 +16,7 @@ static const struct flag {
 } flags[] = {
     {"--level", "CUCOV_LEVEL", "LEVEL", false, "line, branch (the default), condition or mcdc"},
     {"--eager", "CUCOV_EAGER", NULL, false, "publish each probe at once, for kernels that fault or hang"},
+    {"--side", "CUCOV_SIDE", "SIDE", false, "device or host: leave the other without probes"},
     {"--include", "CUCOV_INCLUDE", "GLOBS", true, "also cover these files; colons separate globs"},
     {"--exclude", "CUCOV_EXCLUDE", "GLOBS", true, "do not cover these files"},
     {"--root", "CUCOV_ROOT", "DIR", false, "store paths relative to it (the git work tree)"},
@@ -71,7 +72,7 @@ bool settings_read(struct settings *settings, struct error *error) {
                                 !strcmp(variable_or(EMPTY_PROBES_VARIABLE, "0"), "1"),
                                 variable_or("CUCOV_INCLUDE", ""),
                                 variable_or("CUCOV_EXCLUDE", ""),
-                                variable_or("CUCOV_ROOT", NULL)};
+                                .root = variable_or("CUCOV_ROOT", NULL)};
   while (strcmp(level, level_name(settings->level)) != 0)
     if (settings->level++ == LEVEL_MCDC)
       return failure(error,
@@ -79,6 +80,11 @@ bool settings_read(struct settings *settings, struct error *error) {
                      level);
   if (!settings->eager && strcmp(eager, "0") != 0)
     return failure(error, "CUCOV_EAGER and --eager take 0 or 1, not \"%s\"", eager);
+  const char *side = variable_or("CUCOV_SIDE", "both");
+  settings->leaves_out[SIDE_DEVICE] = !strcmp(side, side_name(SIDE_HOST));
+  settings->leaves_out[SIDE_HOST] = !strcmp(side, side_name(SIDE_DEVICE));
+  if (!settings->leaves_out[SIDE_DEVICE] && !settings->leaves_out[SIDE_HOST] && strcmp(side, "both") != 0)
+    return failure(error, "there is no side \"%s\"; CUCOV_SIDE and --side take device, host or both", side);
   struct stat status;
   if (settings->root && (stat(settings->root, &status) || !S_ISDIR(status.st_mode)))
     return failure(error, "\"%s\" is no folder; CUCOV_ROOT and --root name the one that holds your sources",

@@ -13,6 +13,7 @@ struct settings {
   bool eager, empty_probes;
   const char *include, *exclude; /* globs, separated by colons */
   const char *root;              /* or NULL */
+  bool leaves_out[2];            /* for each side */
 };
 
 bool settings_is_flag(const char *word);

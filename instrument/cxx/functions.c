@@ -80,6 +80,9 @@ static bool has_room_in_return(const struct scanner *s, const struct function_he
 
 /* Also for an initialiser. */
 static const char *reason_to_leave_plain(const struct scanner *s, const struct body *body) {
+  if (s->options->is_left_out)
+    return s->options->side == SIDE_HOST ? "it was built with --side=device"
+                                         : "it was built with --side=host";
   if (s->options->refusal) return s->options->refusal;
   if (body->function < s->options->function_cause_count && s->options->function_causes[body->function])
     return s->options->function_causes[body->function];

@@ -56,6 +56,7 @@ struct scan_options {
   const struct rejected_lines *rejected;           /* or NULL */
   const struct overloaded_expressions *overloaded; /* or NULL */
   const char *refusal; /* if set, no function gets probes, and this is the cause */
+  bool is_left_out;    /* likewise, since the user wants only the other side */
 };
 
 struct scanned_function {

@@ -51,6 +51,7 @@ static bool compile_somehow(struct device_build *build) {
   if (!unit->scan.edits.count) return compile(build, "");
   bool expects_probes = has_device_probes(&unit->scan) && !unit->settings.empty_probes;
   if (expects_probes && build->compiler.start_baseline) build->compiler.start_baseline(build);
+  if (expects_probes) early_statements_guess(unit);
   build->raises_loop_limits = expects_probes && !unit->options.unoptimised;
   bool needs_markers = unit->options.unoptimised || unit->settings.eager;
   const char *spelling = needs_markers ? "markers" : "words";

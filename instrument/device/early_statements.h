@@ -8,3 +8,6 @@
 /* Tells the scanner of the statements that a failure may follow. True if they got more probes: compile again.
  */
 bool early_statements_learn(const struct lowering *lowering, struct unit *unit);
+
+/* Does the same before any compile, where the source's names suggest it, which mostly saves the second. */
+void early_statements_guess(struct unit *unit);

@@ -6,61 +6,16 @@
 
 #include "instrument/fit/occupancy.h"
 
-/* The first targets are those that need a count of their own: the cubins', or else any one. */
-static size_t count_first_targets(const struct targets *targets) {
-  size_t count = targets->list.count > 0;
-  while (count < targets->list.count && targets->list.items[count].has_cubin) count++;
-  return count;
-}
-
-/* `needed` has a flag for each function, or is NULL for all of them. */
-static void measure(struct caps *caps, const struct buffer *text, const bool *needed, size_t first,
-                    size_t end) {
-  struct buffer kernels = needed ? usage_list_kernels(caps->ptx, needed) : (struct buffer){0};
-  struct usage_request *requests = must_calloc(end - first + 1, sizeof *requests);
-  for (size_t i = first; i < end; i++)
-    requests[i - first] =
-        (struct usage_request){&caps->targets->list.items[i], text, kernels.data, &caps->plain[i]};
-  if (!needed || kernels.size) usage_measure(caps->targets, requests, end - first);
-  free(requests);
-  buffer_free(&kernels);
-}
-
-/* A kernel that fits the strictest cap on the first target is measured no further. Its other counts stay
- * unknown, which gives it that cap. */
-static void measure_sparingly(struct caps *caps, const struct buffer *text, const bool *needed) {
-  size_t first_count = count_first_targets(caps->targets);
-  measure(caps, text, needed, 0, first_count);
-  bool *is_large = must_calloc(caps->ptx->functions.count + 1, sizeof *is_large);
-  for (size_t i = 0; i < caps->ptx->functions.count; i++)
-    is_large[i] = needed[i] &&
-                  (caps->plain->has_failed ||
-                   usage_registers(caps->plain, caps->ptx->functions.items[i].name) > REGISTERS_ALWAYS_FREE);
-  measure(caps, text, is_large, first_count, caps->targets->list.count);
-  free(is_large);
-}
-
-bool caps_measure(struct caps *caps, const struct buffer *plain_text, const bool *needed,
-                  struct error *error) {
-  size_t count = caps->targets->list.count;
+bool caps_measure(struct caps *caps, struct baseline *baseline, const bool *needed, struct error *error) {
+  baseline_measure(baseline, caps->targets, needed);
+  caps->plain = baseline->usages.items;
   caps->has_grid_barrier =
-      strstr(buffer_text(plain_text), "%envreg"); /* how a cooperative launch passes it */
-  caps->plain = must_calloc(count + 1, sizeof *caps->plain);
-  if (needed)
-    measure_sparingly(caps, plain_text, needed);
-  else
-    measure(caps, plain_text, NULL, 0, count);
+      strstr(buffer_text(&baseline->text), "%envreg"); /* how a cooperative launch passes it */
   /* Any other that fails is a GPU that this toolkit lacks, or on which this PTX cannot run. */
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < caps->targets->list.count; i++)
     if (caps->targets->list.items[i].has_cubin && caps->plain[i].has_failed)
       return failure(error, "ptxas failed on the plain build that sets its register caps");
   return true;
-}
-
-void caps_free(struct caps *caps) {
-  for (size_t i = 0; caps->plain && i < caps->targets->list.count; i++) usage_free(&caps->plain[i]);
-  free(caps->plain);
-  caps->plain = NULL;
 }
 
 /* Without -rdc a kernel's cap holds for its callees. One with setmaxnreg takes all that its bounds allow. */

@@ -1,21 +1,18 @@
 /* Register caps: each function is held to the step of occupancy that it has in the plain build. */
 #pragma once
 
-#include "instrument/fit/usage.h"
+#include "instrument/fit/baseline.h"
 #include "instrument/lower/lower.h"
 
 struct caps {
   const struct targets *targets;
   const struct ptx *ptx;
-  struct resource_usage *plain; /* for each target */
+  const struct resource_usage *plain; /* for each target; the baseline owns them */
   bool has_grid_barrier;
 };
 
-/* Measures the plain build. With `needed`, which has a flag for each function, it compiles no more than the
- * caps of those kernels take. Free it also after a failure. */
-bool caps_measure(struct caps *caps, const struct buffer *plain_text, const bool *needed,
-                  struct error *error);
-void caps_free(struct caps *caps);
+/* `needed` is as for baseline_measure. */
+bool caps_measure(struct caps *caps, struct baseline *baseline, const bool *needed, struct error *error);
 
 /* Whether a cap can be put on it. */
 bool caps_apply_to(const struct caps *caps, const struct ptx_function *function);

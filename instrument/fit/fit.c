@@ -108,13 +108,13 @@ static void drop_needless_caps(struct fit *fit) {
 }
 
 static bool cap_all_that_changed(struct fit *fit, struct error *error) {
-  bool *needed = graph_new_marks(&fit->graph);
+  bool *needed = graph_new_marks(&fit->baseline->graph);
   for (size_t i = 0; i < function_count(fit); i++) {
     fit->is_capped[i] = needs_cap(fit, i);
-    needed[i] =
-        fit->is_capped[i] && graph_find(&fit->baseline->graph, function_at(fit, i)->name) != GRAPH_NONE;
+    size_t twin = graph_find(&fit->baseline->graph, function_at(fit, i)->name);
+    if (twin != GRAPH_NONE) needed[twin] = fit->is_capped[i];
   }
-  bool measured = caps_measure(&fit->caps, &fit->baseline->text, needed, error);
+  bool measured = caps_measure(&fit->caps, fit->baseline, needed, error);
   free(needed);
   if (measured && fit->targets->is_loaded_by_program) drop_needless_caps(fit);
   return measured;
@@ -183,7 +183,7 @@ static bool try_until_settled(struct fit *fit, const char *kernels, struct error
 /* Caps come only as they prove to be needed: local_maxnreg is undocumented, and a kernel's cap moves the
  * frames of its callees. */
 static bool fit_by_trials(struct fit *fit, struct error *error) {
-  if (!caps_measure(&fit->caps, &fit->baseline->text, NULL, error)) return false;
+  if (!caps_measure(&fit->caps, fit->baseline, NULL, error)) return false;
   /* These save on the stack each register that they take beyond a few. */
   for (size_t i = 0; i < function_count(fit); i++)
     if (!function_at(fit, i)->is_kernel && (fit->targets->is_relocatable || stack_rule_binds(fit->rules[i])))
@@ -219,7 +219,7 @@ static void pass_causes_on(struct fit *fit) {
   free(marks);
 }
 
-bool fit_find(struct lowering *lowering, const struct targets *targets, const struct baseline *baseline,
+bool fit_find(struct lowering *lowering, const struct targets *targets, struct baseline *baseline,
               struct fit *fit, struct error *error) {
   size_t count = lowering->ptx->functions.count + 1;
   *fit = (struct fit){lowering, targets, baseline, .caps = {targets, lowering->ptx, NULL}};
@@ -238,7 +238,6 @@ bool fit_find(struct lowering *lowering, const struct targets *targets, const st
 }
 
 void fit_free(struct fit *fit) {
-  caps_free(&fit->caps);
   graph_free(&fit->graph);
   free(fit->rules);
   free(fit->styles);

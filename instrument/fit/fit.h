@@ -10,7 +10,7 @@
 struct fit {
   struct lowering *lowering;
   const struct targets *targets;
-  const struct baseline *baseline;
+  struct baseline *baseline;
   struct call_graph graph;
   struct caps caps;
   enum stack_rule *rules;
@@ -21,7 +21,7 @@ struct fit {
 };
 
 /* It may plan the lowering afresh. Free it also after a failure, and not before the lowering's last use. */
-bool fit_find(struct lowering *lowering, const struct targets *targets, const struct baseline *baseline,
+bool fit_find(struct lowering *lowering, const struct targets *targets, struct baseline *baseline,
               struct fit *fit, struct error *error);
 void fit_free(struct fit *fit);
 

@@ -43,10 +43,14 @@ static void read_frames(struct resource_usage *usage) {
   }
 }
 
+void usage_add_kernel(struct buffer *list, const struct ptx_function *kernel) {
+  buffer_printf(list, "%s%.*s", list->size ? "," : "", SPAN(kernel->name));
+}
+
 struct buffer usage_list_kernels(const struct ptx *ptx, const bool *wanted) {
   struct buffer names = {0};
   for (size_t i = 0; i < ptx->functions.count; i++)
-    if (wanted[i]) buffer_printf(&names, "%s%.*s", names.size ? "," : "", SPAN(ptx->functions.items[i].name));
+    if (wanted[i]) usage_add_kernel(&names, &ptx->functions.items[i]);
   return names;
 }
 
@@ -72,7 +76,7 @@ static struct job start(const struct targets *targets, const struct usage_reques
 static void finish(struct job *job, struct resource_usage *usage) {
   struct outcome outcome = subprocess_finish(&job->ptxas);
   struct error ignored;
-  *usage = (struct resource_usage){.messages = outcome.errors};
+  usage->messages = outcome.errors;
   buffer_add(&usage->messages, buffer_text(&outcome.output), outcome.output.size);
   buffer_free(&outcome.output);
   usage->has_failed = !outcome_is_good(&outcome) || !file_read(job->output, &usage->cubin, &ignored);
@@ -82,15 +86,16 @@ static void finish(struct job *job, struct resource_usage *usage) {
   free(job->output);
 }
 
-static size_t jobs_at_once(void) {
+size_t usage_jobs_at_once(const struct targets *targets) {
+  if (targets->assemble) return 1;
   cpu_set_t processors;
   size_t count = sched_getaffinity(0, sizeof processors, &processors) ? 1 : (size_t)CPU_COUNT(&processors);
-  return count < SUBPROCESS_MAX_RUNNING ? count : SUBPROCESS_MAX_RUNNING;
+  return count < SUBPROCESS_MAX_RUNNING ? count : SUBPROCESS_MAX_RUNNING - 1; /* cicc may be running */
 }
 
 static void run_ptxas(const struct targets *targets, const struct usage_request *requests, size_t count) {
   struct job *jobs = must_calloc(count + 1, sizeof *jobs);
-  size_t width = jobs_at_once();
+  size_t width = usage_jobs_at_once(targets);
   for (size_t started = 0, done = 0; done < count; done++) {
     for (; started < count && started - done < width; started++)
       jobs[started] = start(targets, &requests[started], started);
@@ -107,7 +112,17 @@ void usage_measure(const struct targets *targets, const struct usage_request *re
   for (size_t i = 0; i < count; i++) read_frames(requests[i].usage);
 }
 
+void usage_join(struct resource_usage *usage, struct resource_usage more) {
+  struct resource_usage *earlier = must_calloc(1, sizeof *earlier);
+  *earlier = *usage;
+  *usage = more;
+  usage->earlier = earlier;
+  usage->has_failed |= earlier->has_failed;
+}
+
 void usage_free(struct resource_usage *usage) {
+  if (usage->earlier) usage_free(usage->earlier);
+  free(usage->earlier);
   buffer_free(&usage->cubin);
   buffer_free(&usage->messages);
   free(usage->frames.items);
@@ -116,7 +131,10 @@ void usage_free(struct resource_usage *usage) {
 
 unsigned usage_registers(const struct resource_usage *usage, struct span function) {
   struct elf cubin;
-  return elf_open(&cubin, usage->cubin.data, usage->cubin.size) ? registers_of(&cubin, function) : 0;
+  unsigned count = 0;
+  for (; usage && !count; usage = usage->earlier)
+    if (elf_open(&cubin, usage->cubin.data, usage->cubin.size)) count = registers_of(&cubin, function);
+  return count;
 }
 
 unsigned usage_frame(const struct resource_usage *usage, struct span function) {

@@ -16,6 +16,7 @@ struct resource_usage {
   bool has_failed;
   struct buffer cubin, messages;
   LIST(struct frame) frames;
+  struct resource_usage *earlier; /* of other kernels, or NULL; only its registers count */
 };
 
 struct usage_request {
@@ -27,9 +28,14 @@ struct usage_request {
 
 /* For a request, from a flag for each function. The caller frees it. */
 struct buffer usage_list_kernels(const struct ptx *ptx, const bool *wanted);
+void usage_add_kernel(struct buffer *list, const struct ptx_function *kernel);
 
 /* Runs several at a time. */
+size_t usage_jobs_at_once(const struct targets *targets);
 void usage_measure(const struct targets *targets, const struct usage_request *requests, size_t count);
+
+/* Takes over `more`, which is of other kernels. */
+void usage_join(struct resource_usage *usage, struct resource_usage more);
 void usage_free(struct resource_usage *usage);
 
 /* 0 if it is unknown. */

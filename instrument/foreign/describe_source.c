@@ -18,7 +18,7 @@ json_t *describe_source(const char *path, struct error *error) {
   struct token_file name = {.name = (char *)path};
   SCOPED(sources_free) struct sources sources;
   sources_choose(&(struct tokens){.files = {&name, 1}}, &settings, path, "", &sources);
-  if (!sources.files.count) return json_null();
+  if (!sources.files.count || settings.leaves_out[SIDE_DEVICE]) return json_null();
   const struct source_file *file = sources.files.items;
   json_t *facts =
       json_pack("{s:s s:s s:I s:s s:b s:s s:o s:o}", "root", sources.root, "path", file->path, "hash",

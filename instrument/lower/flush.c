@@ -161,15 +161,20 @@ uint32_t flush_add_calls(struct buffer *out, const struct flush *flush, struct s
   return set;
 }
 
-static void add_eager_body(struct buffer *out, const struct flush *flush) {
-  const char *const pieces[] = {"load_link", "begin", "eager_test", way_to_gather(flush), "eager_publish"};
-  for (size_t i = 0; i < LENGTH(pieces); i++) add_piece(out, flush, pieces[i], 0, FLUSH_VALUE);
+static void add_eager_body(struct buffer *out, const struct flush *flush, bool is_shared) {
+  add_once(out, flush, "load_link");
+  add_once(out, flush, "begin");
+  add_piece(out, flush, "eager_test", 0, FLUSH_VALUE);
+  if (is_shared) add_once(out, flush, "eager_match");
+  add_piece(out, flush, way_to_gather(flush), 0, FLUSH_VALUE);
+  add_piece(out, flush, "eager_publish", 0, FLUSH_VALUE);
 }
 
 void flush_add_functions(struct buffer *out, const struct flush *flush, uint32_t set) {
   if (set & FLUSH_EAGER_FUNCTION) {
     add_once(out, flush, "eager_function_begin");
-    add_eager_body(out, flush);
+    if (flush->is_relocatable) add_once(out, flush, "eager_function_cap");
+    add_eager_body(out, flush, true);
     add_once(out, flush, "function_end");
   }
   for (set &= ~FLUSH_EAGER_FUNCTION; set; set &= set - 1) {
@@ -212,5 +217,5 @@ void flush_add_assert_argument(struct buffer *out, uint32_t number, struct span 
 
 void flush_add_eager(struct buffer *out, const struct flush *flush, uint32_t word) {
   add_piece(out, flush, flush->calls_eagerly ? "eager_call" : "eager_inline", word, FLUSH_VALUE);
-  if (!flush->calls_eagerly) add_eager_body(out, flush);
+  if (!flush->calls_eagerly) add_eager_body(out, flush, false);
 }

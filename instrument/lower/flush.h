@@ -16,7 +16,7 @@ struct flush {
   const char *unit; /* the coverage array's symbol */
   unsigned target;
   uint32_t first_word, word_count, failure_word;
-  bool is_kernel, loads_link_early;
+  bool is_relocatable, is_kernel, loads_link_early;
   bool is_lean;       /* slower, but in fewer registers */
   bool calls_eagerly; /* flush_add_eager calls FLUSH_EAGER_FUNCTION */
 };

@@ -227,9 +227,10 @@ static void declare_notes(struct buffer *out, uint64_t id, const struct buffer *
   buffer_add_text(out, "};\n");
 }
 
-/* Around a call, ptxas would serialise the first and ignore the second. */
-static bool may_call(const struct ptx_function *function) {
-  return !ptx_has_instruction(function, "wgmma") && !ptx_has_instruction(function, "setmaxnreg");
+/* Older GPUs have no `match`. Around a call, ptxas would serialise wgmma and ignore setmaxnreg. */
+static bool may_call(const struct ptx *ptx, const struct ptx_function *function) {
+  return ptx->target >= 70 && !ptx_has_instruction(function, "wgmma") &&
+         !ptx_has_instruction(function, "setmaxnreg");
 }
 
 void lowering_write(const struct lowering *lowering, uint64_t id, const struct buffer *notes,
@@ -243,7 +244,10 @@ void lowering_write(const struct lowering *lowering, uint64_t id, const struct b
       sizeof(struct cucov_link) + sizeof(uint32_t) * (lowering->word_count ? lowering->word_count : 1));
   if (notes) declare_notes(declarations, id, notes);
   remove_variable(&splices, ptx);
-  struct flush flush = {.unit = unit, .target = ptx->target, .failure_word = lowering->failure_word};
+  struct flush flush = {.unit = unit,
+                        .target = ptx->target,
+                        .is_relocatable = ptx->is_relocatable,
+                        .failure_word = lowering->failure_word};
   uint32_t called = 0;
   for (size_t i = 0; i < ptx->functions.count; i++) {
     const struct ptx_function *function = &ptx->functions.items[i];
@@ -252,7 +256,7 @@ void lowering_write(const struct lowering *lowering, uint64_t id, const struct b
     flush.is_kernel = function->is_kernel;
     flush.is_lean = style_of(lowering, function) != FLUSH_FAST;
     flush.loads_link_early = plan->is_brief && !flush.is_lean;
-    flush.calls_eagerly = lowering->eager && !flush.is_lean && may_call(function);
+    flush.calls_eagerly = lowering->eager && !flush.is_lean && may_call(ptx, function);
     if (caps && caps[i].registers) add_cap(&splices, function, caps[i]);
     if (plan->word_count) called |= add_probes(&splices, lowering, function, plan, &flush);
     remove_traces(&splices, function, plan);

@@ -2,9 +2,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/scoped.h"
 #include "common/system/file.h"
 #include "instrument/base/workspace.h"
 #include "instrument/device/build.h"
+#include "instrument/device/guesses.h"
 #include "instrument/device/loop_limits.h"
 #include "instrument/stages/host_object.h"
 #include "instrument/stages/stages.h"
@@ -28,6 +30,18 @@ static void start_baseline(struct device_build *build) {
 
 static bool finish_baseline(struct device_build *build) {
   return baseline_finish(&build->baseline, &build->why_not);
+}
+
+/* The plain compile is the quicker, so its ptxas too can run beside the real one. */
+static void assemble_baseline(void *context) {
+  struct device_build *build = context;
+  struct baseline *baseline = &build->baseline;
+  if (!baseline->is_running || !subprocess_ends_first(&baseline->running) ||
+      !baseline_finish(baseline, &(struct error){0}))
+    return;
+  SCOPED_FREE bool *kernels =
+      build->targets.is_relocatable ? NULL : guess_probed_kernels(&build->unit, &baseline->ptx);
+  baseline_measure(baseline, &build->targets, kernels);
 }
 
 static const char *reason_to_refuse(const struct command_line *cicc) {
@@ -93,6 +107,8 @@ int stage_cicc(const struct command_line *cicc) {
     unit_free(&build.unit);
     return subprocess_become(cicc->words.items);
   }
+  build.unit.meanwhile = assemble_baseline;
+  build.unit.context = &build;
   struct scan_options *options = &build.unit.options;
   options->unoptimised = command_find(cicc, "-O0") || command_find(cicc, "--Ofast-compile=max");
   if (!options->refusal) options->refusal = reason_to_refuse(cicc);

@@ -88,6 +88,7 @@ bool unit_start(struct unit *unit, struct unit_origin origin) {
       .side = origin.side,
       .level = unit->settings.level,
       .wanted_files = unit->sources.is_scanned,
+      .is_left_out = unit->settings.leaves_out[origin.side],
       .rejected = &unit->rejected,
       .overloaded = &unit->overloaded,
       .bad_lines = &unit->bad_lines,
@@ -120,7 +121,7 @@ void unit_scan(struct unit *unit) {
   struct error error;
   scan_free(&unit->scan);
   if (!scan_tokens(&unit->tokens, &unit->options, &unit->scan, &error)) give_up(unit, error.message);
-  if (unit->options.refusal) {
+  if (unit->options.refusal && !unit->options.is_left_out) {
     workspace_warn("%s is unmeasured: %s", unit->sources.main_path, unit->options.refusal);
     return;
   }
@@ -172,8 +173,12 @@ static struct outcome compile_once(const struct unit *unit, const struct command
   struct error error;
   bool written = !text.failed && file_write(path, text.data, text.size, &error);
   buffer_free(&text);
-  if (written)
-    outcome = subprocess_run((struct subprocess){.command = changed.words.items, .captures = true});
+  if (written) {
+    struct running stage =
+        subprocess_start((struct subprocess){.command = changed.words.items, .captures = true});
+    if (unit->meanwhile) unit->meanwhile(unit->context);
+    outcome = subprocess_finish(&stage);
+  }
   unlink(path);
   command_free(&changed);
   free(path);

@@ -22,6 +22,7 @@ struct unit {
   LIST(char *) problems;
   /* If set, it compiles the text with its probes, in place of a stage's command. */
   struct outcome (*compile)(void *context, struct buffer *text);
+  void (*meanwhile)(void *context); /* if set, it is called while that command runs */
   void *context;
 };
 
