@@ -117,9 +117,16 @@ def main() -> None:
         for job, pair in pairs:
             probed, plain = (each.result() for each in pair)
             ratios.append(Seconds(probed.clock / plain.clock, probed.processor / plain.processor))
-            print(f"{plain.clock:8.1f}{ratios[-1].clock:7.2f}{ratios[-1].processor:7.2f}  {job.name}", flush=True)
+            print(
+                f"{plain.clock:8.1f}{ratios[-1].clock:7.2f}{ratios[-1].processor:7.2f}  {job.name}",
+                flush=True,
+            )
     for title, join in [("geometric mean", geometric_mean), ("worst", max)]:
-        print(f"{'':8}" + "".join(f"{join(list(column)):7.2f}" for column in zip(*ratios, strict=True)), "", title)
+        print(
+            f"{'':8}" + "".join(f"{join(list(column)):7.2f}" for column in zip(*ratios, strict=True)),
+            "",
+            title,
+        )
 
 
 if __name__ == "__main__":

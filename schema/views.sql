@@ -93,60 +93,67 @@ FROM job WHERE state <> 'ended' AND state <> 'begun';
 -- Several jobs may each run a part, and so all.
 CREATE VIEW partial_run AS SELECT run FROM job GROUP BY run HAVING count(*) = 1 AND max(is_part);
 
+-- The copies of kernels that a run holds. The second is for finding those of one name.
 CREATE VIEW run_kernel AS
 SELECT run, array, kernel, function, compiled, first_word, words, unit_kernel.cause AS cause, run_array.cause AS unit_cause
-FROM run_array JOIN unit_kernel USING (array);
+FROM run_array CROSS JOIN unit_kernel USING (array);
+
+CREATE VIEW named_kernel AS
+SELECT run, kernel, compiled, unit_kernel.cause AS cause FROM unit_kernel CROSS JOIN run_array USING (array);
 
 -- Launches are of the kernel whose bits they set. Those that set none are of the only one with their name, if any.
 CREATE VIEW kernel_launch AS
-SELECT *, coalesce(by_bits, (SELECT min(compiled) FROM run_kernel WHERE run = named.run AND kernel = named.kernel
+SELECT *, coalesce(by_bits, (SELECT min(compiled) FROM named_kernel WHERE run = launches.run AND kernel = launches.kernel
                              GROUP BY kernel HAVING min(compiled) = max(compiled))) AS compiled
 FROM (SELECT run, test, kernel, gpu, vector, launches,
              (SELECT compiled FROM vector_word CROSS JOIN unit_kernel USING (array)
               WHERE vector = launch_group.vector AND unit_kernel.kernel = launch_group.kernel
                 AND word >= first_word AND word < first_word + words) AS by_bits
-      FROM launch_group) AS named;
+      FROM launch_group) AS launches;
 
 -- What is known of a kernel. The lowest rank wins:
 --   0 it ran, 1 it may have run unseen, 2 a process would have seen it run, 3 that process measured nothing
-CREATE VIEW kernel_fact (run, compiled, rank, cause, launches) AS
-SELECT run, compiled, iif(unit_cause, 3, 2), (SELECT text FROM cause WHERE id = unit_cause), 0 FROM run_kernel
+-- With + all parts have the same affinities, without which a filter on the run would not reach them.
+CREATE VIEW kernel_fact AS
+SELECT run, +compiled AS compiled, iif(unit_cause, 3, 2) AS rank,
+       +(SELECT text FROM cause WHERE id = unit_cause) AS cause, 0 AS launches
+FROM run_kernel
 UNION ALL
-SELECT run, compiled, 0, NULL, 0 FROM run_kernel AS own
+SELECT run, +compiled, 0, NULL, 0 FROM run_kernel AS own
 WHERE EXISTS (SELECT 1 FROM run_word
               WHERE run = own.run AND array = own.array AND word >= first_word AND word < first_word + words)
 UNION ALL
-SELECT run, compiled, 1, (SELECT text FROM cause WHERE id = run_kernel.cause), 0 FROM run_kernel
+SELECT run, +compiled, 1, +(SELECT text FROM cause WHERE id = run_kernel.cause), 0 FROM run_kernel
 WHERE cause AND unit_cause IS NULL
 UNION ALL
-SELECT run, compiled, 1, (SELECT text FROM cause WHERE id = doubt.cause), 0
-FROM doubt CROSS JOIN run_kernel USING (run, array, first_word) WHERE run_kernel.words
+SELECT run, +compiled, 1, +(SELECT text FROM cause WHERE id = doubt.cause), 0
+FROM doubt CROSS JOIN unit_kernel USING (array, first_word) WHERE unit_kernel.words
 UNION ALL
-SELECT run, compiled,
-       iif(by_bits OR EXISTS (SELECT 1 FROM run_kernel WHERE run = launch.run AND kernel = launch.kernel AND cause), 0, 3),
-       NULL, launches
+SELECT run, +compiled,
+       iif(by_bits OR EXISTS (SELECT 1 FROM named_kernel WHERE run = launch.run AND kernel = launch.kernel AND cause), 0, 3),
+       NULL, +launches
 FROM kernel_launch AS launch WHERE compiled
 UNION ALL
-SELECT run, own.compiled, 1, 'a launch under its name reported nothing', 0
-FROM kernel_launch CROSS JOIN run_kernel AS own USING (run, kernel) WHERE by_bits IS NULL
+SELECT run, +own.compiled, 1, 'a launch under its name reported nothing', 0
+FROM kernel_launch CROSS JOIN named_kernel AS own USING (run, kernel) WHERE by_bits IS NULL
 UNION ALL
-SELECT run, compiled, 1, 'a kernel with its name ran without probes', 0
-FROM plain_kernel CROSS JOIN kernel USING (name) CROSS JOIN run_kernel USING (run) WHERE run_kernel.kernel = kernel.id
+SELECT run, +compiled, 1, 'a kernel with its name ran without probes', 0
+FROM plain_kernel CROSS JOIN kernel USING (name) CROSS JOIN named_kernel USING (run) WHERE named_kernel.kernel = kernel.id
 UNION ALL
-SELECT run, compiled, 1, 'a process could not collect all that ran', 0
-FROM (SELECT DISTINCT run FROM problem WHERE kind IN ('kernel-unseen', 'ring-lost', 'out-of-memory'))
-CROSS JOIN run_kernel USING (run);
+SELECT run, +compiled, 1, 'a process could not collect all that ran', 0
+FROM problem CROSS JOIN run_kernel USING (run) WHERE kind IN ('kernel-unseen', 'ring-lost', 'out-of-memory');
 
--- Of two causes the same wins, in whichever order they came.
+-- A filter on the run passes through a window, where it would stop at GROUP BY.
 CREATE VIEW kernel_state AS
-SELECT run, compiled_kernel.id AS id, kernel.name AS kernel, template, file, line, launches,
-       CAST(substr(best, 1, 1) AS INTEGER) AS rank, nullif(substr(best, 2), '') AS cause
-FROM (SELECT run, compiled, min(rank || coalesce(cause, '')) AS best, sum(launches) AS launches
-      FROM kernel_fact GROUP BY run, compiled)
+SELECT run, compiled_kernel.id AS id, kernel.name AS kernel, template, file, line, launches, rank, cause
+FROM (SELECT run, compiled, rank, cause, sum(launches) OVER facts AS launches, row_number() OVER facts AS place
+      FROM kernel_fact
+      WINDOW facts AS (PARTITION BY run, compiled ORDER BY rank, cause
+                       ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING))
 CROSS JOIN compiled_kernel ON compiled_kernel.id = compiled
 CROSS JOIN run_file USING (run, file)
 CROSS JOIN kernel ON kernel.id = compiled_kernel.kernel
-WHERE newest;
+WHERE place = 1 AND newest;
 
 ---- Public ----
 

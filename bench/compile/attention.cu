@@ -3,18 +3,21 @@
 
 #include <cassert>
 
-template <int Width> __device__ float warp_sum(float x) {
+template <int Width>
+__device__ float warp_sum(float x) {
 #pragma unroll
   for (int offset = Width / 2; offset; offset /= 2) x += __shfl_xor_sync(~0u, x, offset);
   return x;
 }
 
-template <class T, int Size> struct Row {
+template <class T, int Size>
+struct Row {
   float values[Size];
 
   __device__ void load(const T *from, int left) {
 #pragma unroll
-    for (int i = 0; i < Size; i++) values[i] = i * 32 + threadIdx.x < left ? float(from[i * 32 + threadIdx.x]) : 0;
+    for (int i = 0; i < Size; i++)
+      values[i] = i * 32 + threadIdx.x < left ? float(from[i * 32 + threadIdx.x]) : 0;
   }
 
   __device__ float dot(const Row &other) const {
@@ -52,14 +55,16 @@ __global__ void attend(const T *q, const T *k, const T *v, const float *mask, fl
       float weight = expf(score - largest[i]);
       total[i] = total[i] * scale + weight;
 #pragma unroll
-      for (int j = 0; j < Head / 32; j++) sums[i].values[j] = sums[i].values[j] * scale + weight * value.values[j];
+      for (int j = 0; j < Head / 32; j++)
+        sums[i].values[j] = sums[i].values[j] * scale + weight * value.values[j];
     }
   }
 #pragma unroll
   for (int i = 0; i < Queries; i++)
 #pragma unroll
     for (int j = 0; j < Head / 32; j++)
-      if (j * 32 + threadIdx.x < width) out[(first + i) * width + j * 32 + threadIdx.x] = sums[i].values[j] / total[i];
+      if (j * 32 + threadIdx.x < width)
+        out[(first + i) * width + j * 32 + threadIdx.x] = sums[i].values[j] / total[i];
 }
 
 template <class T, int... Heads>

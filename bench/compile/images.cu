@@ -1,7 +1,8 @@
 // Many instantiations of short, branchy kernels, as in a library for images.
 enum Border { CLAMP, MIRROR, WRAP, ZERO };
 
-template <class T, Border border> struct Image {
+template <class T, Border border>
+struct Image {
   const T *pixels;
   int width, height;
 
@@ -19,7 +20,8 @@ template <class T, Border border> struct Image {
   }
 };
 
-template <class T> __device__ void order(T &low, T &high) {
+template <class T>
+__device__ void order(T &low, T &high) {
   if (high < low) {
     T other = low;
     low = high;
@@ -27,7 +29,8 @@ template <class T> __device__ void order(T &low, T &high) {
   }
 }
 
-template <class T, Border border> __global__ void median(Image<T, border> image, T *out) {
+template <class T, Border border>
+__global__ void median(Image<T, border> image, T *out) {
   int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y;
   if (x >= image.width) return;
   T near[9];
@@ -40,7 +43,8 @@ template <class T, Border border> __global__ void median(Image<T, border> image,
   out[y * image.width + x] = near[4];
 }
 
-template <class T, Border border, int Side> __global__ void smooth(Image<T, border> image, T *out, float edge) {
+template <class T, Border border, int Side>
+__global__ void smooth(Image<T, border> image, T *out, float edge) {
   int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y;
   if (x >= image.width) return;
   float centre = image.at(x, y), sum = 0, weights = 0;
@@ -60,4 +64,5 @@ const void *const of_type[] = {(void *)median<T, borders>..., (void *)smooth<T, 
                                (void *)smooth<T, borders, 5>...};
 
 const void *const *kernels[] = {of_type<unsigned char, CLAMP, MIRROR, WRAP, ZERO>,
-                                of_type<short, CLAMP, MIRROR, WRAP, ZERO>, of_type<float, CLAMP, MIRROR, WRAP, ZERO>};
+                                of_type<short, CLAMP, MIRROR, WRAP, ZERO>,
+                                of_type<float, CLAMP, MIRROR, WRAP, ZERO>};

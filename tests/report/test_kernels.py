@@ -273,3 +273,10 @@ def test_the_page_unfolds_templates_and_marks_lines(work):
         assert browser.rows("#line-missing") == [[FLOAT, "1"]]
     finally:
         browser.close()
+
+
+def test_a_query_of_one_run_reads_no_other(work):
+    record(work, BOTH)
+    plan = work.sql("EXPLAIN QUERY PLAN SELECT * FROM kernel_coverage WHERE run_id = 1")
+    tables = {name for (name,) in work.sql("SELECT name FROM sqlite_schema WHERE type = 'table'")}
+    assert not {step.split()[1] for *_, step in plan if step.startswith("SCAN")} & tables

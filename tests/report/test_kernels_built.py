@@ -60,7 +60,9 @@ def test_each_kernel_has_its_state_and_launches(work, flags):
     assert kernels(work) == KERNELS | (FROM_THE_DEVICE if "rdc" in flags else {})
     gemm = as_json(work, "report")["templates"][0]
     assert {kernel["name"]: kernel["missed_lines"] for kernel in gemm["kernels"]} == {
-        SMALL: [{"path": "gemm.cuh", "lines": [5, 10, 12] if "-G" in flags else [5, 10]}],  # which keeps dead code
+        SMALL: [
+            {"path": "gemm.cuh", "lines": [5, 10, 12] if "-G" in flags else [5, 10]}
+        ],  # which keeps dead code
         LARGE: [],
         UNUSED: [],
     }

@@ -46,7 +46,10 @@ def test_asserts_in_the_source_cost_no_second_compile(work):
     script(work, "logging/cicc", 'echo "$@" >> cicc.log; exec "$REAL_CICC" "$@"')
     shutil.copy(work.repository / "bench/kernels/byte_stores/nvcc", work.path / "logging")
     work.cucov("--root=.", "logging/nvcc", "-arch=sm_90", "-c", "a.cu")
-    assert sorted(".plain." in run for run in (work.path / "cicc.log").read_text().splitlines()) == [False, True]
+    assert sorted(".plain." in run for run in (work.path / "cicc.log").read_text().splitlines()) == [
+        False,
+        True,
+    ]
 
 
 def test_kernels_that_are_measured_in_parts_each_get_their_own_cap(work):
@@ -67,7 +70,17 @@ def test_kernels_that_are_measured_in_parts_each_get_their_own_cap(work):
 @pytest.mark.parametrize("rdc", ["-rdc=false", "-rdc=true"])
 def test_eager_probes_share_their_code(work, rdc):
     work.write("a.cu", "__global__ __launch_bounds__(1024, 2) void k(int *p) { if (*p) p[1]++; p[2]++; }\n")
-    build(work, "-arch=sm_90", rdc, "-Werror=all-warnings", "-shared", "-Xcompiler=-fPIC", "a.cu", "--keep", settings=["--eager"])
+    build(
+        work,
+        "-arch=sm_90",
+        rdc,
+        "-Werror=all-warnings",
+        "-shared",
+        "-Xcompiler=-fPIC",
+        "a.cu",
+        "--keep",
+        settings=["--eager"],
+    )
     assert (work.path / "a.ptx").read_text().count("membar.sys") == 1
 
 
