@@ -28,7 +28,7 @@ SETS = {
         "ggml": [
             "binbcast.cu",
             "cpy.cu",
-            "mmvf.cu",
+            "rope.cu",
             "template-instances/fattn-mma-f16-instance-ncols1_2-ncols2_4.cu",
             "template-instances/mmq-instance-q4_0.cu",
         ],
@@ -121,12 +121,12 @@ def main() -> None:
                 f"{plain.clock:8.1f}{ratios[-1].clock:7.2f}{ratios[-1].processor:7.2f}  {job.name}",
                 flush=True,
             )
-    for title, join in [("geometric mean", geometric_mean), ("worst", max)]:
-        print(
-            f"{'':8}" + "".join(f"{join(list(column)):7.2f}" for column in zip(*ratios, strict=True)),
-            "",
-            title,
-        )
+    columns = list(zip(*ratios, strict=True))
+    for title, (clock, cpu) in [
+        ("geometric mean", map(geometric_mean, columns)),
+        ("worst", map(max, columns)),
+    ]:
+        print(f"{clock:15.2f}{cpu:7.2f}  {title}")
 
 
 if __name__ == "__main__":

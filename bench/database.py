@@ -163,6 +163,22 @@ class Bench:
             f"{ours:.2f} s, {theirs:.2f} s: {theirs / ours:.1f}x",
         )
 
+    def time_instantiations(self) -> None:
+        """Each of 50 templates has 100. Four in five are launched, in five ways that each stop at some line."""
+        chance = random.Random(1)
+        units, launches = [], []
+        for number in range(5000):
+            unit, first, line = number // 500, number % 500 * 32, number % 50 * 100 + 1
+            symbol = f"_Z4gemmILi{number}EEvv"
+            units += [f"unit u{unit} device", "file src/f0.cu"] * (first == 0)
+            units += [f"kernel {symbol} line={line}", f"lines {line} {line + 63} {first} per=2"]
+            for _ in range(5 if chance.random() < 0.8 else 0):
+                launches.append(f"launch {symbol} u{unit}:{first}-{first + chance.randrange(32)}")
+        self.make("kernels.db", "\n".join([*units, "process", *launches, ""]))
+        formats = [["--format", "text"], ["--format", "html", "-o", "kernels"]]
+        text, html = medians(5, *(self.cucov("report", "--db", "kernels.db", *each) for each in formats))
+        show("text and HTML of 5,000 instantiations", f"{text:.2f} s, {html:.2f} s")
+
     def peak_mebibytes(self, db: str, script: str) -> float:
         """A second process in the script ends the first, and keeps the writer there to be looked at."""
         command: list[str | Path] = [self.build / "testing" / "make_database", db]
@@ -222,6 +238,7 @@ def main() -> None:
         bench.time_scaling()
         bench.time_views()
         bench.time_html()
+        bench.time_instantiations()
         bench.measure_writer()
         bench.time_upkeep()
 

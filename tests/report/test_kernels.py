@@ -259,11 +259,10 @@ def test_the_page_unfolds_templates_and_marks_lines(work):
     try:
         browser.open(work.path / "cucov-html")
         assert browser.rows("#templates")[0] == ["gemm", "a.cu:1", "3", "1", "1", "4", "66.67%"]
-        browser.click("#templates summary", "gemm")
-        browser.evaluate("new Promise((done) => setTimeout(done))")
-        assert browser.rows("#templates details table")[:2] == [
-            [DOUBLE, "✗\u00a0never\u00a0launched", "0", ""],
-            [FLOAT, "✓\u00a0launched", "1", "a.cu:3"],
+        browser.click("#templates .template", "gemm")
+        assert browser.rows(".instantiations table > ")[:2] == [
+            [DOUBLE, "✗ never launched", "0", ""],
+            [FLOAT, "✓ launched", "1", "a.cu:3"],
         ]
         browser.open(work.path / "cucov-html", "#file=a.cu&line=3")
         assert browser.texts(".remark") == [

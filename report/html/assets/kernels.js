@@ -19,25 +19,20 @@ const templates = report.templates.map((template, i) => {
 const kernelTally = { covered: 0, missed: 0, unmeasured: 0 };
 for (const template of templates) for (const row of template.rows) kernelTally[row.state]++;
 
-function instantiationColumns(place) {
-  const words = { covered: "launched", missed: "never\u00a0launched", unmeasured: "unmeasured" };
-  return [
-    {
-      title: "kernel",
-      value: (row) => row.name,
-      cell: (row) => [row.owner ? link({ ...place, focus: row.owner }, row.name) : row.name, fullName(row)],
-    },
-    {
-      title: "state",
-      value: (row) => row.state,
-      cell: (row) => [
-        el("span", { class: `state ${row.state}` }, `${MARKS[row.state]}\u00a0${words[row.state]}`),
-        row.cause && el("span", { class: "note" }, ` ${row.cause}`),
-      ],
-    },
-    numberColumn("launches", (row) => row.launches),
-  ];
-}
+const LAUNCH_WORDS = { covered: "launched", missed: "never launched", unmeasured: "unmeasured" };
+const launchColumn = numberColumn("launches", (row) => row.launches);
+
+const launchState = (row) => [
+  el("span", { class: `state ${row.state}` }, `${MARKS[row.state]} ${LAUNCH_WORDS[row.state]}`),
+  row.cause && el("span", { class: "note" }, ` ${row.cause}`),
+];
+
+const instantiationName = (place, row) => [
+  row.owner ? link({ ...place, focus: row.owner }, row.name) : row.name,
+  fullName(row),
+];
+
+const nameColumn = (cell) => ({ title: "kernel", value: (row) => row.name, cell });
 
 // A link for each file, to the first of them as that instantiation ran it.
 function missedLineLinks(row) {
@@ -55,13 +50,31 @@ function missedLineLinks(row) {
   );
 }
 
-// Its table is made when it is first opened.
-function templateCell(place, template) {
-  const missedLines = { title: "misses what others cover", value: (row) => row.lineCount, cell: missedLineLinks };
-  const columns = [...instantiationColumns(place), template.missing > 0 && missedLines].filter(Boolean);
-  const toggle = () => node.childElementCount === 1 && node.append(table(columns, template.rows));
-  const node = el("details", { toggle }, el("summary", {}, template.name));
-  return node;
+function instantiationTable(place, template) {
+  return table(
+    [
+      nameColumn((row) => instantiationName(place, row)),
+      { title: "state", value: (row) => row.state, cell: launchState },
+      launchColumn,
+      template.missing > 0 && { title: "misses what others cover", value: (row) => row.lineCount, cell: missedLineLinks },
+    ].filter(Boolean),
+    template.rows,
+  );
+}
+
+// It unfolds a row of the table's whole width below its own.
+function templateButton(place, template) {
+  const click = () => {
+    const row = button.closest("tr"),
+      opens = button.getAttribute("aria-expanded") === "false";
+    button.setAttribute("aria-expanded", opens);
+    if (!opens) return row.nextElementSibling.remove();
+    row.after(
+      el("tr", { class: "instantiations" }, el("td", { colspan: row.cells.length }, instantiationTable(place, template))),
+    );
+  };
+  const button = el("button", { class: "template", "aria-expanded": false, click }, template.name);
+  return button;
 }
 
 function templatesSection(place) {
@@ -73,7 +86,7 @@ function templatesSection(place) {
       "Compiled kernels",
       table(
         [
-          { title: "template or kernel", value: (row) => row.name, cell: (row) => templateCell(place, row) },
+          { title: "template or kernel", value: (row) => row.name, cell: (row) => templateButton(place, row) },
           {
             title: "where",
             value: where,
@@ -87,7 +100,7 @@ function templatesSection(place) {
           numberColumn("kernels", (row) => row.rows.length),
           numberColumn("never launched", (row) => row.totals.missed),
           numberColumn("miss lines", (row) => row.missing),
-          numberColumn("launches", (row) => row.launches),
+          launchColumn,
           { title: "launched", numeric: true, value: (row) => share(row.totals), cell: (row) => meter(row.totals) },
         ],
         [...templates].sort((a, b) => b.totals.missed - a.totals.missed || b.missing - a.missing),
@@ -121,10 +134,11 @@ function addKernelRemarks(paints, kernelLines) {
 }
 
 function kernelPanel(place, { defined, missing } = {}) {
-  const columns = instantiationColumns(place);
+  const withState = nameColumn((row) => [instantiationName(place, row), el("div", {}, launchState(row))]);
+  const alone = nameColumn((row) => instantiationName(place, row));
   return [
-    defined?.length > 0 && section("line-defines", "Compiled from it", table(columns, defined)),
     missing?.length > 0 &&
-      section("line-missing", "Have code for it, and miss it", table([columns[0], columns[2]], missing)),
+      section("line-missing", "Have code for it, and miss it", table([alone, launchColumn], missing)),
+    defined?.length > 0 && section("line-defines", "Compiled from it", table([withState, launchColumn], defined)),
   ];
 }
