@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/map.h"
 #include "common/system/file.h"
 #include "instrument/cxx/scan.h"
 
@@ -14,13 +15,20 @@ int main(int count, char **words) {
               tokens_read(buffer_text(&text), text.size, &tokens, &error);
   bool *wanted = must_calloc(tokens.files.count + 1, sizeof *wanted);
   for (size_t i = 0; i < tokens.files.count; i++) wanted[i] = true;
-  /* The device's scan has host functions too, since they may become device code. */
-  struct scan_options options = {.side = SIDE_DEVICE, .level = LEVEL_CONDITION, .wanted_files = wanted};
-  done = done && scan_tokens(&tokens, &options, &scan, &error);
+  struct map listed = {0}; /* both sides number the functions alike */
+  for (int is_host = 0; is_host < 2 && done; is_host++) {
+    struct scan_options options = {
+        .side = is_host ? SIDE_HOST : SIDE_DEVICE, .level = LEVEL_CONDITION, .wanted_files = wanted};
+    done = scan_tokens(&tokens, &options, &scan, &error);
+    EACH(found, &scan.sites) {
+      if (found->site.kind != SITE_FUNCTION || map_get(&listed, found->function)) continue;
+      must(map_set(&listed, found->function, true));
+      printf("%u\t%s\n", found->site.last_line, found->site.text);
+    }
+    scan_free(&scan);
+  }
   if (!done) fprintf(stderr, "%s\n", error.message);
-  EACH(found, &scan.sites)
-    if (found->site.kind == SITE_FUNCTION) printf("%u\t%s\n", found->site.last_line, found->site.text);
-  scan_free(&scan);
+  map_free(&listed);
   free(wanted);
   tokens_free(&tokens);
   buffer_free(&text);
