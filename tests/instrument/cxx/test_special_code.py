@@ -27,7 +27,7 @@ void chooses() {                                 //~ H
     case 0:                                      //~ H
       fail(2);                                   //~ H
       [[fallthrough]];
-    case 1:                                      //~ h
+    case 1:                                      //~ H
     case 2:                                      //~ H
       seen = seen + 1;                           //~ H
       __attribute__((fallthrough));
