@@ -368,9 +368,9 @@ uint32_t note_class(struct scanner *s, uint32_t name, uint32_t bases, uint32_t o
 void note_definition(struct scanner *s, const struct function_head *head, uint32_t end); /* before its scan */
 void note_other_types(struct scanner *s, uint32_t end);
 const struct definition *definition_at(const struct scanner *s, uint32_t number); /* NULL for 0 */
-#define EACH_DEFINITION(each, s, at)                                                                    \
-  for (const struct definition *each = definition_at(s, (s)->names[symbol_at(s, at)].definition); each; \
-       each = definition_at(s, each->previous))
+#define EACH_DEFINITION(each, s, at)                                                                        \
+  for (const struct definition *(each) = definition_at(s, (s)->names[symbol_at(s, at)].definition); (each); \
+       (each) = definition_at(s, (each)->previous))
 /* Reads up to a comma or the end of a declaration, and gives that position. After a comma, `part` starts as
  * the one before. */
 uint32_t read_part(const struct scanner *s, uint32_t at, uint32_t end, bool is_type, struct part *part);
