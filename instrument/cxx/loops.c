@@ -212,6 +212,13 @@ static void clear_flag_before(struct scanner *s, uint32_t label, uint32_t flag) 
   }
 }
 
+/* Those of `switch (0) case 0: default:`, with which each assertion of GoogleTest starts, need no probe. */
+static bool is_sure_label(const struct scanner *s, uint32_t keyword, uint32_t label) {
+  return label <= keyword + 7 && is_spelled(s, keyword + 2, "0") && symbol_at(s, keyword + 4) == K_CASE &&
+         partner_of(s, keyword + 1) == keyword + 3 && is_spelled(s, keyword + 5, "0") &&
+         symbol_at(s, keyword + 6) == ':';
+}
+
 /* label = ("case" constant | "default") ":" */
 uint32_t scan_case(struct scanner *s, uint32_t at, uint32_t end) {
   struct body *body = s->body;
@@ -230,7 +237,7 @@ uint32_t scan_case(struct scanner *s, uint32_t at, uint32_t end) {
   body->escapes++;
   body->label_count += choice != body->breakable;
   s->reads_unreached_static |= body->last_static > choice->keyword;
-  body->region = REGION_WANTED;
+  body->region = is_sure_label(s, choice->keyword, at) ? choice->region : REGION_WANTED;
   if (choice->flag) {
     uint32_t probe = add_switch_outcome(s, choice, keep_label(s, at, colon), at, colon);
     if (may_be_fallen_into)
@@ -265,7 +272,7 @@ uint32_t scan_switch(struct scanner *s, uint32_t at, uint32_t end) {
   begin_statement(s, at, close);
   uint32_t condition = scan_init_statement(s, keyword + 1);
   scan_clause(s, condition, close, IN_CONDITION);
-  struct breakable choice = {.outer = s->body->breakable, .keyword = keyword};
+  struct breakable choice = {.outer = s->body->breakable, .keyword = keyword, .region = s->body->region};
   choice.labels_hash = hash_condition(s, condition, close);
   if (s->options->level >= LEVEL_BRANCH && !literal_truth(s, condition, close)) {
     choice.is_reentered = may_return_twice(s, condition, close);

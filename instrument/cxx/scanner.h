@@ -115,6 +115,7 @@ struct breakable {
   uint64_t labels_hash;
   bool has_default;
   uint32_t last_label;
+  uint32_t region; /* of a switch's head */
 };
 
 struct expression_context {

@@ -47,3 +47,14 @@ def test_a_condition_that_faults_has_run(work, condition):
     build(work, "gcc", "a.c")
     assert work.cucov("run", "--", "./a.out", status=None).returncode
     assert states(work, "a.c")[4] == "covered"
+
+
+def test_labels_that_are_sure_to_be_reached(work):
+    check = "  switch (0)\n  case 0:\n  default:\n    if (stop(n))\n      n--;\n"
+    never = "  switch (0) {\n    case 1:\n      n++;\n  }\n"
+    stop = "void exit(int);\nint stop(int n) { if (!n) exit(0); return 1; }\n"
+    work.write("a.c", f"{stop}int main(int n, char **words) {{\n{never}{check * 3}}}\n")
+    build(work, "gcc", "a.c")
+    work.cucov("run", "--", "./a.out")
+    ran, missed = [2, 3, 4, *range(8, 17)], [5, 6, *range(17, 23)]
+    assert states(work, "a.c") == dict.fromkeys(ran, "covered") | dict.fromkeys(missed, "missed")
