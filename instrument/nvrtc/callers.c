@@ -8,6 +8,7 @@
 #include "common/system/cuda_libraries.h"
 #include "common/system/file.h"
 #include "instrument/sources/project_root.h"
+#include "instrument/strings/cache.h"
 #include "nvrtc/message.h"
 #include "redirect/redirect.h"
 
@@ -33,9 +34,15 @@ bool path_is_installed(const char *path) {
     if (!strncmp(path, starts[i], strlen(starts[i]))) return true;
   if (holds_any(path, (const char *[]){"/site-packages/", "/dist-packages/", "/lib/python3", NULL}))
     return true;
-  SCOPED_FREE char *toolkit = folder_holding(path, "cuda_runtime_api.h"),
+  SCOPED_FREE char *toolkit = folder_holding(path, "crt/host_defines.h"),
                    *conda = folder_holding(path, "conda-meta");
   return toolkit || conda;
+}
+
+bool path_may_be_installed_project(const char *path) {
+  return strstr(path, "-packages/") &&
+         !holds_any(path, (const char *[]){"-packages/cupy/", "-packages/nvidia/", "-packages/cuda/",
+                                           "-packages/torch/", "-packages/numba_cuda/", NULL});
 }
 
 static bool is_installed_binary(const char *path) {
@@ -156,6 +163,19 @@ static bool names_loader_with_options(const char *path) {
   return names_one;
 }
 
+/* A binary may be huge. */
+static bool may_load_with_options(const char *path) {
+  struct cache_key key = {0};
+  cache_key_add_text(&key, path);
+  cache_key_add_status(&key, path);
+  SCOPED(buffer_free) struct buffer answer = {0};
+  if (!cache_read(key, &answer)) {
+    if (names_loader_with_options(path)) buffer_add_text(&answer, "yes");
+    cache_write(key, &answer);
+  }
+  return answer.size;
+}
+
 /* CuPy and PyTorch load the code themselves, and give none. */
 bool callers_may_limit_registers(const struct buffer *request) {
   EACH_FIELD(script, request, FIELD_SCRIPT)
@@ -164,6 +184,6 @@ bool callers_may_limit_registers(const struct buffer *request) {
   if (strstr(binary.bytes, "/cupy/_core/") || strstr(binary.bytes, "/libtorch")) return false;
   if (message_get(request, FIELD_SCRIPT).bytes) return true;
   EACH_FIELD(binary, request, FIELD_CALLER)
-  if (names_loader_with_options(binary.bytes)) return true;
+  if (may_load_with_options(binary.bytes)) return true;
   return false;
 }

@@ -6,6 +6,9 @@
 /* Of the system, the toolkit or a package manager. The path is real. */
 bool path_is_installed(const char *path);
 
+/* In a Python package other than those that bring CUDA's own headers. */
+bool path_may_be_installed_project(const char *path);
+
 /* Sets the origins' `author`, `callers` and `folders`. `root` is that of the settings, or NULL. */
 void callers_read(const struct buffer *request, const char *root, struct origins *origins);
 

@@ -58,6 +58,16 @@ static void read_text(struct search *search, const char *path, const char *text)
   }
 }
 
+static bool take_original(struct includes *found, const struct origins *program, size_t index) {
+  char *path = found->paths.items[index];
+  char *original = path_may_be_installed_project(path) ? origins_find_original(program, path) : NULL;
+  if (!original) return false;
+  LIST_ADD(&found->copies, (struct installed_copy){path, original});
+  found->paths.items[index] = original;
+  cache_key_add_text(&found->key, original);
+  return true;
+}
+
 struct includes includes_find(const struct origins *program, const struct nvrtc_options *options) {
   struct search search = {.options = options};
   EACH(name, &options->preincludes)
@@ -67,7 +77,8 @@ struct includes includes_find(const struct origins *program, const struct nvrtc_
     const char *path = search.found.paths.items[i];
     SCOPED(buffer_free) struct buffer text = {0};
     struct error ignored;
-    if (path_is_installed(path) || !file_read(path, &text, &ignored))
+    if ((path_is_installed(path) && !take_original(&search.found, program, i)) ||
+        !file_read(path, &text, &ignored))
       cache_key_add_status(&search.found.key, path);
     cache_key_add_text(&search.found.key, buffer_text(&text));
     read_text(&search, path, buffer_text(&text));
@@ -79,4 +90,6 @@ struct includes includes_find(const struct origins *program, const struct nvrtc_
 void includes_free(struct includes *includes) {
   EACH(path, &includes->paths) free(*path);
   free(includes->paths.items);
+  EACH(copy, &includes->copies) free(copy->path);
+  free(includes->copies.items);
 }

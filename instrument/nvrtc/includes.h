@@ -7,8 +7,15 @@
 #include "instrument/strings/cache.h"
 #include "instrument/strings/origins.h"
 
+/* A header that was installed with the project's Python package. */
+struct installed_copy {
+  char *path;
+  const char *original;
+};
+
 struct includes {
-  path_list paths; /* real */
+  path_list paths; /* real, and of the originals */
+  LIST(struct installed_copy) copies;
   struct cache_key key;
   bool is_incomplete; /* a macro names a header, or the code depends on the time */
 };

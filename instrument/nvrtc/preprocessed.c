@@ -198,6 +198,12 @@ bool preprocessed_read(const struct nvrtc_program *program, const struct compile
   for (size_t i = 0; i < w.tokens.files.count; i++) {
     SCOPED_FREE char *real = realpath(w.tokens.files.items[i].name, NULL);
     w.is_installed[i] = !real || path_is_installed(real);
+    EACH(copy, &program->includes.copies) {
+      if (!real || strcmp(copy->path, real) != 0) continue;
+      free(w.tokens.files.items[i].name);
+      w.tokens.files.items[i].name = must_strdup(copy->original);
+      w.is_installed[i] = false;
+    }
   }
   if (is_read) {
     SCOPED_FREE const struct program_text **texts = relocate_to_texts(&program->origins, &w.tokens);

@@ -90,6 +90,7 @@ static void add_anchors(const char *path, struct buffer *records) {
   SCOPED(literals_free)
   literal_list literals = literals_read(path, (struct span){buffer_text(&text), text.size});
   bool has_short_code = false;
+  buffer_add_u64(&anchors, hash_bytes(basename(path), strlen(basename(path))));
   EACH(literal, &literals) {
     if (is_name(&literal->bytes))
       buffer_add_u64(&names, hash_bytes(literal->bytes.data, literal->bytes.size));

@@ -24,6 +24,7 @@ struct anchor_set {
 };
 
 void anchors_add_subject(struct anchor_set *set, const struct buffer *subject);
+/* Of a kernel, or of a file without its folders. */
 void anchors_add_name(struct anchor_set *set, struct span name);
 
 bool literal_may_be_code(const struct traced_text *literal);

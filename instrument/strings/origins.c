@@ -9,10 +9,11 @@
 /* So much text is no coincidence. */
 enum { UNMISTAKABLE = 120 };
 
-/* Of the literals that hold a byte the longest has it. The rest tells equal ones apart. */
+/* Of the literals that hold a byte, the one with most merit has it. These count in their order. */
 struct merit {
-  uint32_t size;
+  uint32_t reach;    /* with what fills its holes, unless that is most of it */
   uint32_t evidence; /* that the file is at work */
+  uint32_t fixed_size;
   uint32_t nearness; /* to the string with the kernel's name */
 };
 
@@ -75,7 +76,10 @@ static void weigh_file(const struct search *search, struct candidate *file) {
     file->is_caller |= !strcmp(*caller, path);
     file->is_namesake |= span_equal(stem_of(*caller), stem_of(path));
   }
-  EACH(text, &search->origins->texts) file->is_namesake |= !strcmp(basename(text->name), basename(path));
+  EACH(text, &search->origins->texts) {
+    file->is_caller |= file_is_same(text->name, path);
+    file->is_namesake |= !strcmp(basename(text->name), basename(path));
+  }
 }
 
 /* Up to holes, and the semicolon that CuPy adds. */
@@ -86,13 +90,16 @@ static bool fills_lines(const char *pattern, const struct buffer *subject, const
          (pattern[last->in_pattern + last->size] || after[strspn(after, ";")] == '\n');
 }
 
+static bool is_mostly_fixed(const struct occurrence *found) {
+  return 2 * found->fixed_size >= found->end - found->begin;
+}
+
 static bool is_believable(const struct search *search, const struct candidate *file, const char *pattern,
                           const struct buffer *subject, const struct occurrence *found) {
   enum author author = search->origins->author;
-  bool is_mostly_fixed = 2 * found->fixed_size >= found->end - found->begin;
   if (found->fixed_size < LONG_LITERAL) {
     bool is_whole = found->runs.count == 1 && !found->runs.items->in_pattern && !pattern[found->fixed_size];
-    return (file->names_kernel || (file->is_caller && author != AUTHOR_LIBRARY)) && is_mostly_fixed &&
+    return (file->names_kernel || (file->is_caller && author != AUTHOR_LIBRARY)) && is_mostly_fixed(found) &&
            (is_whole || found->fixed_size >= LONG_LITERAL / 4) &&
            (fills_lines(pattern, subject, found) ||
             (is_whole && strchr(pattern, '?') && strchr(pattern, ':')));
@@ -101,14 +108,15 @@ static bool is_believable(const struct search *search, const struct candidate *f
   if (search->is_cupys && !file->names_kernel) return false;
   if (found->fixed_size >= UNMISTAKABLE) return true;
   bool has_function = (strstr(pattern, "){") || strstr(pattern, ")\n{")) && strchr(pattern, '}');
-  return is_mostly_fixed && (file->names_kernel || author == AUTHOR_TEMPLATE || has_function);
+  return is_mostly_fixed(found) && (file->names_kernel || author == AUTHOR_TEMPLATE || has_function);
 }
 
 /* If the literal has the name in it, its equals have it too, and which is nearer means nothing. */
 static struct merit merit_of(const struct search *search, const struct candidate *file,
-                             const struct traced_text *pattern, size_t size) {
-  struct merit merit = {(uint32_t)size, 4U * file->names_kernel + 2U * file->is_caller + file->is_namesake,
-                        0};
+                             const struct traced_text *pattern, const struct occurrence *found) {
+  struct merit merit = {(uint32_t)(is_mostly_fixed(found) ? found->end - found->begin : found->fixed_size),
+                        4U * file->names_kernel + 2U * file->is_caller + file->is_namesake,
+                        (uint32_t)found->fixed_size, 0};
   EACH(kernel, &search->kernels)
     if (memmem(pattern->bytes.data, pattern->bytes.size, kernel->bytes, kernel->size) &&
         strstr(pattern->bytes.data, "__global__"))
@@ -122,9 +130,10 @@ static struct merit merit_of(const struct search *search, const struct candidate
 }
 
 static int compare_merits(struct merit a, struct merit b, bool is_same_file) {
-  if (a.size != b.size) return ORDER(a.size, b.size);
-  return a.evidence != b.evidence ? ORDER(a.evidence, b.evidence)
-                                  : is_same_file * ORDER(a.nearness, b.nearness);
+  if (a.reach != b.reach) return ORDER(a.reach, b.reach);
+  if (a.evidence != b.evidence) return ORDER(a.evidence, b.evidence);
+  if (a.fixed_size != b.fixed_size) return ORDER(a.fixed_size, b.fixed_size);
+  return is_same_file ? ORDER(a.nearness, b.nearness) : 0;
 }
 
 static void claim(struct program_text *text, struct subject *subject, struct candidate *file,
@@ -157,7 +166,7 @@ static bool try_pattern(struct search *search, struct candidate *file, const str
   while (pattern_find_next(pattern, &subject->dense.bytes, &found)) {
     if (!is_believable(search, file, pattern->bytes.data, &subject->dense.bytes, &found)) continue;
     claim(&search->origins->texts.items[text], subject, file, pattern, &found,
-          merit_of(search, file, pattern, found.fixed_size));
+          merit_of(search, file, pattern, &found));
     is_there = true;
   }
   free(found.runs.items);
@@ -242,6 +251,31 @@ void origins_find(struct origins *origins) {
   }
   free(search.subjects);
   free(search.kernels.items);
+}
+
+char *origins_find_original(const struct origins *origins, const char *copy) {
+  struct anchor_set anchors = {0};
+  path_list paths = {0};
+  anchors_add_name(&anchors, (struct span){basename(copy), strlen(basename(copy))});
+  EACH(folder, &origins->folders) index_find(*folder, &anchors, &paths);
+  SCOPED(buffer_free) struct buffer wanted = {0};
+  struct error ignored;
+  char *original = NULL;
+  size_t count = 0;
+  if (paths.count) file_read(copy, &wanted, &ignored);
+  EACH(path, &paths) {
+    SCOPED(buffer_free) struct buffer text = {0};
+    bool is_same = !strcmp(basename(*path), basename(copy)) && file_read(*path, &text, &ignored) &&
+                   !strcmp(buffer_text(&text), buffer_text(&wanted));
+    if (is_same && !count++)
+      original = *path;
+    else
+      free(*path);
+  }
+  free(paths.items);
+  free(anchors.bits);
+  if (count > 1) free(original);
+  return count == 1 ? original : NULL;
 }
 
 void origins_free(struct origins *origins) {

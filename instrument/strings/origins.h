@@ -46,3 +46,6 @@ span_list kernel_names_in(struct span text);
 
 void origins_find(struct origins *origins);
 void origins_free(struct origins *origins);
+
+/* The project's one file with the same name and contents, or NULL. The caller frees it. */
+char *origins_find_original(const struct origins *origins, const char *copy);

@@ -66,6 +66,12 @@ def test_a_cpp_program(work, way):
     check_cold_and_warm(work, "with_cpp.cpp", "./app", *arguments)
 
 
+def test_injection_alone_says_that_kernels_ran_plain(work):
+    arch = build_cpp(set_up(work))
+    work.collect("./app", arch)
+    assert latest(work, "kind", "problems") == [("jit-plain",)]
+
+
 def test_mcdc(work):
     source = """__global__ void decide(int n, int *out) {
   if ((n & 1 || n & 2) && n & 4) *out = 1;

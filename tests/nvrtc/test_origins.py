@@ -107,6 +107,25 @@ Program(source, "-arch=sm_90", "-I../src", name="../src/k.cu", headers={"passed.
     assert lines(work) == marked(work, "src/k.cu", "src/pasted.cuh", "src/passed.cuh", "src/included.cuh")
 
 
+def test_an_installed_copy_of_the_project_is_reported_in_its_tree(work):
+    header = "__device__ int twice(int x) { //@\n  return 2 * x; //@\n}\n"
+    module = '''import os
+from rtc import Program
+SOURCE = """#include "outer.cuh"
+__global__ void k(int *x) { //@
+  *x = twice(*x) + foreign(*x); //@
+}"""
+Program(SOURCE, "-arch=sm_90", "-I" + os.path.dirname(__file__)).show()
+'''
+    for folder in "src", "env/site-packages":
+        work.write(f"{folder}/own/__init__.py", module)
+        work.write(f"{folder}/own/outer.cuh", '#include "inner.cuh"\n#include "foreign.cuh"\n')
+        work.write(f"{folder}/own/inner.cuh", header)
+    work.write("env/site-packages/own/foreign.cuh", header.replace("twice", "foreign"))
+    cover(work, "import sys\nsys.path.append('env/site-packages')\nimport own\n")
+    assert lines(work) == marked(work, "src/own/__init__.py", "src/own/inner.cuh")
+
+
 def test_generated_source_is_kept_and_reported_under_its_programs_name(work):
     script = """
 for n in 1, 2:
@@ -124,6 +143,8 @@ def test_equal_strings_are_told_apart_by_who_compiles_or_else_kept_as_generated(
     source = '"""\n__global__ void twin(int *x) { //@\n  *x = 12345; //@\n}"""'
     work.write("other.py", f"SOURCE = {source}\n")
     cover(work, f"Program({source}).show()\n")
+    assert lines(work) == marked(work, "app.py")
+    cover(work, f"Program({source.replace('12345', '%d')} % 12345).show()\n")
     assert lines(work) == marked(work, "app.py")
     cover(work, f"first = {source}\nsecond = {source}\nProgram(second, name='twin.cu').show()\n")
     assert generated(work) == [("twin.cu", 2), ("twin.cu", 3)] and len(lines(work)) == 2

@@ -45,7 +45,7 @@ def test_a_static_nvrtc_is_a_problem_that_fails_gates(machine):
 def test_doctor_tries_the_nvrtc_that_it_finds(work):
     build_other_release(work)
     assert re.search(
-        r"^ok +NVRTC +1\d\.5\d, .*libnvrtc.so.14", work.cucov("doctor", status=None).stdout, re.MULTILINE
+        r"^ok +NVRTC +1\d\.\d+, .*libnvrtc.so.14", work.cucov("doctor", status=None).stdout, re.MULTILINE
     )
     broken = work.cucov("doctor", status=2, env={"FAULT": "refuse -Xcudafe"})
     assert re.search("^FIX +NVRTC .*cannot add probes", broken.stdout, re.MULTILINE)

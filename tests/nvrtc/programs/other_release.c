@@ -34,7 +34,7 @@ PASS_ON(nvrtcGetCUBIN)
 
 int nvrtcVersion(int *major, int *minor) {
   int status = (int)call("nvrtcVersion", (long)major, (long)minor, 0, 0, 0, 0);
-  *minor += 50;
+  *minor += 1;
   return status;
 }
 
