@@ -65,6 +65,8 @@ static bool choose_cache(struct error *error) {
  * takes their place, wherever the program would keep them. */
 bool run_jit_enable(struct error *error) {
   if (!choose_cache(error)) return false;
+  SCOPED_FREE char *hook = installed_library(NVRTC_HOOK_NAME, error);
+  if (!hook) return false;
   SCOPED_FREE char *folder = realpath(".", NULL);
   if (folder) setenv(JIT_FOLDER_VARIABLE, folder, true);
   setenv("CUPY_CACHE_IN_MEMORY", "1", true);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "common/list.h"
-#include "common/scoped.h"
 
 bool nvrtc_find_all(struct nvrtc *nvrtc, any_function (*find)(const void *library, const char *name),
                     const void *library) {
@@ -25,11 +24,12 @@ void nvrtc_add_results(const struct nvrtc *nvrtc, void *program, const struct bu
   for (int output = 0; output < OUTPUT_COUNT; output++) {
     size_t size = 0;
     if (nvrtc->get_size[output](program, &size) != NVRTC_OK) continue;
-    SCOPED_FREE char *bytes = malloc(size + 1);
+    char *bytes = malloc(size + 1);
     if (bytes && (!size || nvrtc->get[output](program, bytes) == NVRTC_OK))
       message_add(results, FIELD_LOG + output, bytes, size);
     else
       results->failed = true;
+    free(bytes);
   }
   EACH_FIELD(expression, request, FIELD_EXPRESSION) {
     const char *name = "";

@@ -9,7 +9,9 @@
 
 #include "cli/command.h"
 #include "cli/options.h"
+#include "common/scoped.h"
 #include "common/system/cuda_libraries.h"
+#include "common/system/installed.h"
 #include "common/text/terminal.h"
 #include "instrument/nvrtc/child.h"
 #include "redirect/redirect.h"
@@ -145,12 +147,14 @@ static void check_cupti(struct checkup *checkup, int driver_version) {
 }
 
 static void check_nvrtc(struct checkup *checkup) {
+  struct error error;
+  SCOPED_FREE char *hook = installed_library(NVRTC_HOOK_NAME, &error);
+  if (!hook) return doctor_say(checkup, VERDICT_FIX, "NVRTC", "%s", error.message);
   struct cuda_library copies[2] = {0};
   for (int is_pips = 0; is_pips < 2; is_pips++) {
     struct cuda_library *nvrtc = &copies[is_pips];
     if (!cuda_open_nvrtc(is_pips, nvrtc) || (is_pips && nvrtc->handle == copies[0].handle)) continue;
     int release = 0;
-    struct error error;
     if (nvrtc_check(nvrtc->path, &release, &error))
       doctor_say(checkup, VERDICT_OK, "NVRTC", "%d.%d, %s (%s)", release / 100, release % 100, nvrtc->path,
                  nvrtc->origin);

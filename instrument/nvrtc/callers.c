@@ -177,7 +177,7 @@ static bool may_load_with_options(const char *path) {
 }
 
 /* CuPy and PyTorch load the code themselves, and give none. */
-bool callers_may_limit_registers(const struct buffer *request) {
+static bool could_limit_registers(const struct buffer *request) {
   EACH_FIELD(script, request, FIELD_SCRIPT)
   if (strstr(script.bytes, "/torch/cuda/")) return false;
   EACH_FIELD(binary, request, FIELD_CALLER)
@@ -186,4 +186,13 @@ bool callers_may_limit_registers(const struct buffer *request) {
   EACH_FIELD(binary, request, FIELD_CALLER)
   if (may_load_with_options(binary.bytes)) return true;
   return false;
+}
+
+/* Through ctypes the option is a mere number. Other programs name it, which shows if their source is at hand.
+ */
+bool callers_may_limit_registers(const struct buffer *request, const struct origins *origins) {
+  const char *binary = message_get(request, FIELD_CALLER).bytes;
+  bool would_show = origins->author == AUTHOR_PROJECT && origins->holders.count && binary &&
+                    !holds_any(binary, (const char *[]){"/libffi", "/_ctypes", "/_cffi", NULL});
+  return could_limit_registers(request) && (!would_show || origins_speak_of_register_limit(origins));
 }

@@ -13,4 +13,4 @@ bool path_may_be_installed_project(const char *path);
 void callers_read(const struct buffer *request, const char *root, struct origins *origins);
 
 /* Whether the program might give the driver or a linker a limit on registers along with the PTX. */
-bool callers_may_limit_registers(const struct buffer *request);
+bool callers_may_limit_registers(const struct buffer *request, const struct origins *origins);

@@ -181,11 +181,11 @@ static void deliver(struct cover *cover) {
   bool has_probes = build->is_lowered && !build->unit.options.refusal && build->unit.scan.edits.count;
   build->is_lowered = has_probes;
   if (!device_build_notes(build, arch, &cover->code->notes, &id)) return buffer_free(&cover->code->notes);
-  SCOPED_FREE char *cause = NULL;
   const char *reason = has_probes ? write_code(cover, id) : build->unit.options.refusal;
   if (!reason) return;
   coverage_code_free(cover->code);
-  unit_refuse(&build->unit, cause = must_printf(NOTES_RAN_PLAIN "%s", reason));
+  SCOPED_FREE char *cause = must_printf(NOTES_RAN_PLAIN "%s", reason);
+  unit_refuse(&build->unit, cause);
   unit_write_notes(&build->unit, arch, NULL, &cover->code->notes, &id);
 }
 

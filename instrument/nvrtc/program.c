@@ -154,7 +154,7 @@ struct nvrtc_program nvrtc_program_read(const struct buffer *request) {
   program.includes = includes_find(&program.origins, &program.options);
   name_generated_texts(&program);
   choose_source(&program, &settings);
-  program.may_limit_registers = program.source && callers_may_limit_registers(request);
+  program.may_limit_registers = program.source && callers_may_limit_registers(request, &program.origins);
   make_key(&program);
   return program;
 }

@@ -83,6 +83,18 @@ static bool add_anchors_of(const struct traced_text *literal, struct buffer *anc
   return literal->bytes.size >= 2UL * LONG_LITERAL && previous;
 }
 
+static bool speaks_of_register_limit(const char *text) {
+  static const char *const words[] = {"MAX_REGISTERS", "MaxRegisters",          "max_register",
+                                      "maxrregcount",  "JIT_THREADS_PER_BLOCK", "JitThreadsPerBlock"};
+  for (size_t i = 0; i < LENGTH(words); i++)
+    if (strstr(text, words[i])) return true;
+  return false;
+}
+
+static void add_name(const char *name, struct buffer *anchors) {
+  buffer_add_u64(anchors, hash_bytes(name, strlen(name)));
+}
+
 static void add_anchors(const char *path, struct buffer *records) {
   SCOPED(buffer_free) struct buffer text = {0}, anchors = {0}, names = {0};
   struct error ignored;
@@ -90,14 +102,13 @@ static void add_anchors(const char *path, struct buffer *records) {
   SCOPED(literals_free)
   literal_list literals = literals_read(path, (struct span){buffer_text(&text), text.size});
   bool has_short_code = false;
-  buffer_add_u64(&anchors, hash_bytes(basename(path), strlen(basename(path))));
+  add_name(basename(path), &anchors);
+  if (speaks_of_register_limit(buffer_text(&text))) add_name(REGISTER_LIMIT_ANCHOR, &anchors);
   EACH(literal, &literals) {
-    if (is_name(&literal->bytes))
-      buffer_add_u64(&names, hash_bytes(literal->bytes.data, literal->bytes.size));
+    if (is_name(&literal->bytes)) add_name(literal->bytes.data, &names);
     if (literal_may_be_code(literal)) has_short_code |= !add_anchors_of(literal, &anchors);
   }
-  if (strstr(buffer_text(&text), "ElementwiseKernel"))
-    buffer_add_u64(&names, hash_bytes(DEFAULT_KERNEL_NAME, strlen(DEFAULT_KERNEL_NAME)));
+  if (strstr(buffer_text(&text), "ElementwiseKernel")) add_name(DEFAULT_KERNEL_NAME, &names);
   if (has_short_code) buffer_add(&anchors, names.data, names.size);
   buffer_add_varint(records, anchors.size / sizeof(uint64_t));
   buffer_add(records, anchors.data, anchors.size);

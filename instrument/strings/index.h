@@ -11,6 +11,9 @@ enum { LONG_LITERAL = 24 };
 /* The name of a CuPy kernel that was given none. */
 #define DEFAULT_KERNEL_NAME "kernel"
 
+/* A name that a file has if it speaks of a limit on registers for the driver or a linker. */
+#define REGISTER_LIMIT_ANCHOR "a limit on registers"
+
 typedef LIST(char *) path_list;
 
 struct search_folder {

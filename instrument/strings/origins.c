@@ -253,11 +253,23 @@ void origins_find(struct origins *origins) {
   free(search.kernels.items);
 }
 
-char *origins_find_original(const struct origins *origins, const char *copy) {
+static path_list files_with_name(const struct origins *origins, const char *name) {
   struct anchor_set anchors = {0};
   path_list paths = {0};
-  anchors_add_name(&anchors, (struct span){basename(copy), strlen(basename(copy))});
+  anchors_add_name(&anchors, (struct span){name, strlen(name)});
   EACH(folder, &origins->folders) index_find(*folder, &anchors, &paths);
+  free(anchors.bits);
+  return paths;
+}
+
+bool origins_speak_of_register_limit(const struct origins *origins) {
+  SCOPED_FREE path_list paths = files_with_name(origins, REGISTER_LIMIT_ANCHOR);
+  EACH(path, &paths) free(*path);
+  return paths.count;
+}
+
+char *origins_find_original(const struct origins *origins, const char *copy) {
+  SCOPED_FREE path_list paths = files_with_name(origins, basename(copy));
   SCOPED(buffer_free) struct buffer wanted = {0};
   struct error ignored;
   char *original = NULL;
@@ -272,8 +284,6 @@ char *origins_find_original(const struct origins *origins, const char *copy) {
     else
       free(*path);
   }
-  free(paths.items);
-  free(anchors.bits);
   if (count > 1) free(original);
   return count == 1 ? original : NULL;
 }

@@ -49,3 +49,6 @@ void origins_free(struct origins *origins);
 
 /* The project's one file with the same name and contents, or NULL. The caller frees it. */
 char *origins_find_original(const struct origins *origins, const char *copy);
+
+/* Whether any of the project's files may. */
+bool origins_speak_of_register_limit(const struct origins *origins);

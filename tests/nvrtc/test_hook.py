@@ -1,5 +1,7 @@
 """The hook reaches every kind of caller, and harms none. No GPU is needed."""
 
+import os
+import re
 import shutil
 import stat
 import sys
@@ -214,6 +216,47 @@ def test_after_a_later_failure_the_lines_are_unmeasured_with_the_cause(project, 
     assert shown(run(project, env={"FAULT": fault}))[0]["probed"] == []
     assert lines(project) == marked(project, "app.py")
     assert all(cause in found for found in causes(project))
+
+
+LOADER = r"""
+#include <nvrtc.h>
+#include <stdio.h>
+static char source[1 << 16], code[1 << 22];
+static void save(const char *path, size_t size) { fwrite(code, 1, size, fopen(path, "w")); }
+int main(void) {
+  nvrtcProgram program;
+  size_t size;
+  fread(source, 1, sizeof source, fopen("sums.cu", "r"));
+  nvrtcCreateProgram(&program, source, "sums", 0, 0, 0);
+  nvrtcCompileProgram(program, 1, (const char *[]){"-arch=sm_90"});
+  nvrtcGetCUBINSize(program, &size), nvrtcGetCUBIN(program, code), save("nvrtc.cubin", size);
+  nvrtcGetPTXSize(program, &size), nvrtcGetPTX(program, code), save("nvrtc.ptx", size - 1);
+  return !puts("it would call cuModuleLoadDataEx");
+}
+"""
+
+
+@pytest.mark.skipif("TEST_NVRTC" in os.environ, reason="it compares with the toolkit's own compilers")
+def test_caps_are_those_of_cucov_nvcc_and_yield_to_a_limit_that_the_program_may_give(work):
+    text = (work.repository / "bench/kernels/classic.cu").read_text()
+    set_up(work).write(
+        "sums.cu", text[text.index("__global__ void register_gemm") : text.index("__global__ void mandel")]
+    )
+    work.run("gcc", work.write("app.c", LOADER), *LINK, "-o", "app")
+    work.cucov("nvcc", "-arch=sm_90", "-cubin", "sums.cu", "-o", "nvcc.cubin")
+
+    def registers(cubin):
+        return re.search(rb"(?s)\x04\x2f\x08\x00....(.)", (work.path / cubin).read_bytes())[1][0]
+
+    def registers_from_ptx(*options):
+        work.cucov("run", "--", "./app")
+        assert "cucov_unit" in (work.path / "nvrtc.ptx").read_text()
+        work.run("ptxas", "-arch=sm_90", *options, "nvrtc.ptx", "-o", "driver.cubin")
+        return registers("driver.cubin")
+
+    assert registers_from_ptx() == registers("nvrtc.cubin") == registers("nvcc.cubin") > 64
+    work.write("loader.c", "int option = CU_JIT_MAX_REGISTERS;\n")
+    assert registers_from_ptx("-maxrregcount=64") <= 64 < registers("nvrtc.cubin")
 
 
 def test_threads_compile_at_once(project):
