@@ -74,7 +74,7 @@ def print_function_times(folder: str, compiler: str, sizes: list[int], rounds: i
     print(f"{'':<12}" + "".join(f"{size:>14}" for size in sizes) + f"{'growth':>14}")
     for kind, statement in STATEMENTS.items():
         for optimisation in "-O0", "-O2":
-            row = []
+            row: list[float] = []
             for size in sizes:
                 body = "\n".join(statement.format(i) for i in range(size))
                 Path(folder, "large.cpp").write_text(

@@ -144,7 +144,7 @@ def test_a_function_whose_probes_are_rejected_is_unmeasured_alone(work):
 
 def test_if_errors_point_nowhere_the_unit_is_unmeasured(work):
     work.write("a.cu", SIGN)
-    compiler = picky_compiler(work, "__cucov_probe", "internal compiler error")
+    compiler = picky_compiler(work, "__cucov_probe", "out of patience")
     done = work.cucov("--root=.", "nvcc", "-ccbin", compiler, "-c", "a.cu")
     assert done.stderr == f"cucov: warning: a.cu is unmeasured: {REJECTED}\n"
     work.cucov("add", "a.o")
