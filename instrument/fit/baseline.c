@@ -65,9 +65,13 @@ static size_t count_first_targets(const struct targets *targets) {
 
 /* Deals the kernels out to lists that take about equally long, and gives their number. */
 static size_t deal_kernels(const struct ptx *ptx, const bool *wanted, size_t most, struct buffer *lists) {
-  size_t total = 0, sizes[MOST_PARTS] = {0}, used = 0;
-  for (size_t i = 0; i < ptx->functions.count; i++) total += wanted[i] ? ptx->functions.items[i].count : 0;
+  size_t total = 0, name_bytes = 0, sizes[MOST_PARTS] = {0}, used = 0;
+  for (size_t i = 0; i < ptx->functions.count; i++) {
+    total += wanted[i] ? ptx->functions.items[i].count : 0;
+    name_bytes += wanted[i] ? ptx->functions.items[i].name.size + 1 : 0;
+  }
   if (most > total / STATEMENTS_FOR_A_PART) most = total / STATEMENTS_FOR_A_PART;
+  if (name_bytes >= most * USAGE_MOST_LIST_BYTES) most = 1; /* or each part would compile them all */
   for (size_t i = 0; i < ptx->functions.count; i++) {
     if (!wanted[i]) continue;
     size_t least = 0;

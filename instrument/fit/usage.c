@@ -11,8 +11,6 @@
 #include "instrument/base/workspace.h"
 #include "instrument/fit/occupancy.h"
 
-enum { MAX_ARGUMENT_BYTES = 100000 };
-
 struct job {
   char *input, *output;
   struct running ptxas;
@@ -64,7 +62,7 @@ static struct job start(const struct targets *targets, const struct usage_reques
       command_copy((char *[]){getenv(REAL_PTXAS_VARIABLE), "-arch", (char *)request->target->arch, "-v",
                               job.input, "-o", job.output, NULL});
   for (size_t i = 0; i < targets->options.count; i++) command_add(&ptxas, targets->options.items[i]);
-  if (request->kernels && strlen(request->kernels) < MAX_ARGUMENT_BYTES) {
+  if (request->kernels && strlen(request->kernels) < USAGE_MOST_LIST_BYTES) {
     command_add(&ptxas, "--entry");
     command_add(&ptxas, request->kernels);
   }

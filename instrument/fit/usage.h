@@ -19,6 +19,8 @@ struct resource_usage {
   struct resource_usage *earlier; /* of other kernels, or NULL; only its registers count */
 };
 
+enum { USAGE_MOST_LIST_BYTES = 100000 }; /* with a longer list of kernels, all are compiled */
+
 struct usage_request {
   const struct gpu_target *target;
   const struct buffer *ptx;
