@@ -22,6 +22,7 @@ enum { CUCOV_LAYOUT = 2 };
  *
  * A module with no host object carries its notes in a global named CUCOV_NOTES_PREFIX + the same id. */
 #define CUCOV_UNIT_PREFIX "cucov_unit_v1_"
+#define CUCOV_FLUSH_PREFIX "cucov_flush_" /* of the functions through which some probes reach that array */
 #define CUCOV_NOTES_PREFIX "cucov_notes_v1_"
 #define CUCOV_HAND_NAME "cucov_hand_v1"
 

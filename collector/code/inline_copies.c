@@ -17,7 +17,9 @@ static bool refers_to_a_unit(const struct elf *cubin, const struct elf_section *
   size_t index;
   struct elf_symbol symbol;
   for (size_t i = 0; elf_relocation_at(relocations, i, &index); i++)
-    if (elf_symbol_at(cubin, index, &symbol) && text_after(symbol.name, CUCOV_UNIT_PREFIX)) return true;
+    if (elf_symbol_at(cubin, index, &symbol) &&
+        (text_after(symbol.name, CUCOV_UNIT_PREFIX) || text_after(symbol.name, CUCOV_FLUSH_PREFIX)))
+      return true;
   return false;
 }
 

@@ -17,7 +17,7 @@ static void add_piece(struct buffer *out, const struct flush *flush, const char 
       {"word", NULL, word},
       {"words", NULL, flush->word_count},
       {"bytes", NULL, flush->word_count * sizeof(uint32_t)},
-      {"function", "cucov_flush_", 0},
+      {"function", CUCOV_FLUSH_PREFIX, 0},
       {"end_word", NULL, flush->first_word + flush->word_count},
       {"failure_word", NULL, flush->failure_word},
       {"ever", NULL, sizeof(struct cucov_link) + word * sizeof(uint32_t)},
