@@ -27,17 +27,18 @@ extern "C" __global__ void work(half *x, int n) {
 
 # Each round has an option of its own, so that only a second run finds it in a cache.
 COMPILES = """
-import json, sys, time
+import json, time
 import cupy
 numbers = cupy.ones(8, "f")
 def seconds(name, round):
     start = time.perf_counter()
     if name == "library":
-        getattr(cupy, ["sin", "cos", "tan", "exp", "log"][round])(numbers)
+        getattr(cupy, "sin cos tan exp log sinh cosh tanh sqrt".split()[round])(numbers)
     else:
         cupy.RawModule(code=open(name + ".cu").read(), options=("-std=c++17", f"-DROUND={round}")).compile()
     return time.perf_counter() - start
-print(json.dumps({name: [seconds(name, round) for round in range(int(sys.argv[1]))] for name in sys.argv[2:]}))
+rounds = {"small": 9, "headers": 3, "classic": 3, "large": 3, "library": 9}
+print(json.dumps({name: [seconds(name, round) for round in range(rounds[name])] for name in rounds}))
 """
 KERNELS = """
 import json, sys
@@ -86,8 +87,8 @@ def show(title: str, plain: dict[str, float], unit: float, columns: dict[str, di
         print(f"{name:<18}{time * unit:>10.3f}{ratios}", flush=True)
 
 
-def time_compiles(folder: Path, cucov: Path, rounds: int) -> None:
-    command = [sys.executable, "compiles.py", rounds, "small", "headers", "classic", "large", "library"]
+def time_compiles(folder: Path, cucov: Path) -> None:
+    command = [sys.executable, "compiles.py"]
     plain = medians(folder, *command)
     runs = {title: medians(folder, cucov, "run", "--", *command) for title in ("first run", "second run")}
     show("compile and load", plain, 1000, runs)
@@ -108,7 +109,6 @@ def time_kernels(folder: Path, cucov: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prefix", type=Path, help="where cucov is installed or built")
-    parser.add_argument("--rounds", type=int, default=5, choices=range(1, 6))
     parser.add_argument("--only", choices=["compiles", "kernels"])
     parser.add_argument("--folder", type=Path, help="keeps its files and caches there")
     options = parser.parse_args()
@@ -124,7 +124,7 @@ def main() -> None:
         (folder / "compiles.py").write_text(COMPILES)
         (folder / "kernels.py").write_text(KERNELS)
         if options.only != "kernels":
-            time_compiles(folder, cucov, options.rounds)
+            time_compiles(folder, cucov)
         if options.only != "compiles":
             time_kernels(folder, cucov)
 

@@ -1,5 +1,6 @@
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "common/error.h"
@@ -37,7 +38,7 @@ static int help(char *topic) {
 
 int main(int argc, char **argv) {
   if (argc && stage_is_wanted(argv[0])) return stage_main(argv);
-  if (argc && nvrtc_child_is_wanted(argv[0])) return nvrtc_child_main();
+  if (argc && nvrtc_child_is_wanted(argv[0])) _exit(nvrtc_child_main()); /* NVRTC is slow to tidy up */
   if (argc < 2) {
     print_help(stderr);
     return STATUS_ERROR;

@@ -71,7 +71,8 @@ static bool covers_tiny_kernel(const struct compiler *opened) {
   char *path = NOTES_GENERATED TINY_NAME;
   struct nvrtc_program program = {
       &request, options, {{&text, 1, 1}, .author = AUTHOR_PROJECT}, .generated_paths = &path, .source = path};
-  struct compiler compiler = {&request, &options, opened->nvrtc, opened->release, false};
+  SCOPED(compiler_close)
+  struct compiler compiler = {&request, &options, opened->nvrtc, .release = opened->release};
   struct awaited plain = {.has_waited = true};
   SCOPED(coverage_code_free) struct coverage_code code = {0};
   struct error ignored;
@@ -138,7 +139,7 @@ static void add_plain_notes(const struct nvrtc_program *program, const char *rea
 /* False if another try might give other results. */
 static bool add_probed_code(const struct nvrtc_program *program, struct awaited *plain,
                             struct buffer *results) {
-  struct compiler compiler = {program->request, .options = &program->options};
+  SCOPED(compiler_close) struct compiler compiler = {program->request, .options = &program->options};
   SCOPED(coverage_code_free) struct coverage_code code = {0};
   struct error error;
   if (!compiler_open(&compiler, &error) || !is_trusted(&compiler, &error) ||

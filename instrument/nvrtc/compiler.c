@@ -1,20 +1,23 @@
 #include "instrument/nvrtc/compiler.h"
 
 #include <dlfcn.h>
+#include <sched.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/scoped.h"
 #include "common/system/file.h"
 
+#define HEAD_END ".address_size 64"
+
 enum { FIRST_WITH_MINIMAL = 1204, FIRST_WITH_CACHE = 1209 };
 
-/* One compile, in a process of its own: options for the optimiser would stay in force for later ones. */
-struct job {
-  pid_t pid;
-  int results; /* a file */
-};
+/* The caller's compile, the one with probes, and the assembler's warming up. */
+enum { PROCESSORS_TO_WARM_UP = 3 };
 
 static any_function find_symbol(const void *library, const char *name) {
   return (any_function)dlsym((void *)library, name);
@@ -77,28 +80,46 @@ bool compiler_preprocess(const struct compiler *compiler, bool lists_macros, str
   return is_read;
 }
 
-static struct job start(const struct compiler *compiler, const char *source, const char *name,
-                        const word_list *expressions, const word_list *words) {
-  const struct nvrtc *nvrtc = &compiler->nvrtc;
-  struct job job = {.results = memfd_create("cucov", MFD_CLOEXEC)};
-  if ((job.pid = fork())) return job;
-  void *program = NULL;
+static struct buffer compile_order(const struct nvrtc *nvrtc, const struct buffer *order) {
+  SCOPED_FREE word_list words = list_field(order, FIELD_OPTION);
   struct buffer results = {0};
-  nvrtc->create(&program, source, name, 0, NULL, NULL);
-  EACH(expression, expressions) nvrtc->add_expression(program, *expression);
-  if (nvrtc->compile(program, (int)words->count, words->items) == NVRTC_OK)
+  void *program = NULL;
+  nvrtc->create(&program, message_get(order, FIELD_SOURCE).bytes, message_get(order, FIELD_NAME).bytes, 0,
+                NULL, NULL);
+  EACH_FIELD(expression, order, FIELD_EXPRESSION) nvrtc->add_expression(program, expression.bytes);
+  if (nvrtc->compile(program, (int)words.count, words.items) == NVRTC_OK)
     message_add_text(&results, FIELD_IS_WHOLE, "");
   nvrtc_add_results(nvrtc, program, &(struct buffer){0}, &results);
-  _exit(results.failed || !file_write_descriptor(job.results, results.data, results.size));
+  return results;
 }
 
-static bool finish(struct compiler *compiler, struct job job, enum field wanted, struct buffer *output,
+/* It compiles `warm_up` first, unless that is NULL, and then waits for its order. */
+static struct worker start_worker(const struct compiler *compiler, const struct buffer *warm_up) {
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends)) return (struct worker){-1, -1};
+  pid_t pid = fork();
+  close(ends[pid != 0]);
+  if (pid) return (struct worker){pid, ends[0]};
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  struct buffer order = warm_up ? compile_order(&compiler->nvrtc, warm_up) : (struct buffer){0};
+  if (!message_receive(ends[1], &order)) _exit(EXIT_FAILURE);
+  struct buffer results = compile_order(&compiler->nvrtc, &order);
+  _exit(!message_send(ends[1], &results));
+}
+
+static struct buffer write_order(const char *source, const char *name, const word_list *words) {
+  struct buffer order = {0};
+  message_add_text(&order, FIELD_SOURCE, source);
+  message_add_text(&order, FIELD_NAME, name);
+  EACH(word, words) message_add_text(&order, FIELD_OPTION, *word);
+  return order;
+}
+
+static bool finish(struct compiler *compiler, struct worker worker, enum field wanted, struct buffer *output,
                    struct buffer *log) {
   SCOPED(buffer_free) struct buffer results = {0};
-  int status = 0;
-  compiler->has_crashed |= job.pid < 0 || waitpid(job.pid, &status, 0) < 0 || status ||
-                           lseek(job.results, 0, SEEK_SET) || !file_read_descriptor(job.results, &results);
-  close(job.results);
+  compiler->has_crashed |= !message_receive(worker.socket, &results);
+  close(worker.socket);
   struct span bytes = message_get(&results, wanted), messages = message_get(&results, FIELD_LOG);
   if (messages.bytes) buffer_add_text(log, messages.bytes);
   if (!bytes.size || !message_get(&results, FIELD_IS_WHOLE).bytes) return false;
@@ -114,36 +135,61 @@ bool compiler_make_ptx(struct compiler *compiler, const char *source, const char
   LIST_ADD(&words, target);
   LIST_ADD(&words, "--disable-warnings");
   EACH(word, more) LIST_ADD(&words, *word);
-  const char *name = message_get(compiler->request, FIELD_NAME).bytes;
-  return finish(compiler, start(compiler, source, name, expressions, &words), FIELD_PTX, ptx, log);
+  SCOPED(buffer_free)
+  struct buffer order = write_order(source, message_get(compiler->request, FIELD_NAME).bytes, &words);
+  EACH(expression, expressions) message_add_text(&order, FIELD_EXPRESSION, *expression);
+  struct worker worker = start_worker(compiler, NULL);
+  if (!message_send(worker.socket, &order)) shutdown(worker.socket, SHUT_RDWR);
+  return finish(compiler, worker, FIELD_PTX, ptx, log);
 }
 
 /* NVRTC drops an asm statement at file scope. So this one closes the function that holds it, and opens
  * another.
  */
-static struct job start_assembling(const struct compiler *compiler, const struct usage_request *request) {
-  static const char head_end[] = ".address_size 64";
-  const char *head = strstr(buffer_text(request->ptx), head_end);
+static struct buffer order_to_assemble(const struct compiler *compiler, const char *ptx, const char *arch,
+                                       const char *only) {
+  const char *head = strstr(ptx, HEAD_END);
   SCOPED_FREE char *source = must_printf(
       "static __device__ __noinline__ __attribute__((used)) void __cucov_before() {"
       "asm volatile(R\"cucov(ret;}\n%s\n.func __cucov_after(){)cucov\");}",
-      head ? head + strlen(head_end) : "no PTX");
+      head ? head + strlen(HEAD_END) : "no PTX");
   SCOPED_FREE word_list words = words_for(compiler, STEP_ASSEMBLE);
-  SCOPED_FREE char *target = must_printf("-arch=%s", request->target->arch);
-  SCOPED_FREE char *kernels = request->kernels ? must_printf("-Xptxas=--entry=%s", request->kernels) : NULL;
+  SCOPED_FREE char *target = must_printf("-arch=%s", arch);
+  SCOPED_FREE char *kernels = only ? must_printf("-Xptxas=--entry=%s", only) : NULL;
   LIST_ADD(&words, target);
   LIST_ADD(&words, "-Xptxas=-v");
   if (kernels) LIST_ADD(&words, kernels);
   if (compiler->release >= FIRST_WITH_MINIMAL) LIST_ADD(&words, "--minimal");
-  return start(compiler, source, "cucov-assembly", &(word_list){0}, &words);
+  return write_order(source, "cucov-assembly", &words);
+}
+
+void compiler_warm_up(struct compiler *compiler, const char *arch) {
+  cpu_set_t processors;
+  if (sched_getaffinity(0, sizeof processors, &processors) || CPU_COUNT(&processors) < PROCESSORS_TO_WARM_UP)
+    return;
+  SCOPED(buffer_free)
+  struct buffer order = order_to_assemble(compiler, HEAD_END "\n.entry empty() {ret;}", arch, NULL);
+  compiler->assembler = start_worker(compiler, &order);
 }
 
 void compiler_assemble(struct compiler *compiler, const struct usage_request *requests, size_t count) {
-  SCOPED_FREE struct job *jobs = must_calloc(count + 1, sizeof *jobs);
-  for (size_t i = 0; i < count; i++) jobs[i] = start_assembling(compiler, &requests[i]);
+  SCOPED_FREE struct worker *workers = must_calloc(count + 1, sizeof *workers);
+  for (size_t i = 0; i < count; i++) {
+    SCOPED(buffer_free)
+    struct buffer order = order_to_assemble(compiler, buffer_text(requests[i].ptx), requests[i].target->arch,
+                                            requests[i].kernels);
+    workers[i] = compiler->assembler.pid ? compiler->assembler : start_worker(compiler, NULL);
+    compiler->assembler = (struct worker){0};
+    if (!message_send(workers[i].socket, &order)) shutdown(workers[i].socket, SHUT_RDWR);
+  }
   for (size_t i = 0; i < count; i++) {
     struct resource_usage *usage = requests[i].usage;
     *usage = (struct resource_usage){0};
-    usage->has_failed = !finish(compiler, jobs[i], FIELD_CUBIN, &usage->cubin, &usage->messages);
+    usage->has_failed = !finish(compiler, workers[i], FIELD_CUBIN, &usage->cubin, &usage->messages);
   }
+}
+
+void compiler_close(struct compiler *compiler) {
+  if (compiler->assembler.pid > 0) kill(compiler->assembler.pid, SIGKILL);
+  while (wait(NULL) > 0) continue;
 }

@@ -210,6 +210,8 @@ bool cover_program(const struct nvrtc_program *program, struct compiler *compile
                    struct coverage_code *code, struct error *error) {
   struct cover cover = {program, compiler, plain, .arch = program->options.arch, .code = code};
   if (!cover.arch) cover.arch = compiler->release < FIRST_WITHOUT_SM_52 ? "52" : "75";
+  SCOPED_FREE char *machine = must_printf("sm_%s", cover.arch);
+  if (!program->options.refusal) compiler_warm_up(compiler, machine);
   struct settings settings;
   bool is_read = settings_read(&settings, error) &&
                  preprocessed_read(program, compiler, &cover.preprocessed, error) && workspace_create(error);
