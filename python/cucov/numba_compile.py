@@ -13,11 +13,13 @@ from llvmlite import ir
 from numba.cuda import codegen, compiler, dispatcher, extending, types
 from numba.cuda.core import bytecode
 from numba.cuda.cudadrv import driver, nvvm
+from numba.cuda.cudadrv.linkable_code import LinkableCode, PTXSource
 
 from cucov import lowering, numba_markers, sources
 from cucov.marking import Function, Outcomes
 
 MARKER_CALL = re.compile(r'call void asm sideeffect "/\*cucov [^"]*", "r"\s*\(i32 [^)]*\).*')
+TYPED_PARAMETER = re.compile(rb"\.func\b[^{;]*\.param\s+\.[fsu]\d")
 
 _now = threading.local()  # `cause`, while this thread compiles without markers; `keeps_markers`
 
@@ -71,8 +73,17 @@ def _shared_bytes(cubin: bytes) -> int:
     )
 
 
+def _has_typed_parameters(linked: Any) -> bool:
+    """Without LTO, a `.f32` in hand-written PTX does not match its caller's `.b32`, and nvJitLink crashes."""
+    code = LinkableCode.from_path_or_obj(linked)
+    text = code.data.encode() if isinstance(code.data, str) else code.data
+    return isinstance(code, PTXSource) and bool(TYPED_PARAMETER.search(text))
+
+
 def _probed_cubin(library: Any, cc: Any, plain: bytes) -> Any:
     """Link-time optimisation has no PTX to lower, so this does without."""
+    if library._lto and any(map(_has_typed_parameters, library._linking_files)):
+        raise lowering.LoweringError("the PTX that it links needs link-time optimisation")
     twin = object.__new__(type(library))
     vars(twin).update(vars(library), _ptx_cache={})
     _now.keeps_markers = True

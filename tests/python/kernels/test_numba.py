@@ -1,6 +1,6 @@
 """Numba kernels compile with probes, or else plain and with a cause. None of this needs a GPU."""
 
-from kernel_tools import NO_GPU, needs, run, states
+from kernel_tools import FIXTURES, NO_GPU, needs, run, states
 
 pytestmark = needs("numba_cuda")
 
@@ -10,7 +10,7 @@ KERNEL = "@cuda.jit\ndef kernel(x):\n    x[0] = 1 if x[1] else 2\n"
 
 def test_the_fixture_gets_probes(work):
     done = run(work, "numba_flow.py", "compile", flags=["--level=condition"])
-    assert done.stdout.split()[1::2] == ["probed"] * 3
+    assert done.stdout.split()[1::2] == ["probed"] * 4
     assert set(states(work, "numba_flow.py").values()) <= {NO_GPU, "missed"}
 
 
@@ -68,3 +68,15 @@ compile_for(kernel, int32[:])
     work.write("main.py", HEAD + kernel)
     assert run(work, "main.py").stdout == "kernel plain\n"
     assert all("shared memory" in state for state in states(work, "main.py").values())
+
+
+def test_ptx_that_links_only_with_lto_does_not_end_the_program(work):
+    work.write(
+        "numba_flow.py", (FIXTURES / "numba_flow.py").read_text().replace(".param .b32", ".param .f32")
+    )
+    work.write(
+        "main.py",
+        "from numba_flow import *\nfrom offline_numba import *\ncompile_for(linked, float32[::1])\n",
+    )
+    assert run(work, "main.py").stdout == "linked plain\n"
+    assert sum("link-time" in state for state in states(work, "numba_flow.py").values()) == 2
