@@ -62,8 +62,8 @@ static struct body_tokens *find_bodies(const struct unit *unit) {
 /* A grid's barrier traps unless the launch is cooperative. */
 static bool spells_a_failure(const struct token *token, struct span text) {
   if (token->symbol == S_LITERAL) return span_holds(text, "trap;");
-  return span_is(text, "__assert_fail") || span_is(text, "__trap") || span_is(text, "__brkpt") ||
-         span_is(text, "this_grid");
+  return span_is(text, "__assert_fail") || span_is(text, "__assertfail") || span_is(text, "__trap") ||
+         span_is(text, "__brkpt") || span_is(text, "this_grid");
 }
 
 static mention_list read_bodies(const struct unit *unit, bool *fails) {

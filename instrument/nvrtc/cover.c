@@ -92,10 +92,10 @@ static bool compile(struct device_build *build, const char *spelling) {
 static void assemble(void *context, const struct usage_request *requests, size_t count) {
   struct cover *cover = context;
   struct span cubin = plain_output(cover, FIELD_CUBIN);
-  bool is_known = count && requests->ptx == &cover->build.baseline.text && requests->kernels &&
-                  requests->target->has_cubin;
-  if (is_known) buffer_add(&requests->usage->cubin, cubin.bytes, cubin.size);
-  compiler_assemble(cover->compiler, requests + is_known, count - is_known);
+  if (!count || requests->ptx != &cover->build.baseline.text || !requests->kernels ||
+      !requests->target->has_cubin)
+    return compiler_assemble(cover->compiler, requests, count);
+  for (size_t i = 0; i < count; i++) buffer_add(&requests[i].usage->cubin, cubin.bytes, cubin.size);
 }
 
 static bool wants_ptx(const struct nvrtc_program *program) {

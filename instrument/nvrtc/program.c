@@ -105,6 +105,7 @@ static void choose_source(struct nvrtc_program *program, struct settings *settin
   }
   if (!source && program->includes.is_incomplete && program->origins.author != AUTHOR_LIBRARY)
     source = stored = program->origins.texts.items[0].name;
+  if (settings->leaves_out[SIDE_DEVICE]) source = NULL;
   program->source = source ? must_strdup(source) : NULL;
   program->stored_source = source ? must_strdup(stored) : NULL;
   program->root = must_strdup(sources.root);

@@ -4,6 +4,7 @@
 
 #include "common/scoped.h"
 #include "common/system/file.h"
+#include "common/text/lines.h"
 #include "instrument/strings/patterns.h"
 
 /* So much text is no coincidence. */
@@ -234,6 +235,26 @@ static path_list find_candidates(const struct search *search) {
   return paths;
 }
 
+/* In an ElementwiseKernel all is the project's but these lines. */
+static bool is_cupys_line(struct span line) {
+  static const char *const signs[] = {"__global__", "CUPY_FOR(", "_ind.set(i);", "[_ind.get()];",
+                                      "#include",   "typedef ",  "#pragma"};
+  for (size_t i = 0; i < LENGTH(signs); i++)
+    if (span_holds(line, signs[i])) return true;
+  return strspn(line.bytes, " \t;}") >= line.size;
+}
+
+static void claim_rest_of_elementwise_kernel(struct program_text *source) {
+  if (!source->origins) source->origins = must_calloc(source->text.size + 1, sizeof *source->origins);
+  SCOPED(lines_free) struct lines lines = lines_split(source->text.bytes, source->text.size);
+  EACH(line, &lines) {
+    struct origin *origins = source->origins + (line->bytes - source->text.bytes);
+    bool is_claimed = is_cupys_line(*line);
+    for (size_t i = 0; i < line->size; i++) is_claimed |= origins[i].holder != 0;
+    if (!is_claimed) origins->holder = HOLDER_IN_DOUBT;
+  }
+}
+
 void origins_find(struct origins *origins) {
   struct search search = {origins, must_calloc(origins->texts.count, sizeof *search.subjects),
                           .kernels = kernel_names_in(origins->texts.items[0].text)};
@@ -243,6 +264,9 @@ void origins_find(struct origins *origins) {
   path_list paths = find_candidates(&search);
   EACH(path, &paths)
     if (path == paths.items || strcmp(path[0], path[-1]) != 0) try_file(&search, *path);
+  if (origins->author == AUTHOR_TEMPLATE && !search.is_cupys &&
+      span_holds(origins->texts.items->text, "CUPY_FOR("))
+    claim_rest_of_elementwise_kernel(origins->texts.items);
   EACH(path, &paths) free(*path);
   free(paths.items);
   for (size_t i = 0; i < origins->texts.count; i++) {

@@ -10,7 +10,7 @@ enum author {
   AUTHOR_PROJECT
 };
 
-/* Where two literals fit equally well. */
+/* Of what is the project's, where no literal fits, or two fit equally well. */
 #define HOLDER_IN_DOUBT UINT32_MAX
 
 struct origin {

@@ -106,7 +106,9 @@ def test_the_caller_gets_its_own_log_errors_and_names(project):
         assert probed[3]["has_names"] and status == plain_status and not done.stderr
 
 
-@pytest.mark.parametrize(("flags", "variables"), [(["--no-jit"], {}), ([], {"CUCOV_JIT": "0"})])
+@pytest.mark.parametrize(
+    ("flags", "variables"), [(["--no-jit"], {}), (["--side=host"], {}), ([], {"CUCOV_JIT": "0"})]
+)
 def test_it_can_be_turned_off(project, flags, variables):
     assert shown(run(project, *flags, env=variables))[0]["probed"] == []
     assert not lines(project)

@@ -66,6 +66,24 @@ def test_a_cpp_program(work, way):
     check_cold_and_warm(work, "with_cpp.cpp", "./app", *arguments)
 
 
+def test_what_a_project_generates_for_cupy_is_kept_under_its_kernels_name(work):
+    if not importlib.util.find_spec("cupy"):
+        pytest.skip("needs cupy")
+    script = """import cupy
+x = cupy.arange(3.0)
+print(cupy.ElementwiseKernel("T x", "T y", " ".join(["y", "=", "x", "*", "3"]), "triple")(x), cupy.sin(x[0]))
+words = ['extern "C"', "__global__", "void", "one(double *x)", "{", "*x", "=", "1", ";", "}"]
+cupy.RawKernel(" ".join(words), "one")((1,), (1,), (x,))
+"""
+    set_up(work).write("app.py", script)
+    assert work.cucov("run", "--", sys.executable, "app.py").stdout == "[0. 3. 6.] 0.0\n"
+    rows = latest(work, "path, state", "line_coverage")
+    assert sorted((path.split("/")[-1], state) for path, state in rows) == [
+        ("one.cu", "covered"),
+        ("triple.cu", "covered"),
+    ]
+
+
 def test_injection_alone_says_that_kernels_ran_plain(work):
     arch = build_cpp(set_up(work))
     work.collect("./app", arch)
