@@ -109,18 +109,6 @@ uint32_t new_flag(struct scanner *s, uint32_t statement, bool survives_longjmp) 
   return flag;
 }
 
-#define MCDC_WORD "__cucov_m%u_%u"
-
-bool has_room_for_variable(const struct scanner *s) {
-  return s->body->statement && !s->body->single_return;
-}
-
-void declare_mcdc_word(struct scanner *s, uint32_t decision, uint32_t word) {
-  uint32_t statement = s->body->statement;
-  declare_local(s, statement, must_printf("unsigned " MCDC_WORD, decision, word), "0");
-  if (!s->body->top) insert_block(s, statement - 1, must_printf(MCDC_WORD "=0;", decision, word));
-}
-
 /* After a cast to void no overloaded comma is called. */
 void insert_probe_before_expression(struct scanner *s, uint32_t begin, uint32_t probe) {
   add_edit(s, offset_after(s, begin - 1), EDIT_STATEMENT,
@@ -240,6 +228,27 @@ void wrap_builtin_operand(struct scanner *s, uint32_t begin, uint32_t end, uint3
   else
     wrap(s, begin, end, must_printf("::__cucov_operand<%u,%u>(", probe, context.number), must_strdup(")"));
   exclude_template_arguments(s, end, context);
+}
+
+#define MCDC_WORD "__cucov_m%u_%u"
+
+/* A statement expression would end the lives of temporaries early, and plain code has none. GCC crashes on
+ * one in a constexpr constructor's initialiser. */
+bool has_room_for_variable(const struct scanner *s, struct logic logic) {
+  if (s->body->statement) return !s->body->single_return;
+  return s->body->in_initializers && !s->options->lacks_statement_expressions && !s->body->may_be_constexpr &&
+         is_plain_code(s, logic.begin, logic.end) && !times_rejected(s, logic.begin, logic.end);
+}
+
+void declare_mcdc_word(struct scanner *s, struct logic logic, uint32_t decision, uint32_t word) {
+  uint32_t statement = s->body->statement;
+  if (statement) {
+    declare_local(s, statement, must_printf("unsigned " MCDC_WORD, decision, word), "0");
+    if (!s->body->top) insert_block(s, statement - 1, must_printf(MCDC_WORD "=0;", decision, word));
+  } else if (!s->options->empty_probes) {
+    wrap(s, logic.begin, logic.end, must_printf("__extension__({unsigned " MCDC_WORD "=0;", decision, word),
+         must_strdup(";})"));
+  }
 }
 
 /* Puts a call around the one that an operand has, and so inside its ">0". This frees `numbers`. */

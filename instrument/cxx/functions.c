@@ -229,9 +229,11 @@ static void scan_counted_function(struct scanner *s, const struct function_head 
   buffer_add_text(&s->prefix, "::");
   if (head->parameters) declare_parameters(s, head->parameters);
   if (!body.cause) body.cause = reason_for_no_room(s, head, traits);
+  body.in_initializers = find_symbol(s, head->initializers, head->body, S_ELLIPSIS) == head->body;
   scan_expression(
       s, head->initializers + (head->initializers < head->body), head->body,
       (struct expression_context){.wants_constant = may_need_constant(s, head->initializers, head->body)});
+  body.in_initializers = false;
   (does_something ? scan_body : scan_empty_body)(s, head);
   if (traits.is_kernel && !body.is_silent) note_kernel(s, head, does_something);
   if (head->has_try) scan_handlers(s, skip_group(s, head->body));

@@ -55,6 +55,7 @@ static uint32_t scan_collapsed_loops(struct scanner *s, uint32_t at, uint32_t en
     if (body != at) add_site(s, body, close, (struct site){.kind = SITE_LINE, .cause = cause});
     if (s->options->level >= LEVEL_BRANCH)
       add_two_way(s, (struct two_way){SITE_BRANCH, body, body + 2, close, cause, false});
+    scan_expression(s, body + 2, close, (struct expression_context){.cause = cause});
     for (body = close + 1; count > 1 && symbol_at(s, body) == '{'; body++) {
       s->marks[body] |= MARK_READ;
       if (!after) after = skip_group(s, body);

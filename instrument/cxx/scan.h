@@ -38,7 +38,8 @@ struct scan_options {
   bool every_statement; /* trust no statement to complete, not even a plain assignment */
   bool unoptimised;     /* constant conditions must stay visible to the front end, which removes dead arms */
   bool relocatable;     /* device code, as with -rdc */
-  bool is_all_for_device; /* also functions that do not say so, as NVRTC can have it */
+  bool is_all_for_device;           /* also functions that do not say so, as NVRTC can have it */
+  bool lacks_statement_expressions; /* as NVRTC does */
   bool cpp11;
   bool is_without_cuda;
   bool empty_probes; /* they compile to nothing, so that the code can be compared with a plain build's */

@@ -173,7 +173,8 @@ struct body {
   uint32_t flag_count;
   uint32_t
       top; /* flags are declared after this token; if 0, where they are used, which OpenMP's threads need */
-  uint32_t statement; /* the one being scanned, or 0 if nothing may stand before it */
+  uint32_t statement;   /* the one being scanned, or 0 if nothing may stand before it */
+  bool in_initializers; /* of a constructor, with no pack among them */
   uint32_t lambda_count;
   uint32_t label_count;    /* those by which a loop may be entered */
   size_t first_label_site; /* of the labels before the current statement */
@@ -404,8 +405,8 @@ void wrap_operand(struct scanner *s, uint32_t begin, uint32_t end, uint32_t prob
 void wrap_builtin_operand(struct scanner *s, uint32_t begin, uint32_t end, uint32_t probe,
                           struct expression_context context);
 unsigned times_rejected(const struct scanner *s, uint32_t first, uint32_t last);
-bool has_room_for_variable(const struct scanner *s);
-void declare_mcdc_word(struct scanner *s, uint32_t decision, uint32_t word);
+bool has_room_for_variable(const struct scanner *s, struct logic logic);
+void declare_mcdc_word(struct scanner *s, struct logic logic, uint32_t decision, uint32_t word);
 void wrap_in_mcdc_step(struct scanner *s, const struct operand *operand, struct mcdc_step step);
 
 /* sites.c */

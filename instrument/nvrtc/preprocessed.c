@@ -250,6 +250,7 @@ bool preprocessed_start_unit(const struct preprocessed *preprocessed, const stru
     unit->tokens.list.items[i].written_order = (uint32_t)(i + preprocessed->reorderings.items[i]);
   unit->options.relocatable = program->options.is_relocatable;
   unit->options.unoptimised = program->options.is_unoptimised;
+  unit->options.lacks_statement_expressions = true;
   unit->options.cpp11 = program->options.is_cpp11;
   unit->options.is_all_for_device = program->options.is_all_for_device;
   return unit->sources.files.count;

@@ -177,7 +177,7 @@ static void probe_choices(struct scanner *s, struct decision *decision, uint32_t
   decision->end_probe = decision->first_probe + count;
   EACH(leaf, &decision->leaves) leaf->first_probe += decision->first_probe;
   for (uint32_t word = decision->first_probe / 32; word * 32 < decision->end_probe; word++) {
-    declare_mcdc_word(s, decision->first_probe, word);
+    declare_mcdc_word(s, decision->logic, decision->first_probe, word);
     for (uint32_t at = 0; at < decision->leaves.count; at++)
       wrap_in_mcdc_step(s, decision->leaves.items[at].operand, step_for(decision, at, word));
   }
@@ -188,7 +188,7 @@ void probe_decision(struct scanner *s, struct logic logic) {
   if (s->body->is_silent || literal_truth(s, logic.begin, logic.end)) return;
   read_logic(s, logic, &decision);
   uint32_t choices = find_ways(s, &decision);
-  if (choices && !has_room_for_variable(s))
+  if (choices && !has_room_for_variable(s, logic))
     give_up(&decision, "this decision needs a variable, and there is no room for one here");
   if (choices && !decision.cause) probe_choices(s, &decision, choices);
   add_sites(s, &decision);

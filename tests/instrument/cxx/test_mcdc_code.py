@@ -50,7 +50,22 @@ struct Pair {
   bool first, second, third = no || yes;                // shows nt
   Pair(int a, int b)
       : first(a && (b || a)),                           // shows tnt
-        second((b || a) && a) {}                        // shows ???
+        second((b || a) && a ? a : b) {}                // shows ntt
+  constexpr Pair(char a) : first(), second((a || a) && a), third() {} // shows ???
+};
+struct Lock {
+  ~Lock() { no = 0; }
+  bool take() { return no = 1; }
+};
+struct Reads {
+  int seen;
+  Reads(bool) : seen(no) {}
+};
+template <class... Bases> struct Holder : Bases... {
+  Reads member;
+  Holder(int a) : Bases((a || a) && a)..., member(a) {} // shows ???
+  Holder(int a, int b) : member((a || b) && Lock().take()) {} // shows ???
+  Holder(int a, int *b) : member{(!a || b) && a > 0} {} // shows ntt
 };
 int defaults(bool x = no || yes) { return x; }          // shows nt
 int guarded(int a, int b) try {
@@ -78,6 +93,7 @@ int constants(int a) {
 }
 int main() {
   Pair pair(1, 0);
+  if (Holder<>(1, 0).member.seen - Holder<>(1, &no).member.seen - Holder<Reads>(1).seen != 1) return 1;
   return defaults() + guarded(0, 0) + expands(1, 0, 1) + folds(1, 1) + constants(1) + pair.second != 6;
 }
 """
@@ -122,7 +138,7 @@ int main(int count, char **) { return !check<false>(count, 0); }
 # The first operand is masked in each evaluation, but would not be if threads shared a word.
 OPENMP = r"""
 int main(void) {
-  int n = 0, zero = 0, i;
+  int n = 0, zero = 0, i, j;
 #pragma omp parallel for reduction(+ : n) num_threads(8) default(none)
   for (i = 0; i < 800000; i++) {
     volatile int a = i & 1, b = !a, c = !a;
@@ -130,6 +146,9 @@ int main(void) {
   }
 #pragma omp parallel for reduction(+ : n) num_threads(2)
   for (i = 0; i < ((zero || zero) && zero); i++) n += 0; // shows ???
+#pragma omp parallel for collapse(2) reduction(+ : n) num_threads(2)
+  for (i = 0; i < 2; i++)
+    for (j = 0; j < (zero && zero); j++) n += 0;      // shows ??
   return n != 400000;
 }
 """
