@@ -11,7 +11,7 @@ static int run(int argc, char **argv) {
       &(struct usage){
           "",
           "Prints a small set of tests, one a line, that covers on each side every line, function, branch,\n"
-          "condition, value of MC/DC and probe that the run's tests cover.",
+          "condition, value of MC/DC, kernel and probe that the run's tests cover.",
           "  cucov minimize > smoke-tests.txt", .options = options});
   return selection_command(&request);
 }

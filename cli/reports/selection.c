@@ -9,6 +9,7 @@
 #include "common/map.h"
 #include "common/text/name_list.h"
 #include "report/base/print.h"
+#include "store/kernels/read.h"
 #include "store/read/history.h"
 
 enum { MOST_REASONS = 20 };
@@ -71,6 +72,9 @@ static bool choose_in_run(struct chooser *chooser, int64_t run) {
   if (!activity_read(database, &coverage, &(struct launch_filter){0}, ACTIVITY_TESTS, &activity, &error) ||
       !activity_read_for_choice(database, &coverage, &activity, &error))
     return or_complain(false, &error);
+  if (!request->patch && !(read_all_kernels(database, &coverage) &&
+                           or_complain(kernels_read_tests(database, &coverage, &error), &error)))
+    return false;
   explain_if_empty(&coverage);
   SCOPED(selection_free)
   struct selection selection = request->patch ? select_for_patch(&coverage, &activity, request->patch)

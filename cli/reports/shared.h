@@ -31,9 +31,9 @@ void scope_options_free(struct scope_options *options);
 /* Reads the run and locates its sources. Free the coverage also after a failure. */
 bool read_located(struct database *database, int64_t run, const char *root, struct coverage *coverage);
 
-/* `path` may be "-" for standard input. Free the patch also after a failure. */
 bool read_all_kernels(struct database *database, struct coverage *coverage); /* that narrowing has left */
 
+/* `path` may be "-" for standard input. Free the patch also after a failure. */
 bool read_patch(const char *path, struct patch *patch);
 
 /* Reads the run `base_run` into `base`, narrows it, and compares it with `new`, which must outlive both. Free

@@ -224,6 +224,11 @@ def test_a_test_may_have_launched_from_the_device(work):
     assert [small[name][0] for name in [INT, FLOAT, "twin()"]] == ["unmeasured", "covered", "missed"]
 
 
+def test_minimize_keeps_a_test_for_each_instantiation(work):
+    record(work, BOTH + "test again\nlaunch _Z4gemmIiEvPT_ a:0\n")
+    assert work.cucov("minimize").stdout.split() == ["big", "small"]
+
+
 def test_diff_fails_on_a_kernel_that_is_no_longer_launched(work):
     record(work, BOTH, run="first")
     record(work, "test big\nlaunch _Z4gemmIiEvPT_ a:0,1\nlaunch _Z4twinv a:96\n", run="second")
