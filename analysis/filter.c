@@ -5,7 +5,6 @@
 #include "analysis/patch/match_file.h"
 #include "analysis/unseen.h"
 #include "common/scoped.h"
-#include "model/mcdc.h"
 #include "model/probes.h"
 
 static void leave_out(struct items items, int side) {
@@ -65,8 +64,12 @@ static void keep_line(const struct coverage *coverage, struct items items, uint3
                       bool *kept) {
   struct items on_line = items_on_line(items, line);
   FOR_ITEMS(item, on_line) kept[item - coverage->items.items] = true;
+  if (!span_trim(text).size) return;
   const struct item *statement = items_statement_at(items, line);
-  if (statement && span_trim(text).size) kept[statement - coverage->items.items] = true;
+  if (statement) kept[statement - coverage->items.items] = true;
+  /* MC/DC lies on its decision's first line. */
+  for (const struct item *item = on_line.begin; item != items.begin && !function_holds_line(--item, line);)
+    kept[item - coverage->items.items] |= item->kind == ITEM_MCDC && line <= item->last_line;
 }
 
 /* Lone carriage returns make one line of a patch several for the compiler. Only the text can tell. */
@@ -86,17 +89,6 @@ static void keep_added_lines(const struct coverage *coverage, const struct cover
     for (; line <= compiled.count && (part = lines_at(&compiled, line)).bytes <= whole.bytes + whole.size;
          line++)
       if (part.bytes >= whole.bytes) keep_line(coverage, file->items, line, part, kept);
-  }
-}
-
-/* MC/DC lies on its decision's first line, and the conditions on their own. */
-static void keep_changed_decisions(const struct coverage *coverage, struct items items, bool *kept) {
-  for (struct items rest = items, decision; mcdc_next_decision(&rest, &decision);) {
-    bool is_changed = false;
-    for (const struct item *later = decision.end;
-         later != items.end && later->line <= decision.begin->last_line; later++)
-      is_changed |= later->kind == ITEM_CONDITION && kept[later - coverage->items.items];
-    FOR_ITEMS(item, decision) kept[item - coverage->items.items] |= is_changed;
   }
 }
 
@@ -166,7 +158,6 @@ bool filter_by_patch(struct coverage *coverage, const struct scope *scope, const
     if (found.file && items_are_present(found.file->items)) {
       if (!check_applied(found.file, patch, changed, error)) return false;
       keep_added_lines(coverage, found.file, changed, kept);
-      keep_changed_decisions(coverage, found.file->items, kept);
       char *why = unseen_judge_rest(found.file, scope, changed);
       if (why) add_problem(coverage, "not-in-run", why, true);
       if (changed->binary) note_unplaced_change(coverage, changed, found.file);

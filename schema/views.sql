@@ -323,5 +323,5 @@ UNION ALL
 SELECT id, 'mixed-levels',
        'units were built at different levels (' ||
        (SELECT group_concat(DISTINCT level) FROM run_level WHERE run_level.run = run.id) ||
-       '), so a branch or condition that ran in one may show as missed; rebuild with one CUCOV_LEVEL', 0
+       '), so a decision that ran in one may not be recorded; rebuild with one CUCOV_LEVEL', 0
 FROM run WHERE (SELECT count(DISTINCT level) FROM run_level WHERE run_level.run = run.id) > 1;

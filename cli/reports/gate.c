@@ -90,9 +90,10 @@ static char *decisions_are_unseen(const struct coverage *coverage, enum item_kin
       if (file->level[side] < kind_level(kind) && has_line_on(file, side))
         name_list_add(&files, "%s (%s)", file->path, side_name(side));
   if (!files.count) return may_have_run(coverage, kind);
-  return must_printf("no %s was measured in %s; build %s, or narrow the gate with --side or --exclude",
-                     kind_name(kind, 1), name_list_end(&files),
-                     kind == ITEM_MCDC ? "with --level=mcdc" : "without --level=line");
+  return must_printf(
+      "no %s was measured in all or part of %s; build %s, or narrow the gate with --side or --exclude",
+      kind_name(kind, 1), name_list_end(&files),
+      kind == ITEM_MCDC ? "with --level=mcdc" : "without --level=line");
 }
 
 static reason *const reasons[] = {lines_may_have_run, device_is_unmeasured, host_is_unmeasured,

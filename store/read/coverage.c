@@ -279,7 +279,8 @@ bool coverage_read_outline(struct database *database, int64_t run, struct covera
 
 bool coverage_read_levels(struct database *database, struct coverage *coverage, struct error *error) {
   SCOPED(map_free) struct map indexes = index_files(coverage);
-  for (sqlite3_stmt *row = sql_rows(database, "read_file_levels", coverage->run.id);
+  int64_t are_mixed = sql_number(database, "has_mixed_levels", coverage->run.id);
+  for (sqlite3_stmt *row = sql_rows(database, "read_file_levels", coverage->run.id, are_mixed);
        sql_next(database, row);) {
     int64_t file = map_get(&indexes, (uint64_t)sql_integer(row, 0));
     if (file)

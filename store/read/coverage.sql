@@ -61,7 +61,15 @@ SELECT notes FROM run_array CROSS JOIN unit_notes USING (array) WHERE run = ?1 A
 SELECT min(rank) FROM run_level WHERE run = ?1;
 
 -- name: read_file_levels
-SELECT file, side, max(rank) FROM run_level CROSS JOIN unit_file USING (array) WHERE run = ?1 GROUP BY file, side;
+-- The highest at which all of a file was built. Some of its lines may be only in a lower unit, as under an #if.
+-- ?2 says whether the run has several levels.
+SELECT file, side, min(rank) FROM (
+  SELECT file, side, max(rank) AS rank FROM run_level CROSS JOIN unit_file USING (array) WHERE run = ?1
+  GROUP BY file, side
+  UNION ALL
+  SELECT file, side, max(rank) FROM run_level CROSS JOIN site USING (array) CROSS JOIN item ON id = item AND kind = 0
+  WHERE run = ?1 AND ?2 GROUP BY item, side)
+GROUP BY file, side;
 
 -- name: read_files
 SELECT file.path, run_file.root, file.hash,

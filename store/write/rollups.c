@@ -248,6 +248,9 @@ void rollups_end(struct rollups *rollups) {
   if (sql_number(rollups->database, "has_plain_copies", rollups->run))
     sql_do(rollups->database, "states_doubt_copies", rollups->run,
            cause_id(rollups->database, NOTES_PLAIN_COPY));
+  if (sql_number(rollups->database, "has_mixed_levels", rollups->run))
+    sql_do(rollups->database, "states_doubt_levels", rollups->run,
+           cause_id(rollups->database, "its function also ran in a unit that was built at a lower level"));
   file_versions_choose_newest(rollups->database, rollups->run);
   sql_do(rollups->database, "totals_forget", rollups->run);
   free(rollups->words.items);

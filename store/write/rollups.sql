@@ -77,6 +77,20 @@ WHERE run = ?1 AND state = 1 AND cause IS NULL AND (item, side) IN (
   WHERE iif(instr(message, ' at '), instr(message, ' at ' || path || ':'), path NOT IN (SELECT source FROM probe_array WHERE source NOT NULL))
     AND (NOT instr(message, ' at ') OR instr(message, ' at ' || path || ':' || function.line || ' ')));
 
+-- name: states_doubt_levels
+-- The outcomes of a function that ran in a unit whose level has no probes for them. A kind needs the rank one below it.
+UPDATE item_state SET state = 1, cause = ?2
+WHERE run = ?1 AND state AND cause IS NULL AND (item, side) IN (
+  SELECT inside.id, unit.side
+  FROM run_level AS unit CROSS JOIN run_word USING (run, array)
+  CROSS JOIN site ON site.array = unit.array AND probe BETWEEN word * 32 AND word * 32 + 31 AND bits >> (probe % 32) & 1
+  CROSS JOIN item AS function ON function.id = site.item AND function.kind = 1
+  CROSS JOIN item AS inside ON inside.file = function.file AND inside.line BETWEEN function.line AND function.last_line
+  WHERE unit.run = ?1 AND unit.rank < (SELECT max(rank) FROM run_level WHERE run = ?1) AND inside.kind - 1 > unit.rank);
+
+-- name: has_mixed_levels
+SELECT min(rank) < max(rank) FROM run_level WHERE run = ?1;
+
 -- name: has_plain_copies
 SELECT 1 FROM problem WHERE run = ?1 AND kind = 'plain-copy' LIMIT 1;
 

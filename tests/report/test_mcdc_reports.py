@@ -127,13 +127,59 @@ def test_a_patch_to_a_later_line_has_the_whole_decision(sample):
     assert "2 of 3 MC/DC operands" in done.stderr
 
 
+def test_a_patch_to_a_line_where_no_operand_starts_has_it_too(work):
+    build(work, source=SOURCE.replace("admin > 0", "admin >\n0"))
+    run(work, "admin")
+    patch = "--- a/a.c\n+++ b/a.c\n@@ -5 +5 @@\n-1) &&\n+0) &&\n"
+    done = work.cucov("report", "--patch=-", "--fail-under-mcdc=1", input=patch, status=1)
+    assert "0 of 3 MC/DC operands" in done.stderr
+
+
+HEADER = """\
+static inline int shared(int a, int b) { return a && b; }
+static inline int unused(int a, int b) { return a || b; }
+#ifdef MORE
+static inline int more(int a, int b) { return a || b; }
+#endif
+"""
+
+
+def run_two_levels(work, *flags):
+    work.write("h.h", HEADER)
+    work.write("b.c", '#include "h.h"\nint other(int a) { return shared(a, a); }\n')
+    work.write(
+        "a.c", '#include "h.h"\nint other(int);\nint main(void) { return shared(0, 0) + !other(1); }\n'
+    )
+    work.cucov("--root=.", "--level=branch", "gcc", *flags, "-c", "b.c")
+    work.cucov("--root=.", "--level=mcdc", "gcc", "a.c", "b.o")
+    run(work, "owner")
+
+
+def test_what_ran_in_a_unit_of_a_lower_level_is_not_missed(work):
+    run_two_levels(work)
+    assert work.sql("SELECT DISTINCT line, state FROM mcdc_coverage ORDER BY 1") == [
+        (1, "unmeasured"),
+        (2, "missed"),
+    ]
+    states = work.sql("SELECT state FROM condition_coverage WHERE line = 1 ORDER BY condition")
+    assert states == [("unmeasured",), ("covered",), ("unmeasured",), ("unmeasured",)]
+    assert "lower level" in work.cucov("report", "--fail-under-mcdc=0", "--include=h.h", status=1).stderr
+
+
+def test_the_gate_refuses_lines_that_only_a_lower_level_has(work):
+    run_two_levels(work, "-DMORE")
+    patch = "--- a/h.h\n+++ b/h.h\n@@ -3,0 +4 @@\n+" + HEADER.split("\n")[3] + "\n"
+    done = work.cucov("report", "--patch=-", "--fail-under-mcdc=100", input=patch, status=1)
+    assert "h.h (host); build with --level=mcdc" in done.stderr
+
+
 def test_the_gate_refuses_code_of_a_lower_level(work):
     work.write("b.c", "int other(int a, int b) { return a && b; }\n")
     work.cucov("--root=.", "--level=condition", "gcc", "-c", "b.c")
     work.cucov("--root=.", "--level=mcdc", "gcc", work.write("a.c", SOURCE), "b.o")
     run(work, "owner")
     assert (
-        "no MC/DC operand was measured in b.c (host)"
+        "no MC/DC operand was measured in all or part of b.c (host)"
         in work.cucov("report", "--fail-under-mcdc=0", status=1).stderr
     )
     work.cucov("report", "--fail-under-mcdc=0", "--exclude=b.c")

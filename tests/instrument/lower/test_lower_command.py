@@ -99,7 +99,7 @@ def test_the_gate_on_mcdc_does_not_pass_what_no_list_can_hold(work):
     work.run("nvcc", "-cubin", "-arch=sm_75", "probed.ptx")
     work.cucov("add", "probed.cubin")
     refusal = work.cucov("report", "--fail-under-mcdc=0", status=1).stderr
-    assert "no MC/DC operand was measured in sign.py (device)" in refusal
+    assert "no MC/DC operand was measured in all or part of sign.py (device)" in refusal
 
 
 @pytest.mark.gpu

@@ -164,8 +164,11 @@ def test_the_branch_gate_judges_a_patch(work):
     [
         (f"{UNITS}process{TESTS}problem p lost incomplete=1", "is incomplete: lost"),
         (f"{UNITS}process\nload k cause=none\nbits h:0", "no device line was measured"),
-        ("unit k host level=line\nfile a.cu\nline 1 0\nprocess\nbits k:0", "no branch was measured in a.cu"),
-        (f"{UNITS}unit l host level=line\nfile a.cu\nline 1 0\nprocess{TESTS}bits l:0", "in a.cu (host)"),
+        (
+            "unit k host level=line\nfile a.cu\nline 1 0\nprocess\nbits k:0",
+            "no branch was measured in all or part of a.cu",
+        ),
+        (f"{UNITS}unit l host level=line\nfile a.cu\nline 1 0\nprocess{TESTS}bits l:0", "of a.cu (host)"),
         (
             "unit k host\nfile a.cu\nline 1 0\nbranch 1 - 0 cause=odd\nprocess\nbits k:0",
             "no branch was measured",
