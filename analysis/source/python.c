@@ -87,12 +87,13 @@ static void read_statements(struct python_outline *outline, struct span text) {
     if (rest.size) rest = span_after(rest, 1);
     struct span written = span_trim(line);
     if (!written.size) continue;
+    const char *feed = memrchr(line.bytes, '\f', (size_t)(written.bytes - line.bytes)); /* it is no indent */
     size_t at = (size_t)(written.bytes - outline->without_comments.copy);
     LIST_ADD(&outline->statements,
              (struct python_statement){written,
                                        {outline->without_strings.copy + at, written.size},
                                        lines_number_at(&outline->without_comments.code, written.bytes),
-                                       (uint32_t)(written.bytes - line.bytes),
+                                       (uint32_t)(written.bytes - (feed ? feed + 1 : line.bytes)),
                                        .is_excluded = is_excluded});
   }
 }
@@ -144,6 +145,12 @@ static bool take_jit(const struct map *roles, struct span *rest) {
   return is_jit;
 }
 
+/* Numba also makes device code of a ufunc with target="cuda", and of a reduction's combiner. */
+static bool is_cuda_ufunc(struct span decorator) {
+  return span_holds(decorator, "cuda.reduce") ||
+         (span_holds(decorator, "vectorize(") && span_holds(decorator, "cuda"));
+}
+
 static void read_roles(const struct python_outline *outline, struct map *roles) {
   EACH(statement, &outline->statements) note_import(roles, statement->code);
 }
@@ -157,7 +164,7 @@ static void read_decorators(struct python_outline *outline) {
     statement->is_excluded |= is_excluded;
     statement->is_kernel = is_jit && python_defined_name(statement).size;
     bool is_decorator = span_is(take_token(&rest), "@");
-    is_jit = is_decorator && (is_jit || take_jit(&roles, &rest));
+    is_jit = is_decorator && (is_jit || take_jit(&roles, &rest) || is_cuda_ufunc(statement->text));
     is_excluded = is_decorator && statement->is_excluded;
   }
 }
@@ -267,7 +274,7 @@ static bool may_use_nvrtc(struct span code) {
 body_list python_find_kernels(const char *text, size_t size) {
   body_list bodies = {0};
   struct span whole = {text, size};
-  if (!span_holds(whole, "jit") && !may_use_nvrtc(whole)) return bodies;
+  if (!span_holds(whole, "jit") && !is_cuda_ufunc(whole) && !may_use_nvrtc(whole)) return bodies;
   SCOPED(python_outline_free) struct python_outline outline = python_outline(whole);
   SCOPED(map_free) struct map roles = {0}, wrapped = {0};
   read_roles(&outline, &roles);

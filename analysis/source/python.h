@@ -10,7 +10,7 @@ struct python_statement {
   struct span code; /* the same, with what strings hold blanked too */
   uint32_t line, indent;
   size_t end;       /* the index after the block that it opens, or after itself */
-  bool is_kernel;   /* a `def` under the `jit` of Triton or of Numba's CUDA */
+  bool is_kernel;   /* a `def` that Triton or Numba's CUDA compiles */
   bool is_excluded; /* by `# pragma: no cover` on it, its decorator or a block around it */
 };
 

@@ -6,7 +6,6 @@ All that stays plain. Only the winner is compiled once more, with probes, just b
 from __future__ import annotations
 
 import ast
-import atexit
 import sys
 from typing import Any
 
@@ -97,16 +96,14 @@ def _doubt_traced_kernels(cause: str | None) -> None:
         caches = sys.modules.get("torch._inductor.codecache")
         cause = cause or (IN_WRAPPER if caches and caches.CppWrapperCodeCache.cache else None)
         if cause and "cucov.triton_compile" in sys.modules:
-            from cucov.triton_compile import function_of, reachable_kernels
+            from cucov.triton_compile import leave_unmeasured
 
-            sources.leave_unmeasured(
-                filter(None, map(function_of, reachable_kernels(_traced_kernels()))), cause
-            )
+            leave_unmeasured(_traced_kernels(), cause)
 
 
 def install() -> None:
     doubt = sources.check_version("PyTorch", sys.modules["torch"].__version__, OLDEST, NEWEST)
-    atexit.register(_doubt_traced_kernels, doubt)
+    sources.at_end(lambda: _doubt_traced_kernels(doubt))
     if doubt:
         return
     tuner_class = sys.modules["torch._inductor.runtime.triton_heuristics"].CachingAutotuner

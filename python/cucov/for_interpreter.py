@@ -17,4 +17,4 @@ def install() -> None:
     def define(plain: Any, self: Any, fn: Any, *arguments: Any, **options: Any) -> None:
         plain(self, fn, *arguments, **options)
         function = sources.function_of(inspect.unwrap(fn))
-        sources.leave_unmeasured([function] if function else [], "Triton's interpreter is on")
+        sources.leave_unmeasured([function] if function else [], sources.INTERPRETED)

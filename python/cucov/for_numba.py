@@ -12,7 +12,7 @@ OLDEST, NEWEST = (0, 26), (0, 30)
 
 def _doubt() -> str | None:
     if "simulator" in sys.modules["numba.cuda"].jit.__module__:
-        return "Numba's simulator is on"
+        return sources.SIMULATED
     if "numba_cuda" not in str(sys.modules["numba.cuda"].__file__):
         return "this is Numba's built-in CUDA target, and not numba-cuda"
     return sources.check_version(

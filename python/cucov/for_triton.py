@@ -10,7 +10,8 @@ OLDEST, NEWEST = (3, 4), (3, 9)
 
 
 def version_doubt() -> str | None:
-    return sources.check_version("Triton", sys.modules["triton"].__version__, OLDEST, NEWEST)
+    version = getattr(sys.modules["triton"], "__version__", "another module of that name")
+    return sources.check_version("Triton", version, OLDEST, NEWEST)
 
 
 def install() -> None:

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cucov import installed
+from cucov import startup
 
 if TYPE_CHECKING:
     from cucov.marking import Function, Outcomes, Site
@@ -51,7 +51,7 @@ class _Object(ctypes.Structure):
 def command(*arguments: str) -> bytes:
     """The settings are those with which the program started, wherever it has gone since."""
     done = subprocess.run(
-        [installed.command(), "lower", *arguments],
+        [startup.COMMAND, "lower", *arguments],
         cwd=_START_FOLDER if os.path.isdir(_START_FOLDER) else "/",
         env=_ENVIRONMENT,
         stdin=subprocess.DEVNULL,

@@ -18,7 +18,7 @@ def marked_lines(text: bytes, pragma: re.Pattern[str], *, with_blocks: bool) -> 
     if b"pragma" not in text.lower():
         return lines
     first, depth, is_marked, marked_depth = 0, 0, False, None
-    for token in tokenize.tokenize(io.BytesIO(text).readline):
+    for token in tokenize.tokenize(io.BytesIO(b"\n".join(text.splitlines())).readline):
         depth += (token.type == tokenize.INDENT) - (token.type == tokenize.DEDENT)
         is_marked |= bool(first and token.type == tokenize.COMMENT and pragma.search(token.string))
         if token.type == tokenize.NEWLINE:

@@ -42,9 +42,10 @@ class Session:
         _, separator, rest = item.nodeid.partition("::")
         if self.has_groups and rest.rfind("@") > rest.rfind("]"):
             rest = rest.rpartition("@")[0]
-        if item.path not in self.paths:
-            self.paths[item.path] = os.path.relpath(item.path, self.config.invocation_params.dir)
-        return self.paths[item.path] + separator + rest
+        path = item.path if hasattr(item, "path") else item.fspath  # before pytest 7
+        if path not in self.paths:
+            self.paths[path] = os.path.relpath(path, self.config.invocation_params.dir)
+        return self.paths[path] + separator + rest
 
     def pytest_sessionstart(self) -> None:
         self.has_groups = self.config.getoption("loadgroup", False)
@@ -76,10 +77,11 @@ class Session:
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtestloop(self) -> Generator[None, Any, None]:
         yield
-        from . import to_coverage
+        from . import sources, to_coverage
 
         if not startup.covers_kernels() or not to_coverage.is_measuring(self.config):
             return
+        sources.finish_early()
         self.collector.cucov_save()
         if hasattr(self.config, "workeroutput"):
             self.config.workeroutput["cucov_names"] = list(self.names)

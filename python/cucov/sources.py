@@ -30,15 +30,20 @@ DECORATORS = {
     "triton.runtime.jit.jit": "triton",
     "triton.experimental.gluon.jit": "triton",
     "numba.cuda.jit": "numba",
+    "numba.cuda.reduce": "numba",
 }
-MAY_HOLD_KERNELS = re.compile(rb"(triton|gluon|cuda)\.jit\b|import\b.*\bjit\b|import (triton|cuda) as ")
+MAY_HOLD_KERNELS = re.compile(
+    rb"(triton|gluon|cuda)\.(jit|reduce)\b|import\b.*\bjit\b|import (triton|cuda) as "
+)
 COMPILERS_OWN = re.compile(r"(triton|numba|numba_cuda|torch\._inductor)(\.|$)")
+INTERPRETED, SIMULATED = "Triton's interpreter is on", "Numba's simulator is on"
 
 _lock = threading.RLock()
 _sources: dict[tuple[str, int, int], Source | None] = {}
 _functions: weakref.WeakKeyDictionary[FunctionType, Function | None] = weakref.WeakKeyDictionary()
 _seen_paths: set[str] = set()
 _doubts: dict[str, str] = {}  # why a compiler's kernels have no probes at all
+_last_steps: list[Callable[[], None]] = []
 
 
 @contextlib.contextmanager
@@ -296,6 +301,18 @@ def _declare_imported_files() -> None:
                 source_at(path)
 
 
+def at_end(step: Callable[[], None]) -> None:
+    """It may run more than once."""
+    _last_steps.append(step)
+    atexit.register(step)
+
+
+def finish_early() -> None:
+    """For a reader that comes before the exit."""
+    for step in _last_steps:
+        step()
+
+
 def _renew_lock() -> None:
     global _lock
     _lock = threading.RLock()
@@ -304,4 +321,4 @@ def _renew_lock() -> None:
 @functools.cache
 def start() -> None:
     os.register_at_fork(after_in_child=_renew_lock)
-    atexit.register(_declare_imported_files)
+    at_end(_declare_imported_files)

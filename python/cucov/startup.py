@@ -1,4 +1,4 @@
-"""Waits for the program to import a kernel compiler or pytest, and then loads cucov's module for it.
+"""Waits for the program to import a kernel compiler or a test tool, and then loads cucov's module for it.
 
 Every Python under `cucov run` loads this, so it imports nothing that the interpreter has not.
 """
@@ -16,10 +16,13 @@ if TYPE_CHECKING:
 
 COMPILERS = {
     "triton": "for_triton",
+    "triton.compiler.code_generator": "for_generator",
     "triton.runtime.interpreter": "for_interpreter",
     "torch._inductor.runtime.triton_heuristics": "for_inductor",
     "numba.cuda": "for_numba",
 }
+FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))  # lib/cucov/python of the installed tree
+COMMAND = os.path.normpath(os.path.join(FOLDER, "../../../bin/cucov"))
 STARTED = time.time()
 
 
@@ -81,7 +84,9 @@ class _Finder:
 def start() -> None:
     if any(isinstance(finder, _Finder) for finder in sys.meta_path):
         return
-    waiting = {"_pytest.config": "for_pytest"}
+    waiting = {"_pytest.config": "for_pytest", "coverage.sqldata": "for_coverage"}
     if covers_kernels():
         waiting.update(COMPILERS)
     sys.meta_path.insert(0, _Finder(waiting))
+    for name in [name for name in waiting if name in sys.modules]:  # a .pth file imported it
+        _install(waiting.pop(name))

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import installed, startup
+from . import for_coverage, sources, startup
 
 # An outcome's number is 0 or 1 if it is of the first decision on its line, which is a statement's own.
 ITEM = "(kind = 0 OR kind = 2 AND number < 2) AND path LIKE '%.py'"
@@ -21,9 +21,9 @@ SINCE = "process_started_at >= strftime('%Y-%m-%dT%H:%M:%fZ', {since}, 'unixepoc
 TESTS = f"""
 SELECT test FROM tests WHERE run_id = :run
 UNION SELECT NULL FROM processes WHERE run_id = :run AND NOT {SINCE}"""
-OF_RUN = (
-    f"SELECT path, line, text, state FROM item_coverage WHERE run_id = :run AND side = 'device' AND {ITEM}"
-)
+OF_RUN = f"""
+SELECT path, line, text, state, cause FROM item_coverage WHERE run_id = :run AND side = 'device' AND {ITEM}"""
+TRACED = sources.INTERPRETED, sources.SIMULATED  # such kernels run in Python, where coverage.py measures them
 OF_LAUNCHES = f"""
 SELECT DISTINCT test, pid, path, line, text FROM (
   SELECT min(launch_id) AS launch_id, test, pid FROM launches JOIN processes USING (process_id)
@@ -43,7 +43,7 @@ class Results:
 
 def query(sql: str) -> Any:
     """It also sees what processes that still run have saved."""
-    command = [installed.command(), "query", "--run", os.environ["CUCOV_RUN"], "--format", "json"]
+    command = [startup.COMMAND, "query", "--run", os.environ["CUCOV_RUN"], "--format", "json"]
     text = sql.format(since=startup.STARTED - 0.001)
     done = subprocess.run([*command, text], capture_output=True, check=False)
     if done.returncode:
@@ -68,7 +68,7 @@ def read_results(tests: set[str]) -> dict[str, Results]:
         else:
             results[places[row["path"]]].lines.add(row["line"])
     for row in items:
-        if row["state"] == "unmeasured" and not row["text"]:
+        if row["state"] == "unmeasured" and not row["text"] and not row["cause"].endswith(TRACED):
             results[places[row["path"]]].unmeasured.add(row["line"])
     return results
 
@@ -125,24 +125,36 @@ def add_file(session: Any, name: str, path: str, results: Results) -> None:
     data.add_arcs({name: arcs | {(line, line) for line in lines - {start for start, _ in arcs}}})
 
 
-def add(session: Any, tests: set[str], warn: Callable[[str], None]) -> None:
+def leave_out(unmeasured: dict[str, set[int]]) -> None:
+    """From this process's reports, as a pragma would. The data has no place to say so."""
+    from coverage.parser import PythonParser
+
+    @sources.hook(PythonParser, "parse_source")
+    def parse(plain: Any, self: Any) -> None:
+        plain(self)
+        lines = unmeasured.get(os.path.realpath(self.filename), set())
+        self.excluded, self.statements = self.excluded | lines, self.statements - lines
+
+
+def add(session: Any, tests: set[str], warn: Callable[[str], None], *, may_leave_out: bool = False) -> None:
     """Only files that coverage.py measures get lines, so its `source` and `omit` hold."""
     try:
-        from coverage.files import relative_directory
-
-        results, unmeasured = read_results(tests), 0
-        for name in session.get_data().measured_files():
-            path = os.path.realpath(os.path.join(relative_directory(), name))
+        results, data, unmeasured = read_results(tests), session.get_data(), {}
+        for name in data.measured_files():
+            path = for_coverage.path_of(name)
             if path in results:
                 add_file(session, name, path, results[path])
-                unmeasured += len(results[path].unmeasured & statements_of(path).keys())
+                lines = results[path].unmeasured.difference(data.lines(name))
+                unmeasured[path] = lines & statements_of(path).keys()
+        count = sum(map(len, unmeasured.values()))
+        if count and may_leave_out:
+            leave_out(unmeasured)
     except Exception as error:  # noqa: BLE001 - the tests' result stands
         warn(f"kernels' lines are not in coverage.py's data: {error}")
         return
-    if unmeasured:
-        warn(
-            f'coverage.py shows lines of kernels as missing that were not measured ({unmeasured}); see "cucov report"'
-        )
+    if count:
+        shown = "excluded" if may_leave_out else "missing"
+        warn(f'lines of kernels that were not measured ({count}) show as {shown}; see "cucov report"')
 
 
 def controller_of(config: Any) -> Any:
@@ -173,6 +185,9 @@ def add_before_report(config: Any, tests: set[str], warn: Callable[[str], None])
 
     def finish_and_add() -> None:
         finish()
-        add(controller.cov, tests, warn)
+        is_gate = config.pluginmanager.get_plugin(
+            "_cov"
+        ).options.cov_fail_under  # it passes only what was seen
+        add(controller.cov, tests, warn, may_leave_out=not is_gate)
 
     controller.finish = finish_and_add

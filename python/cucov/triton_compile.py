@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
+import dataclasses
 import functools
 import hashlib
 import importlib
@@ -14,6 +16,7 @@ import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import triton
@@ -23,7 +26,7 @@ from triton.compiler import compiler
 from triton.runtime import Autotuner, JITFunction
 from triton.runtime.cache import FileCacheManager
 
-from cucov import for_triton, installed, lowering, sources
+from cucov import for_triton, lowering, sources, startup
 from cucov.marking import Function
 from cucov.triton_build import IN_SPECIALISED_LOOP, Build, now
 
@@ -46,6 +49,14 @@ SHARED_KIB = {
 SHARED_KIB_ANYWHERE, TENSOR_MEMORY_COLUMNS = 48, 512
 
 JIT_CALLABLE = getattr(sys.modules[JITFunction.__module__], "JITCallable", JITFunction)  # from 3.5
+CARRIERS = (
+    JIT_CALLABLE,
+    staticmethod,
+    tl.constexpr,
+    type,
+    dict,
+    tuple,
+)  # other members may lead all over the heap
 
 plain_compile = compiler.compile
 kernels: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()  # every JITFunction, by id
@@ -56,6 +67,20 @@ def function_of(kernel: Any) -> Function | None:
     return sources.function_of(inspect.unwrap(kernel.fn)) or getattr(now, "copies", {}).get(id(kernel))
 
 
+def _members_of(value: Any) -> list[object]:
+    """A class, an object or a dict can be a constexpr, and carry functions. None of their code runs here."""
+    kind = type(value)
+    if issubclass(kind, dict):
+        return list(dict.values(value))
+    if issubclass(kind, ModuleType):
+        return []
+    members: list[object] = []
+    for owner in (value, *(value if issubclass(kind, type) else kind).__mro__):
+        with contextlib.suppress(AttributeError):
+            members += object.__getattribute__(owner, "__dict__").values()
+    return members
+
+
 def _parts_of(value: Any) -> Iterable[object]:
     kind = type(value)
     if issubclass(kind, tl.constexpr):
@@ -64,17 +89,26 @@ def _parts_of(value: Any) -> Iterable[object]:
         return list(value.values)
     if issubclass(kind, (JIT_CALLABLE, staticmethod)):
         return [getattr(value, "fn", None) or getattr(value, "__func__", None)]
-    is_aggregate = issubclass(kind, type) and getattr(value, "__triton_aggregate__", False)
-    return list(vars(value).values()) if is_aggregate else ()
+    if issubclass(kind, type) and getattr(value, "__triton_aggregate__", False):
+        return list(vars(value).values())
+    return [
+        member
+        for member in _members_of(value)
+        if issubclass(type(member), CARRIERS) or dataclasses.is_dataclass(type(member))
+    ]
 
 
 def reachable_kernels(roots: Iterable[object]) -> list[Any]:
     return [value for value in sources.reachable(roots, _parts_of) if issubclass(type(value), JITFunction)]
 
 
+def leave_unmeasured(roots: Iterable[object], cause: str) -> None:
+    sources.leave_unmeasured(filter(None, map(function_of, reachable_kernels(roots))), cause)
+
+
 @functools.cache
 def _own_version() -> str:
-    files = [Path(installed.command()), *sorted(Path(__file__).parent.glob("*.py"))]
+    files = [Path(startup.COMMAND), *sorted(Path(__file__).parent.glob("*.py"))]
     return repr([(status.st_size, status.st_mtime_ns) for status in map(os.stat, files)])
 
 

@@ -103,6 +103,7 @@ def gate(work, status, *options):
 def test_the_gate_leaves_host_python_alone(work):
     edit(work, "(p, True)", "(p, {False: 1}[False]); print(0)")
     work.write("new.py", "import numba\n@numba.jit\ndef on_the_host(x):\n    return {x: 1}\n")
+    work.write("ufunc.py", "import numba  # no cuda\n@numba.vectorize(['i4(i4)'])\ndef f(x):\n    return x\n")
     work.write("build.py", "SOURCE = '__global__ void for_nvcc() { f(); }'\n")
     gate(work, 0)
 
@@ -120,6 +121,9 @@ def test_the_gate_judges_a_kernels_statement_by_any_of_its_lines(work):
         "import triton\n@triton.jit\ndef k(x):\n    x += 1\n",
         "import triton as t\n@t.heuristics({})\n@t.jit(debug=True)\ndef k(x): x += 1\n",
         "from numba.cuda import (grid,\n  jit as kernel)\nclass A:\n  @kernel\n  def k(x):\n    x += 1\n",
+        "import triton\n\f@triton.jit\n\fdef k(x):\n\tx += 1\n",
+        "import numba\n@numba.vectorize(['i4(i4)'],\n  target='cuda')\ndef k(x):\n    return x\n",
+        "from numba import cuda\n@cuda.reduce\ndef k(x, y):\n    return x + y\n",
         "from numba import cuda\ndef k(x):\n    x += 1\nk = cuda.jit(device=True)(k)\n",
         "import cupy\nk = cupy.RawKernel('''\n__global__ void k(int x) { x += 1; }''', 'k')\n",
     ],

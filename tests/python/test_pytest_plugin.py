@@ -140,6 +140,11 @@ def reported(work):
     return kernels and (kernels["executed_lines"], kernels.get("executed_branches"))
 
 
+def not_run(work):
+    kernels = json.loads((work.path / "coverage.json").read_text())["files"]["package/kernels.py"]
+    return kernels["missing_lines"], kernels["excluded_lines"]
+
+
 def negative_and_not(work):
     """The lowering chooses which bit stands for which outcome."""
     run_pytest(work, flags=["--run=nightly"])
@@ -150,10 +155,38 @@ def negative_and_not(work):
 @needs_fake
 def test_kernel_lines_and_arcs_are_in_the_report_of_pytest_cov(launches):
     negative, other = negative_and_not(launches)
-    assert "were not measured (1)" in run_pytest(launches, other, "--cov", "--cov-report=json")
-    assert reported(launches) == ([1, 2], None)
-    run_pytest(launches, negative, "-n2", "--cov=package", "--cov-branch", "--cov-report=json")
+    assert "not measured (1) show as excluded" in run_pytest(launches, other, "--cov", "--cov-report=json")
+    assert reported(launches) == ([1, 2], None) and not_run(launches) == ([3], [4])
+    run_pytest(
+        launches, negative, "-n2", "--cov=package", "--cov-branch", "--cov-report=json", "--cov-fail-under=1"
+    )
     assert reported(launches) == ([1, 2, 3], [[2, 3]])
+
+
+@needs_fake
+def test_the_gate_of_pytest_cov_does_not_pass_unmeasured_lines(launches):
+    shown = run_pytest(launches, "--cov=package", "--cov-fail-under=100", "--cov-report=json", status=1)
+    assert "not measured (1) show as missing" in shown and not_run(launches) == ([4], [])
+
+
+@pytest.mark.parametrize("settings", ["", "branch = true\npatch = subprocess\nrelative_files = true"])
+def test_cucovs_own_modules_are_not_in_the_report(work, settings):
+    pytest.importorskip("pytest_cov")
+    work.write(".coveragerc", f"[run]\n{settings}\n")
+    child = "subprocess.run([sys.executable, '-c', 'pass'])"
+    work.write("test_it.py", f"import subprocess, sys\ndef test_it():\n    {child}\n")
+    run_pytest(work, "--cov", "--cov-report=json")
+    files = json.loads((work.path / "coverage.json").read_text())["files"]
+    assert "test_it.py" in files and not [name for name in files if "/cucov/python/" in name]
+
+
+def test_an_item_of_a_pytest_before_7_has_a_name(work):
+    code = """
+from types import SimpleNamespace as S
+from cucov.pytest_plugin import Session
+print(Session(S(invocation_params=S(dir="/a")), None, None).argument_for(S(nodeid="t.py::it", fspath="/a/b/t.py")))
+"""
+    assert work.cucov("run", "--", sys.executable, "-c", code).stdout == "b/t.py::it\n"
 
 
 @needs_fake

@@ -135,6 +135,6 @@ def test_a_tree_that_was_moved_finds_its_own_command(work):
         shutil.copytree(work.prefix / part, work.path / "a tree" / part, symlinks=True)
     for library in work.prefix.glob("lib/libcucov*.so"):
         shutil.copy(library, work.path / "a tree/lib")
-    code = "import cucov.installed, json; print(json.dumps(cucov.installed.command()))"
+    code = "import cucov.startup, json; print(json.dumps(cucov.startup.COMMAND))"
     command = work.path / "a tree/bin/cucov"
     assert json.loads(work.run(command, "run", "--", sys.executable, "-c", code).stdout) == str(command)

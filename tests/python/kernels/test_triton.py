@@ -1,5 +1,6 @@
 """Triton kernels compile with probes, or else plain and with a cause. None of this needs a GPU, or PyTorch."""
 
+import importlib.util
 import textwrap
 
 import pytest
@@ -140,6 +141,10 @@ def test_an_unknown_release_is_not_touched(work):
     run(work, "main.py", env={"PYTHONPATH": "lib/site-packages"})
     cause = "may have run without probes: cucov knows Triton 3.4 to 3.9, and this is 4.0.0"
     assert states(work, "main.py") == {3: cause, 4: cause}
+    if importlib.util.find_spec("pytest_cov"):
+        work.write("test_it.py", "def test_it():\n    import main\n")
+        done = run(work, "-m", "pytest", "test_it.py", "--cov", env={"PYTHONPATH": "lib/site-packages"})
+        assert "not measured (1) show as excluded" in done.stdout
 
 
 @needs("numpy")
@@ -220,3 +225,70 @@ def test_mcdc_is_neither_shown_nor_passed(work):
     assert work.sql("SELECT count(*) FROM condition_coverage") == [(4,)]
     assert not work.sql("SELECT * FROM mcdc_coverage")
     assert "level" in work.cucov("report", "--fail-under-mcdc=1", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("carrier", "callee"),
+    [("Derived", "OPS.f"), ("Derived()", "OPS.f"), ("Outer(Outer(kernel))", "OPS.f.f")],
+)
+def test_a_function_that_a_constexpr_carries_into_a_librarys_kernel_gets_probes(work, carrier, callee):
+    caller = f"@triton.jit\ndef caller(x, OPS: tl.constexpr):\n    {callee}(x, True)\n"
+    program(work, caller, name="site-packages/library.py")
+    rest = f"""\
+        import dataclasses, sys
+        sys.path.append("site-packages")
+        import library
+        class Base:
+            f = staticmethod(kernel)
+        class Derived(Base):
+            pass
+        Outer = dataclasses.make_dataclass("Outer", ["f"], frozen=True)
+        compile_for(library.caller, "*i32", OPS={carrier})
+        """
+    program(work, KERNEL, rest)
+    assert run(work, "main.py").stdout == "caller probed\n"
+    assert lines_with_probes(work, "main.py") == {4, 5, 6}
+
+
+def test_a_kernel_whose_ir_the_program_takes_is_not_missed(work):
+    rest = """\
+        import inspect
+        from triton._C.libtriton import ir
+        from triton.backends.compiler import GPUTarget
+        target, context = GPUTarget("cuda", 90, 32), ir.context()
+        backend = triton.compiler.make_backend(target)
+        options = backend.parse_options({})
+        ir.load_dialects(context)
+        backend.load_dialects(context)
+        source = triton.compiler.ASTSource(kernel, {"x": "*i32", "FLAG": "constexpr"}, {"FLAG": True})
+        words = target, options, backend.get_codegen_implementation(options), {}, context
+        source.make_ir(*words[-len(inspect.signature(source.make_ir).parameters) :])
+        """
+    program(work, KERNEL, rest)
+    run(work, "main.py")
+    assert set(states(work, "main.py").values()) == {
+        "may have run without probes: the program compiled it for its own use"
+    }
+
+
+@pytest.mark.parametrize(("encoding", "end"), [("utf-8-sig", "\r"), ("latin-1", "\r\n")])
+def test_a_file_is_read_however_it_was_saved(work, encoding, end):
+    text = "import triton\n\f@triton.jit\ndef k(x):  # é\n\tif x:  # pragma: no cover\n\t\tx = 1\n\tx = 2\n"
+    text = f"# coding: {encoding.removesuffix('-sig')}\n{text}"
+    (work.path / "saved.py").write_bytes(text.replace("\n", end).encode(encoding))
+    run(work, "-c", "import saved")
+    assert states(work, "saved.py") == {4: "missed", 7: "missed"}
+
+
+def test_coverage_py_alone_judges_what_it_traced_in_the_interpreter(work):
+    pytest.importorskip("pytest_cov")
+    program(work, KERNEL, "def test_it():\n    pass\n")
+    done = run(
+        work, "-m", "pytest", "main.py", "--cov=.", "--cov-report=term-missing", env={"TRITON_INTERPRET": 1}
+    )
+    assert " 5-6\n" in done.stdout and "cucov:" not in done.stdout
+
+
+def test_a_projects_own_module_may_be_called_triton(work):
+    work.write("triton.py", "")
+    assert not run(work, "-c", "import triton").stderr
