@@ -200,11 +200,20 @@ static const char *path_below_root(const struct project *project, const char *lo
   return otherwise;
 }
 
+/* As in `tl.load`, but not in `torch.cuda.synchronize` or `ctl.run`. */
+static bool uses_compiler(struct span rest) {
+  for (struct span token, previous = {"", 0}; (token = take_token(&rest)).size; previous = token)
+    if (token_is_one_of(token, (const char *[]){"triton", "numba", NULL}) ||
+        (token_is_one_of(token, (const char *[]){"tl", "cuda", NULL}) && !span_is(previous, ".") &&
+         span_starts_with(rest, ".")))
+      return true;
+  return false;
+}
+
 /* Without its text, a Python file is taken to have none, unless the patch or the run tells of kernels. */
 static bool shows_kernels(const struct coverage *coverage, const struct patch_file *changed) {
   EACH(line, &changed->lines)
-    if (span_holds(line->text, "triton") || span_holds(line->text, "cuda.") || span_holds(line->text, "tl."))
-      return true;
+    if (uses_compiler(line->text)) return true;
   EACH(file, &coverage->files)
     if (project_is_python(file->path)) return true;
   return false;

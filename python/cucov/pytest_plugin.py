@@ -21,6 +21,7 @@ class Session:
         self.collector = collector
         self.given = given  # by the user, CTest or an enclosing test; it wins, as that is the name they know
         self.running: str | None = None
+        self.paused: list[str | None] = []
         self.names = {NO_TEST, given or NO_TEST}
         self.paths: dict[object, str] = {}
         self.has_groups = False
@@ -36,6 +37,13 @@ class Session:
         self.collector.cucov_set_test(encoded)
         is_passed = encoded and len(encoded) < LONGEST_VARIABLE and b"\0" not in encoded
         os.environ["CUCOV_TEST"] = os.fsdecode(encoded) if encoded and is_passed else NO_TEST
+
+    def pause(self) -> None:
+        self.paused.append(self.running)
+        self.name(None)
+
+    def resume(self) -> None:
+        self.name(self.paused.pop() if self.paused else self.running)
 
     def argument_for(self, item: pytest.Item) -> str:
         """What picks this test on the command line. An id starts at the rootdir, and xdist may add "@group"."""
@@ -58,13 +66,15 @@ class Session:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
-        """A fixture that tests share is not of the one that happens to come first."""
-        test = self.running if fixturedef.scope != "function" else None
-        if test:
-            self.name(None)
+        """A fixture that tests share is not of the one that happens to come first, or last."""
+        if fixturedef.scope == "function":
+            yield
+            return
+        fixturedef.addfinalizer(self.resume)  # finalizers run backwards
+        self.pause()
         yield
-        if test:
-            self.name(test)
+        self.resume()
+        fixturedef.addfinalizer(self.pause)
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         """A `conftest.py` may name tests so, and a worker that crashes hands on no names."""

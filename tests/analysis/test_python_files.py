@@ -148,6 +148,18 @@ def test_the_gate_fails_on_a_string_that_no_test_compiled_beside_kernels_that_ra
     assert "kernels that no test compiled with probes, at line 33" in gate(work, 1).stderr
 
 
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [("ctl.run(torch.cuda.device_count())", 0), ("i = cuda.grid(1)", 1), ("tl.load(p)", 1)],
+)
+def test_without_its_text_a_script_of_a_cpp_project_is_judged_by_the_patch(work, line, status):
+    work.write("a.cpp", "int main() {}\n")
+    make(work, "unit a host\nfile a.cpp\nline 0 1\nprocess\nload a\n")
+    patch = f"--- a/absent.py\n+++ b/absent.py\n@@ -9 +9 @@\n-    pass\n+    {line}\n"
+    said = work.cucov("report", "--patch", "-", "--fail-under", "100", input=patch, status=status).stderr
+    assert ("absent.py" in said) == bool(status)
+
+
 def test_diff_follows_lines_through_comments_and_tells_division_from_one(work):
     record(work)
     edit(work, "import triton\n", "import triton\n\n# /* it's new\n")

@@ -18,7 +18,8 @@ library = ctypes.CDLL(os.path.dirname(__file__) + "/../library.so")
 
 @pytest.fixture(scope="module")
 def ready():
-    return library.shared()
+    yield library.shared()
+    library.shared()
 
 @pytest.mark.xdist_group("group")
 def test_one(ready):
