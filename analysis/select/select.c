@@ -375,23 +375,27 @@ static void explain_nestings(const struct activity *activity, struct selection *
 }
 
 /* Instantiations share their lines, so each kernel is a hit of its own, after the others. */
-static void add_kernel_hits(const struct coverage *coverage, struct activity *activity) {
-  size_t first = hit_bound(coverage);
-  for (size_t i = 0; i < coverage->kernels.count; i++)
-    EACH(name, &coverage->kernels.items[i].tests) {
-      struct test *test = activity_test(activity, *name);
-      if (test) hit_set_add(&test->covered, (uint32_t)(first + i * SIDES));
+static void choose_cover(const struct coverage *coverage, const struct activity *activity, bool *chosen) {
+  size_t count = activity->tests.count, bound = hit_bound(coverage);
+  SCOPED_FREE struct hit_set *sets = must_calloc(count, sizeof *sets);
+  for (size_t i = 0; i < count; i++)
+    EACH(word, &activity->tests.items[i].covered) LIST_ADD(&sets[i], *word);
+  EACH(kernel, &coverage->kernels) {
+    EACH(name, &kernel->tests) {
+      const struct test *test = activity_test(activity, *name);
+      if (test) hit_set_add(&sets[test - activity->tests.items], (uint32_t)bound);
     }
+    bound += SIDES;
+  }
+  set_cover(sets, count, bound, chosen);
+  for (size_t i = 0; i < count; i++) free(sets[i].items);
 }
 
-struct selection select_fewest(const struct coverage *coverage, struct activity *activity) {
+struct selection select_fewest(const struct coverage *coverage, const struct activity *activity) {
   size_t count = activity->tests.count, unowned = count_unowned(coverage, activity);
   struct selection selection = {.chosen = must_calloc(count, sizeof(bool))};
   choose_inexact(activity, &selection);
-  add_kernel_hits(coverage, activity);
-  SCOPED_FREE struct hit_set *sets = must_calloc(count, sizeof *sets);
-  for (size_t i = 0; i < count; i++) sets[i] = activity->tests.items[i].covered;
-  set_cover(sets, count, hit_bound(coverage) + coverage->kernels.count * SIDES, selection.chosen);
+  choose_cover(coverage, activity, selection.chosen);
   explain_nestings(activity, &selection);
   prefer_ctests_names(activity, &selection);
   if (unowned)

@@ -13,8 +13,7 @@ struct selection {
 struct selection select_for_patch(const struct coverage *coverage, const struct activity *activity,
                                   const struct patch *patch);
 
-/* Few tests that cover, on each side, all that the tests cover, and launch all their kernels. It adds those
- * to the tests' hits. */
-struct selection select_fewest(const struct coverage *coverage, struct activity *activity);
+/* Few tests that cover, on each side, all that the tests cover, and launch each of their kernels. */
+struct selection select_fewest(const struct coverage *coverage, const struct activity *activity);
 
 void selection_free(struct selection *selection);

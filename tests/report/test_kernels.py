@@ -225,8 +225,13 @@ def test_a_test_may_have_launched_from_the_device(work):
 
 
 def test_minimize_keeps_a_test_for_each_instantiation(work):
-    record(work, BOTH + "test again\nlaunch _Z4gemmIiEvPT_ a:0\n")
-    assert work.cucov("minimize").stdout.split() == ["big", "small"]
+    numbers = range(100, 300)
+    kernels = "".join(f"kernel _Z4gemmILi{n}EEvv line=1\nline 1 {32 * (n - 100)}\n" for n in numbers)
+    launches = [f"launch _Z4gemmILi{n}EEvv a:{32 * (n - 100)}\n" for n in numbers]
+    tests = {"even": launches[::2], "few": launches[:2], "odd": launches[1::2]}
+    script = "".join(f"test {name}\n" + "".join(each) for name, each in tests.items())
+    record(work, script, f"unit a device\nfile a.cu\n{kernels}")
+    assert work.cucov("minimize").stdout.split() == ["even", "odd"]
 
 
 def test_diff_fails_on_a_kernel_that_is_no_longer_launched(work):
