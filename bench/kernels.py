@@ -12,18 +12,21 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import geometric_mean
 
 SOURCES = Path(__file__).resolve().parent / "kernels"
-PROGRAMS = ("classic", "cub", "large", "short")
+SETS = ("unseen", "tuning", "classic")
+PROGRAMS = (*SETS, "cub", "large", "short")
 CUCOV = ("cucov", "--include=*/cub/*", f"--root={SOURCES}", "--exclude=timing.h")
+LEVELS = ("line", "branch", "condition", "mcdc")
 BUILDS = {
     "plain": ("nvcc",),
     "bytes": (*CUCOV, str(SOURCES / "byte_stores" / "nvcc")),
     "debug": ("nvcc", "-G"),
-    "line": (*CUCOV, "--level=line", "nvcc"),
-    "branch": (*CUCOV, "--level=branch", "nvcc"),
-    "condition": (*CUCOV, "--level=condition", "nvcc"),
+    **{level: (*CUCOV, f"--level={level}", "nvcc") for level in LEVELS},
 }
+# Each is built with the profile of a run of its level, on other random numbers.
+PROFILED = {f"{level}+p": level for level in LEVELS}
 # How a function's name shows that it belongs to a workload, where the two differ.
 KERNELS = {
     "cub_sort": "Onesweep",
@@ -45,9 +48,7 @@ class Way:
 
 WAYS = {
     "plain": Way("plain"),
-    "line": Way("line", collects=True),
-    "branch": Way("branch", collects=True),
-    "condition": Way("condition", collects=True),
+    **{name: Way(name, collects=True) for name in (*LEVELS, *PROFILED)},
     "alone": Way("branch"),
     "bytes": Way("bytes"),
     "-G": Way("debug", is_slow=True),
@@ -55,30 +56,37 @@ WAYS = {
 }
 
 
-def build(folder: Path, program: str, name: str, arch: str) -> None:
+def build(folder: Path, program: str, name: str, arch: str, collector: Path) -> None:
     binary = folder / f"{program}-{name}"
     if binary.exists():
         return
+    env = dict(os.environ)
+    if name in PROFILED:
+        env["CUCOV_PROFILE"] = f"{binary}.db"
+        run(folder, program, WAYS[PROFILED[name]], collector, CUCOV_DB=f"{binary}.db", BENCH_SEED="1")
     command = [
-        *BUILDS[name],
+        *BUILDS[PROFILED.get(name, name)],
         "-O3",
+        "--extended-lambda",
         f"-arch={arch}",
         "-Xptxas=-v",
         str(SOURCES / f"{program}.cu"),
         "-o",
         str(binary),
     ]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
     if done.returncode or "cucov:" in done.stderr:
         binary.unlink(missing_ok=True)
         sys.exit(f"{binary.name} did not build cleanly:\n{done.stderr}")
     binary.with_suffix(".log").write_text(done.stderr)
 
 
-def run(folder: Path, program: str, way: Way, collector: Path) -> dict[str, tuple[float, float]]:
+def run(
+    folder: Path, program: str, way: Way, collector: Path, **variables: str
+) -> dict[str, tuple[float, float]]:
     """Each workload's time and checksum."""
     with tempfile.TemporaryDirectory() as scratch:
-        env = os.environ | ({"BENCH_ONCE": "1"} if way.is_slow else {})
+        env = os.environ | variables | ({"BENCH_ONCE": "1"} if way.is_slow else {})
         if way.collects:
             env["CUDA_INJECTION64_PATH"] = str(collector)
         command = [*way.tool, str(folder / f"{program}-{way.build}")]
@@ -116,10 +124,9 @@ def report(folder: Path, program: str, ways: list[str], collector: Path) -> None
                 sys.exit(f"{workload} gives {other_checksum} as {name}, and {checksum} plain")
         used = [resources(folder / f"{program}-{name}.log", workload) for name in ("plain", "branch")]
         print_row(workload, f"{time:.2f}", *(f"{each[-1]:.3f}" for each in ratios.values()), *used)
-    if program == "classic":
-        print_row(
-            "geometric mean", "", *(f"{math.prod(each) ** (1 / len(each)):.3f}" for each in ratios.values())
-        )
+    if program in SETS:
+        print_row(f"{program}: mean", "", *(f"{geometric_mean(each):.3f}" for each in ratios.values()))
+        print_row(f"{program}: worst", "", *(f"{max(each):.3f}" for each in ratios.values()))
 
 
 def main() -> None:
@@ -130,11 +137,12 @@ def main() -> None:
     parser.add_argument("--build-only", action="store_true")
     parser.add_argument("--programs", default=",".join(PROGRAMS))
     parser.add_argument(
-        "--ways", default=",".join(WAYS), help="`alone` is the branch level with no collector"
+        "--ways", default=",".join(WAYS), help="`+p` is with a profile; `alone` is `branch` with no collector"
     )
     options = parser.parse_args()
     prefix = options.prefix.resolve()
     os.environ["PATH"] = f"{prefix / 'bin'}:{os.environ['PATH']}"
+    collector = prefix / "lib" / "libcucov.so"
     programs = options.programs.split(",")
     ways = list(dict.fromkeys(["plain", *options.ways.split(",")]))
     if "ncu" in ways and not shutil.which("ncu"):
@@ -143,18 +151,18 @@ def main() -> None:
         folder = (options.folder or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
         builds = {"branch"} | {WAYS[name].build for name in ways}
+        unprofiled = {PROFILED.get(name, name) for name in builds}
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            for job in [
-                pool.submit(build, folder, each, name, options.arch) for each in programs for name in builds
-            ]:
-                job.result()
+            for names in unprofiled, builds - unprofiled:
+                tasks = [(folder, each, name, options.arch, collector) for each in programs for name in names]
+                list(pool.map(lambda task: build(*task), tasks))
         if options.build_only:
             return
         subprocess.run(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"], check=True)
         print("Time over plain; registers (+ bytes spilled) of the plain and the branch build.")
         print_row("", "plain, us", *ways[1:], "plain", "branch")
         for program in programs:
-            report(folder, program, ways, prefix / "lib" / "libcucov.so")
+            report(folder, program, ways, collector)
 
 
 if __name__ == "__main__":

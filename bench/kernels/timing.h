@@ -1,4 +1,4 @@
-// Times workloads, and prints for each its name, its median time in microseconds, and a checksum of its
+// Times workloads, and prints for each its name, its least time in microseconds, and a checksum of its
 // output.
 #pragma once
 #include <algorithm>
@@ -13,22 +13,50 @@ inline void check(cudaError_t error) {
   exit(1);
 }
 
-// Seeded numbers in [0, range).
-template <class T>
-T *device_array(size_t count, double range = 1) {
-  std::vector<T> values(count);
-  unsigned state = 12345;
-  for (T &value : values)
-    value = static_cast<T>((state = state * 1664525 + 1013904223) / 4294967296.0 * range);
+__host__ __device__ inline unsigned scramble(unsigned value) {
+  value = (value ^ value >> 16) * 0x7FEB352Du;
+  value = (value ^ value >> 15) * 0x846CA68Bu;
+  return value ^ value >> 16;
+}
+
+// A number in [0, 1) that depends only on the seed.
+__host__ __device__ inline float chance(unsigned seed) {
+  return (scramble(seed + 12345) >> 8) / 16777216.0f;
+}
+
+template <class T, class Make>
+__global__ void fill(T *array, unsigned count, Make make) {
+  unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < count) array[i] = make(i);
+}
+
+// Element i is make(i). Pass a lambda that is marked EACH_ELEMENT.
+#define EACH_ELEMENT [=] __device__(unsigned i)
+template <class T, class Make>
+T *generate(unsigned count, Make make) {
   T *array = nullptr;
   check(cudaMalloc(&array, count * sizeof(T)));
-  check(cudaMemcpy(array, values.data(), count * sizeof(T), cudaMemcpyHostToDevice));
+  fill<<<(count + 255) / 256, 256>>>(array, count, make);
   return array;
+}
+
+// Seeded numbers in [0, range). With BENCH_SEED set they are others.
+template <class T>
+T *device_array(unsigned count, float range = 1) {
+  static unsigned arrays;
+  const unsigned seed = (++arrays + (getenv("BENCH_SEED") ? 100 : 0)) * 0x9E3779B1u;
+  return generate<T>(
+      count, EACH_ELEMENT { return static_cast<T>(chance(seed + i) * range); });
+}
+
+inline unsigned blocks_for(unsigned threads, unsigned block = 256) {
+  return (threads + block - 1) / block;
 }
 
 template <class T>
 double checksum(const T *array, size_t count) {
   std::vector<T> values(std::min<size_t>(count, 1 << 16));
+  array += (count - values.size()) / 2;
   check(cudaMemcpy(values.data(), array, values.size() * sizeof(T), cudaMemcpyDeviceToHost));
   double sum = 0;
   for (T value : values) sum += value;
@@ -56,6 +84,5 @@ void measure(const char *name, int batch, const T *output, size_t count, Work wo
     check(cudaEventElapsedTime(&time, start, end));
   }
   check(cudaGetLastError());
-  std::sort(times.begin(), times.end());
-  printf("result %s %.3f %.9g\n", name, 1000.0 * times[times.size() / 2] / batch, sum);
+  printf("result %s %.3f %.9g\n", name, 1000.0 * *std::min_element(times.begin(), times.end()) / batch, sum);
 }
