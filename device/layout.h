@@ -13,17 +13,21 @@ enum { CUCOV_LAYOUT = 2 };
  * says.
  *
  *   a wrapper's unit   named CUCOV_UNIT_PREFIX + its notes' id as 16 lower-case hex digits
- *                      link, ever[words]
+ *                      link, ever[words], late[words]
  *   CUCOV_HIT          any symbol whose mangled name holds CUCOV_HAND_NAME
  *                      link, ever[words], visible[words]
  *
  * `ever` holds all that ran, and is never cleared. `visible` is what cucov_read sees and cucov_reset clears.
+ * `late` holds the bits that some launch logged only far into its grid. It is read like `ever`, as words with
+ * no sites, and is left out if the array would be too large.
  * The last word of a CUCOV_HIT array holds no probes: its bit 0 says that a probe number was out of range.
  *
- * A module with no host object carries its notes in a global named CUCOV_NOTES_PREFIX + the same id. */
+ * A module with no host object carries its notes in a global named CUCOV_NOTES_PREFIX + the same id.
+ * A kernel with two bodies has a gate, named CUCOV_GATE_PREFIX + the kernel's symbol, which only it uses. */
 #define CUCOV_UNIT_PREFIX "cucov_unit_v1_"
 #define CUCOV_FLUSH_PREFIX "cucov_flush_" /* of the functions through which some probes reach that array */
 #define CUCOV_NOTES_PREFIX "cucov_notes_v1_"
+#define CUCOV_GATE_PREFIX "cucov_gate_"
 #define CUCOV_HAND_NAME "cucov_hand_v1"
 
 /* Zero until the collector writes it, before its module's first launch. Unlinked code sets only `ever`. */
@@ -40,6 +44,7 @@ enum {
   CUCOV_TABLE_CELLS = 1 << 18, /* a power of two */
   CUCOV_LAUNCH_STRIDE = 1028,  /* cells between the rows of successive grid ids */
   CUCOV_FENCE_WORD = 0xFFFFFF, /* also the bound on first_word + words */
+  CUCOV_UNCHECKED_WORDS = 32,
 };
 
 /* One for each context, in device memory. The collector zeroes it and fills in the fields marked so.
@@ -50,13 +55,15 @@ enum {
  * that cell, by compare-and-swap, ORs them into `ever` and appends them to the ring, as flush.ptx says.
  *
  * To test `head` and to raise it are not one step, so it can pass `limit` by the number of threads resident
- * on the GPU. The collector keeps that much of the ring spare, and so the ring has no holes. */
+ * on the GPU. With `has_room`, a launch's first warp does not test it for its first few words. The collector
+ * keeps enough of the ring spare for both, and so the ring has no holes. */
 struct cucov_channel {
   uint32_t epoch; /* a fence adds CUCOV_EPOCH_STEP before each graph launch, whose nodes keep their ids */
   uint32_t ring_shift; /* collector: log2 of the number of entries */
   uint64_t ring;       /* collector: device address of the entries, in mapped host memory */
   uint64_t control;    /* collector: device address of the struct cucov_control, in mapped host memory */
-  uint64_t unused[13]; /* keeps what is only read off the cache line that is written */
+  uint64_t has_room;   /* not 0 if the last flush to append found `head` below `limit` */
+  uint64_t unused[12]; /* keeps what is only read off the cache line that is written */
   uint64_t head;
   uint64_t limit; /* collector: its first value. A copy of control->limit, which is slow to read. */
   uint64_t dropped;

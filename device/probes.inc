@@ -7,11 +7,31 @@ static ${spaces} ${always_inline} __inline__
 // The usual way on the device. To the optimiser a probe is an ordinary OR into a variable, which it keeps in a
 // register, merges with its neighbours and turns into selects. Lowering then removes the variable. Its words lie
 // apart and are strangely aligned, so that their stores are neither vectorised nor merged with the user's.
-extern __attribute__((shared)) __attribute__((aligned(${stride}))) unsigned __cucov_words[];
+${>variable}
 template <unsigned W, unsigned Possible> ${>inline} void __cucov_or(unsigned bits) noexcept {
   __cucov_words[W * (${stride} / 4)] |= bits;
 }
 ${>on_device}
+//: variable
+extern __attribute__((shared)) __attribute__((aligned(${stride}))) unsigned __cucov_words[];
+//: light_words
+// The two ways for a kernel's light body, which lacks some probes.
+${>variable}
+${>light_begin}
+  if (kept) __cucov_words[W * (${stride} / 4)] |= bits & kept;
+}
+${>on_device}
+//: light_markers
+${>light_begin}
+  if (kept) asm volatile("cucov %0, %1, %2;" ::"n"(W), "n"(kept), "r"(bits & kept));
+}
+${>on_device}
+//: light_begin
+template <unsigned W> struct __cucov_dropped { enum : unsigned { bits = 0 }; };
+template <unsigned W, unsigned Possible> ${>inline} void __cucov_or(unsigned bits) noexcept {
+  constexpr unsigned kept = Possible & ~__cucov_dropped<W>::bits;
+//: dropped
+template <> struct __cucov_dropped<${word}> { enum : unsigned { bits = ${bits}u }; };
 //: markers
 // The way on the device when a probe must stay just where it is.
 template <unsigned W, unsigned Possible> ${>inline} void __cucov_or(unsigned bits) noexcept {

@@ -1,6 +1,7 @@
 cucov_folder(cucov_store_journal journal cucov_common)
 cucov_folder(cucov_store_shard shard cucov_store_journal)
 cucov_folder(cucov_store_db db cucov_store_shard cucov_sqlite)
+cucov_folder(cucov_store_profile profile cucov_store_db)
 cucov_folder(cucov_store_runs runs cucov_store_db)
 cucov_folder(cucov_store_write write cucov_store_runs)
 cucov_folder(cucov_store_import import cucov_store_write)

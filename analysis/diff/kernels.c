@@ -2,20 +2,14 @@
 
 #include <string.h>
 
+#include "common/binary/demangle.h"
 #include "common/hash.h"
 #include "common/map.h"
 #include "common/scoped.h"
 #include "model/totals.h"
 
-/* nvcc puts a hash of the source's full path into the names of its local types. */
 static uint64_t key_of(const char *path, const char *name) {
-  static const char local[] = "_INTERNAL_";
-  uint64_t key = hash_bytes(path, strlen(path) + 1);
-  for (const char *found; (found = strstr(name, local));) {
-    key = hash_more(key, name, (size_t)(found - name));
-    name = found + strlen(local) + strspn(found + strlen(local), "0123456789abcdef");
-  }
-  return hash_more(key, name, strlen(name));
+  return hash_kernel_name(hash_bytes(path, strlen(path) + 1), name);
 }
 
 static const char *path_of(const struct coverage *coverage, const struct compiled_kernel *kernel) {

@@ -75,7 +75,7 @@ static CUresult connect_channel(const struct context *context, struct channel *c
     uint64_t ring, control;
   } start = {0, channel->ring.shift, mapped,
              mapped + ((char *)channel->ring.control - (char *)channel->memory)};
-  _Static_assert(sizeof start == offsetof(struct cucov_channel, unused), "the channel's first fields");
+  _Static_assert(sizeof start == offsetof(struct cucov_channel, has_room), "the channel's first fields");
   uint64_t limit = ring_capacity(&channel->ring);
   CUdeviceptr address = 0;
   CUresult result = cuda.cuMemAlloc(&address, sizeof(struct cucov_channel));

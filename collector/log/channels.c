@@ -21,6 +21,8 @@ enum {
   CONTROL_BYTES = 4096,
   RECEIPTS_OFFSET = 1024,
   ENTRIES_A_READ = 1024,
+  UNCHECKED_LAUNCHES =
+      256, /* twice as many as run at once, since a late one can say again that there is room */
   LINGER_MS = 2000
 };
 _Static_assert(sizeof(struct cucov_control) <= RECEIPTS_OFFSET &&
@@ -54,14 +56,15 @@ static void unmap(const struct channel *channel) {
 
 /* The pages are ours and not the driver's, so that they outlive a faulted context. */
 struct channel *channel_create(uint64_t resident_threads) {
+  uint64_t spare = resident_threads + (uint64_t)UNCHECKED_LAUNCHES * CUCOV_UNCHECKED_WORDS;
   unsigned shift = LEAST_RING_SHIFT;
-  while (UINT64_C(1) << shift < 3 * resident_threads) shift++;
+  while (UINT64_C(1) << shift < 3 * spare) shift++;
   size_t ring_bytes = sizeof(struct cucov_entry) << shift, size = ring_bytes + CONTROL_BYTES + STAGING_BYTES;
   struct channel *channel = calloc(1, sizeof *channel);
   if (!channel) return NULL;
   static atomic_uint numbers;
   uint32_t number = numbers++;
-  struct ring_label *label = share(number, size, shift, resident_threads);
+  struct ring_label *label = share(number, size, shift, spare);
   void *memory = label ? (char *)label - size
                        : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) {
@@ -78,7 +81,7 @@ struct channel *channel_create(uint64_t resident_threads) {
       .size = size,
       .staging = control + CONTROL_BYTES,
       .receipts = (void *)(control + RECEIPTS_OFFSET),
-      .ring = {.entries = memory, .control = (void *)control, .shift = shift, .spare = resident_threads}};
+      .ring = {.entries = memory, .control = (void *)control, .shift = shift, .spare = spare}};
   channel->ring.control->limit = ring_capacity(&channel->ring);
   return channel;
 }

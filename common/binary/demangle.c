@@ -65,3 +65,12 @@ char *demangle_template(const char *symbol, bool *is_instantiation) {
   *is_instantiation = !strncmp(symbol, "_Z", 2) && *add_plain_names(&name, symbol) == 'I';
   return name_or_symbol(&name, symbol);
 }
+
+/* nvcc names the scope of a unit's local things after its full path, and sometimes after its own process. */
+uint64_t hash_kernel_name(uint64_t earlier, const char *name) {
+  for (const char *found; (found = strstr(name, "_INTERNAL_"));) {
+    earlier = hash_more(earlier, name, (size_t)(found - name));
+    for (name = found; *name == '_' || isalnum((unsigned char)*name);) name++;
+  }
+  return hash_more(earlier, name, strlen(name));
+}

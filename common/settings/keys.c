@@ -14,6 +14,7 @@ static const struct key keys[] = {
     {"build", "include", .kind = KEY_GLOBS},
     {"build", "exclude", .kind = KEY_GLOBS},
     {"build", "root", .kind = KEY_PATH},
+    {"build", "profile", .kind = KEY_PATH},
     {"build", "explain", .kind = KEY_SWITCH},
     {"run", "db", KEY_PATH, .variable = "CUCOV_DB"},
     {"run", "run", .kind = KEY_TEXT},

@@ -8,6 +8,8 @@
 #include "common/scoped.h"
 #include "common/settings/find.h"
 
+#define PROFILE_VARIABLE "CUCOV_PROFILE"
+
 static const struct flag {
   const char *name, *variable;
   const char *value; /* NULL if it needs none */
@@ -20,6 +22,7 @@ static const struct flag {
     {"--include", "CUCOV_INCLUDE", "GLOBS", true, "also cover these files; colons separate globs"},
     {"--exclude", "CUCOV_EXCLUDE", "GLOBS", true, "do not cover these files"},
     {"--root", "CUCOV_ROOT", "DIR", false, "store paths relative to it (the git work tree)"},
+    {"--profile", PROFILE_VARIABLE, "DATABASE", false, "make the kernels that took most time in it cheaper"},
     {"--explain", EXPLAIN_VARIABLE, NULL, false, "show the compiler's messages when it rejects probes"},
 };
 
@@ -72,7 +75,8 @@ bool settings_read(struct settings *settings, struct error *error) {
                                 !strcmp(variable_or(EMPTY_PROBES_VARIABLE, "0"), "1"),
                                 variable_or("CUCOV_INCLUDE", ""),
                                 variable_or("CUCOV_EXCLUDE", ""),
-                                .root = variable_or("CUCOV_ROOT", NULL)};
+                                .root = variable_or("CUCOV_ROOT", NULL),
+                                .profile = variable_or(PROFILE_VARIABLE, NULL)};
   while (strcmp(level, level_name(settings->level)) != 0)
     if (settings->level++ == LEVEL_MCDC)
       return failure(error,
@@ -122,11 +126,15 @@ bool settings_take_file(const char *source, char **path, struct error *error) {
   return take_settings(&file, error);
 }
 
+static bool takes_a_path(const struct flag *flag) {
+  return flag->value && (!strcmp(flag->value, "DIR") || !strcmp(flag->value, "DATABASE"));
+}
+
 bool settings_prepare_build(struct error *error) {
   char *given[LENGTH(flags)];
   for (size_t i = 0; i < LENGTH(flags); i++) {
     const char *value = variable_or(flags[i].variable, NULL);
-    given[i] = value && flags[i].value && !strcmp(flags[i].value, "DIR") ? realpath(value, NULL) : NULL;
+    given[i] = value && takes_a_path(&flags[i]) ? realpath(value, NULL) : NULL;
     if (value && !given[i]) given[i] = must_strdup(value);
   }
   SCOPED_FREE char *path = NULL;
@@ -142,7 +150,9 @@ bool settings_prepare_build(struct error *error) {
 }
 
 void settings_describe(struct buffer *out) {
-  for (size_t i = 0; i < LENGTH(flags); i++) buffer_add_string(out, variable_or(flags[i].variable, ""));
+  for (size_t i = 0; i < LENGTH(flags); i++)
+    if (strcmp(flags[i].variable, PROFILE_VARIABLE) != 0)
+      buffer_add_string(out, variable_or(flags[i].variable, ""));
   buffer_add_string(out, variable_or(EMPTY_PROBES_VARIABLE, ""));
 }
 
@@ -155,7 +165,7 @@ void settings_print_help(FILE *out) {
   for (size_t i = 0; i < LENGTH(flags); i++) {
     int width = fprintf(out, "  %s%s%s", flags[i].name, flags[i].value ? "=" : "",
                         flags[i].value ? flags[i].value : "");
-    fprintf(out, "%*s%-15s%s\n", 19 - width, "", flags[i].variable, flags[i].help);
+    fprintf(out, "%*s%-15s%s\n", 22 - width, "", flags[i].variable, flags[i].help);
   }
   fputs("\nexample:\n  cucov --level=condition nvcc -O3 -arch=sm_90 app.cu -o app\n", out);
 }

@@ -12,7 +12,7 @@ struct settings {
   enum level level;
   bool eager, empty_probes;
   const char *include, *exclude; /* globs, separated by colons */
-  const char *root;              /* or NULL */
+  const char *root, *profile;    /* or NULL */
   bool leaves_out[2];            /* for each side */
 };
 
@@ -29,7 +29,7 @@ bool settings_take_file(const char *source, char **path, struct error *error);
 /* Checks them without setting any, and makes them mean the same in every folder. */
 bool settings_prepare_build(struct error *error);
 
-/* Appends all that they are now. */
+/* Appends all that they are now, but for the profile, whose name says nothing of what it holds. */
 void settings_describe(struct buffer *out);
 
 bool settings_read(struct settings *settings, struct error *error);

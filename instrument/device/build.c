@@ -8,7 +8,7 @@
 /* Each costs a compile. After them the whole unit goes without probes. */
 enum { MAX_TRIES_TO_FIT = 5 };
 
-static void discard_output(struct device_build *build) {
+void device_build_discard(struct device_build *build) {
   fit_free(&build->fit);
   lowering_free(&build->lowering);
   ptx_free(&build->ptx);
@@ -19,7 +19,7 @@ static void discard_output(struct device_build *build) {
 
 /* False if the compiler failed. */
 static bool compile(struct device_build *build, const char *spelling) {
-  discard_output(build);
+  device_build_discard(build);
   bool compiled = build->compiler.compile(build, spelling);
   build->is_read = compiled && !build->unit.settings.empty_probes &&
                    ptx_read(buffer_text(&build->output), build->output.size, &build->ptx, &build->why_not);
@@ -114,7 +114,7 @@ bool device_build_notes(const struct device_build *build, const char *arch, stru
 
 void device_build_free(struct device_build *build) {
   baseline_free(&build->baseline);
-  discard_output(build);
+  device_build_discard(build);
   targets_free(&build->targets);
   free(build->unit.options.may_fail);
   unit_free(&build->unit);

@@ -42,4 +42,7 @@ bool device_build_run(struct device_build *build);
 bool device_build_notes(const struct device_build *build, const char *arch, struct buffer *notes,
                         uint64_t *id);
 
+/* Frees what the latest compile led to. */
+void device_build_discard(struct device_build *build);
+
 void device_build_free(struct device_build *build);

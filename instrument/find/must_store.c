@@ -4,6 +4,7 @@
 
 enum {
   MAX_HOLDERS = 16,
+  VISITS_A_BLOCK = 3,
   MAX_STEPS = 50000, /* in one search, after which the answer is no */
 };
 
@@ -50,10 +51,10 @@ static bool *find_unfit_registers(const struct ptx_values *values) {
 void store_search_start(const struct ptx_values *values, const struct flow *flow,
                         struct store_search *store_search) {
   const struct ptx_function *function = values->function;
-  *store_search =
-      (struct store_search){.flow = flow,
-                            .transfers = must_calloc(function->count + 1, sizeof(struct transfer)),
-                            .visits = must_calloc(flow->blocks.count, sizeof(struct block_visit))};
+  *store_search = (struct store_search){
+      .flow = flow,
+      .transfers = must_calloc(function->count + 1, sizeof(struct transfer)),
+      .visits = must_calloc(flow->blocks.count * VISITS_A_BLOCK, sizeof(struct block_visit))};
   bool *unfit = find_unfit_registers(values);
   for (size_t i = 0; i < function->count; i++) {
     const struct ptx_statement *statement = &function->statements[i];
@@ -98,22 +99,25 @@ static void apply(const struct transfer *transfer, struct holding_registers *hol
   if (passes_on) holders->registers[holders->count++] = transfer->result;
 }
 
-/* Where paths meet, only what holds on all of them holds. */
+/* Where paths meet, only what holds on all of them holds. Those with nothing in common are followed apart. */
 static void reach(struct store_search *store_search, uint32_t block,
                   const struct holding_registers *holders) {
-  struct block_visit *visit = &store_search->visits[block];
   if (store_search->flow->blocks.items[block].leader == FLOW_NEVER_RETURNS) return;
-  if (visit->search == store_search->search) {
-    struct holding_registers common = {0};
-    for (uint32_t i = 0; i < visit->holders.count; i++)
-      if (holds(holders, visit->holders.registers[i]))
-        common.registers[common.count++] = visit->holders.registers[i];
-    if (common.count == visit->holders.count) return;
-    visit->holders = common;
-  } else {
-    *visit = (struct block_visit){store_search->search, *holders};
+  for (uint32_t number = block * VISITS_A_BLOCK;; number++) {
+    struct block_visit *visit = &store_search->visits[number];
+    struct holding_registers common = *holders;
+    if (visit->search == store_search->search) {
+      common.count = 0;
+      for (uint32_t i = 0; i < visit->holders.count; i++)
+        if (holds(holders, visit->holders.registers[i]))
+          common.registers[common.count++] = visit->holders.registers[i];
+      if (common.count == visit->holders.count) return;
+      if (!common.count && (number + 1) % VISITS_A_BLOCK) continue;
+    }
+    *visit = (struct block_visit){store_search->search, common};
+    LIST_ADD(&store_search->pending, number);
+    return;
   }
-  LIST_ADD(&store_search->pending, block);
 }
 
 /* False if the value is lost on this path. */
@@ -142,11 +146,11 @@ bool is_surely_stored(struct store_search *store_search, size_t statement, uint3
   bool sure =
       pass_through(store_search, store_search->flow->block_of[statement], statement + 1, holders, word);
   for (size_t next = 0, steps = 0; sure && next < store_search->pending.count; next++) {
-    uint32_t number = store_search->pending.items[next];
+    uint32_t visit = store_search->pending.items[next], number = visit / VISITS_A_BLOCK;
     const struct block *block = &store_search->flow->blocks.items[number];
     steps += block->last - block->first + 1;
     sure = steps < MAX_STEPS &&
-           pass_through(store_search, number, block->first, store_search->visits[number].holders, word);
+           pass_through(store_search, number, block->first, store_search->visits[visit].holders, word);
   }
   return sure;
 }

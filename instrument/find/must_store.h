@@ -8,7 +8,7 @@
 struct store_search {
   const struct flow *flow;
   struct transfer *transfers; /* for each statement */
-  struct block_visit *visits; /* for each block */
+  struct block_visit *visits; /* a few for each block */
   uint32_t search;
   LIST(uint32_t) pending;
 };

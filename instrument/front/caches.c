@@ -13,6 +13,7 @@
 #include "instrument/base/receipt.h"
 #include "instrument/base/settings.h"
 #include "instrument/sources/source_filter.h"
+#include "store/profile/profile.h"
 
 #define KEY_OPTION "--cucov-key="
 #define RECEIPT_START "\ncucov-receipt "
@@ -30,6 +31,14 @@ enum cache cache_named(const char *program) {
   return !strcmp(name, "ccache") ? CACHE_CCACHE : !strcmp(name, "sccache") ? CACHE_SCCACHE : CACHE_NONE;
 }
 
+/* Only what it says of this source counts, so a new profile leaves most objects in the cache. */
+static void describe_profile(const char *path, const char *source, struct buffer *out) {
+  SCOPED(profile_free) struct profile profile = {0};
+  struct error error;
+  if (!profile_read(path, source, &profile, &error)) buffer_add_string(out, error.message);
+  if (profile.digest) buffer_add(out, &profile.digest, sizeof profile.digest);
+}
+
 static char *make_key(const char *source) {
   SCOPED(buffer_free) struct buffer all = {0};
   struct settings settings;
@@ -41,6 +50,7 @@ static char *make_key(const char *source) {
   buffer_add_string(&all, real);
   buffer_add_string(&all, root);
   settings_describe(&all);
+  if (settings.profile) describe_profile(settings.profile, real, &all);
   return must_printf(KEY_OPTION "%016" PRIx64, hash_bytes(must_text(&all), all.size));
 }
 

@@ -13,6 +13,7 @@ static void add_piece(struct buffer *out, const struct flush *flush, const char 
   word += flush->first_word;
   const struct snippet_value values[] = {
       {"unit", flush->unit, 0},
+      {"gate", flush->gate, 0},
       {"bits", bits, 0},
       {"word", NULL, word},
       {"words", NULL, flush->word_count},
@@ -21,6 +22,7 @@ static void add_piece(struct buffer *out, const struct flush *flush, const char 
       {"end_word", NULL, flush->first_word + flush->word_count},
       {"failure_word", NULL, flush->failure_word},
       {"ever", NULL, sizeof(struct cucov_link) + word * sizeof(uint32_t)},
+      {"late", NULL, sizeof(struct cucov_link) + flush->late_word * sizeof(uint32_t)},
       {"link_size", NULL, sizeof(struct cucov_link)},
       {"stride", NULL, CUCOV_LAUNCH_STRIDE},
       {"cell_mask", NULL, CUCOV_TABLE_CELLS - 1},
@@ -28,6 +30,8 @@ static void add_piece(struct buffer *out, const struct flush *flush, const char 
       {"ring_shift", NULL, offsetof(struct cucov_channel, ring_shift)},
       {"ring", NULL, offsetof(struct cucov_channel, ring)},
       {"control", NULL, offsetof(struct cucov_channel, control)},
+      {"has_room", NULL, offsetof(struct cucov_channel, has_room)},
+      {"unchecked_words", NULL, CUCOV_UNCHECKED_WORDS},
       {"head", NULL, offsetof(struct cucov_channel, head)},
       {"limit", NULL, offsetof(struct cucov_channel, limit)},
       {"dropped", NULL, offsetof(struct cucov_channel, dropped)},
@@ -77,6 +81,31 @@ void flush_add_start(struct buffer *out, const struct flush *flush) {
   if (flush->loads_link_early) add_once(out, flush, "load_link");
 }
 
+void flush_add_gate(struct buffer *out, const struct flush *flush, bool is_for_block) {
+  add_once(out, flush, is_for_block ? "gate_for_block" : "gate_for_warp");
+}
+
+void flush_add_opener(struct buffer *out, const struct flush *flush, const uint32_t *needed) {
+  add_once(out, flush, "opener_begin");
+  for (uint32_t word = 0; word < flush->word_count; word++) {
+    char mask[sizeof "4294967295"];
+    snprintf(mask, sizeof mask, "%u", needed[word]);
+    if (needed[word]) add_piece(out, flush, "opener_word", word, mask);
+  }
+  add_once(out, flush, "opener_end");
+}
+
+void flush_declare_gate(struct buffer *out, const struct flush *flush) {
+  add_once(out, flush, "gate_declaration");
+}
+
+void flush_add_light_return(struct buffer *out, const struct flush *flush) {
+  buffer_add_text(out, FLUSH_LIGHT_LABEL ":\n");
+  add_once(out, flush, "light_return");
+  add_for_each_word(out, flush, "light_return_word");
+  add_once(out, flush, "light_return_end");
+}
+
 static void add_lean(struct buffer *out, const struct flush *flush) {
   add_once(out, flush, "lean_begin");
   add_for_each_word(out, flush, "choose_word");
@@ -97,8 +126,11 @@ static void add_fast(struct buffer *out, const struct flush *flush) {
   add_once(out, flush, "share_out");
   add_for_each_word(out, flush, "choose_word");
   add_once(out, flush, "find_cells");
+  if (flush->is_kernel && flush->gate) add_once(out, flush, "no_shortcut_if_wide");
   if (flush->is_kernel) add_once(out, flush, "shortcut");
   add_once(out, flush, "publish");
+  if (flush->late_word) add_once(out, flush, "note_if_late");
+  add_once(out, flush, "word_done");
   add_once(out, flush, "end");
 }
 
@@ -178,7 +210,8 @@ void flush_add_functions(struct buffer *out, const struct flush *flush, uint32_t
     add_once(out, flush, "function_end");
   }
   for (set &= ~FLUSH_EAGER_FUNCTION; set; set &= set - 1) {
-    struct flush function = {flush->unit, flush->target, .word_count = (uint32_t)__builtin_ctz(set)};
+    struct flush function = {flush->unit, .target = flush->target,
+                             .word_count = (uint32_t)__builtin_ctz(set)};
     add_once(out, &function, "function_begin");
     add_for_each_word(out, &function, "function_take_word");
     add_once(out, &function, "function_publish");

@@ -10,12 +10,16 @@
 #define FLUSH_LABEL "$cucov_return"
 #define FLUSH_TRAP_LABEL "$cucov_trap"
 #define FLUSH_ASSERT_LABEL "$cucov_assert"
-#define FLUSH_EAGER_FUNCTION 1U /* in a set of functions */
+#define FLUSH_LIGHT_LABEL "$cucov_light_return"
+#define FLUSH_IS_LIGHT "%cucov_light" /* the predicate that a gate sets */
+#define FLUSH_EAGER_FUNCTION 1U       /* in a set of functions */
 
 struct flush {
   const char *unit; /* the coverage array's symbol */
+  const char *gate; /* its symbol, if the kernel has two bodies; or NULL */
   unsigned target;
   uint32_t first_word, word_count, failure_word;
+  uint32_t late_word; /* the first of those that say which bits came late, or 0 if there are none */
   bool is_relocatable, is_kernel, loads_link_early;
   bool is_lean;       /* slower, but in fewer registers */
   bool calls_eagerly; /* flush_add_eager calls FLUSH_EAGER_FUNCTION */
@@ -24,6 +28,15 @@ struct flush {
 void flush_add_registers(struct buffer *out, const struct flush *flush);
 void flush_add_start(struct buffer *out, const struct flush *flush);
 void flush_add_clearing(struct buffer *out, const struct flush *flush);
+
+/* Sets FLUSH_IS_LIGHT if the gate is open, alike throughout a warp or a block. The second opens it if the
+ * launch has logged the `needed` bits of each word. */
+void flush_add_gate(struct buffer *out, const struct flush *flush, bool is_for_block);
+void flush_add_opener(struct buffer *out, const struct flush *flush, const uint32_t *needed);
+void flush_declare_gate(struct buffer *out, const struct flush *flush);
+
+/* The code behind that label, which returns if no bit is set. */
+void flush_add_light_return(struct buffer *out, const struct flush *flush);
 
 /* Publishes all the words. */
 void flush_add(struct buffer *out, const struct flush *flush);

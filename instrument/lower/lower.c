@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/scoped.h"
 #include "device/layout.h"
 #include "instrument/base/splice.h"
 #include "instrument/lower/failure_flush.h"
@@ -36,9 +37,20 @@ static bool is_exit(const struct ptx_statement *statement) {
   return ptx_is(statement, "exit") && statement->inline_asm;
 }
 
+static bool starts_light_body(const struct ptx_statement *statement) {
+  return statement->kind == PTX_LABEL && span_is(statement->opcode, LIGHT_BODY_LABEL);
+}
+
+static bool has_two_bodies(const struct ptx_function *function) {
+  for (size_t i = 0; i < function->count; i++)
+    if (starts_light_body(&function->statements[i])) return true;
+  return false;
+}
+
 static struct plan_options options_for(const struct lowering *lowering, const struct ptx_function *function) {
   struct plan_options options = {lowering->probe_count,
                                  .in_place = publishes_before_calls(lowering, function)};
+  if (lowering->dropped && has_two_bodies(function)) options.dropped = lowering->dropped;
   enum flush_style style = style_of(lowering, function);
   const enum failure *all = style == FLUSH_ON_RETURN ? lowering->calls_out : lowering->failures;
   if (!all || style == FLUSH_BY_CALL) return options;
@@ -82,10 +94,16 @@ bool lowering_plan(const struct ptx *ptx, uint32_t probe_count, bool eager, stru
   return plan_functions((struct lowering){ptx, probe_count, .eager = eager}, lowering, error);
 }
 
+bool lowering_plan_two_bodies(const struct ptx *ptx, uint32_t probe_count, const bool *dropped,
+                              struct lowering *lowering, struct error *error) {
+  return plan_functions((struct lowering){ptx, probe_count, .dropped = dropped}, lowering, error);
+}
+
 bool lowering_restyle(struct lowering *lowering, const enum flush_style *styles, struct error *error) {
   struct lowering old = *lowering;
-  bool planned = plan_functions((struct lowering){old.ptx, old.probe_count, styles, .eager = old.eager},
-                                lowering, error);
+  bool planned =
+      plan_functions((struct lowering){old.ptx, old.probe_count, styles, old.eager, .dropped = old.dropped},
+                     lowering, error);
   lowering_free(&old);
   return planned;
 }
@@ -165,18 +183,21 @@ static uint32_t add_flush_by_call(struct splices *splices, const struct ptx_func
  */
 static uint32_t add_flushes(struct splices *splices, const struct lowering *lowering,
                             const struct ptx_function *function, const struct flush *flush) {
-  const enum failure *failures = lowering->plans[function - lowering->ptx->functions.items].failures;
+  const struct plan *plan = &lowering->plans[function - lowering->ptx->functions.items];
+  const enum failure *failures = plan->failures;
   uint32_t called = 0;
+  const char *label = FLUSH_LABEL;
   for (size_t i = 0; i < function->count; i++) {
     const struct ptx_statement *statement = &function->statements[i];
+    if (flush->gate && starts_light_body(statement)) label = FLUSH_LIGHT_LABEL;
     bool leaves =
         ptx_is(statement, "call") || (ptx_is(statement, "ret") && statement->scope == statement->whole.bytes);
     if (style_of(lowering, function) == FLUSH_BY_CALL && leaves && !statement->inline_asm &&
         !statement->guard.size)
       called |= add_flush_by_call(splices, function, statement, flush);
     else if (ptx_is(statement, "ret"))
-      buffer_printf(splice_at(splices, statement->whole.bytes, statement->whole.size),
-                    "%.*s bra " FLUSH_LABEL ";", (int)statement->guard.size, statement->whole.bytes);
+      buffer_printf(splice_at(splices, statement->whole.bytes, statement->whole.size), "%.*s bra %s;",
+                    (int)statement->guard.size, statement->whole.bytes, label);
     else if (is_exit(statement))
       flush_add(splice_at(splices, statement->whole.bytes, 0), flush);
     else if (ptx_is(statement, "call") && publishes_before_calls(lowering, function) &&
@@ -184,10 +205,21 @@ static uint32_t add_flushes(struct splices *splices, const struct lowering *lowe
       flush_add(splice_at(splices, statement->scope, 0), flush);
   }
   struct buffer *out = splice_at(splices, function->end, 0);
+  if (flush->gate) flush_add_light_return(out, flush);
   buffer_add_text(out, FLUSH_LABEL ":\n");
   flush_add(out, flush);
+  if (flush->gate) flush_add_opener(out, flush, plan->gate_bits.items);
   buffer_add_text(out, "ret;\n");
   return called;
+}
+
+/* Warps that meet in an instruction must meet in the same copy of it. */
+static bool needs_one_body_for_block(const struct ptx_function *kernel) {
+  static const char *const meetings[] = {"bar", "barrier", "wgmma", "setmaxnreg", "call"};
+  for (const struct ptx_statement *at = kernel->statements; at < kernel->statements + kernel->count; at++)
+    for (size_t i = 0; i < LENGTH(meetings); i++)
+      if (ptx_is(at, meetings[i]) && !ptx_is(at, "bar.warp")) return true;
+  return false;
 }
 
 static uint32_t add_probes(struct splices *splices, const struct lowering *lowering,
@@ -197,6 +229,10 @@ static uint32_t add_probes(struct splices *splices, const struct lowering *lower
   const struct ptx_statement *first = function->statements;
   while (first->kind == PTX_DIRECTIVE) first++;
   flush_add_start(splice_at(splices, first->scope, 0), flush);
+  if (flush->gate) {
+    flush_declare_gate(splice_at(splices, lowering->ptx->declarations, 0), flush);
+    flush_add_gate(splice_at(splices, first->scope, 0), flush, needs_one_body_for_block(function));
+  }
   steps_add(splices, function, plan, flush, lowering->eager);
   if (!plan->steps.count) return 0;
   if (lowering->eager) return flush->calls_eagerly ? FLUSH_EAGER_FUNCTION : 0;
@@ -239,9 +275,10 @@ void lowering_write(const struct lowering *lowering, uint64_t id, const struct b
   struct splices splices = {0};
   char *unit = must_printf(CUCOV_UNIT_PREFIX "%016" PRIx64, id);
   struct buffer *declarations = splice_at(&splices, ptx->declarations, 0);
-  buffer_printf(
-      declarations, "\n.weak .global .align 16 .b8 %s[%zu];\n", unit,
-      sizeof(struct cucov_link) + sizeof(uint32_t) * (lowering->word_count ? lowering->word_count : 1));
+  uint32_t late_words = lowering->word_count <= CUCOV_MAX_WORDS / 2 ? lowering->word_count : 0;
+  buffer_printf(declarations, "\n.weak .global .align 16 .b8 %s[%zu];\n", unit,
+                sizeof(struct cucov_link) +
+                    sizeof(uint32_t) * (lowering->word_count ? lowering->word_count + late_words : 1));
   if (notes) declare_notes(declarations, id, notes);
   remove_variable(&splices, ptx);
   struct flush flush = {.unit = unit,
@@ -252,6 +289,10 @@ void lowering_write(const struct lowering *lowering, uint64_t id, const struct b
   for (size_t i = 0; i < ptx->functions.count; i++) {
     const struct ptx_function *function = &ptx->functions.items[i];
     const struct plan *plan = &lowering->plans[i];
+    SCOPED_FREE char *gate =
+        plan->gate_bits.count ? must_printf(CUCOV_GATE_PREFIX "%.*s", SPAN(function->name)) : NULL;
+    flush.gate = gate;
+    flush.late_word = function->is_kernel ? late_words : 0;
     flush.word_count = plan->word_count;
     flush.is_kernel = function->is_kernel;
     flush.is_lean = style_of(lowering, function) != FLUSH_FAST;

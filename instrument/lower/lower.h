@@ -3,7 +3,10 @@
 #pragma once
 
 #include "common/binary/notes.h"
-#include "instrument/lower/allocate_bits.h"
+#include "instrument/bits/allocate_bits.h"
+
+/* A kernel with two bodies starts with a jump to this label, if the predicate FLUSH_IS_LIGHT holds. */
+#define LIGHT_BODY_LABEL "$cucov_light"
 
 /* From the fastest to the one that leaves a function's frame alone most often. */
 enum flush_style {
@@ -24,6 +27,7 @@ struct lowering {
   uint32_t probe_count;
   const enum flush_style *styles; /* for each function, or NULL if all are fast */
   bool eager;
+  const bool *dropped; /* for each probe: whether light bodies lack it. NULL if there are none. */
   bool has_hidden_flow;
   enum failure *failures, *calls_out; /* for each statement, or NULL */
   struct plan *plans;                 /* for each function */
@@ -37,6 +41,8 @@ bool has_hidden_flow(const struct ptx *ptx);
 /* Free the lowering also after a failure. */
 bool lowering_plan(const struct ptx *ptx, uint32_t probe_count, bool eager, struct lowering *lowering,
                    struct error *error);
+bool lowering_plan_two_bodies(const struct ptx *ptx, uint32_t probe_count, const bool *dropped,
+                              struct lowering *lowering, struct error *error);
 void lowering_free(struct lowering *lowering);
 
 /* Plans it afresh. `styles` must last until it is written. */

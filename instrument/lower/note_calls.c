@@ -14,8 +14,10 @@ static bool starts_with_a_bit(const struct ptx_function *function, const struct 
   if (!plan->steps.count || step->guard_count || step->mark || step->position != BEFORE_STATEMENT)
     return false;
   for (const struct ptx_statement *at = function->statements; at < function->statements + step->statement;
-       at++)
+       at++) {
+    if (span_is(at->operands, LIGHT_BODY_LABEL)) continue; /* only once the launch has bits */
     if (ptx_is_jump(at) || ptx_is(at, "ret") || ptx_is(at, "exit") || ptx_is(at, "call")) return false;
+  }
   return true;
 }
 

@@ -1,9 +1,13 @@
 #include "instrument/lower/set_bits.h"
 
+#include "common/map.h"
+#include "common/scoped.h"
+
 /* Scratch registers, which device/flush.ptx declares. */
 #define ANY "%cucov_any"
 #define ALL "%cucov_all"
 #define ONE "%cucov_one"
+#define SEEN "%cucov_seen" /* and the index of a `selp`: the predicate as that saw it */
 
 static void add_value(struct buffer *out, const struct step *step) {
   const struct value_mark *mark = step->mark;
@@ -21,6 +25,14 @@ static void add_predicate(struct buffer *out, const char *result, struct span pr
   buffer_printf(out, "%s.pred %s, %.*s;\n", negated ? "not" : "mov", result, SPAN(predicate));
 }
 
+static void add_literal(struct buffer *out, const struct ptx_function *function, uint32_t literal) {
+  const struct ptx_statement *origin = &function->statements[literal / 2];
+  if (ptx_is(origin, "selp"))
+    buffer_printf(out, "%s.pred %s, %s%u;\n", literal % 2 ? "not" : "mov", ONE, SEEN, literal / 2);
+  else
+    add_predicate(out, ONE, ptx_operand(origin, 0), literal % 2);
+}
+
 /* `result` becomes `operand`, or is joined with it. */
 static void add_join(struct buffer *out, const char *operation, const char *result, const char *operand,
                      bool is_first) {
@@ -34,8 +46,7 @@ static void add_join(struct buffer *out, const char *operation, const char *resu
 static bool add_condition(struct buffer *out, const struct ptx_function *function, const struct step *step) {
   for (unsigned i = 0; i < step->guard_count; i++) {
     for (uint32_t j = 0; j < step->guards[i].count; j++) {
-      uint32_t literal = step->guards[i].literals[j];
-      add_predicate(out, ONE, ptx_operand(&function->statements[literal / 2], 0), literal % 2);
+      add_literal(out, function, step->guards[i].literals[j]);
       add_join(out, "and", ALL, ONE, !j);
     }
     add_join(out, "or", ANY, ALL, !i);
@@ -48,22 +59,27 @@ static bool add_condition(struct buffer *out, const struct ptx_function *functio
   return true;
 }
 
+/* A select takes only one constant, and the XOR is free in the OR that follows. */
+static void add_choice(struct buffer *out, const struct ptx_function *function, const struct step *step) {
+  add_literal(out, function, step->choice);
+  buffer_printf(out, "selp.b32 %s, %u, 0, %s;\n", FLUSH_VALUE, step->mask ^ step->otherwise, ONE);
+  buffer_printf(out, "xor.b32 %s, %s, %u;\n", FLUSH_VALUE, FLUSH_VALUE, step->otherwise);
+}
+
 static void add_step(struct buffer *out, const struct ptx_function *function, const struct step *step,
                      const struct flush *flush, bool eager) {
   buffer_add_text(out, "\n");
   if (step->mark)
     add_value(out, step);
+  else if (step->otherwise)
+    add_choice(out, function, step);
   else
     buffer_printf(out, "mov.b32 %s, %u;\n", FLUSH_VALUE, step->mask);
   if (eager) {
     flush_add_eager(out, flush, step->word);
     return;
   }
-  bool is_conditional = add_condition(out, function, step);
-  if (step->otherwise)
-    buffer_printf(out, "selp.b32 %s, %u, %u, %s;\n", FLUSH_VALUE, step->mask, step->otherwise, ANY);
-  else if (is_conditional)
-    buffer_add_text(out, "@" ANY " ");
+  if (add_condition(out, function, step)) buffer_add_text(out, "@" ANY " ");
   buffer_printf(out, "%s.b32 %s%u, %s%u, %s;\n", step->flips ? "xor" : "or", FLUSH_BITS, step->word,
                 FLUSH_BITS, step->word, FLUSH_VALUE);
 }
@@ -72,9 +88,31 @@ static bool is_same_detour(const struct step *a, const struct step *b) {
   return a->statement == b->statement && a->position == b->position;
 }
 
+static void keep_predicate(struct splices *splices, const struct ptx_function *function, uint32_t literal,
+                           struct map *kept) {
+  const struct ptx_statement *origin = &function->statements[literal / 2];
+  if (!ptx_is(origin, "selp") || map_get(kept, literal / 2)) return;
+  must(map_set(kept, literal / 2, true));
+  buffer_printf(splice_at(splices, span_end(function->head) + 1, 0), ".reg .pred %s%u;\n", SEEN, literal / 2);
+  buffer_printf(splice_at(splices, span_end(origin->whole), 0), "\nmov.pred %s%u, %.*s;", SEEN, literal / 2,
+                SPAN(ptx_operand(origin, 3)));
+}
+
+static void keep_predicates(struct splices *splices, const struct ptx_function *function,
+                            const struct plan *plan) {
+  SCOPED(map_free) struct map kept = {0};
+  EACH(step, &plan->steps) {
+    if (step->otherwise) keep_predicate(splices, function, step->choice, &kept);
+    for (const struct guard *guard = step->guards; guard < step->guards + step->guard_count; guard++)
+      for (uint32_t i = 0; i < guard->count; i++)
+        keep_predicate(splices, function, guard->literals[i], &kept);
+  }
+}
+
 /* Detours stand after the function's own code, which is kept from falling into them. */
 void steps_add(struct splices *splices, const struct ptx_function *function, const struct plan *plan,
                const struct flush *flush, bool eager) {
+  keep_predicates(splices, function, plan);
   for (size_t i = 0; i < plan->steps.count; i++) {
     const struct step *step = &plan->steps.items[i];
     const struct ptx_statement *statement = &function->statements[step->statement];

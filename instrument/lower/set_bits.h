@@ -2,7 +2,7 @@
 #pragma once
 
 #include "instrument/base/splice.h"
-#include "instrument/lower/allocate_bits.h"
+#include "instrument/bits/allocate_bits.h"
 #include "instrument/lower/flush.h"
 
 /* With `eager`, each step publishes its bits rather than keep them. */

@@ -72,11 +72,36 @@ static bool step_to_origin(const struct ptx_values *values, const struct flow *f
   return true;
 }
 
+/* The first `selp` of the user's block to read the predicate as the user does. */
+static bool find_first_reader(const struct ptx_values *values, const struct flow *flow, struct span name,
+                              size_t user, size_t *reader) {
+  enum { MAX_DISTANCE = 200 };
+  const struct ptx_statement *statements = values->function->statements;
+  const struct ptx_register *predicate = values_register(values, name);
+  size_t start = flow->blocks.items[flow->block_of[user]].first;
+  if (!predicate) return false;
+  if (start + MAX_DISTANCE < user) start = user - MAX_DISTANCE;
+  for (uint32_t at = predicate->last_definition; at; at = values->definitions.items[at - 1].earlier) {
+    size_t definition = (size_t)(values->definitions.items[at - 1].statement - statements);
+    if (definition >= start && definition < user) start = definition + 1;
+  }
+  for (*reader = start; *reader <= user; ++*reader) {
+    const struct ptx_statement *statement = &statements[*reader];
+    if (ptx_is(statement, "selp") && !statement->inline_asm && statement->scope == statement->whole.bytes &&
+        span_equal(ptx_operand(statement, 3), name))
+      return true;
+  }
+  return false;
+}
+
 bool literal_of(const struct ptx_values *values, const struct flow *flow, struct span predicate, size_t user,
                 uint32_t *literal) {
   bool negated = span_holds(predicate, "!");
   size_t at = 0;
-  if (!find_only_definition(values, flow, ptx_next_word(&predicate), user, &at)) return false;
+  struct span name = ptx_next_word(&predicate);
+  if (!find_only_definition(values, flow, name, user, &at) &&
+      !find_first_reader(values, flow, name, user, &at))
+    return false;
   while (step_to_origin(values, flow, &at, &negated)) continue;
   *literal = (uint32_t)at * 2 + negated;
   return true;

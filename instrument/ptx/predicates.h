@@ -6,8 +6,9 @@
 
 enum { GUARD_MAX_LITERALS = 4 };
 
-/* A literal is twice the index of the only statement that sets a predicate, plus 1 if it is negated. A guard
- * holds if all its literals do. They are in rising order. */
+/* A literal is twice the index of the only statement that sets a predicate, plus 1 if it is negated. One that
+ * is set in several places, as by && or ||, is known by a `selp` that reads it. A guard holds if all its
+ * literals do. They are in rising order. */
 struct guard {
   uint32_t count;
   uint32_t literals[GUARD_MAX_LITERALS];

@@ -8,6 +8,7 @@
 #include "instrument/device/build.h"
 #include "instrument/device/guesses.h"
 #include "instrument/device/loop_limits.h"
+#include "instrument/profile/light_bodies.h"
 #include "instrument/stages/host_object.h"
 #include "instrument/stages/stages.h"
 
@@ -116,7 +117,9 @@ int stage_cicc(const struct command_line *cicc) {
   workspace_read(STEPS_FILE, &steps);
   targets_find(buffer_text(&steps), cicc, &build.targets);
   buffer_free(&steps);
-  bool built = device_build_run(&build) && deliver(&build);
+  bool built = device_build_run(&build);
+  if (built) light_bodies_add(&build, command_value(cicc, "--orig_src_path_name"));
+  built = built && deliver(&build);
   outcome_show(&build.outcome);
   int status = status_to_end_with(build.outcome.status);
   device_build_free(&build);

@@ -152,6 +152,7 @@ static void add_probed_text(const struct unit *unit, const char *spelling, struc
   struct buffer witnesses = {0};
   if (unit->options.side == SIDE_HOST && unit->tokens.language == LANGUAGE_CXX)
     inline_copies_mark(&unit->scan, &unit->options, &unit->sources, spelling, &witnesses);
+  if (unit->light_definitions) buffer_add_text(&witnesses, unit->light_definitions);
   rewrite_source(&unit->tokens, &unit->scan, &unit->options, spelling, buffer_text(&witnesses), text);
   buffer_free(&witnesses);
 }
@@ -242,6 +243,7 @@ static struct outcome compile_with_retries(struct unit *unit, const struct comma
 }
 
 struct outcome unit_compile(struct unit *unit, const struct command_line *command, const char *spelling) {
+  if (unit->light_definitions) return compile_once(unit, command, spelling);
   struct outcome outcome = compile_with_retries(unit, command, spelling);
   if (!unit->settings.empty_probes || !outcome_is_good(&outcome)) return outcome;
   /* Only now is it known which edits a real build keeps. */

@@ -20,6 +20,7 @@ struct unit {
   struct rejected_lines rejected;
   struct overloaded_expressions overloaded;
   LIST(char *) problems;
+  const char *light_definitions; /* if set, they follow the probes' own, and a compile changes nothing here */
   /* If set, it compiles the text with its probes, in place of a stage's command. */
   struct outcome (*compile)(void *context, struct buffer *text);
   void (*meanwhile)(void *context); /* if set, it is called while that command runs */

@@ -3,7 +3,7 @@
 #   cucov::header   the folder of cucov.h
 #   cucov::gtest    compiles the GoogleTest listener into a test program
 #   cucov::cucov    the command
-#   cucov_instrument(TARGET... [LEVEL level] [SIDE side] [EAGER] [ROOT folder] [INCLUDE glob...] [EXCLUDE glob...])
+#   cucov_instrument(TARGET... [LEVEL level] [SIDE side] [EAGER] [ROOT folder] [PROFILE database] [INCLUDE glob...] [EXCLUDE glob...])
 #
 # Every CTest test of the project is recorded under its CTest name.
 if(CMAKE_VERSION VERSION_LESS 3.20)
@@ -18,10 +18,10 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.20)
 
 function(cucov_instrument)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "EAGER" "LEVEL;SIDE;ROOT" "INCLUDE;EXCLUDE")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "EAGER" "LEVEL;SIDE;ROOT;PROFILE" "INCLUDE;EXCLUDE")
   if(NOT arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES)
     message(FATAL_ERROR "usage: cucov_instrument(TARGET... [LEVEL line|branch|condition|mcdc] [EAGER] "
-                        "[SIDE device|host] [ROOT folder] [INCLUDE glob...] [EXCLUDE glob...])")
+                        "[SIDE device|host] [ROOT folder] [PROFILE database] [INCLUDE glob...] [EXCLUDE glob...])")
   endif()
   _cucov_launcher(launcher)
   foreach(target IN LISTS arg_UNPARSED_ARGUMENTS)
@@ -44,6 +44,10 @@ function(_cucov_launcher result)
   endif()
   if(arg_EAGER)
     list(APPEND launcher --eager=1)
+  endif()
+  if(DEFINED arg_PROFILE)
+    get_filename_component(profile "${arg_PROFILE}" ABSOLUTE)
+    list(APPEND launcher "--profile=${profile}")
   endif()
   if(DEFINED arg_ROOT)
     get_filename_component(root "${arg_ROOT}" ABSOLUTE)

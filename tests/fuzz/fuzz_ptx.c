@@ -1,6 +1,8 @@
 /* Any text can be read as PTX and lowered, and every probe that has a bit is one of the unit's. */
 #include "instrument/fit/stack_rules.h"
 #include "instrument/lower/lower.h"
+#include "instrument/profile/join.h"
+#include "instrument/profile/twins.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { PROBE_COUNT = 1000 };
@@ -35,6 +37,26 @@ static void follow_calls(const struct ptx *ptx) {
   graph_free(&graph);
 }
 
+/* A module is its own light twin. */
+static void join_with_itself(const struct ptx *ptx) {
+  bool *is_kernel = must_calloc(ptx->functions.count + 1, sizeof *is_kernel), dropped[PROBE_COUNT] = {true};
+  for (size_t i = 0; i < ptx->functions.count; i++) is_kernel[i] = ptx->functions.items[i].is_kernel;
+  const struct ptx_function **twins = twins_find(ptx, ptx, is_kernel);
+  struct buffer text = {0}, out = {0};
+  struct ptx joined = {0};
+  struct lowering lowering = {0};
+  struct error error;
+  if (join_bodies(ptx, ptx, twins, &text) && ptx_read(buffer_text(&text), text.size, &joined, &error) &&
+      lowering_plan_two_bodies(&joined, PROBE_COUNT, dropped, &lowering, &error))
+    lowering_write(&lowering, 1, NULL, NULL, &out);
+  lowering_free(&lowering);
+  ptx_free(&joined);
+  buffer_free(&out);
+  buffer_free(&text);
+  free(twins);
+  free(is_kernel);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   char *text = copy_as_text(data, size);
   struct ptx ptx = {0};
@@ -42,6 +64,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (ptx_read(text, size, &ptx, &error)) {
     lower(&ptx, size % 4 == 0, size % 3);
     follow_calls(&ptx);
+    if (size % 4 == 1) join_with_itself(&ptx);
   }
   ptx_free(&ptx);
   free(text);

@@ -55,6 +55,12 @@ static struct outcomes : std::set<std::tuple<const char *, int, int, unsigned>> 
 // Each thread has its own cells of shared and of global memory. Programs write to the first four.
 enum { ALWAYS_ZERO = 4, RECURSIONS, CONVERSIONS, CELLS, BLOCK = 48, MAX_THREADS = 256 };
 
+// With -DCROWD=N, that many blocks come first and repeat the first two threads, so that the rest find a gate
+// open.
+#ifndef CROWD
+#define CROWD 0
+#endif
+
 typedef unsigned program(unsigned a, unsigned b, float x, unsigned *s, unsigned *g);
 
 __host__ __device__ inline unsigned BITS(float x) {
@@ -99,20 +105,25 @@ template <program function, bool is_dynamic>
 __global__ void kernel(unsigned input, unsigned *cells, unsigned *sum) {
   __shared__ unsigned fixed[BLOCK * CELLS];
   extern __shared__ unsigned dynamic[];
-  unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;
+  bool repeats = (int)blockIdx.x < CROWD;
+  unsigned thread = repeats ? threadIdx.x % 2 : (blockIdx.x - CROWD) * blockDim.x + threadIdx.x;
+  cells += (blockIdx.x * blockDim.x + threadIdx.x) * CELLS;
   unsigned *shared = (is_dynamic ? dynamic : fixed) + threadIdx.x * CELLS;
-  atomicAdd(sum, run_thread(direct_call<function>(), mix(input, thread), shared, cells + thread * CELLS));
+  unsigned hash = run_thread(direct_call<function>(), mix(input, thread), shared, cells);
+  if (!repeats) atomicAdd(sum, hash);
 }
 
 template <program function, unsigned seed>
 void run_on_device(unsigned threads) {
   static unsigned *memory;
-  if (!memory && cudaMalloc(&memory, (MAX_THREADS * CELLS + 1) * sizeof *memory) != cudaSuccess) return;
+  if (!memory &&
+      cudaMalloc(&memory, ((CROWD * BLOCK + MAX_THREADS) * CELLS + 1) * sizeof *memory) != cudaSuccess)
+    return;
   unsigned block = threads < BLOCK ? threads : BLOCK;
   unsigned sum = 0;
   cudaMemset(memory, 0, sizeof sum);
-  kernel<function, seed % 2>
-      <<<threads / block, block, BLOCK * CELLS * sizeof sum>>>(mix(seed, threads), memory + 1, memory);
+  kernel<function, seed % 2><<<CROWD + threads / block, block, BLOCK * CELLS * sizeof sum>>>(
+      mix(seed, threads), memory + 1, memory);
   cudaError_t error = cudaMemcpy(&sum, memory, sizeof sum, cudaMemcpyDeviceToHost);
   printf("device %u %u %08x%s\n", seed, threads, sum, error ? cudaGetErrorName(error) : "");
 }

@@ -46,9 +46,10 @@ class Batch:
     eager: bool = False
     overloads: bool = False
     compiler: str = "nvcc"
+    profiled: bool = False
 
     def __str__(self):
-        modes = "-eager" * self.eager + "-overloads" * self.overloads
+        modes = "-eager" * self.eager + "-overloads" * self.overloads + "-profiled" * self.profiled
         return f"{self.seeds.start}-{self.level}{self.flags.replace(' ', '')}{modes}"
 
 
@@ -197,6 +198,16 @@ def build(work, name, nvcc, settings=()):
     return messages
 
 
+def rebuild_with_profile(work, nvcc, settings):
+    """It is right for the most threads. The others have other inputs, and so it is wrong for them."""
+    work.collect("./probed", THREAD_COUNTS[-1], env={"CUCOV_DB": "profile.db"}, timeout=30)
+    messages = work.cucov(*settings, "--profile=profile.db", *nvcc, "-o", "probed").stderr
+    gates = set(re.findall(rb"cucov_gate_\w+", (work.path / "probed").read_bytes()))
+    print(f"{len(gates)} kernels have two bodies")
+    assert gates
+    return messages
+
+
 def prove(work, batch, on_gpu):
     lines = write_file(batch.seeds, batch.overloads)
     work.write("programs.cu", text_of(lines))
@@ -220,8 +231,11 @@ def prove(work, batch, on_gpu):
         nvcc.append("-DHOST_ONLY")
     elif (ARCH or on_gpu) and "-arch" not in batch.flags:
         nvcc.append(f"-arch={ARCH or 'native'}")
+    nvcc += ["-DCROWD=20000", "--no-compress"] * batch.profiled
     settings = [f"--level={batch.level}", f"--eager={batch.eager:d}", "--root=.", "--exclude=*.h"]
     messages = build(work, "probed", nvcc, settings)
+    if batch.profiled:
+        messages += rebuild_with_profile(work, nvcc, settings)
     if on_gpu or BUILDS:
         build(work, "plain", nvcc)
     results, differences = "", []
@@ -265,3 +279,9 @@ def test_so_does_gcc_without_nvcc(work, batch, flags):
 @each_batch
 def test_the_device_agrees_with_the_host(work, batch):
     prove(work, batch, on_gpu=True)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("batch", [batch for batch in main_batches() if batch.flags != "-G"], ids=str)
+def test_so_it_does_with_a_profile(work, batch):
+    prove(work, replace(batch, profiled=True), on_gpu=True)

@@ -82,9 +82,11 @@ static inline void machine_run(struct machine *machine, const struct ptx_functio
     const struct ptx_statement *statement = &function->statements[at];
     struct span guard = statement->guard;
     if (statement->kind == PTX_LABEL &&
-        (span_is(statement->opcode, FLUSH_LABEL) || span_is(statement->opcode, FLUSH_TRAP_LABEL)))
+        (span_is(statement->opcode, FLUSH_LABEL) || span_is(statement->opcode, FLUSH_LIGHT_LABEL) ||
+         span_is(statement->opcode, FLUSH_TRAP_LABEL)))
       break;
     if (statement->kind != PTX_INSTRUCTION || ptx_is(statement, "ld.global")) continue;
+    if (statement->scope != statement->whole.bytes) continue; /* a gate */
     machine->used_unset |= !machine_knows(machine, guard);
     if (guard.size && !*machine_register(machine, ptx_next_word(&guard)) != span_holds(statement->guard, "!"))
       continue;

@@ -31,7 +31,13 @@ static void add_source(struct writer *w) {
     buffer_printf(&w->text, ", %%r%u", recent(w, w->values));
 }
 
+/* It may set an earlier one again, as the two sides of an || do. */
 static void add_predicate(struct writer *w) {
+  if (w->predicates && !below(w, 6)) {
+    buffer_printf(&w->text, "and.b32 %%x, %%clock, 1;\nsetp.eq.s32 %%p%u, %%x, 0;\n",
+                  recent(w, w->predicates));
+    return;
+  }
   unsigned p = ++w->predicates;
   if (p > 1 && !below(w, 5)) {
     buffer_printf(&w->text, "not.pred %%p%u, %%p%u;\n", p, recent(w, p - 1));
@@ -106,7 +112,7 @@ static struct buffer write_program(uint32_t seed) {
   add_predicate(&w);
   unsigned count = 1 + below(&w, 10);
   for (unsigned i = 0; i < count; i++) add_block(&w, i, count);
-  buffer_printf(&w.text, "B%u:\n", count);
+  buffer_printf(&w.text, LIGHT_BODY_LABEL ":\nB%u:\n", count);
   for (unsigned i = 0; i < CARRIERS; i++)
     if (below(&w, 4))
       buffer_printf(&w.text, "st.shared.u32 [" PROBE_VARIABLE "+%u], %%c%u;\n", i / 2 * PROBE_VARIABLE_STRIDE,
@@ -151,6 +157,15 @@ static unsigned compare_threads(uint32_t seed, const struct lowering *lowering, 
   return compared;
 }
 
+/* Each probe has one bit, and the gate waits for just those of the dropped ones. */
+static void check_bits_of_two_bodies(const struct lowering *lowering) {
+  EACH(mapping, &lowering->mappings) {
+    assert_true(mapping == lowering->mappings.items || mapping[-1].probe != mapping->probe);
+    assert_int_equal(lowering->plans->gate_bits.items[mapping->bit / 32] >> mapping->bit % 32 & 1,
+                     lowering->dropped[mapping->probe]);
+  }
+}
+
 static unsigned check_program(uint32_t seed) {
   struct buffer text = write_program(seed);
   struct buffer lowered_text = {0};
@@ -159,7 +174,10 @@ static unsigned check_program(uint32_t seed) {
   struct lowering lowering;
   struct error error;
   assert_true(ptx_read(text.data, text.size, &ptx, &error));
-  assert_true(lowering_plan(&ptx, MACHINE_WORDS * 32, false, &lowering, &error));
+  bool dropped[MACHINE_WORDS * 32] = {0};
+  dropped[seed % 64] = true;
+  assert_true(lowering_plan_two_bodies(&ptx, LENGTH(dropped), seed % 3 ? NULL : dropped, &lowering, &error));
+  if (lowering.dropped) check_bits_of_two_bodies(&lowering);
   lowering_write(&lowering, 1, NULL, NULL, &lowered_text);
   assert_null(strstr(lowered_text.data, PROBE_VARIABLE));
   assert_true(ptx_read(lowered_text.data, lowered_text.size, &lowered, &error));

@@ -6,6 +6,8 @@
 
 enum { STEP_MAX_GUARDS = 12 };
 
+#define STEP_STAYS UINT32_MAX
+
 enum step_position {
   BEFORE_STATEMENT,
   AFTER_STATEMENT,
@@ -19,7 +21,8 @@ struct step {
   size_t statement;
   enum step_position position;
   uint32_t word, mask;
-  uint32_t otherwise; /* the mask for when no guard holds */
+  uint32_t otherwise, choice; /* if the first is not 0, it is the mask for when that literal is false */
+  uint32_t place;             /* the block that it stands for, or STEP_STAYS if it must not be merged */
   bool flips;
   unsigned guard_count;
   struct guard guards[STEP_MAX_GUARDS];
@@ -40,13 +43,16 @@ struct plan {
   LIST(uint32_t) early_probes;  /* those that a thread may publish without returning, perhaps repeated */
   const enum failure *failures; /* those before which it publishes, for each statement; or NULL */
   uint32_t word_count;
-  bool is_brief; /* so short that the flush's own latency matters */
+  LIST(uint32_t) gate_bits; /* with two bodies, for each word: those that the light one never sets */
+  size_t cost;              /* roughly, in instructions for each thread */
+  bool is_brief;            /* so short that the flush's own latency matters */
 };
 
 struct plan_options {
   uint32_t probe_count;
   const enum failure *failures;
-  bool in_place; /* each probe is set just where it stands, as a thread that may stop anywhere needs */
+  bool in_place;       /* each probe is set just where it stands, as a thread that may stop anywhere needs */
+  const bool *dropped; /* with two bodies, for each probe: whether the light one lacks it. Else NULL. */
 };
 
 /* Fails if the function is not understood. Free the plan also after a failure. */

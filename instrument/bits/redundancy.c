@@ -1,4 +1,4 @@
-#include "instrument/lower/redundancy.h"
+#include "instrument/bits/redundancy.h"
 
 #include <stdlib.h>
 

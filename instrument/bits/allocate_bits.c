@@ -1,12 +1,15 @@
-#include "instrument/lower/allocate_bits.h"
+#include "instrument/bits/allocate_bits.h"
 
 #include <stdlib.h>
 
 #include "common/hash.h"
-#include "instrument/lower/redundancy.h"
+#include "common/scoped.h"
+#include "instrument/bits/merge_steps.h"
+#include "instrument/bits/redundancy.h"
 
 /* Kernels this short have registers to spare. */
 enum { BRIEF_STATEMENTS = 400, BRIEF_STATEMENTS_WITH_LOOP = 150 };
+enum { USUAL_ROUNDS = 8 };
 
 /* The needs of one probe at one place, which differ in their guards. */
 struct bit_run {
@@ -121,13 +124,17 @@ static unsigned cost_of(const struct planner *planner, const struct step *step, 
   return cost;
 }
 
+static struct step step_of_value(const struct value_mark *mark, uint32_t word) {
+  return (struct step){mark->statement, mark->is_result ? AFTER_STATEMENT : BEFORE_STATEMENT, word,
+                       .place = STEP_STAYS, .mark = mark};
+}
+
 /* The groups of one value keep their distances, so that one rotation moves them all. */
 static void place_value(struct planner *planner, const struct value_mark *mark) {
   uint64_t hashes[32];
   for (unsigned group = 0; group < mark->group_count; group++)
     hashes[group] = hash_group(mark->word, mark->groups[group]);
-  struct step best = {mark->statement, mark->is_result ? AFTER_STATEMENT : BEFORE_STATEMENT,
-                      planner->plan->word_count, .mark = mark};
+  struct step best = step_of_value(mark, planner->plan->word_count);
   unsigned best_cost = 33;
   for (struct step step = best; step.rotation < 32 && best_cost; step.rotation++) {
     for (step.word = 0; step.word * 32ULL < planner->bits.count; step.word++) {
@@ -172,10 +179,8 @@ static uint32_t bit_for(struct planner *planner, const struct set *set) {
   return bit;
 }
 
-/* A guard is tested as soon as it is known, since there are few registers for predicates. */
-static struct step step_at(const struct planner *planner, uint32_t place, const struct guard *latest,
-                           uint32_t bit) {
-  struct step step = {place, BEFORE_STATEMENT, bit / 32, 1U << bit % 32, .flips = false};
+static struct step step_at(const struct planner *planner, uint32_t place, uint32_t word, uint32_t mask) {
+  struct step step = {place, BEFORE_STATEMENT, word, mask, .place = place};
   const struct flow *flow = planner->flow;
   if (!flow) return step;
   const struct block *block = &flow->blocks.items[place];
@@ -185,30 +190,40 @@ static struct step step_at(const struct planner *planner, uint32_t place, const 
       next < flow->blocks.items + flow->blocks.count - 1)
     block = next;
   step.statement = block->first;
-  size_t known = latest->count ? latest->literals[latest->count - 1] / 2 : 0;
-  if (block->kind == BLOCK_IF_NOT_TAKEN) {
-    step.position = AFTER_STATEMENT;
-  } else if (block->kind == BLOCK_IF_TAKEN) {
+  if (block->kind == BLOCK_IF_NOT_TAKEN) step.position = AFTER_STATEMENT;
+  if (block->kind == BLOCK_IF_TAKEN)
     step.position =
         next && next > block && next->loop_depth < block->loop_depth ? ON_DETOUR : IF_BRANCH_IS_TAKEN;
-  } else if (latest->count && flow->block_of[known] == place) {
-    step.statement = known;
-    step.position = AFTER_STATEMENT;
-  }
   return step;
+}
+
+/* A guard is tested as soon as it is known, since there are few registers for predicates. */
+static void add_guard(const struct planner *planner, struct step *step, const struct guard *guard) {
+  step->guards[step->guard_count++] = *guard;
+  for (uint32_t i = 0; i < guard->count; i++) {
+    size_t known = guard->literals[i] / 2;
+    if (planner->flow->block_of[known] != step->place || known < step->statement) continue;
+    step->statement = known;
+    step->position = AFTER_STATEMENT;
+  }
+}
+
+/* A function's first bit stays at its start, where it shows that every thread reports. */
+static void add_steps_of_set(struct planner *planner, const struct set *set, uint32_t word, uint32_t mask) {
+  const struct bit_run *run = set->runs;
+  for (size_t first = 0; first < run->count && run->needs->place != FLOW_NEVER_RETURNS;
+       first += STEP_MAX_GUARDS) {
+    struct step step = step_at(planner, run->needs->place, word, mask);
+    for (size_t i = first; i < run->count && i < first + STEP_MAX_GUARDS && run->needs[i].guard.count; i++)
+      add_guard(planner, &step, &run->needs[i].guard);
+    if (!step.place && !step.guard_count) step.place = STEP_STAYS;
+    add_step(planner, step);
+  }
 }
 
 static void place_set(struct planner *planner, const struct set *set) {
   uint32_t bit = bit_for(planner, set);
-  const struct bit_run *run = set->runs;
-  for (size_t first = 0; first < run->count && run->needs->place != FLOW_NEVER_RETURNS;
-       first += STEP_MAX_GUARDS) {
-    size_t end = first + STEP_MAX_GUARDS < run->count ? first + STEP_MAX_GUARDS : run->count;
-    struct step step = step_at(planner, run->needs->place, &run->needs[end - 1].guard, bit);
-    for (size_t i = first; i < end && run->needs[i].guard.count; i++)
-      step.guards[step.guard_count++] = run->needs[i].guard;
-    add_step(planner, step);
-  }
+  add_steps_of_set(planner, set, bit / 32, 1U << bit % 32);
 }
 
 static bool are_outcomes_of_one_decision(const struct planner *planner, const struct set *one,
@@ -220,47 +235,28 @@ static bool are_outcomes_of_one_decision(const struct planner *planner, const st
          planner->flow->blocks.items[a->place].kind == BLOCK_OF_CODE;
 }
 
-static struct step step_for_outcome(const struct planner *planner, const struct set *set, uint32_t bit) {
-  const struct required_probe *need = set->runs->needs;
-  struct step step = step_at(planner, need->place, &need->guard, bit);
-  step.guards[step.guard_count++] = need->guard;
-  return step;
-}
-
 /* A decision that is made at most once takes one instruction: its block sets one outcome, along with its
  * other bits, and the predicate flips both. */
 static bool place_as_flip(struct planner *planner, const struct set *one, const struct set *other) {
-  if (!one->is_only || !other->is_only) return false;
+  const struct required_probe *need = one->runs->needs;
+  if (!are_outcomes_of_one_decision(planner, one, other) ||
+      planner->flow->blocks.items[need->place].loop_depth || !one->is_only || !other->is_only)
+    return false;
   uint32_t bit = find_free_bits(planner, 2);
   give_bit(planner, one, bit);
   give_bit(planner, other, bit + 1);
-  add_step(planner, step_at(planner, one->runs->needs->place, &(struct guard){0}, bit + 1));
-  struct step flip = step_for_outcome(planner, one, bit);
-  flip.mask *= 3;
+  struct step start = step_at(planner, need->place, bit / 32, 2U << bit % 32);
+  struct step flip = step_at(planner, need->place, bit / 32, 3U << bit % 32);
+  add_guard(planner, &flip, &need->guard);
   flip.flips = true;
+  start.place = flip.place = STEP_STAYS;
+  add_step(planner, start);
   add_step(planner, flip);
   return true;
 }
 
-/* In a loop a select is better than two conditional ORs: ptxas can hoist it, and merge its OR with others. */
-static bool place_as_select(struct planner *planner, const struct set *one, const struct set *other) {
-  uint32_t bit = bit_for(planner, one);
-  uint32_t other_bit = bit_for(planner, other);
-  if (bit / 32 != other_bit / 32) return false;
-  struct step select = step_for_outcome(planner, one, bit);
-  select.otherwise = 1U << other_bit % 32;
-  add_step(planner, select);
-  return true;
-}
-
-static bool place_as_pair(struct planner *planner, const struct set *one, const struct set *other) {
-  if (!are_outcomes_of_one_decision(planner, one, other)) return false;
-  return (planner->flow->blocks.items[one->runs->needs->place].loop_depth ? place_as_select : place_as_flip)(
-      planner, one, other);
-}
-
 static bool is_unconditional(const struct step *step) {
-  return !step->guard_count && !step->mark;
+  return !step->guard_count && !step->mark && !step->otherwise;
 }
 
 static int in_text_order(const void *left, const void *right) {
@@ -290,19 +286,100 @@ static void join_steps(struct plan *plan) {
 }
 
 /* Values go first, as single bits fit any gap that they leave. */
-static void place_bits(struct planner *planner) {
-  struct marks *marks = &planner->plan->marks;
-  struct required_probes needs = required_probes_find(marks, planner->flow);
-  for (size_t i = 0; i < marks->values.count; i++)
-    if (marks->values.items[i].group_count) place_value(planner, &marks->values.items[i]);
-  gather_sets(planner, &needs);
+static void place_by_set(struct planner *planner) {
+  EACH(mark, &planner->plan->marks.values)
+    if (mark->group_count) place_value(planner, mark);
   for (size_t i = 0; i < planner->sets.count; i++) {
     const struct set *set = &planner->sets.items[i];
-    if (i + 1 < planner->sets.count && place_as_pair(planner, set, set + 1))
+    if (i + 1 < planner->sets.count && place_as_flip(planner, set, set + 1))
       i++;
     else
       place_set(planner, set);
   }
+}
+
+/* Probes that are in just the same sets and groups get the same hash. One with no code keeps 0. */
+static uint64_t *find_company(const struct planner *planner, uint32_t probe_count) {
+  uint64_t *company = must_calloc(probe_count + 1ULL, sizeof *company);
+  uint32_t number = 0;
+  EACH(set, &planner->sets) {
+    for (const struct bit_run *run = set->runs; run < set->runs + set->count; run++)
+      company[run->needs->probe] = hash_probe(company[run->needs->probe], number);
+    number++;
+  }
+  EACH(mark, &planner->plan->marks.values)
+    for (unsigned group = 0; group < mark->group_count; group++, number++)
+      for (uint32_t bits = mark->groups[group]; bits; bits &= bits - 1) {
+        uint64_t *own = &company[mark->word * 32 + lowest_bit(bits)];
+        *own = hash_probe(*own, number);
+      }
+  return company;
+}
+
+/* Gives the bit of each probe. */
+static uint32_t *give_one_bit_each(struct planner *planner, struct plan_options options) {
+  struct plan *plan = planner->plan;
+  SCOPED_FREE uint64_t *company = find_company(planner, options.probe_count);
+  uint32_t *bit_of = must_calloc(options.probe_count + 1ULL, sizeof *bit_of);
+  struct map bits = {0}; /* from 1 */
+  for (uint32_t probe = 0; probe < options.probe_count; probe++) {
+    if (!company[probe]) continue;
+    uint64_t key = company[probe] ^ options.dropped[probe];
+    if (!map_get(&bits, key)) must(map_set(&bits, key, (int64_t)bits.count + 1));
+    uint32_t bit = bit_of[probe] = (uint32_t)map_get(&bits, key) - 1;
+    if (bit / 32 == plan->gate_bits.count) LIST_ADD(&plan->gate_bits, 0);
+    plan->gate_bits.items[bit / 32] |= (uint32_t)options.dropped[probe] << bit % 32;
+    LIST_ADD(&plan->mappings, (struct bit_mapping){bit, probe});
+  }
+  plan->word_count = (uint32_t)plan->gate_bits.count;
+  map_free(&bits);
+  return bit_of;
+}
+
+/* It takes a step for each word and distance that the value's bits go to. */
+static void spread_value(struct planner *planner, const struct value_mark *mark, const uint32_t *bit_of) {
+  struct plan *plan = planner->plan;
+  size_t first = plan->steps.count;
+  for (unsigned group = 0; group < mark->group_count; group++)
+    for (uint32_t bits = mark->groups[group]; bits; bits &= bits - 1) {
+      uint32_t from = lowest_bit(mark->groups[group]), to = bit_of[mark->word * 32 + lowest_bit(bits)];
+      struct step step = step_of_value(mark, to / 32);
+      step.rotation = (to - from) % 32;
+      size_t at = first;
+      while (at < plan->steps.count &&
+             (plan->steps.items[at].word != step.word || plan->steps.items[at].rotation != step.rotation))
+        at++;
+      if (at == plan->steps.count) add_step(planner, step);
+      plan->steps.items[at].mask |= 1U << from;
+    }
+}
+
+static uint32_t mask_in_word(const struct set *set, const uint32_t *bit_of, uint32_t word) {
+  uint32_t mask = 0;
+  for (const struct bit_run *run = set->runs; run < set->runs + set->count; run++)
+    if (bit_of[run->needs->probe] / 32 == word) mask |= 1U << bit_of[run->needs->probe] % 32;
+  return mask;
+}
+
+/* With two bodies each probe has a single bit, so that a vector does not show which block took which. */
+static void place_by_probe(struct planner *planner, struct plan_options options) {
+  SCOPED_FREE uint32_t *bit_of = give_one_bit_each(planner, options);
+  EACH(mark, &planner->plan->marks.values) spread_value(planner, mark, bit_of);
+  EACH(set, &planner->sets)
+    for (uint32_t word = 0; word < planner->plan->word_count; word++) {
+      uint32_t mask = mask_in_word(set, bit_of, word);
+      if (mask) add_steps_of_set(planner, set, word, mask);
+    }
+}
+
+static void place_bits(struct planner *planner, struct plan_options options) {
+  struct required_probes needs = required_probes_find(&planner->plan->marks, planner->flow);
+  gather_sets(planner, &needs);
+  if (options.dropped)
+    place_by_probe(planner, options);
+  else
+    place_by_set(planner);
+  if (planner->flow) steps_merge(planner->plan, planner->flow);
   join_steps(planner->plan);
   free(needs.list.items);
 }
@@ -330,8 +407,11 @@ bool plan_function(const struct ptx_function *function, struct plan_options opti
       .plan = plan, .flow = !options.in_place && flow_read(function, options.failures, &flow) ? &flow : NULL};
   bool understood = marks_find(function, planner.flow, options.probe_count, &plan->marks);
   if (understood && (options.failures || options.in_place)) find_early_probes(plan, planner.flow);
-  if (understood) place_bits(&planner);
-  plan->is_brief = planner.flow && function->is_kernel &&
+  if (understood) place_bits(&planner, options);
+  EACH(step, &plan->steps)
+    plan->cost +=
+        planner.flow && flow.blocks.items[flow.block_of[step->statement]].loop_depth ? USUAL_ROUNDS : 1;
+  plan->is_brief = planner.flow && function->is_kernel && !options.dropped &&
                    function->count < (flow.has_loop ? BRIEF_STATEMENTS_WITH_LOOP : BRIEF_STATEMENTS);
   flow_free(&flow);
   free(planner.runs.items);
@@ -345,4 +425,5 @@ void plan_free(struct plan *plan) {
   free(plan->steps.items);
   free(plan->mappings.items);
   free(plan->early_probes.items);
+  free(plan->gate_bits.items);
 }

@@ -1,0 +1,159 @@
+"""Which kernels a profile gives a second body, and what that must leave as it was."""
+
+import re
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+from profile_tools import HERE, gated, invent_profile
+
+SOURCE = """\
+extern "C" __global__ void hot(int *x) {
+  for (int i = 0; i < x[0]; i++)
+    if (x[i] > 3) x[i] = 3;
+}
+extern "C" __global__ void cold(int *x) { LOOP }
+extern "C" __global__ void cheap(int *x) { if (x[1]) x[2] = 0; }
+"""
+LOOP = "for (int i = 0; i < x[0]; i++) if (x[i] > 5) x[i] = 0;"
+TIMES = {"hot": 1000, "cold": 1, "cheap": 1000}
+
+
+def ptx(work, *settings, flags=(), source="app.cu", **options):
+    command = ["cucov", "--root=.", *settings, "nvcc", "-arch=sm_90", "-ptx", *flags, source, "-o", "app.ptx"]
+    messages = work.run(*command, **options).stderr
+    return (work.path / "app.ptx").read_text(), messages
+
+
+def profiled(work, source=SOURCE, times=None, flags=(), **options):
+    work.write("app.cu", source.replace("LOOP", LOOP))
+    single, _ = ptx(work, flags=flags)
+    invent_profile(work, "app.ptx", times or TIMES, **options)
+    return single
+
+
+def test_only_a_hot_kernel_with_costly_probes_gets_a_light_body_and_the_profile_is_only_read(work):
+    profiled(work)
+    before = (work.path / "profile.db").read_bytes()
+    text, messages = ptx(work, env={"CUCOV_PROFILE": "profile.db"})
+    assert (gated(work.path / "app.ptx"), messages) == ({"hot"}, "")
+    light = text[text.index("$cucov_light:") : text.index("$cucov_light_return:")]
+    assert "st.global" in light
+    assert "%cucov_bits" not in light
+    assert (work.path / "profile.db").read_bytes() == before
+
+
+def test_it_still_serves_after_an_edit_elsewhere_and_a_move(work):
+    profiled(work)
+    work.write("moved/app.cu", "__device__ int added;\n\n" + (work.path / "app.cu").read_text())
+    text, _ = ptx(work, "--profile=profile.db", source="moved/app.cu")
+    assert "%cucov_bits" not in text[text.index("$cucov_light:") : text.index("$cucov_light_return:")]
+
+
+def test_an_outcome_that_came_late_or_never_keeps_its_probe(work):
+    profiled(work)
+    with closing(sqlite3.connect(work.path / "profile.db")) as connection, connection:
+        connection.execute(
+            """INSERT INTO run_word SELECT 1, array, 3, 1 << probe FROM site JOIN item ON item.id = item
+               WHERE line = 3 AND text = 'true'"""
+        )
+    invent_profile(work, "app.ptx", TIMES, lambda *item: item != (3, "true"), db="never.db")
+    late, never = (ptx(work, f"--profile={name}")[0] for name in ("profile.db", "never.db"))
+    assert late == never
+    assert "%cucov_bits" in late[late.index("$cucov_light:") : late.index("$cucov_light_return:")]
+
+
+def test_a_profile_that_says_nothing_changes_nothing(work):
+    single = profiled(work, blocks=100)
+    invent_profile(work, "app.ptx", {"other": 5}, db="foreign.db")
+    whole = (work.path / "foreign.db").read_bytes()
+    work.write("cut.db", whole[: len(whole) // 2])
+    work.write("text.db", "no database")
+    for name in "profile.db", "foreign.db":
+        assert ptx(work, f"--profile={name}") == (single, "")
+    for name in "missing.db", "cut.db", "text.db", ".":
+        text, messages = ptx(work, f"--profile={name}")
+        assert text == single
+        assert re.fullmatch(r"cucov: .*building without a profile: .*\n", messages)
+    assert not (work.path / "missing.db").exists()
+
+
+def test_the_settings_file_names_it_from_its_own_folder(work):
+    profiled(work)
+    work.write(".cucov.ini", "[build]\nprofile = profile.db\n")
+    (work.path / "build").mkdir()
+    work.run("cucov", "nvcc", "-arch=sm_90", "-ptx", "../app.cu", cwd=work.path / "build")
+    assert gated(work.path / "build/app.ptx") == {"hot"}
+
+
+def test_a_kernel_is_known_whatever_nvcc_calls_the_scope_of_its_unit(work):
+    source = "static __device__ int f(int x) { return x; }\n"
+    source += "template <int (*g)(int)> __global__ void hot(int *x) { x[0] = g(x[0]); LOOP }\n"
+    source += "void launch() { hot<f><<<1, 1>>>(0); }\n"
+    profiled(work, source, {"void hot<&_INTERNAL_0a_6_app_cu_12_345::f>(int*)": 9}, ["-rdc=true"])
+    ptx(work, "--profile=profile.db", flags=["-rdc=true"])
+    assert len(gated(work.path / "app.ptx")) == 1
+
+
+UNSAFE = {
+    "recursion": "__device__ __noinline__ int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }\n"
+    'extern "C" __global__ void hot(int *x) { if (x[1]) x[0] = f(x[0]); LOOP }',
+    "a name in inline PTX": 'extern "C" __global__ void hot(int *x) { asm volatile("HERE:"); LOOP }',
+    "a variable in inline PTX": 'extern "C" __global__ void hot(int *x) {\n'
+    '  if (x[1]) asm volatile("{ .shared .b32 own; ld.volatile.shared.b32 %0, [own]; }" : "=r"(x[0]));\n LOOP }',
+}
+
+
+@pytest.mark.parametrize("case", UNSAFE)
+def test_a_kernel_that_cannot_be_copied_keeps_one_body(work, case):
+    single = profiled(work, UNSAFE[case])
+    assert ptx(work, "--profile=profile.db") == (single, "")
+
+
+def test_two_bodies_take_the_memory_and_registers_of_one(work):
+    for name in "bodies.cu", "moods.h":
+        shutil.copy(HERE / name, work.path)
+    nvcc = ["nvcc", "-arch=sm_90a", "-lineinfo", "-Xptxas=-v", "-cubin", "bodies.cu"]
+    cucov = ["cucov", "--root=.", "--exclude=moods.h"]
+    pattern = r"entry function '(\w+)'.*?(\d+) bytes stack frame, (\d+) bytes spill.*?Used (\d+) reg([^\n]*)"
+
+    def usage(messages):
+        assert "serialized" not in messages
+        return {
+            name: (
+                int(stack) - int(spill),
+                max(32, -(-int(count) // 8) * 8),
+                re.findall(r"\d+ bytes smem", rest),
+            )
+            for name, stack, spill, count, rest in re.findall(pattern, messages, re.DOTALL)
+        }
+
+    plain = usage(work.run(*nvcc).stderr)
+    work.run(*cucov, *nvcc)
+    invent_profile(work, "bodies.cubin", dict.fromkeys(plain, 1000), lambda _, text: text != "case 2")
+    both = usage(work.run(*cucov, "--profile=profile.db", *nvcc).stderr)
+    assert gated(work.path / "bodies.cubin") == set(plain)
+    for name, (stack, registers, shared) in plain.items():
+        assert both[name][0] <= stack + 8  # spills are aligned
+        assert both[name][1] <= registers
+        assert both[name][2] == shared
+
+
+@pytest.mark.skipif(not shutil.which("ccache"), reason="needs ccache")
+def test_ccache_follows_what_the_profile_says_and_not_its_name(work):
+    profiled(work)
+    invent_profile(work, "app.ptx", {"cold": 5}, db="other.db")
+    invent_profile(work, "app.ptx", {"cold": 7}, db="alike.db")
+    work.env |= {"CCACHE_DIR": str(work.path / "cache")}
+
+    def build(profile):
+        command = ["ccache", "nvcc", "-arch=sm_90", "--no-compress", "-c", "app.cu"]
+        work.cucov("--root=.", f"--profile={profile}", *command)
+        misses = re.search(r"^cache_miss\t(\d+)", work.run("ccache", "--print-stats").stdout, re.MULTILINE)
+        return gated(work.path / "app.o"), int(misses[1])
+
+    assert build("profile.db") == ({"hot"}, 1)
+    (work.path / "other.db").replace(work.path / "profile.db")
+    assert build("profile.db") == ({"cold"}, 2)
+    assert build("alike.db") == ({"cold"}, 2)
