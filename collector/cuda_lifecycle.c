@@ -90,6 +90,7 @@ static void fetch(bool is_regular) {
 
 /* CUPTI can block, so this is not the thread that reads the rings. */
 static void *fetch_regularly(void *unused) {
+  SHIELD_CALLER;
   inside_collector = true;
   int64_t regular_ms = now_ms();
   for (bool is_on = true; is_on;) {

@@ -64,6 +64,7 @@ static bool is_last_thread(void) {
 /* It allocates only under the lock, which a fork takes: AddressSanitizer's allocator does not survive a fork
  * otherwise. Starting a thread allocates too, so drain_start waits for that. */
 static void *keep(void *unused) {
+  SHIELD_CALLER;
   sem_post(&state.has_begun);
   int64_t saved_ms = now_ms(), busy_ms = 0;
   for (int pause_ms = IDLE_MS;;) {

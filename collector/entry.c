@@ -190,6 +190,7 @@ static void finish(int status, void *unused) {
 
 /* Other libraries' destructors may follow ours. A handler that is registered now runs after them all. */
 __attribute__((destructor)) static void leave(void) {
+  SHIELD_CALLER;
   lifecycle_stop();
   if (!is_on || output_is_guest() || is_collector_interrupted()) return;
   look_at_machine();

@@ -96,8 +96,12 @@ ${>function} __attribute__((__constructor__(101))) void __cucov_join(void) {
     const struct __cucov_binary *__program = __cucov_program();
     __cucov_loader __open = (__cucov_loader)__cucov_find(__program, ${dlopen});
     __cucov_loader __forget_error = (__cucov_loader)__cucov_find(__program, ${dlerror});
-    const struct __cucov_binary *__collector = __open ? (const struct __cucov_binary *)__open(__path, ${RTLD_LAZY}) : 0;
-    __cucov_entry __attach = (__cucov_entry)__cucov_find(__collector, ${cucov_attach});
+    const struct __cucov_binary *__collector;
+    __cucov_entry __attach;
+    // Before glibc 2.34 dlopen is in libdl, which the program may lack, and libc has one for its own use.
+    if (!__open) __open = (__cucov_loader)__cucov_find(__program, ${__libc_dlopen_mode});
+    __collector = __open ? (const struct __cucov_binary *)__open(__path, ${RTLD_LAZY}) : 0;
+    __attach = (__cucov_entry)__cucov_find(__collector, ${cucov_attach});
     __cucov_detach = (__cucov_entry)__cucov_find(__collector, ${cucov_detach});
     if (__attach) __attach(&__cucov_this);
     if (!__collector && __forget_error) __forget_error(0, 0);

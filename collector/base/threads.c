@@ -37,7 +37,14 @@ bool wait_within(sem_t *semaphore, int milliseconds) {
   return true;
 }
 
+/* MemorySanitizer does not see our stores, and would end the program as we hand their bytes to libc. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+__attribute__((weak)) void __msan_scoped_disable_interceptor_checks(void);
+__attribute__((weak)) void __msan_scoped_enable_interceptor_checks(void);
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
 struct caller caller_save(void) {
+  if (__msan_scoped_disable_interceptor_checks) __msan_scoped_disable_interceptor_checks();
   struct caller caller = {.error = errno};
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &caller.cancel_state);
   return caller;
@@ -45,6 +52,7 @@ struct caller caller_save(void) {
 
 void caller_restore(const struct caller *caller) {
   pthread_setcancelstate(caller->cancel_state, NULL);
+  if (__msan_scoped_enable_interceptor_checks) __msan_scoped_enable_interceptor_checks();
   errno = caller->error;
 }
 

@@ -17,7 +17,8 @@ struct timespec deadline_in(int milliseconds);
 bool lock_within(pthread_mutex_t *mutex, int milliseconds);
 bool wait_within(sem_t *semaphore, int milliseconds);
 
-/* Until the block ends: the program's thread keeps its errno, and is not cancelled with a lock of ours. */
+/* Until the block ends: the program's thread keeps its errno, and is not cancelled with a lock of ours, and
+ * no sanitizer checks our calls. */
 struct caller {
   int error, cancel_state;
 };

@@ -36,8 +36,8 @@ static uint32_t count_host_probes(const struct buffer *blobs) {
   { #name, NULL, name }
 
 void attach_add(struct buffer *text, const char *start, const struct buffer *blobs) {
-  static const char *const strings[] = {"CUDA_INJECTION64_PATH=", "cucov",       "dlopen", "dlerror",
-                                        "cucov_attach",           "cucov_detach"};
+  static const char *const strings[] = {"CUDA_INJECTION64_PATH=", "cucov",        "dlopen",      "dlerror",
+                                        "__libc_dlopen_mode",     "cucov_attach", "cucov_detach"};
   if (!blobs->size) return;
   uint32_t probe_count = count_host_probes(blobs);
   struct snippet_value values[] = {

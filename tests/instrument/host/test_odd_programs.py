@@ -4,7 +4,17 @@ import platform
 import shutil
 
 import pytest
-from host_tools import MAIN, RAN, SIGN, assert_ran, build, each_c_compiler, each_cxx_compiler, states
+from host_tools import (
+    MAIN,
+    RAN,
+    SIGN,
+    assert_ran,
+    build,
+    each_c_compiler,
+    each_cxx_compiler,
+    needs_clang,
+    states,
+)
 
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 LIBRARY_NAMES = "secure_getenv = 1, dlsym = 2, dlopen = 3, dlerror = 4, getauxval = 5, getpid = 6"
@@ -148,3 +158,52 @@ def test_a_default_clause_does_not_see_probes(work, cxx):
     work.write("a.cpp", SIGN + region)
     build(work, cxx, "-fopenmp", "-c", "a.cpp")
     assert "__cucov_hits" in work.run("nm", "a.o").stdout
+
+
+@needs_clang
+def test_memory_sanitizer_reports_only_the_programs_own_faults(work):
+    main = """\
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+int main(int count, char **words) {
+  int status = 0;
+  if (!fork()) exit(sign(1) - 1);
+  wait(&status);
+  return count > 1 ? (int)strlen(malloc(8)) : status;
+}
+"""
+    work.write("a.c", SIGN + main)
+    if (
+        work.run("clang", "-fsanitize=memory", "a.c", status=None).returncode
+        or work.run("./a.out", status=None).stderr
+    ):
+        pytest.skip("needs MemorySanitizer")
+    build(work, "clang", "-fsanitize=memory", "a.c")
+    assert not work.cucov("run", "--", "./a.out").stderr
+    assert states(work, "a.c") == RAN | dict.fromkeys(range(10, 15), "covered")
+    assert "use-of-uninitialized-value" in work.cucov("run", "--", "./a.out", "fault", status=None).stderr
+
+
+def test_a_c_library_with_no_dlopen_as_before_glibc_2_34(work):
+    """The program takes libc off the loader's list until its constructors have run, and stands in for it."""
+    old_libc = """\
+#include <dlfcn.h>
+#include <link.h>
+static struct link_map *program, *rest;
+__attribute__((constructor(100))) static void hide(void) {
+  program = dlopen(0, RTLD_LAZY);
+  rest = program->l_next;
+  program->l_next = 0;
+}
+void *__libc_dlopen_mode(const char *path, int mode) {
+  program->l_next = rest;
+  return dlopen(path, mode);
+}
+"""
+    work.run("gcc", "-w", "-c", work.write("old.c", old_libc))
+    work.write("a.c", SIGN + MAIN)
+    build(work, "gcc", "a.c", "old.o", "-rdynamic", "-Wl,-z,now", "-ldl")
+    work.collect("./a.out")
+    assert states(work, "a.c") == RAN | {7: "covered"}
