@@ -37,6 +37,11 @@ void user_problems_note_loss(struct intervals intervals) {
   user_names_give_up("the array was cleared or lost before the collector had read what launches set");
 }
 
+void user_problems_note_unwatched_replay(void) {
+  tests_mark_inexact(one_interval(tests_interval()));
+  user_names_give_up("a graph ran after one of two libraries with a kernel of the same name was unloaded");
+}
+
 void user_problems_note_failure(CUresult result) {
   tests_mark_inexact(one_interval(tests_interval()));
   problem(PROBLEM_NOTED, "array-unwatched",

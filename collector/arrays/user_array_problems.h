@@ -15,3 +15,6 @@ void user_problems_note_loss(struct intervals intervals);
 
 void user_problems_note_failure(CUresult result);
 void user_problems_note_too_many(const char *name);
+
+/* A graph may have set elements of an array that is not safe to read, since it may be gone. */
+void user_problems_note_unwatched_replay(void);

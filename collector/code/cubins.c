@@ -28,6 +28,7 @@ static struct {
   struct index cubins, kernels;
   struct map sharers; /* how many cubins have each range */
   struct map modules; /* the address of the cubin for each of CUPTI's ids */
+  struct map loads;   /* how many modules of each cubin are loaded */
   struct map handles; /* and of the likely one for a module's handle */
   atomic_bool launch_kernels;
 } state;
@@ -138,7 +139,25 @@ void cubins_add(uint32_t module_id, const void *bytes, size_t size) {
   struct elf elf;
   if (!bytes || !elf_open(&elf, bytes, size) || !has_arrays(&elf)) return;
   const struct cubin *cubin = latest_load = read_cubin(&elf);
-  if (!cubin || !map_set(&state.modules, module_id, (intptr_t)cubin)) problem_out_of_memory();
+  if (!cubin || !map_set(&state.modules, module_id, (intptr_t)cubin) ||
+      !map_set(&state.loads, (uintptr_t)cubin, map_get(&state.loads, (uintptr_t)cubin) + 1))
+    problem_out_of_memory();
+}
+
+void cubins_note_unload(const struct cubin *cubin) {
+  int64_t loads = map_get(&state.loads, (uintptr_t)cubin);
+  if (loads > 1)
+    map_set(&state.loads, (uintptr_t)cubin, loads - 1);
+  else
+    map_remove(&state.loads, (uintptr_t)cubin);
+}
+
+bool cubins_may_have_loaded(const char *kernel) {
+  for (size_t i = 0; i < state.loads.capacity; i++) {
+    const struct map_entry *entry = &state.loads.entries[i];
+    if (entry->value && (!*kernel || cubin_has_kernel((const struct cubin *)entry->key, kernel))) return true;
+  }
+  return false;
 }
 
 void cubins_note_handle(const void *module) {

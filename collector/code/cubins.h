@@ -12,6 +12,10 @@ struct cubin {
 };
 
 void cubins_add(uint32_t module_id, const void *bytes, size_t size);
+void cubins_note_unload(const struct cubin *cubin);
+
+/* Whether a module that is loaded now has that kernel, or with "" any. */
+bool cubins_may_have_loaded(const char *kernel);
 
 /* The call that gave this handle probably loaded the thread's latest cubin. */
 void cubins_note_handle(const void *module);

@@ -172,9 +172,9 @@ placed_ranges modules_list_arrays(const struct context *context) {
   return arrays;
 }
 
-static void forget(struct module *module) {
+static void forget(struct module *module, bool may_stay) {
   links_unload(module->first_kernel.links);
-  if (module->first_kernel.user) user_arrays_unload(module->first_kernel.user);
+  if (module->first_kernel.user) user_arrays_unload(module->first_kernel.user, may_stay);
   free(module->arrays.items);
   index_destroy(&state.modules, module);
 }
@@ -189,13 +189,15 @@ static void forget_kernels(void) {
 void modules_forget(CUcontext context, uint32_t module_id, CUmodule handle) {
   HOLD_MAIN_LOCK;
   const struct cubin *cubin = cubins_of_module(module_id);
+  cubins_note_unload(cubin);
   EACH_MEMBER(struct module, module, &state.modules) {
     const struct prepared_kernel *kernel = &module->first_kernel;
     if (handle && module->member.key.first != (uintptr_t)handle && links_are_in_graph(kernel->links))
       continue;
     if (cubin && (!context || kernel->context->handle == context) &&
         (!*kernel->name->text || cubin_has_kernel(cubin, kernel->name->text)))
-      forget(module);
+      forget(module,
+             !handle && links_are_in_graph(kernel->links) && cubins_may_have_loaded(kernel->name->text));
   }
   forget_kernels();
 }
@@ -203,6 +205,6 @@ void modules_forget(CUcontext context, uint32_t module_id, CUmodule handle) {
 void modules_forget_all(const struct context *context) {
   HOLD_MAIN_LOCK;
   EACH_MEMBER(struct module, module, &state.modules)
-    if (module->first_kernel.context == context) forget(module);
+    if (module->first_kernel.context == context) forget(module, false);
   forget_kernels();
 }

@@ -20,6 +20,7 @@ struct user_arrays {
   unsigned threads;
   bool has_isolated, hides_from_host;                   /* the last: a managed one is isolated */
   atomic_bool is_loaded, is_in_graph, is_always_shared; /* the last: no launch can have them to itself */
+  atomic_bool may_have_stayed;                          /* though they are not known to be loaded */
   atomic_uint long_launches;
 };
 
@@ -124,7 +125,8 @@ struct user_arrays *user_arrays_of(struct context *context, const placed_ranges 
   return arrays;
 }
 
-void user_arrays_unload(struct user_arrays *arrays) {
+void user_arrays_unload(struct user_arrays *arrays, bool may_stay) {
+  arrays->may_have_stayed = may_stay;
   arrays->is_loaded = false;
   for (struct launch_batch batch; batches_abandon(arrays, &batch);) user_problems_note_loss(batch.intervals);
 }
@@ -203,9 +205,13 @@ bool device_arrays_enter_launch(struct user_arrays *arrays, const struct context
 
 /* A graph may hold nodes that copy or clear the arrays. */
 void device_arrays_enter_graph(const struct context *context, CUstream stream) {
-  for (struct user_arrays *arrays = state.newest; arrays; arrays = arrays->next)
-    if (arrays->context == context->home && arrays->is_loaded && arrays->is_in_graph)
+  for (struct user_arrays *arrays = state.newest; arrays; arrays = arrays->next) {
+    if (arrays->context != context->home || !arrays->is_in_graph) continue;
+    if (arrays->is_loaded)
       enter_for_call(use_of(arrays, context, stream, USE_SHARED));
+    else if (arrays->may_have_stayed)
+      WITH_LOCK(user_problems_note_unwatched_replay());
+  }
 }
 
 static bool touches(const struct watch_arguments *watch, CUdeviceptr address, size_t size) {

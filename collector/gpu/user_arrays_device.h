@@ -14,7 +14,8 @@ struct user_arrays;
 /* From a module's arrays; NULL if it has none. The context must be entered. */
 struct user_arrays *user_arrays_of(struct context *context, const placed_ranges *placed);
 
-void user_arrays_unload(struct user_arrays *arrays); /* needs the lock */
+/* Needs the lock. `may_stay` says that it may be another module that goes. */
+void user_arrays_unload(struct user_arrays *arrays, bool may_stay);
 void user_arrays_note_in_graph(struct user_arrays *arrays);
 
 /* Each of these starts uses that device_arrays_leave ends, in the same thread. The first says whether the

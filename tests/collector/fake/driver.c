@@ -302,9 +302,9 @@ CUresult fake_load_from_memory(CUmodule *loaded, const char *path) {
   return load(loaded, path, true);
 }
 
-CUresult cuModuleUnload(CUmodule module) {
+static CUresult unload(CUmodule module, CUpti_CallbackId call) {
   struct api_scope scope;
-  api_enter(&scope, ID(cuModuleUnload), &(cuModuleUnload_params){module});
+  api_enter(&scope, call, &(cuModuleUnload_params){module});
   tell_of_resource(CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, module->context,
                    &(CUpti_ModuleResourceData){.moduleId = module->id});
   pthread_mutex_lock(&gpu);
@@ -313,6 +313,14 @@ CUresult cuModuleUnload(CUmodule module) {
   module->context = NULL;
   pthread_mutex_unlock(&gpu);
   return api_exit(&scope, CUDA_SUCCESS);
+}
+
+CUresult cuModuleUnload(CUmodule module) {
+  return unload(module, ID(cuModuleUnload));
+}
+
+CUresult fake_unload_library(CUmodule module) {
+  return unload(module, ID(cuLibraryUnload));
 }
 
 /* The program's modules have one kernel each, which answers to any name. */

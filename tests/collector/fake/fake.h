@@ -67,6 +67,7 @@ struct CUgraphExec_st {
 /* For the program. */
 CUcontext fake_context_create(int device);
 void fake_context_reset(CUcontext context);
+CUresult fake_unload_library(CUmodule module);
 CUresult fake_load_from_memory(CUmodule *loaded, const char *path); /* as cuModuleLoadData of its bytes */
 extern _Atomic unsigned fake_lookups;                               /* calls of cuModuleGetGlobal */
 void fake_graph_add(CUgraphExec graph, CUfunction function, struct job job);

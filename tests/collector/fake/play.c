@@ -75,6 +75,9 @@ VERB(print_lookups) {
 VERB(unload) {
   cuModuleUnload(modules[current]);
 }
+VERB(unload_library) {
+  fake_unload_library(modules[current]);
+}
 VERB(launch) {
   launch_job(job_of(operands, ENDS), 1, 1, NULL);
 }
@@ -113,6 +116,9 @@ VERB(event) {
 }
 VERB(node) {
   fake_graph_add(&graph, &modules[current]->kernel, job_of(operands, ENDS));
+}
+VERB(clear_graph) {
+  graph.count = 0;
 }
 VERB(conditional) {
   fake_graph_add(&graph, &modules[current]->kernel, job_of(operands, CONDITIONAL));
@@ -339,64 +345,26 @@ static void play(const char *step) {
   static const struct {
     const char *name;
     void (*act)(const char *);
-  } verbs[] = {ROW(init),
-               ROW(context),
-               ROW(use),
-               ROW(destroy),
-               ROW(reset),
-               ROW(load),
-               ROW(load_data),
-               ROW(module),
-               ROW(print_lookups),
-               ROW(unload),
-               ROW(launch),
-               ROW(hang),
-               ROW(fault),
-               ROW(overflow),
-               ROW(child),
-               ROW(refused),
-               ROW(captured),
-               ROW(hold),
-               ROW(release),
-               ROW(replays),
-               ROW(print_variable),
-               ROW(sync),
-               ROW(record),
-               ROW(event),
-               ROW(count),
-               ROW(launch_in_thread),
-               ROW(node),
-               ROW(conditional),
-               ROW(instantiate),
-               ROW(replay),
-               ROW(many),
-               ROW(waited),
-               ROW(subscribe),
-               ROW(disable),
-               ROW(finalize),
-               ROW(test),
-               ROW(hit),
-               ROW(mark),
-               ROW(dlopen),
-               ROW(dlclose),
-               ROW(tool),
-               ROW(chdir),
-               ROW(sleep),
-               ROW(wait_for_file),
-               ROW(exit),
-               ROW(_exit),
-               ROW(exec),
-               ROW(pthread_exit),
-               ROW(raise),
-               ROW(limit_files),
-               ROW(jail),
-               ROW(break_stderr),
-               ROW(cancelled),
-               ROW(ready),
-               ROW(fork),
-               ROW(exit_in_thread),
-               ROW(launch_at_exit),
-               ROW(name_tests_until_alarm)};
+  } verbs[] = {ROW(init),           ROW(context),        ROW(use),
+               ROW(destroy),        ROW(reset),          ROW(load),
+               ROW(load_data),      ROW(module),         ROW(print_lookups),
+               ROW(unload),         ROW(unload_library), ROW(launch),
+               ROW(hang),           ROW(fault),          ROW(overflow),
+               ROW(child),          ROW(refused),        ROW(captured),
+               ROW(hold),           ROW(release),        ROW(replays),
+               ROW(print_variable), ROW(sync),           ROW(record),
+               ROW(event),          ROW(count),          ROW(launch_in_thread),
+               ROW(node),           ROW(clear_graph),    ROW(conditional),
+               ROW(instantiate),    ROW(replay),         ROW(many),
+               ROW(waited),         ROW(subscribe),      ROW(disable),
+               ROW(finalize),       ROW(test),           ROW(hit),
+               ROW(mark),           ROW(dlopen),         ROW(dlclose),
+               ROW(tool),           ROW(chdir),          ROW(sleep),
+               ROW(wait_for_file),  ROW(exit),           ROW(_exit),
+               ROW(exec),           ROW(pthread_exit),   ROW(raise),
+               ROW(limit_files),    ROW(jail),           ROW(break_stderr),
+               ROW(cancelled),      ROW(ready),          ROW(fork),
+               ROW(exit_in_thread), ROW(launch_at_exit), ROW(name_tests_until_alarm)};
   size_t length = strcspn(step, " ");
   for (size_t i = 0; i < sizeof verbs / sizeof *verbs; i++) {
     if (strlen(verbs[i].name) != length || strncmp(verbs[i].name, step, length)) continue;

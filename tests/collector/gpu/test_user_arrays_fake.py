@@ -112,6 +112,20 @@ def test_a_graph_is_still_watched_after_a_twin_of_its_module_is_unloaded(work):
     assert covered(work, "own_bits") == [1, 3]
 
 
+@pytest.mark.parametrize(
+    ("script", "rest"),
+    [
+        ("load own.cubin; node 2; module 0; unload_library; replay 3", "unmeasured"),
+        ("load own.cubin; node 2; module 0; unload_library", "missed"),
+        ("node 2; unload_library; clear_graph; load other.cubin; node 4; replay 1", "missed"),
+    ],
+)
+def test_a_replay_leaves_an_array_unmeasured_only_if_its_library_may_have_stayed(work, script, rest):
+    play(work, f"{START}; launch 1; {script}", CUCOV_ARRAY="own_bits")
+    query = "SELECT state, count(*) FROM probe_coverage WHERE array = 'own_bits' GROUP BY 1"
+    assert dict(work.sql(query)) == {"covered": 1, rest: 55}
+
+
 def test_private_copies_of_an_array_name_the_missing_flag(work):
     script = "init; context 0; load own.cubin; launch 1; load other.cubin; launch 2"
     assert "-rdc=true is missing" in play(work, script, CUCOV_ARRAY="own_bits")
