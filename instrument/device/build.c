@@ -17,6 +17,15 @@ void device_build_discard(struct device_build *build) {
   build->is_lowered = false;
 }
 
+/* For device code nvcc ignores the attribute `weak`. */
+static bool declares_weak(const struct tokens *tokens) {
+  EACH(token, &tokens->list) {
+    struct span text = {tokens->text + token->offset, token->length};
+    if (span_is(text, "nv_weak") || span_is(text, "__nv_weak__")) return true;
+  }
+  return false;
+}
+
 /* False if the compiler failed. */
 static bool compile(struct device_build *build, const char *spelling) {
   device_build_discard(build);
@@ -24,6 +33,7 @@ static bool compile(struct device_build *build, const char *spelling) {
   build->is_read = compiled && !build->unit.settings.empty_probes &&
                    ptx_read(buffer_text(&build->output), build->output.size, &build->ptx, &build->why_not);
   build->ptx.is_relocatable = build->unit.options.relocatable;
+  build->ptx.has_overridable = build->ptx.is_relocatable && declares_weak(&build->unit.tokens);
   build->is_lowered =
       build->is_read && lowering_plan(&build->ptx, build->unit.scan.probe_count, build->unit.settings.eager,
                                       &build->lowering, &build->why_not);

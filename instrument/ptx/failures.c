@@ -26,6 +26,14 @@ static bool always_fails(const struct ptx_function *function, const enum failure
   return never_returns;
 }
 
+/* GRAPH_NONE if the linker may take it from another unit. */
+static size_t find_own_callee(const struct call_graph *graph, const struct ptx_statement *call) {
+  size_t callee = graph_find(graph, ptx_callee(call));
+  bool is_overridable =
+      callee != GRAPH_NONE && graph->ptx->has_overridable && graph->ptx->functions.items[callee].is_weak;
+  return is_overridable ? GRAPH_NONE : callee;
+}
+
 /* True if that found another function that always fails. */
 static bool judge_calls(const struct call_graph *graph, const bool *may_fail, bool *fails,
                         enum failure *failures) {
@@ -37,7 +45,7 @@ static bool judge_calls(const struct call_graph *graph, const bool *may_fail, bo
     enum failure *own = failures + (function->statements - ptx->statements.items);
     for (size_t j = 0; j < function->count; j++) {
       const struct ptx_statement *call = &function->statements[j];
-      size_t callee = ptx_is(call, "call") ? graph_find(graph, ptx_callee(call)) : GRAPH_NONE;
+      size_t callee = ptx_is(call, "call") ? find_own_callee(graph, call) : GRAPH_NONE;
       if (callee == GRAPH_NONE) continue;
       if (fails[callee])
         own[j] = failure_if_reached(function, call);
@@ -62,7 +70,7 @@ static bool is_programs_call(const struct ptx_statement *statement) {
 static bool may_lead_out(const struct call_graph *graph, const bool *leads_out, size_t caller,
                          const struct ptx_statement *statement) {
   if (!is_programs_call(statement)) return false;
-  size_t callee = graph_find(graph, ptx_callee(statement));
+  size_t callee = find_own_callee(graph, statement);
   if (callee != GRAPH_NONE) return leads_out[callee];
   return *ptx_callee(statement).bytes != '%' || graph->ptx->is_relocatable || leads_out[caller];
 }

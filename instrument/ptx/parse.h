@@ -33,9 +33,11 @@ struct ptx_function {
 struct ptx {
   const char *text;
   size_t size;
-  unsigned target;                   /* 90 for sm_90a */
-  bool is_for_debugger;              /* as with -G */
-  bool is_relocatable;               /* as with -rdc. The text does not say, so its reader's caller does. */
+  unsigned target;      /* 90 for sm_90a */
+  bool is_for_debugger; /* as with -G */
+  bool is_relocatable;  /* as with -rdc. The text does not say, so its reader's caller does. */
+  bool has_overridable; /* likewise: a weak function may be no inline one, so another unit may have other code
+                         */
   const char *declarations;          /* where they may start */
   LIST(struct span) outside_kernels; /* declared here, and defined in another unit */
   LIST(struct ptx_function) functions;

@@ -185,3 +185,44 @@ def test_a_death_test_covers_its_assert_and_the_gate_passes_once_the_rest_is_cov
     assert states(work, "a.cu") == {3: "covered", 4: "covered", 5: "covered", 7: FAULT}
     work.collect("./a.out", "--gtest_filter=*Fine")
     work.cucov(*gate)
+
+
+WEAK = """\
+__device__ __attribute__((nv_weak)) void hook(int *p) { BODY; }
+__global__ void kernel(int *p) {
+  ++p[0];
+  hook(p);
+  if (p[1])
+    ++p[2];
+}
+int main() {
+  int *p;
+  cudaMalloc(&p, 12);
+  cudaMemset(p, 1, 12);
+  kernel<<<1, 1>>>(p);
+  return cudaDeviceSynchronize();
+}
+"""
+
+
+def test_a_call_of_a_function_that_another_unit_may_override_costs_a_flush(work):
+    flushes = []
+    for declared in "__attribute__((nv_weak))", "inline __noinline__":
+        work.write("a.cu", WEAK.replace("__attribute__((nv_weak))", declared).replace("BODY", "++*p"))
+        work.cucov("--root=.", "nvcc", "-arch=sm_90", "-rdc=true", "-ptx", "a.cu")
+        flushes.append((work.path / "a.ptx").read_text().count("%DONE:"))
+    assert flushes == [3, 2]
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    ("weak", "strong", "rest"), [("++*p", 'asm("exit;")', "missed"), ("__trap()", "++*p", "covered")]
+)
+def test_a_weak_function_may_end_otherwise_in_the_unit_that_overrides_it(work, weak, strong, rest):
+    work.write("a.cu", WEAK.replace("BODY", weak))
+    work.run(
+        "nvcc", "-arch=native", "-dc", work.write("b.cu", f"__device__ void hook(int *p) {{ {strong}; }}\n")
+    )
+    work.cucov("--root=.", "nvcc", "-arch=native", "-rdc=true", "a.cu", "b.o")
+    work.collect("./a.out")
+    assert states(work, "a.cu") == {1: "missed", 2: "covered", 3: "covered", 4: "covered", 5: rest, 6: rest}
