@@ -39,12 +39,21 @@ static void note_alias(struct scanner *s, uint32_t keyword, uint32_t end) {
       s, (struct definition){DEFINES_ALIAS, is_using ? keyword + 1 : part.name, .begin = begin, .end = last});
 }
 
+/* At the latest, since it may pass over some functions that follow. */
+static uint32_t end_of_template(const struct scanner *s, uint32_t at) {
+  while (symbol_at(s, at) != ';' && symbol_at(s, at) != S_END && !is_closing(symbol_at(s, at)) &&
+         (symbol_at(s, at) != K_TEMPLATE || symbol_at(s, at - 1) != '}'))
+    at = skip_group(s, at);
+  return at;
+}
+
 static void note_template_parameters(struct scanner *s, uint32_t open) {
+  uint32_t end = end_of_template(s, open);
   for (uint32_t at = open + 1, after = skip_angles(s, open); at < after; at = skip_term(s, at)) {
     uint32_t before = at - 1 - (symbol_at(s, at - 1) == S_ELLIPSIS);
     if ((symbol_at(s, before) == K_CLASS || symbol_at(s, before) == K_QUALIFIER || is_name(s, before)) &&
         symbol_at(s, at + 1) != S_SCOPE)
-      add_definition(s, (struct definition){DEFINES_PARAMETER, .name = at});
+      add_definition(s, (struct definition){DEFINES_PARAMETER, .name = at, .end = end});
   }
 }
 

@@ -318,13 +318,17 @@ static bool standard_type_passes(struct judge *judge, uint32_t at, struct reques
   return is_spelled_in(s, at, numbers) || (is_default && is_spelled_in(s, at, empty_at_first));
 }
 
+static bool is_visible(const struct definition *definition, uint32_t at) {
+  return definition->kind != DEFINES_PARAMETER || (definition->name <= at && at <= definition->end);
+}
+
 /* The covered files' definitions hide a library's, unless the name has a scope that is not theirs. */
 static bool name_passes(struct judge *judge, uint32_t at, struct request request) {
   const struct scanner *s = judge->s;
   bool is_foreign =
       symbol_at(s, at - 1) == S_SCOPE && is_name(s, at - 2) && !s->names[symbol_at(s, at - 2)].is_own_scope;
   bool is_own = false, is_known = request.question == VIRTUAL_BASES_MADE;
-  EACH_DEFINITION(each, s, at) is_own |= !is_foreign && is_wanted(s, each->name);
+  EACH_DEFINITION(each, s, at) is_own |= !is_foreign && is_wanted(s, each->name) && is_visible(each, at);
   if (!is_own && (is_integer_alias(s, at) || standard_type_passes(judge, at, request))) return true;
   /* As for a template that derives from itself. The outer question goes through the same definitions. */
   if (is_own && s->names[symbol_at(s, at)].is_own_class && judge->name == symbol_at(s, at) &&
@@ -336,7 +340,7 @@ static bool name_passes(struct judge *judge, uint32_t at, struct request request
   bool passes = judge->depth++ < MAX_DEPTH;
   EACH_DEFINITION(each, s, at) {
     bool is_value = request.question == IS_SCALAR || request.question == VIRTUAL_BASES_MADE;
-    if (!passes || is_wanted(s, each->name) != is_own || each->is_constructor ||
+    if (!passes || is_wanted(s, each->name) != is_own || each->is_constructor || !is_visible(each, at) ||
         (each->kind == DEFINES_FUNCTION && is_value))
       continue;
     passes = definition_passes(judge, each, request);
