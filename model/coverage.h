@@ -26,7 +26,7 @@ struct result {
   bool no_code;    /* missed because the compiler generated nothing for it */
   bool is_doubted; /* unmeasured because it may have run unseen, as in a failed launch, which wins over missed
                     */
-  const char *cause; /* why it is unmeasured */
+  const char *cause; /* why it is unmeasured, or that it is absent because only the compiler runs it */
 };
 
 /* Something that counts once: a line, a function, an outcome of a decision, or a probe of an array. */

@@ -35,6 +35,10 @@ bool result_is_doubted(struct result result) {
   return result.is_doubted && result.state == STATE_UNMEASURED;
 }
 
+bool result_is_left_to_compiler(struct result result) {
+  return result.state == STATE_ABSENT && result.cause;
+}
+
 bool item_is_outcome(const struct item *item) {
   return item->kind == ITEM_BRANCH || item->kind == ITEM_CONDITION || item->kind == ITEM_MCDC;
 }

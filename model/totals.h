@@ -32,6 +32,7 @@ const char *result_cause(struct result result); /* why it is unmeasured or had t
 /* What it adds to totals. An operand of MC/DC counts once, at its true value. */
 struct result item_counted(struct items around, const struct item *item, int side);
 bool result_is_doubted(struct result result);
+bool result_is_left_to_compiler(struct result result);
 bool item_is_outcome(const struct item *item);
 bool function_is_lambda(const struct item *function);
 bool function_holds_line(const struct item *item, uint32_t line); /* false if it is no function */

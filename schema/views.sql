@@ -10,12 +10,17 @@ CREATE VIEW set_item AS
 SELECT item_word.item_set AS item_set, item_word.word * 32 + bit.n AS item
 FROM item_word CROSS JOIN bit ON item_word.bits >> bit.n & 1;
 
+-- Without what only the compiler runs. The text is NOTES_COMPILE_TIME.
+CREATE VIEW counted_state AS
+SELECT * FROM item_state
+WHERE cause IS NULL OR cause NOT IN (SELECT id FROM cause WHERE text = 'only the compiler runs this');
+
 CREATE VIEW item_result AS
 SELECT run, item, CASE side WHEN 0 THEN 'device' ELSE 'host' END AS side,
        CASE WHEN state = 0 THEN 'covered' WHEN cause THEN 'unmeasured' ELSE 'missed' END AS state,
-       CASE WHEN cause THEN (SELECT text FROM cause WHERE id = item_state.cause)
+       CASE WHEN cause THEN (SELECT text FROM cause WHERE id = counted_state.cause)
             WHEN state = 3 THEN 'no code was generated' END AS cause
-FROM item_state;
+FROM counted_state;
 
 -- `file` comes before `run_file`, so that a join on the path finds it by the index.
 CREATE VIEW item_coverage AS

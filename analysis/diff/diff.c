@@ -84,8 +84,9 @@ static void compare_side(struct diff *diff, const struct file_versions *versions
                           .cause = now.cause};
   bool was_covered = old->on[side].state == STATE_COVERED;
   if (was_covered == (now.state == STATE_COVERED)) return;
-  if (now.state == STATE_ABSENT && !has_lost_probe(versions, old, side)) return;
-  if (now.state == STATE_ABSENT)
+  bool is_gone = now.state == STATE_ABSENT && !result_is_left_to_compiler(now);
+  if (is_gone && !has_lost_probe(versions, old, side)) return;
+  if (is_gone)
     change.cause = versions->after.begin ? "the new run has no probe for it"
                                          : "no program of the new run holds it; see \"cucov add\"";
   change.kind = change_to(now);

@@ -46,6 +46,7 @@ static const char *want(struct selector *selector, const struct item *item) {
     size_t hit = (size_t)(item - selector->coverage->items.items) * SIDES + (size_t)side;
     selector->wanted[hit] = true;
     if (item->on[side].state == STATE_UNMEASURED) return "it is unmeasured";
+    if (result_is_left_to_compiler(item->on[side])) return item->on[side].cause;
     if (item->on[side].state == STATE_COVERED && !selector->owned[hit]) return in_no_test;
   }
   return is_hidden ? "some unit has it without probes" : NULL;

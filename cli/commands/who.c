@@ -16,6 +16,10 @@
 
 enum { MOST_RUNNERS = 50, MOST_TESTS_OF_A_VALUE = 5 };
 
+static bool is_known(struct result result) {
+  return result.state != STATE_ABSENT || result_is_left_to_compiler(result);
+}
+
 static void print_states(const struct covered_file *file, uint32_t asked, const struct line_runners *found,
                          bool is_doubted) {
   SCOPED(buffer_free) struct buffer text = {0};
@@ -23,8 +27,10 @@ static void print_states(const struct covered_file *file, uint32_t asked, const 
   const char *separator = ": ";
   for (enum side side = SIDE_DEVICE; side <= SIDE_HOST; side++) {
     struct result result = found->on[side];
-    if (result.state == STATE_ABSENT) continue;
-    buffer_printf(&text, "%s%s on the %s", separator, state_name(result.state), side_name(side));
+    if (!is_known(result)) continue;
+    buffer_printf(&text, "%s%s on the %s", separator,
+                  result_is_left_to_compiler(result) ? "not counted" : state_name(result.state),
+                  side_name(side));
     if (result_cause(result)) buffer_printf(&text, " (%s)", result_cause(result));
     if (is_doubted && result.state == STATE_MISSED) buffer_add_text(&text, " by the code with probes");
     separator = ", ";
@@ -57,6 +63,7 @@ static void print_runners(const struct line_runners *found, struct detail detail
 static void print_value(const struct covered_file *file, struct items decision, const struct item *item,
                         const word_list *tests, struct detail detail) {
   struct result result = item_result(item, SIDE_EITHER);
+  if (result.state == STATE_ABSENT) return;
   SCOPED_FREE char *value = operand_describe_value(file, item),
                    *others = operand_describe_others(file, decision, item);
   SCOPED(buffer_free) struct buffer text = {0};
@@ -114,7 +121,7 @@ static bool answer(struct database *database, struct coverage *names, const char
   struct line_runners found;
   bool ok =
       line_runners_read(database, names, file, line, &found, error) &&
-      (found.on[SIDE_DEVICE].state != STATE_ABSENT || found.on[SIDE_HOST].state != STATE_ABSENT ||
+      (is_known(found.on[SIDE_DEVICE]) || is_known(found.on[SIDE_HOST]) ||
        failure(error,
                "no statement lies on line %u of %s; \"cucov report --annotate\" shows the lines that count",
                line, file->path));

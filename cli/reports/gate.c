@@ -20,7 +20,7 @@ static const char *why_wholly_unmeasured(const struct covered_file *file, enum s
   if (file->was_measured[side]) return NULL;
   FOR_ITEMS(item, file->items)
     if (item->kind == ITEM_LINE && item->on[side].state == STATE_UNMEASURED &&
-        strcmp(item->on[side].cause, NOTES_COMPILE_TIME) != 0 && !may_be_plain_copy(item->on[side]))
+        !may_be_plain_copy(item->on[side]))
       return item->on[side].cause;
   return NULL;
 }

@@ -9,7 +9,8 @@
 #define NOTES_MAGIC "\177CUCOVN\n"
 #define NOTES_NO_PROBE UINT32_MAX
 #define NOTES_NO_FILE UINT32_MAX
-/* The cause of code that is left to the compiler, and so has nothing to measure. */
+/* In place of a cause: it is left to the compiler, and counts only if its probe is set or another unit counts
+ * it. */
 #define NOTES_COMPILE_TIME "only the compiler runs this"
 /* In place of a cause: unless its probe is set, it counts like a site with no code, and so yields to that
  * one. */

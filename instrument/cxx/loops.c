@@ -121,18 +121,24 @@ static void probe_second_round(struct scanner *s, uint32_t statement, uint32_t k
   set_flag_after(s, keyword, is_first, false);
 }
 
+/* A constant stays as it is, or the compiler would warn that `do { return x; } while (0)` can end. So does a
+ * condition after which a destructor may keep the thread from going either way. */
+static bool keeps_condition(const struct scanner *s, uint32_t keyword) {
+  bool may_stop = s->options->side == SIDE_HOST ? !is_c(s) : s->options->destructors_may_fail;
+  uint32_t open = skip_group(s, keyword + 1) + 1, close = partner_of(s, open);
+  if (symbol_at(s, keyword + 1) != '{' || symbol_at(s, open) != '(') return may_stop;
+  return !literal_truth(s, open + 1, close) &&
+         (looks_constant(s, open + 1, close) || (may_stop && !is_plain_code(s, open + 1, close)));
+}
+
 /* do = "do" statement "while" "(" condition ")" ";" */
 uint32_t scan_do(struct scanner *s, uint32_t at, uint32_t end) {
   uint32_t keyword = skip_attributes(s, at);
   begin_statement(s, at, keyword);
   s->body->escapes++;
   bool decides = s->options->level >= LEVEL_BRANCH;
-  /* A constant stays as it is, or the compiler would warn that `do { return x; } while (0)` can end. */
-  uint32_t open = skip_group(s, keyword + 1) + 1;
-  bool is_constant = symbol_at(s, keyword + 1) == '{' && symbol_at(s, open) == '(' &&
-                     looks_constant(s, open + 1, partner_of(s, open));
   struct breakable loop = {.keyword = keyword, .statement = at};
-  loop.wants_flag = decides && is_constant && !literal_truth(s, open + 1, partner_of(s, open));
+  loop.wants_flag = decides && keeps_condition(s, keyword);
   size_t first_site = s->body->first_label_site, end_site = s->scan->sites.count;
   uint32_t label_count = s->body->label_count;
   uint32_t tail = scan_loop_body(s, &loop, keyword + 1, end, REGION_WANTED);
@@ -151,7 +157,7 @@ uint32_t scan_do(struct scanner *s, uint32_t at, uint32_t end) {
   s->body->region = REGION_WANTED;
   if (!decides || begin == close || literal_truth(s, begin, close)) return last + 1;
   uint32_t probe = add_two_way(s, (struct two_way){SITE_BRANCH, tail, begin, close, NULL, false});
-  if (is_constant) {
+  if (loop.wants_flag) {
     probe_second_round(s, at, keyword, probe);
     probe_exit(s, &loop, last, probe + 1);
   } else {

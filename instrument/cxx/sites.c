@@ -160,7 +160,7 @@ static void share_causes(struct scanner *s) {
       must(map_set(&unseen, line_key(scanned, false), scanned - sites + 1));
   EACH(scanned, &s->scan->sites) {
     int64_t found = scanned->site.kind == SITE_LINE ? map_get(&unseen, line_key(scanned, false)) : 0;
-    if (found && !scanned->site.cause) scanned->site.cause = sites[found - 1].site.cause;
+    if (found && !may_run_unseen(s, scanned)) scanned->site.cause = sites[found - 1].site.cause;
   }
   map_free(&unseen);
 }

@@ -97,6 +97,7 @@ static int in_source_order(const void *left, const void *right) {
 }
 
 static struct result result_of(enum stored_state state, const char *cause) {
+  if (!strcmp(cause, NOTES_COMPILE_TIME)) return (struct result){STATE_ABSENT, .cause = cause};
   if (*cause) return (struct result){STATE_UNMEASURED, .is_doubted = state == STORED_MISSED, .cause = cause};
   return (struct result){state == STORED_COVERED ? STATE_COVERED : STATE_MISSED,
                          .no_code = state == STORED_NOT_IN_UNIT};

@@ -5,7 +5,7 @@ SELECT covered, missed, unmeasured FROM run_total WHERE run = ?1 ORDER BY side;
 -- The sides of one line follow each other.
 -- name: totals_line_states
 SELECT item_state.item * 8 + side * 4 + iif(cause, 2 + (state = 1), min(state, 1))
-FROM item_state CROSS JOIN item ON item.id = item_state.item
+FROM counted_state AS item_state CROSS JOIN item ON item.id = item_state.item
 WHERE run = ?1 AND kind = 0 AND file NOT IN (SELECT file FROM run_file WHERE run = ?1 AND NOT newest)
 ORDER BY item_state.item;
 

@@ -39,6 +39,11 @@ static struct stored_array find_array(struct rollups *rollups, int64_t array) {
   return stored;
 }
 
+static void add_states(struct rollups *rollups, int64_t array, int64_t cause) {
+  sql_do(rollups->database, "states_add", rollups->run, array, cause, NOTES_UNCALLED, NOTES_RAN_PLAIN,
+         NOTES_COMPILE_TIME);
+}
+
 void rollups_add_array(struct rollups *rollups, const struct run_array *added) {
   struct database *database = rollups->database;
   struct stored_array stored = find_array(rollups, added->array);
@@ -59,8 +64,7 @@ void rollups_add_array(struct rollups *rollups, const struct run_array *added) {
     sql_do(database, "unit_problems_repeat", rollups->run, added->array);
     rollups->has_new_units = true;
   }
-  if (!stored.exists || (stored.cause && !cause))
-    sql_do(database, "states_add", rollups->run, added->array, cause, NOTES_UNCALLED, NOTES_RAN_PLAIN);
+  if (!stored.exists || (stored.cause && !cause)) add_states(rollups, added->array, cause);
   rollups->states_are_stale |= was_measured && cause;
   if (added->listed_probes > stored.listed_probes)
     sql_do(database, "run_probes_list", rollups->run, added->array, stored.listed_probes,
@@ -72,8 +76,7 @@ static void rebuild_states(struct rollups *rollups) {
   struct database *database = rollups->database;
   sql_do(database, "states_clear", rollups->run);
   for (sqlite3_stmt *row = sql_rows(database, "run_array_causes", rollups->run); sql_next(database, row);)
-    sql_do(database, "states_add", rollups->run, sql_integer(row, 0), sql_integer(row, 1), NOTES_UNCALLED,
-           NOTES_RAN_PLAIN);
+    add_states(rollups, sql_integer(row, 0), sql_integer(row, 1));
   sql_do(database, "states_cover_all", rollups->run);
 }
 

@@ -26,7 +26,8 @@ INSERT OR IGNORE INTO problem (run, kind, message, incomplete)
 SELECT ?1, 'build', message, 0 FROM unit_problem WHERE array = ?2;
 
 -- name: states_add
--- ?3 is why the whole unit is unmeasured, or 0. ?4 is NOTES_UNCALLED, and ?5 NOTES_RAN_PLAIN.
+-- ?3 is why the whole unit is unmeasured, or 0. ?4 is NOTES_UNCALLED, ?5 NOTES_RAN_PLAIN, and ?6 NOTES_COMPILE_TIME,
+-- which yields to any other cause.
 WITH uncalled AS (SELECT id FROM cause WHERE text = ?4), doubted AS (SELECT id FROM cause WHERE instr(text, ?5) = 1)
 INSERT INTO item_state
 SELECT ?1, item, (SELECT side FROM probe_array WHERE id = ?2),
@@ -36,7 +37,8 @@ SELECT ?1, item, (SELECT side FROM probe_array WHERE id = ?2),
 FROM site WHERE array = ?2
 ON CONFLICT DO UPDATE SET state = excluded.state, cause = excluded.cause
 WHERE (excluded.state, excluded.cause IS NOT NULL) < (state, cause IS NOT NULL) AND (state > 1 OR cause IS NULL)
-   OR state = 1 AND cause IS NULL AND excluded.cause IN doubted;
+   OR state = 1 AND cause IS NULL AND excluded.cause IN doubted
+   OR excluded.state = 2 AND cause = (SELECT id FROM cause WHERE text = ?6);
 
 -- name: doubts_drop
 DELETE FROM doubt WHERE run = ?1 AND process = ?2 RETURNING 1;
@@ -79,14 +81,23 @@ WHERE run = ?1 AND state = 1 AND cause IS NULL AND (item, side) IN (
 
 -- name: states_doubt_levels
 -- The outcomes of a function that ran in a unit whose level has no probes for them. A kind needs the rank one below it.
+-- One that is in no function, as in a member's initialiser, may have run in any unit that has its file.
+WITH lower AS MATERIALIZED (
+  SELECT array, side, rank FROM run_level WHERE run = ?1 AND rank < (SELECT max(rank) FROM run_level WHERE run = ?1))
 UPDATE item_state SET state = 1, cause = ?2
 WHERE run = ?1 AND state AND cause IS NULL AND (item, side) IN (
-  SELECT inside.id, unit.side
-  FROM run_level AS unit CROSS JOIN run_word USING (run, array)
-  CROSS JOIN site ON site.array = unit.array AND probe BETWEEN word * 32 AND word * 32 + 31 AND bits >> (probe % 32) & 1
+  SELECT outcome.id, lower.side
+  FROM lower CROSS JOIN run_word ON run_word.run = ?1 AND run_word.array = lower.array
+  CROSS JOIN site ON site.array = lower.array AND probe BETWEEN word * 32 AND word * 32 + 31 AND bits >> (probe % 32) & 1
   CROSS JOIN item AS function ON function.id = site.item AND function.kind = 1
-  CROSS JOIN item AS inside ON inside.file = function.file AND inside.line BETWEEN function.line AND function.last_line
-  WHERE unit.run = ?1 AND unit.rank < (SELECT max(rank) FROM run_level WHERE run = ?1) AND inside.kind - 1 > unit.rank);
+  CROSS JOIN item AS outcome ON outcome.file = function.file AND outcome.line BETWEEN function.line AND function.last_line
+  WHERE outcome.kind > rank + 1
+  UNION
+  SELECT outcome.id, side
+  FROM (SELECT file, side, min(rank) AS rank FROM lower CROSS JOIN unit_file USING (array) GROUP BY file, side) AS held
+  CROSS JOIN item AS outcome ON outcome.file = held.file
+  WHERE outcome.kind > rank + 1 AND NOT EXISTS (
+    SELECT 1 FROM item WHERE file = outcome.file AND kind = 1 AND line <= outcome.line AND outcome.line <= last_line));
 
 -- name: has_mixed_levels
 SELECT min(rank) < max(rank) FROM run_level WHERE run = ?1;

@@ -15,8 +15,8 @@ def build(work, name, include):
     assert not built.stderr
 
 
-# No test can run the first, and the others are constructors with no room for a probe.
-UNAVOIDABLE = "(cause LIKE 'only the compiler%' OR cause LIKE '%constructor%')"
+# Constructors with no room for a probe.
+UNAVOIDABLE = "cause LIKE '%constructor%'"
 
 
 def functions(work, where):

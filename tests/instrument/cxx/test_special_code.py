@@ -170,8 +170,8 @@ def test_a_function_counts_where_its_file_is_included_in_another(work):
 
 def test_what_only_the_compiler_runs_is_not_missed_for_a_unit_that_ignores_it(work):
     header = """\
-constexpr int half(int x) { return x / 2; }          //~ H?
-constexpr int quarter(int x) { return half(x) / 2; } //~ H?
+constexpr int half(int x) { return x / 2; }
+constexpr int quarter(int x) { return half(x) / 2; }
 """
     work.write("sizes.h", header)
     work.write(

@@ -42,3 +42,13 @@ def test_a_probed_copy_that_wins_is_covered(objects):
         [],
         [("covered",), ("covered",), ("missed",)],
     )
+
+
+def test_a_function_that_the_linker_drops_as_unused_fails_no_gate_that_it_would_pass_if_kept(work):
+    work.write("twice.h", HEADER)
+    work.write("a.cpp", '#include "twice.h"\nint unused() { return twice(1); }\nint main() { return 0; }\n')
+    for flags in [], ["-Wl,--gc-sections"]:
+        work.cucov("--root=.", "g++", "-ffunction-sections", *flags, "a.cpp")
+        work.cucov("run", "--", "./a.out")
+        work.cucov("report", "--fail-under", "12.5", "--fail-under-branches", "0")  # 1 of 8 lines
+        work.cucov("report", "--fail-under", "13", status=1)
