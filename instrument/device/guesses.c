@@ -7,12 +7,17 @@
 #include "common/map.h"
 #include "common/scoped.h"
 
+/* From a loop on, the order of the text says nothing of the order in time. */
+#define ANYWHERE UINT32_MAX
+
 struct body_tokens {
   uint32_t begin, end; /* both 0 if it has no probes */
 };
 
 struct mention {
   uint32_t function;
+  uint32_t place;    /* its token, or ANYWHERE */
+  uint32_t last_use; /* the same, but the operators of a class that it names may be used anywhere */
   uint64_t name;
 };
 
@@ -66,38 +71,52 @@ static bool spells_a_failure(const struct token *token, struct span text) {
          span_is(text, "__brkpt") || span_is(text, "this_grid");
 }
 
-static mention_list read_bodies(const struct unit *unit, bool *fails) {
+/* Sets the place of each function's last failure, or leaves it 0. */
+static mention_list read_bodies(const struct unit *unit, uint32_t *last_failures) {
   mention_list mentions = {0};
   SCOPED(map_free) struct map names = names_of_device_functions(&unit->scan);
   SCOPED_FREE struct body_tokens *bodies = find_bodies(unit);
   for (uint32_t function = 0; function < unit->scan.functions.count; function++)
-    for (uint32_t at = bodies[function].begin + 1; at < bodies[function].end; at++) {
+    for (uint32_t at = bodies[function].begin + 1, place = 0; at < bodies[function].end; at++) {
       const struct token *token = &unit->tokens.list.items[at];
+      /* A macro's `while (0)` is none. */
+      bool is_loop = token->symbol == K_FOR || (token->symbol == K_WHILE && token[3].symbol != ')');
+      place = is_loop || place == ANYWHERE ? ANYWHERE : at;
       if (token->symbol < FIRST_NAME && token->symbol != S_LITERAL) continue;
       struct span text = {unit->tokens.text + token->offset, token->length};
       uint64_t name = hash_bytes(text.bytes, text.size);
-      fails[function] |= spells_a_failure(token, text);
-      if (map_get(&names, name)) LIST_ADD(&mentions, (struct mention){function, name});
+      if (spells_a_failure(token, text)) last_failures[function] = place;
+      uint32_t last_use = token[1].symbol == '(' ? place : ANYWHERE;
+      if (map_get(&names, name)) LIST_ADD(&mentions, (struct mention){function, place, last_use, name});
     }
   return mentions;
 }
 
-static void mark_callers(const struct scan *scan, const mention_list *mentions, bool *marks) {
-  SCOPED(map_free) struct map names = {0};
-  for (size_t count = SIZE_MAX; count != names.count;) {
-    count = names.count;
-    EACH(mention, mentions) marks[mention->function] |= map_get(&names, mention->name) != 0;
-    EACH(function, &scan->functions)
-      if (marks[function - scan->functions.items]) must(map_set(&names, known_by(function), true));
-  }
-}
-
-static void mark_callees(const struct scan *scan, const mention_list *mentions, bool *marks) {
+/* A call to a function that may fail is a failure too. */
+static void spread_to_callers(const struct scan *scan, const mention_list *mentions,
+                              uint32_t *last_failures) {
   SCOPED(map_free) struct map names = {0};
   for (size_t count = SIZE_MAX; count != names.count;) {
     count = names.count;
     EACH(mention, mentions)
-      if (marks[mention->function]) must(map_set(&names, mention->name, true));
+      if (map_get(&names, mention->name) && mention->last_use > last_failures[mention->function])
+        last_failures[mention->function] = mention->last_use;
+    EACH(function, &scan->functions)
+      if (last_failures[function - scan->functions.items]) must(map_set(&names, known_by(function), true));
+  }
+}
+
+/* Marks what is called before a failure. */
+static void mark_callees(const struct scan *scan, const mention_list *mentions, const uint32_t *last_failures,
+                         bool *marks) {
+  SCOPED(map_free) struct map names = {0};
+  for (size_t count = SIZE_MAX; count != names.count;) {
+    count = names.count;
+    EACH(mention, mentions) {
+      uint32_t last = last_failures[mention->function];
+      if (marks[mention->function] || mention->place < last || last == ANYWHERE)
+        must(map_set(&names, mention->name, true));
+    }
     EACH(function, &scan->functions)
       marks[function - scan->functions.items] |=
           has_device_probes(function) && map_get(&names, known_by(function));
@@ -105,10 +124,13 @@ static void mark_callees(const struct scan *scan, const mention_list *mentions, 
 }
 
 bool *guess_early_functions(const struct unit *unit) {
-  bool *marks = must_calloc(unit->scan.functions.count + 1, sizeof *marks);
-  mention_list mentions = read_bodies(unit, marks);
-  mark_callers(&unit->scan, &mentions, marks);
-  mark_callees(&unit->scan, &mentions, marks);
+  size_t count = unit->scan.functions.count;
+  bool *marks = must_calloc(count + 1, sizeof *marks);
+  SCOPED_FREE uint32_t *last_failures = must_calloc(count + 1, sizeof *last_failures);
+  mention_list mentions = read_bodies(unit, last_failures);
+  spread_to_callers(&unit->scan, &mentions, last_failures);
+  mark_callees(&unit->scan, &mentions, last_failures, marks);
+  for (size_t i = 0; i < count; i++) marks[i] |= last_failures[i] != 0;
   free(mentions.items);
   return marks;
 }
