@@ -109,12 +109,25 @@ static void keep_predicates(struct splices *splices, const struct ptx_function *
   }
 }
 
+/* Whether every thread that gets to an eager step has published its bits, as in the later rounds of an
+ * unrolled loop. `published` has those of each word since the last label. */
+static bool repeats(const struct ptx_function *function, const struct step *step, const struct step *previous,
+                    struct map *published) {
+  for (size_t i = previous ? previous->statement : 0; i <= step->statement && published->count; i++)
+    if (function->statements[i].kind == PTX_LABEL) map_free(published);
+  int64_t bits = map_get(published, step->word);
+  if (!step->mark) must(map_set(published, step->word, bits | step->mask));
+  return !step->mark && !(step->mask & ~bits);
+}
+
 /* Detours stand after the function's own code, which is kept from falling into them. */
 void steps_add(struct splices *splices, const struct ptx_function *function, const struct plan *plan,
                const struct flush *flush, bool eager) {
   keep_predicates(splices, function, plan);
+  SCOPED(map_free) struct map published = {0};
   for (size_t i = 0; i < plan->steps.count; i++) {
     const struct step *step = &plan->steps.items[i];
+    if (eager && repeats(function, step, i ? step - 1 : NULL, &published)) continue;
     const struct ptx_statement *statement = &function->statements[step->statement];
     if (step->position != ON_DETOUR) {
       /* A flush may stand before a call's sequence, and the step must come first. */

@@ -120,3 +120,15 @@ def test_the_chosen_side_is_measured_as_ever(work, side):
     assert found == ((ON_DEVICE, without(side)) if side == "device" else (without(side), ON_HOST))
     assert work.sql("SELECT state, launches FROM kernel_coverage") == [("covered", 1)]
     work.cucov("report", "--fail-under=1", f"--side={side}")
+
+
+def test_an_unrolled_loop_publishes_an_eager_probe_once(work):
+    calls = []
+    for rounds in 2, 20:
+        work.write(
+            "a.cu",
+            f"__global__ void k(int *p) {{\n#pragma unroll\nfor (int i = 0; i < {rounds}; i++) p[i] = i;\n}}\n",
+        )
+        build(work, "-arch=sm_90", "-ptx", "a.cu", settings=["--eager"])
+        calls.append((work.path / "a.ptx").read_text().count("call cucov_flush_"))
+    assert calls[0] == calls[1] > 0
