@@ -69,8 +69,8 @@ bool run_jit_enable(struct error *error) {
   if (!hook) return false;
   SCOPED_FREE char *folder = realpath(".", NULL);
   if (folder) setenv(JIT_FOLDER_VARIABLE, folder, true);
-  setenv("CUPY_CACHE_IN_MEMORY", "1", true);
-  setenv("USE_PYTORCH_KERNEL_CACHE", "0", true);
+  setenv(CUPY_CACHE_VARIABLE, "1", true);
+  setenv(TORCH_CACHE_VARIABLE, "0", true);
   return true;
 }
 

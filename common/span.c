@@ -9,6 +9,10 @@ struct span span_trim(struct span span) {
   return span;
 }
 
+struct span span_without_bom(struct span text) {
+  return span_after(text, span_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0);
+}
+
 bool span_equal(struct span a, struct span b) {
   return a.size == b.size && (!a.size || !memcmp(a.bytes, b.bytes, a.size));
 }

@@ -13,6 +13,7 @@ struct span {
 #define SPAN(span) (int)(span).size, (span).bytes
 
 struct span span_trim(struct span span);
+struct span span_without_bom(struct span text);
 bool span_equal(struct span a, struct span b);
 bool span_is(struct span span, const char *text);
 bool span_holds(struct span span, const char *text);

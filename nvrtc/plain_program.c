@@ -1,13 +1,14 @@
 #include "nvrtc/plain_program.h"
 
-#include "common/binary/notes.h"
 #include "common/scoped.h"
 #include "instrument/unit/plain_notes.h"
 
-void plain_program_notes(const char *source, const char *root, const char *reason, struct buffer *blob) {
+void plain_program_notes(const char *source, const char *root, enum level level, const char *reason,
+                         struct buffer *blob) {
   SCOPED(buffer_free) struct buffer problem = {0};
   buffer_printf(&problem, PLAIN_SOURCE_FORMAT, source, reason);
   notes_encode(&(struct notes){.side = SIDE_DEVICE,
+                               .level = level,
                                .arch = "",
                                .source = source,
                                .root = root,

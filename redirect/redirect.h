@@ -14,6 +14,8 @@
 #define NVRTC_HOOK_NAME "libcucov_nvrtc.so"
 #define JIT_CACHE_VARIABLE "CUCOV_JIT_CACHE"
 #define JIT_FOLDER_VARIABLE "CUCOV_JIT_FOLDER" /* where the run started */
+#define CUPY_CACHE_VARIABLE "CUPY_CACHE_IN_MEMORY"
+#define TORCH_CACHE_VARIABLE "USE_PYTORCH_KERNEL_CACHE"
 
 /* What a library that takes redirected calls exports, as a `router`. */
 #define ROUTER_NAME "cucov_route"

@@ -69,6 +69,8 @@ static void reach_products(struct file_impact *impact, struct notes_file file, b
   if (!is_held || plain_sources_use_apart(&impact->plain, file.path) ||
       holders_mark(&impact->holders, REACH_UNRUN, file) || holders_mention(&impact->holders, file.path))
     reach_users(impact, file);
+  if (impact->compiles && project_is_source(file.path))
+    reach(impact, REACH_READERS, file, 0, impact->compiles);
   if (impact->holders.tracked.count) reach(impact, REACH_GENERATED, file, 0, generates);
   if (impact->clears_environment) reach(impact, REACH_PARENTS, file, 0, impact->clears_environment);
   if (impact->plain.has_unrecorded_program)
@@ -77,6 +79,8 @@ static void reach_products(struct file_impact *impact, struct notes_file file, b
 }
 
 void file_impact_products(struct file_impact *impact, const struct covered_file *file) {
+  if (!impact->holders.is_known && impact->compiles && project_is_source(file->path))
+    file_impact_all(impact, file->path, 0, impact->compiles);
   if (!impact->holders.is_known) return;
   const struct notes_file *input = holders_input(&impact->holders, file->path);
   reach_products(impact, (struct notes_file){file->path, file->hash},
@@ -190,11 +194,14 @@ struct file_impact file_impact_start(const struct coverage *coverage, const stru
   SCOPED_FREE char *script = scripts_find_cleared_environment(&impact.holders.project);
   if (script)
     impact.clears_environment = must_printf("%s may start a program that then records nothing", script);
+  SCOPED_FREE char *compiler = scripts_find_compiler(&impact.holders.project);
+  if (compiler) impact.compiles = must_printf("%s may compile it as it runs", compiler);
   return impact;
 }
 
 void file_impact_free(struct file_impact *impact) {
   free(impact->clears_environment);
+  free(impact->compiles);
   plain_sources_free(&impact->plain);
   holders_free(&impact->holders);
   map_free(&impact->explained);

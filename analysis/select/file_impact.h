@@ -10,6 +10,7 @@ struct file_impact {
   struct holders holders;      /* has the programs that are reached */
   struct plain_sources plain;
   char *clears_environment; /* why a script may run any program unrecorded, or NULL */
+  char *compiles;           /* why Python may compile any source, or NULL */
   struct map explained;     /* one reason of a kind will do for a file */
   bool all;
 };

@@ -79,7 +79,7 @@ static bool take_logical_line(struct span *rest) {
 }
 
 static void read_statements(struct python_outline *outline, struct span text) {
-  struct span rest = span_starts_with(text, "\xEF\xBB\xBF") ? span_after(text, 3) : text;
+  struct span rest = span_without_bom(text);
   while (rest.size) {
     const char *start = rest.bytes;
     bool is_excluded = take_logical_line(&rest);

@@ -5,6 +5,7 @@
 #include "analysis/uses/inert_files.h"
 #include "common/scoped.h"
 #include "common/system/file.h"
+#include "common/text/glob.h"
 #include "common/text/lines.h"
 
 /* A larger file with such a name is a program or data. */
@@ -43,7 +44,23 @@ static bool clears_environment(struct span text) {
   return false;
 }
 
-char *scripts_find_cleared_environment(const struct project *project) {
+static bool compiles_kernels(struct span text) {
+  static const char *const words[] = {"nvrtc",
+                                      "NVRTC",
+                                      "RawKernel",
+                                      "RawModule",
+                                      "ElementwiseKernel",
+                                      "ReductionKernel",
+                                      "cuda.core",
+                                      "_compile_kernel",
+                                      "jiterator",
+                                      "SourceModule",
+                                      NULL};
+  return holds_one_of(text, words);
+}
+
+static char *find_file(const struct project *project, bool (*has_name)(const char *),
+                       bool (*has_text)(struct span)) {
   EACH(root, &project->roots) {
     SCOPED(buffer_free) struct buffer paths = {0};
     project_list_files(*root, &paths);
@@ -53,12 +70,24 @@ char *scripts_find_cleared_environment(const struct project *project) {
       SCOPED(buffer_free) struct buffer text = {0};
       struct stat status;
       struct error ignored;
-      if (!may_be_script(path) || stat(place, &status) || !S_ISREG(status.st_mode) ||
+      if (!has_name(path) || stat(place, &status) || !S_ISREG(status.st_mode) ||
           status.st_size > MOST_SCRIPT_BYTES || !file_read(place, &text, &ignored))
         continue;
-      if (strlen(must_text(&text)) == text.size && clears_environment((struct span){text.data, text.size}))
+      if (strlen(must_text(&text)) == text.size && has_text((struct span){text.data, text.size}))
         return must_strdup(path);
     }
   }
   return NULL;
+}
+
+char *scripts_find_cleared_environment(const struct project *project) {
+  return find_file(project, may_be_script, clears_environment);
+}
+
+static bool is_own_python(const char *path) {
+  return project_is_python(path) && !glob_is_dependency(path);
+}
+
+char *scripts_find_compiler(const struct project *project) {
+  return find_file(project, is_own_python, compiles_kernels);
 }

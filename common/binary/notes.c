@@ -428,3 +428,11 @@ const char *level_name(enum level level) {
   static const char *const names[] = {"line", "branch", "condition", "mcdc"};
   return names[level];
 }
+
+bool level_find(const char *name, enum level *level) {
+  enum level found = LEVEL_LINE;
+  while (strcmp(name, level_name(found)) != 0)
+    if (found++ == LEVEL_MCDC) return false;
+  *level = found;
+  return true;
+}

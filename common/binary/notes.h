@@ -172,3 +172,4 @@ uint32_t notes_name_hash(const char *path); /* without its folders */
 
 const char *side_name(enum side side);
 const char *level_name(enum level level);
+bool level_find(const char *name, enum level *level); /* it stays as it was if there is none */

@@ -4,7 +4,7 @@
 
 static struct lines split(const char *text, size_t size, bool cr_ends_line) {
   struct span rest = {text, size};
-  if (span_starts_with(rest, "\xEF\xBB\xBF")) rest = span_after(rest, 3);
+  rest = span_without_bom(rest);
   LIST(struct span) lines = {0};
   while (rest.size) {
     struct span line = {rest.bytes, 0};

@@ -77,11 +77,10 @@ bool settings_read(struct settings *settings, struct error *error) {
                                 variable_or("CUCOV_EXCLUDE", ""),
                                 .root = variable_or("CUCOV_ROOT", NULL),
                                 .profile = variable_or(PROFILE_VARIABLE, NULL)};
-  while (strcmp(level, level_name(settings->level)) != 0)
-    if (settings->level++ == LEVEL_MCDC)
-      return failure(error,
-                     "there is no level \"%s\"; CUCOV_LEVEL and --level take line, branch, condition or mcdc",
-                     level);
+  if (!level_find(level, &settings->level))
+    return failure(error,
+                   "there is no level \"%s\"; CUCOV_LEVEL and --level take line, branch, condition or mcdc",
+                   level);
   if (!settings->eager && strcmp(eager, "0") != 0)
     return failure(error, "CUCOV_EAGER and --eager take 0 or 1, not \"%s\"", eager);
   const char *side = variable_or("CUCOV_SIDE", "both");

@@ -74,9 +74,7 @@ static bool read_head(json_t *document, struct notes *notes, json_t **files, jso
                      &notes->root, "arch", &notes->arch, "level", &level, "eager", &eager, "exclude",
                      &notes->exclude, "probe_count", &probe_count, "files", files, "sites", sites))
     return failure(error, "%s", problem.text);
-  for (notes->level = LEVEL_LINE; strcmp(level, level_name(notes->level)) != 0;)
-    if (notes->level++ == LEVEL_MCDC) return failure(error, "there is no level \"%s\"", level);
-  if (notes->level == LEVEL_MCDC) notes->level = LEVEL_CONDITION; /* the list cannot hold MC/DC */
+  if (!level_find(level, &notes->level)) return failure(error, "there is no level \"%s\"", level);
   if ((unsigned)probe_count > MAX_NUMBER) return failure(error, "probe_count is not 0 to %d", MAX_NUMBER);
   if (notes->level > LEVEL_CONDITION) notes->level = LEVEL_CONDITION; /* the list cannot hold MC/DC */
   notes->eager = eager;

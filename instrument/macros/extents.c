@@ -36,7 +36,7 @@ static struct span spelling(const struct tokens *tokens, const struct token *tok
 static const struct tokens *read_written(struct written_file *file, struct span source) {
   if (file->text) return &file->tokens;
   file->text = memcpy(must_calloc(source.size + 1, 1), source.bytes, source.size);
-  if (span_starts_with(source, "\xEF\xBB\xBF")) memset(file->text, ' ', 3);
+  memset(file->text, ' ', source.size - span_without_bom(source).size);
   for (size_t i = 0; i < source.size; i++)
     if (file->text[i] == '\r' && file->text[i + 1] != '\n') file->text[i] = '\n';
   struct error ignored; /* with both arms of an #if, brackets need not match */

@@ -148,6 +148,21 @@ void callers_read(const struct buffer *request, const char *root, struct origins
   EACH(caller, &origins->callers) add_project_around(origins, *caller);
 }
 
+static bool is_set_to(const char *variable, const char *value) {
+  const char *found = getenv(variable);
+  return found && !strcmp(found, value);
+}
+
+const char *callers_would_keep_code(const struct buffer *request) {
+  EACH_FIELD(script, request, FIELD_SCRIPT)
+  if (strstr(script.bytes, "/cupy/cuda/compiler.py") && !is_set_to(CUPY_CACHE_VARIABLE, "1"))
+    return "the program changed " CUPY_CACHE_VARIABLE ", so CuPy's cache would keep the probes";
+  const char *binary = message_get(request, FIELD_CALLER).bytes;
+  if (binary && strstr(binary, "/libtorch") && !is_set_to(TORCH_CACHE_VARIABLE, "0"))
+    return "the program changed " TORCH_CACHE_VARIABLE ", so PyTorch's cache would keep the probes";
+  return NULL;
+}
+
 static bool names_loader_with_options(const char *path) {
   static const char *const loaders[] = {"cuModuleLoadDataEx", "cuLinkCreate",    "cuLibraryLoad",
                                         "cudaLibraryLoad",    "nvJitLinkCreate", "nvPTXCompilerCompile"};

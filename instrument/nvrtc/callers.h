@@ -14,3 +14,6 @@ void callers_read(const struct buffer *request, const char *root, struct origins
 
 /* Whether the program might give the driver or a linker a limit on registers along with the PTX. */
 bool callers_may_limit_registers(const struct buffer *request, const struct origins *origins);
+
+/* Why a library would store the code on disk, where a plain run would find it; or NULL. */
+const char *callers_would_keep_code(const struct buffer *request);

@@ -132,7 +132,7 @@ static void leave_program_alone(void) {
 
 static void add_plain_notes(const struct nvrtc_program *program, const char *reason, struct buffer *message) {
   SCOPED(buffer_free) struct buffer notes = {0};
-  plain_program_notes(program->stored_source, program->root, reason, &notes);
+  plain_program_notes(program->stored_source, program->root, program->level, reason, &notes);
   message_add(message, FIELD_NOTES, notes.data, notes.size);
 }
 
@@ -166,7 +166,7 @@ static void work_on(const struct nvrtc_program *program, struct buffer *results)
       EACH_FIELD(value, &plain.results, field) message_add(results, field, value.bytes, value.size);
     }
     if (!program->options.has_other_output) message_add_text(results, FIELD_IS_WHOLE, "");
-    if (is_lasting && !program->includes.is_incomplete) cache_write(program->key, results);
+    if (is_lasting && program->includes.is_lasting) cache_write(program->key, results);
     message_send(STDIN_FILENO, results);
   }
   buffer_free(&plain.results);
@@ -183,7 +183,7 @@ int nvrtc_child_main(void) {
       !message_get(&request, FIELD_NAME).bytes || !message_get(&request, FIELD_LIBRARY).bytes)
     return EXIT_FAILURE;
   SCOPED(nvrtc_program_free) struct nvrtc_program program = nvrtc_program_read(&request);
-  if (!program.includes.is_incomplete && cache_read(program.key, &results))
+  if (program.includes.is_lasting && cache_read(program.key, &results))
     message_send(STDIN_FILENO, &results);
   else
     work_on(&program, &results);

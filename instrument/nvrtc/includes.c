@@ -9,7 +9,8 @@
 struct search {
   const struct nvrtc_options *options;
   struct includes found;
-  struct map tried; /* paths, as spelled and real */
+  path_list spellings; /* of each file that was found. A link's includes are looked for beside the link. */
+  struct map tried;    /* paths as spelled, and real ones with the folder that they were found in */
 };
 
 static bool is_first_time(struct search *search, const char *path, uint64_t kind) {
@@ -24,17 +25,25 @@ static void try_file(struct search *search, struct span folder, struct span name
   if (!real) return;
   cache_key_add_text(&search->found.key, path);
   cache_key_add_text(&search->found.key, real);
-  if (is_first_time(search, real, 1))
+  SCOPED_FREE char *parent = must_strndup(path, (size_t)(basename(path) - path));
+  SCOPED_FREE char *place = realpath(parent, NULL);
+  if (place && is_first_time(search, real, hash_bytes(place, strlen(place)))) {
     LIST_ADD(&search->found.paths, real);
-  else
+    LIST_ADD(&search->spellings, must_printf("%s/%s", place, basename(path)));
+  } else {
     free(real);
+  }
+}
+
+static struct span option_value(const char *text) {
+  return span_trim((struct span){text, strlen(text)});
 }
 
 static void try_name(struct search *search, const char *includer, struct span name) {
   const char *slash = strrchr(includer, '/');
   if (slash) try_file(search, span_between(includer, slash), name);
   try_file(search, (struct span){".", 1}, name);
-  EACH(folder, &search->options->folders) try_file(search, (struct span){*folder, strlen(*folder)}, name);
+  EACH(folder, &search->options->folders) try_file(search, option_value(*folder), name);
 }
 
 /* Of #include, __has_include, and both with _next. */
@@ -70,9 +79,9 @@ static bool take_original(struct includes *found, const struct origins *program,
 
 struct includes includes_find(const struct origins *program, const struct nvrtc_options *options) {
   struct search search = {.options = options};
-  EACH(name, &options->preincludes)
-    try_name(&search, program->texts.items[0].name, (struct span){*name, strlen(*name)});
+  EACH(name, &options->preincludes) try_name(&search, program->texts.items[0].name, option_value(*name));
   EACH(text, &program->texts) read_text(&search, text->name, text->text.bytes);
+  EACH(definition, &options->definitions) read_text(&search, "", *definition);
   for (size_t i = 0; i < search.found.paths.count; i++) {
     const char *path = search.found.paths.items[i];
     SCOPED(buffer_free) struct buffer text = {0};
@@ -81,8 +90,11 @@ struct includes includes_find(const struct origins *program, const struct nvrtc_
         !file_read(path, &text, &ignored))
       cache_key_add_status(&search.found.key, path);
     cache_key_add_text(&search.found.key, buffer_text(&text));
-    read_text(&search, path, buffer_text(&text));
+    read_text(&search, search.spellings.items[i], buffer_text(&text));
+    free(search.spellings.items[i]);
   }
+  free(search.spellings.items);
+  search.found.is_lasting = !search.found.is_incomplete && !options->may_read_other_files;
   map_free(&search.tried);
   return search.found;
 }

@@ -18,6 +18,7 @@ struct includes {
   LIST(struct installed_copy) copies;
   struct cache_key key;
   bool is_incomplete; /* a macro names a header, or the code depends on the time */
+  bool is_lasting;    /* the key changes with all that it reads */
 };
 
 struct includes includes_find(const struct origins *program, const struct nvrtc_options *options);

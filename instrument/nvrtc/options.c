@@ -54,7 +54,7 @@ static const struct option {
     {{"-optix-ir", "--optix-ir"}, false, OPTIX, STEP_PREPROCESS},
     {{"-no-cache", "--no-cache"}, false, OTHER, -1},
     /* With a precompiled header the preprocessed text would lack the headers. */
-    {{"-pch", "--pch"}, false, OTHER, -1},
+    {{"-pch", "--pch"}, false, WRITES_FILE, -1},
     {{"-use-pch", "--use-pch"}, true, WRITES_FILE, -1},
     {{"-create-pch", "--create-pch"}, true, WRITES_FILE, -1},
     {{"-pch-dir", "--pch-dir"}, true, WRITES_FILE, -1},
@@ -153,9 +153,9 @@ struct nvrtc_options nvrtc_options_read(const struct buffer *request) {
     }
     take(&options, option->meaning, value ? value : "");
     is_given[option->meaning] = true;
-    options.has_other_output |=
-        option->meaning == OTHER && *first == '-' && option->last_step == STEP_ASSEMBLE &&
-        (strstr(first, "tile") || strstr(first, "lto") || strstr(first, "syntax-only"));
+    if (option->names[0]) continue;
+    options.has_other_output |= strstr(first, "tile") || strstr(first, "lto") || strstr(first, "syntax-only");
+    options.may_read_other_files |= strstr(first, "-X") != NULL;
   }
   tell_ptxas_of_debugging(&options, is_given);
   return options;

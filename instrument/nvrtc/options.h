@@ -12,8 +12,9 @@ struct nvrtc_options {
   const char *arch; /* like "90a", or NULL */
   unsigned register_limit;
   bool wants_cubin, is_relocatable, is_unoptimised, is_cpp11, is_all_for_device;
-  bool has_other_output; /* than a log, PTX and a cubin */
-  const char *refusal;   /* why it can have no probes, or NULL */
+  bool has_other_output;     /* than a log, PTX and a cubin */
+  bool may_read_other_files; /* than `folders` and `preincludes` tell */
+  const char *refusal;       /* why it can have no probes, or NULL */
 };
 
 struct nvrtc_options nvrtc_options_read(const struct buffer *request);

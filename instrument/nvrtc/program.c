@@ -109,6 +109,7 @@ static void choose_source(struct nvrtc_program *program, struct settings *settin
   program->source = source ? must_strdup(source) : NULL;
   program->stored_source = source ? must_strdup(stored) : NULL;
   program->root = must_strdup(sources.root);
+  program->level = settings->level;
 }
 
 static void add_fields(struct cache_key *key, const struct buffer *request, enum field field) {
@@ -123,6 +124,7 @@ static void add_what_probes_depend_on(struct nvrtc_program *program) {
   buffer_add_string(&settings, program->source);
   buffer_add_varint(&settings, program->origins.author);
   buffer_add_varint(&settings, program->may_limit_registers);
+  buffer_add_varint(&settings, program->options.refusal != NULL);
   cache_key_add(key, must_text(&settings), settings.size);
   cache_key_add_status(key, "/proc/self/exe");
   if (!program->options.wants_cubin) add_fields(key, program->request, FIELD_GPU);
@@ -149,6 +151,7 @@ struct nvrtc_program nvrtc_program_read(const struct buffer *request) {
   struct settings settings;
   struct error ignored; /* it comes up again if the program is to be covered */
   settings_read(&settings, &ignored);
+  if (!program.options.refusal) program.options.refusal = callers_would_keep_code(request);
   list_texts(request, &program.origins);
   callers_read(request, settings.root, &program.origins);
   origins_find(&program.origins);

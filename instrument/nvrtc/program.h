@@ -12,6 +12,7 @@ struct nvrtc_program {
   char **generated_paths; /* for each text, under which its lines with no origin are reported; or NULL */
   char *source; /* the real or generated path that names its unit; NULL if nothing in it is covered */
   char *stored_source, *root;
+  enum level level;
   bool may_limit_registers;
   struct cache_key key; /* of all that its results depend on */
 };

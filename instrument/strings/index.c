@@ -10,13 +10,15 @@
 
 #include "common/binary/reader.h"
 #include "common/hash.h"
-#include "common/map.h"
 #include "common/scoped.h"
 #include "common/system/file.h"
 #include "instrument/strings/cache.h"
 #include "instrument/strings/patterns.h"
 
-enum { SET_BITS = 22, MAX_ENTRIES = 200000, MAX_FILE_BYTES = 8 << 20, MAX_NAME = 100 };
+enum { MAX_ENTRIES = 200000, MAX_FILE_BYTES = 8 << 20, MAX_NAME = 100 };
+
+/* In a large tree many files share any few bytes with a program. */
+enum { SHORT_ANCHOR = 8, LONG_ANCHOR = 20 };
 
 /* A walk that takes longer is repeated only so often that it takes this share of the time. */
 enum { QUICK_WALK_NS = 10000000, SHARE_OF_TIME = 50 };
@@ -36,27 +38,14 @@ static uint64_t now_ns(void) {
   return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-static uint64_t eight_bytes(const char *at) {
-  uint64_t bytes;
-  memcpy(&bytes, at, sizeof bytes);
-  return bytes;
+void anchors_add_subject(struct map *set, const struct buffer *subject) {
+  for (size_t size = SHORT_ANCHOR; size <= LONG_ANCHOR; size += LONG_ANCHOR - SHORT_ANCHOR)
+    for (size_t i = 0; i + size <= subject->size; i++)
+      must(map_set(set, hash_bytes(subject->data + i, size), true));
 }
 
-static size_t bit_of(uint64_t anchor) {
-  return anchor * UINT64_C(0x9E3779B97F4A7C15) >> (64 - SET_BITS);
-}
-
-static void set_add(struct anchor_set *set, uint64_t anchor) {
-  if (!set->bits) set->bits = must_calloc(1 << (SET_BITS - 6), sizeof *set->bits);
-  set->bits[bit_of(anchor) / 64] |= UINT64_C(1) << bit_of(anchor) % 64;
-}
-
-void anchors_add_subject(struct anchor_set *set, const struct buffer *subject) {
-  for (size_t i = 0; i + sizeof(uint64_t) <= subject->size; i++) set_add(set, eight_bytes(subject->data + i));
-}
-
-void anchors_add_name(struct anchor_set *set, struct span name) {
-  set_add(set, hash_bytes(name.bytes, name.size));
+void anchors_add_name(struct map *set, struct span name) {
+  must(map_set(set, hash_bytes(name.bytes, name.size), true));
 }
 
 bool literal_may_be_code(const struct traced_text *literal) {
@@ -75,9 +64,10 @@ static bool add_anchors_of(const struct traced_text *literal, struct buffer *anc
   for (enum reading reading = 0; reading < READING_COUNT && literal->bytes.size >= LONG_LITERAL; reading++) {
     SCOPED(traced_free) struct traced_text pattern = pattern_make(literal, reading, NULL);
     struct span run = pattern_longest_run(&pattern);
-    if (run.size < sizeof previous || (reading == READ_AS_WRITTEN && pattern.bytes.size < LONG_LITERAL))
+    if (run.size < SHORT_ANCHOR || (reading == READ_AS_WRITTEN && pattern.bytes.size < LONG_LITERAL))
       continue;
-    uint64_t anchor = eight_bytes(run.bytes + (run.size - sizeof anchor) / 2);
+    size_t size = run.size < LONG_ANCHOR ? SHORT_ANCHOR : LONG_ANCHOR;
+    uint64_t anchor = hash_bytes(run.bytes + (run.size - size) / 2, size);
     if (anchor != previous) buffer_add_u64(anchors, previous = anchor);
   }
   return literal->bytes.size >= 2UL * LONG_LITERAL && previous;
@@ -193,20 +183,17 @@ static void refresh(struct walk *walk, struct search_folder folder, struct reade
   free(walk->folders.items);
 }
 
-static void search(struct reader in, const struct anchor_set *set, path_list *paths) {
-  while (in.left && !in.failed && set->bits) {
+static void search(struct reader in, const struct map *set, path_list *paths) {
+  while (in.left && !in.failed) {
     const char *path = read_string(&in);
     read_u64(&in);
     bool shares = false;
-    for (size_t count = read_count(&in); count--;) {
-      size_t bit = bit_of(read_u64(&in));
-      shares |= set->bits[bit / 64] >> bit % 64 & 1;
-    }
+    for (size_t count = read_count(&in); count--;) shares |= map_get(set, read_u64(&in));
     if (shares) LIST_ADD(paths, must_strdup(path));
   }
 }
 
-void index_find(struct search_folder folder, const struct anchor_set *set, path_list *paths) {
+void index_find(struct search_folder folder, const struct map *set, path_list *paths) {
   struct cache_key key = {0};
   cache_key_add_text(&key, folder.path);
   cache_key_add(&key, &folder.is_flat, sizeof folder.is_flat);

@@ -1,8 +1,9 @@
 /* Tells which of a project's files may hold part of a compiled text, without reading them all each time. For
- * each file it caches a few anchors: eight bytes of each long literal, and the names that short ones go with.
+ * each file it caches a few anchors: a piece of each long literal, and the names that short ones go with.
  */
 #pragma once
 
+#include "common/map.h"
 #include "instrument/strings/literals.h"
 
 /* A literal with fewer bytes is believed only on further evidence. */
@@ -21,16 +22,12 @@ struct search_folder {
   bool is_flat; /* the folders in it are left out */
 };
 
-/* The anchors that a program has. It starts as {0}, and may take some for present that are not. */
-struct anchor_set {
-  uint64_t *bits;
-};
-
-void anchors_add_subject(struct anchor_set *set, const struct buffer *subject);
+/* These add to a set of anchors. */
+void anchors_add_subject(struct map *set, const struct buffer *subject);
 /* Of a kernel, or of a file without its folders. */
-void anchors_add_name(struct anchor_set *set, struct span name);
+void anchors_add_name(struct map *set, struct span name);
 
 bool literal_may_be_code(const struct traced_text *literal);
 
 /* Adds the files below the folder that share an anchor. The caller frees them. */
-void index_find(struct search_folder folder, const struct anchor_set *set, path_list *paths);
+void index_find(struct search_folder folder, const struct map *set, path_list *paths);

@@ -10,6 +10,8 @@
 #define HOST_FILES ".c .cc .cpp .cxx .c++ .C "
 #define PYTHON_FILES ".py .pyx .pxi "
 
+enum { MAX_REPLACED = 64 };
+
 struct scan {
   struct span file;
   const char *at;
@@ -18,7 +20,12 @@ struct scan {
   /* Strings that stand side by side, and those with the operands between them. */
   struct traced_text run, chain;
   long chain_depth;
-  bool has_operand; /* since the last string */
+  struct traced_text list; /* the chains within one pair of brackets, as lines */
+  long list_depth;
+  size_t list_count;
+  LIST(size_t) replaced; /* the literals that are given to replace() first */
+  bool is_replaced;      /* the run */
+  bool has_operand;      /* since the last string */
   literal_list literals;
 };
 
@@ -63,8 +70,26 @@ static void keep(struct scan *s, struct traced_text *text, bool is_wanted) {
   *text = (struct traced_text){0};
 }
 
+static void end_list(struct scan *s) {
+  keep(s, &s->list, s->list_count > 1);
+  s->list_count = 0;
+}
+
+static void add_chain_to_list(struct scan *s) {
+  size_t size = s->chain.bytes.size;
+  if (!size || s->chain_depth <= 0) return;
+  if (s->list_depth != s->chain_depth) end_list(s);
+  for (size_t i = 0; i < size; i++) traced_add(&s->list, s->chain.bytes.data[i], s->chain.offsets.items[i]);
+  traced_add(&s->list, '\n', s->chain.offsets.items[size - 1]);
+  s->list_depth = s->chain_depth;
+  s->list_count++;
+}
+
 static void end_chain(struct scan *s) {
+  add_chain_to_list(s);
   keep(s, &s->chain, s->chain.bytes.size != s->run.bytes.size);
+  if (s->is_replaced && s->run.bytes.size > 1) LIST_ADD(&s->replaced, s->literals.count);
+  s->is_replaced = false;
   keep(s, &s->run, true);
   s->has_operand = false;
 }
@@ -79,12 +104,17 @@ static void start_string(struct scan *s) {
   s->chain_depth = s->depth;
 }
 
-/* An escape that gives a character by its number becomes a hole. */
+/* An escape that gives a character by its number or name becomes a hole. */
 static void read_escape(struct scan *s) {
   const char *start = s->at;
   char letter = start[1];
   s->at += 2 + (letter == '\r' && start[2] == '\n');
   if (letter == '\n' || letter == '\r') return;
+  if (s->is_python && letter == 'N' && *s->at == '{') {
+    s->at += strcspn(s->at, "}\n");
+    s->at += *s->at == '}';
+    return add_byte(s, HOLE, start);
+  }
   if (isdigit((unsigned char)letter) || strchr("xuU", letter)) {
     while (isxdigit((unsigned char)*s->at)) s->at++;
     add_byte(s, HOLE, start);
@@ -123,9 +153,15 @@ static bool has_letter(struct span prefix, char letter) {
   return memchr(prefix.bytes, letter, prefix.size) || memchr(prefix.bytes, toupper(letter), prefix.size);
 }
 
+static bool follows_replace(struct span before) {
+  static const char call[] = ".replace(";
+  return before.size >= strlen(call) && span_is(span_after(before, before.size - strlen(call)), call);
+}
+
 static void read_string(struct scan *s, struct span prefix) {
   start_string(s);
   const char *quote = s->at;
+  s->is_replaced = follows_replace(span_trim(span_between(s->file.bytes, prefix.bytes)));
   size_t delimiter = strcspn(quote + 1, "( \n");
   if (!s->is_python && prefix.size && span_end(prefix)[-1] == 'R' && quote[1 + delimiter] == '(') {
     SCOPED_FREE char *closing = must_printf(")%.*s\"", (int)delimiter, quote + 1);
@@ -166,6 +202,7 @@ static void read_punctuation(struct scan *s) {
     end_chain(s);
   else
     s->has_operand |= !isspace((unsigned char)byte);
+  if (s->depth < s->list_depth || byte == ';') end_list(s);
 }
 
 static void read_next(struct scan *s) {
@@ -186,13 +223,39 @@ static void read_next(struct scan *s) {
   }
 }
 
+/* The size of what replace() is given, if that stands at `i`. */
+static size_t replaced_size(const struct scan *s, const char *text, size_t i) {
+  for (size_t j = 0; j < s->replaced.count && j < MAX_REPLACED; j++) {
+    const struct buffer *old = &s->literals.items[s->replaced.items[j]].bytes;
+    if (text[i] == *old->data && !strncmp(text + i, old->data, old->size)) return old->size;
+  }
+  return 0;
+}
+
+/* Each string also counts with holes for what the file gives to replace(). */
+static void add_replaced_copies(struct scan *s) {
+  for (size_t index = 0, count = s->replaced.count ? s->literals.count : 0; index < count; index++) {
+    const struct traced_text *literal = &s->literals.items[index];
+    struct traced_text copy = {0};
+    for (size_t i = 0, size; i < literal->bytes.size; i += size ? size : 1) {
+      size = replaced_size(s, literal->bytes.data, i);
+      traced_add(&copy, (char)(size ? HOLE : literal->bytes.data[i]), literal->offsets.items[i]);
+    }
+    keep(s, &copy, copy.bytes.size != literal->bytes.size);
+  }
+}
+
 literal_list literals_read(const char *path, struct span file) {
   struct scan s = {file, file.bytes, .is_python = has_ending(path, PYTHON_FILES)};
   while (*s.at) read_next(&s);
   end_chain(&s);
+  end_list(&s);
+  add_replaced_copies(&s);
+  free(s.replaced.items);
   if (has_ending(path, WHOLE_FILES) ||
       (!s.is_python && (span_holds(file, "__global__") || span_holds(file, "__device__")))) {
-    for (size_t i = 0; file.bytes[i]; i++) traced_add(&s.run, file.bytes[i], i);
+    for (size_t i = file.size - span_without_bom(file).size; file.bytes[i]; i++)
+      traced_add(&s.run, file.bytes[i], i);
     keep(&s, &s.run, true);
   }
   return s.literals;

@@ -22,6 +22,7 @@ typedef LIST(struct traced_text) literal_list;
 /* By its name. */
 bool literals_may_be_in(const char *path);
 
-/* With their escapes resolved, and neighbours joined. `file` is followed by a NUL. */
+/* With their escapes resolved, and neighbours joined. A list of strings also counts as one text. `file` is
+ * followed by a NUL. */
 literal_list literals_read(const char *path, struct span file);
 void literals_free(literal_list *literals);

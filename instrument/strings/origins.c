@@ -221,7 +221,7 @@ static int compare_paths(const void *left, const void *right) {
 
 static path_list find_candidates(const struct search *search) {
   const struct origins *origins = search->origins;
-  struct anchor_set anchors = {0};
+  SCOPED(map_free) struct map anchors = {0};
   path_list paths = {0};
   for (size_t i = 0; i < origins->texts.count; i++)
     anchors_add_subject(&anchors, &search->subjects[i].dense.bytes);
@@ -231,7 +231,6 @@ static path_list find_candidates(const struct search *search) {
     if (origins->author != AUTHOR_LIBRARY && literals_may_be_in(*caller) && file_is_regular(*caller))
       LIST_ADD(&paths, must_strdup(*caller));
   LIST_SORT(&paths, compare_paths);
-  free(anchors.bits);
   return paths;
 }
 
@@ -278,11 +277,10 @@ void origins_find(struct origins *origins) {
 }
 
 static path_list files_with_name(const struct origins *origins, const char *name) {
-  struct anchor_set anchors = {0};
+  SCOPED(map_free) struct map anchors = {0};
   path_list paths = {0};
   anchors_add_name(&anchors, (struct span){name, strlen(name)});
   EACH(folder, &origins->folders) index_find(*folder, &anchors, &paths);
-  free(anchors.bits);
   return paths;
 }
 

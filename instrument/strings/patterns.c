@@ -36,8 +36,17 @@ static size_t conversion_size(const char *at) {
   return size && at[size] && strchr("sdiufegxr", at[size]) ? size + 1 : 0;
 }
 
+/* Jinja's {{ name }} and {% statement %}. */
+static size_t tag_size(const char *at) {
+  size_t size = at[1] == '{'   ? 2 + strspn(at + 2, WORD_BYTES " .|")
+                : at[1] == '%' ? 2 + strcspn(at + 2, "%\n")
+                               : 0;
+  return size > 2 && at[size] == (at[1] == '{' ? '}' : '%') && at[size + 1] == '}' ? size + 2 : 0;
+}
+
 static size_t placeholder_size(const char *at) {
   size_t name = strspn(at + 1, WORD_BYTES);
+  if (*at == '{') return tag_size(at);
   if (*at == '%') return conversion_size(at);
   if (*at == '@') return name ? size_up_to(at, 1 + name, '@') : 0;
   if (*at == '$') return at[1] == '{' ? size_up_to(at, strcspn(at, "}\n"), '}') : name ? 1 + name : 0;

@@ -6,8 +6,8 @@
 
 enum reading {
   READ_AS_WRITTEN,
-  READ_WITH_PLACEHOLDERS, /* %d, $name, ${name}, @name@, an #include, or a word in capitals that the text
-                             lacks */
+  READ_WITH_PLACEHOLDERS, /* %d, $name, ${name}, @name@, {{ name }}, an #include, or a word in capitals that
+                             the text lacks */
   READ_WITH_FIELDS,       /* those, and the braces of str.format */
   READING_COUNT
 };

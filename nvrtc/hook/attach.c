@@ -7,6 +7,7 @@
 #include "common/map.h"
 #include "common/scoped.h"
 #include "device/layout.h"
+#include "nvrtc/hook/variables.h"
 #include "nvrtc/plain_program.h"
 #include "redirect/loaded_object.h"
 
@@ -22,9 +23,10 @@ static bool is_new(struct span notes) {
 }
 
 void attach_notes(struct span notes) {
-  const char *path = getenv("CUDA_INJECTION64_PATH");
+  const char *path = variables_get("CUDA_INJECTION64_PATH");
   if (!notes.size || !path || !file_is_named(path, "libcucov") || !is_new(notes)) return;
-  void *collector = dlopen(path, RTLD_LAZY);
+  void *collector =
+      dlopen(path, RTLD_LAZY | (variables_lost().size ? RTLD_NOLOAD : 0)); /* it needs them to start */
   __typeof__(&cucov_attach) attach = collector ? (__typeof__(attach))dlsym(collector, "cucov_attach") : NULL;
   struct cucov_object *object = attach ? malloc(sizeof *object + notes.size) : NULL; /* the collector's now */
   if (!object) return;
@@ -35,6 +37,9 @@ void attach_notes(struct span notes) {
 
 void attach_failure(const char *name) {
   SCOPED(buffer_free) struct buffer blob = {0};
-  plain_program_notes(name, "", "cucov failed beside NVRTC", &blob);
+  const char *named = variables_get("CUCOV_LEVEL");
+  enum level level = LEVEL_BRANCH;
+  if (named) level_find(named, &level);
+  plain_program_notes(name, "", level, "cucov failed beside NVRTC", &blob);
   if (!blob.failed) attach_notes((struct span){blob.data, blob.size});
 }

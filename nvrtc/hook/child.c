@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "common/list.h"
+#include "nvrtc/hook/variables.h"
 #include "nvrtc/message.h"
 #include "redirect/loaded_object.h"
 #include "redirect/system_call.h"
@@ -31,8 +32,7 @@ BARE static int become_cucov(void *argument) {
   const struct child *child = argument;
   const char *const arguments[] = {NVRTC_CHILD_NAME, NULL};
   system_call(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL, 0);
-  if (system_call(SYS_dup3, child->other_end, STDIN_FILENO, 0) < 0)
-    system_call(SYS_fcntl, child->other_end, F_SETFD, 0); /* it is the standard input already */
+  system_call(SYS_dup3, child->other_end, STDIN_FILENO, 0);
   return (int)system_call(SYS_execve, (long)child->program, (long)arguments, (long)child->environment);
 }
 
@@ -50,12 +50,15 @@ static char **childs_environment(void) {
   static const char *const dropped[] = {"LD_PRELOAD=", "LD_AUDIT=", "CUDA_INJECTION64_PATH="};
   size_t count = 0, kept = 0;
   while (environ && environ[count]) count++;
-  char **environment = calloc(count + 1, sizeof *environment);
+  struct span lost = variables_lost();
+  char **environment = calloc(count + lost.size + 1, sizeof *environment);
   for (size_t i = 0; environment && i < count; i++) {
     bool is_dropped = false;
     for (size_t j = 0; j < LENGTH(dropped); j++) is_dropped |= text_after(environ[i], dropped[j]) != NULL;
     if (!is_dropped) environment[kept++] = environ[i];
   }
+  EACH_ENTRY(entry, lost)
+  if (environment && text_after(entry, "CUCOV_")) environment[kept++] = (char *)entry;
   return environment;
 }
 
@@ -68,14 +71,23 @@ static char *path_of_cucov(void) {
   return asprintf(&path, "%.*s../bin/cucov", folder_size, self.dli_fname) < 0 ? NULL : path;
 }
 
+/* A program that has closed its standard output may still write to it. */
+static int above_standard(int file) {
+  if (file > STDERR_FILENO) return file;
+  int moved = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(file);
+  return moved;
+}
+
 void child_start(struct child *child) {
   *child = (struct child){-1, -1, 0, path_of_cucov(), childs_environment(), malloc(2UL * STACK_SIZE)};
   int ends[2];
   if (!child->program || !child->environment || !child->stacks ||
       socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
     return;
-  child->socket = ends[0];
-  child->other_end = ends[1];
+  child->socket = above_standard(ends[0]);
+  child->other_end = above_standard(ends[1]);
+  if (child->socket < 0 || child->other_end < 0) return;
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before); /* so that no handler of the program's runs there */
@@ -87,10 +99,8 @@ void child_start(struct child *child) {
 void child_end(struct child *child) {
   if (child->socket >= 0) shutdown(child->socket, SHUT_RDWR);
   while (child->keeper > 0 && system_call_4(SYS_wait4, child->keeper, 0, __WALL, 0) == -EINTR) continue;
-  if (child->socket >= 0) {
-    close(child->socket);
-    close(child->other_end);
-  }
+  if (child->socket >= 0) close(child->socket);
+  if (child->other_end >= 0) close(child->other_end);
   free(child->program);
   free(child->environment);
   free(child->stacks);

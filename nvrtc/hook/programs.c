@@ -11,6 +11,7 @@
 #include "nvrtc/hook/attach.h"
 #include "nvrtc/hook/child.h"
 #include "nvrtc/hook/surroundings.h"
+#include "nvrtc/hook/variables.h"
 
 /* NVRTC lets only one thread at a time use a program. */
 struct program {
@@ -160,10 +161,11 @@ static int compile(void *handle, int count, const char *const *options) {
   return original(handle, count, options);
 }
 
-/* Its `bytes` are NULL if NVRTC is to answer. The log is NVRTC's whenever it has one. */
+/* Its `bytes` are NULL if NVRTC is to answer. */
 static struct span output_of(void *handle, enum field field) {
   struct program *program = find(handle);
-  if (!program || (field == FIELD_LOG && !program->is_put_off)) return (struct span){0};
+  if (!program || (field == FIELD_LOG && !message_get(&program->results, FIELD_IS_WHOLE).bytes))
+    return (struct span){0};
   if (field == FIELD_PTX && message_get(&program->results, FIELD_WANTS_PTX).bytes) {
     message_add_text(&program->request, FIELD_WANTS_PTX, "");
     get_results(program);
@@ -206,6 +208,13 @@ static int get_lowered_name(void *handle, const char *expression, const char **n
   return original(handle, expression, name);
 }
 
+/* Any other getter, which may be newer than cucov and may ask about a program. */
+static intptr_t pass_on(void *first, void *second, void *third, void *fourth, void *fifth, void *sixth) {
+  __typeof__(&pass_on) original = ORIGINAL(pass_on);
+  compile_after_all(find(first));
+  return original(first, second, third, fourth, fifth, sixth);
+}
+
 static any_function choose_destination(const struct redirection *redirection) {
   static const struct {
     const char *name;
@@ -224,11 +233,12 @@ static any_function choose_destination(const struct redirection *redirection) {
                    {"nvrtcGetLoweredName", (any_function)get_lowered_name}};
   for (size_t i = 0; i < LENGTH(stand_ins); i++)
     if (!strcmp(stand_ins[i].name, redirection->name)) return stand_ins[i].function;
-  return redirection->original;
+  return strncmp(redirection->name, "nvrtcGet", strlen("nvrtcGet")) ? redirection->original
+                                                                    : (any_function)pass_on;
 }
 
 __attribute__((visibility("default"))) any_function cucov_route(struct redirection *redirection) {
-  const char *cache = getenv(JIT_CACHE_VARIABLE), *jit = getenv("CUCOV_JIT");
+  const char *cache = variables_get(JIT_CACHE_VARIABLE), *jit = variables_get("CUCOV_JIT");
   bool is_off = !cache || !*cache || (jit && !strcmp(jit, "0"));
   called = redirection;
   any_function destination = choose_destination(redirection);

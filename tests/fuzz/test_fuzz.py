@@ -42,7 +42,7 @@ RUNS = {
 # These readers are small.
 FEWEST_EDGES = {"fatbin": 30, "names": 30, "markers": 20}
 WORDS = {
-    "strings": """f" r' ''' R"x( )x" \\n {a} {{ }} %d ${a} @A@ REAL #include #line~3~"a" __global__ ( -I -arch=""",
+    "strings": """f" r' ''' R"x( )x" \\n {a} {{ }} %d ${a} @A@ REAL .replace( [ , ] {% %} #include #line~3~"a" __global__ ( -I -arch=""",
     "python": "def~ @ triton.jit from~ import~ ~as~ nvrtc __global__ ''' \\ #~pragma:~no~cover ( ) [ ]",
     "names": "void~ :: < > ~> ( ) ,~ {lambda( operator<< (anonymous~namespace)::",
     "bodies": """struct namespace template< operator requires concept extern~"C" public: -> R"x( )x" /* */ #if

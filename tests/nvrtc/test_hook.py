@@ -162,6 +162,79 @@ def test_a_second_run_compiles_nothing_until_something_that_matters_changes(proj
         assert not path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
 
 
+@pytest.mark.parametrize("option", ["-Iinclude ", "-Xcudafe=-Iinclude", "-Ilinks"])
+def test_old_code_is_not_served_however_the_header_is_found(project, option):
+    project.write("elsewhere/outer.h", '#include "beside.h"\n')
+    project.write("links/limit.h", '#include "inner/outer.h"\n')
+    project.write("links/inner/beside.h", "#define LIMIT 5\n")
+    (project.path / "links/inner/outer.h").symlink_to("../../elsewhere/outer.h")
+    project.write("app.py", KERNEL + CALL.format("").replace("-Iinclude", option))
+    assert shown(run(project))[0]["probed"] == BOTH
+    for header in "include/limit.h", "links/inner/beside.h":
+        project.write(header, "#error edited\n")
+    assert "edited" in shown(run(project))[0]["log"]
+
+
+def test_any_other_question_about_a_cached_program_is_answered_by_nvrtc(project):
+    script = """
+import rtc
+def status(*options):
+    program = Program(SOURCE, "-Iinclude", *options)
+    return getattr(rtc.nvrtc, "nvrtcGetPCHCreateStatus", lambda _: 0)(program.handle)
+print(status("-pch"), status())
+"""
+    project.write("app.py", KERNEL + script)
+    plain = project.run(sys.executable, "app.py").stdout
+    assert [run(project).stdout for _ in ("cold", "warm")] == [plain, plain]
+
+
+def test_a_cleared_environment_keeps_the_settings(project):
+    first = 'Program("__global__ void k(int *x) { *x = 1; }")\nimport os\nos.environ.clear()\n'
+    project.write("app.py", KERNEL + first + CALL.format(""))
+    assert shown(run(project, "--level=line"))[0]["probed"] == BOTH
+    assert set(marked(project, "app.py")) <= set(lines(project))
+    assert not latest(project, "line", "branch_coverage")
+
+
+def test_no_probes_go_into_a_cache_that_the_program_turned_on_again(project):
+    project.write("venv/site-packages/cupy/cuda/compiler.py", "def call(f, *a, **k): return f(*a, **k)\n")
+    script = """
+import os, sys
+sys.path.append("venv/site-packages")
+from cupy.cuda.compiler import call
+for os.environ["CUPY_CACHE_IN_MEMORY"] in "10":
+    call(Program, SOURCE, "-Iinclude", expressions=["clamp<int>"]).show()
+"""
+    project.write("app.py", KERNEL + script)
+    assert [facts["probed"] for facts in shown(run(project))] == [["PTX"], []]
+    assert all("CUPY_CACHE_IN_MEMORY" in cause for cause in causes(project))
+
+
+def test_a_failure_does_not_lower_the_runs_level(project):
+    use_other_release(project)
+    script = "import os\nos.environ['FAULT'] = 'crash -Xcudafe'\nProgram(SOURCE, '-Iinclude')\n"
+    project.write("app.py", KERNEL + CALL.format("") + script)
+    run(project)
+    assert ["without probes" in message for (message,) in latest(project, "message", "problems")] == [True]
+
+
+def test_closed_standard_files_stay_closed(project):
+    script = """
+import os, threading
+out = os.fdopen(os.dup(1), "w")
+os.closerange(0, 3)
+def compile(): print(b"cucov_unit" in Program(SOURCE, "-Iinclude").get("PTX"), file=out)
+thread = threading.Thread(target=compile)
+thread.start()
+while thread.is_alive():
+    try: os.write(1, b"a message of the program's")
+    except OSError: thread.join(0.001)
+out.flush()
+"""
+    project.write("app.py", KERNEL + script)
+    assert run(project, env={"CUCOV_EXPLAIN": "0"}).stdout == "True\n"
+
+
 def test_settings_are_part_of_what_is_cached_and_damage_is_harmless(project):
     run(project, "--level=line")
     assert not latest(project, "line", "branch_coverage")

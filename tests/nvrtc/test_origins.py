@@ -63,7 +63,21 @@ __global__ void with_macros(int *x) { //@
   for (int i = 0; i < 3; i++) //@
     x[3] += i; //@
 }"""
-for source in A, B, C, D, E, F, G, H, I:
+J = "\n".join([
+    "__global__ void from_a_list(int *x) {",  # //@
+    "  if (x[1]) {",  # //@
+    "    x[0] = 0;",  # //@
+    "  }",
+    f"  if (x[{N}]) {{",  # //@
+    "    x[0] = 0;",  # //@
+    "  }",
+    "}",
+])
+K = """// \N{DEGREE SIGN}
+__global__ void with_any_word(dtype *x) { //@
+  dtype y = x[<<n>>]; //@
+}""".replace("dtype", "float").replace("<<n>>", "2")
+for source in A, B, C, D, E, F, G, H, I, J, K:
     Program(source).show()
 '''
 
@@ -105,6 +119,17 @@ Program(source, "-arch=sm_90", "-I../src", name="../src/k.cu", headers={"passed.
 """
     cover(work, script, folder="build")
     assert lines(work) == marked(work, "src/k.cu", "src/pasted.cuh", "src/passed.cuh", "src/included.cuh")
+
+
+def test_files_with_a_byte_order_mark_or_jinjas_tags(work):
+    work.write("k.cu", "\ufeff__global__ void marked(int *x) { //@\r\n\r\n  *x = 1; //@\r\n}\r\n")
+    work.write("k.j2", "__global__ void tags({{ T }} *x) { //@\n{% if a %}\n  *x = 2; //@\n{% endif %}\n}\n")
+    script = """import re
+Program(open("k.cu", encoding="utf-8-sig").read()).show()
+Program(re.sub("{%.*%}", "", re.sub("{{ T }}", "int", open("k.j2").read()))).show()
+"""
+    cover(work, script)
+    assert lines(work) == marked(work, "k.cu", "k.j2")
 
 
 def test_an_installed_copy_of_the_project_is_reported_in_its_tree(work):

@@ -258,7 +258,7 @@ def test_a_test_is_chosen_for_a_file_that_it_may_use_without_holding_it(users, c
     assert found == chosen, reasons
 
 
-def test_an_interpreter_may_read_any_file_but_runs_only_what_it_records(work):
+def test_an_interpreter_may_read_any_file_but_runs_only_what_it_records_or_compiles(work):
     set_up(work)
     script = "import ctypes; ctypes.CDLL('./libwords.so')._Z5scoreii(0, 0)"
     with open(work.path / "CTestTestfile.cmake", "a") as tests:
@@ -266,7 +266,12 @@ def test_an_interpreter_may_read_any_file_but_runs_only_what_it_records(work):
     commit(work)
     record(work)
     assert select(work, "echo more >> docs/guide.md")[0] == "snake"
-    assert select(work, "sed -i 's/side \\* scale/side + scale/' lib/shapes.cpp")[0] == "area"
+    statement = "sed -i 's/side \\* scale/side + scale/' lib/shapes.cpp"
+    assert select(work, statement)[0] == "area"
+    work.write("kernels.py", "cupy.RawModule(code=source)\n")
+    commit(work)
+    chosen, reasons = select(work, statement)
+    assert chosen == "area snake" and "kernels.py may compile it" in reasons
 
 
 def test_a_generator_that_is_also_a_test_reaches_what_it_generates(work):
