@@ -134,7 +134,9 @@ def main() -> None:
     parser.add_argument("prefix", type=Path, help="where cucov is installed or built")
     parser.add_argument("--folder", type=Path, help="keep the programs here, and use those already there")
     parser.add_argument("--arch", default="native")
-    parser.add_argument("--build-only", action="store_true")
+    parser.add_argument(
+        "--build-only", action="store_true", help="all but the profiled builds, which need a GPU"
+    )
     parser.add_argument("--programs", default=",".join(PROGRAMS))
     parser.add_argument(
         "--ways", default=",".join(WAYS), help="`+p` is with a profile; `alone` is `branch` with no collector"
@@ -153,7 +155,7 @@ def main() -> None:
         builds = {"branch"} | {WAYS[name].build for name in ways}
         unprofiled = {PROFILED.get(name, name) for name in builds}
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            for names in unprofiled, builds - unprofiled:
+            for names in [unprofiled] if options.build_only else [unprofiled, builds - unprofiled]:
                 tasks = [(folder, each, name, options.arch, collector) for each in programs for name in names]
                 list(pool.map(lambda task: build(*task), tasks))
         if options.build_only:

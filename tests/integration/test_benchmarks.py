@@ -9,7 +9,7 @@ def test_every_way_builds(work):
         sys.executable, script, work.prefix, "--programs=short", "--arch=sm_90", "--folder=.", "--build-only"
     )
     built = {log.stem.removeprefix("short-") for log in work.path.glob("*.log")}
-    assert built == {"plain", "bytes", "debug", "line", "branch", "condition"}
+    assert built == {"plain", "bytes", "debug", "line", "branch", "condition", "mcdc"}
 
 
 def test_byte_stores_replace_every_register_probe(work):
