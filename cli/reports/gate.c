@@ -10,9 +10,9 @@
 /* Gives words that go on from "the gate fails, since", which the caller frees; NULL if it does not hold. */
 typedef char *reason(const struct coverage *coverage);
 
-/* A function that the linker dropped as unused looks the same, so this only counts as missed. */
+/* No failure hid these, and most likely they never ran. So they only count as missed. */
 static bool may_be_plain_copy(struct result result) {
-  return !strcmp(result.cause, NOTES_PLAIN_COPY);
+  return !strcmp(result.cause, NOTES_PLAIN_COPY) || !strcmp(result.cause, NOTES_UNPROBED_COPY);
 }
 
 /* NULL unless it has lines on that side, and none could be measured. */

@@ -23,6 +23,7 @@
 /* The cause of an inline function that was not seen to run, and of which the linker dropped the probed copy.
  */
 #define NOTES_PLAIN_COPY "the linker may have kept a copy without probes"
+#define NOTES_UNPROBED_COPY "another copy of it has no probes, and may have run"
 /* Stands for the folders of an input that lies outside the root and is not covered, like a generated header.
  */
 #define NOTES_ELSEWHERE "../"

@@ -10,7 +10,7 @@ struct collection {
   const struct notes *given;
   const struct lowering *lowering;
   size_t *first_mapping;  /* for each probe, and one more */
-  uint32_t *file_numbers; /* for each source file, from 1; 0 if no site needs it */
+  uint32_t *file_numbers; /* for each source file, from 1; 0 if nothing needs it */
   LIST(struct notes_file) files;
   LIST(struct site) sites;
   LIST(const char *) weak_symbols;
@@ -29,12 +29,16 @@ static bool has_code(const struct collection *c, uint32_t probe) {
   return probe < c->given->probe_count && c->first_mapping[probe] < c->first_mapping[probe + 1];
 }
 
-static void add_site(struct collection *c, struct site site) {
-  if (!c->file_numbers[site.file]) {
-    LIST_ADD(&c->files, c->given->files[site.file]);
-    c->file_numbers[site.file] = (uint32_t)c->files.count;
+static uint32_t number_file(struct collection *c, uint32_t file) {
+  if (!c->file_numbers[file]) {
+    LIST_ADD(&c->files, c->given->files[file]);
+    c->file_numbers[file] = (uint32_t)c->files.count;
   }
-  site.file = c->file_numbers[site.file] - 1;
+  return c->file_numbers[file] - 1;
+}
+
+static void add_site(struct collection *c, struct site site) {
+  site.file = number_file(c, site.file);
   LIST_ADD(&c->sites, site);
 }
 
@@ -68,12 +72,10 @@ static void add_weak_symbols(struct collection *c) {
   }
 }
 
-/* No report shows a file without sites, so its kernels are like those of an excluded one. */
-static noted_kernels list_kernels(const struct collection *c, const struct site_list *list) {
+static noted_kernels list_kernels(struct collection *c, const struct site_list *list) {
   noted_kernels kernels = c->lowering ? note_kernels(list, c->lowering) : (noted_kernels){0};
   EACH(kernel, &kernels)
-    if (kernel->file != NOTES_NO_FILE)
-      kernel->file = c->file_numbers[kernel->file] ? c->file_numbers[kernel->file] - 1 : NOTES_NO_FILE;
+    if (kernel->file != NOTES_NO_FILE) kernel->file = number_file(c, kernel->file);
   return kernels;
 }
 
@@ -92,13 +94,13 @@ bool build_notes(const struct site_list *list, const struct lowering *lowering, 
   add_weak_symbols(&c);
   if (lowering) notes.probe_count = lowering->word_count * 32;
   if (lowering) note_calls(lowering, &notes);
+  noted_kernels kernels = list_kernels(&c, list);
   notes.files = c.files.items;
   notes.file_count = c.files.count;
   notes.sites = c.sites.items;
   notes.site_count = c.sites.count;
   notes.weak_symbols = c.weak_symbols.items;
   notes.weak_symbol_count = c.weak_symbols.count;
-  noted_kernels kernels = list_kernels(&c, list);
   notes.kernels = kernels.items;
   notes.kernel_count = kernels.count;
   notes_encode(&notes, blob);

@@ -62,9 +62,11 @@ void rollups_add_array(struct rollups *rollups, const struct run_array *added) {
   if (!stored.exists) {
     sql_do(database, "run_files_add", rollups->run, added->array, added->root);
     sql_do(database, "unit_problems_repeat", rollups->run, added->array);
+  }
+  if (!stored.exists || (stored.cause && !cause)) {
+    add_states(rollups, added->array, cause);
     rollups->has_new_units = true;
   }
-  if (!stored.exists || (stored.cause && !cause)) add_states(rollups, added->array, cause);
   rollups->states_are_stale |= was_measured && cause;
   if (added->listed_probes > stored.listed_probes)
     sql_do(database, "run_probes_list", rollups->run, added->array, stored.listed_probes,
@@ -247,7 +249,11 @@ void rollups_end(struct rollups *rollups) {
   if (rollups->states_are_stale) rebuild_states(rollups);
   if (rollups->states_are_stale || rollups->has_new_doubts)
     sql_do(rollups->database, "states_doubt", rollups->run);
-  if (rollups->states_are_stale || rollups->has_new_units) doubt_system_files(rollups);
+  if (rollups->states_are_stale || rollups->has_new_units) {
+    doubt_system_files(rollups);
+    sql_do(rollups->database, "states_doubt_unprobed", rollups->run, NOTES_UNCALLED, NOTES_COMPILE_TIME,
+           cause_id(rollups->database, NOTES_UNPROBED_COPY));
+  }
   if (sql_number(rollups->database, "has_plain_copies", rollups->run))
     sql_do(rollups->database, "states_doubt_copies", rollups->run,
            cause_id(rollups->database, NOTES_PLAIN_COPY));

@@ -99,6 +99,14 @@ WHERE run = ?1 AND state AND cause IS NULL AND (item, side) IN (
   WHERE outcome.kind > rank + 1 AND NOT EXISTS (
     SELECT 1 FROM item WHERE file = outcome.file AND kind = 1 AND line <= outcome.line AND outcome.line <= last_line));
 
+-- name: states_doubt_unprobed
+-- What one unit misses, another may have run where it has no probe for it. ?2 and ?3 are causes of code that never runs.
+UPDATE item_state SET cause = ?4
+WHERE run = ?1 AND state = 1 AND cause IS NULL AND (item, side) IN (
+  SELECT item, side FROM run_array CROSS JOIN probe_array ON probe_array.id = run_array.array
+  CROSS JOIN site ON site.array = run_array.array AND probe = -1 CROSS JOIN cause ON cause.id = site.cause
+  WHERE run = ?1 AND run_array.cause IS NULL AND text NOT IN (?2, ?3));
+
 -- name: has_mixed_levels
 SELECT min(rank) < max(rank) FROM run_level WHERE run = ?1;
 

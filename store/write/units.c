@@ -72,9 +72,9 @@ static void add_kernel(struct database *database, int64_t array, const struct no
   SCOPED_FREE char *template = sql_need(database, demangle_template(kernel->symbol, &(bool){false}));
   const struct notes_file *file = kernel->file == NOTES_NO_FILE ? NULL : &notes->files[kernel->file];
   int64_t id = kernel_id(database, name);
-  int64_t compiled =
-      sql_number(database, "compiled_kernel_add", id, file ? file_id(database, file->path, file->hash) : 0,
-                 file ? kernel->line : 0, template);
+  int64_t home = file ? file_id(database, file->path, file->hash) : 0;
+  if (file) sql_do(database, "unit_file_add", array, home); /* an empty kernel has no site */
+  int64_t compiled = sql_number(database, "compiled_kernel_add", id, home, file ? kernel->line : 0, template);
   const struct notes_function *function = &notes->functions[kernel->function];
   sql_do(database, "unit_kernel_add", array, id, kernel->function, compiled, function->first_word,
          function->word_count, cause_id(database, kernel->cause));

@@ -48,6 +48,19 @@ def test_the_notes_say_where_each_kernel_is_defined(work):
     assert set(kernels(work)) == {key for key in KERNELS | FROM_THE_DEVICE if key[1] not in elsewhere}
 
 
+def test_an_empty_kernel_is_listed_also_where_it_is_all_of_its_file(work):
+    work.write("alone.cu", "__global__ void alone() {}\n")
+    work.write("main.cu", "__global__ void beside() {}\nint main() {\n  return 0;\n}\n")
+    work.cucov("--root=.", "nvcc", "alone.cu", "main.cu", "-o", "app")
+    work.cucov("run", "--", "./app")
+    assert kernels(work) == {
+        ("alone()", "alone.cu", 1): ("unmeasured", 0),
+        ("beside()", "main.cu", 1): ("unmeasured", 0),
+    }
+    work.cucov("report", "--fail-under", "100")
+    assert "alone.cu" not in work.cucov("report", "--format", "lcov").stdout
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize(
     "flags",

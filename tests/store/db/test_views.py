@@ -213,8 +213,8 @@ def test_a_view_filtered_to_one_launch_or_run_does_not_scan_the_others(few_and_m
 # What a unit says of line 1, from the strongest to the weakest, and what the views then show.
 SAYINGS = [
     ("line 1 0", "bits u:0", ("covered", None)),
-    ("line 1 0", "load u", ("missed", None)),
     ("line 1 - cause=asm", "load u", ("unmeasured", "asm")),
+    ("line 1 0", "load u", ("missed", None)),
     ("line 1 -", "load u", ("missed", "no code was generated")),
     ("line 1 -", "load u cause=busy", ("unmeasured", "busy")),
 ]
@@ -225,6 +225,8 @@ def test_a_unit_that_has_no_code_for_a_line_yields_to_any_that_has(work, one, ot
     for site, use, _ in SAYINGS[one], SAYINGS[other]:
         make(work, f"unit u device\nfile k.cu\n{site}\nprocess\n{use}\n")
     state, cause = SAYINGS[min(one, other)][2]
+    if {one, other} == {1, 2}:
+        cause = "another copy of it has no probes, and may have run"
     assert work.sql("SELECT state, cause FROM line_coverage") == [(state, cause)]
     (run,) = json.loads(work.cucov("runs", "--format", "json").stdout)
     assert run[f"{state}_lines"] == 1
