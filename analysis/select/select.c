@@ -15,6 +15,9 @@
 #include "common/scoped.h"
 #include "model/probes.h"
 
+/* Each takes a pass over its file. Beyond them, whole programs are chosen. */
+enum { MOST_MOVED_LINES = 500 };
+
 struct selector {
   const struct coverage *coverage;
   bool *wanted;             /* for each hit: a test that has it is chosen */
@@ -102,20 +105,21 @@ static void select_for_moved_lines(struct selector *selector, const struct patch
   struct line_numbers *numbers = &selector->line_numbers;
   if (!numbers->names.count) *numbers = line_numbers_find(&selector->files.plain.project);
   const struct covered_file *file = patched->file;
-  if (numbers->sees_callers && selector->files.holders.is_known)
+  SCOPED_FREE LIST(uint32_t) users = {0};
+  for (uint32_t line = patched->first_kept; line < end; line++)
+    if (line_numbers_are_in(numbers, lines_at(&patched->text.code, line))) LIST_ADD(&users, line);
+  bool is_anywhere = numbers->sees_callers || users.count > MOST_MOVED_LINES;
+  if (is_anywhere && selector->files.holders.is_known)
     return file_impact_layout(&selector->files, (struct notes_file){file->path, file->hash});
-  if (numbers->sees_callers)
+  if (is_anywhere)
     return file_impact_all(&selector->files, file->path, patched->first_kept, "its line number changes");
-  bool is_explained = false;
-  for (uint32_t line = patched->first_kept; line < end; line++) {
-    if (!line_numbers_are_in(numbers, lines_at(&patched->text.code, line))) continue;
-    if (!is_explained)
-      LIST_ADD(&selector->selection.reasons,
-               must_printf("%s:%u: it uses its line number, which changes, so it counts as edited",
-                           file->path, line));
-    is_explained = true;
-    SCOPED_FREE char *text = must_printf("%.*s\n", SPAN(lines_at(&patched->text.written, line)));
-    if (!select_for_edit(selector, patched, &(struct line_edit){line, 1, {text, strlen(text)}})) return;
+  if (users.count)
+    LIST_ADD(&selector->selection.reasons,
+             must_printf("%s:%u: it uses its line number, which changes, so it counts as edited", file->path,
+                         users.items[0]));
+  EACH(line, &users) {
+    SCOPED_FREE char *text = must_printf("%.*s\n", SPAN(lines_at(&patched->text.written, *line)));
+    if (!select_for_edit(selector, patched, &(struct line_edit){*line, 1, {text, strlen(text)}})) return;
   }
 }
 
