@@ -399,6 +399,15 @@ static void find_early_probes(struct plan *plan, const struct flow *flow) {
         add_early_probes(plan, mark->word, mark->groups[i]);
 }
 
+static size_t estimate_cost(const struct plan *plan, const struct flow *flow) {
+  size_t cost = 0;
+  EACH(step, &plan->steps)
+    cost += flow && flow->has_loop && flow->blocks.items[flow->block_of[step->statement]].loop_depth
+                ? USUAL_ROUNDS
+                : 1;
+  return cost;
+}
+
 bool plan_function(const struct ptx_function *function, struct plan_options options, struct plan *plan) {
   *plan = (struct plan){.failures = options.failures};
   if (!may_have_marks(function)) return true;
@@ -408,9 +417,7 @@ bool plan_function(const struct ptx_function *function, struct plan_options opti
   bool understood = marks_find(function, planner.flow, options.probe_count, &plan->marks);
   if (understood && (options.failures || options.in_place)) find_early_probes(plan, planner.flow);
   if (understood) place_bits(&planner, options);
-  EACH(step, &plan->steps)
-    plan->cost +=
-        planner.flow && flow.blocks.items[flow.block_of[step->statement]].loop_depth ? USUAL_ROUNDS : 1;
+  plan->cost = estimate_cost(plan, planner.flow);
   plan->is_brief = planner.flow && function->is_kernel && !options.dropped &&
                    function->count < (flow.has_loop ? BRIEF_STATEMENTS_WITH_LOOP : BRIEF_STATEMENTS);
   flow_free(&flow);
