@@ -188,7 +188,7 @@ def test_a_death_test_covers_its_assert_and_the_gate_passes_once_the_rest_is_cov
 
 
 WEAK = """\
-__device__ __attribute__((nv_weak)) void hook(int *p) { BODY; }
+__device__ __attribute__((weak, nv_weak)) void hook(int *p) { BODY; }
 __global__ void kernel(int *p) {
   ++p[0];
   hook(p);
@@ -207,8 +207,8 @@ int main() {
 
 def test_a_call_of_a_function_that_another_unit_may_override_costs_a_flush(work):
     flushes = []
-    for declared in "__attribute__((nv_weak))", "inline __noinline__":
-        work.write("a.cu", WEAK.replace("__attribute__((nv_weak))", declared).replace("BODY", "++*p"))
+    for declared in "__attribute__((weak, nv_weak))", "inline __noinline__":
+        work.write("a.cu", WEAK.replace("__attribute__((weak, nv_weak))", declared).replace("BODY", "++*p"))
         work.cucov("--root=.", "nvcc", "-arch=sm_90", "-rdc=true", "-ptx", "a.cu")
         flushes.append((work.path / "a.ptx").read_text().count("%DONE:"))
     assert flushes == [3, 2]
