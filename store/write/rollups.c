@@ -251,8 +251,9 @@ void rollups_end(struct rollups *rollups) {
     sql_do(rollups->database, "states_doubt", rollups->run);
   if (rollups->states_are_stale || rollups->has_new_units) {
     doubt_system_files(rollups);
-    sql_do(rollups->database, "states_doubt_unprobed", rollups->run, NOTES_UNCALLED, NOTES_COMPILE_TIME,
-           cause_id(rollups->database, NOTES_UNPROBED_COPY));
+    if (sql_number(rollups->database, "has_unprobed_sites", rollups->run))
+      sql_do(rollups->database, "states_doubt_unprobed", rollups->run, NOTES_UNCALLED, NOTES_COMPILE_TIME,
+             cause_id(rollups->database, NOTES_UNPROBED_COPY));
   }
   if (sql_number(rollups->database, "has_plain_copies", rollups->run))
     sql_do(rollups->database, "states_doubt_copies", rollups->run,

@@ -107,6 +107,10 @@ WHERE run = ?1 AND state = 1 AND cause IS NULL AND (item, side) IN (
   CROSS JOIN site ON site.array = run_array.array AND probe = -1 CROSS JOIN cause ON cause.id = site.cause
   WHERE run = ?1 AND run_array.cause IS NULL AND text NOT IN (?2, ?3));
 
+-- name: has_unprobed_sites
+SELECT 1 FROM run_array CROSS JOIN site ON site.array = run_array.array AND probe = -1
+WHERE run = ?1 AND site.cause LIMIT 1;
+
 -- name: has_mixed_levels
 SELECT min(rank) < max(rank) FROM run_level WHERE run = ?1;
 

@@ -131,7 +131,7 @@ def test_records_that_cannot_be_forced_at_exit_are_read_in_place(work, env):
 
 
 def test_no_buffer_is_read_in_place_while_no_launch_waits_for_it(work, env):
-    script = "START; TOOL; tool record; launch 1; test next; load plain.cubin; hang 2; sleep 500"
+    script = "START; TOOL; tool record; launch 1; sync; sleep 300; load plain.cubin; hang 2; sleep 500"
     profile(work, script, env | {"FAKE_NO_PEEKING": 1})
     assert_whole(work, [[1]])
 

@@ -50,9 +50,8 @@ def test_a_global_with_a_constexpr_constructor_is_ready_before_any_code_runs(wor
     command = ["--root=.", "nvcc", *flags.split(), work.write("a.cu", CONSTANTS)]
     assert "cucov" not in work.cucov(*command).stderr
     assert work.collect("./a.out", env=NO_GPU).stdout == "2 4 6 8 "
-    assert host_functions(work) == {
+    assert host_functions(work) == {  # only the compiler runs in_a_constant, so it does not count
         "in_a_global": "missed",  # its address is taken, so a test could call it
-        "in_a_constant": "unmeasured",
         "Box::Box": "covered",
         **dict.fromkeys(["in_both", "in_a_local", "in_a_late_global", "in_a_member", "main"], "covered"),
     }
