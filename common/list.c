@@ -12,3 +12,7 @@ bool list_make_room(void *address_of_items, size_t count, size_t *capacity, size
   *capacity = larger;
   return true;
 }
+
+int list_by_text(const void *left, const void *right) {
+  return strcmp(*(char *const *)left, *(char *const *)right);
+}

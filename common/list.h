@@ -29,6 +29,9 @@ typedef LIST(const char *) word_list;
 #define LIST_SORT(list, compare) \
   ((list)->count ? qsort((list)->items, (list)->count, sizeof *(list)->items, compare) : (void)0)
 
+/* Compares items that are strings. */
+int list_by_text(const void *left, const void *right);
+
 /* For comparison functions. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 

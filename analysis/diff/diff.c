@@ -291,14 +291,14 @@ void diff_name_tests(struct diff *diff, const struct activity *before, const str
     if (is_lost_hit(change)) of_hit[base_hit(diff, change)] = &change->tests;
   EACH(test, &before->tests) {
     const struct former_test *former = former_test(diff, test->name, after);
-    uint64_t hash = hash_bytes(test->name, strlen(test->name));
+    uint64_t hash = hash_text(test->name);
     EACH_HIT(hit, &test->covered)
     if (of_hit[hit]) add_former_test(of_hit[hit], former, hash);
   }
   EACH(change, &diff->changes)
     if (change_is_loss(change) && !is_lost_hit(change))
       EACH(name, &diff_base_kernel(diff, change)->tests)
-        add_former_test(&change->tests, former_test(diff, *name, after), hash_bytes(*name, strlen(*name)));
+        add_former_test(&change->tests, former_test(diff, *name, after), hash_text(*name));
 }
 
 void diff_free(struct diff *diff) {

@@ -35,7 +35,7 @@ static bool reach(struct file_impact *impact, enum reach kind, struct notes_file
       [REACH_GENERATED] = "the tests that hold a file that git does not track are chosen",
       [REACH_OBJECTS] = "the tests that hold an object without probes are chosen"};
   bool is_reached = holders_mark(&impact->holders, kind, file);
-  uint64_t key = hash_more(kind, file.path, strlen(file.path));
+  uint64_t key = hash_more_text(kind, file.path);
   if (is_reached && !map_get(&impact->explained, key))
     explain(impact, file.path, line, reason, results[kind]);
   must(map_set(&impact->explained, key, is_reached));

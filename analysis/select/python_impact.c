@@ -41,7 +41,7 @@ static void add_kernel(struct search *search, const struct covered_file *file,
                              item->on[SIDE_DEVICE].state == STATE_COVERED))
       LIST_ADD(&search->impact.items, item);
   struct span name = python_defined_name(head);
-  uint64_t key = hash_bytes(name.bytes, name.size);
+  uint64_t key = hash_span(name);
   if (!map_get(&search->named, key)) LIST_ADD(&search->names, must_strndup(name.bytes, name.size));
   must(map_set(&search->named, key, true));
 }

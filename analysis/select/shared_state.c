@@ -65,14 +65,10 @@ struct functions {
   struct map last_named; /* an index + 1 */
 };
 
-static uint64_t key_of(struct span word) {
-  return hash_bytes(word.bytes, word.size);
-}
-
 static void functions_add(struct functions *functions, const struct state_source *source) {
   EACH(body, &source->bodies) {
     struct span code = {source->code.bytes + body->start, body->end - body->start};
-    uint64_t key = key_of(take_token(&code));
+    uint64_t key = hash_span(take_token(&code));
     LIST_ADD(&functions->all, (struct function){code, (size_t)map_get(&functions->last_named, key)});
     must(map_set(&functions->last_named, key, (int64_t)functions->all.count));
   }
@@ -89,9 +85,9 @@ static void note_callees(const struct functions *functions, struct span start, i
   SCOPED_FREE LIST(struct span) waiting = {0};
   for (LIST_ADD(&waiting, start); waiting.count;)
     for (struct span code = waiting.items[--waiting.count], word; (word = take_token(&code)).size;) {
-      if (!is_word_byte(*word.bytes) || map_get(words, key_of(word))) continue;
-      must(map_set(words, key_of(word), value));
-      for (size_t i = (size_t)map_get(&functions->last_named, key_of(word)); functions->all.items && i--;
+      if (!is_word_byte(*word.bytes) || map_get(words, hash_span(word))) continue;
+      must(map_set(words, hash_span(word), value));
+      for (size_t i = (size_t)map_get(&functions->last_named, hash_span(word)); functions->all.items && i--;
            i = functions->all.items[i].namesake)
         LIST_ADD(&waiting, functions->all.items[i].code);
     }
@@ -143,7 +139,7 @@ static void read_change(struct tracker *tracker, const struct change *change, co
   }
   for (size_t i = 0; i < tracker->coverage->files.count; i++)
     EACH(use, &files[i].uses)
-      if (map_get(&callees, key_of(use->function)))
+      if (map_get(&callees, hash_span(use->function)))
         add_write_of_change(tracker, change, first[i].path, use, &written);
 }
 
@@ -210,7 +206,7 @@ static void read_plain_units(struct tracker *tracker, const struct plain_sources
   EACH(item, &tracker->coverage->items) {
     if (item->kind != ITEM_FUNCTION) continue;
     struct span name = last_word_of(item->text);
-    const char *place = (const char *)(intptr_t)map_get(&callees, key_of(name));
+    const char *place = (const char *)(intptr_t)map_get(&callees, hash_span(name));
     if (place)
       add_use(tracker, item, (struct item_use){UNSEEN_VARIABLE, .write = WRITES_ANY_TIME, .place = place});
   }

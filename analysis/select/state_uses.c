@@ -384,8 +384,8 @@ state_use_list state_find_uses(const struct state_source *source, const struct m
 
 struct state_source state_source_read(const char *path, const char *text, size_t size) {
   struct state_source source = {outline_blank(text, size, BLANK_COMMENTS_AND_LITERALS),
-                                .bodies = bodies_find(text, size, SIZE_MAX),
-                                .scope = hash_bytes(path, strlen(path)), .is_header = !project_is_unit(path)};
+                                .bodies = bodies_find(text, size, SIZE_MAX), .scope = hash_text(path),
+                                .is_header = !project_is_unit(path)};
   source.code = (struct span){source.text.copy, size};
   return source;
 }

@@ -7,6 +7,7 @@
 #include "common/hash.h"
 #include "common/must.h"
 #include "common/scoped.h"
+#include "common/text/ascii.h"
 
 bool is_word_byte(char c) {
   return isalnum((unsigned char)c) || c == '_' || c == '$' || (c & 0x80);
@@ -38,10 +39,6 @@ struct span take_directive(struct span *rest) {
   struct span directive = {rest->bytes, size < rest->size ? size : rest->size};
   *rest = span_after(*rest, directive.size);
   return directive;
-}
-
-static bool ends_line(char c) {
-  return c == '\n' || c == '\r';
 }
 
 /* The length up to `closer` or the line's end, where a backslash hides the next byte. */
@@ -160,7 +157,7 @@ static bool has_odd_splice(struct span text) {
 }
 
 uint64_t outline_meaning(struct span text) {
-  if (has_odd_splice(text)) return hash_bytes(text.bytes, text.size);
+  if (has_odd_splice(text)) return hash_span(text);
   SCOPED(blanked_text_free) struct blanked_text code = outline_blank(text.bytes, text.size, BLANK_COMMENTS);
   uint64_t hash = code.is_closed;
   struct span rest = {code.copy, text.size}, previous = {code.copy, 0};

@@ -91,7 +91,7 @@ void project_list_files(const char *root, struct buffer *paths) {
 
 /* True the first time. */
 static bool mark(struct map *seen, const char *text) {
-  uint64_t key = hash_bytes(text, strlen(text));
+  uint64_t key = hash_text(text);
   return !map_get(seen, key) && must(map_set(seen, key, true));
 }
 

@@ -6,10 +6,7 @@
 #include "common/hash.h"
 #include "common/map.h"
 #include "common/scoped.h"
-
-static bool ends_line(char c) {
-  return c == '\n' || c == '\r';
-}
+#include "common/text/ascii.h"
 
 static bool is_quote(char c) {
   return c == '"' || c == '\'';
@@ -103,16 +100,12 @@ struct span python_defined_name(const struct python_statement *statement) {
   return span_is(take_token(&rest), "def") ? take_token(&rest) : (struct span){rest.bytes, 0};
 }
 
-static uint64_t key_of(struct span name) {
-  return hash_bytes(name.bytes, name.size);
-}
-
 /* What a name in a file stands for. */
 enum role { ROLE_NONE, ROLE_COMPILER, ROLE_JIT };
 
 static bool is_compiler(const struct map *roles, struct span name) {
   return token_is_one_of(name, (const char *[]){"triton", "gluon", "cuda", NULL}) ||
-         map_get(roles, key_of(name)) == ROLE_COMPILER;
+         map_get(roles, hash_span(name)) == ROLE_COMPILER;
 }
 
 /* As in `import triton as t` and `from numba.cuda import jit as kernel`. */
@@ -128,14 +121,14 @@ static void note_import(struct map *roles, struct span rest) {
              : is_from_compiler && span_is(token, "jit") ? ROLE_JIT
                                                          : ROLE_NONE;
     is_from_compiler |= role == ROLE_COMPILER;
-    if (role) must(map_set(roles, key_of(token), role));
+    if (role) must(map_set(roles, hash_span(token), role));
   }
 }
 
 /* Takes a dotted name, and says if it is a compiler's `jit`. */
 static bool take_jit(const struct map *roles, struct span *rest) {
   struct span name = take_token(rest);
-  bool is_jit = map_get(roles, key_of(name)) == ROLE_JIT, is_compilers = false;
+  bool is_jit = map_get(roles, hash_span(name)) == ROLE_JIT, is_compilers = false;
   while (span_starts_with(*rest, ".")) {
     is_compilers |= is_compiler(roles, name);
     take_token(rest);
@@ -230,7 +223,7 @@ static void note_wrapped(const struct map *roles, struct span rest, struct map *
     int depth = 0;
     for (struct span token; (token = take_token(&call)).size && (depth || span_is(token, "("));
          previous = token) {
-      if (depth == 1 && span_is(previous, "(")) must(map_set(wrapped, key_of(token), true));
+      if (depth == 1 && span_is(previous, "(")) must(map_set(wrapped, hash_span(token), true));
       depth += span_is(token, "(") - span_is(token, ")");
     }
     rest = call;
@@ -284,7 +277,7 @@ body_list python_find_kernels(const char *text, size_t size) {
   for (size_t i = 0; i < outline.statements.count; i++) {
     const struct python_statement *statement = &outline.statements.items[i];
     struct span name = python_defined_name(statement);
-    if (statement->is_kernel || (name.size && map_get(&wrapped, key_of(name)))) {
+    if (statement->is_kernel || (name.size && map_get(&wrapped, hash_span(name)))) {
       if (!statement->is_excluded) LIST_ADD(&bodies, body_of(&outline, statement));
       i = statement->end - 1;
     } else if (has_strings && !is_docstring(statement)) {

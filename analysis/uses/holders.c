@@ -14,17 +14,13 @@
   for (const struct notes_file *input = (unit)->inputs; input < (unit)->inputs + (unit)->input_count; input++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-static uint64_t key_of(const char *text) {
-  return hash_bytes(text, strlen(text));
-}
-
 static bool has(const struct map *set, const char *text) {
-  return map_get(set, key_of(text));
+  return map_get(set, hash_text(text));
 }
 
 /* True the first time. */
 static bool add(struct map *set, const char *text) {
-  return !has(set, text) && must(map_set(set, key_of(text), true));
+  return !has(set, text) && must(map_set(set, hash_text(text), true));
 }
 
 static bool starts_with_one_of(const char *text, const char *const *starts) {
@@ -111,12 +107,12 @@ static void read_input(struct holders *holders, const char *path) {
     add_mentions_in_line(holders, code.code.items[i]);
     traits |= traits_of_line(code.code.items[i]);
   }
-  must(map_set(&holders->input_traits, key_of(path), traits_are_ignored(path) ? 0 : traits));
+  must(map_set(&holders->input_traits, hash_text(path), traits_are_ignored(path) ? 0 : traits));
 }
 
 static void add_traits(struct holders *holders, const struct notes *unit) {
   unsigned traits = 0;
-  EACH_INPUT(input, unit) traits |= (unsigned)map_get(&holders->input_traits, key_of(input->path));
+  EACH_INPUT(input, unit) traits |= (unsigned)map_get(&holders->input_traits, hash_text(input->path));
   for (size_t i = 0; traits && i < holders->activity->programs.list.count; i++)
     if (has(&holders->sources[i], unit->source)) holders->traits[i] |= traits;
 }
@@ -267,7 +263,7 @@ static bool mark_by_units(struct holders *holders, enum reach reach, struct note
     bool is_unrun = !has(&holders->held_sources, unit->source);
     if (is_unrun != (reach == REACH_UNRUN) || !unit_is_reached(holders, reach, file, unit)) continue;
     is_found |= is_unrun;
-    uint64_t source = key_of(unit->source);
+    uint64_t source = hash_text(unit->source);
     for (size_t i = 0; i < programs->list.count; i++)
       if (map_get(&holders->sources[i], source) &&
           (reach != REACH_LAYOUT || holders->traits[i] & TRAIT_SEES_LAYOUT))

@@ -12,19 +12,15 @@ struct use {
 
 typedef LIST(struct use) use_list;
 
-static uint64_t key_of(struct span word) {
-  return hash_bytes(word.bytes, word.size);
-}
-
 /* Pasting can make the name of any macro. */
 static const struct span pasted = {"##", 2};
 
 static void read_definition(struct span directive, use_list *uses) {
   if (!span_is(take_token(&directive), "define")) return;
-  uint64_t macro = key_of(take_token(&directive));
-  if (span_holds(directive, pasted.bytes)) LIST_ADD(uses, (struct use){macro, key_of(pasted)});
+  uint64_t macro = hash_span(take_token(&directive));
+  if (span_holds(directive, pasted.bytes)) LIST_ADD(uses, (struct use){macro, hash_span(pasted)});
   for (struct span token; (token = take_token(&directive)).size;)
-    if (is_word_byte(*token.bytes)) LIST_ADD(uses, (struct use){macro, key_of(token)});
+    if (is_word_byte(*token.bytes)) LIST_ADD(uses, (struct use){macro, hash_span(token)});
 }
 
 static void read_source(struct line_numbers *numbers, const char *location, use_list *uses) {
@@ -46,13 +42,13 @@ struct line_numbers line_numbers_find(const struct project *project) {
   SCOPED_FREE use_list uses = {0};
   EACH(file, &project->all)
     if (!traits_are_ignored(file->path)) read_source(&numbers, file->location, &uses);
-  must(map_set(&numbers.names, key_of((struct span){"__LINE__", sizeof "__LINE__" - 1}), true));
+  must(map_set(&numbers.names, hash_span((struct span){"__LINE__", sizeof "__LINE__" - 1}), true));
   for (bool has_grown = true; has_grown;) {
     has_grown = false;
     EACH(use, &uses) {
       if (!map_get(&numbers.names, use->word) || map_get(&numbers.names, use->macro)) continue;
       must(map_set(&numbers.names, use->macro, true));
-      has_grown = must(map_set(&numbers.names, key_of(pasted), true));
+      has_grown = must(map_set(&numbers.names, hash_span(pasted), true));
     }
   }
   return numbers;
@@ -64,6 +60,6 @@ void line_numbers_free(struct line_numbers *numbers) {
 
 bool line_numbers_are_in(const struct line_numbers *numbers, struct span code) {
   for (struct span token; (token = take_token(&code)).size;)
-    if (map_get(&numbers->names, key_of(token))) return true;
+    if (map_get(&numbers->names, hash_span(token))) return true;
   return false;
 }

@@ -20,7 +20,7 @@ struct include_walk {
 };
 
 static uint64_t hash_of_name(const char *path) {
-  return hash_bytes(basename(path), strlen(basename(path)));
+  return hash_text(basename(path));
 }
 
 static void reach(struct include_walk *walk, size_t file, const char *unit) {

@@ -34,15 +34,11 @@ struct chooser {
   size_t chosen;
 };
 
-static uint64_t key_of(const char *name) {
-  return hash_bytes(name, strlen(name));
-}
-
 static void print_test(struct chooser *chooser, const struct test *test) {
   const struct patch *patch = test->is_ctests ? NULL : chooser->request->patch;
   SCOPED_FREE char *name = patch ? pytest_name_after(patch, test->name) : must_strdup(test->name);
-  if (!name || map_get(&chooser->printed, key_of(name))) return;
-  must(map_set(&chooser->printed, key_of(name), true));
+  if (!name || map_get(&chooser->printed, hash_text(name))) return;
+  must(map_set(&chooser->printed, hash_text(name), true));
   print_name(name, chooser->request->null);
 }
 
@@ -50,8 +46,8 @@ static void print_selection(struct chooser *chooser, const struct activity *acti
                             const struct selection *selection) {
   for (size_t i = 0; i < activity->tests.count; i++) {
     const struct test *test = &activity->tests.items[i];
-    if (map_get(&chooser->judged, key_of(test->name))) continue;
-    must(map_set(&chooser->judged, key_of(test->name), true));
+    if (map_get(&chooser->judged, hash_text(test->name))) continue;
+    must(map_set(&chooser->judged, hash_text(test->name), true));
     if (selection->chosen[i]) print_test(chooser, test);
     chooser->chosen += selection->chosen[i];
   }
@@ -94,7 +90,7 @@ static bool tell_unjudged(const struct chooser *chooser, int64_t run, const char
     return or_complain(false, &error);
   struct name_list tests = {0};
   EACH(test, &activity.tests)
-    if (!map_get(&chooser->judged, key_of(test->name))) name_list_add(&tests, "%.80s", test->name);
+    if (!map_get(&chooser->judged, hash_text(test->name))) name_list_add(&tests, "%.80s", test->name);
   *count = tests.count;
   if (*count)
     complain("only the earlier run \"%s\" has %s, %s", names.run.name, name_list_end(&tests), outcome);

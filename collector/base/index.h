@@ -26,10 +26,6 @@ struct index {
 
 #define KEY(first, second) ((struct key){(uint64_t)(first), (uint64_t)(second)})
 
-static inline uint64_t hash_text(const char *text) {
-  return hash_bytes(text, strlen(text));
-}
-
 /* Only the current member may be destroyed meanwhile. */
 #define EACH_MEMBER(type, name, index)                                                           \
   for (type *name = index_oldest(index), /* NOLINT(bugprone-macro-parentheses): a declaration */ \

@@ -6,23 +6,6 @@ void words_add(shard_words *words, uint32_t array, uint32_t word, uint32_t bits)
   if (bits && !LIST_TRY_ADD(words, (struct shard_word){array, word, bits})) problem_out_of_memory();
 }
 
-static int compare_words(const void *left, const void *right) {
-  const struct shard_word *a = left, *b = right;
-  return a->array != b->array ? ORDER(a->array, b->array) : ORDER(a->word, b->word);
-}
-
-size_t words_tidy(shard_words *words) {
-  size_t kept = 0;
-  LIST_SORT(words, compare_words);
-  EACH(word, words) {
-    if (kept && !compare_words(&words->items[kept - 1], word))
-      words->items[kept - 1].bits |= word->bits;
-    else
-      words->items[kept++] = *word;
-  }
-  return words->count = kept;
-}
-
 size_t probes_in(enum probe_form form, size_t size) {
   return form == FORM_BITS ? size * 8 : size;
 }

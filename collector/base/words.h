@@ -4,12 +4,7 @@
 #include "common/list.h"
 #include "store/shard/writer.h"
 
-typedef LIST(struct shard_word) shard_words;
-
 void words_add(shard_words *words, uint32_t array, uint32_t word, uint32_t bits);
-
-/* Sorts the list and joins repeats, as the shard demands. Returns the count. */
-size_t words_tidy(shard_words *words);
 
 enum probe_form { FORM_BITS, FORM_BYTES };
 

@@ -118,7 +118,7 @@ static uint64_t identity_of(const struct elf *elf) {
   struct elf_symbol symbol;
   for (size_t i = 0; elf_symbol_at(elf, i, &symbol); i++) {
     if (is_kernel(&symbol)) identity += hash_text(symbol.name);
-    if (is_variable(&symbol)) identity += hash_more(symbol.size, symbol.name, strlen(symbol.name));
+    if (is_variable(&symbol)) identity += hash_more_text(symbol.size, symbol.name);
   }
   return identity;
 }

@@ -56,7 +56,7 @@ static void note_binaries(struct buffer *paths) {
   dl_iterate_phdr(list_binary, paths);
   SCOPED(buffer_free) struct buffer names = {0};
   for (size_t at = 0; at < paths->size; at += strlen(paths->data + at) + 1) {
-    uint64_t key = hash_bytes(paths->data + at, strlen(paths->data + at));
+    uint64_t key = hash_text(paths->data + at);
     bool is_new;
     WITH_LOCK(is_new = !map_get(&examined, key); map_set(&examined, key, true));
     if (is_new) add_objects(paths->data + at, &names);

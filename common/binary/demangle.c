@@ -46,7 +46,7 @@ static char *name_or_symbol(struct buffer *name, const char *symbol) {
 static char *demangle_start(const char *symbol) {
   struct buffer name = {0};
   add_plain_names(&name, symbol);
-  if (name.size) buffer_printf(&name, "<...%016lx>", (unsigned long)hash_bytes(symbol, strlen(symbol)));
+  if (name.size) buffer_printf(&name, "<...%016lx>", (unsigned long)hash_text(symbol));
   return name_or_symbol(&name, symbol);
 }
 
@@ -72,5 +72,5 @@ uint64_t hash_kernel_name(uint64_t earlier, const char *name) {
     earlier = hash_more(earlier, name, (size_t)(found - name));
     for (name = found; *name == '_' || isalnum((unsigned char)*name);) name++;
   }
-  return hash_more(earlier, name, strlen(name));
+  return hash_more_text(earlier, name);
 }

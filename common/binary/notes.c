@@ -417,7 +417,7 @@ void notes_free(struct notes *notes) {
 
 /* Three bytes of a varint. Names that collide only make `select` choose more. */
 uint32_t notes_name_hash(const char *path) {
-  return hash_bytes(basename(path), strlen(basename(path))) % (1 << 21);
+  return hash_text(basename(path)) % (1 << 21);
 }
 
 const char *side_name(enum side side) {

@@ -119,3 +119,7 @@ void tokens_free(struct tokens *tokens);
 
 /* Returns `at` if neither starts there. The text has a NUL or a line end at `end`. */
 const char *skip_word_or_literal(const char *at, const char *end);
+
+static inline bool ends_declaration(uint32_t symbol) {
+  return symbol == ';' || symbol == '{' || symbol == '}' || symbol == S_END;
+}

@@ -1,8 +1,8 @@
 /* OpenMP and OpenACC directives, which restrict what may be added to the statement that they govern. */
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/text/ascii.h"
 #include "instrument/cxx/scanner.h"
 
 /* What follows the word in the directive, outside parentheses; or NULL. */
@@ -14,7 +14,7 @@ static const char *find_word(const struct scanner *s, uint32_t directive, const 
     depth += (*at == '(') - (*at == ')');
     if (depth || (*at != ' ' && *at != ')') || strncmp(at + 1, word, length)) continue;
     const char *after = at + 1 + length;
-    if (!isalnum((unsigned char)*after) && *after != '_') return after;
+    if (!is_name_byte(*after)) return after;
   }
   return NULL;
 }

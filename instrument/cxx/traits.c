@@ -93,7 +93,7 @@ uint64_t hash_signature(struct scanner *s, const struct function_head *head) {
   add_function_name(s, head);
   const char *name = buffer_text(&s->prefix);
   for (const char *first = NULL; (first = strstr(name, "::")) && strstr(first + 2, "::");) name = first + 2;
-  uint64_t hash = hash_bytes(name, strlen(name));
+  uint64_t hash = hash_text(name);
   buffer_truncate(&s->prefix, prefix_size);
   return hash_parameter_types(s, head->parameters, hash);
 }
@@ -118,14 +118,10 @@ struct traits read_traits(struct scanner *s, const struct function_head *head) {
   return traits;
 }
 
-static bool parts_declarations(uint32_t symbol) {
-  return symbol == ';' || symbol == '{' || symbol == '}' || symbol == S_END;
-}
-
 void learn_device_names(struct scanner *s, uint32_t end) {
   for (uint32_t at = 1, start = 1; at < end; start = ++at) {
     struct traits traits = {0};
-    for (; at < end && !parts_declarations(symbol_at(s, at)); at = skip_group(s, at))
+    for (; at < end && !ends_declaration(symbol_at(s, at)); at = skip_group(s, at))
       if (symbol_at(s, at) == K_ATTRIBUTE && symbol_at(s, at + 1) == '(') read_attributes(s, at + 1, &traits);
     for (; traits.spaces & ~RUNS_ON_HOST && start < at; start++)
       s->names[symbol_at(s, start)].is_for_device = true;

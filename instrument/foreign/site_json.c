@@ -43,7 +43,7 @@ static bool read_site(json_t *row, struct site_list *list, struct error *error) 
   site.position = (uint32_t)position;
   site.outcome = (uint32_t)outcome;
   site.extent = (struct extent){(uint32_t)begin, (uint32_t)end};
-  site.decision = hash_more(hash_bytes(decision, strlen(decision)), &site.position, sizeof site.position);
+  site.decision = hash_more(hash_text(decision), &site.position, sizeof site.position);
   if (probe >= list->notes.probe_count) list->notes.probe_count = site.probe + 1;
   LIST_ADD(&list->sites, (struct listed_site){site, NOTES_NO_PROBE, .fold_witness = NOTES_NO_PROBE});
   return true;

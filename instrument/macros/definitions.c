@@ -4,10 +4,6 @@
 
 #include "common/hash.h"
 
-static uint64_t key_of(struct span name) {
-  return hash_bytes(name.bytes, name.size);
-}
-
 static struct span name_of(const struct macro *macro) {
   return span_between(macro->line.bytes, skip_word_or_literal(macro->line.bytes, span_end(macro->line)));
 }
@@ -50,12 +46,12 @@ void definitions_advance(struct definitions *definitions, uint32_t token) {
   while (definitions->reached < definitions->list.count) {
     const struct macro *macro = &definitions->list.items[definitions->reached];
     if (macro->place > token) return;
-    must(map_set(&definitions->current, key_of(name_of(macro)), (int64_t)++definitions->reached));
+    must(map_set(&definitions->current, hash_span(name_of(macro)), (int64_t)++definitions->reached));
   }
 }
 
 static void add_parameter(struct macro *macro, struct span name) {
-  must(map_set(&macro->parameters, key_of(name), (int64_t)++macro->parameter_count));
+  must(map_set(&macro->parameters, hash_span(name), (int64_t)++macro->parameter_count));
 }
 
 /* parameters = "(" { name "," } [ name | "..." | name "..." ] ")" */
@@ -74,7 +70,7 @@ static void read_macro(struct macro *macro) {
 }
 
 struct macro *definitions_find(struct definitions *definitions, struct span name) {
-  int64_t number = map_get(&definitions->current, key_of(name));
+  int64_t number = map_get(&definitions->current, hash_span(name));
   struct macro *macro = number ? &definitions->list.items[number - 1] : NULL;
   if (!macro || macro->is_undefined) return NULL;
   if (!macro->body) read_macro(macro);
@@ -84,5 +80,5 @@ struct macro *definitions_find(struct definitions *definitions, struct span name
 size_t macro_parameter_at(const struct macro *macro, size_t at) {
   const pp_list *tokens = &macro->text.tokens;
   if (at >= tokens->count || tokens->items[at].kind != PP_WORD) return 0;
-  return (size_t)map_get(&macro->parameters, key_of(tokens->items[at].text));
+  return (size_t)map_get(&macro->parameters, hash_span(tokens->items[at].text));
 }

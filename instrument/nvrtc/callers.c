@@ -7,6 +7,7 @@
 #include "common/scoped.h"
 #include "common/system/cuda_libraries.h"
 #include "common/system/file.h"
+#include "common/system/path.h"
 #include "instrument/sources/project_root.h"
 #include "instrument/strings/cache.h"
 #include "nvrtc/message.h"
@@ -17,15 +18,6 @@ static bool holds_any(const char *path, const char *const *parts) {
   return *parts;
 }
 
-/* The nearest folder above the path that holds a file of that name, or NULL. */
-static char *folder_holding(const char *path, const char *name) {
-  for (const char *slash = strchr(path, '\0'); (slash = memrchr(path, '/', (size_t)(slash - path)));) {
-    SCOPED_FREE char *file = must_printf("%.*s/%s", (int)(slash - path), path, name);
-    if (!access(file, F_OK)) return must_strndup(path, (size_t)(slash - path));
-  }
-  return NULL;
-}
-
 bool path_is_installed(const char *path) {
   static const char *const starts[] = {
       "/lib/",         "/lib64/",        "/usr/bin/",           "/usr/lib",
@@ -34,8 +26,8 @@ bool path_is_installed(const char *path) {
     if (!strncmp(path, starts[i], strlen(starts[i]))) return true;
   if (holds_any(path, (const char *[]){"/site-packages/", "/dist-packages/", "/lib/python3", NULL}))
     return true;
-  SCOPED_FREE char *toolkit = folder_holding(path, "crt/host_defines.h"),
-                   *conda = folder_holding(path, "conda-meta");
+  SCOPED_FREE char *toolkit = path_folder_holding(path, "crt/host_defines.h"),
+                   *conda = path_folder_holding(path, "conda-meta");
   return toolkit || conda;
 }
 
@@ -66,15 +58,10 @@ static enum author author_through_cupy(const struct buffer *request) {
                                                                               : AUTHOR_LIBRARY;
 }
 
-static char *real_path_or_copy(const char *path) {
-  char *real = realpath(path, NULL);
-  return real ? real : must_strdup(path);
-}
-
 static enum author find_author(const struct buffer *request) {
   EACH_FIELD(script, request, FIELD_SCRIPT) {
     if (passes_source_on(script.bytes)) continue;
-    SCOPED_FREE char *real = real_path_or_copy(script.bytes);
+    SCOPED_FREE char *real = path_real_or_copy(script.bytes);
     return path_is_installed(real) ? AUTHOR_LIBRARY : author_through_cupy(request);
   }
   const char *binary = message_get(request, FIELD_CALLER).bytes;
@@ -85,8 +72,8 @@ static enum author find_author(const struct buffer *request) {
 /* A build folder may lie anywhere. NULL if the path is in none. */
 static char *cmake_source_of(const char *path) {
   static const char key[] = "\nCMAKE_HOME_DIRECTORY:INTERNAL=";
-  SCOPED_FREE char *build = folder_holding(path, "CMakeCache.txt");
-  SCOPED_FREE char *cache = build ? must_printf("%s/CMakeCache.txt", build) : NULL;
+  SCOPED_FREE char *build = path_folder_holding(path, "CMakeCache.txt");
+  SCOPED_FREE char *cache = build ? must_printf("%sCMakeCache.txt", build) : NULL;
   SCOPED(buffer_free) struct buffer text = {0};
   struct error ignored;
   const char *line = cache && file_read(cache, &text, &ignored) ? strstr(buffer_text(&text), key) : NULL;
@@ -140,7 +127,7 @@ void callers_read(const struct buffer *request, const char *root, struct origins
   origins->author = find_author(request);
   add_callers(request, FIELD_SCRIPT, origins);
   if (!message_get(request, FIELD_SCRIPT).bytes) add_callers(request, FIELD_CALLER, origins);
-  if (root) return add_folder(origins, (struct search_folder){real_path_or_copy(root), .is_flat = false});
+  if (root) return add_folder(origins, (struct search_folder){path_real_or_copy(root), .is_flat = false});
   const char *start = getenv(JIT_FOLDER_VARIABLE);
   SCOPED_FREE char *folder = realpath(start ? start : ".", NULL),
                    *inside = folder ? must_printf("%s/.", folder) : NULL;

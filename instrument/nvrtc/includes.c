@@ -14,7 +14,7 @@ struct search {
 };
 
 static bool is_first_time(struct search *search, const char *path, uint64_t kind) {
-  uint64_t key = hash_more(kind, path, strlen(path));
+  uint64_t key = hash_more_text(kind, path);
   return !map_get(&search->tried, key) && must(map_set(&search->tried, key, true));
 }
 
@@ -27,7 +27,7 @@ static void try_file(struct search *search, struct span folder, struct span name
   cache_key_add_text(&search->found.key, real);
   SCOPED_FREE char *parent = must_strndup(path, (size_t)(basename(path) - path));
   SCOPED_FREE char *place = realpath(parent, NULL);
-  if (place && is_first_time(search, real, hash_bytes(place, strlen(place)))) {
+  if (place && is_first_time(search, real, hash_text(place))) {
     LIST_ADD(&search->found.paths, real);
     LIST_ADD(&search->spellings, must_printf("%s/%s", place, basename(path)));
   } else {

@@ -1,7 +1,5 @@
 #include "instrument/nvrtc/preprocessed.h"
 
-#include <ctype.h>
-
 #include "common/hash.h"
 #include "common/map.h"
 #include "common/scoped.h"
@@ -178,7 +176,7 @@ static void undefine_names(struct writer *w) {
   SCOPED(map_free) struct map seen = {0};
   EACH(token, &w->tokens.list) {
     struct span name = spelling(w, token);
-    uint64_t key = hash_bytes(name.bytes, name.size);
+    uint64_t key = hash_span(name);
     if (token->symbol < K_ACCESS || map_get(&seen, key) || span_is(name, "_Pragma")) continue;
     must(map_set(&seen, key, true));
     undefine(name, &w->out->undefinitions);

@@ -44,7 +44,7 @@ static char *generated_path(const struct program_text *text) {
       is_nameless ? must_printf("%.*s.cu", SPAN(kernels.items[0])) : must_strdup(basename(text->name));
   for (char *at = name; *at; at++)
     if (iscntrl((unsigned char)*at)) *at = '_';
-  return must_printf(NOTES_GENERATED "%08x/%s", (uint32_t)hash_bytes(text->text.bytes, text->text.size),
+  return must_printf(NOTES_GENERATED "%08x/%s", (uint32_t)hash_span(text->text),
                      name[strspn(name, ".")] ? name : NVRTC_DEFAULT_NAME);
 }
 

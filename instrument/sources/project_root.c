@@ -1,11 +1,11 @@
 #include "instrument/sources/project_root.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "common/must.h"
 #include "common/scoped.h"
 #include "common/system/file.h"
+#include "common/system/path.h"
 #include "common/text/glob.h"
 
 /* Here a folder's path ends in a slash. */
@@ -17,20 +17,11 @@ static bool file_holds(const char *folder, const char *name, const char *words) 
   return file_is_regular(path) && file_read(path, &text, &ignored) && strstr(buffer_text(&text), words);
 }
 
-/* The innermost work tree that holds the path; NULL if there is none. */
-static char *work_tree_around(const char *path) {
-  for (const char *slash = strchr(path, 0) - 1; (slash = memrchr(path, '/', (size_t)(slash - path)));) {
-    SCOPED_FREE char *marker = must_printf("%.*s/.git", (int)(slash - path), path);
-    if (!access(marker, F_OK)) return must_strndup(path, (size_t)(slash - path) + 1);
-  }
-  return NULL;
-}
-
 /* A clone that merely lies there is built from within; a vendored one, from the outer project. A home folder
  * that git tracks is no project. */
 static bool is_built_from(const char *outer) {
   SCOPED_FREE char *here = realpath(".", NULL), *inside = must_printf("%s/.git", here ? here : ""),
-                   *tree = work_tree_around(inside);
+                   *tree = path_folder_holding(inside, ".git");
   const char *home = getenv("HOME");
   return tree && !strcmp(tree, outer) && !(home && file_is_same(home, outer));
 }
@@ -43,10 +34,10 @@ static bool is_part_of(const char *inner, const char *outer) {
 }
 
 char *project_root_of(const char *file) {
-  char *root = *file == '/' ? work_tree_around(file) : NULL;
+  char *root = *file == '/' ? path_folder_holding(file, ".git") : NULL;
   if (!root) return must_strdup("");
   for (char *outer = must_strdup(root), *next; outer; outer = next) {
-    next = work_tree_around(outer);
+    next = path_folder_holding(outer, ".git");
     free(outer);
     if (!next || !is_part_of(root, next)) continue;
     free(root);

@@ -7,16 +7,12 @@
 #include "common/hash.h"
 #include "common/scoped.h"
 #include "common/system/file.h"
+#include "common/system/path.h"
 #include "common/text/glob.h"
 #include "instrument/sources/project_root.h"
 
-static char *real_path_or_copy(const char *path) {
-  char *real = realpath(path, NULL);
-  return real ? real : must_strdup(path);
-}
-
 char *sources_root(const struct settings *settings, const char *real_source) {
-  return settings->root ? real_path_or_copy(settings->root) : project_root_of(real_source);
+  return settings->root ? path_real_or_copy(settings->root) : project_root_of(real_source);
 }
 
 /* The rest of the path if it lies below the folder, or else NULL. */
@@ -121,8 +117,8 @@ static bool is_phantom(const struct sources *sources, const struct settings *set
 
 void sources_choose(const struct tokens *tokens, const struct settings *settings, const char *main_source,
                     const char *toolkit, struct sources *sources) {
-  char *real_main = real_path_or_copy(main_source);
-  char *real_toolkit = real_path_or_copy(toolkit);
+  char *real_main = path_real_or_copy(main_source);
+  char *real_toolkit = path_real_or_copy(toolkit);
   *sources = (struct sources){.root = sources_root(settings, real_main),
                               .is_wanted = must_calloc(tokens->files.count + 1, sizeof(bool)),
                               .is_scanned = must_calloc(tokens->files.count + 1, sizeof(bool)),

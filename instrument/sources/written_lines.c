@@ -45,8 +45,7 @@ static char *find_preprocessor(const char *source, const char *arch) {
 static struct macro_job start_job(const char *source, const char *arch) {
   SCOPED_FREE char *preprocessor = find_preprocessor(source, arch);
   if (!preprocessor) return (struct macro_job){0};
-  struct macro_job job = {
-      .path = workspace_path("%016" PRIx64 ".macros.ii", hash_bytes(preprocessor, strlen(preprocessor)))};
+  struct macro_job job = {.path = workspace_path("%016" PRIx64 ".macros.ii", hash_text(preprocessor))};
   if (!access(job.path, R_OK)) return job;
   job.partial = must_printf("%s.%d", job.path, getpid());
   SCOPED_FREE char *script = must_printf("exec %s -dD -o \"$0\"", preprocessor);

@@ -2,7 +2,6 @@
  */
 #include "instrument/strings/index.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <time.h>
@@ -12,6 +11,7 @@
 #include "common/hash.h"
 #include "common/scoped.h"
 #include "common/system/file.h"
+#include "common/text/ascii.h"
 #include "instrument/strings/cache.h"
 #include "instrument/strings/patterns.h"
 
@@ -45,7 +45,7 @@ void anchors_add_subject(struct map *set, const struct buffer *subject) {
 }
 
 void anchors_add_name(struct map *set, struct span name) {
-  must(map_set(set, hash_bytes(name.bytes, name.size), true));
+  must(map_set(set, hash_span(name), true));
 }
 
 bool literal_may_be_code(const struct traced_text *literal) {
@@ -54,7 +54,7 @@ bool literal_may_be_code(const struct traced_text *literal) {
 
 static bool is_name(const struct buffer *text) {
   for (size_t i = 0; i < text->size; i++)
-    if (!isalnum((unsigned char)text->data[i]) && text->data[i] != '_') return false;
+    if (!is_name_byte(text->data[i])) return false;
   return text->size <= MAX_NAME;
 }
 
@@ -82,7 +82,7 @@ static bool speaks_of_register_limit(const char *text) {
 }
 
 static void add_name(const char *name, struct buffer *anchors) {
-  buffer_add_u64(anchors, hash_bytes(name, strlen(name)));
+  buffer_add_u64(anchors, hash_text(name));
 }
 
 static void add_anchors(const char *path, struct buffer *records) {

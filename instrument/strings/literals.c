@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/scoped.h"
+#include "common/text/ascii.h"
 
 /* Sources and headers of CUDA, and templates of them. */
 #define WHOLE_FILES ".cu .cuh .cuda .h .hh .hpp .hxx .inc .inl .ipp .tpp .in .tmpl .template .jinja .j2 "
@@ -174,14 +175,10 @@ static void read_string(struct scan *s, struct span prefix) {
   read_body(s, closing, s->is_python && has_letter(prefix, 'r'), s->is_python && has_letter(prefix, 'f'));
 }
 
-static bool is_word_byte(char byte) {
-  return isalnum((unsigned char)byte) || byte == '_';
-}
-
 /* A word may be the prefix of a string, and a number may hold apostrophes. */
 static void read_word(struct scan *s) {
   const char *start = s->at;
-  while (is_word_byte(*s->at) || (*s->at == '\'' && !s->is_python && isdigit((unsigned char)*start))) s->at++;
+  while (is_name_byte(*s->at) || (*s->at == '\'' && !s->is_python && isdigit((unsigned char)*start))) s->at++;
   struct span word = span_between(start, s->at);
   bool is_prefix = word.size <= 3 && strspn(start, s->is_python ? "rbfuRBFU" : "uULR8") == word.size;
   if (is_prefix && (*s->at == '"' || (*s->at == '\'' && s->is_python)))
@@ -216,7 +213,7 @@ static void read_next(struct scan *s) {
     s->at += 2 + (at[1] == '\r' && at[2] == '\n');
   } else if (*at == '"' || (*at == '\'' && s->is_python)) {
     read_string(s, (struct span){at, 0});
-  } else if (is_word_byte(*at)) {
+  } else if (is_name_byte(*at)) {
     read_word(s);
   } else {
     read_punctuation(s);

@@ -4,6 +4,7 @@
 
 #include "common/scoped.h"
 #include "common/system/file.h"
+#include "common/text/ascii.h"
 #include "common/text/lines.h"
 #include "instrument/strings/patterns.h"
 
@@ -39,10 +40,6 @@ struct candidate {
   bool names_kernel, is_caller, is_namesake, is_used;
 };
 
-static bool is_word_byte(char byte) {
-  return isalnum((unsigned char)byte) || byte == '_';
-}
-
 span_list kernel_names_in(struct span text) {
   span_list names = {0};
   for (const char *at = text.bytes; (at = strstr(at, "__global__"));) {
@@ -51,7 +48,7 @@ span_list kernel_names_in(struct span text) {
       const char *end = open;
       while (isspace((unsigned char)end[-1])) end--;
       const char *start = end;
-      while (start > at && is_word_byte(start[-1])) start--;
+      while (start > at && is_name_byte(start[-1])) start--;
       if (start == end || start == at || !strncmp(start, "__", 2)) continue;
       LIST_ADD(&names, span_between(start, end));
       break;
@@ -215,10 +212,6 @@ static void try_file(struct search *search, const char *path) {
   free(file.names.items);
 }
 
-static int compare_paths(const void *left, const void *right) {
-  return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 static path_list find_candidates(const struct search *search) {
   const struct origins *origins = search->origins;
   SCOPED(map_free) struct map anchors = {0};
@@ -230,7 +223,7 @@ static path_list find_candidates(const struct search *search) {
   EACH(caller, &origins->callers)
     if (origins->author != AUTHOR_LIBRARY && literals_may_be_in(*caller) && file_is_regular(*caller))
       LIST_ADD(&paths, must_strdup(*caller));
-  LIST_SORT(&paths, compare_paths);
+  LIST_SORT(&paths, list_by_text);
   return paths;
 }
 

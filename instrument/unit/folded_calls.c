@@ -1,12 +1,12 @@
 #include "instrument/unit/folded_calls.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "common/hash.h"
 #include "common/map.h"
 #include "common/scoped.h"
 #include "common/span.h"
+#include "common/text/ascii.h"
 
 static const char cause[] = "with probes, nvcc could not evaluate it at compile time";
 
@@ -44,11 +44,11 @@ static void search_free(struct search *search) {
 }
 
 static void add_name(struct map *set, struct span name) {
-  must(map_set(set, hash_bytes(name.bytes, name.size), 1));
+  must(map_set(set, hash_span(name), 1));
 }
 
 static bool has_name(const struct map *set, struct span name) {
-  return map_get(set, hash_bytes(name.bytes, name.size));
+  return map_get(set, hash_span(name));
 }
 
 static uint32_t symbol_at(const struct search *search, uint32_t at) {
@@ -67,7 +67,7 @@ static void add_names(const struct search *search, uint32_t begin, uint32_t end,
 
 static struct span name_ending_at(const char *start, const char *end) {
   const char *at = end;
-  while (at > start && (isalnum((unsigned char)at[-1]) || at[-1] == '_')) at--;
+  while (at > start && is_name_byte(at[-1])) at--;
   return span_between(at, end);
 }
 
@@ -103,10 +103,6 @@ static void read_errors(const struct unit *unit, const char *messages, struct se
   for (uint32_t at = 1; lines.list.count && at < unit->tokens.end; at++)
     if (is_on_a_line(search, at)) add_names(search, at, at + 1, &search->on_the_lines);
   free(lines.list.items);
-}
-
-static bool ends_declaration(uint32_t symbol) {
-  return symbol == ';' || symbol == '{' || symbol == '}' || symbol == S_END;
 }
 
 static uint32_t declaration_start(const struct search *search, uint32_t at) {

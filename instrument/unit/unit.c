@@ -190,7 +190,7 @@ static uint64_t hash_edits(const struct scan *scan) {
   uint64_t hash = 0;
   for (size_t i = 0; i < scan->edits.count; i++) {
     const struct edit *edit = &scan->edits.items[i];
-    hash = hash_more(hash_more(hash, &edit->offset, sizeof edit->offset), edit->text, strlen(edit->text));
+    hash = hash_more_text(hash_more(hash, &edit->offset, sizeof edit->offset), edit->text);
   }
   return hash;
 }

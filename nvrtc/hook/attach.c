@@ -14,7 +14,7 @@
 static bool is_new(struct span notes) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   static struct map known;
-  uint64_t key = hash_bytes(notes.bytes, notes.size);
+  uint64_t key = hash_span(notes);
   pthread_mutex_lock(&lock);
   bool is_absent = !map_get(&known, key);
   map_set(&known, key, true);

@@ -118,7 +118,7 @@ static size_t index_of_byte(struct text_cursor *cursor, size_t byte) {
 
 /* The first use of a text adds it to `texts`. */
 static size_t number_of_text(struct map *numbers, json_t *texts, const char *text) {
-  uint64_t hash = hash_bytes(text, strlen(text));
+  uint64_t hash = hash_text(text);
   if (!map_get(numbers, hash)) {
     json_array_append_new(texts, json_of_text(text));
     must(map_set(numbers, hash, (int64_t)json_array_size(texts)));

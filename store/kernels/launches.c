@@ -1,7 +1,5 @@
 #include "store/kernels/launches.h"
 
-#include <string.h>
-
 #include "common/hash.h"
 #include "common/scoped.h"
 
@@ -20,7 +18,7 @@ struct compiled_kernel *kernel_of_row(const struct map *by_id, sqlite3_stmt *row
 }
 
 static uint64_t hash_of_name(sqlite3_stmt *row, int column) {
-  return hash_bytes(sql_text(row, column), strlen(sql_text(row, column)));
+  return hash_text(sql_text(row, column));
 }
 
 chosen_list choose_launches(struct database *database, const struct coverage *coverage,

@@ -10,16 +10,12 @@
 #include "store/runs/runs.h"
 #include "store/write/file_names.h"
 
-static int by_text(const void *a, const void *b) {
-  return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* "b" and "a,c" give "a,b,c", so that neither the order of merges nor their number matters. */
 static void join_values(const char *one, const char *other, struct buffer *joined) {
   char *all = must_printf("%s,%s", one, other);
   LIST(char *) values = {0};
   for (char *rest = all; rest;) LIST_ADD(&values, strsep(&rest, ","));
-  LIST_SORT(&values, by_text);
+  LIST_SORT(&values, list_by_text);
   for (size_t i = 0; i < values.count; i++)
     if (!i || strcmp(values.items[i - 1], values.items[i]))
       buffer_printf(joined, "%s%s", i ? "," : "", values.items[i]);

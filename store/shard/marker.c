@@ -28,7 +28,7 @@ enum job_state job_state_named(const char *name) {
 }
 
 uint64_t marker_run_hash(const char *run) {
-  return hash_bytes(run, strlen(run));
+  return hash_text(run);
 }
 
 /* Others can write to TMPDIR, so only a folder of our own is believed. The inode tells a database from one
@@ -42,7 +42,7 @@ static char *spare_prefix(const char *database, bool makes_folder) {
            geteuid());
   if (makes_folder) mkdir(folder, 0700);
   if (lstat(folder, &status) || !S_ISDIR(status.st_mode) || status.st_uid != geteuid()) return NULL;
-  uint64_t key = hash_more(file.st_ino, real, strlen(real));
+  uint64_t key = hash_more_text(file.st_ino, real);
   return asprintf(&prefix, "%s/%" PRIx64 SHARD_INFIX, folder, key) < 0 ? NULL : prefix;
 }
 

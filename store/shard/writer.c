@@ -34,10 +34,6 @@ struct shard {
   bool has_news; /* the buffers hold results that the rooms do not */
 };
 
-static uint64_t hash_text(uint64_t earlier, const char *text) {
-  return hash_more(earlier, text, strlen(text));
-}
-
 /* The others come with every exit, and their lack is as harmless as after a kill. */
 static bool is_news(struct fact fact) {
   return fact.tag != FACT_NAME && fact.tag != FACT_CAUSE && fact.tag != FACT_END;
@@ -75,7 +71,7 @@ void shard_add_gpu(struct shard *shard, const struct shard_gpu *gpu) {
 
 uint32_t shard_add_name(struct shard *shard, const char *name) {
   uint32_t number = 0;
-  if (give_number(shard, &shard->names, hash_text(0, name), &number))
+  if (give_number(shard, &shard->names, hash_text(name), &number))
     add_fact(shard, (struct fact){FACT_NAME, number, .text = name});
   return number;
 }
@@ -103,7 +99,7 @@ uint32_t shard_add_unit(struct shard *shard, const struct notes_blob *notes, con
 
 uint32_t shard_add_array(struct shard *shard, const char *name, enum side side, uint32_t listed_probes) {
   uint32_t number = 0;
-  give_number(shard, &shard->arrays, hash_text(side, name), &number);
+  give_number(shard, &shard->arrays, hash_more_text(side, name), &number);
   add_fact_once(shard, (struct fact){FACT_ARRAY, number, .array = {name, side, listed_probes}});
   return number;
 }

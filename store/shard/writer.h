@@ -10,6 +10,7 @@
 #include "common/buffer.h"
 #include "common/error.h"
 #include "common/map.h"
+#include "store/shard/words.h"
 
 struct shard;
 
@@ -29,11 +30,6 @@ struct shard_gpu {
   const char *driver;
   const char *toolkit;
   uint32_t device; /* what its launches have in `device` */
-};
-
-/* A non-zero word of a coverage array. Lists of them are sorted by array, then word, with no repeats. */
-struct shard_word {
-  uint32_t array, word, bits;
 };
 
 #define SHARD_GRAPH UINT32_MAX /* in place of a kernel's name, for an unknown node of a graph */

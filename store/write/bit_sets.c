@@ -2,22 +2,8 @@
 
 #include "common/hash.h"
 
-static int by_array_and_word(const void *left, const void *right) {
-  const struct shard_word *a = left, *b = right;
-  return a->array != b->array ? ORDER(a->array, b->array) : ORDER(a->word, b->word);
-}
-
 uint64_t bit_set_normalise(bit_set *set) {
-  LIST_SORT(set, by_array_and_word);
-  size_t kept = 0;
-  EACH(word, set) {
-    if (kept && !by_array_and_word(&set->items[kept - 1], word))
-      set->items[kept - 1].bits |= word->bits;
-    else if (word->bits)
-      set->items[kept++] = *word;
-  }
-  set->count = kept;
-  return hash_bytes(set->items, kept * sizeof *set->items);
+  return hash_bytes(set->items, words_tidy(set) * sizeof *set->items);
 }
 
 /* Items mostly come in order, and joining them here spares the sort. */

@@ -5,7 +5,7 @@
 #include "store/shard/writer.h"
 
 /* It starts as {0}, and its words may be in any order and repeat. */
-typedef LIST(struct shard_word) bit_set;
+typedef shard_words bit_set;
 
 /* Sorts the set, joins words that repeat, and gives its hash. */
 uint64_t bit_set_normalise(bit_set *set);

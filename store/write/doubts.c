@@ -1,7 +1,5 @@
 #include "store/write/doubts.h"
 
-#include <string.h>
-
 #include "common/binary/notes.h"
 #include "common/hash.h"
 #include "store/db/intern.h"
@@ -55,7 +53,7 @@ void doubts_add_unit(struct doubts *doubts, int64_t array) {
 }
 
 static uint64_t symbol_of(const char *name) {
-  return *name == '(' ? 0 : hash_bytes(name, strlen(name));
+  return *name == '(' ? 0 : hash_text(name);
 }
 
 void doubts_add_graph_kernel(struct doubts *doubts, const char *symbol) {

@@ -13,7 +13,7 @@ enum { PROBE_UNMEASURED = -1, PROBE_NO_CODE = -2 };
 
 static int64_t decision_of(const struct site *site) {
   if (site->kind == SITE_LINE) return 0;
-  return (int64_t)(site->kind == SITE_FUNCTION ? hash_bytes(site->text, strlen(site->text)) : site->decision);
+  return (int64_t)(site->kind == SITE_FUNCTION ? hash_text(site->text) : site->decision);
 }
 
 static int in_source_order(const void *left, const void *right) {
@@ -96,7 +96,7 @@ static int64_t add_without_root(struct database *database, const struct notes_bl
     for (size_t i = 0; i < notes->system_file_count; i++)
       sql_do(database, "unit_system_file_add", array, notes->system_files[i]);
     for (size_t i = 0; i < notes->text_count; i++)
-      sql_do(database, "unit_text_add", hash_bytes(notes->texts[i], strlen(notes->texts[i])),
+      sql_do(database, "unit_text_add", hash_text(notes->texts[i]),
              sql_blob(notes->texts[i], strlen(notes->texts[i])));
     for (size_t i = 0; i < notes->problem_count; i++)
       sql_do(database, "unit_problem_add", array, notes->problems[i]);

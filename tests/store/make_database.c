@@ -207,8 +207,8 @@ static void do_outcome(void) {
 static uint32_t add_function(bool is_kernel) {
   uint32_t index = (uint32_t)unit()->functions.count;
   LIST_ADD(&unit()->functions,
-           (struct notes_function){hash_bytes(word(1), strlen(word(1))), index, 1,
-                                   .failure_probe = NOTES_NO_PROBE, .is_kernel = is_kernel});
+           (struct notes_function){hash_text(word(1)), index, 1, .failure_probe = NOTES_NO_PROBE,
+                                   .is_kernel = is_kernel});
   if (unit()->notes.probe_count < 32 * (index + 1)) unit()->notes.probe_count = 32 * (index + 1);
   return index;
 }
@@ -224,7 +224,7 @@ static void do_callee(void) {
   if (!unit()->kernels.count) stop("no kernel yet", "");
   add_function(false);
   LIST_ADD(&unit()->calls, (struct notes_call){unit()->kernels.items[unit()->kernels.count - 1].function,
-                                               hash_bytes(word(1), strlen(word(1)))});
+                                               hash_text(word(1))});
 }
 
 static void do_note(void) {

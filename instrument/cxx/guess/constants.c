@@ -143,7 +143,7 @@ static void unlearn_if_value(struct scanner *s, uint32_t keyword, uint32_t end) 
 }
 
 static bool bounds_declarator(uint32_t symbol) {
-  return symbol == '=' || symbol == ';' || symbol == '{' || symbol == '}' || symbol == S_END;
+  return symbol == '=' || ends_declaration(symbol);
 }
 
 /* The name that follows a specifier, or 0. */

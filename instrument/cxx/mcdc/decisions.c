@@ -2,7 +2,6 @@
  * tells most of what was unmasked: all of it, in `a && (b || c)`. In `(a || b) && c` it does not tell whether
  * a or b was true. Each such choice gets a probe, whose bit waits in a local word until the decision ends or
  * masks it. */
-#include <string.h>
 
 #include "common/hash.h"
 #include "common/scoped.h"
@@ -103,7 +102,7 @@ static uint32_t find_ways(struct scanner *s, struct decision *decision) {
       char *assignment = assignment_to_show(&decision->tree, (struct operand_value){at, !i});
       LIST_ADD(&s->scan->labels, assignment);
       leaf->assignments[i] = assignment;
-      decision->hash = hash_more(decision->hash, assignment, strlen(assignment));
+      decision->hash = hash_more_text(decision->hash, assignment);
     }
   }
   return choices;

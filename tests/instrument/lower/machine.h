@@ -28,7 +28,7 @@ static inline uint32_t next_random(uint32_t *state) {
 }
 
 static inline uint32_t *machine_register(struct machine *machine, struct span name) {
-  uint64_t key = hash_bytes(name.bytes, name.size);
+  uint64_t key = hash_span(name);
   if (!map_get(&machine->numbers, key)) map_set(&machine->numbers, key, (int64_t)machine->numbers.count + 1);
   return &machine->registers[map_get(&machine->numbers, key) % MACHINE_REGISTERS];
 }

@@ -1,5 +1,4 @@
 /* Two units with notes written by hand. Each function has one word, and one line with its number. */
-#include <string.h>
 
 #include "common/hash.h"
 #include "common/must.h"
@@ -25,10 +24,6 @@ static const struct function units[2][MOST] = {{{1, "k_cycle", {"ping"}, true},
                                                 {7, "k_alone", {NULL}, true},
                                                 {8, "unused", {NULL}, true}}};
 
-static uint64_t symbol(const char *name) {
-  return hash_bytes(name, strlen(name));
-}
-
 static void add_unit(struct shard *shard, const struct function *given) {
   struct site sites[MOST];
   struct notes_function functions[MOST];
@@ -46,7 +41,7 @@ static void add_unit(struct shard *shard, const struct function *given) {
                         .calls = calls};
   for (uint32_t i = 0; i < MOST; i++) {
     sites[i] = (struct site){SITE_LINE, .line = given[i].line, .probe = 32 * i, .text = ""};
-    functions[i] = (struct notes_function){symbol(given[i].name),
+    functions[i] = (struct notes_function){hash_text(given[i].name),
                                            i,
                                            1,
                                            .failure_probe = 32 * i + 2,
@@ -54,7 +49,7 @@ static void add_unit(struct shard *shard, const struct function *given) {
                                            .always_reports = true,
                                            .is_shared = given[i].is_shared};
     for (size_t j = 0; j < 2 && given[i].callees[j]; j++)
-      calls[notes.call_count++] = (struct notes_call){i, symbol(given[i].callees[j])};
+      calls[notes.call_count++] = (struct notes_call){i, hash_text(given[i].callees[j])};
   }
   struct buffer bytes = {0};
   notes_encode(&notes, &bytes);
