@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-KERNELS = Path(__file__).resolve().parent / "python" / "kernels.py"
+KERNELS = Path(__file__).resolve().parent / "python" / "workloads.py"
 
 
 def measure(wrapper: list[str]) -> Any:

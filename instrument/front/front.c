@@ -152,7 +152,9 @@ static int compile_through_cache(const struct call *call) {
   EACH(word, &call->cache_words.words) command_add(&words, *word);
   size_t first_argument = words.words.count + 1;
   EACH(word, &call->command.words) command_add(&words, *word);
-  SCOPED_FREE char *ccache = real_program(*words.words.items);
+  char **own_words =
+      call->cache_words.words.count ? call->cache_words.words.items : call->command.words.items;
+  SCOPED_FREE char *ccache = real_program(*own_words);
   cache_heed_key(ccache);
   int status = 0;
   return cache_compile(words.words.items, first_argument, compile, &status) ? status_to_end_with(status)
