@@ -14,8 +14,8 @@ ${>begin}
 // That of the C library, also under -mabi=ms. Other processors ignore it.
 __attribute__((__sysv_abi__))
 //: function
-// To optimise these would take longer than a small file does.
-static ${>abi} __attribute__((__noinline__, __optimize__(0), __optnone__, __no_instrument_function__,
+// To optimise these would take longer than a small file does. There is no __noinline__, which is a macro in CUDA 12.4.
+static ${>abi} __attribute__((__optimize__(0), __optnone__, __no_instrument_function__,
                               __no_sanitize__("cfi", "memory", "thread")))
 //: begin
 // These are weak, so that linking needs no flag.

@@ -67,6 +67,14 @@ def test_macros_that_reach_the_host_compiler(work):
     assert states(work, "a.cu") == RAN | {6: "covered"}
 
 
+def test_older_toolkits_make_a_macro_of_noinline(work):
+    work.write("a.cu", SIGN + "int main() { return sign(1) - 1; }\n")
+    work.write("old.h", "#define __noinline__ __attribute__((noinline))\n")
+    build(work, "nvcc", "-O2", "-Xcompiler=-include,old.h", "a.cu")
+    work.cucov("run", "--", "./a.out", env={"CUDA_VISIBLE_DEVICES": ""})
+    assert states(work, "a.cu") == RAN | {6: "covered"}
+
+
 MISPLACED = "a #line gives this code a place that does not exist"
 
 
