@@ -108,6 +108,9 @@ int stage_cicc(const struct command_line *cicc) {
     unit_free(&build.unit);
     return subprocess_become(cicc->words.items);
   }
+  /* A cicc that fails leaves a file there, which nvcc removes only if the input has a name of nvcc's. */
+  SCOPED_FREE char *folder = workspace_path(".");
+  setenv("TMPDIR", folder, 1);
   build.unit.meanwhile = assemble_baseline;
   build.unit.context = &build;
   struct scan_options *options = &build.unit.options;

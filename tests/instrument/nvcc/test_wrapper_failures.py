@@ -198,6 +198,14 @@ def test_an_interrupted_build_stops_at_once_and_cleans_up(work):
     assert os.listdir(work.path / "tmp") == []
 
 
+def test_an_error_in_device_code_leaves_no_temporary_file(work):
+    work.write("a.cu", SIGN + "#ifdef __CUDA_ARCH__\nint wrong = unknown;\n#endif\n")
+    (work.path / "tmp").mkdir()
+    done = work.cucov("--root=.", "nvcc", "-c", "a.cu", env={"TMPDIR": work.path / "tmp"}, status=None)
+    assert done.returncode
+    assert os.listdir(work.path / "tmp") == []
+
+
 def test_a_compilers_dry_run_shows_its_own_steps(work):
     work.write("a.cu", SIGN)
     steps = build(work, "--dryrun", "-c", "a.cu").stderr
