@@ -56,13 +56,6 @@ bool baseline_finish(struct baseline *baseline, struct error *error) {
   return baseline->is_read || failure(error, "the plain build that sets its register caps failed");
 }
 
-/* The first targets are those that need a count of their own: the cubins', or else any one. */
-static size_t count_first_targets(const struct targets *targets) {
-  size_t count = targets->list.count > 0;
-  while (count < targets->list.count && targets->list.items[count].has_cubin) count++;
-  return count;
-}
-
 /* Deals the kernels out to lists that take about equally long, and gives their number. */
 static size_t deal_kernels(const struct ptx *ptx, const bool *wanted, size_t most, struct buffer *lists) {
   size_t total = 0, name_bytes = 0, sizes[MOST_PARTS] = {0}, used = 0;
@@ -106,7 +99,7 @@ static void measure(struct baseline *baseline, const struct targets *targets, co
 /* A kernel that fits the strictest cap on the first target is measured no further. Its other counts stay
  * unknown, which gives it that cap. */
 static void measure_sparingly(struct baseline *baseline, const struct targets *targets, const bool *wanted) {
-  size_t count = baseline->ptx.functions.count, first_count = count_first_targets(targets);
+  size_t count = baseline->ptx.functions.count, first_count = targets_count_first(targets);
   SCOPED_FREE bool *is_due = must_calloc(count + 1, sizeof *is_due);
   for (size_t i = 0; i < count; i++) {
     is_due[i] = wanted[i] && !baseline->is_measured[i];

@@ -41,6 +41,12 @@ void targets_add_for_driver(struct targets *targets, const char *name) {
     if (strtoul(families[i], NULL, 10) > number) targets_add(targets, families[i])->is_for_driver = true;
 }
 
+size_t targets_count_first(const struct targets *targets) {
+  size_t count = targets->list.count > 0;
+  while (count < targets->list.count && targets->list.items[count].has_cubin) count++;
+  return count;
+}
+
 /* The number in the last "-name=NUMBER" or "--name NUMBER". */
 static unsigned number_option(const struct command_line *command, const char *name, unsigned otherwise) {
   for (size_t i = command->words.count; --i;) {

@@ -29,6 +29,9 @@ void targets_find(const char *steps, const struct command_line *cicc, struct tar
 struct gpu_target *targets_add(struct targets *targets, const char *name);
 void targets_add_for_driver(struct targets *targets, const char *name);
 
+/* The first targets are the cubins', or else the PTX's own. This toolkit may not know the later ones. */
+size_t targets_count_first(const struct targets *targets);
+
 void targets_free(struct targets *targets);
 
 /* 90 for "sm_90a". */

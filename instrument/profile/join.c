@@ -7,6 +7,7 @@
 #include "instrument/base/splice.h"
 #include "instrument/lower/flush.h"
 #include "instrument/lower/lower.h"
+#include "instrument/profile/rounding.h"
 #include "instrument/profile/twins.h"
 
 /* The light body's registers and labels get this, which no name of the compiler's has there. */
@@ -114,6 +115,8 @@ static void add_body(struct join *join, const struct ptx_function *kernel, const
   SCOPED(map_free) struct map names = find_own_names(twin);
   struct splices changes = {0};
   share_depot(join, kernel, twin, &changes);
+  rounding_pin(kernel, &join->splices);
+  rounding_pin(twin, &changes);
   for (const struct ptx_statement *at = twin->statements; at < twin->statements + twin->count; at++) {
     if (span_is(at->opcode, ".loc"))
       add_location(splice_at(&changes, at->whole.bytes, at->whole.size), &join->files, at);

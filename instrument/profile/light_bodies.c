@@ -57,10 +57,14 @@ static bool measures_the_same(const struct lowering *joined, const struct loweri
   return !memcmp(now, before, single->probe_count);
 }
 
-static bool assembles(struct fit *fit, const bool *is_chosen) {
+static bool assembles(const struct fit *fit, const bool *is_chosen) {
+  struct targets known = *fit->targets;
+  known.list.count = targets_count_first(&known);
+  struct fit trial = *fit;
+  trial.targets = &known;
   SCOPED(buffer_free) struct buffer kernels = usage_list_kernels(fit->lowering->ptx, is_chosen);
   SCOPED(findings_free)
-  struct findings findings = run_trials(fit, fit->targets->is_relocatable ? NULL : kernels.data);
+  struct findings findings = run_trials(&trial, known.is_relocatable ? NULL : kernels.data);
   return !findings.has_failed;
 }
 

@@ -5,6 +5,7 @@
 #include "common/hash.h"
 #include "common/scoped.h"
 #include "common/text/lines.h"
+#include "instrument/profile/rounding.h"
 #include "instrument/ptx/call_graph.h"
 #include "instrument/ptx/values.h"
 
@@ -25,16 +26,16 @@ static bool declares_outside(struct span line) {
          span_holds(line, ".func");
 }
 
-/* The names in those of the light module's declarations that the full one does not have. */
-static struct map find_foreign_names(const struct ptx *full, const struct ptx *light) {
+/* The names in those of the other module's declarations that this one does not have. */
+static struct map find_foreign_names(const struct ptx *own, const struct ptx *other) {
   SCOPED(map_free) struct map known = {0};
   struct map names = {0};
-  for (size_t i = 0; i <= full->functions.count; i++) {
-    SCOPED(lines_free) struct lines lines = lines_before(full, i);
+  for (size_t i = 0; i <= own->functions.count; i++) {
+    SCOPED(lines_free) struct lines lines = lines_before(own, i);
     EACH(line, &lines) must(map_set(&known, hash_of(*line), true));
   }
-  for (size_t i = 0; i <= light->functions.count; i++) {
-    SCOPED(lines_free) struct lines lines = lines_before(light, i);
+  for (size_t i = 0; i <= other->functions.count; i++) {
+    SCOPED(lines_free) struct lines lines = lines_before(other, i);
     EACH(line, &lines) {
       if (!declares_outside(*line) || map_get(&known, hash_of(*line))) continue;
       for (struct span rest = *line, word; (word = ptx_next_word(&rest)).size;)
@@ -100,29 +101,12 @@ static bool shares_variables(const struct ptx_function *kernel, const struct ptx
   return true;
 }
 
-static bool may_be_fused(const struct ptx_statement *statement, const char *operation) {
-  return ptx_is(statement, operation) && span_holds(statement->opcode, ".f") &&
-         !span_holds(statement->opcode, ".r");
-}
-
-/* A flag for each precision in which a product is rounded before it is added. */
-static unsigned find_unfused_sums(const struct ptx_function *function) {
-  SCOPED(map_free) struct map products = {0};
-  const struct ptx_statement *end = function->statements + function->count;
-  for (const struct ptx_statement *at = function->statements; at < end; at++)
-    if (may_be_fused(at, "mul")) must(map_set(&products, hash_of(ptx_operand(at, 0)), true));
-  unsigned found = 0;
-  for (const struct ptx_statement *at = function->statements; at < end; at++)
-    if ((may_be_fused(at, "add") || may_be_fused(at, "sub")) &&
-        (map_get(&products, hash_of(ptx_operand(at, 1))) || map_get(&products, hash_of(ptx_operand(at, 2)))))
-      found |= 1U << span_holds(at->opcode, "64");
-  return found;
-}
-
 const struct ptx_function **twins_find(const struct ptx *full, const struct ptx *light,
                                        const bool *is_wanted) {
   const struct ptx_function **twins = must_calloc(full->functions.count + 1, sizeof(struct ptx_function *));
   SCOPED(map_free) struct map foreign = find_foreign_names(full, light);
+  /* A variable that only probes read goes with them, and so do the stores that a full body needs to see. */
+  SCOPED(map_free) struct map lost = find_foreign_names(light, full);
   SCOPED(graph_free) struct call_graph full_graph = {0}, light_graph = {0};
   graph_read(full, &full_graph);
   graph_read(light, &light_graph);
@@ -133,7 +117,7 @@ const struct ptx_function **twins_find(const struct ptx *full, const struct ptx 
     size_t at = is_wanted[i] && is_alone ? graph_find(&light_graph, kernel->name) : GRAPH_NONE;
     const struct ptx_function *twin = at < light->functions.count ? &light->functions.items[at] : NULL;
     if (twin && span_equal(kernel->head, twin->head) && !mentions_any(twin, &foreign) &&
-        shares_variables(kernel, twin) && find_unfused_sums(kernel) == find_unfused_sums(twin) &&
+        !mentions_any(kernel, &lost) && shares_variables(kernel, twin) && rounding_is_alike(kernel, twin) &&
         calls_the_same(&full_graph, &light_graph, at))
       twins[i] = twin;
   }

@@ -4,6 +4,7 @@ import re
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from profile_tools import HERE, gated, invent_profile
@@ -102,6 +103,14 @@ UNSAFE = {
     "a name in inline PTX": 'extern "C" __global__ void hot(int *x) { asm volatile("HERE:"); LOOP }',
     "a variable in inline PTX": 'extern "C" __global__ void hot(int *x) {\n'
     '  if (x[1]) asm volatile("{ .shared .b32 own; ld.volatile.shared.b32 %0, [own]; }" : "=r"(x[0]));\n LOOP }',
+    "a variable that only a probe reads": 'extern "C" __global__ void hot(int *x) { static int seen[4]; LOOP\n'
+    "  if (seen[x[2] & 3] > 3) (void)0;\n  seen[x[3] & 3] = x[1]; }",
+    "a sum that only one body fuses": 'extern "C" __global__ void hot(float *x, int n) {\n'
+    "  float s = x[0] * x[4] + x[5] * x[6], t = x[1], u = x[2], w = x[3];\n"
+    "  for (int j = 0; j < n; j++) {\n"
+    "    float p = s * t; if (j & 1) u = w; s = p + u * w;\n"
+    "    float q = t * u; if (x[j] > 0) x[j] = 1; t = q + s;\n"
+    "  }\n  x[0] = s + t; float both = s * t; x[1] = both; if (n) x[2] = x[3] + both; }",
 }
 
 
@@ -109,6 +118,33 @@ UNSAFE = {
 def test_a_kernel_that_cannot_be_copied_keeps_one_body(work, case):
     single = profiled(work, UNSAFE[case])
     assert ptx(work, "--profile=profile.db") == (single, "")
+
+
+def test_ptxas_may_not_fuse_across_rounds_which_it_might_unroll_in_one_body_only(work):
+    source = """extern "C" __global__ void hot(float *x, int n) {
+      float product = x[0], sum = 0;
+      #pragma unroll 1
+      for (int i = 0; i < n; i++) { sum = product + x[i]; product = sum * x[i + 1]; if (sum > 9) x[i] = 0; }
+      x[0] = sum - x[1]; }"""
+    assert ".rn" not in profiled(work, source)
+    for body in ptx(work, "--profile=profile.db")[0].partition("$cucov_light:")[::2]:
+        assert re.findall(r"(?:add|sub)\S*\.f32", body) == ["add.rn.f32", "sub.f32"]
+
+
+def test_it_serves_a_toolkit_that_does_not_know_the_newest_gpus(work):
+    profiled(work)
+    toolkit = Path(shutil.which("nvcc")).resolve().parent.parent
+    (work.path / "old/bin").mkdir(parents=True)
+    for path in {*toolkit.iterdir(), *toolkit.glob("bin/*")} - {toolkit / "bin", toolkit / "bin/nvcc"}:
+        if path.name != "ptxas":
+            (work.path / "old" / path.relative_to(toolkit)).symlink_to(path)
+    shutil.copy(toolkit / "bin/nvcc", work.path / "old/bin")
+    refusal = f'#!/bin/sh\ncase "$*" in *sm_1??\\ *) exit 255;; esac\nexec {toolkit}/bin/ptxas "$@"\n'
+    work.write("old/bin/ptxas", refusal).chmod(0o755)
+    work.cucov(
+        "--root=.", "--profile=profile.db", work.path / "old/bin/nvcc", "-arch=sm_90", "-ptx", "app.cu"
+    )
+    assert gated(work.path / "app.ptx") == {"hot"}
 
 
 def test_two_bodies_take_the_memory_and_registers_of_one(work):
