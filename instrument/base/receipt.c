@@ -22,7 +22,7 @@ void receipt_add(struct buffer *receipt, const char *kind, const char *source) {
 
 void receipt_add_file(struct buffer *receipt, const char *name, uint64_t hash) {
   SCOPED_FREE char *real = realpath(name, NULL);
-  if (real) hash = hash_more(hash, real, strlen(real));
+  if (real) hash = hash_more_text(hash, real);
   buffer_printf(receipt, FILE_LINE "%0*" PRIx64 " %s\n", HASH_DIGITS, hash, name);
 }
 
@@ -41,7 +41,7 @@ void receipt_take_from_stages(void) {
   for (size_t i = 0; i < LENGTH(kinds); i++) {
     EACH(line, &lines) {
       struct span subject = span_after(*line, strlen(kinds[i]));
-      uint64_t key = hash_bytes(subject.bytes, subject.size);
+      uint64_t key = hash_span(subject);
       if (!span_starts_with(*line, kinds[i]) || map_get(&seen, key)) continue;
       must(map_set(&seen, key, 1));
       buffer_printf(receipt_own(), "%.*s\n", SPAN(*line));

@@ -6,6 +6,7 @@
 #include "common/hash.h"
 #include "common/map.h"
 #include "common/scoped.h"
+#include "common/text/ascii.h"
 
 /* From a loop on, the order of the text says nothing of the order in time. */
 #define ANYWHERE UINT32_MAX
@@ -23,19 +24,15 @@ struct mention {
 
 typedef LIST(struct mention) mention_list;
 
-static bool is_in_name(char byte) {
-  return isalnum((unsigned char)byte) || byte == '_';
-}
-
 /* The hash of the word by which its callers know it. An operator goes by its class, and a lambda by the
  * function around it. */
 static uint64_t known_by(const struct scanned_function *function) {
   const char *name = function->name, *end = strchrnul(name, '{');
   for (const char *at = name; (at = strstr(at, "operator")) && at < end; at++)
-    if (!is_in_name(at[strlen("operator")])) end = at;
-  while (end > name && !is_in_name(end[-1])) end--;
+    if (!is_name_byte(at[strlen("operator")])) end = at;
+  while (end > name && !is_name_byte(end[-1])) end--;
   const char *start = end;
-  while (start > name && is_in_name(start[-1])) start--;
+  while (start > name && is_name_byte(start[-1])) start--;
   return hash_bytes(start, (size_t)(end - start));
 }
 
@@ -84,7 +81,7 @@ static mention_list read_bodies(const struct unit *unit, uint32_t *last_failures
       place = is_loop || place == ANYWHERE ? ANYWHERE : at;
       if (token->symbol < FIRST_NAME && token->symbol != S_LITERAL) continue;
       struct span text = {unit->tokens.text + token->offset, token->length};
-      uint64_t name = hash_bytes(text.bytes, text.size);
+      uint64_t name = hash_span(text);
       if (spells_a_failure(token, text)) last_failures[function] = place;
       uint32_t last_use = token[1].symbol == '(' ? place : ANYWHERE;
       if (map_get(&names, name)) LIST_ADD(&mentions, (struct mention){function, place, last_use, name});
@@ -143,7 +140,7 @@ static bool symbol_has_any(struct span symbol, const struct map *names) {
     if (length && length <= (size_t)(span_end(symbol) - part) && map_get(names, hash_bytes(part, length)))
       return true;
   }
-  return map_get(names, hash_bytes(symbol.bytes, symbol.size));
+  return map_get(names, hash_span(symbol));
 }
 
 bool *guess_probed_kernels(const struct unit *unit, const struct ptx *plain) {

@@ -28,7 +28,7 @@ static void add_functions(const struct lowering *lowering, struct lists *lists) 
     const struct plan *plan = &lowering->plans[i];
     LIST_ADD(&lists->functions,
              (struct notes_function){
-                 hash_bytes(function->name.bytes, function->name.size), first_word, plan->word_count,
+                 hash_span(function->name), first_word, plan->word_count,
                  .failure_probe =
                      plan->failures && plan->word_count ? lowering->failure_word * 32 : NOTES_NO_PROBE,
                  .is_kernel = function->is_kernel, .is_shared = function->is_visible || function->is_weak,

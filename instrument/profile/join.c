@@ -57,7 +57,7 @@ static struct map find_own_names(const struct ptx_function *twin) {
   struct map names = {0};
   for (const struct ptx_statement *at = twin->statements; at < twin->statements + twin->count; at++) {
     if (at->inline_asm) continue;
-    if (at->kind == PTX_LABEL) must(map_set(&names, hash_bytes(at->opcode.bytes, at->opcode.size), true));
+    if (at->kind == PTX_LABEL) must(map_set(&names, hash_span(at->opcode), true));
     if (!span_is(at->opcode, ".reg")) continue;
     for (struct span rest = at->operands, word; (word = ptx_next_word(&rest)).size;)
       if (*word.bytes == '%') must(map_set(&names, hash_bytes(word.bytes, without_number(word).size), true));
@@ -70,8 +70,7 @@ static void rename_in(struct splices *splices, const struct map *names, struct s
     const char *selector = memchr(word.bytes, '.', word.size);
     if (selector) word = span_between(word.bytes, selector);
     if (word.size && *word.bytes == '%') word = without_number(word);
-    if (map_get(names, hash_bytes(word.bytes, word.size)))
-      buffer_add_text(splice_at(splices, span_end(word), 0), SUFFIX);
+    if (map_get(names, hash_span(word))) buffer_add_text(splice_at(splices, span_end(word), 0), SUFFIX);
   }
 }
 

@@ -73,7 +73,7 @@ static uint64_t mark_product(const struct ptx_statement *statement, size_t resul
 static uint64_t hash_shape(const struct ptx_statement *statement, const struct marks *shapes) {
   uint64_t first = marks_of(shapes, statement, 1), second = marks_of(shapes, statement, 2);
   const uint64_t operands[] = {first + second, marks_of(shapes, statement, 3)};
-  return hash_more(hash_bytes(statement->opcode.bytes, statement->opcode.size), operands, sizeof operands);
+  return hash_more(hash_span(statement->opcode), operands, sizeof operands);
 }
 
 static uint64_t mark_shape(const struct ptx_statement *statement, size_t result,
@@ -83,8 +83,7 @@ static uint64_t mark_shape(const struct ptx_statement *statement, size_t result,
     uint32_t offset = 0;
     struct span base = split_address(ptx_operand(statement, 1), &offset);
     const size_t place[] = {offset, result};
-    hash =
-        hash_more(span_starts_with(base, "%") ? 0 : hash_bytes(base.bytes, base.size), place, sizeof place);
+    hash = hash_more(span_starts_with(base, "%") ? 0 : hash_span(base), place, sizeof place);
   } else if (is_floating(statement) && earlier) {
     hash = hash_shape(statement, earlier);
   }

@@ -10,7 +10,7 @@
 #include "instrument/ptx/values.h"
 
 static uint64_t hash_of(struct span text) {
-  return hash_bytes(text.bytes, text.size);
+  return hash_span(text);
 }
 
 /* What stands before a function, or after the last. */

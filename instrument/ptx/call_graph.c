@@ -94,7 +94,7 @@ bool is_in_toolkit(struct span name) {
 }
 
 static void add_symbol(struct call_graph *graph, size_t from, struct span name) {
-  LIST_ADD(&graph->calls, (struct graph_call){from, hash_bytes(name.bytes, name.size)});
+  LIST_ADD(&graph->calls, (struct graph_call){from, hash_span(name)});
 }
 
 static void add_call(struct call_graph *graph, size_t from, const struct ptx_statement *call,

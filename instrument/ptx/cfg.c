@@ -60,8 +60,7 @@ static void split_blocks(struct flow_reader *reader) {
   for (size_t i = 0; i < reader->function->count; i++) {
     const struct ptx_statement *statement = &reader->function->statements[i];
     if (statement->kind == PTX_LABEL && !statement->inline_asm) {
-      must(map_set(&reader->labels, hash_bytes(statement->opcode.bytes, statement->opcode.size),
-                   (int64_t)i + 1));
+      must(map_set(&reader->labels, hash_span(statement->opcode), (int64_t)i + 1));
       /* A call's prototype has a label too, and nothing may come between it and the call. */
       is_open &= statement->scope != statement->whole.bytes;
     }
@@ -90,7 +89,7 @@ static void add_edge(struct flow *flow, uint32_t from, uint32_t to) {
 }
 
 static uint32_t find_label(const struct flow_reader *reader, struct span label) {
-  return label.size ? (uint32_t)map_get(&reader->labels, hash_bytes(label.bytes, label.size)) : 0;
+  return label.size ? (uint32_t)map_get(&reader->labels, hash_span(label)) : 0;
 }
 
 /* jump = "bra" label | "brx.idx" index "," table, where table ":" ".branchtargets" labels */

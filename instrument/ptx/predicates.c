@@ -13,10 +13,6 @@ bool find_only_definition(const struct ptx_values *values, const struct flow *fl
          flow_always_precedes(flow, *definition, user);
 }
 
-static bool are_equal(struct span a, struct span b) {
-  return a.size == b.size && (!a.size || !memcmp(a.bytes, b.bytes, a.size));
-}
-
 /* opcode = "setp." comparison "." type. Without a "u", a comparison of floats is false for NaN. */
 static bool are_opposite_tests(const struct ptx_statement *a, const struct ptx_statement *b) {
   static const char *const integers[][2] = {
@@ -24,7 +20,7 @@ static bool are_opposite_tests(const struct ptx_statement *a, const struct ptx_s
   static const char *const floats[][2] = {{"eq", "neu"}, {"ne", "equ"}, {"lt", "geu"},
                                           {"ge", "ltu"}, {"le", "gtu"}, {"gt", "leu"}};
   if (!ptx_is(a, "setp") || !ptx_is(b, "setp") || ptx_operand(a, 3).size || ptx_operand(b, 3).size ||
-      !are_equal(ptx_operand(a, 1), ptx_operand(b, 1)) || !are_equal(ptx_operand(a, 2), ptx_operand(b, 2)))
+      !span_equal(ptx_operand(a, 1), ptx_operand(b, 1)) || !span_equal(ptx_operand(a, 2), ptx_operand(b, 2)))
     return false;
   struct span tests[2];
   struct span types[2];
@@ -38,7 +34,7 @@ static bool are_opposite_tests(const struct ptx_statement *a, const struct ptx_s
     types[i] = (struct span){dot, (size_t)(end - dot)};
   }
   bool is_float = span_holds(types[0], "f");
-  for (size_t i = 0; are_equal(types[0], types[1]) && i < (is_float ? LENGTH(floats) : LENGTH(integers));
+  for (size_t i = 0; span_equal(types[0], types[1]) && i < (is_float ? LENGTH(floats) : LENGTH(integers));
        i++) {
     const char *const *pair = is_float ? floats[i] : integers[i];
     if ((span_is(tests[0], pair[0]) && span_is(tests[1], pair[1])) ||

@@ -34,7 +34,7 @@ struct span split_address(struct span operand, uint32_t *offset) {
 struct ptx_register *values_register(const struct ptx_values *values, struct span operand) {
   uint32_t offset = 0;
   struct span name = split_address(operand, &offset);
-  uint32_t number = name.size ? (uint32_t)map_get(&values->numbers, hash_bytes(name.bytes, name.size)) : 0;
+  uint32_t number = name.size ? (uint32_t)map_get(&values->numbers, hash_span(name)) : 0;
   return number ? &values->registers.items[number - 1] : NULL;
 }
 
@@ -56,7 +56,7 @@ static void add_definitions(struct ptx_values *values, const struct ptx_statemen
   if (statement->kind != PTX_INSTRUCTION || !destinations.size || *destinations.bytes == '[') return;
   for (struct span name; (name = ptx_next_word(&destinations)).size;) {
     if (*name.bytes != '%') continue;
-    uint64_t key = hash_bytes(name.bytes, name.size);
+    uint64_t key = hash_span(name);
     if (!map_get(&values->numbers, key)) {
       LIST_ADD(&values->registers, (struct ptx_register){0});
       must(map_set(&values->numbers, key, (int64_t)values->registers.count));

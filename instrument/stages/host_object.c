@@ -18,8 +18,7 @@
 static char *folder_of(const struct command_line *stage) {
   const char *module = command_value(stage, "--module_id_file_name");
   const char *source = command_value(stage, "--orig_src_path_name");
-  char *folder = workspace_path("unit-%016" PRIx64,
-                                hash_more(hash_bytes(module, strlen(module)), source, strlen(source)));
+  char *folder = workspace_path("unit-%016" PRIx64, hash_more_text(hash_text(module), source));
   mkdir(folder, 0700);
   return folder;
 }

@@ -11,8 +11,8 @@ uint64_t profile_key(const char *kernel, const char *path, const struct site *fu
   bool is_outcome = site->kind != SITE_LINE && site->kind != SITE_FUNCTION;
   const uint64_t place[] = {site->line - function->line, site->kind, is_outcome ? site->decision : 0,
                             site->outcome};
-  uint64_t key = hash_more(hash_kernel_name(0, kernel), basename(path), strlen(basename(path)));
-  return hash_more(hash_more(key, function->text, strlen(function->text)), place, sizeof place);
+  uint64_t key = hash_more_text(hash_kernel_name(0, kernel), basename(path));
+  return hash_more(hash_more_text(key, function->text), place, sizeof place);
 }
 
 /* A unit's array goes on past its probes, with the bits that came late: see device/layout.h. */
