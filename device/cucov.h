@@ -434,12 +434,19 @@ CUCOV_ON_DEVICE_ uint32_t cucov_claim_(unsigned long long *cell, unsigned long l
 /* Of the lanes that came for one word, the first gets all their bits and the others none. A constant probe
  * needs this too, since the compiler may merge the code of two probes. */
 CUCOV_ON_DEVICE_ uint32_t cucov_bits_for_first_lane_(uint32_t lanes, const uint32_t *word, uint32_t bit) {
-  uint32_t peers = __match_any_sync(lanes, (unsigned long long)word), lower_lanes, bits = 0;
+  uint32_t peers = 0, lower_lanes, bits = 0;
 #if __CUDA_ARCH__ >= 800
+  peers = __match_any_sync(lanes, (unsigned long long)word);
   bits = __reduce_or_sync(peers, bit);
-#else
+#else /* also sm_52, the default of CUDA 12, which has no match */
 #pragma unroll 1
-  for (uint32_t rest = peers; rest; rest &= rest - 1) bits |= __shfl_sync(peers, bit, __ffs((int)rest) - 1);
+  for (uint32_t rest = lanes; rest; rest &= rest - 1) {
+    int lane = __ffs((int)rest) - 1;
+    uint32_t its_bit = __shfl_sync(lanes, bit, lane);
+    bool is_peer = __shfl_sync(lanes, (uint32_t)(uintptr_t)word, lane) == (uint32_t)(uintptr_t)word;
+    peers |= (uint32_t)is_peer << lane;
+    bits |= is_peer ? its_bit : 0;
+  }
 #endif
   asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lower_lanes));
   return peers & lower_lanes ? 0 : bits;

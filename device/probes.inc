@@ -152,8 +152,9 @@ template <class T> ${>inline} constexpr bool __cucov_is_constant(const T &one) n
 
 //: operands
 // An operand of && or || in a file that overloads one of them. Only classes and enums can call an overload, and for
-// them this is an error that tells the scanner which expression to leave alone.
-template <unsigned Expression> struct __cucov_overloaded;
+// them this is an error that tells the scanner which expression to leave alone. The error is a missing member, since
+// CUDA 12 does not name an incomplete type.
+template <unsigned Expression> struct __cucov_overloaded {};
 template <class T> struct __cucov_is_builtin {
   static constexpr bool value = !__is_class(T) && !__is_union(T) && !__is_enum(T);
 };
@@ -166,7 +167,7 @@ ${>inline} constexpr typename __cucov_when<__cucov_is_builtin<T>::value, bool>::
 }
 template <unsigned N, unsigned Expression, class T>
 ${>inline} constexpr typename __cucov_when<!__cucov_is_builtin<T>::value, T &&>::type __cucov_operand(T &&operand) noexcept {
-  static_assert(sizeof(__cucov_overloaded<Expression>) != 0, "");
+  static_assert(__cucov_overloaded<Expression>::is_measured, "");
   return static_cast<T &&>(operand);
 }
 

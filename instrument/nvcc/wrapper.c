@@ -129,18 +129,30 @@ static struct command_line dry_run_of(const struct command_line *nvcc) {
   return dry;
 }
 
+/* On one thread, since CUDA 12 fails a dry run on several. The variable outranks the command line. */
+static struct outcome list_steps(const struct wrapper *wrapper, const struct command_line *nvcc) {
+  const char *appended = getenv("NVCC_APPEND_FLAGS");
+  SCOPED_FREE char *one_thread = must_printf("NVCC_APPEND_FLAGS=%s -t1", appended ? appended : "");
+  SCOPED(command_free) struct command_line dry = dry_run_of(nvcc);
+  SCOPED(command_free) struct command_line environment = {0};
+  command_add(&environment, one_thread);
+  for (char **variable = environ; *variable; variable++)
+    if (strncmp(*variable, one_thread, strlen("NVCC_APPEND_FLAGS=")) != 0)
+      command_add(&environment, *variable);
+  return subprocess_run(
+      (struct subprocess){dry.words.items, environment.words.items, wrapper->input, .captures = true});
+}
+
 /* Without link-time optimisation nvcc takes other steps. */
 static void keep_steps(const struct wrapper *wrapper, const struct command_line *probed, const char *steps,
                        bool are_stale) {
-  struct command_line dry = dry_run_of(probed);
   struct outcome fresh = {0};
   if (are_stale) {
-    fresh = subprocess_run((struct subprocess){dry.words.items, NULL, wrapper->input, .captures = true});
+    fresh = list_steps(wrapper, probed);
     steps = buffer_text(&fresh.errors);
   }
   workspace_append(STEPS_FILE, steps, strlen(steps));
   outcome_free(&fresh);
-  command_free(&dry);
 }
 
 static int build_without_cuda(struct wrapper *wrapper, const char *steps, const struct dry_run *run) {
@@ -197,8 +209,7 @@ static void keep_input(struct wrapper *wrapper) {
 static int wrap(struct wrapper *wrapper) {
   size_t dash = command_find(&wrapper->nvcc, "-");
   if (dash && strcmp(wrapper->nvcc.words.items[dash - 1], "-o") != 0) keep_input(wrapper);
-  struct command_line dry = dry_run_of(&wrapper->nvcc);
-  struct outcome steps = subprocess_run(plain_process(wrapper, &dry, true));
+  struct outcome steps = list_steps(wrapper, &wrapper->nvcc);
   int status = steps.status;
   const char *compiler = wrapper->nvcc.words.items[0];
   bool may_be_nvcc = strstr(basename(compiler), "nvcc") || dry_run_has_steps(buffer_text(&steps.errors));
@@ -206,10 +217,11 @@ static int wrap(struct wrapper *wrapper) {
     status = build_with_stages(wrapper, buffer_text(&steps.errors));
   } else if (steps.has_started) {
     status = run_plain(wrapper);
-    if (!status) complain("warning: compiled without probes, since %s is not nvcc", compiler);
+    if (!status)
+      complain("warning: compiled without probes, since %s %s", compiler,
+               dry_run_has_steps(buffer_text(&steps.errors)) ? "fails with --dryrun" : "is not nvcc");
   }
   outcome_free(&steps);
-  command_free(&dry);
   return status;
 }
 

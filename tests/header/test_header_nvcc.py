@@ -35,6 +35,11 @@ def test_array_and_layout_are_what_the_collector_expects(work, rdc):
     assert not re.search(r"\.func.*cucov", ptx), "a call would break launch bounds under -rdc"
 
 
+def test_code_for_old_targets_has_no_instruction_that_cuda_12s_default_lacks(work):
+    work.run("nvcc", "-arch=compute_75", "-ptx", *includes(work), PROGRAMS / "spellings.cu")
+    assert not re.search(r"\b(match|redux|nanosleep)\.", (work.path / "spellings.ptx").read_text())
+
+
 def test_constant_out_of_range_in_a_kernel_does_not_compile(work):
     work.write("bad.cu", "#include <cucov.h>\n__global__ void k() { CUCOV_HIT(CUCOV_PROBES); }\n")
     assert "out of range" in work.run("nvcc", "-ptx", *includes(work), "bad.cu", status=1).stderr

@@ -13,6 +13,7 @@ from wrapper_tools import (
     ON_HOST,
     PROGRAM,
     SIGN,
+    assert_probed,
     build,
     ending,
     script,
@@ -123,6 +124,28 @@ def test_a_wrong_call_says_what_is_wrong(work, arguments, env, status, said):
 
 def test_a_program_that_takes_any_flag_is_not_mistaken_for_nvcc(work):
     assert "is not nvcc" in work.cucov(script(work, "app", "true"), "-c", "a.cu").stderr
+
+
+def nvcc_whose_dry_run_fails(work, unless):
+    return script(
+        work,
+        "tools/nvcc",
+        f"""nvcc "$@" || exit
+case "$* $NVCC_APPEND_FLAGS" in {unless}) ;; --dryrun*) exit 1 ;; esac""",
+    )
+
+
+@pytest.mark.parametrize(("flags", "env"), [(["-t2"], {}), ([], {"NVCC_APPEND_FLAGS": "--threads 2"})])
+def test_threads_keep_their_probes_though_cuda_12_fails_their_dry_run(work, flags, env):
+    work.write("a.cu", PROGRAM)
+    nvcc = nvcc_whose_dry_run_fails(work, unless="*-t1")
+    assert work.cucov("--root=.", nvcc, *flags, "-c", "a.cu", env=env).stderr == ""
+    assert_probed(work, "a.o")
+
+
+def test_a_dry_run_that_fails_is_named_as_the_cause(work):
+    work.write("a.cu", PROGRAM)
+    assert "fails with --dryrun" in work.cucov(nvcc_whose_dry_run_fails(work, "never"), "-c", "a.cu").stderr
 
 
 def picky_compiler(work, pattern, complaint):

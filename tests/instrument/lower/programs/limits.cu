@@ -42,8 +42,8 @@ static void launch_what_fits(const char *name, void (*kernel)(int)) {
   if (wanted) sscanf(wanted, "%d,%d", &threads, &blocks);
   cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, 0);
   void *arguments[] = {&rounds};
-  int largest = cudaLaunchCooperativeKernel(kernel, 2, threads, arguments);
-  int fullest = cudaLaunchCooperativeKernel(kernel, blocks * processors, 128, arguments);
+  int largest = cudaLaunchCooperativeKernel((void *)kernel, 2, threads, arguments);
+  int fullest = cudaLaunchCooperativeKernel((void *)kernel, blocks * processors, 128, arguments);
   unsigned result = 0;
   int copied = cudaMemcpyFromSymbol(&result, total, sizeof result);
   printf("%s %d,%d errors %d result %u\n", name, threads, blocks, largest | fullest | copied, result);
