@@ -7,6 +7,7 @@
 #include "common/scoped.h"
 
 #define STEP "#$ "
+#define CUDA_12 "-D__CUDACC_VER_MAJOR__=12 -D__CUDACC_VER_MINOR__="
 
 /* Takes the next step off the front of `*text`. The caller frees it. */
 static char *next_step(const char **text) {
@@ -46,6 +47,7 @@ bool dry_run_has_steps(const char *text) {
 struct dry_run dry_run_read(const char *text) {
   const char *first = strstr(text, STEP);
   struct dry_run run = {.changes_path = first && !strncmp(first, STEP "PATH=", strlen(STEP "PATH="))};
+  run.lacks_asm_inline = strstr(text, CUDA_12 "0 ") || strstr(text, CUDA_12 "1 ");
   for (char *step; (step = next_step(&text)); free(step)) {
     if (assigned_name(step)) continue;
     run.makes_host_object |= runs(step, "cudafe++");

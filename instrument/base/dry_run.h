@@ -8,6 +8,7 @@ struct dry_run {
   bool changes_path; /* before it reads nvcc.profile */
   bool uses_lto, is_relocatable;
   bool optimises_host, sanitises_threads, is_for_x86;
+  bool lacks_asm_inline; /* as the front ends of CUDA 12.0 and 12.1 do */
 };
 
 bool dry_run_has_steps(const char *text);

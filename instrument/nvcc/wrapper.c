@@ -50,7 +50,7 @@ static void set_if(const char *variable, bool condition) {
 static void tell_stages(const struct dry_run *run) {
   set_if(HAS_HOST_OBJECT_VARIABLE, run->makes_host_object);
   set_if(HOST_OPTIMISED_VARIABLE, run->optimises_host);
-  set_if(HOST_X86_VARIABLE, run->is_for_x86);
+  set_if(X86_STATEMENT_VARIABLE, run->is_for_x86 && !run->lacks_asm_inline);
   set_if(HOST_SANITISED_VARIABLE, run->sanitises_threads);
   const char *includes = getenv("INCLUDES");
   const char *first = includes ? strstr(includes, "-I") : NULL;

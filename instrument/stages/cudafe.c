@@ -31,7 +31,7 @@ int stage_cudafe(const struct command_line *cudafe) {
   unit.options.unoptimised = !getenv(HOST_OPTIMISED_VARIABLE);
   unit.options.gcc = gcc_version(cudafe);
   struct host_target target = {
-      getenv(HOST_X86_VARIABLE) && (unit.options.gcc >= 9 || command_find(cudafe, "--clang")),
+      getenv(X86_STATEMENT_VARIABLE) && (unit.options.gcc >= 9 || command_find(cudafe, "--clang")),
       getenv(HOST_SANITISED_VARIABLE)};
   const char *spelling = host_spelling_choose(&unit, target);
   if (is_wanted) {
