@@ -52,8 +52,8 @@ CREATE TABLE plain_kernel (
 -- they are covered, whatever else says that they were missed: in item_state they are at 1, and have the cause.
 CREATE TABLE doubt (
   run INTEGER NOT NULL REFERENCES run, process INTEGER NOT NULL REFERENCES process,
-  array INTEGER NOT NULL REFERENCES probe_array, first_word INTEGER NOT NULL, words INTEGER NOT NULL,
-  cause INTEGER NOT NULL REFERENCES cause,
+  array INTEGER NOT NULL REFERENCES probe_array, first_word INTEGER NOT NULL,
+  cause INTEGER NOT NULL REFERENCES cause, words INTEGER NOT NULL,
   PRIMARY KEY (run, process, array, first_word, cause)
 ) WITHOUT ROWID;
 

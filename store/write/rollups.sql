@@ -44,7 +44,7 @@ WHERE (excluded.state, excluded.cause IS NOT NULL) < (state, cause IS NOT NULL) 
 DELETE FROM doubt WHERE run = ?1 AND process = ?2 RETURNING 1;
 
 -- name: doubt_add
-INSERT OR IGNORE INTO doubt VALUES (?1, ?2, ?3, ?4, ?5, ?6);
+INSERT OR IGNORE INTO doubt (run, process, array, first_word, words, cause) VALUES (?1, ?2, ?3, ?4, ?5, ?6);
 
 -- name: states_doubt
 -- Of two causes the same wins, in whichever order they came.
