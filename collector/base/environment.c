@@ -12,8 +12,8 @@
 
 #include "collector/base/threads.h"
 #include "common/list.h"
+#include "common/secrets/secrets.h"
 #include "common/system/file.h"
-#include "common/text/secrets.h"
 #include "store/shard/format.h"
 
 static char no_test[] = TEST_VARIABLE, *given_test = no_test;

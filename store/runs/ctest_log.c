@@ -10,8 +10,8 @@
 
 #include "common/map.h"
 #include "common/scoped.h"
+#include "common/secrets/secrets.h"
 #include "common/system/file.h"
-#include "common/text/secrets.h"
 #include "store/db/intern.h"
 
 static DIR *open_logs(const char *folder) {

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "common/buffer.h"
+#include "common/secrets/secrets.h"
 #include "common/text/name_list.h"
-#include "common/text/secrets.h"
 
 static void fail_listing_runs(struct database *database, const char *wanted) {
   struct name_list runs = {0};

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "common/must.h"
-#include "common/text/secrets.h"
+#include "common/secrets/secrets.h"
 #include "tests/unit.h"
 
 /* In a form, | parts the arguments and % is the secret. */

@@ -1,5 +1,5 @@
 /* Any command line can be read, and no secret in one shows, or changes what is stored. */
-#include "common/text/secrets.h"
+#include "common/secrets/secrets.h"
 #include "tests/fuzz/fuzz.h"
 
 static struct buffer hidden(const char *words, size_t size) {

@@ -1,4 +1,4 @@
-#include "common/text/secret_names.h"
+#include "common/secrets/secret_names.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* One pass finds each name, like --token or "password", and hides the value that follows it. Where it is in
  * doubt about a value's end, it hides more. */
-#include "common/text/secrets.h"
+#include "common/secrets/secrets.h"
 
 #include <string.h>
 
-#include "common/text/secret_names.h"
+#include "common/secrets/secret_names.h"
 
 struct secret_scan {
   struct span text;
