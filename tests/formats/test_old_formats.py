@@ -5,6 +5,8 @@ its own cucov gave for each documented view, before and after it took those shar
 
 1/ is from commit 7935942 on an H200: two runs with a graph, a fault, an own array, code for another GPU and code
 from `cucov add`; the shard of a process that was killed, and that of one that met a lock.
+
+2/ is the same on an H100 at the level mcdc, and its process was killed straight after its last wait.
 """
 
 import json
@@ -19,6 +21,8 @@ from store_helpers import UNIT, assert_whole, column, make, maker, obey_permissi
 
 FOLDERS = sorted(Path(__file__).parent.glob("[0-9]*"))
 CURRENT_FORMAT = 2
+OLDER_FOLDERS = [folder for folder in FOLDERS if int(folder.name) < CURRENT_FORMAT]
+of_older_formats = pytest.mark.parametrize("frozen", OLDER_FOLDERS, indirect=True, ids=lambda f: f.name)
 
 
 @pytest.fixture(params=FOLDERS, ids=lambda folder: folder.name)
@@ -66,6 +70,16 @@ def test_an_upgraded_database_has_the_schema_of_a_new_one(work, frozen):
     assert work.sql(schema) == work.sql(schema, db="new.db")
 
 
+def test_keys_come_first_in_tables_without_rowids(work):
+    """Otherwise the integrity check of SQLite 3.40 calls a sound database damaged."""
+    make(work, "process\n")
+    tables = column(work, "SELECT name FROM sqlite_schema WHERE sql LIKE '%WITHOUT ROWID'")
+    assert tables
+    for table in tables:
+        keys = work.sql("SELECT cid + 1, pk FROM pragma_table_info(?) WHERE pk", table)
+        assert all(position == place for position, place in keys), table
+
+
 def test_commands_that_meet_an_old_database_at_once_upgrade_it_once(work, frozen):
     script = "for n in 1 2 3 4 5 6; do cucov run --run $n -- true & cucov runs >/dev/null & done; wait"
     assert work.run("sh", "-c", script).stderr == ""
@@ -82,6 +96,7 @@ def test_old_shards_go_in_whole(work, frozen):
     assert_same_rows(work, frozen / "views_with_shards.json")
 
 
+@of_older_formats
 def test_reading_gives_the_same_rows_and_leaves_the_database_and_its_shards_untouched(work, frozen):
     before = files(work)
     assert_same_rows(work, frozen / "views.json")
@@ -103,6 +118,7 @@ def test_reading_gives_the_same_rows_and_leaves_the_database_and_its_shards_unto
     assert files(work) == before
 
 
+@of_older_formats
 def test_a_read_only_database_is_merged_with_its_shards_and_stays_untouched(work, frozen):
     for shard in frozen.glob("*.hex"):
         thaw(work, shard)
@@ -125,6 +141,7 @@ def test_a_read_only_database_is_merged_with_its_shards_and_stays_untouched(work
             assert len(merged) == len(rows), query
 
 
+@of_older_formats
 def test_a_process_leaves_its_shard_for_a_command_that_writes(work, frozen):
     before = files(work)["cucov.db"]
     assert "has an older format" in make(work, UNIT + "process run=new\nlaunch fresh k:0\n").stderr
@@ -151,6 +168,7 @@ def test_what_had_no_code_reads_as_before_and_has_the_weakest_state(work, frozen
     assert work.sql(states) == [(0, 2), (1, 3)]
 
 
+@of_older_formats
 @pytest.mark.parametrize("route", ["process", "add"])
 def test_a_program_of_an_older_cucov_is_unmeasured_until_it_is_rebuilt(work, frozen, route):
     (notes,) = column(
