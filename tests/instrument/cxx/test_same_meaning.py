@@ -42,9 +42,10 @@ def test_with_empty_probes_the_fixtures_give_the_plain_code(work, level, optimis
 
 @pytest.mark.slow
 def test_with_empty_probes_thrust_and_cub_give_the_plain_code(work):
-    commands = [(Path(__file__).parent / "programs/sort_scan_reduce.cu", ["-O3", PTX_ONLY])]
+    programs = sorted((Path(__file__).parent / "programs").glob("*.cu"))
+    commands = [(source, ["-O3", PTX_ONLY]) for source in programs]
     said = compare(work, commands, "--include=*/cub/*:*/thrust/*:*/include/cuda/*:*/cccl/*")
-    assert said == "1 same, 0 different, 0 skipped"
+    assert said == "2 same, 0 different, 0 skipped"
 
 
 @pytest.mark.parametrize("space", ["__host__", "__device__"])
