@@ -5,6 +5,7 @@
 
 #include "common/must.h"
 #include "common/scoped.h"
+#include "instrument/base/environment.h"
 
 #define STEP "#$ "
 #define CUDA_12 "-D__CUDACC_VER_MAJOR__=12 -D__CUDACC_VER_MINOR__="
@@ -112,7 +113,7 @@ void dry_run_export(const char *text) {
     size_t length = assigned_name(step);
     step[length] = '\0';
     /* nvcc reads these two itself, and prints them changed. */
-    if (length && strcmp(step, "NVCC_APPEND_FLAGS") != 0 && strcmp(step, "NVCC_PREPEND_FLAGS") != 0)
+    if (length && strcmp(step, APPEND_VARIABLE) != 0 && strcmp(step, PREPEND_VARIABLE) != 0)
       setenv(step, step + length + 1, 1);
   }
 }

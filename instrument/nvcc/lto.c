@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/system/file.h"
+#include "instrument/base/environment.h"
 #include "instrument/base/workspace.h"
 
 static bool is_word(const char *at, size_t length, const char *const *words, size_t count) {
@@ -81,7 +82,7 @@ static char *change_word(const struct command_line *nvcc, size_t place, bool is_
 }
 
 void lto_turn_off(struct command_line *nvcc, bool is_relocatable, struct command_line *owned) {
-  static const char *const variables[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"};
+  static const char *const variables[] = {PREPEND_VARIABLE, APPEND_VARIABLE};
   for (size_t i = 1; i < nvcc->words.count; i++) {
     nvcc->words.items[i] = change_word(nvcc, i, is_relocatable);
     command_add(owned, nvcc->words.items[i]);

@@ -8,6 +8,7 @@
 #include "common/system/file.h"
 #include "instrument/base/constexpr_limits.h"
 #include "instrument/base/dry_run.h"
+#include "instrument/base/environment.h"
 #include "instrument/base/workspace.h"
 #include "instrument/nvcc/arch_native.h"
 #include "instrument/nvcc/lto.h"
@@ -18,12 +19,12 @@
 #include "instrument/unit/fallback.h"
 
 struct wrapper {
-  struct command_line nvcc;        /* as given */
-  struct command_line environment; /* as given */
-  struct command_line owned;       /* words to free */
-  const char *path;                /* PATH as given */
-  const char *steps;               /* its dry run */
-  char *input;                     /* a copy of standard input, if that is the source */
+  struct command_line nvcc;       /* as given */
+  struct environment environment; /* as given */
+  struct command_line owned;      /* words to free */
+  const char *path;               /* PATH as given */
+  const char *steps;              /* its dry run */
+  char *input;                    /* a copy of standard input, if that is the source */
 };
 
 bool wrapper_is_wanted(const char *word) {
@@ -32,7 +33,7 @@ bool wrapper_is_wanted(const char *word) {
 
 static struct subprocess plain_process(const struct wrapper *wrapper, const struct command_line *command,
                                        bool captures) {
-  return (struct subprocess){command->words.items, wrapper->environment.words.items, wrapper->input,
+  return (struct subprocess){command->words.items, environment_entries(&wrapper->environment), wrapper->input,
                              .captures = captures};
 }
 
@@ -67,10 +68,11 @@ static struct outcome run_one_of_two(void *processes, bool with_probes) {
 static struct outcome build_marked(struct wrapper *wrapper, const struct command_line *plain,
                                    const char *reason) {
   SCOPED(command_free) struct command_line nvcc = command_copy(plain->words.items);
-  SCOPED(command_free) struct command_line environment = command_copy(wrapper->environment.words.items);
+  SCOPED(environment_free)
+  struct environment environment = environment_copy(environment_entries(&wrapper->environment));
   if (host_stage_mark_plain(wrapper->steps, reason, &nvcc, &environment, &wrapper->owned)) {
-    struct outcome marked = subprocess_run(
-        (struct subprocess){nvcc.words.items, environment.words.items, wrapper->input, .captures = true});
+    struct outcome marked = subprocess_run((struct subprocess){
+        nvcc.words.items, environment_entries(&environment), wrapper->input, .captures = true});
     host_stage_clean(&marked.errors);
     if (outcome_is_good(&marked) || outcome_is_interrupted(&marked)) return marked;
     outcome_free(&marked);
@@ -79,13 +81,15 @@ static struct outcome build_marked(struct wrapper *wrapper, const struct command
 }
 
 /* With -run the program's own failure would look like the compiler's, so it is first built without. */
-static int build(struct wrapper *wrapper, struct command_line *probed, const struct dry_run *run) {
+static int build(struct wrapper *wrapper, struct command_line *probed, const struct environment *environment,
+                 const struct dry_run *run) {
   struct command_line plain = command_copy(wrapper->nvcc.words.items);
   bool runs = command_remove(&plain, "-run") || command_remove(&plain, "--run");
   if (runs && !command_remove(probed, "-run")) command_remove(probed, "--run");
   bool has_stages = false;
-  struct subprocess processes[] = {plain_process(wrapper, &plain, true),
-                                   {probed->words.items, NULL, wrapper->input, .captures = true}};
+  struct subprocess processes[] = {
+      plain_process(wrapper, &plain, true),
+      {probed->words.items, environment_entries(environment), wrapper->input, .captures = true}};
   struct outcome outcome = build_with_fallback((struct builder){run_one_of_two, processes}, &has_stages);
   bool were_hidden = outcome_is_good(&outcome) && has_stages && !stages_ran(run);
   const char *why_plain = were_hidden ? "a script or a cache hides our stages; name the toolkit's own nvcc"
@@ -104,10 +108,11 @@ static int build(struct wrapper *wrapper, struct command_line *probed, const str
     complain("warning: " WITHOUT_PROBES "%s", why_plain);
   if (runs && outcome_is_good(&outcome)) {
     command_add(probed, "-run");
-    outcome.status = has_stages ? subprocess_run((struct subprocess){probed->words.items, NULL,
-                                                                     wrapper->input, .captures = false})
-                                      .status
-                                : run_plain(wrapper);
+    outcome.status =
+        has_stages ? subprocess_run((struct subprocess){probed->words.items, environment_entries(environment),
+                                                        wrapper->input, .captures = false})
+                         .status
+                   : run_plain(wrapper);
   }
   outcome_free(&outcome);
   command_free(&plain);
@@ -131,16 +136,11 @@ static struct command_line dry_run_of(const struct command_line *nvcc) {
 
 /* On one thread, since CUDA 12 fails a dry run on several. The variable outranks the command line. */
 static struct outcome list_steps(const struct wrapper *wrapper, const struct command_line *nvcc) {
-  const char *appended = getenv("NVCC_APPEND_FLAGS");
-  SCOPED_FREE char *one_thread = must_printf("NVCC_APPEND_FLAGS=%s -t1", appended ? appended : "");
   SCOPED(command_free) struct command_line dry = dry_run_of(nvcc);
-  SCOPED(command_free) struct command_line environment = {0};
-  command_add(&environment, one_thread);
-  for (char **variable = environ; *variable; variable++)
-    if (strncmp(*variable, one_thread, strlen("NVCC_APPEND_FLAGS=")) != 0)
-      command_add(&environment, *variable);
-  return subprocess_run(
-      (struct subprocess){dry.words.items, environment.words.items, wrapper->input, .captures = true});
+  SCOPED(environment_free) struct environment environment = environment_copy(environ);
+  environment_append_option(&environment, "-t1");
+  return subprocess_run((struct subprocess){dry.words.items, environment_entries(&environment),
+                                            wrapper->input, .captures = true});
 }
 
 /* Without link-time optimisation nvcc takes other steps. */
@@ -157,8 +157,9 @@ static void keep_steps(const struct wrapper *wrapper, const struct command_line 
 
 static int build_without_cuda(struct wrapper *wrapper, const char *steps, const struct dry_run *run) {
   SCOPED(command_free) struct command_line probed = command_copy(wrapper->nvcc.words.items);
-  if (!host_stage_install(steps, &probed, &wrapper->owned)) return run_plain(wrapper);
-  return build(wrapper, &probed, run);
+  SCOPED(environment_free) struct environment environment = environment_copy(environ);
+  if (!host_stage_install(steps, &probed, &environment, &wrapper->owned)) return run_plain(wrapper);
+  return build(wrapper, &probed, &environment, run);
 }
 
 static int build_with_stages(struct wrapper *wrapper, const char *steps) {
@@ -190,9 +191,10 @@ static int build_with_stages(struct wrapper *wrapper, const char *steps) {
   command_add(&probed, "--dont-use-profile");
   command_add(&probed, "-ldir");
   command_add(&probed, libdevice);
-  host_stage_install(steps, &probed, &wrapper->owned);
+  SCOPED(environment_free) struct environment environment = environment_copy(environ);
+  host_stage_install(steps, &probed, &environment, &wrapper->owned);
   constexpr_limits_raise(&probed, steps, &wrapper->owned);
-  int status = build(wrapper, &probed, &run);
+  int status = build(wrapper, &probed, &environment, &run);
   command_free(&probed);
   return status;
 }
@@ -212,14 +214,14 @@ static int wrap(struct wrapper *wrapper) {
   struct outcome steps = list_steps(wrapper, &wrapper->nvcc);
   int status = steps.status;
   const char *compiler = wrapper->nvcc.words.items[0];
-  bool may_be_nvcc = strstr(basename(compiler), "nvcc") || dry_run_has_steps(buffer_text(&steps.errors));
-  if (outcome_is_good(&steps) && may_be_nvcc) {
+  bool has_steps = dry_run_has_steps(buffer_text(&steps.errors));
+  if (outcome_is_good(&steps) && (has_steps || strstr(basename(compiler), "nvcc"))) {
     status = build_with_stages(wrapper, buffer_text(&steps.errors));
   } else if (steps.has_started) {
     status = run_plain(wrapper);
     if (!status)
       complain("warning: compiled without probes, since %s %s", compiler,
-               dry_run_has_steps(buffer_text(&steps.errors)) ? "fails with --dryrun" : "is not nvcc");
+               has_steps ? "fails with --dryrun" : "is not nvcc");
   }
   outcome_free(&steps);
   return status;
@@ -227,11 +229,11 @@ static int wrap(struct wrapper *wrapper) {
 
 int wrapper_main(char **command) {
   struct error error;
-  struct wrapper wrapper = {.nvcc = command_copy(command), .path = getenv("PATH")};
+  struct wrapper wrapper = {
+      .nvcc = command_copy(command), .environment = environment_copy(environ), .path = getenv("PATH")};
   /* Now, since our PATH is about to change. */
   char *found = strchr(*command, '/') ? NULL : search_path_find(*command, wrapper.path);
   if (found) command_add(&wrapper.owned, wrapper.nvcc.words.items[0] = found);
-  for (char **variable = environ; *variable; variable++) command_add(&wrapper.environment, *variable);
   int status = 0;
   if (command_find(&wrapper.nvcc, "--dryrun") || command_find(&wrapper.nvcc, "-dryrun")) {
     status = run_plain(&wrapper);
@@ -243,7 +245,7 @@ int wrapper_main(char **command) {
     status = run_plain(&wrapper);
   }
   command_free_words(&wrapper.owned);
-  command_free(&wrapper.environment);
+  environment_free(&wrapper.environment);
   command_free(&wrapper.nvcc);
   free(wrapper.input);
   return status_to_end_with(status);

@@ -22,6 +22,8 @@
 /* If it exists, the build is plain, and each host object starts with it. */
 #define PLAIN_MARK_FILE "plain.h"
 
+static bool is_installed;
+
 static bool compiles_cuda_file(const struct command_line *step) {
   return command_find(step, "-c") && command_find_ending(step, ".cudafe1.cpp");
 }
@@ -49,22 +51,22 @@ static void remove_option(struct command_line *nvcc, const char *option) {
 }
 
 /* The last one counts. */
-static void name_compiler(const char *path, struct command_line *nvcc, struct command_line *owned) {
+static void name_compiler(const char *path, struct command_line *nvcc, struct environment *environment,
+                          struct command_line *owned) {
   char *option = must_printf("-ccbin=%s", path);
   command_add(owned, option);
   remove_option(nvcc, "-ccbin");
   remove_option(nvcc, "--compiler-bindir");
-  const char *appended = getenv("NVCC_APPEND_FLAGS");
-  if (appended && (strstr(appended, "-ccbin") || strstr(appended, "--compiler-bindir"))) {
-    SCOPED_FREE char *flags = must_printf("%s %s", appended, option);
-    setenv("NVCC_APPEND_FLAGS", flags, 1);
-  } else {
+  const char *appended = environment_get(environment, APPEND_VARIABLE);
+  if (strstr(appended, "-ccbin") || strstr(appended, "--compiler-bindir"))
+    environment_append_option(environment, option);
+  else
     command_add(nvcc, option);
-  }
 }
 
 static bool install_for(bool (*is_wanted)(const struct command_line *step), const char *steps,
-                        struct command_line *nvcc, struct command_line *owned) {
+                        struct command_line *nvcc, struct environment *environment,
+                        struct command_line *owned) {
   SCOPED(dry_steps_free) struct dry_steps split = dry_run_split(steps);
   const char *compiler = NULL;
   bool links_with_gxx = false;
@@ -80,13 +82,16 @@ static bool install_for(bool (*is_wanted)(const struct command_line *step), cons
   SCOPED_FREE char *ours = has_two ? must_strdup(folder) : workspace_path("host/%s", name);
   mkdir(folder, 0700);
   if (!add_link(name) || (has_two && !add_link("g++"))) return false;
-  setenv(FOLDER_VARIABLE, real_folder, 1);
-  name_compiler(ours, nvcc, owned);
+  is_installed = true;
+  environment_set(environment, FOLDER_VARIABLE, real_folder);
+  environment_set(environment, WORKSPACE_VARIABLE, getenv(WORKSPACE_VARIABLE));
+  name_compiler(ours, nvcc, environment, owned);
   return true;
 }
 
-bool host_stage_install(const char *steps, struct command_line *nvcc, struct command_line *owned) {
-  return install_for(compiles_users_file, steps, nvcc, owned);
+bool host_stage_install(const char *steps, struct command_line *nvcc, struct environment *environment,
+                        struct command_line *owned) {
+  return install_for(compiles_users_file, steps, nvcc, environment, owned);
 }
 
 static bool write_plain_mark(const char *steps, const char *reason) {
@@ -104,18 +109,13 @@ static bool write_plain_mark(const char *steps, const char *reason) {
 }
 
 bool host_stage_mark_plain(const char *steps, const char *reason, struct command_line *nvcc,
-                           struct command_line *environment, struct command_line *owned) {
-  if (!write_plain_mark(steps, reason) || !install_for(compiles_cuda_file, steps, nvcc, owned)) return false;
-  for (char **variable = environ; *variable; variable++)
-    if (!strncmp(*variable, FOLDER_VARIABLE "=", sizeof FOLDER_VARIABLE) ||
-        !strncmp(*variable, WORKSPACE_VARIABLE "=", sizeof WORKSPACE_VARIABLE))
-      command_add(environment, *variable);
-  return true;
+                           struct environment *environment, struct command_line *owned) {
+  return write_plain_mark(steps, reason) && install_for(compiles_cuda_file, steps, nvcc, environment, owned);
 }
 
 void host_stage_clean(struct buffer *messages) {
   static const char warning[] = "incompatible redefinition for option 'compiler-bindir'";
-  char *found = messages->size && getenv(FOLDER_VARIABLE) ? strstr(messages->data, warning) : NULL;
+  char *found = messages->size && is_installed ? strstr(messages->data, warning) : NULL;
   if (!found) return;
   char *before = memrchr(messages->data, '\n', (size_t)(found - messages->data));
   char *start = before ? before + 1 : messages->data, *end = strchrnul(found, '\n');

@@ -175,14 +175,16 @@ def test_if_errors_point_nowhere_the_unit_is_unmeasured(work):
 
 
 @pytest.mark.parametrize("takes_mark", [False, True])
-def test_if_even_the_notes_are_rejected_the_build_is_plain(work, takes_mark):
+@pytest.mark.parametrize("variable", [None, "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"])
+def test_if_even_the_notes_are_rejected_the_build_is_plain(work, takes_mark, variable):
     work.write("a.cu", SIGN)
     compiler = picky_compiler(work, "ending.h", "out of patience")
     if not takes_mark:
         compiler = script(
             work, "pickier/g++", f'case "$*" in *plain.h*) exit 1;; esac; exec "{compiler}" "$@"'
         )
-    done = work.cucov("--explain", "nvcc", "-ccbin", compiler, "-c", "a.cu")
+    flags, env = ([], {variable: f"-ccbin {compiler}"}) if variable else (["-ccbin", compiler], {})
+    done = work.cucov("--explain", "nvcc", *flags, "-c", "a.cu", env=env)
     assert "out of patience" in done.stderr
     assert done.stderr.count("compiled without probes") == 1
     assert (b"compiled without probes" in (work.path / "a.o").read_bytes()) == takes_mark
