@@ -76,14 +76,21 @@ static uint64_t hash_shape(const struct ptx_statement *statement, const struct m
   return hash_more(hash_span(statement->opcode), operands, sizeof operands);
 }
 
+/* From the type that ends an opcode like "ld.v2.f32". */
+static size_t element_bytes(const struct ptx_statement *load) {
+  const char *type = memrchr(load->opcode.bytes, '.', load->opcode.size);
+  return type ? strtoul(type + strlen(".f"), NULL, 10) / 8 : 0;
+}
+
 static uint64_t mark_shape(const struct ptx_statement *statement, size_t result,
                            const struct marks *earlier) {
   uint64_t hash = 0;
   if (ptx_is(statement, "ld")) {
     uint32_t offset = 0;
     struct span base = split_address(ptx_operand(statement, 1), &offset);
-    const size_t place[] = {offset, result};
-    hash = hash_more(span_starts_with(base, "%") ? 0 : hash_span(base), place, sizeof place);
+    offset += (uint32_t)(result *
+                         element_bytes(statement)); /* one compile may join loads that the other does not */
+    hash = hash_more(span_starts_with(base, "%") ? 0 : hash_span(base), &offset, sizeof offset);
   } else if (is_floating(statement) && earlier) {
     hash = hash_shape(statement, earlier);
   }

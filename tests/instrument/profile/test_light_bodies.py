@@ -120,6 +120,21 @@ def test_a_kernel_that_cannot_be_copied_keeps_one_body(work, case):
     assert ptx(work, "--profile=profile.db") == (single, "")
 
 
+def test_loads_that_only_one_body_joins_into_vectors_are_still_the_same_factors(work):
+    source = """extern "C" __global__ void hot(float *x, int n) {
+      __shared__ __align__(16) float w[256];
+      w[threadIdx.x] = x[threadIdx.x]; __syncthreads();
+      float low = x[0], high = x[1]; int at = 0;
+      for (int i = 0; i < n; i += 2) {
+        float d = w[i] * w[i] + w[i + 1] * w[i + 1];
+        if (d < low) { high = low; low = d; at = i; } else if (d < high) high = d;
+      }
+      x[at] = high - low; }"""
+    profiled(work, source)
+    full, _, light = ptx(work, "--profile=profile.db")[0].partition("$cucov_light:")
+    assert ("ld.shared.v4" in full, "ld.shared.v4" in light) == (False, True)
+
+
 def test_ptxas_may_not_fuse_across_rounds_which_it_might_unroll_in_one_body_only(work):
     source = """extern "C" __global__ void hot(float *x, int n) {
       float product = x[0], sum = 0;
