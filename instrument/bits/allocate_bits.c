@@ -324,11 +324,11 @@ static uint32_t *give_one_bit_each(struct planner *planner, struct plan_options 
   struct map bits = {0}; /* from 1 */
   for (uint32_t probe = 0; probe < options.probe_count; probe++) {
     if (!company[probe]) continue;
-    uint64_t key = company[probe] ^ options.dropped[probe];
+    uint64_t key = company[probe] ^ options.awaited[probe];
     if (!map_get(&bits, key)) must(map_set(&bits, key, (int64_t)bits.count + 1));
     uint32_t bit = bit_of[probe] = (uint32_t)map_get(&bits, key) - 1;
     if (bit / 32 == plan->gate_bits.count) LIST_ADD(&plan->gate_bits, 0);
-    plan->gate_bits.items[bit / 32] |= (uint32_t)options.dropped[probe] << bit % 32;
+    plan->gate_bits.items[bit / 32] |= (uint32_t)options.awaited[probe] << bit % 32;
     LIST_ADD(&plan->mappings, (struct bit_mapping){bit, probe});
   }
   plan->word_count = (uint32_t)plan->gate_bits.count;
@@ -361,6 +361,17 @@ static uint32_t mask_in_word(const struct set *set, const uint32_t *bit_of, uint
   return mask;
 }
 
+/* Its launch has logged the gate's bits already. */
+static void spare_light_body(struct plan *plan, size_t light_start) {
+  size_t kept = 0;
+  EACH(step, &plan->steps) {
+    uint32_t logged = step->statement >= light_start ? plan->gate_bits.items[step->word] : 0;
+    step->mask &= ~(logged >> step->rotation | logged << (32 - step->rotation) % 32);
+    if (step->mask) plan->steps.items[kept++] = *step;
+  }
+  plan->steps.count = kept;
+}
+
 /* With two bodies each probe has a single bit, so that a vector does not show which block took which. */
 static void place_by_probe(struct planner *planner, struct plan_options options) {
   SCOPED_FREE uint32_t *bit_of = give_one_bit_each(planner, options);
@@ -370,12 +381,13 @@ static void place_by_probe(struct planner *planner, struct plan_options options)
       uint32_t mask = mask_in_word(set, bit_of, word);
       if (mask) add_steps_of_set(planner, set, word, mask);
     }
+  spare_light_body(planner->plan, options.light_start);
 }
 
 static void place_bits(struct planner *planner, struct plan_options options) {
   struct required_probes needs = required_probes_find(&planner->plan->marks, planner->flow);
   gather_sets(planner, &needs);
-  if (options.dropped)
+  if (options.awaited)
     place_by_probe(planner, options);
   else
     place_by_set(planner);
@@ -418,7 +430,7 @@ bool plan_function(const struct ptx_function *function, struct plan_options opti
   if (understood && (options.failures || options.in_place)) find_early_probes(plan, planner.flow);
   if (understood) place_bits(&planner, options);
   plan->cost = estimate_cost(plan, planner.flow);
-  plan->is_brief = planner.flow && function->is_kernel && !options.dropped &&
+  plan->is_brief = planner.flow && function->is_kernel && !options.awaited &&
                    function->count < (flow.has_loop ? BRIEF_STATEMENTS_WITH_LOOP : BRIEF_STATEMENTS);
   flow_free(&flow);
   free(planner.runs.items);

@@ -43,7 +43,7 @@ struct plan {
   LIST(uint32_t) early_probes;  /* those that a thread may publish without returning, perhaps repeated */
   const enum failure *failures; /* those before which it publishes, for each statement; or NULL */
   uint32_t word_count;
-  LIST(uint32_t) gate_bits; /* with two bodies, for each word: those that the light one never sets */
+  LIST(uint32_t) gate_bits; /* with two bodies, for each word: those that its gate waits for */
   size_t cost;              /* roughly, in instructions for each thread */
   bool is_brief;            /* so short that the flush's own latency matters */
 };
@@ -52,7 +52,8 @@ struct plan_options {
   uint32_t probe_count;
   const enum failure *failures;
   bool in_place;       /* each probe is set just where it stands, as a thread that may stop anywhere needs */
-  const bool *dropped; /* with two bodies, for each probe: whether the light one lacks it. Else NULL. */
+  const bool *awaited; /* with two bodies, for each probe: whether the gate waits for it. Else NULL. */
+  size_t light_start;  /* the light body's first statement */
 };
 
 /* Fails if the function is not understood. Free the plan also after a failure. */

@@ -41,16 +41,19 @@ static bool starts_light_body(const struct ptx_statement *statement) {
   return statement->kind == PTX_LABEL && span_is(statement->opcode, LIGHT_BODY_LABEL);
 }
 
-static bool has_two_bodies(const struct ptx_function *function) {
-  for (size_t i = 0; i < function->count; i++)
-    if (starts_light_body(&function->statements[i])) return true;
-  return false;
+/* Past the last statement if it has one body. */
+static size_t find_light_body(const struct ptx_function *function) {
+  size_t i = 0;
+  while (i < function->count && !starts_light_body(&function->statements[i])) i++;
+  return i;
 }
 
 static struct plan_options options_for(const struct lowering *lowering, const struct ptx_function *function) {
   struct plan_options options = {lowering->probe_count,
-                                 .in_place = publishes_before_calls(lowering, function)};
-  if (lowering->dropped && has_two_bodies(function)) options.dropped = lowering->dropped;
+                                 .in_place = publishes_before_calls(lowering, function),
+                                 .light_start = find_light_body(function)};
+  if (lowering->awaited && options.light_start < function->count)
+    options.awaited = lowering->awaited[function - lowering->ptx->functions.items];
   enum flush_style style = style_of(lowering, function);
   const enum failure *all = style == FLUSH_ON_RETURN ? lowering->calls_out : lowering->failures;
   if (!all || style == FLUSH_BY_CALL) return options;
@@ -94,15 +97,15 @@ bool lowering_plan(const struct ptx *ptx, uint32_t probe_count, bool eager, stru
   return plan_functions((struct lowering){ptx, probe_count, .eager = eager}, lowering, error);
 }
 
-bool lowering_plan_two_bodies(const struct ptx *ptx, uint32_t probe_count, const bool *dropped,
+bool lowering_plan_two_bodies(const struct ptx *ptx, uint32_t probe_count, bool *const *awaited,
                               struct lowering *lowering, struct error *error) {
-  return plan_functions((struct lowering){ptx, probe_count, .dropped = dropped}, lowering, error);
+  return plan_functions((struct lowering){ptx, probe_count, .awaited = awaited}, lowering, error);
 }
 
 bool lowering_restyle(struct lowering *lowering, const enum flush_style *styles, struct error *error) {
   struct lowering old = *lowering;
   bool planned =
-      plan_functions((struct lowering){old.ptx, old.probe_count, styles, old.eager, .dropped = old.dropped},
+      plan_functions((struct lowering){old.ptx, old.probe_count, styles, old.eager, .awaited = old.awaited},
                      lowering, error);
   lowering_free(&old);
   return planned;

@@ -27,7 +27,7 @@ struct lowering {
   uint32_t probe_count;
   const enum flush_style *styles; /* for each function, or NULL if all are fast */
   bool eager;
-  const bool *dropped; /* for each probe: whether light bodies lack it. NULL if there are none. */
+  bool *const *awaited; /* for each function, as in its plan's options; NULL if none has two bodies */
   bool has_hidden_flow;
   enum failure *failures, *calls_out; /* for each statement, or NULL */
   struct plan *plans;                 /* for each function */
@@ -41,7 +41,7 @@ bool has_hidden_flow(const struct ptx *ptx);
 /* Free the lowering also after a failure. */
 bool lowering_plan(const struct ptx *ptx, uint32_t probe_count, bool eager, struct lowering *lowering,
                    struct error *error);
-bool lowering_plan_two_bodies(const struct ptx *ptx, uint32_t probe_count, const bool *dropped,
+bool lowering_plan_two_bodies(const struct ptx *ptx, uint32_t probe_count, bool *const *awaited,
                               struct lowering *lowering, struct error *error);
 void lowering_free(struct lowering *lowering);
 

@@ -7,8 +7,10 @@
 #include "store/profile/profile.h"
 
 struct choice {
+  size_t function_count;
   bool *is_chosen;  /* for each function */
-  bool *is_dropped; /* for each probe */
+  bool **awaited;   /* for each chosen one and each probe: whether its gate waits for that */
+  bool *is_dropped; /* for each probe: whether the second compile lacks it. Every gate waits for those. */
 };
 
 /* False if no kernel would gain. Free it either way. */

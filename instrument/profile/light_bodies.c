@@ -73,7 +73,7 @@ static bool lower_joined(struct device_build *build, const struct lowering *sing
   struct error *error = &build->why_not;
   if (!ptx_read(buffer_text(&build->output), build->output.size, &build->ptx, error)) return false;
   build->ptx.is_relocatable = build->unit.options.relocatable;
-  return lowering_plan_two_bodies(&build->ptx, single->probe_count, choice->is_dropped, &build->lowering,
+  return lowering_plan_two_bodies(&build->ptx, single->probe_count, choice->awaited, &build->lowering,
                                   error) &&
          build->lowering.has_hidden_flow == single->has_hidden_flow &&
          fit_find(&build->lowering, &build->targets, &build->baseline, &build->fit, error) &&
@@ -113,5 +113,5 @@ void light_bodies_add(struct device_build *build, const char *source) {
   SCOPED(choice_free) struct choice choice = {0};
   if (profile.kernels.count && choice_make(&profile, &build->unit, &build->fit, &choice))
     try_choice(build, &choice);
-  build->lowering.dropped = NULL; /* it is planned no more */
+  build->lowering.awaited = NULL; /* it is planned no more */
 }

@@ -15,6 +15,10 @@ uint64_t profile_key(const char *kernel, const char *path, const struct site *fu
   return hash_more(hash_more_text(key, function->text), place, sizeof place);
 }
 
+uint64_t profile_key_at(uint64_t key, uint32_t line) {
+  return hash_more(key, &line, sizeof line);
+}
+
 /* A unit's array goes on past its probes, with the bits that came late: see device/layout.h. */
 static int64_t first_late_word(struct database *database, int64_t array) {
   struct notes notes = {0};
@@ -35,8 +39,10 @@ static void add_common(struct database *database, sqlite3_stmt *row, struct prof
                       .decision = (uint64_t)sql_integer(row, 6), .outcome = (uint32_t)sql_integer(row, 7)};
   struct site function = {.line = (uint32_t)sql_integer(row, 8), .text = sql_text(row, 9)};
   uint64_t key = profile_key(kernel, sql_text(row, 3), &function, &site);
-  if (map_get(&profile->common, key)) return;
-  profile->digest += key;
+  uint64_t at_line = profile_key_at(key, site.line);
+  if (map_get(&profile->common, at_line)) return;
+  profile->digest += at_line;
+  sql_need(database, map_set(&profile->common, at_line, true));
   sql_need(database, map_set(&profile->common, key, true));
   sql_need(database, map_set(&profile->kernels, hash_kernel_name(0, kernel), true));
 }

@@ -7,7 +7,7 @@
 
 struct profile {
   struct map kernels; /* by hash_kernel_name, from 0 */
-  struct map common;  /* by profile_key */
+  struct map common;  /* by profile_key, and by profile_key_at */
   uint64_t digest;    /* of both */
 };
 
@@ -21,3 +21,6 @@ void profile_free(struct profile *profile);
  * {.text = ""}. So a key survives a move of the file, and edits outside that function. */
 uint64_t profile_key(const char *kernel, const char *path, const struct site *function,
                      const struct site *site);
+
+/* It tells overloads apart, but does not survive an edit above them. */
+uint64_t profile_key_at(uint64_t key, uint32_t line);

@@ -39,21 +39,27 @@ static void follow_calls(const struct ptx *ptx) {
 
 /* A module is its own light twin. */
 static void join_with_itself(const struct ptx *ptx) {
-  bool *is_kernel = must_calloc(ptx->functions.count + 1, sizeof *is_kernel), dropped[PROBE_COUNT] = {true};
-  for (size_t i = 0; i < ptx->functions.count; i++) is_kernel[i] = ptx->functions.items[i].is_kernel;
+  bool *is_kernel = must_calloc(ptx->functions.count + 1, sizeof *is_kernel), first[PROBE_COUNT] = {true};
+  bool **awaited = must_calloc(ptx->functions.count + 1, sizeof *awaited);
+  for (size_t i = 0; i < ptx->functions.count; i++) {
+    is_kernel[i] = ptx->functions.items[i].is_kernel;
+    awaited[i] = first;
+  }
   const struct ptx_function **twins = twins_find(ptx, ptx, is_kernel);
   struct buffer text = {0}, out = {0};
   struct ptx joined = {0};
   struct lowering lowering = {0};
   struct error error;
   if (join_bodies(ptx, ptx, twins, &text) && ptx_read(buffer_text(&text), text.size, &joined, &error) &&
-      lowering_plan_two_bodies(&joined, PROBE_COUNT, dropped, &lowering, &error))
+      joined.functions.count == ptx->functions.count &&
+      lowering_plan_two_bodies(&joined, PROBE_COUNT, awaited, &lowering, &error))
     lowering_write(&lowering, 1, NULL, NULL, &out);
   lowering_free(&lowering);
   ptx_free(&joined);
   buffer_free(&out);
   buffer_free(&text);
   free(twins);
+  free(awaited);
   free(is_kernel);
 }
 

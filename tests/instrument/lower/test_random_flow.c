@@ -101,7 +101,8 @@ static void add_block(struct writer *w, unsigned number, unsigned count) {
   if (kind == 11) buffer_printf(&w->text, "bra.uni B%u;\n", number + 1 + below(w, count - number));
 }
 
-static struct buffer write_program(uint32_t seed) {
+/* Its light body is empty, or else starts at any block. */
+static struct buffer write_program(uint32_t seed, bool has_light_code) {
   struct writer w = {.state = seed * 2654435761U, .values = 1};
   buffer_add_text(&w.text,
                   ".version 8.0\n.target sm_90\n.address_size 64\n.visible .entry k()\n{\n"
@@ -111,13 +112,16 @@ static struct buffer write_program(uint32_t seed) {
   for (unsigned i = 0; i < CARRIERS; i++) buffer_printf(&w.text, "mov.b32 %%c%u, %%r1;\n", i);
   add_predicate(&w);
   unsigned count = 1 + below(&w, 10);
-  for (unsigned i = 0; i < count; i++) add_block(&w, i, count);
-  buffer_printf(&w.text, LIGHT_BODY_LABEL ":\nB%u:\n", count);
+  for (unsigned i = 0; i < count; i++) {
+    if (has_light_code && i == seed / 6 % count) buffer_add_text(&w.text, LIGHT_BODY_LABEL ":\n");
+    add_block(&w, i, count);
+  }
+  buffer_printf(&w.text, "B%u:\n", count);
   for (unsigned i = 0; i < CARRIERS; i++)
     if (below(&w, 4))
       buffer_printf(&w.text, "st.shared.u32 [" PROBE_VARIABLE "+%u], %%c%u;\n", i / 2 * PROBE_VARIABLE_STRIDE,
                     i);
-  buffer_add_text(&w.text, "ret;\n}\n");
+  buffer_add_text(&w.text, has_light_code ? "ret;\n}\n" : "ret;\n" LIGHT_BODY_LABEL ":\nret;\n}\n");
   return w.text;
 }
 
@@ -133,8 +137,9 @@ static void read_probes(struct machine *machine, const struct lowering *lowering
   }
 }
 
-/* Returns how many threads were compared. */
-static unsigned compare_threads(uint32_t seed, const struct lowering *lowering, const struct ptx *lowered) {
+/* Returns how many threads were compared. They may leave the probes in `spared` unset. */
+static unsigned compare_threads(uint32_t seed, const struct lowering *lowering, const struct ptx *lowered,
+                                uint32_t spared) {
   unsigned compared = 0;
   for (uint32_t thread = 0; thread < THREADS && lowering->word_count <= 10; thread++) {
     struct machine before = {.input = thread * 77777 + seed};
@@ -144,6 +149,7 @@ static unsigned compare_threads(uint32_t seed, const struct lowering *lowering, 
     assert_int_equal(before.reported, after.reported);
     assert_memory_equal(after.words, (uint32_t[MACHINE_WORDS]){0}, sizeof after.words);
     read_probes(&after, lowering);
+    for (size_t word = 0; word < MACHINE_WORDS; word++) after.words[word] |= before.words[word] & spared;
     bool counts = before.reported && !before.used_unset;
     if (counts && memcmp(before.words, after.words, sizeof after.words) != 0) {
       fputs(lowering->ptx->text, stderr);
@@ -157,31 +163,35 @@ static unsigned compare_threads(uint32_t seed, const struct lowering *lowering, 
   return compared;
 }
 
-/* Each probe has one bit, and the gate waits for just those of the dropped ones. */
+/* Each probe has one bit, and the gate waits for just those of the awaited ones. */
 static void check_bits_of_two_bodies(const struct lowering *lowering) {
   EACH(mapping, &lowering->mappings) {
     assert_true(mapping == lowering->mappings.items || mapping[-1].probe != mapping->probe);
     assert_int_equal(lowering->plans->gate_bits.items[mapping->bit / 32] >> mapping->bit % 32 & 1,
-                     lowering->dropped[mapping->probe]);
+                     lowering->awaited[0][mapping->probe]);
   }
 }
 
 static unsigned check_program(uint32_t seed) {
-  struct buffer text = write_program(seed);
+  bool has_light_code = seed % 6 == 0;
+  struct buffer text = write_program(seed, has_light_code);
   struct buffer lowered_text = {0};
   struct ptx ptx;
   struct ptx lowered;
   struct lowering lowering;
   struct error error;
   assert_true(ptx_read(text.data, text.size, &ptx, &error));
-  bool dropped[MACHINE_WORDS * 32] = {0};
-  dropped[seed % 64] = true;
-  assert_true(lowering_plan_two_bodies(&ptx, LENGTH(dropped), seed % 3 ? NULL : dropped, &lowering, &error));
-  if (lowering.dropped) check_bits_of_two_bodies(&lowering);
+  uint32_t awaited_bits = seed * 2654435761U; /* of each word */
+  bool awaited[MACHINE_WORDS * 32];
+  for (size_t probe = 0; probe < LENGTH(awaited); probe++) awaited[probe] = awaited_bits >> probe % 32 & 1;
+  bool *const of_functions[] = {awaited};
+  assert_true(
+      lowering_plan_two_bodies(&ptx, LENGTH(awaited), seed % 3 ? NULL : of_functions, &lowering, &error));
+  if (lowering.awaited) check_bits_of_two_bodies(&lowering);
   lowering_write(&lowering, 1, NULL, NULL, &lowered_text);
   assert_null(strstr(lowered_text.data, PROBE_VARIABLE));
   assert_true(ptx_read(lowered_text.data, lowered_text.size, &lowered, &error));
-  unsigned compared = compare_threads(seed, &lowering, &lowered);
+  unsigned compared = compare_threads(seed, &lowering, &lowered, has_light_code ? awaited_bits : 0);
   lowering_free(&lowering);
   ptx_free(&lowered);
   ptx_free(&ptx);

@@ -31,10 +31,11 @@ def invent_profile(work, binary, times, is_set=lambda _line, _text: True, db="pr
         words = {}
         for array, probe in {site[:2] for site in sites} - unset:
             words[array, probe // 32] = words.get((array, probe // 32), 0) | 1 << probe % 32
-        vector = add("vector", hash=run, item_set=0)
+        [(count,)] = connection.execute("SELECT count(*) FROM vector")
+        vector = add("vector", hash=count + 1, item_set=0)
         for (array, word), bits in words.items():
             add("vector_word", vector=vector, array=array, word=word, bits=bits)
-        facts = {"uid": "", "shard_bytes": 0, "fate": "ended", "host": "", "pid": 1, "command": ""}
+        facts = {"uid": str(vector), "shard_bytes": 0, "fate": "ended", "host": "", "pid": 1, "command": ""}
         process = add(
             "process", run=run, directory="", started_ns=0, first_launch=0, last_launch=999, **facts
         )

@@ -65,6 +65,40 @@ def test_an_outcome_that_came_late_or_never_keeps_its_probe(work):
     assert "%cucov_bits" in late[late.index("$cucov_light:") : late.index("$cucov_light_return:")]
 
 
+def test_a_kernel_is_spared_a_common_probe_that_is_rare_in_another(work):
+    source = "__device__ void clamp(int *x) { LOOP }\n" + "".join(
+        f'extern "C" __global__ void {name}(int *x) {{ clamp(x); }}\n' for name in ("hot", "calm")
+    )
+    profiled(work, source, {"hot": 1000})
+    invent_profile(work, "app.ptx", {"calm": 1000}, lambda _line, text: text != "true")
+    text, _ = ptx(work, "--profile=profile.db")
+    light_bodies = re.findall(r"\$cucov_light:(.*?)\$cucov_light_return:", text, re.DOTALL)
+    assert ["%cucov_bits" in body for body in light_bodies] == [False, True]
+
+
+def with_overloads(work, between, **options):
+    """The PTX of a kernel that calls one overload always, and the other on a condition."""
+    overloads = (f"__device__ void add({kind} *x) {{ atomicAdd(x, 1); }}" for kind in ("float", "int"))
+    kernel = 'extern "C" __global__ void hot(int *x, float *y) { add(x);\nif (y) add(y);\nLOOP }'
+    profiled(work, f"{between.join(overloads)}\n{kernel}", **options)
+    return ptx(work, "--profile=profile.db")[0]
+
+
+@pytest.mark.parametrize("between", ["\n", " "], ids=["apart", "on one line"])
+def test_the_gate_does_not_wait_for_an_overload_that_never_ran(work, between):
+    condition = 3 + between.count("\n")
+    text = with_overloads(work, between, is_set=lambda *item: item != (condition, "true"))
+    [awaited] = re.findall(r"ld.global.cg.u64 %old.*\n.*\nand.b32 %known, %known, (\d+)", text)
+    work.cucov("add", "--db", "two.db", "app.ptx")
+    functions = "SELECT DISTINCT probe FROM site JOIN item ON item.id = item WHERE text = 'add'"
+    assert sorted(int(awaited) >> bit & 1 for (bit,) in work.sql(functions, db="two.db")) == [0, 1]
+
+
+def test_overloads_that_both_ran_both_lose_their_probes(work):
+    text = with_overloads(work, "\n")
+    assert "%cucov_bits" not in text[text.index("$cucov_light:") : text.index("$cucov_light_return:")]
+
+
 def test_a_profile_that_says_nothing_changes_nothing(work):
     single = profiled(work, blocks=100)
     invent_profile(work, "app.ptx", {"other": 5}, db="foreign.db")
