@@ -99,11 +99,15 @@ void flush_declare_gate(struct buffer *out, const struct flush *flush) {
   add_once(out, flush, "gate_declaration");
 }
 
-void flush_add_light_return(struct buffer *out, const struct flush *flush) {
-  buffer_add_text(out, FLUSH_LIGHT_LABEL ":\n");
-  add_once(out, flush, "light_return");
-  add_for_each_word(out, flush, "light_return_word");
-  add_once(out, flush, "light_return_end");
+void flush_add_return_labels(struct buffer *out, const struct flush *flush) {
+  if (flush->gate) {
+    buffer_add_text(out, FLUSH_LIGHT_LABEL ":\n");
+    add_once(out, flush, "light_return");
+    add_for_each_word(out, flush, "light_return_word");
+    add_once(out, flush, "light_return_end");
+  }
+  buffer_add_text(out, FLUSH_LABEL ":\n");
+  if (flush->gate) add_once(out, flush, "full_return");
 }
 
 static void add_lean(struct buffer *out, const struct flush *flush) {

@@ -35,8 +35,8 @@ void flush_add_gate(struct buffer *out, const struct flush *flush, bool is_for_b
 void flush_add_opener(struct buffer *out, const struct flush *flush, const uint32_t *needed);
 void flush_declare_gate(struct buffer *out, const struct flush *flush);
 
-/* The code behind that label, which returns if no bit is set. */
-void flush_add_light_return(struct buffer *out, const struct flush *flush);
+/* FLUSH_LABEL, and with a gate FLUSH_LIGHT_LABEL, which returns at once if no bit is set. */
+void flush_add_return_labels(struct buffer *out, const struct flush *flush);
 
 /* Publishes all the words. */
 void flush_add(struct buffer *out, const struct flush *flush);

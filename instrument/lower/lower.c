@@ -208,8 +208,7 @@ static uint32_t add_flushes(struct splices *splices, const struct lowering *lowe
       flush_add(splice_at(splices, statement->scope, 0), flush);
   }
   struct buffer *out = splice_at(splices, function->end, 0);
-  if (flush->gate) flush_add_light_return(out, flush);
-  buffer_add_text(out, FLUSH_LABEL ":\n");
+  flush_add_return_labels(out, flush);
   flush_add(out, flush);
   if (flush->gate) flush_add_opener(out, flush, plan->gate_bits.items);
   buffer_add_text(out, "ret;\n");
