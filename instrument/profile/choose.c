@@ -6,6 +6,19 @@
 
 enum { COST_OF_A_GATE = 6 }; /* over that of the flush that it saves */
 
+/* For each probe, whether a function that the kernel may call has it. */
+static bool *find_probes_of_callees(const struct fit *fit, size_t kernel) {
+  const struct lowering *lowering = fit->lowering;
+  SCOPED_FREE bool *is_reached = graph_new_marks(&fit->graph);
+  is_reached[kernel] = true;
+  graph_mark_callees(&fit->graph, is_reached);
+  bool *is_in_callee = must_calloc(lowering->probe_count + 1ULL, sizeof *is_in_callee);
+  for (size_t i = 0; i < lowering->ptx->functions.count; i++)
+    if (is_reached[i] && !lowering->ptx->functions.items[i].is_kernel)
+      EACH(mapping, &lowering->plans[i].mappings) is_in_callee[mapping->probe] = true;
+  return is_in_callee;
+}
+
 static void choose_kernels(const struct reading *reading, const struct fit *fit, struct choice *choice) {
   for (size_t i = 0; i < choice->function_count; i++) {
     const struct ptx_function *function = &fit->lowering->ptx->functions.items[i];
@@ -14,7 +27,9 @@ static void choose_kernels(const struct reading *reading, const struct fit *fit,
     SCOPED_FREE char *symbol = must_strndup(function->name.bytes, function->name.size);
     SCOPED_FREE char *name = must(demangle(symbol));
     choice->is_chosen[i] = map_get(&reading->profile->kernels, hash_kernel_name(0, name));
-    if (choice->is_chosen[i]) choice->awaited[i] = reading_find_common(reading, name, plan);
+    if (!choice->is_chosen[i]) continue;
+    SCOPED_FREE bool *is_in_callee = find_probes_of_callees(fit, i);
+    choice->awaited[i] = reading_find_common(reading, name, plan, is_in_callee);
   }
 }
 
@@ -22,18 +37,19 @@ static void choose_kernels(const struct reading *reading, const struct fit *fit,
  * spare the others. Both bodies call the same functions, which keep all their probes. */
 static void choose_dropped(const struct fit *fit, struct choice *choice) {
   const struct lowering *lowering = fit->lowering;
-  SCOPED_FREE bool *is_reached = graph_new_marks(&fit->graph);
-  memcpy(is_reached, choice->is_chosen, choice->function_count * sizeof *is_reached);
-  graph_mark_callees(&fit->graph, is_reached);
   memset(choice->is_dropped, true, lowering->probe_count); /* what has no code never runs */
   EACH(mapping, &lowering->mappings) choice->is_dropped[mapping->probe] = false;
   for (size_t i = 0; i < choice->function_count; i++)
     if (choice->is_chosen[i])
       EACH(mapping, &lowering->plans[i].mappings) choice->is_dropped[mapping->probe] = true;
-  for (size_t i = 0; i < choice->function_count; i++)
-    if (choice->is_chosen[i] || (is_reached[i] && !lowering->ptx->functions.items[i].is_kernel))
-      EACH(mapping, &lowering->plans[i].mappings)
-        choice->is_dropped[mapping->probe] &= choice->is_chosen[i] && choice->awaited[i][mapping->probe];
+  for (size_t i = 0; i < choice->function_count; i++) {
+    if (!choice->is_chosen[i]) continue;
+    EACH(mapping, &lowering->plans[i].mappings)
+      choice->is_dropped[mapping->probe] &= choice->awaited[i][mapping->probe];
+    SCOPED_FREE bool *is_in_callee = find_probes_of_callees(fit, i);
+    for (uint32_t probe = 0; probe < lowering->probe_count; probe++)
+      choice->is_dropped[probe] &= !is_in_callee[probe];
+  }
 }
 
 static bool awaits_any(const struct plan *plan, const bool *awaited) {

@@ -120,11 +120,16 @@ static enum evidence *weigh_probes(const struct reading *reading, const char *ke
   return evidence;
 }
 
-bool *reading_find_common(const struct reading *reading, const char *kernel, const struct plan *plan) {
+bool *reading_find_common(const struct reading *reading, const char *kernel, const struct plan *plan,
+                          const bool *is_in_callee) {
   SCOPED_FREE enum evidence *of_probes = weigh_probes(reading, kernel, plan);
   SCOPED_FREE enum evidence *of_bits = must_calloc(32ULL * plan->word_count, sizeof *of_bits);
   bool *is_common = must_calloc(reading->unit->scan.probe_count + 1ULL, sizeof *is_common);
-  EACH(mapping, &plan->mappings) add_evidence(&of_bits[mapping->bit], of_probes[mapping->probe]);
+  EACH(mapping, &plan->mappings) {
+    enum evidence *own = &of_probes[mapping->probe];
+    if (*own == COMMON && is_in_callee[mapping->probe]) *own = NO_EVIDENCE; /* it may have run only there */
+    add_evidence(&of_bits[mapping->bit], *own);
+  }
   EACH(mapping, &plan->mappings)
     is_common[mapping->probe] |= of_probes[mapping->probe] == COMMON || of_bits[mapping->bit] == COMMON;
   return is_common;

@@ -15,4 +15,5 @@ struct reading reading_start(const struct profile *profile, const struct unit *u
 void reading_free(struct reading *reading);
 
 /* For each probe, whether the kernel's first blocks always set it. The caller frees it. */
-bool *reading_find_common(const struct reading *reading, const char *kernel, const struct plan *plan);
+bool *reading_find_common(const struct reading *reading, const char *kernel, const struct plan *plan,
+                          const bool *is_in_callee);

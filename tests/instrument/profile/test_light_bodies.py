@@ -76,6 +76,14 @@ def test_a_kernel_is_spared_a_common_probe_that_is_rare_in_another(work):
     assert ["%cucov_bits" in body for body in light_bodies] == [False, True]
 
 
+def awaited_copies(work, text, function):
+    """For each bit that stands for the function, whether the only gate waits for it."""
+    [(word, mask)] = re.findall(r"ld.global.cg.u64 %old, .* (\d+)\];\n.*\nand.b32 %known, %known, (\d+)", text)
+    work.cucov("add", "--db", "two.db", "app.ptx")
+    bits = f"SELECT DISTINCT probe FROM site JOIN item ON item.id = item WHERE text = '{function}'"
+    return [bool(int(mask) << 32 * int(word) >> bit & 1) for (bit,) in work.sql(bits, db="two.db")]
+
+
 def with_overloads(work, between, **options):
     """The PTX of a kernel that calls one overload always, and the other on a condition."""
     overloads = (f"__device__ void add({kind} *x) {{ atomicAdd(x, 1); }}" for kind in ("float", "int"))
@@ -88,10 +96,17 @@ def with_overloads(work, between, **options):
 def test_the_gate_does_not_wait_for_an_overload_that_never_ran(work, between):
     condition = 3 + between.count("\n")
     text = with_overloads(work, between, is_set=lambda *item: item != (condition, "true"))
-    [awaited] = re.findall(r"ld.global.cg.u64 %old.*\n.*\nand.b32 %known, %known, (\d+)", text)
-    work.cucov("add", "--db", "two.db", "app.ptx")
-    functions = "SELECT DISTINCT probe FROM site JOIN item ON item.id = item WHERE text = 'add'"
-    assert sorted(int(awaited) >> bit & 1 for (bit,) in work.sql(functions, db="two.db")) == [0, 1]
+    assert sorted(awaited_copies(work, text, "add")) == [False, True]
+
+
+def test_nor_for_its_own_copy_of_a_helper_that_ran_only_in_a_callee(work):
+    source = """__device__ __forceinline__ void count(int *x) { atomicAdd(x, 1); }
+    __device__ __noinline__ void far(int *x) { count(x); }
+    extern "C" __global__ void hot(int *x, int *errors) { far(x);
+      if (errors) count(errors);
+      LOOP }"""
+    profiled(work, source, is_set=lambda *item: item != (4, "true"))
+    assert awaited_copies(work, ptx(work, "--profile=profile.db")[0], "count") == [False, False]
 
 
 def test_overloads_that_both_ran_both_lose_their_probes(work):
@@ -145,6 +160,16 @@ UNSAFE = {
     "    float p = s * t; if (j & 1) u = w; s = p + u * w;\n"
     "    float q = t * u; if (x[j] > 0) x[j] = 1; t = q + s;\n"
     "  }\n  x[0] = s + t; float both = s * t; x[1] = both; if (n) x[2] = x[3] + both; }",
+    **{
+        f"products of {name}, of which a probe changes which is fused": 'extern "C" __global__ void hot(int *x, '
+        f"float *a, float *b, float *c, float *d) {{\n  float u = {u}, v = {v};\n"
+        "  if (u > 1e6f) (void)0;\n  *a = u + v;\n  LOOP }"
+        for name, u, v in [
+            ("four arrays", "*a * *b", "*c * *d"),
+            ("two arrays", "a[x[1] & 7] * b[x[1] & 7]", "a[x[2] & 7] * b[x[2] & 7]"),
+            ("like indexes", "a[x[1] & 7] * b[x[1] & 7]", "a[x[1] >> 3] * b[x[1] >> 3]"),
+        ]
+    },
 }
 
 
