@@ -15,9 +15,9 @@
 static char *outer_folder;
 
 bool workspace_create(struct error *error) {
-  /* Its name goes into PATH, a shell command, a list of options files and an #include. */
+  /* Its name goes into PATH, a shell command, a list of options files, nvcc's variables and an #include. */
   const char *parent = getenv("TMPDIR");
-  if (!parent || *parent != '/' || strpbrk(parent, ":,$`\"\\\n") || access(parent, W_OK)) parent = "/tmp";
+  if (!parent || *parent != '/' || strpbrk(parent, ":,$`\"\\ \t\n") || access(parent, W_OK)) parent = "/tmp";
   char *folder = must_printf("%s/cucov-XXXXXX", parent);
   bool made = mkdtemp(folder) || failure(error, "cannot make a folder in %s: %s", parent, strerror(errno));
   if (made && workspace_exists()) outer_folder = must_strdup(getenv(WORKSPACE_VARIABLE));

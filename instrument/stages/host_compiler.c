@@ -50,18 +50,16 @@ static void remove_option(struct command_line *nvcc, const char *option) {
   nvcc->words.items[nvcc->words.count = kept] = NULL;
 }
 
-/* The last one counts. */
+/* The last one counts, and the variable comes after all that an options file or a script can add. A script
+ * may also replace the variable. */
 static void name_compiler(const char *path, struct command_line *nvcc, struct environment *environment,
                           struct command_line *owned) {
   char *option = must_printf("-ccbin=%s", path);
   command_add(owned, option);
   remove_option(nvcc, "-ccbin");
   remove_option(nvcc, "--compiler-bindir");
-  const char *appended = environment_get(environment, APPEND_VARIABLE);
-  if (strstr(appended, "-ccbin") || strstr(appended, "--compiler-bindir"))
-    environment_append_option(environment, option);
-  else
-    command_add(nvcc, option);
+  command_add(nvcc, option);
+  environment_append_option(environment, option);
 }
 
 static bool install_for(bool (*is_wanted)(const struct command_line *step), const char *steps,
@@ -115,13 +113,13 @@ bool host_stage_mark_plain(const char *steps, const char *reason, struct command
 
 void host_stage_clean(struct buffer *messages) {
   static const char warning[] = "incompatible redefinition for option 'compiler-bindir'";
-  char *found = messages->size && is_installed ? strstr(messages->data, warning) : NULL;
-  if (!found) return;
-  char *before = memrchr(messages->data, '\n', (size_t)(found - messages->data));
-  char *start = before ? before + 1 : messages->data, *end = strchrnul(found, '\n');
-  end += *end == '\n';
-  memmove(start, end, (size_t)(messages->data + messages->size - end));
-  buffer_truncate(messages, messages->size - (size_t)(end - start));
+  for (char *found; is_installed && messages->size && (found = strstr(messages->data, warning));) {
+    char *before = memrchr(messages->data, '\n', (size_t)(found - messages->data));
+    char *start = before ? before + 1 : messages->data, *end = strchrnul(found, '\n');
+    end += *end == '\n';
+    memmove(start, end, (size_t)(messages->data + messages->size - end));
+    buffer_truncate(messages, messages->size - (size_t)(end - start));
+  }
 }
 
 bool host_stage_is_wanted(const char *program) {

@@ -19,6 +19,7 @@ from wrapper_tools import (
     build,
     ending,
     paths,
+    script,
     states,
 )
 
@@ -135,6 +136,25 @@ def test_a_host_compiler_can_be_chosen(work):
     assert build(work, "-ccbin", "my tools/clang++", *STRICT.split(), "-O2", "a.cu").stderr == ""
     work.collect("./a.out", env=NO_GPU)
     assert states(work, "host") == ON_HOST
+
+
+@pytest.mark.parametrize("appended", ["-ccbin g++", "-optf options", "--options-file=options"])
+@pytest.mark.parametrize("folder", ["tmp", "my tmp"])
+def test_a_cpp_file_gets_probes_though_a_variable_names_the_host_compiler_last(work, appended, folder):
+    work.write("b.cpp", "int one() { return 1; }\n")
+    work.write("options", "-ccbin g++\n")
+    env = {"NVCC_APPEND_FLAGS": appended, "TMPDIR": work.write(f"{folder}/.keep", "").parent}
+    assert build(work, "-c", "b.cpp", env=env).stderr == ""
+    work.cucov("add", "b.o")
+    assert states(work, "host", "b.cpp") == {1: "missed"}
+
+
+def test_and_though_a_script_does(work):
+    work.write("b.cpp", "int one() { return 1; }\n")
+    nvcc = script(work, "tools/nvcc", 'exec nvcc "$@" -ccbin g++')
+    assert work.cucov("--root=.", nvcc, "-c", "b.cpp").stderr == ""
+    work.cucov("add", "b.o")
+    assert states(work, "host", "b.cpp") == {1: "missed"}
 
 
 @pytest.mark.parametrize("flags", ["-E a.cu", "-M a.cu", "-MM a.cu", "--version", "--list-gpu-arch"])
