@@ -156,9 +156,24 @@ static struct known_bits source(struct ptx_values *values, const struct ptx_stat
   return values_of(values, ptx_operand(statement, index));
 }
 
+static struct known_bits low_half(struct known_bits facts) {
+  struct known_bits mask = known_bits_of_number(UINT16_MAX);
+  return known_bits_combine(BITS_AND, &facts, &mask);
+}
+
+/* The optimiser can make a bit as the product of 16-bit numbers. Nothing else reads what is known of those.
+ */
+static struct known_bits evaluate_narrow(struct ptx_values *values, const struct ptx_statement *statement) {
+  bool selects = span_is(statement->opcode, "selp.u16") || span_is(statement->opcode, "selp.b16");
+  if (statement->inline_asm || (!selects && !span_is(statement->opcode, "mul.wide.u16")))
+    return known_bits_of_anything();
+  struct known_bits a = low_half(source(values, statement, 1)), b = low_half(source(values, statement, 2));
+  return known_bits_combine(selects ? BITS_EITHER : BITS_MULTIPLY, &a, &b);
+}
+
 static struct known_bits evaluate(struct ptx_values *values, const struct ptx_statement *statement) {
   if (values_is_probe_access(values, statement)) return known_bits_of_number(0);
-  if (!is_plain_arithmetic(statement)) return known_bits_of_anything();
+  if (!is_plain_arithmetic(statement)) return evaluate_narrow(values, statement);
   if (is_copy(statement) || (ptx_is(statement, "cvta") && yields_probe_pointer(values, statement, true)))
     return source(values, statement, 1);
   if (ptx_is(statement, "not")) {

@@ -8,6 +8,7 @@
 #define HEAD ".version 8.0\n.target sm_90a\n.address_size 64\n"
 #define KERNEL(body) HEAD ".visible .entry k()\n{\n" body "ret;\n}\n"
 #define STORE(offset, value) "st.shared.u32 [__cucov_words+" #offset "], " #value ";\n"
+#define STORE_R1 "st.shared.u32 [__cucov_words], %r1;\n"
 #define DECIDE "setp.eq.s32 %p1, %tid.x, 0;\nselp.b32 %r1, 1, 2, %p1;\n"
 
 struct counts {
@@ -40,13 +41,23 @@ TEST(a_probe_that_is_sure_to_be_set_elsewhere_costs_nothing) {
 }
 
 TEST(a_decision_made_once_costs_one_step_more_than_its_block) {
-  assert_int_equal(plan(KERNEL(DECIDE STORE(0, % r1) STORE(0, 4))).steps, 2);
+  assert_int_equal(plan(KERNEL(DECIDE STORE_R1 STORE(0, 4))).steps, 2);
 }
 
 TEST(a_probe_in_an_endless_loop_has_code_and_is_never_set) {
   struct counts counts = plan(KERNEL("@%p1 bra A;\nB:\n" STORE(0, 1) "bra B;\nA:\n"));
   assert_int_equal(counts.mappings, 1);
   assert_int_equal(counts.steps, 0);
+}
+
+#define NARROW(select, factor)                                                                       \
+  KERNEL("setp.eq.s32 %p1, %tid.x, 0;\n" select " %rs1, 1, 0, %p1;\nmul.wide.u16 %r1, %rs1, " factor \
+         ";\n" STORE_R1)
+
+TEST(a_bit_made_as_a_product_of_16_bit_numbers_is_one_probe) {
+  assert_int_equal(plan(NARROW("selp.u16", "512")).mappings, 1);
+  assert_int_equal(plan(NARROW("selp.b16", "-32768")).mappings, 1);
+  assert_int_equal(plan(NARROW("selp.u16", "%rs9")).mappings, 32);
 }
 
 TEST(stores_that_cannot_be_followed_are_refused) {
@@ -115,6 +126,7 @@ int main(void) {
       cmocka_unit_test(a_probe_that_is_sure_to_be_set_elsewhere_costs_nothing),
       cmocka_unit_test(a_decision_made_once_costs_one_step_more_than_its_block),
       cmocka_unit_test(a_probe_in_an_endless_loop_has_code_and_is_never_set),
+      cmocka_unit_test(a_bit_made_as_a_product_of_16_bit_numbers_is_one_probe),
       cmocka_unit_test(stores_that_cannot_be_followed_are_refused),
       cmocka_unit_test(the_reader_finds_functions_among_declarations_comments_and_scopes),
       cmocka_unit_test(a_sign_bit_shifted_into_place_is_one_of_two_numbers),
