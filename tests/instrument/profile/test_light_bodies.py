@@ -78,7 +78,9 @@ def test_a_kernel_is_spared_a_common_probe_that_is_rare_in_another(work):
 
 def awaited_copies(work, text, function):
     """For each bit that stands for the function, whether the only gate waits for it."""
-    [(word, mask)] = re.findall(r"ld.global.cg.u64 %old, .* (\d+)\];\n.*\nand.b32 %known, %known, (\d+)", text)
+    [(word, mask)] = re.findall(
+        r"ld.global.cg.u64 %old, .* (\d+)\];\n.*\nand.b32 %known, %known, (\d+)", text
+    )
     work.cucov("add", "--db", "two.db", "app.ptx")
     bits = f"SELECT DISTINCT probe FROM site JOIN item ON item.id = item WHERE text = '{function}'"
     return [bool(int(mask) << 32 * int(word) >> bit & 1) for (bit,) in work.sql(bits, db="two.db")]
