@@ -34,12 +34,16 @@ def profiled(work, source=SOURCE, times=None, flags=(), **options):
     return single
 
 
+def light_body(text):
+    return text[text.index("$cucov_light:") : text.index("$cucov_light_return:")]
+
+
 def test_only_a_hot_kernel_with_costly_probes_gets_a_light_body_and_the_profile_is_only_read(work):
     profiled(work)
     before = (work.path / "profile.db").read_bytes()
     text, messages = ptx(work, env={"CUCOV_PROFILE": "profile.db"})
     assert (gated(work.path / "app.ptx"), messages) == ({"hot"}, "")
-    light = text[text.index("$cucov_light:") : text.index("$cucov_light_return:")]
+    light = light_body(text)
     assert "st.global" in light
     assert "%cucov_bits" not in light
     assert (work.path / "profile.db").read_bytes() == before
@@ -49,7 +53,7 @@ def test_it_still_serves_after_an_edit_elsewhere_and_a_move(work):
     profiled(work)
     work.write("moved/app.cu", "__device__ int added;\n\n" + (work.path / "app.cu").read_text())
     text, _ = ptx(work, "--profile=profile.db", source="moved/app.cu")
-    assert "%cucov_bits" not in text[text.index("$cucov_light:") : text.index("$cucov_light_return:")]
+    assert "%cucov_bits" not in light_body(text)
 
 
 def test_an_outcome_that_came_late_or_never_keeps_its_probe(work):
@@ -62,7 +66,7 @@ def test_an_outcome_that_came_late_or_never_keeps_its_probe(work):
     invent_profile(work, "app.ptx", TIMES, lambda *item: item != (3, "true"), db="never.db")
     late, never = (ptx(work, f"--profile={name}")[0] for name in ("profile.db", "never.db"))
     assert late == never
-    assert "%cucov_bits" in late[late.index("$cucov_light:") : late.index("$cucov_light_return:")]
+    assert "%cucov_bits" in light_body(late)
 
 
 def test_a_kernel_is_spared_a_common_probe_that_is_rare_in_another(work):
@@ -113,7 +117,7 @@ def test_nor_for_its_own_copy_of_a_helper_that_ran_only_in_a_callee(work):
 
 def test_overloads_that_both_ran_both_lose_their_probes(work):
     text = with_overloads(work, "\n")
-    assert "%cucov_bits" not in text[text.index("$cucov_light:") : text.index("$cucov_light_return:")]
+    assert "%cucov_bits" not in light_body(text)
 
 
 def test_a_profile_that_says_nothing_changes_nothing(work):
