@@ -25,6 +25,11 @@ static char **find(const struct environment *environment, const char *name) {
   return NULL;
 }
 
+const char *environment_get(const struct environment *environment, const char *name) {
+  char **entry = find(environment, name);
+  return entry ? *entry + strlen(name) + 1 : "";
+}
+
 void environment_set(struct environment *environment, const char *name, const char *value) {
   char **entry = find(environment, name), *changed = must_printf("%s=%s", name, value);
   if (entry) {
@@ -36,7 +41,6 @@ void environment_set(struct environment *environment, const char *name, const ch
 }
 
 void environment_append_option(struct environment *environment, const char *option) {
-  char **entry = find(environment, APPEND_VARIABLE);
-  SCOPED_FREE char *options = must_printf("%s %s", entry ? *entry + strlen(APPEND_VARIABLE "=") : "", option);
+  SCOPED_FREE char *options = must_printf("%s %s", environment_get(environment, APPEND_VARIABLE), option);
   environment_set(environment, APPEND_VARIABLE, options);
 }

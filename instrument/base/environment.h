@@ -15,6 +15,8 @@ struct environment environment_copy(char *const *entries);
 void environment_free(struct environment *environment);
 char *const *environment_entries(const struct environment *environment);
 
+/* The value, or "". */
+const char *environment_get(const struct environment *environment, const char *name);
 void environment_set(struct environment *environment, const char *name, const char *value);
 
 /* Makes it the very last option that nvcc reads. */
