@@ -164,13 +164,15 @@ static void add_section(struct buffer *body, enum section tag, size_t count, str
   buffer_free(list);
 }
 
-static void add_files(struct buffer *body, enum section tag, const struct notes_file *files, size_t count) {
-  struct buffer list = {0};
-  for (size_t i = 0; i < count; i++) {
-    buffer_add_string(&list, files[i].path);
-    buffer_add_u64(&list, files[i].hash);
-  }
-  add_section(body, tag, count, &list);
+/* It empties `list` either way, since the next section starts from it. */
+static void add_section_if_any(struct buffer *body, enum section tag, size_t count, struct buffer *list) {
+  if (count) add_section(body, tag, count, list);
+  buffer_free(list);
+}
+
+static void encode_file(const struct notes_file *file, struct buffer *out) {
+  buffer_add_string(out, file->path);
+  buffer_add_u64(out, file->hash);
 }
 
 /* Moves `body` to `out`, and gives its id. */
@@ -195,7 +197,8 @@ void notes_encode(struct notes *notes, struct buffer *out) {
   buffer_add_string(&body, notes->source);
   buffer_add_string(&body, notes->root);
   buffer_add_varint(&body, notes->probe_count);
-  add_files(&body, SECTION_FILES, notes->files, notes->file_count);
+  for (size_t i = 0; i < notes->file_count; i++) encode_file(&notes->files[i], &list);
+  add_section(&body, SECTION_FILES, notes->file_count, &list);
   for (size_t i = 0; i < notes->site_count; i++) encode_site(&notes->sites[i], &list);
   add_section(&body, SECTION_SITES, notes->site_count, &list);
   for (size_t i = 0; i < notes->problem_count; i++) buffer_add_string(&list, notes->problems[i]);
@@ -207,25 +210,24 @@ void notes_encode(struct notes *notes, struct buffer *out) {
     add_section(&body, SECTION_EXCLUDE, 1, &list);
   }
   for (size_t i = 0; i < notes->function_count; i++) encode_function(&notes->functions[i], &list);
-  if (notes->function_count) add_section(&body, SECTION_FUNCTIONS, notes->function_count, &list);
+  add_section_if_any(&body, SECTION_FUNCTIONS, notes->function_count, &list);
   for (size_t i = 0; i < notes->call_count; i++) {
     buffer_add_varint(&list, notes->calls[i].caller);
     buffer_add_u64(&list, notes->calls[i].symbol);
   }
-  if (notes->call_count) add_section(&body, SECTION_CALLS, notes->call_count, &list);
-  size_t extent_count = encode_extents(notes, &list);
-  if (extent_count) add_section(&body, SECTION_EXTENTS, extent_count, &list);
+  add_section_if_any(&body, SECTION_CALLS, notes->call_count, &list);
+  add_section_if_any(&body, SECTION_EXTENTS, encode_extents(notes, &list), &list);
   for (size_t i = 0; i < notes->system_file_count; i++) buffer_add_string(&list, notes->system_files[i]);
-  if (notes->system_file_count) add_section(&body, SECTION_SYSTEM_FILES, notes->system_file_count, &list);
-  if (notes->input_count) add_files(&body, SECTION_INPUTS, notes->inputs, notes->input_count);
+  add_section_if_any(&body, SECTION_SYSTEM_FILES, notes->system_file_count, &list);
+  for (size_t i = 0; i < notes->input_count; i++) encode_file(&notes->inputs[i], &list);
+  add_section_if_any(&body, SECTION_INPUTS, notes->input_count, &list);
   for (size_t i = 0; i < notes->other_name_count; i++) buffer_add_varint(&list, notes->other_names[i]);
-  if (notes->other_name_count) add_section(&body, SECTION_OTHER_NAMES, notes->other_name_count, &list);
+  add_section_if_any(&body, SECTION_OTHER_NAMES, notes->other_name_count, &list);
   if (notes->is_of_whole_build) add_section(&body, SECTION_WHOLE_BUILD, 0, &list);
   for (size_t i = 0; i < notes->kernel_count; i++) encode_kernel(&notes->kernels[i], &list);
-  if (notes->kernel_count) add_section(&body, SECTION_KERNELS, notes->kernel_count, &list);
+  add_section_if_any(&body, SECTION_KERNELS, notes->kernel_count, &list);
   for (size_t i = 0; i < notes->text_count; i++) buffer_add_string(&list, notes->texts[i]);
-  if (notes->text_count) add_section(&body, SECTION_TEXTS, notes->text_count, &list);
-  buffer_free(&list);
+  add_section_if_any(&body, SECTION_TEXTS, notes->text_count, &list);
   notes->id = add_blob(out, &body);
 }
 

@@ -1,5 +1,6 @@
 #include "common/binary/notes.h"
 #include "common/hash.h"
+#include "tests/common/same_notes.h"
 #include "tests/unit.h"
 
 enum { FRAME_SIZE = 24 };
@@ -65,10 +66,61 @@ TEST(dropping_the_root_keeps_sections_that_the_reader_does_not_know) {
   buffer_free(&dropped);
 }
 
+enum {
+  EXCLUDE = 1,
+  FUNCTIONS = 2,
+  EXTENTS = 4,
+  SYSTEM_FILES = 8,
+  INPUTS = 16,
+  NAMES = 32,
+  TEXTS = 64,
+  ALL = 127
+};
+
+static void assert_kept(unsigned has) {
+  struct site site = {SITE_BRANCH, .probe = NOTES_NO_PROBE, .text = "true", .extent.end = has & EXTENTS};
+  struct notes_file file = {"k.cu", 1};
+  struct notes given = {.arch = "",
+                        .source = "",
+                        .root = "",
+                        .exclude = has & EXCLUDE ? "x/*" : NULL,
+                        .files = &file,
+                        .file_count = 1,
+                        .sites = &site,
+                        .site_count = 1,
+                        .functions = &(struct notes_function){5, .failure_probe = NOTES_NO_PROBE},
+                        .function_count = !!(has & FUNCTIONS),
+                        .calls = &(struct notes_call){0, 6},
+                        .call_count = !!(has & FUNCTIONS),
+                        .kernels = &(struct notes_kernel){"k", .line = 3},
+                        .kernel_count = !!(has & FUNCTIONS),
+                        .system_files = (const char *[]){"s.h"},
+                        .system_file_count = !!(has & SYSTEM_FILES),
+                        .inputs = &file,
+                        .input_count = !!(has & INPUTS),
+                        .other_names = &(uint32_t){7},
+                        .other_name_count = !!(has & NAMES),
+                        .texts = (const char *[]){"text"},
+                        .text_count = !!(has & TEXTS)};
+  struct buffer bytes = {0};
+  struct notes read;
+  struct error error;
+  notes_encode(&given, &bytes);
+  assert_true(notes_decode(&(struct notes_blob){bytes.data, .size = bytes.size}, &read, &error));
+  assert_true(same_notes(&given, &read));
+  notes_free(&read);
+  buffer_free(&bytes);
+}
+
+TEST(each_section_is_kept_whichever_others_are_left_out) {
+  for (unsigned has = 0; has <= ALL; has++) assert_kept(has);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_section_that_the_reader_does_not_know_is_skipped),
       cmocka_unit_test(a_section_that_is_cut_short_or_comes_twice_is_damage),
+      cmocka_unit_test(each_section_is_kept_whichever_others_are_left_out),
       cmocka_unit_test(dropping_the_root_keeps_sections_that_the_reader_does_not_know)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

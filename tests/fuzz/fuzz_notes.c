@@ -2,6 +2,7 @@
  * since no fuzzer would guess a checksum. */
 #include "common/binary/notes.h"
 #include "common/hash.h"
+#include "tests/common/same_notes.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check(const struct notes *notes) {
@@ -16,19 +17,16 @@ static void check(const struct notes *notes) {
 }
 
 static void check_round_trip(struct notes *notes) {
-  struct buffer once = {0};
-  struct buffer twice = {0};
+  struct buffer bytes = {0};
   struct notes_blob blob;
   struct notes again;
   struct error error;
   size_t offset = 0;
-  notes_encode(notes, &once);
-  REQUIRE(notes_find(once.data, once.size, &offset, &blob) && notes_decode(&blob, &again, &error));
-  notes_encode(&again, &twice);
-  REQUIRE(once.size == twice.size && !memcmp(once.data, twice.data, once.size));
+  notes_encode(notes, &bytes);
+  REQUIRE(notes_find(bytes.data, bytes.size, &offset, &blob) && notes_decode(&blob, &again, &error));
+  REQUIRE(same_notes(notes, &again));
   notes_free(&again);
-  buffer_free(&once);
-  buffer_free(&twice);
+  buffer_free(&bytes);
 }
 
 static void check_without_root(const struct notes_blob *whole, const struct notes *notes) {

@@ -308,10 +308,13 @@ def test_cucov_instrument_covers_c_and_cxx(work):
     assert states(work, "other.cpp") == dict.fromkeys(RAN, "missed")
 
 
-def test_a_header_that_only_some_units_take_for_the_systems_is_not_missed(work):
+# The second has a decision, but none that can be shown in its text.
+@pytest.mark.parametrize("more", ["", "#define F int f(int x) { if (x) return 1; return 0; }\nF\n"], ids=len)
+def test_a_header_that_only_some_units_take_for_the_systems_is_not_missed(work, more):
     work.write("lib/sign.h", "static inline " + SIGN)
     work.write("lib.c", "#include <sign.h>\nint lib(void) { return sign(1); }\n")
-    work.write("main.c", "#include <sign.h>\nint lib(void);\nint main(void) { return sign(-1) + lib(); }\n")
+    main = "#include <sign.h>\nint lib(void);\nint main(void) { return sign(-1) + lib(); }\n"
+    work.write("main.c", main + more)
     build(work, "gcc", "-Ilib", "-c", "lib.c")
     build(work, "gcc", "-isystem", "lib", "main.c", "lib.o")
     work.cucov("run", "--", "./a.out")
