@@ -19,7 +19,9 @@ static bool *find_probes_of_callees(const struct fit *fit, size_t kernel) {
   return is_in_callee;
 }
 
-static void choose_kernels(const struct reading *reading, const struct fit *fit, struct choice *choice) {
+/* It marks in `is_called` the probes of what any of them may call. */
+static void choose_kernels(const struct reading *reading, const struct fit *fit, struct choice *choice,
+                           bool *is_called) {
   for (size_t i = 0; i < choice->function_count; i++) {
     const struct ptx_function *function = &fit->lowering->ptx->functions.items[i];
     const struct plan *plan = &fit->lowering->plans[i];
@@ -30,26 +32,25 @@ static void choose_kernels(const struct reading *reading, const struct fit *fit,
     if (!choice->is_chosen[i]) continue;
     SCOPED_FREE bool *is_in_callee = find_probes_of_callees(fit, i);
     choice->awaited[i] = reading_find_common(reading, name, plan, is_in_callee);
+    for (uint32_t probe = 0; probe < fit->lowering->probe_count; probe++)
+      is_called[probe] |= is_in_callee[probe];
   }
 }
 
 /* One text serves all the kernels, so a probe that is rare in any of them stays in it, and only lowering can
  * spare the others. Both bodies call the same functions, which keep all their probes. */
-static void choose_dropped(const struct fit *fit, struct choice *choice) {
-  const struct lowering *lowering = fit->lowering;
+static void choose_dropped(const struct lowering *lowering, const bool *is_called, struct choice *choice) {
   memset(choice->is_dropped, true, lowering->probe_count); /* what has no code never runs */
   EACH(mapping, &lowering->mappings) choice->is_dropped[mapping->probe] = false;
   for (size_t i = 0; i < choice->function_count; i++)
     if (choice->is_chosen[i])
       EACH(mapping, &lowering->plans[i].mappings) choice->is_dropped[mapping->probe] = true;
-  for (size_t i = 0; i < choice->function_count; i++) {
-    if (!choice->is_chosen[i]) continue;
-    EACH(mapping, &lowering->plans[i].mappings)
-      choice->is_dropped[mapping->probe] &= choice->awaited[i][mapping->probe];
-    SCOPED_FREE bool *is_in_callee = find_probes_of_callees(fit, i);
-    for (uint32_t probe = 0; probe < lowering->probe_count; probe++)
-      choice->is_dropped[probe] &= !is_in_callee[probe];
-  }
+  for (size_t i = 0; i < choice->function_count; i++)
+    if (choice->is_chosen[i])
+      EACH(mapping, &lowering->plans[i].mappings)
+        choice->is_dropped[mapping->probe] &= choice->awaited[i][mapping->probe];
+  for (uint32_t probe = 0; probe < lowering->probe_count; probe++)
+    choice->is_dropped[probe] &= !is_called[probe];
 }
 
 static bool awaits_any(const struct plan *plan, const bool *awaited) {
@@ -66,8 +67,9 @@ bool choice_make(const struct profile *profile, const struct unit *unit, const s
       (struct choice){count, must_calloc(count + 1, sizeof(bool)), must_calloc(count + 1, sizeof(bool *)),
                       must_calloc(lowering->probe_count + 1ULL, sizeof(bool))};
   SCOPED(reading_free) struct reading reading = reading_start(profile, unit);
-  choose_kernels(&reading, fit, choice);
-  choose_dropped(fit, choice);
+  SCOPED_FREE bool *is_called = must_calloc(lowering->probe_count + 1ULL, sizeof *is_called);
+  choose_kernels(&reading, fit, choice, is_called);
+  choose_dropped(lowering, is_called, choice);
   bool any = false;
   for (size_t i = 0; i < count; i++) {
     if (!choice->is_chosen[i]) continue;
