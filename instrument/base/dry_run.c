@@ -5,7 +5,6 @@
 
 #include "common/must.h"
 #include "common/scoped.h"
-#include "instrument/base/environment.h"
 
 #define STEP "#$ "
 #define CUDA_12 "-D__CUDACC_VER_MAJOR__=12 -D__CUDACC_VER_MINOR__="
@@ -108,12 +107,31 @@ char *dry_run_writer(const char *text, const char *path) {
   return NULL;
 }
 
-void dry_run_export(const char *text) {
+bool dry_run_runs_program(const char *text) {
+  SCOPED(dry_steps_free) struct dry_steps steps = dry_run_split(text);
+  EACH(step, &steps.list) {
+    const char *output = command_value(step, "-o");
+    SCOPED_FREE char *program = must_printf("%s%s", strchr(output, '/') ? "" : "./", output);
+    if (!strcmp(steps.list.items[steps.list.count - 1].words.items[0], program)) return true;
+  }
+  return false;
+}
+
+const char *dry_run_last_step(const char *text) {
+  const char *last = "";
+  for (; (text = strstr(text, "\n" STEP)); last = text) text += strlen("\n" STEP);
+  return last;
+}
+
+void dry_run_export(const char *text, struct environment *environment) {
   for (char *step; (step = next_step(&text)); free(step)) {
     size_t length = assigned_name(step);
     step[length] = '\0';
     /* nvcc reads these two itself, and prints them changed. */
-    if (length && strcmp(step, APPEND_VARIABLE) != 0 && strcmp(step, PREPEND_VARIABLE) != 0)
+    if (!length || !strcmp(step, APPEND_VARIABLE) || !strcmp(step, PREPEND_VARIABLE)) continue;
+    if (environment)
+      environment_set(environment, step, step + length + 1);
+    else
       setenv(step, step + length + 1, 1);
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "instrument/base/command_line.h"
+#include "instrument/base/environment.h"
 
 struct dry_run {
   bool compiles_cuda, assembles, makes_host_object;
@@ -26,5 +27,9 @@ bool dry_step_runs(const struct command_line *step, const char *program);
 /* The shell command of the step that writes a file, up to its -o; or NULL. The caller frees it. */
 char *dry_run_writer(const char *text, const char *path);
 
-/* Sets the variables that nvcc.profile would have set, so that nvcc can run without it. */
-void dry_run_export(const char *text);
+/* Whether the last step runs what another made, as with -run. */
+bool dry_run_runs_program(const char *text);
+const char *dry_run_last_step(const char *text); /* a shell command, which may have several lines */
+
+/* Sets the variables that nvcc.profile would have set: in `environment`, or in ours if that is NULL. */
+void dry_run_export(const char *text, struct environment *environment);

@@ -12,6 +12,7 @@
 #include "instrument/base/workspace.h"
 #include "instrument/nvcc/arch_native.h"
 #include "instrument/nvcc/lto.h"
+#include "instrument/nvcc/run_program.h"
 #include "instrument/stages/host_compiler.h"
 #include "instrument/stages/search_path.h"
 #include "instrument/stages/stages.h"
@@ -19,7 +20,7 @@
 #include "instrument/unit/fallback.h"
 
 struct wrapper {
-  struct command_line nvcc;       /* as given */
+  struct command_line nvcc;       /* as given, less -run */
   struct environment environment; /* as given */
   struct command_line owned;      /* words to free */
   const char *path;               /* PATH as given */
@@ -65,9 +66,8 @@ static struct outcome run_one_of_two(void *processes, bool with_probes) {
 }
 
 /* The last resort, a plain build, leaves word in the objects if the compiler takes that. */
-static struct outcome build_marked(struct wrapper *wrapper, const struct command_line *plain,
-                                   const char *reason) {
-  SCOPED(command_free) struct command_line nvcc = command_copy(plain->words.items);
+static struct outcome build_marked(struct wrapper *wrapper, const char *reason) {
+  SCOPED(command_free) struct command_line nvcc = command_copy(wrapper->nvcc.words.items);
   SCOPED(environment_free)
   struct environment environment = environment_copy(environment_entries(&wrapper->environment));
   if (host_stage_mark_plain(wrapper->steps, reason, &nvcc, &environment, &wrapper->owned)) {
@@ -77,18 +77,14 @@ static struct outcome build_marked(struct wrapper *wrapper, const struct command
     if (outcome_is_good(&marked) || outcome_is_interrupted(&marked)) return marked;
     outcome_free(&marked);
   }
-  return subprocess_run(plain_process(wrapper, plain, true));
+  return subprocess_run(plain_process(wrapper, &wrapper->nvcc, true));
 }
 
-/* With -run the program's own failure would look like the compiler's, so it is first built without. */
-static int build(struct wrapper *wrapper, struct command_line *probed, const struct environment *environment,
-                 const struct dry_run *run) {
-  struct command_line plain = command_copy(wrapper->nvcc.words.items);
-  bool runs = command_remove(&plain, "-run") || command_remove(&plain, "--run");
-  if (runs && !command_remove(probed, "-run")) command_remove(probed, "--run");
+static int build(struct wrapper *wrapper, const struct command_line *probed,
+                 const struct environment *environment, const struct dry_run *run) {
   bool has_stages = false;
   struct subprocess processes[] = {
-      plain_process(wrapper, &plain, true),
+      plain_process(wrapper, &wrapper->nvcc, true),
       {probed->words.items, environment_entries(environment), wrapper->input, .captures = true}};
   struct outcome outcome = build_with_fallback((struct builder){run_one_of_two, processes}, &has_stages);
   bool were_hidden = outcome_is_good(&outcome) && has_stages && !stages_ran(run);
@@ -97,25 +93,16 @@ static int build(struct wrapper *wrapper, struct command_line *probed, const str
   has_stages &= !were_hidden; /* and those that did run must leave nothing behind */
   if (!has_stages && outcome_is_good(&outcome)) {
     outcome_free(&outcome);
-    outcome = build_marked(wrapper, &plain, why_plain);
+    outcome = build_marked(wrapper, why_plain);
   }
   diagnostics_clean(&outcome.errors);
   if (has_stages) host_stage_clean(&outcome.errors);
-  if (!runs || !outcome_is_good(&outcome)) outcome_show(&outcome);
+  outcome_show(&outcome);
   if (outcome_is_good(&outcome) && has_stages)
     fallback_accept();
   else if (outcome_is_good(&outcome))
     complain("warning: " WITHOUT_PROBES "%s", why_plain);
-  if (runs && outcome_is_good(&outcome)) {
-    command_add(probed, "-run");
-    outcome.status =
-        has_stages ? subprocess_run((struct subprocess){probed->words.items, environment_entries(environment),
-                                                        wrapper->input, .captures = false})
-                         .status
-                   : run_plain(wrapper);
-  }
   outcome_free(&outcome);
-  command_free(&plain);
   return outcome.status;
 }
 
@@ -165,15 +152,13 @@ static int build_without_cuda(struct wrapper *wrapper, const char *steps, const 
 static int build_with_stages(struct wrapper *wrapper, const char *steps) {
   struct dry_run run = dry_run_read(wrapper->steps = steps);
   if (!run.compiles_cuda) return build_without_cuda(wrapper, steps, &run);
-  dry_run_export(steps);
+  dry_run_export(steps, NULL);
   tell_stages(&run);
   const char *libdevice = getenv("NVVMIR_LIBRARY_DIR");
   if (!libdevice || !stages_install()) {
     static const char reason[] = "cucov cannot stand in for nvcc's stages";
     complain("warning: " WITHOUT_PROBES "%s", reason);
-    if (command_find(&wrapper->nvcc, "-run") || command_find(&wrapper->nvcc, "--run"))
-      return run_plain(wrapper);
-    SCOPED(outcome_free) struct outcome outcome = build_marked(wrapper, &wrapper->nvcc, reason);
+    SCOPED(outcome_free) struct outcome outcome = build_marked(wrapper, reason);
     outcome_show(&outcome);
     return outcome.status;
   }
@@ -199,6 +184,20 @@ static int build_with_stages(struct wrapper *wrapper, const char *steps) {
   return status;
 }
 
+/* The program is built first, since its own failure would look like the compiler's, and it must not inherit
+ * our stages. */
+static int build_and_run(struct wrapper *wrapper, const char *steps) {
+  SCOPED(command_free) struct command_line given = command_copy(wrapper->nvcc.words.items);
+  if (!command_remove(&wrapper->nvcc, "-run")) command_remove(&wrapper->nvcc, "--run");
+  SCOPED(outcome_free) struct outcome rest = list_steps(wrapper, &wrapper->nvcc);
+  if (!outcome_is_good(&rest) || dry_run_runs_program(buffer_text(&rest.errors))) {
+    complain("warning: " WITHOUT_PROBES "give -run once, and on the command line itself");
+    return subprocess_run(plain_process(wrapper, &given, false)).status;
+  }
+  int status = build_with_stages(wrapper, buffer_text(&rest.errors));
+  return status ? status : run_program(plain_process(wrapper, &given, false), steps);
+}
+
 static void keep_input(struct wrapper *wrapper) {
   struct buffer source = {0};
   file_read_descriptor(STDIN_FILENO, &source);
@@ -214,9 +213,10 @@ static int wrap(struct wrapper *wrapper) {
   struct outcome steps = list_steps(wrapper, &wrapper->nvcc);
   int status = steps.status;
   const char *compiler = wrapper->nvcc.words.items[0];
-  bool has_steps = dry_run_has_steps(buffer_text(&steps.errors));
+  const char *text = buffer_text(&steps.errors);
+  bool has_steps = dry_run_has_steps(text);
   if (outcome_is_good(&steps) && (has_steps || strstr(basename(compiler), "nvcc"))) {
-    status = build_with_stages(wrapper, buffer_text(&steps.errors));
+    status = dry_run_runs_program(text) ? build_and_run(wrapper, text) : build_with_stages(wrapper, text);
   } else if (steps.has_started) {
     status = run_plain(wrapper);
     if (!status)

@@ -50,11 +50,6 @@ static void remove_option(struct command_line *nvcc, const char *option) {
   nvcc->words.items[nvcc->words.count = kept] = NULL;
 }
 
-static bool may_name_compiler(const char *options) {
-  return strstr(options, "-ccbin") || strstr(options, "--compiler-bindir") || strstr(options, "-optf") ||
-         strstr(options, "--options-file");
-}
-
 /* The last one counts, and the variable comes after all that an options file or a script can add. A script
  * may also replace the variable. */
 static void name_compiler(const char *path, struct command_line *nvcc, struct environment *environment,
@@ -64,10 +59,7 @@ static void name_compiler(const char *path, struct command_line *nvcc, struct en
   remove_option(nvcc, "-ccbin");
   remove_option(nvcc, "--compiler-bindir");
   command_add(nvcc, option);
-  /* A program that nvcc runs inherits the variable, and may call nvcc with a compiler of its own choice. */
-  bool runs = command_find(nvcc, "-run") || command_find(nvcc, "--run");
-  if (!runs || may_name_compiler(environment_get(environment, APPEND_VARIABLE)))
-    environment_append_option(environment, option);
+  environment_append_option(environment, option);
 }
 
 static bool install_for(bool (*is_wanted)(const struct command_line *step), const char *steps,

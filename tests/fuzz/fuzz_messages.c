@@ -15,6 +15,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   buffer_truncate(&buffer, 0);
   diagnostics_find_lines(text, true, &buffer);
   dry_run_read(text);
+  dry_run_runs_program(text);
+  touch_text(dry_run_last_step(text));
+  struct environment environment = {0};
+  dry_run_export(text, &environment);
+  environment_free(&environment);
   free(lto_remove_from_text(text, true));
   receipt_is_current((struct span){text, size});
   struct command_line command = command_copy((char *[]){"nvcc", NULL});

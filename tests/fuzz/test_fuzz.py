@@ -192,6 +192,7 @@ def seeds_of_notes(work):
 
 def seeds_of_messages(work):
     yield work.run("nvcc", "--dryrun", "-dlto", "-dc", "a.cu").stderr.encode()
+    yield b'#$ PATH=/a\n#$ g++ "a.o" -o "my app"\n#$ ./"my app" b\n'
     yield b"a.cu(3): error: no\n  if (/*<cucov*/f(/*cucov>*/x)\n            ^\n\x1b[1mb.h:7:1: error: no\n"
 
 

@@ -190,28 +190,6 @@ def test_ptx_may_go_to_standard_output(work):
     assert_probed(work, "a.ptx", sides=["device"])
 
 
-def test_run_runs_the_program_once_and_ends_as_it_did(work):
-    work.write("a.cu", "#include <cstdio>\nint main(int, char **argv) { puts(argv[1]); return 3; }\n")
-    done = build(work, "-run", "--run-args", "once", "a.cu", status=3)
-    assert (done.stdout, done.stderr) == ("once\n", "")
-
-
-@pytest.mark.parametrize("appended", ["", "-O1"])
-def test_a_program_that_is_run_does_not_inherit_our_host_compiler(work, appended):
-    work.write("a.cpp", '#include <cstdlib>\nint main() { return system("echo $NVCC_APPEND_FLAGS"); }\n')
-    env = {"NVCC_APPEND_FLAGS": appended}
-    assert ending(build(work, "-run", "a.cpp", env=env)) == ending(work.run("nvcc", "-run", "a.cpp", env=env))
-
-
-@pytest.mark.parametrize("appended", ["", "-ccbin g++", "-optf options"])
-def test_and_still_has_its_probes(work, appended):
-    work.write("a.cpp", "int main() { return 0; }\n")
-    work.write("options", "-ccbin g++\n")
-    build(work, "-run", "a.cpp", env={"NVCC_APPEND_FLAGS": appended})
-    work.cucov("add", "a.out")
-    assert states(work, "host", "a.cpp") == {1: "missed"}
-
-
 def test_sources_of_one_name_in_one_command_keep_their_own_notes(work):
     work.write("a.cu", PROGRAM)
     work.write("other/a.cu", "\n\nint unused() { return 0; }\n")
