@@ -13,6 +13,9 @@ enum { REGISTERS_FOR_ANY_BLOCK = 64 };
 /* 0 if the cubin does not say. */
 unsigned registers_of(const struct elf *cubin, struct span function);
 
+/* Has nvlink let each kernel call functions that take REGISTERS_FOR_ANY_BLOCK. No code changes. */
+void registers_lift_limits(void *cubin, size_t size);
+
 /* The most with which as many warps fit on a multiprocessor of an architecture, like 90, as with `plain`. */
 unsigned registers_allowed_in_kernel(unsigned plain, unsigned arch);
 

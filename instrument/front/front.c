@@ -163,9 +163,12 @@ static int compile_through_cache(const struct call *call) {
 
 static int compile(const struct call *call, const char *settings_path) {
   int status = compile_through_cache(call);
-  if (status) return status;
   const struct compile *compile = &call->compile;
   struct buffer *receipt = receipt_own();
+  if (status) {
+    watcher_tell(receipt_text(receipt)); /* with nvcc -run, it may be the program that failed */
+    return status;
+  }
   if (compile->source && !compile->makes_no_code && !receipt_has_units(receipt_text(receipt)))
     receipt_add(receipt, RECEIPT_REFUSED, compile->source);
   if (call->is_behind_ccache)

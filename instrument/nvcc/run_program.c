@@ -1,35 +1,37 @@
 #include "instrument/nvcc/run_program.h"
 
-#include <stdio.h>
+#include <string.h>
 
 #include "common/scoped.h"
-#include "common/system/file.h"
 #include "instrument/base/dry_run.h"
 #include "instrument/base/environment.h"
+#include "instrument/base/workspace.h"
 
-/* A script may have taken its place in the toolkit. */
-static bool is_nvcc_itself(const char *program, const struct environment *environment) {
-  SCOPED_FREE char *real = must_printf("%s/nvcc", environment_get(environment, "_HERE_"));
-  FILE *file = file_is_same(program, real) ? fopen(real, "re") : NULL;
-  bool is_binary = file && fgetc(file) == '\177';
-  if (file) fclose(file);
-  return is_binary;
+#define STEP_FILE "run"
+
+/* nvcc hands the arguments to a shell, which starts nothing if its input cannot be opened. */
+void run_program_prevent(struct command_line *nvcc) {
+  command_add(nvcc, "--run-args=2>/dev/null,</dev/null/none,||true");
 }
 
-/* Only a script knows what else it sets up for the program. So it builds again, in silence and to no file,
- * and then runs what it finds. */
-static int run_through_script(struct subprocess nvcc) {
-  SCOPED(command_free) struct command_line command = command_copy(nvcc.command);
-  command_add(&command, "-w");
-  command_add(&command, "-Xlinker=-o,/dev/null");
-  nvcc.command = command.words.items;
-  return subprocess_run(nvcc).status;
+/* Options from a script or a variable may come between: with "-x cu" it would compile the shell. */
+static bool only_runs_file(char *const *nvcc, char *const *environment, const char *file) {
+  SCOPED(command_free) struct command_line dry = command_copy(nvcc);
+  command_add(&dry, "--dryrun");
+  SCOPED(outcome_free)
+  struct outcome listed = subprocess_run((struct subprocess){dry.words.items, environment, .captures = true});
+  SCOPED_FREE char *expected = must_printf("/bin/sh %s ", file);
+  return !strncmp(dry_run_last_step(buffer_text(&listed.errors)), expected, strlen(expected));
 }
 
+/* If it can, nvcc itself runs the step, since it may be a script that sets more than a dry run shows. */
 int run_program(struct subprocess nvcc, const char *steps) {
+  SCOPED_FREE char *step = must_strdup(dry_run_last_step(steps)), *file = workspace_path(STEP_FILE);
+  char *const through_nvcc[] = {nvcc.command[0], "-run", "/bin/sh", "--run-args", file, NULL};
+  if (workspace_append(STEP_FILE, step, strlen(step)) && only_runs_file(through_nvcc, nvcc.environment, file))
+    return subprocess_run((struct subprocess){through_nvcc, .environment = nvcc.environment}).status;
   SCOPED(environment_free) struct environment environment = environment_copy(nvcc.environment);
   dry_run_export(steps, &environment);
-  if (!is_nvcc_itself(nvcc.command[0], &environment)) return run_through_script(nvcc);
-  char *const shell[] = {"/bin/sh", "-c", (char *)dry_run_last_step(steps), NULL};
+  char *const shell[] = {"/bin/sh", "-c", step, NULL};
   return subprocess_run((struct subprocess){shell, .environment = environment_entries(&environment)}).status;
 }

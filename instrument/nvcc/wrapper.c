@@ -20,7 +20,7 @@
 #include "instrument/unit/fallback.h"
 
 struct wrapper {
-  struct command_line nvcc;       /* as given, less -run */
+  struct command_line nvcc;       /* as given, but it runs no program */
   struct environment environment; /* as given */
   struct command_line owned;      /* words to free */
   const char *path;               /* PATH as given */
@@ -54,6 +54,7 @@ static void tell_stages(const struct dry_run *run) {
   set_if(HOST_OPTIMISED_VARIABLE, run->optimises_host);
   set_if(X86_STATEMENT_VARIABLE, run->is_for_x86 && !run->lacks_asm_inline);
   set_if(HOST_SANITISED_VARIABLE, run->sanitises_threads);
+  set_if(LINKS_WITHOUT_LTO_VARIABLE, run->uses_lto && run->is_relocatable);
   const char *includes = getenv("INCLUDES");
   const char *first = includes ? strstr(includes, "-I") : NULL;
   char *folder = first ? must_strndup(first + 2, strcspn(first + 2, "\"")) : must_strdup("");
@@ -191,10 +192,11 @@ static int build_and_run(struct wrapper *wrapper, const char *steps) {
   if (!command_remove(&wrapper->nvcc, "-run")) command_remove(&wrapper->nvcc, "--run");
   SCOPED(outcome_free) struct outcome rest = list_steps(wrapper, &wrapper->nvcc);
   if (!outcome_is_good(&rest) || dry_run_runs_program(buffer_text(&rest.errors))) {
-    complain("warning: " WITHOUT_PROBES "give -run once, and on the command line itself");
-    return subprocess_run(plain_process(wrapper, &given, false)).status;
+    command_free(&wrapper->nvcc);
+    wrapper->nvcc = command_copy(given.words.items);
+    run_program_prevent(&wrapper->nvcc);
   }
-  int status = build_with_stages(wrapper, buffer_text(&rest.errors));
+  int status = build_with_stages(wrapper, steps);
   return status ? status : run_program(plain_process(wrapper, &given, false), steps);
 }
 

@@ -282,10 +282,7 @@ def test_the_table_of_times_has_nvccs_own_rows(work, option):
     assert steps() == plain
 
 
-def test_a_kernel_that_the_linker_would_have_made_small_still_fits_a_full_block(work):
-    work.write(
-        "heavy.cu",
-        """\
+HEAVY = """\
 __device__ float heavy(const float *in, int rounds) {
   float sums[96], total = 0;
   if (!rounds) return *in;
@@ -295,8 +292,11 @@ __device__ float heavy(const float *in, int rounds) {
   for (float sum : sums) total += sum;
   return total;
 }
-""",
-    )
+"""
+
+
+def test_a_kernel_that_the_linker_would_have_made_small_still_fits_a_full_block(work):
+    work.write("heavy.cu", HEAVY)
     work.write(
         "main.cu",
         """\
@@ -312,3 +312,41 @@ int main() { kernel<<<1, 1024>>>(nullptr); }
 
     assert registers("nvcc") > 64
     assert registers("cucov", "--root=.", "nvcc", "-dlto") <= 64
+
+
+BOUNDED = """\
+#include <cstdio>
+__device__ float heavy(const float *, int);
+__global__ void __launch_bounds__(1024, 2) kernel(float *x) { x[96 + threadIdx.x] = heavy(x, 2); }
+int main() {
+  float *x, last = 0, ones[96];
+  for (float &one : ones) one = 1;
+  cudaMalloc(&x, (96 + 1024) * sizeof *x);
+  cudaMemcpy(x, ones, sizeof ones, cudaMemcpyHostToDevice);
+  kernel<<<1, 1024>>>(x);
+  cudaMemcpy(&last, x + 96 + 1023, sizeof last, cudaMemcpyDeviceToHost);
+  printf("%g\\n", last);
+}
+"""
+
+
+def link_bounded(work, arch, *link_flags, settings=()):
+    work.write("heavy.cu", HEAVY)
+    work.write("main.cu", BOUNDED)
+    work.cucov("--root=.", *settings, "nvcc", "-dlto", f"-arch=sm_{arch}", "-dc", "heavy.cu", "main.cu")
+    work.cucov("nvcc", *link_flags, f"-arch=sm_{arch}", "heavy.o", "main.o")
+
+
+@pytest.mark.parametrize(("arch", "settings"), [("80", []), ("90", ["--exclude=main.cu"])])
+def test_a_kernel_links_with_a_callee_that_the_linker_would_have_fitted_to_its_bounds(work, arch, settings):
+    link_bounded(work, arch, settings=settings)  # without -dlto, for which a toolkit may lack libnvvm
+    work.cucov("add", "a.out")
+    assert set(states(work, "device", "heavy.cu").values()) == {"missed"}
+
+
+@pytest.mark.gpu
+def test_and_runs_a_full_block(work):
+    link_bounded(work, native_arch(work), "-dlto")
+    # Each of 96 sums goes from 1 to 2 to 4, but for the last two. They go to 2 and 5, and to 3 and 7.
+    assert work.collect("./a.out", timeout=60).stdout == f"{94 * 4 + 5 + 7}\n"
+    assert set(states(work, "device", "heavy.cu").values()) == {"covered"}

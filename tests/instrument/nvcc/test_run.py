@@ -79,9 +79,9 @@ def test_what_runs_has_probes(work, nvcc, appended):
     assert states(work, "host", "a.cpp") == RAN
 
 
-def test_the_source_is_compiled_once(work):
+def test_the_source_is_compiled_once(work, nvcc):
     work.write("a.cu", CHOICE)
-    build(work, "-run", "a.cu", "--time", "times.csv")
+    work.cucov(nvcc, "-run", "a.cu", "--time", "times.csv")
     assert (work.path / "times.csv").read_text().count(", cicc ,") == 1
 
 
@@ -94,11 +94,20 @@ def test_an_old_program_does_not_run_if_the_build_fails(work, nvcc):
 
 
 @pytest.mark.parametrize(
-    ("flags", "appended"), [([], "-run"), (["-optf", "options"], ""), (["-run", "-run"], "")]
+    ("flags", "appended"),
+    [([], "-run"), (["-optf", "options"], ""), (["-run", "-run"], ""), (["-run"], "-x cu")],
 )
-def test_an_option_that_cannot_be_taken_out_still_runs_the_program_once(work, flags, appended):
+def test_options_may_come_from_anywhere(work, nvcc, flags, appended):
     work.write("a.cpp", ECHO)
-    work.write("options", "-run\n")
-    done = work.cucov("nvcc", *flags, "a.cpp", env={"NVCC_APPEND_FLAGS": appended}, input="", status=3)
+    work.write("options", "-run --run-args b\n")
+    command = [nvcc, *flags, "a.cpp"]
+    options = {"env": {"NVCC_APPEND_FLAGS": appended}, "input": "", "status": 3}
+    done = work.cucov("run", "--", "cucov", "--root=.", *command, **options)
     assert (work.path / "log").read_text() == "ran\n"
-    assert "without probes" in done.stderr
+    assert states(work, "host", "a.cpp", last=6)[6] == "covered"
+    assert done.stdout == work.run(*command, **options).stdout
+
+
+def test_a_build_counts_the_unit_of_a_program_that_fails(work):
+    work.write("a.cpp", ECHO)
+    assert "1 of 1 unit" in work.cucov("build", "--", "nvcc", "-run", "a.cpp", input="", status=3).stderr
