@@ -136,7 +136,11 @@ static int compile_directly(const struct call *call) {
   }
   if (!is_compiler(*words)) return run_wrapper_script(words, &call->compile);
   bool is_host = (is_host_compiler(*words) || is_host_compiler(real)) && !strstr(basename(real), "nvcc");
-  return is_host ? host_compiler_main(words, NULL) : wrapper_main(words);
+  if (is_host) return host_compiler_main(words, NULL);
+  int status = wrapper_main(words);
+  /* It has a receipt only if the build was good, and the program of -run failed. */
+  if (status) watcher_tell(receipt_text(receipt_own()));
+  return status;
 }
 
 static int compile_through_cache(const struct call *call) {
@@ -163,12 +167,9 @@ static int compile_through_cache(const struct call *call) {
 
 static int compile(const struct call *call, const char *settings_path) {
   int status = compile_through_cache(call);
+  if (status) return status;
   const struct compile *compile = &call->compile;
   struct buffer *receipt = receipt_own();
-  if (status) {
-    watcher_tell(receipt_text(receipt)); /* with nvcc -run, it may be the program that failed */
-    return status;
-  }
   if (compile->source && !compile->makes_no_code && !receipt_has_units(receipt_text(receipt)))
     receipt_add(receipt, RECEIPT_REFUSED, compile->source);
   if (call->is_behind_ccache)

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/scoped.h"
 #include "common/system/file.h"
+#include "instrument/base/dry_run.h"
 #include "instrument/base/environment.h"
 #include "instrument/base/workspace.h"
 
@@ -93,5 +95,19 @@ void lto_turn_off(struct command_line *nvcc, bool is_relocatable, struct command
     char *changed = lto_remove_from_text(value, is_relocatable);
     setenv(variables[i], changed, 1);
     free(changed);
+  }
+}
+
+void lto_add_ptx(struct command_line *nvcc, const char *steps, struct command_line *owned) {
+  SCOPED(dry_steps_free) struct dry_steps split = dry_run_split(steps);
+  EACH(step, &split.list) {
+    if (!dry_step_runs(step, "cicc") || !(command_find(step, "-olto") || command_find(step, "-lto")))
+      continue;
+    const char *arch = command_value(step, "-arch");
+    SCOPED_FREE char *image = must_printf("kind=ptx,sm=%s,", arch + strcspn(arch, "0123456789"));
+    if (strstr(steps, image)) continue; /* and a -gencode would replace nvcc's default target */
+    char *target = must_printf("-gencode=arch=%s,code=%s", arch, arch);
+    command_add(owned, target);
+    command_add(nvcc, target);
   }
 }

@@ -7,5 +7,9 @@
  * words live in `owned`, and the caller frees them. */
 void lto_turn_off(struct command_line *nvcc, bool is_relocatable, struct command_line *owned);
 
-/* The same for a piece of a command. The caller frees it. */
+/* Code for link-time optimisation can be linked for a later GPU, and a cubin cannot. So this adds PTX for
+ * each target that has such code and no PTX in `steps`, the dry run. */
+void lto_add_ptx(struct command_line *nvcc, const char *steps, struct command_line *owned);
+
+/* What lto_turn_off does, for a piece of a command. The caller frees it. */
 char *lto_remove_from_text(const char *text, bool is_relocatable);

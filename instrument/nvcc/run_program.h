@@ -1,11 +1,11 @@
 /* `nvcc -run` in two halves: a build, and the run of what it made. */
 #pragma once
 
-#include "common/system/subprocess.h"
-#include "instrument/base/command_line.h"
+#include "instrument/base/environment.h"
 
-/* For a -run that is not the command line's to take out, such as one in an options file. */
-void run_program_prevent(struct command_line *nvcc);
+/* A copy that only builds, for a -run that cannot be taken out, such as one in an options file. It changes
+ * `environment`, and ours alike. */
+struct command_line run_program_prevent(char *const *nvcc, struct environment *environment);
 
-/* `nvcc` is the command as the user gave it, and `steps` its dry run. Returns a wait status. */
-int run_program(struct subprocess nvcc, const char *steps);
+/* `nvcc` and `environment` are as the user gave them, and `steps` is the dry run. Returns a wait status. */
+int run_program(char *nvcc, char *const *environment, const char *steps);

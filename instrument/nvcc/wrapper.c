@@ -54,7 +54,8 @@ static void tell_stages(const struct dry_run *run) {
   set_if(HOST_OPTIMISED_VARIABLE, run->optimises_host);
   set_if(X86_STATEMENT_VARIABLE, run->is_for_x86 && !run->lacks_asm_inline);
   set_if(HOST_SANITISED_VARIABLE, run->sanitises_threads);
-  set_if(LINKS_WITHOUT_LTO_VARIABLE, run->uses_lto && run->is_relocatable);
+  /* If this command links, and nvlink refuses, a plain build can still keep the kernel's bounds. */
+  set_if(LINKS_WITHOUT_LTO_VARIABLE, run->uses_lto && run->is_relocatable && !run->links_device_code);
   const char *includes = getenv("INCLUDES");
   const char *first = includes ? strstr(includes, "-I") : NULL;
   char *folder = first ? must_strndup(first + 2, strcspn(first + 2, "\"")) : must_strdup("");
@@ -169,6 +170,7 @@ static int build_with_stages(struct wrapper *wrapper, const char *steps) {
   if (run.uses_lto) {
     complain("warning: link-time optimisation of device code is off, since probes cannot survive it");
     lto_turn_off(&probed, run.is_relocatable, &wrapper->owned);
+    if (run.is_relocatable) lto_add_ptx(&probed, steps, &wrapper->owned);
     /* The linker might have inlined a kernel's callees into few registers. With 64 any block size is legal.
      */
     if (run.is_relocatable && !strstr(steps, "maxrregcount")) command_add(&probed, "-maxrregcount=64");
@@ -189,15 +191,16 @@ static int build_with_stages(struct wrapper *wrapper, const char *steps) {
  * our stages. */
 static int build_and_run(struct wrapper *wrapper, const char *steps) {
   SCOPED(command_free) struct command_line given = command_copy(wrapper->nvcc.words.items);
+  SCOPED(environment_free)
+  struct environment environment = environment_copy(environment_entries(&wrapper->environment));
   if (!command_remove(&wrapper->nvcc, "-run")) command_remove(&wrapper->nvcc, "--run");
   SCOPED(outcome_free) struct outcome rest = list_steps(wrapper, &wrapper->nvcc);
   if (!outcome_is_good(&rest) || dry_run_runs_program(buffer_text(&rest.errors))) {
     command_free(&wrapper->nvcc);
-    wrapper->nvcc = command_copy(given.words.items);
-    run_program_prevent(&wrapper->nvcc);
+    wrapper->nvcc = run_program_prevent(given.words.items, &wrapper->environment);
   }
   int status = build_with_stages(wrapper, steps);
-  return status ? status : run_program(plain_process(wrapper, &given, false), steps);
+  return status ? status : run_program(*given.words.items, environment_entries(&environment), steps);
 }
 
 static void keep_input(struct wrapper *wrapper) {

@@ -42,6 +42,10 @@ LTO_MODES = {
     "one-command": ["-dlto -rdc=true -arch=sm_75 sign.cu main.cu"],
     "whole-program": ["-dlto -arch=sm_75 a.cu"],
     "separate": ["-dc -dlto -arch=sm_75 sign.cu main.cu", "-dlto -arch=sm_75 sign.o main.o"],
+    "later-gpu": [
+        "-dc -gencode arch=compute_80,code=lto_80 sign.cu main.cu",
+        "-dlto -arch=sm_75 sign.o main.o",
+    ],
     "both-kinds": [
         "-dc -gencode arch=compute_75,code=[sm_75,lto_75] sign.cu main.cu",
         "-dlto -arch=sm_75 sign.o main.o",
@@ -344,8 +348,18 @@ def test_a_kernel_links_with_a_callee_that_the_linker_would_have_fitted_to_its_b
     assert set(states(work, "device", "heavy.cu").values()) == {"missed"}
 
 
+@pytest.mark.parametrize(
+    "target", ["-gencode=arch=compute_80,code=lto_80", "-arch=compute_80 -code=lto_80", "-arch=lto_80"]
+)
+def test_code_for_link_time_optimisation_still_links_for_a_later_gpu(work, target):
+    write_sources(work)
+    work.cucov("--root=.", "nvcc", *target.split(), "-dc", "sign.cu", "main.cu")
+    assert not work.run("nvcc", "-arch=sm_90", "sign.o", "main.o").stderr
+    assert_probed(work, "a.out", "sign.cu")
+
+
 @pytest.mark.gpu
-def test_and_runs_a_full_block(work):
+def test_a_kernel_whose_limit_was_lifted_runs_a_full_block(work):
     link_bounded(work, native_arch(work), "-dlto")
     # Each of 96 sums goes from 1 to 2 to 4, but for the last two. They go to 2 and 5, and to 3 and 7.
     assert work.collect("./a.out", timeout=60).stdout == f"{94 * 4 + 5 + 7}\n"

@@ -108,6 +108,24 @@ def test_options_may_come_from_anywhere(work, nvcc, flags, appended):
     assert done.stdout == work.run(*command, **options).stdout
 
 
+@pytest.mark.parametrize(
+    "flags", ["--run-args=x,|,cat", "--run-args=|,cat", "--run-args=x;,echo,after", "--run-args=#x", "-t2"]
+)
+def test_and_the_arguments_may_speak_to_the_shell(work, flags):
+    work.write("a.cpp", ECHO.replace("return 3", "return 0"))
+    options = {"env": {"NVCC_APPEND_FLAGS": "-run"}, "input": ""}
+    done = build(work, "a.cpp", flags, **options)
+    assert (work.path / "log").read_text() == "ran\n"
+    assert done.stdout == work.run("nvcc", "a.cpp", flags, **options).stdout
+
+
+@pytest.mark.parametrize("compiler", ["g++", "nvcc"])
+def test_a_build_counts_no_unit_of_a_command_that_made_nothing(work, compiler):
+    work.write("a.cpp", CHOICE)
+    work.write("bad.cpp", "undeclared\n")
+    assert "0 of 0 units" in work.cucov("build", "--", compiler, "a.cpp", "bad.cpp", status=1).stderr
+
+
 def test_a_build_counts_the_unit_of_a_program_that_fails(work):
     work.write("a.cpp", ECHO)
     assert "1 of 1 unit" in work.cucov("build", "--", "nvcc", "-run", "a.cpp", input="", status=3).stderr
