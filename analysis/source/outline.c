@@ -146,11 +146,11 @@ static bool ends_line_in_comment(struct span gap) {
 /* Whether lines are joined in a way that blank() does not follow: by a trigraph, by a backslash with spaces
  * after it, or within the marks of a comment. */
 static bool has_odd_splice(struct span text) {
-  for (size_t i = 1; i < text.size; i++) {
+  for (size_t i = 0; i < text.size; i++) {
     if (text.bytes[i] != '\\') continue;
     size_t end = i + 1;
     while (end < text.size && isblank((unsigned char)text.bytes[end])) end++;
-    bool splits_mark = text.bytes[i - 1] == '/' || text.bytes[i - 1] == '*';
+    bool splits_mark = i && (text.bytes[i - 1] == '/' || text.bytes[i - 1] == '*');
     if (end < text.size && ends_line(text.bytes[end]) && (end > i + 1 || splits_mark)) return true;
   }
   return span_holds(text, "?\?/");

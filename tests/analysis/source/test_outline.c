@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "analysis/source/outline.h"
+#include "common/hash.h"
 #include "common/must.h"
 #include "tests/unit.h"
 
@@ -74,8 +75,14 @@ TEST(only_comments_and_layout_leave_the_meaning) {
       fail_msg("%s", other[i][1]);
 }
 
+TEST(an_odd_splice_at_the_very_start_makes_a_text_literal) {
+  struct span text = span_from("\\ \nint a;");
+  assert_int_equal(outline_meaning(text), hash_span(text));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(only_comments_and_layout_leave_the_meaning),
+                                     cmocka_unit_test(an_odd_splice_at_the_very_start_makes_a_text_literal),
                                      cmocka_unit_test(comments_and_literals_hide_their_braces),
                                      cmocka_unit_test(only_what_is_clearly_no_declaration_is_taken_for_none),
                                      cmocka_unit_test(the_cases_of_an_inner_switch_are_no_way_into_a_block)};
