@@ -24,7 +24,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   receipt_is_current((struct span){text, size});
   struct command_line command = command_copy((char *[]){"nvcc", NULL});
   for (char *rest = text; rest;) command_add(&command, strsep(&rest, " "));
-  compile_read(command.words.items);
+  struct compile compile = compile_read(command.words.items);
+  compile_free(&compile);
   command_free(&command);
   buffer_free(&buffer);
   free(text);
