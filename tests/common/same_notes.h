@@ -14,8 +14,8 @@
 
 static inline bool same_site(const struct site *a, const struct site *b) {
   return SAME(kind) && SAME(file) && SAME(line) && SAME(last_line) && SAME(probe) && SAME(position) &&
-         SAME(outcome) && SAME(decision) && SAME_TEXT(text) && SAME_TEXT(cause) && SAME(extent.begin) &&
-         SAME(extent.end);
+         SAME(outcome) && SAME(decision) && SAME_TEXT(text) && !a->cause == !b->cause && SAME_TEXT(cause) &&
+         SAME(extent.begin) && SAME(extent.end);
 }
 
 static inline bool same_function(const struct notes_function *a, const struct notes_function *b) {

@@ -41,6 +41,12 @@ def test_the_program_runs_once_and_ends_as_it_did(work, nvcc, flags):
     assert ending(done) == ending(work.run(nvcc, *flags, "a.cpp", input="typed\n", status=3))
 
 
+def test_a_cuda_program_runs_once_and_nothing_else_is_said(work):
+    work.write("a.cu", "#include <cstdio>\nint main(int, char **argv) { puts(argv[1]); return 3; }\n")
+    done = build(work, "-run", "--run-args", "once", "a.cu", status=3)
+    assert (done.stdout, done.stderr) == ("once\n", "")
+
+
 def test_its_output_is_shown_with_threads(work, nvcc):
     work.write("a.cpp", ECHO.replace("return 3", "return 0"))
     assert work.cucov(nvcc, "-run", "-t2", "a.cpp", input="").stdout == "./a.out\n"
@@ -116,7 +122,10 @@ def test_and_the_arguments_may_speak_to_the_shell(work, flags):
     options = {"env": {"NVCC_APPEND_FLAGS": "-run"}, "input": ""}
     done = build(work, "a.cpp", flags, **options)
     assert (work.path / "log").read_text() == "ran\n"
-    assert done.stdout == work.run("nvcc", "a.cpp", flags, **options).stdout
+    plain = work.run("nvcc", "a.cpp", flags, **options)
+    assert done.stdout == plain.stdout
+    if flags != "-t2":  # there nvcc warns that our -t1 overrides it
+        assert done.stderr == plain.stderr
 
 
 @pytest.mark.parametrize("compiler", ["g++", "nvcc"])
